@@ -1,0 +1,1 @@
+"""What every layer shares: terms and values, source positions, errors, limits and budgets."""

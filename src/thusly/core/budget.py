@@ -1,0 +1,116 @@
+"""The steps, time and memory that one call may spend."""
+
+from __future__ import annotations
+
+import gc
+import mmap
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+from thusly.core import limits
+from thusly.core.errors import Error, LimitError
+
+_LOOK_EVERY_SECONDS = 0.1
+
+
+class Budget:
+    """Engines count steps in a local variable, and call `spend` once a batch.
+
+    An engine that catches the `LimitError` raises `blaming(error, names)` in its place.
+    """
+
+    __slots__ = (
+        "_first_memory",
+        "_next_look",
+        "deadline",
+        "max_steps",
+        "progress",
+        "steps",
+        "timeout",
+    )
+
+    def __init__(
+        self,
+        max_steps: int | None = None,
+        timeout: float | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> None:
+        for name, amount in (("max_steps", max_steps), ("timeout", timeout)):
+            if amount is not None and not (isinstance(amount, int | float) and amount >= 0):
+                raise Error(f"`{name}` must be a number, zero or more, not {amount!r}")
+        now = monotonic()
+        self.max_steps = max_steps
+        self.timeout = timeout
+        self.progress = progress
+        self.steps = 0
+        self.deadline = None if timeout is None else now + timeout
+        self._next_look = now + _LOOK_EVERY_SECONDS
+        self._first_memory: int | None = None
+
+    def allowance(self, batch: int = 4096) -> int:
+        """How many steps to take before the next `spend`, so that `max_steps` is kept exactly."""
+        if self.max_steps is None:
+            return batch
+        return max(1, min(batch, self.max_steps - self.steps + 1))
+
+    def spend(self, steps: int = 1) -> None:
+        """Count steps, or with 0 only look at the clock and the memory."""
+        self.steps += steps
+        if self.max_steps is not None and self.steps > self.max_steps:
+            raise LimitError(
+                f"stopped at the budget of {self.max_steps:,} steps",
+                hint="If the work is not endless, raise `max_steps` (--max-steps).",
+            )
+        now = monotonic()
+        if self.deadline is not None and now > self.deadline:
+            raise LimitError(
+                f"stopped at the timeout of {self.timeout:g} s",
+                hint="If the work is not endless, raise `timeout` (--timeout).",
+            )
+        if now > self._next_look:
+            self._next_look = now + _LOOK_EVERY_SECONDS
+            self._check_memory()
+            if self.progress is not None:
+                self.progress(self.steps)
+
+    def _check_memory(self) -> None:
+        used = _resident_bytes()
+        if self._first_memory is None:
+            self._first_memory = used
+        elif used - self._first_memory > limits.MEMORY.value << 20:
+            raise limits.MEMORY.spent("the work")
+
+
+def blaming(error: LimitError, culprits: str) -> LimitError:
+    """The same error, naming the rules or predicates that were running."""
+    return LimitError(f"{error.message}, in {culprits}", hint=error.hint)
+
+
+def _resident_bytes() -> int:
+    """The process's memory, or 0 where the system does not tell and only the counted limits hold."""
+    if sys.platform == "linux":
+        try:
+            with open("/proc/self/statm", "rb") as status:
+                return int(status.read().split()[1]) * mmap.PAGESIZE
+        except OSError:
+            return 0
+    elif sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    else:
+        return 0
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Pause the cyclic collector, which can double work that allocates millions of tuples."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,90 @@
+"""Cells: ground terms that are safe to hash and compare, as the rows of relations hold them.
+
+An atomic term is its own cell. A compound is a `Struct`.
+"""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+from thusly.core.terms import Term, arguments, fold
+
+Cell: TypeAlias = Any
+Row: TypeAlias = tuple[Cell, ...]
+
+
+class Struct:
+    """A compound whose hash is kept, and whose equality and pickling do not recurse."""
+
+    __slots__ = ("_hash", "args", "functor")
+
+    def __init__(self, functor: str, args: tuple[Cell, ...]) -> None:
+        self.functor = functor
+        self.args = args
+        self._hash = hash((functor, args))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        pairs: list[tuple[Cell, Cell]] = [(self, other)]
+        while pairs:
+            left, right = pairs.pop()
+            if left is right:
+                continue
+            if type(left) is not Struct:
+                if type(right) is Struct or left != right:
+                    return False
+            elif (
+                type(right) is not Struct
+                or left._hash != right._hash
+                or left.functor != right.functor
+                or len(left.args) != len(right.args)
+            ):
+                return False
+            else:
+                pairs += zip(left.args, right.args, strict=True)
+        return True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        prefix: list[Any] = []
+        stack: list[Cell] = [self]
+        while stack:
+            cell = stack.pop()
+            if type(cell) is Struct:
+                prefix.append([cell.functor, len(cell.args)])
+                stack += reversed(cell.args)
+            else:
+                prefix.append(cell)
+        return _from_prefix, (prefix,)
+
+    def __repr__(self) -> str:
+        return f"<Struct {self.functor}/{len(self.args)}>"
+
+
+def _from_prefix(prefix: list[Any]) -> Cell:
+    stack: list[Cell] = []
+    for item in reversed(prefix):
+        if type(item) is list:
+            item = Struct(item[0], tuple([stack.pop() for _ in range(item[1])]))
+        stack.append(item)
+    return stack[0]
+
+
+def freeze(term: Term) -> Cell:
+    """The cell of a term. An unbound variable stays in it as it is."""
+    return fold(term, arguments, _same, lambda node, parts: Struct(node[0], tuple(parts)))
+
+
+def thaw(cell: Cell) -> Term:
+    if type(cell) is not Struct:
+        return cell
+    return fold(cell, _struct_arguments, _same, lambda node, parts: (node.functor, *parts))
+
+
+def _same(leaf: Any) -> Any:
+    return leaf
+
+
+def _struct_arguments(cell: Cell) -> tuple[Cell, ...] | None:
+    return cell.args if type(cell) is Struct else None

@@ -1,0 +1,209 @@
+"""Terms as the engines hold them, and the one traversal that never recurses.
+
+    atom        str                     `[]` is NIL
+    integer     int
+    other value Boxed((type, value))    float, Decimal, bool, None, date, any hashable object
+    compound    (functor, *arguments)   a plain tuple; a list cell is (CONS, head, tail)
+    variable    Var while resolving, Variable in a pattern (a term of the program's text)
+
+On atomic terms `==` and `hash` are exactly the language's match. Test for a compound with
+`type(term) is tuple`, as a Boxed is a tuple too. Never hash or compare a compound with Python's
+operators, which recurse: freeze it to a cell first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, TypeAlias
+
+from thusly.core.errors import Error
+
+Term: TypeAlias = Any
+Pattern: TypeAlias = Any
+Key: TypeAlias = tuple[str, int]
+"""A predicate's name and arity."""
+
+NIL = "[]"
+CONS = "[|]"
+
+_serials = count(1)
+
+
+class Boxed(tuple[type, Any]):
+    """A value beside its type, so that 1, 1.0 and True differ although Python hashes them alike."""
+
+    __slots__ = ()
+
+
+class Var:
+    """A logic variable: `ref` is its binding, or None."""
+
+    __slots__ = ("_serial", "ref")
+    _serial: int
+
+    def __init__(self) -> None:
+        self.ref: Term = None
+
+    @property
+    def serial(self) -> int:
+        """A number to order and name the variable by, given when first needed."""
+        try:
+            return self._serial
+        except AttributeError:
+            self._serial = next(_serials)
+            return self._serial
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """A variable by name: in a rule's text, or left unbound in an answer."""
+
+    name: str
+
+    @property
+    def anonymous(self) -> bool:
+        """Written `_`, or made by the reader. Such names hold a `#`, which no written name can."""
+        return "#" in self.name
+
+    def __str__(self) -> str:
+        return "_" if self.anonymous else self.name
+
+
+class CyclicTermError(Error):
+    def __init__(self) -> None:
+        super().__init__(
+            "a term contains itself", hint="A variable was bound to a term that holds it: X = f(X)."
+        )
+
+
+def deref(term: Term) -> Term:
+    while type(term) is Var and term.ref is not None:
+        term = term.ref
+    return term
+
+
+def key_of(term: Term) -> Key:
+    """The name and arity of an atom or compound."""
+    return (term[0], len(term) - 1) if type(term) is tuple else (term, 0)
+
+
+def indicator(key: Key) -> str:
+    return f"{key[0]}/{key[1]}"
+
+
+def make_term(name: str, args: Sequence[Term]) -> Term:
+    return (name, *args) if args else name
+
+
+def make_list(items: Sequence[Term], tail: Term = NIL) -> Term:
+    for item in reversed(items):
+        tail = (CONS, item, tail)
+    return tail
+
+
+def split_list(term: Term) -> tuple[list[Term], Term]:
+    """A list's items (not dereferenced) and its tail, which is NIL for a proper list."""
+    items: list[Term] = []
+    term = deref(term)
+    landmark, next_landmark = None, 64
+    while type(term) is tuple and len(term) == 3 and term[0] == CONS:
+        items.append(term[1])
+        # Brent's method: a cycle comes back to the landmark before the next one is set.
+        if term is landmark:
+            raise CyclicTermError
+        if len(items) == next_landmark:
+            landmark, next_landmark = term, next_landmark * 2
+        term = deref(term[2])
+    return items, term
+
+
+_OPEN = object()
+
+
+def fold(
+    root: Any,
+    children: Callable[[Any], Iterable[Any] | None],
+    leaf: Callable[[Any], Any],
+    branch: Callable[[Any, list[Any]], Any],
+) -> Any:
+    """Rebuild a tree from its leaves up. `children` gives None for a leaf.
+
+    Bound variables are followed, a shared subtree is rebuilt once, and a cycle is an error.
+    """
+    root = deref(root)
+    below = children(root)
+    if below is None:
+        return leaf(root)
+    done: dict[int, Any] = {id(root): _OPEN}
+    stack: list[tuple[Any, Iterator[Any], list[Any]]] = [(root, iter(below), [])]
+    while True:
+        node, rest, parts = stack[-1]
+        for child in rest:
+            if type(child) is Var:
+                child = deref(child)
+            if id(child) in done:
+                if done[id(child)] is _OPEN:
+                    raise CyclicTermError
+                parts.append(done[id(child)])
+            elif (below := children(child)) is None:
+                parts.append(leaf(child))
+            else:
+                done[id(child)] = _OPEN
+                stack.append((child, iter(below), []))
+                break
+        else:
+            result = done[id(node)] = branch(node, parts)
+            stack.pop()
+            if not stack:
+                return result
+            stack[-1][2].append(result)
+
+
+def arguments(term: Term) -> tuple[Term, ...] | None:
+    """A compound's arguments, or None for any other term."""
+    return term[1:] if type(term) is tuple else None
+
+
+def map_leaves(term: Term, leaf: Callable[[Term], Term]) -> Term:
+    """The term with `leaf` applied to each atomic part and unbound variable."""
+    return fold(term, arguments, leaf, lambda node, parts: (node[0], *parts))
+
+
+def resolve(term: Term) -> Term:
+    """A copy that holds the bindings themselves, and so outlives backtracking."""
+    return map_leaves(term, lambda leaf: leaf)
+
+
+def variables(term: Term) -> list[Any]:
+    """The unbound Vars of a term, or the Variables of a pattern, each once, left to right."""
+    found: dict[Any, None] = {}
+    seen: set[int] = set()
+    stack = [term]
+    while stack:
+        term = deref(stack.pop())
+        if type(term) is tuple:
+            if id(term) not in seen:
+                seen.add(id(term))
+                stack += term[:0:-1]
+        elif type(term) is Var or type(term) is Variable:
+            found[term] = None
+    return list(found)
+
+
+def instantiate(pattern: Pattern, bindings: dict[Variable, Term]) -> Term:
+    """The pattern as a term. A Variable that `bindings` lacks is added to it as a fresh Var."""
+
+    def leaf(part: Pattern) -> Term:
+        if type(part) is not Variable:
+            return part
+        if part not in bindings:
+            bindings[part] = Var()
+        return bindings[part]
+
+    return map_leaves(pattern, leaf)
+
+
+def refuse_cycles(term: Term) -> None:
+    fold(term, arguments, lambda leaf: None, lambda node, parts: None)

@@ -1,0 +1,123 @@
+"""Python values as users give and get them, and their conversion to terms and cells."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from thusly.core import terms
+from thusly.core.cells import Cell, Row, Struct, freeze, thaw
+from thusly.core.errors import Error
+from thusly.core.terms import CONS, NIL, Boxed, Var, Variable, fold, make_list, split_list
+
+
+class Term:
+    """A compound such as `drive(a, b)`, or an action's bare name. `args` are Python values."""
+
+    __slots__ = ("args", "functor")
+    __match_args__ = ("functor", "args")
+
+    def __init__(self, functor: str, args: Iterable[Any] = ()) -> None:
+        self.functor = functor
+        self.args = tuple(args)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Term) and bool(to_cell(self) == to_cell(other))
+
+    def __hash__(self) -> int:
+        return hash(to_cell(self))
+
+    def __str__(self) -> str:
+        return show(self)
+
+    def __repr__(self) -> str:
+        return show(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (from_cell, (to_cell(self),)) if self.args else (Term, (self.functor,))
+
+
+def show(value: Any) -> str:
+    """A value in the rule language, as `writeq` writes it."""
+    from thusly.core.writer import write_term
+
+    return write_term(to_term(value), quoted=True)
+
+
+def box(value: Any) -> terms.Term:
+    """The term of a value that is neither a list nor a `Term`."""
+    kind = type(value)
+    # The text "[]" is boxed, or it would come back as an empty list.
+    if kind is int or (kind is str and value != NIL) or kind is Variable:
+        return value
+    try:
+        hash(value)
+    except TypeError:
+        raise Error(
+            f"a value of type {kind.__name__} cannot be part of a fact, as it is not hashable",
+            hint="Use a list, a tuple or a frozen object, or give its parts as separate fields.",
+        ) from None
+    return Boxed((kind, value))
+
+
+def to_term(value: Any) -> terms.Term:
+    return fold(value, _value_parts, box, _join_term)
+
+
+def _value_parts(value: Any) -> Iterable[Any] | None:
+    if isinstance(value, list):
+        return value
+    return value.args if type(value) is Term else None
+
+
+def _join_term(value: Any, parts: list[terms.Term]) -> terms.Term:
+    return make_list(parts) if isinstance(value, list) else terms.make_term(value.functor, parts)
+
+
+def from_term(term: terms.Term, names: dict[Var, Variable] | None = None) -> Any:
+    """The Python value of a term. Unbound variables are named `_1`, `_2`, … through `names`."""
+    named = {} if names is None else names
+    # The cells of a partial list, which would otherwise each be walked to its end.
+    partial: set[int] = set()
+
+    def parts(node: terms.Term) -> Iterable[terms.Term] | None:
+        if type(node) is not tuple:
+            return None
+        if node[0] == CONS and len(node) == 3:
+            if id(node) not in partial:
+                items, tail = split_list(node)
+                if tail == NIL:
+                    return items
+            partial.update((id(node), id(terms.deref(node[2]))))
+        return node[1:]
+
+    def leaf(node: terms.Term) -> Any:
+        if type(node) is Var:
+            return named.setdefault(node, Variable(f"_{len(named) + 1}"))
+        return from_cell(node)
+
+    def join(node: terms.Term, values: list[Any]) -> Any:
+        is_list = node[0] == CONS and len(node) == 3 and id(node) not in partial
+        return values if is_list else Term(node[0], values)
+
+    return fold(term, parts, leaf, join)
+
+
+def to_cell(value: Any) -> Cell:
+    if isinstance(value, list | Term):
+        return freeze(to_term(value))
+    return box(value)
+
+
+def from_cell(cell: Cell) -> Any:
+    kind = type(cell)
+    if kind is Boxed:
+        return cell[1]
+    if kind is Struct:
+        return from_term(thaw(cell))
+    return [] if cell == NIL else cell
+
+
+def fact_term(name: str, row: Row) -> Term:
+    """A row of the named relation, as users see it."""
+    return Term(name, map(from_cell, row))

@@ -1,0 +1,1 @@
+"""What reasoning returns, as plain data, and its renderings as text, JSON, SVG and HTML."""

@@ -1,0 +1,35 @@
+"""Users' text in HTML and SVG."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from thusly.core.source import printable
+
+_ROWS_SHOWN = 200
+
+
+def escape(text: object) -> str:
+    """Text that is safe in an element or a quoted attribute, and valid in XML."""
+    return html.escape(printable(str(text))).replace("\ufffe", "").replace("\uffff", "")
+
+
+def html_table(
+    header: Sequence[object], rows: Iterable[Sequence[object]], caption: str = ""
+) -> str:
+    """A table for a notebook, cut short if it is long."""
+    shown = list(islice(rows, _ROWS_SHOWN + 1))
+    if len(shown) > _ROWS_SHOWN:
+        shown[-1] = ["…"] * len(header)
+    return (
+        "<table>"
+        + (f"<caption>{escape(caption)}</caption>" if caption else "")
+        + f"<thead>{_row('th', header)}</thead>"
+        + f"<tbody>{''.join(_row('td', row) for row in shown)}</tbody></table>"
+    )
+
+
+def _row(tag: str, cells: Iterable[object]) -> str:
+    return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
