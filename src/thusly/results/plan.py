@@ -1,0 +1,103 @@
+"""A plan, or the reason that there is none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, Generic, Literal, TypeVar, overload
+
+from thusly.core.values import Term
+from thusly.results.cycle import Cycle
+from thusly.results.markup import html_table
+from thusly.results.values import json_value
+
+Item = TypeVar("Item")
+Status = Literal["found", "impossible", "limit"]
+
+
+class LazySequence(Sequence[Item], Generic[Item]):
+    """Items that are each made when read, so that a long trace is free until then."""
+
+    def __init__(self, length: int, item: Callable[[int], Item]) -> None:
+        self._length = length
+        self._item = item
+
+    def __len__(self) -> int:
+        return self._length
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Item, ...]: ...
+    def __getitem__(self, index: int | slice) -> Item | tuple[Item, ...]:
+        chosen = range(self._length)[index]
+        return self._item(chosen) if isinstance(chosen, int) else tuple(map(self._item, chosen))
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(self._item, range(self._length))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, tuple | LazySequence) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (tuple(self),)
+
+    def __repr__(self) -> str:
+        return f"<{self._length:,} items>"
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """`impossible` is proved; `limit` means that the search gave up. `message` explains both."""
+
+    status: Status
+    steps: tuple[Term, ...] = ()
+    """The actions in the order that they are taken, whichever way the search went."""
+    cost: int | float | Decimal | None = None
+    cycles: Sequence[Cycle] = field(default=(), repr=False)
+    """The plan's trace from the end where the search began; with no plan, the first row alone."""
+    explored: Sequence[tuple[Term, ...]] = field(default=(), repr=False)
+    """The states, or when backward the goals, in the order that the search expanded them."""
+    expanded: int = 0
+    seconds: float = field(default=0.0, compare=False)
+    message: str = ""
+    unreached: tuple[str, ...] = ()
+    """The conditions of an impossible goal that no state meets, even one at a time."""
+
+    def summary(self) -> str:
+        """One line on how the search ended and what it took."""
+        effort = f"{_count(self.expanded, 'state')} expanded in {self.seconds:.2f} s"
+        if self.status == "found":
+            return f"{_count(len(self.steps), 'step')}, cost {self.cost}; {effort}."
+        outcome = "No plan exists" if self.status == "impossible" else "No plan was found"
+        return f"{outcome}: {self.message}. {effort}."
+
+    def to_json(self, *, trace: bool = False) -> dict[str, Any]:
+        document: dict[str, Any] = {
+            "status": self.status,
+            "cost": json_value(self.cost),
+            "plan": [str(step) for step in self.steps],
+            "expanded": self.expanded,
+            "seconds": round(self.seconds, 4),
+        }
+        if self.status != "found":
+            document |= {"message": self.message, "unreached": list(self.unreached)}
+        if trace:
+            document["cycles"] = [cycle.to_json() for cycle in self.cycles]
+        return document
+
+    def __str__(self) -> str:
+        width = len(str(len(self.steps)))
+        lines = [f"{number:>{width}}. {step}" for number, step in enumerate(self.steps, 1)]
+        return "\n".join([*lines, self.summary()])
+
+    def _repr_html_(self) -> str:
+        return html_table(("Step", "Action"), enumerate(self.steps, 1), self.summary())
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
