@@ -1,0 +1,157 @@
+"""Evaluating arithmetic expressions, and calling the Python functions that a program was given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from typing import Any, TypeAlias
+
+from thusly.core.cells import Struct, thaw
+from thusly.core.errors import Error, did_you_mean
+from thusly.core.functions import (
+    COMPARISONS,
+    FUNCTIONS,
+    IMPURE,
+    ISO_FUNCTIONS,
+    NUMBER_TYPES,
+    Number,
+    not_a_number,
+)
+from thusly.core.terms import CONS, NIL, Boxed, Key, Term, Var, Variable, deref, fold, key_of
+from thusly.core.thrown import instantiation_error, standard_error, type_error
+from thusly.core.values import from_term, to_term
+
+__all__ = [
+    "COMPARISONS",
+    "FUNCTIONS",
+    "IMPURE",
+    "ISO_FUNCTIONS",
+    "call_function",
+    "evaluate",
+    "is_number",
+    "number_term",
+]
+
+Registered: TypeAlias = Mapping[str, Callable[..., Any]]
+Table: TypeAlias = Mapping[Key, Callable[..., Number]]
+
+
+def is_number(term: Term) -> bool:
+    return type(term) is int or (type(term) is Boxed and term[0] in NUMBER_TYPES)
+
+
+def number_term(number: Number) -> Term:
+    """The term of a number, or of any other value that a registered function gave."""
+    kind = type(number)
+    if kind is int:
+        return number
+    return Boxed((kind, number)) if kind in NUMBER_TYPES else to_term(number)
+
+
+def evaluate(term: Term, functions: Registered | None = None, table: Table = FUNCTIONS) -> Number:
+    """The value of an expression, which may be a term or a cell."""
+    term = deref(term)
+    kind = type(term)
+    if kind is int:
+        return term
+    if kind is Struct:
+        term = thaw(term)
+    elif kind is not tuple:
+        return _leaf_value(term, functions, table)
+    elif len(term) == 3 and not functions:
+        left, right = deref(term[1]), deref(term[2])
+        if type(left) is int and type(right) is int and (function := table.get((term[0], 2))):
+            return function(left, right)
+
+    def operands(node: Term) -> Sequence[Term] | None:
+        if type(node) is tuple and key_of(node) in table:
+            return None if functions and node[0] in functions else node[1:]
+        return None
+
+    return fold(
+        term,
+        operands,
+        lambda leaf: leaf if type(leaf) is int else _leaf_value(leaf, functions, table),
+        lambda node, values: table[node[0], len(values)](*values),
+    )
+
+
+def _leaf_value(term: Term, functions: Registered | None, table: Table) -> Number:
+    kind = type(term)
+    if kind is Boxed:
+        return _as_number(term[1])
+    if kind is Var or kind is Variable:
+        raise instantiation_error("Arithmetic needs a value for each of its variables.")
+    name, arity = key_of(term)
+    if functions and name in functions:
+        args = term[1:] if arity else ()
+        return from_term(call_function(functions[name], name, args, functions))
+    if not arity:
+        if (name, 0) in table:
+            return table[name, 0]()
+        raise not_a_number(name)
+    if name == CONS and arity == 2 and deref(term[2]) == NIL:
+        item = deref(term[1])
+        if type(item) is str and len(item) == 1:
+            return ord(item)
+        if type(item) is not tuple:
+            return evaluate(item)
+    known = [*(other for other, count in table if count == arity), *(functions or ())]
+    raise type_error("evaluable", ("/", name, arity), did_you_mean(name, known))
+
+
+def _as_number(value: Any) -> Number:
+    if type(value) in NUMBER_TYPES or isinstance(value, date):
+        return value
+    if isinstance(value, float):
+        return float(value)
+    if hasattr(type(value), "__index__") and type(value) is not bool:
+        return int(value)
+    raise not_a_number(value)
+
+
+def call_function(
+    function: Callable[..., Any],
+    name: str,
+    args: Sequence[Term],
+    functions: Registered | None = None,
+) -> Term:
+    """Call a registered function. Arguments that are arithmetic are evaluated first."""
+    try:
+        values = [_argument(name, arg, functions) for arg in args]
+    except RecursionError:
+        raise Error(f"calls of the function `{name}` are nested too deeply") from None
+    try:
+        result = function(*values)
+    except Error:
+        raise
+    except Exception as error:
+        kind = type(error).__name__
+        raise standard_error(
+            ("python_error", kind, str(error)), f"the function `{name}` raised {kind}: {error}"
+        ) from error
+    return to_term(result)
+
+
+def _argument(name: str, term: Term, functions: Registered | None) -> Any:
+    term = thaw(deref(term))
+    if type(term) is Var or type(term) is Variable:
+        raise instantiation_error(f"The function `{name}` needs a value for each argument.")
+    if type(term) is tuple and _is_arithmetic(term, functions or {}):
+        return evaluate(term, functions)
+    return from_term(term)
+
+
+def _is_arithmetic(term: Term, functions: Registered) -> bool:
+    """Whether a compound is an expression, and not data such as the pair `a-1`."""
+
+    def operands(node: Term) -> Sequence[Term] | None:
+        is_operation = type(node) is tuple and node[0] not in functions
+        return node[1:] if is_operation and key_of(node) in FUNCTIONS else None
+
+    def has_value(leaf: Term) -> bool:
+        if type(leaf) is tuple:
+            return leaf[0] in functions
+        return type(leaf) is not str or (leaf, 0) in FUNCTIONS
+
+    return bool(fold(term, operands, has_value, lambda node, parts: all(parts)))
