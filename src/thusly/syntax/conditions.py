@@ -1,0 +1,164 @@
+"""The conditions and postconditions of definitions and productions.
+
+Record fields are already positional here, and a test inside a record (`total < 500`) is a
+`Compare` that follows its `Match`. Every `_` is a Variable of its own.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from thusly.core.source import Span
+from thusly.core.terms import Key, Pattern, Variable
+
+NUMERIC_TESTS = ("<", ">", "=<", ">=", "=:=", "=\\=")
+TERM_TESTS = ("==", "\\==", "\\=", "@<", "@>", "@=<", "@>=")
+AGGREGATES = ("count", "sum", "min", "max", "bag", "set")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Match:
+    """A fact of a told or defined relation."""
+
+    key: Key
+    args: tuple[Pattern, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Call:
+    """A Prolog goal: a predicate with clauses, or a built-in. It binds all its variables."""
+
+    key: Key
+    args: tuple[Pattern, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Function:
+    """A registered Python function, which holds when its result is true. All arguments are bound."""
+
+    name: str
+    args: tuple[Pattern, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Compare:
+    """One of NUMERIC_TESTS on two expressions, or of TERM_TESTS on two terms, all bound."""
+
+    operator: str
+    left: Pattern
+    right: Pattern
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Unify:
+    """`left = right`, once either side is bound."""
+
+    left: Pattern
+    right: Pattern
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Evaluate:
+    """`target is expression`."""
+
+    target: Pattern
+    expression: Pattern
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Between:
+    """`between(low, high, target)`. The bounds are expressions."""
+
+    low: Pattern
+    high: Pattern
+    target: Pattern
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Not:
+    """No match of `conditions`. `shared` is bound outside; the other variables are local."""
+
+    conditions: tuple[Condition, ...]
+    shared: frozenset[Variable]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Or:
+    """Any of `branches`, none meaning false. Only `shared` variables occur outside it."""
+
+    branches: tuple[tuple[Condition, ...], ...]
+    shared: frozenset[Variable]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Aggregate:
+    """`aggregate_all(function(template), conditions, result)`, one row per distinct match.
+
+    `shared` is bound outside. The template of sum, min and max is an expression, and that of
+    count is None. Min and max of no rows do not hold. Bag and set are in the standard order.
+    """
+
+    function: str
+    template: Pattern | None
+    conditions: tuple[Condition, ...]
+    result: Pattern
+    shared: frozenset[Variable]
+    span: Span
+
+
+Condition: TypeAlias = (
+    Match | Call | Function | Compare | Unify | Evaluate | Between | Not | Or | Aggregate
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Add:
+    key: Key
+    args: tuple[Pattern, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Remove:
+    """`not fact`. An anonymous variable among the arguments removes every fact that matches."""
+
+    key: Key
+    args: tuple[Pattern, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Update:
+    """`set record(key: K, field: V)`. Both `where` (the key) and `changes` are by column."""
+
+    key: Key
+    where: tuple[tuple[int, Pattern], ...]
+    changes: tuple[tuple[int, Pattern], ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Halt:
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ForAll:
+    """`forall(conditions, postconditions)`, matched against the facts as they were before."""
+
+    conditions: tuple[Condition, ...]
+    postconditions: tuple[Postcondition, ...]
+    span: Span
+
+
+Postcondition: TypeAlias = Add | Remove | Update | Halt | ForAll

@@ -1,0 +1,71 @@
+"""Syntax errors in a user's words, with the likeliest mend."""
+
+from __future__ import annotations
+
+from thusly.core.errors import Error
+from thusly.core.source import Source, Span
+from thusly.syntax.tokens import END, NAME, PUNCTUATION, VARIABLE, Token
+
+_OTHER_LANGUAGES = {
+    "<=": "Write `=<` for less than or equal.",
+    "!": "Write `\\=` (or `=\\=` for numbers) for not equal.",
+    "<>": "Write `\\=` (or `=\\=` for numbers) for not equal.",
+    "&&": "Join conditions with a comma.",
+    "&": "Join conditions with a comma.",
+    "#": "Comments start with `%`.",
+    "//": "Comments start with `%`.",
+    ".": "A full stop needs a space or a line end after it.",
+}
+_RULE_WORDS = ("if", "then", "and", "or", "rule", "record")
+
+
+def unexpected(
+    source: Source,
+    tokens: list[Token],
+    at: int,
+    *,
+    wanted_term: bool = False,
+    is_operator: bool = False,
+    closer: str | None = None,
+    opener: Token | None = None,
+) -> Error:
+    """The error for `tokens[at]`, which cannot come where it does."""
+    token, before = tokens[at], tokens[max(0, at - 1)]
+    span = Span(source, token.start, token.end)
+    found = f"`{span.text:.40}`" if span.text else "the end of the text"
+    if wanted_term:
+        after = f" after `{Span(source, before.start, before.end).text:.40}`" if at else ""
+        return Error(f"expected a term{after}, but found {found}", span)
+    if is_operator:
+        hint = "Add brackets to say which comes first, or end the statement before it with `.`"
+        return Error(f"the operator {found} cannot follow the one before it", span, hint)
+    if opener and (token.kind == END or (token.kind == PUNCTUATION and token.value in ")]}|,")):
+        line, column = source.position(opener.start)
+        hint = f"Close what was opened at line {line}, column {column}."
+        return Error(f"expected `{closer}`, but found {found}", span, hint)
+    if token.kind == PUNCTUATION and token.value in ")]}":
+        return Error(f"{found} closes nothing", span, "Remove it, or add its opening bracket.")
+    wanted = f"`,`, `{closer}`" if closer else "a full stop"
+    message = f"expected {wanted} or an operator, but found {found}"
+    return Error(message, span, _mend(source, tokens[0], before, token, closer))
+
+
+def _mend(
+    source: Source, first: Token, before: Token, token: Token, closer: str | None
+) -> str | None:
+    names = [each.value for each in (first, before, token) if each.kind in (NAME, VARIABLE)]
+    if token.kind == PUNCTUATION and token.value == "(":
+        if before.kind == VARIABLE:
+            return "A name starts with a small letter; a capital makes it a variable."
+        if before.kind == NAME:
+            return "Remove the space between the name and its `(`."
+    for name in names[::-1]:
+        if name in _OTHER_LANGUAGES and (name != "!" or token.value == "!"):
+            return _OTHER_LANGUAGES[name]
+    if source.name.lower().endswith(".pl") and any(n.lower() in _RULE_WORDS for n in names):
+        return "A `.pl` file is plain Prolog. Definitions and productions go in a `.rules` file."
+    line = source.position(before.end)[0]
+    if line < source.position(token.start)[0]:
+        missing = "a comma" if closer else "a full stop or a comma"
+        return f"Is {missing} missing at the end of line {line}?"
+    return "Is a comma missing? Text with spaces goes in quotes."

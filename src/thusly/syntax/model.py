@@ -1,0 +1,132 @@
+"""A checked program: what the reader gives to the engines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from thusly.core.cells import Row
+from thusly.core.errors import Problem
+from thusly.core.operators import Operators
+from thusly.core.source import Source, Span
+from thusly.core.terms import Key, Pattern, Variable
+from thusly.syntax.conditions import Condition, Postcondition
+from thusly.syntax.nodes import Node
+from thusly.syntax.records import Record
+
+STRATEGIES = ("order", "recent", "specific", "random")
+
+
+class Fact(NamedTuple):
+    key: Key
+    row: Row
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Clause:
+    """A Prolog clause; a fact's body is `true`. `node` is the statement as it was written."""
+
+    head: Pattern
+    body: Pattern
+    span: Span
+    node: Node | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Definition:
+    """`head if conditions`. `number` counts the program's definitions from 0."""
+
+    number: int
+    key: Key
+    args: tuple[Pattern, ...]
+    conditions: tuple[Condition, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Production:
+    """`number` counts the program's productions from 1, and is the name of an unnamed one.
+
+    `variables` are those a match binds, anonymous ones too, in order of first appearance.
+    `specificity` counts the conditions as they were written.
+    """
+
+    number: int
+    name: str | int
+    priority: Pattern
+    cost: Pattern
+    conditions: tuple[Condition, ...]
+    action: Pattern | None
+    postconditions: tuple[Postcondition, ...]
+    variables: tuple[Variable, ...]
+    specificity: int
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Chance:
+    """`p1::h1; p2::h2 :- body`: for each ground instance, at most one head is chosen."""
+
+    choices: tuple[tuple[Pattern, Pattern], ...]
+    """Each a chance and its head."""
+    body: Pattern
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Directive:
+    goal: Pattern
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Stratum:
+    """Defined relations that depend on each other, or one that stands alone."""
+
+    keys: tuple[Key, ...]
+    recursive: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    sources: tuple[Source, ...]
+    facts: tuple[Fact, ...]
+    """The ground facts of predicates that have no other clauses, as written, repeats included."""
+    clauses: Mapping[Key, tuple[Clause, ...]]
+    """All clauses, in order, of each predicate that has a body or a variable in one."""
+    definitions: Mapping[Key, tuple[Definition, ...]]
+    productions: tuple[Production, ...]
+    records: Mapping[Key, Record]
+    chances: tuple[Chance, ...]
+    directives: tuple[Directive, ...]
+    """Goals to run when a knowledge base starts. Declarations are not among them."""
+    declared: frozenset[Key]
+    """Relations that may be empty: records, dynamic ones, those with facts or postconditions."""
+    dynamic: frozenset[Key]
+    tabled: frozenset[Key]
+    strata: tuple[Stratum, ...]
+    """Each after all that it reads."""
+    reads: Mapping[Key, frozenset[Key] | None]
+    """For each Call's key, all predicates that it can reach; None if that cannot be known."""
+    operators: Operators
+    flags: Mapping[str, Any]
+    strategy: str | None
+    goal: Query | None
+    """What `:- goal(…)` names for plans to reach."""
+    functions: Mapping[str, Callable[..., Any]]
+    has_rule_syntax: bool
+    """Whether any source is a rule file, so that goals may use `and`, `or` and `not`."""
+    warnings: tuple[Problem, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Query:
+    """A goal. `goal` is it as Prolog, and `syntax.conditions_of(query, rules)` as conditions."""
+
+    goal: Pattern
+    variables: tuple[Variable, ...]
+    """The variables that answers show, in order of first appearance."""
+    node: Node
+    span: Span

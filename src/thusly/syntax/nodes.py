@@ -1,0 +1,52 @@
+"""Terms with their place in the source."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+
+from thusly.core.source import Source, Span
+from thusly.core.terms import CONS, NIL, Key, Pattern, key_of
+
+
+class Node:
+    """`term` is the pattern that was read, and `args` are the nodes of its arguments."""
+
+    __slots__ = ("args", "end", "source", "start", "term")
+
+    def __init__(
+        self, term: Pattern, args: tuple[Node, ...], source: Source, start: int, end: int
+    ) -> None:
+        self.term = term
+        self.args = args
+        self.source = source
+        self.start = start
+        self.end = end
+
+    @property
+    def span(self) -> Span:
+        return Span(self.source, self.start, self.end)
+
+    @property
+    def key(self) -> Key | None:
+        """The name and arity, unless this is a variable or a number."""
+        return key_of(self.term) if self.args or type(self.term) is str else None
+
+    def operands(self, *operators: str) -> list[Node]:
+        """The parts of a chain of these infix operators, left to right, however it is bracketed."""
+        return list(self._operands([(name, 2) for name in operators]))
+
+    def items(self) -> list[Node]:
+        """The parts of a list or a comma sequence."""
+        return [part for part in self._operands([(",", 2), (CONS, 2)]) if part.key != (NIL, 0)]
+
+    def _operands(self, keys: Container[Key | None]) -> Iterator[Node]:
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            if node.key in keys:
+                stack += reversed(node.args)
+            else:
+                yield node
+
+    def __repr__(self) -> str:
+        return f"<Node at {self.span!r}>"
