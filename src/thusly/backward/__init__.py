@@ -1,0 +1,1 @@
+"""Resolution, tabling and built-ins."""
