@@ -1,0 +1,1 @@
+"""Turns conditions into joins: conditions, then steps, then Python source."""

@@ -1,0 +1,1 @@
+"""Forward reasoning: the closure of the definitions, and the recognise-act cycle."""

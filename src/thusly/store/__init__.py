@@ -1,0 +1,6 @@
+"""Indexed relations, and the store that holds the told facts of one knowledge base."""
+
+from thusly.store.facts import KeyClash, Store, Watcher
+from thusly.store.relation import Columns, Index, Relation
+
+__all__ = ["Columns", "Index", "KeyClash", "Relation", "Store", "Watcher"]

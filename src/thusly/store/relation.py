@@ -1,0 +1,106 @@
+"""A set of rows in the order they came, with indexes that are made on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from operator import itemgetter
+from typing import Any, TypeAlias
+
+from thusly.core.cells import Cell, Row
+
+Columns: TypeAlias = tuple[int, ...]
+Index: TypeAlias = dict[Any, Any]
+"""From the cell in one column, or the tuple of cells in several, to its rows, oldest first.
+
+A bucket is never empty. It starts as a tuple of one row, a fifth of the size of a dict, and
+becomes a dict of rows when a second one comes.
+"""
+
+
+class Relation:
+    """`rows` maps each row to a mark: its age if it was told, its stamp if it was derived.
+
+    `rows` and each index stay the same objects for good, so generated code may hold on to them.
+    """
+
+    __slots__ = ("_indexes", "rows")
+
+    def __init__(self, rows: Iterable[Row] = ()) -> None:
+        self.rows: dict[Row, int] = dict.fromkeys(rows, 0) if rows else {}
+        self._indexes: dict[Columns, tuple[Callable[[Row], Any], Index]] = {}
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __contains__(self, row: Row) -> bool:
+        return row in self.rows
+
+    def age(self, row: Row) -> int:
+        return self.rows[row]
+
+    def index(self, columns: Columns) -> Index:
+        known = self._indexes.get(columns)
+        if known is None:
+            known = itemgetter(*columns), {}
+            _enter(*known, self.rows)
+            self._indexes[columns] = known
+        return known[1]
+
+    def lookup(self, columns: Columns, values: Sequence[Cell]) -> Collection[Row]:
+        """The rows that hold `values` in `columns`. Copy them before changing the relation."""
+        if not columns:
+            return self.rows
+        wanted = values[0] if len(columns) == 1 else tuple(values)
+        rows: Collection[Row] = self.index(columns).get(wanted, ())
+        return rows
+
+    def add(self, row: Row, mark: int = 0) -> None:
+        """Add a row that is not here."""
+        self.rows[row] = mark
+        for select, index in self._indexes.values():
+            _enter(select, index, (row,))
+
+    def add_all(self, marked: dict[Row, int]) -> None:
+        """Add rows, none of which is here."""
+        self.rows.update(marked)
+        for select, index in self._indexes.values():
+            _enter(select, index, marked)
+
+    def remove(self, row: Row) -> None:
+        """Remove a row that is here."""
+        del self.rows[row]
+        if not self.rows:
+            # A dict keeps the slots of what it lost, and every scan would walk over them.
+            self.rows.clear()
+        for select, index in self._indexes.values():
+            values = select(row)
+            if len(index[values]) == 1:
+                del index[values]
+            else:
+                del index[values][row]
+
+    def reindex(self) -> None:
+        """Make the indexes agree with `rows`, after a change that was cut short."""
+        for select, index in self._indexes.values():
+            index.clear()
+            _enter(select, index, self.rows)
+
+    def copy(self) -> Relation:
+        twin = Relation()
+        twin.rows = self.rows.copy()
+        return twin
+
+
+def _enter(select: Callable[[Row], Any], index: Index, rows: Iterable[Row]) -> None:
+    for row in rows:
+        values = select(row)
+        bucket = index.get(values)
+        if bucket is None:
+            index[values] = (row,)
+        elif type(bucket) is tuple:
+            index[values] = {bucket[0]: None, row: None}
+        else:
+            bucket[row] = None
