@@ -100,6 +100,17 @@ def binds(condition: Condition) -> set[Variable]:
     return set()
 
 
+def always_bound(conditions: Iterable[Condition]) -> set[Variable]:
+    """The variables that are bound whichever side of each `or` holds."""
+    found: set[Variable] = set()
+    for each in conditions:
+        if not isinstance(each, Or):
+            found |= binds(each)
+        elif each.branches:
+            found |= set.intersection(*map(always_bound, each.branches))
+    return found
+
+
 def settle(
     conditions: Sequence[Condition], bound: AbstractSet[Variable]
 ) -> tuple[set[Variable], list[Condition]]:

@@ -37,7 +37,7 @@ class Call:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Function:
-    """A registered Python function, which holds when its result is true. All arguments are bound."""
+    """A registered Python function, on bound arguments. It holds when its result is true."""
 
     name: str
     args: tuple[Pattern, ...]

@@ -68,4 +68,6 @@ def _mend(
     if line < source.position(token.start)[0]:
         missing = "a comma" if closer else "a full stop or a comma"
         return f"Is {missing} missing at the end of line {line}?"
+    if token.kind == NAME and not token.value[0].isalnum():
+        return "That is not an operator. Declare it with `:- op(…).`, or put a space inside it."
     return "Is a comma missing? Text with spaces goes in quotes."

@@ -104,6 +104,8 @@ class Rules:
     """Goals to run when a knowledge base starts. Declarations are not among them."""
     declared: frozenset[Key]
     """Relations that may be empty: records, dynamic ones, those with facts or postconditions."""
+    undeclared: Mapping[Key, Span]
+    """Relations that conditions match and nothing declares: unknown, unless they are told."""
     dynamic: frozenset[Key]
     tabled: frozenset[Key]
     strata: tuple[Stratum, ...]
@@ -116,6 +118,7 @@ class Rules:
     goal: Query | None
     """What `:- goal(…)` names for plans to reach."""
     functions: Mapping[str, Callable[..., Any]]
+    is_builtin: Callable[[Key], bool]
     has_rule_syntax: bool
     """Whether any source is a rule file, so that goals may use `and`, `or` and `not`."""
     warnings: tuple[Problem, ...]
@@ -123,10 +126,12 @@ class Rules:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Query:
-    """A goal. `goal` is it as Prolog, and `syntax.conditions_of(query, rules)` as conditions."""
+    """A goal. `goal` is it as Prolog, and `conditions_of(query, rules)` as conditions."""
 
     goal: Pattern
     variables: tuple[Variable, ...]
     """The variables that answers show, in order of first appearance."""
     node: Node
     span: Span
+    unordered: bool = False
+    """Written with `and`, so that it means the same in any order, as a rule's conditions do."""

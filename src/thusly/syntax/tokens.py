@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import re
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from thusly.core import limits
 from thusly.core.errors import Error
+from thusly.core.numerals import integer_from_digits
 from thusly.core.source import Source, Span
 from thusly.core.terms import Boxed, Term
 
@@ -32,7 +32,7 @@ def _token_pattern(line_end: str) -> re.Pattern[str]:
           | (?P<number>{_NUMBER})
           | (?P<word>\w+)
           | (?P<end>\.(?=\s|%|/\*|\Z))
-          | (?P<symbol>(?!/\*){_SYMBOL}+|[!;])
+          | (?P<symbol>::(?=\\\+)|(?!/\*){_SYMBOL}+|[!;])
           | (?P<quoted>{quoted})
           | (?P<stray>/\*|[\s\S]|\Z)
         )""",
@@ -131,25 +131,16 @@ def _number(text: str) -> Term:
             return int(text[2:], _RADIXES[text[:2]])
         if "'" in text:
             radix, _, digits = text.partition("'")
-            return int(digits, int(radix))
+            return integer_from_digits(digits, int(radix))
     except (TypeError, ValueError):
         raise Error("this is not a number") from None
     if text.replace("_", "").isdigit():
-        return _long_integer(text.replace("_", ""))
+        return integer_from_digits(text.replace("_", ""), 10)
     if text.endswith(("Inf", "NaN")):
         return Boxed((float, math.inf if text.endswith("Inf") else math.nan))
     if math.isinf(float(text)):
         raise Error("this number is too large for a float")
     return Boxed((float, float(text)))
-
-
-def _long_integer(digits: str) -> int:
-    """By halves, as `int` refuses long texts and takes quadratic time on them."""
-    if len(digits) <= 4000:
-        return int(Decimal(digits))
-    half = len(digits) // 2
-    scale: int = 10**half
-    return _long_integer(digits[:-half]) * scale + _long_integer(digits[-half:])
 
 
 def _unquote(text: str, quote: str) -> str:

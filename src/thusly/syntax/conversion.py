@@ -1,0 +1,115 @@
+"""Prolog clauses as definitions, so that they can be reasoned with forward."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from collections.abc import Set as AbstractSet
+from dataclasses import replace
+
+from thusly.core.cells import freeze
+from thusly.core.errors import Error
+from thusly.core.terms import Key, arguments, key_of, variables
+from thusly.syntax import binding, goals
+from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not, Or
+from thusly.syntax.dependencies import depends_on
+from thusly.syntax.model import Clause, Definition, Fact, Rules
+from thusly.syntax.queries import maker_for
+from thusly.syntax.rulemaker import RuleMaker
+from thusly.syntax.statements import WrittenDefinition
+from thusly.syntax.strata import stratify
+
+
+def as_definitions(rules: Rules, keys: Iterable[Key]) -> Rules:
+    """The program with the Prolog predicates that `keys` reach as definitions, where they are valid.
+
+    Their ground facts are added to `facts`. The other predicates stay Prolog.
+    """
+    reached = depends_on(rules, keys)
+    chosen = {key for key in rules.clauses if key in reached and key not in rules.dynamic}
+    while True:
+        clauses = {key: each for key, each in rules.clauses.items() if key not in chosen}
+        relations = rules.declared | rules.definitions.keys() | chosen
+        maker = replace(maker_for(rules), relations=relations, predicates=clauses.keys())
+        made = {key: _definitions(maker, rules.clauses[key]) for key in sorted(chosen)}
+        if invalid := {key for key, each in made.items() if each is None}:
+            chosen -= invalid
+            continue
+        definitions = {
+            key: tuple(
+                replace(rule, conditions=_matching(rule.conditions, chosen)) for rule in each
+            )
+            for key, each in rules.definitions.items()
+        }
+        number = sum(map(len, definitions.values()))
+        facts = list(rules.facts)
+        for key, each in made.items():
+            facts += [entry for entry in each or () if isinstance(entry, Fact)]
+            stated = [entry for entry in each or () if isinstance(entry, Definition)]
+            definitions[key] = tuple(
+                replace(rule, number=at) for at, rule in enumerate(stated, number)
+            )
+            number += len(stated)
+        conditions = [
+            part
+            for each in definitions.values()
+            for rule in each
+            for part in binding.walk(rule.conditions)
+        ]
+        unknown = {
+            part.key: part.span
+            for part in conditions
+            if isinstance(part, Match) and part.key not in relations
+        }
+        return replace(
+            rules,
+            facts=tuple(facts),
+            clauses=clauses,
+            definitions=definitions,
+            undeclared=unknown,
+            productions=(),
+            strata=stratify(definitions, clauses),
+            reads={
+                part.key: goals.reads(part.key, clauses)
+                for part in conditions
+                if isinstance(part, Call)
+            },
+        )
+
+
+def _definitions(maker: RuleMaker, clauses: Iterable[Clause]) -> list[Definition | Fact] | None:
+    made: list[Definition | Fact] = []
+    for clause in clauses:
+        if clause.body == "true" and not variables(clause.head):
+            row = tuple(map(freeze, arguments(clause.head) or ()))
+            made.append(Fact(key_of(clause.head), row, clause.span))
+        elif clause.node is None or clause.node.key != (":-", 2):
+            return None
+        else:
+            head, body = clause.node.args
+            try:
+                definition = maker.definition(0, WrittenDefinition(head, body, clause.span))
+            except Error:
+                return None
+            # A Prolog call may need an argument that only the caller gives.
+            pure = [part for part in definition.conditions if not isinstance(part, Call)]
+            if not binding.variables_of(*definition.args) <= binding.settle(pure, set())[0]:
+                return None
+            made.append(definition)
+    return made
+
+
+def _matching(conditions: Iterable[Condition], keys: AbstractSet[Key]) -> tuple[Condition, ...]:
+    """The conditions with calls of `keys` as matches."""
+
+    def convert(condition: Condition) -> Condition:
+        if isinstance(condition, Call) and condition.key in keys:
+            return Match(condition.key, condition.args, condition.span)
+        if isinstance(condition, Not | Aggregate):
+            return replace(condition, conditions=_matching(condition.conditions, keys))
+        if isinstance(condition, Or):
+            return replace(
+                condition, branches=tuple(_matching(each, keys) for each in condition.branches)
+            )
+        return condition
+
+    return tuple(map(convert, conditions))

@@ -1,0 +1,222 @@
+"""Records written with named fields, as positional arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import NamedTuple
+
+from thusly.core.cells import freeze, thaw
+from thusly.core.errors import Error, did_you_mean
+from thusly.core.terms import (
+    Boxed,
+    Key,
+    Pattern,
+    Variable,
+    fold,
+    make_term,
+    map_leaves,
+    variables,
+)
+from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS
+from thusly.syntax.goals import DATABASE, GOAL_ARGUMENTS
+from thusly.syntax.nodes import Node
+from thusly.syntax.records import Record
+from thusly.syntax.tokens import negated
+
+_AS_PROLOG = {("and", 2): ",", ("or", 2): ";", ("not", 1): "\\+"}
+
+
+class Test(NamedTuple):
+    """A comparison written inside a record, such as `total < 500`."""
+
+    term: Pattern
+    node: Node
+
+
+class Expansion(NamedTuple):
+    key: Key
+    args: tuple[Pattern, ...]
+    tests: tuple[Test, ...] = ()
+    given: tuple[int, ...] = ()
+    """The columns of a record that were given a value."""
+
+
+def expand(node: Node, records: Mapping[str, Record]) -> Expansion:
+    """A fact's key and arguments. A field that is left out gets an anonymous variable."""
+    key = node.key
+    if key is None:
+        raise Error(f"expected a name, but found `{node.span.text:.40}`", node.span, _capital(node))
+    record = records.get(key[0])
+    if record is None or not node.args:
+        return Expansion(key, node.term[1:] if node.args else ())
+    values: dict[int, Pattern] = {}
+    tests: list[Node] = []
+    is_named = False
+    for position, arg in enumerate(node.args):
+        if named := _named(arg):
+            column, value = record.column(named[0].term, named[0].span), named[1]
+        elif _is_test(arg, record):
+            tests.append(arg)
+            is_named = True
+            continue
+        elif is_named:
+            raise Error("this value needs a field name", arg.span, "Write it as `field: value`.")
+        elif position < len(record.fields):
+            column, value = position, arg
+        else:
+            break
+        if column in values:
+            raise Error(f"the field `{record.fields[column]}` is given twice", arg.span)
+        is_named = is_named or bool(named)
+        values[column] = _typed(record, column, value)
+    if not is_named and key != record.key:
+        message = f"the record `{record.name}` has {len(record.fields)} fields, not {key[1]}"
+        raise Error(message, node.span, f"Give or name them: {', '.join(record.fields)}.")
+    args = tuple(
+        values.get(column, Variable(f"{field}#{node.start}"))
+        for column, field in enumerate(record.fields)
+    )
+    checks = tuple(Test(_test(test, record, args), test) for test in tests)
+    return Expansion(record.key, args, checks, tuple(values))
+
+
+def expand_whole(node: Node, records: Mapping[str, Record]) -> Expansion:
+    """As `expand`, for a fact that is stated, and so needs every field."""
+    fact = refuse_tests(expand(node, records))
+    record = records.get(fact.key[0])
+    if record is not None and node.args:
+        args = list(fact.args)
+        for column, field in enumerate(record.fields):
+            if column not in fact.given:
+                if not record.optional[column]:
+                    raise Error(f"field `{field}` of `{record.name}` is missing", node.span)
+                args[column] = Boxed((type(None), None))
+        return fact._replace(args=tuple(args))
+    return fact
+
+
+def refuse_tests(fact: Expansion) -> Expansion:
+    if fact.tests:
+        hint = "Give the field a value with `field: value`; tests belong in the conditions."
+        raise Error("a test cannot stand here", fact.tests[0].node.span, hint)
+    return fact
+
+
+def prolog_goal(node: Node, records: Mapping[str, Record]) -> Pattern:
+    """A goal in rule syntax as plain Prolog."""
+
+    def goals(part: Node) -> list[Node] | None:
+        key = part.key
+        return [part.args[at] for at in GOAL_ARGUMENTS[key]] if key in GOAL_ARGUMENTS else None
+
+    def control(part: Node, parts: list[Pattern]) -> Pattern:
+        key = (part.term[0], len(part.args))
+        args = list(part.term[1:])
+        for at, goal in zip(GOAL_ARGUMENTS[key], parts, strict=True):
+            args[at] = goal
+        if key[0] in ("bagof", "setof"):
+            # Fields that were left out must not split the answers into groups.
+            for each in set(variables(args[1])) - set(variables(part.term)):
+                args[1] = ("^", each, args[1])
+        return (_AS_PROLOG.get(key, key[0]), *args)
+
+    def simple(part: Node) -> Pattern:
+        if part.key in DATABASE and (inner := part.args[0]).args and inner.term[0] in records:
+            is_stated = part.term[0].startswith("assert")
+            fact = (
+                expand_whole(inner, records) if is_stated else refuse_tests(expand(inner, records))
+            )
+            return (part.term[0], make_term(fact.key[0], fact.args))
+        if not part.args or part.term[0] not in records:
+            return part.term
+        fact = expand(part, records)
+        goal = make_term(fact.key[0], fact.args)
+        for test in fact.tests:
+            goal = (",", goal, test.term)
+        return goal
+
+    return fold(node, goals, simple, control)
+
+
+def _capital(node: Node) -> str | None:
+    is_variable = type(node.term) is Variable
+    return (
+        "A name starts with a small letter; a capital makes it a variable." if is_variable else None
+    )
+
+
+def _named(arg: Node) -> tuple[Node, Node] | None:
+    """The field and the value of `field: value`. The value is the whole rest of the argument."""
+    spine = []
+    while len(arg.args) == 2 and arg.args[0].start == arg.start and arg.args[0].args:
+        spine.append(arg)
+        arg = arg.args[0]
+    if len(arg.args) != 2 or type(arg.args[0].term) is not str or arg.args[0].start != arg.start:
+        return None
+    field, value = arg.args
+    if arg.term[0] == ":-" and type(value.term) in (int, Boxed):
+        # `total:-1` is read as `total :- 1`.
+        value = Node(negated(value.term), (), value.source, value.start - 1, value.end)
+    elif arg.term[0] not in (":", "="):
+        return None
+    for outer in reversed(spine):
+        right = outer.args[1]
+        term = (outer.term[0], value.term, right.term)
+        value = Node(term, (value, right), value.source, value.start, right.end)
+    return field, value
+
+
+def _is_test(arg: Node, record: Record) -> bool:
+    if len(arg.args) != 2 or arg.term[0] not in NUMERIC_TESTS + TERM_TESTS:
+        return False
+    if _fields_in(arg.term, record):
+        return True
+    left = arg.args[0]
+    if type(left.term) is str and (
+        record.types.count(None) == 0 or did_you_mean(left.term, record.fields)
+    ):
+        record.column(left.term, left.span)
+    return False
+
+
+def _fields_in(term: Pattern, record: Record) -> list[str]:
+    found: list[str] = []
+    map_leaves(term, lambda leaf: found.append(leaf) if leaf in record.fields else None)
+    return found
+
+
+def _test(test: Node, record: Record, args: tuple[Pattern, ...]) -> Pattern:
+    operator = test.term[0]
+    sides = [side.term for side in test.args]
+    for at, side in enumerate(test.args):
+        if type(side.term) is str and side.term in record.fields:
+            column, other = record.fields.index(side.term), test.args[1 - at]
+            is_literal = not other.args and not _fields_in(other.term, record)
+            is_date = record.types[column] in ("date", "datetime")
+            if is_literal and (is_date or operator in TERM_TESTS):
+                sides[1 - at] = _typed(record, column, other)
+    by_field = dict(zip(record.fields, args, strict=True))
+    return (operator, *(map_leaves(side, lambda leaf: by_field.get(leaf, leaf)) for side in sides))
+
+
+def _typed(record: Record, column: int, value: Node) -> Pattern:
+    term, kind = value.term, record.types[column]
+    if kind is None or type(term) is Variable:
+        return term
+    try:
+        if value.args:
+            error = record.wrong_type(column, f"`{value.span.text:.60}`")
+            hint = "To compute a value, bind a variable with `is` in the conditions."
+            raise Error(error.message, hint=hint)
+        if (
+            kind == "decimal"
+            and type(term) is Boxed
+            and value.span.text.lstrip("-").replace(".", "").isdigit()
+        ):
+            # From the text, as the float has lost trailing zeros and long fractions.
+            return Boxed((Decimal, Decimal(value.span.text)))
+        return thaw(record.conform_cell(column, freeze(term)))
+    except Error as error:
+        error.locate(value.span)
+        raise

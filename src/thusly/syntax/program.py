@@ -1,0 +1,296 @@
+"""Statements to a checked program."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+from thusly.core.budget import collector_paused
+from thusly.core.cells import freeze, thaw
+from thusly.core.errors import Error, Problem
+from thusly.core.source import Source, Span
+from thusly.core.terms import Key, Pattern, Variable, indicator, key_of, make_term, variables
+from thusly.syntax import binding, goals
+from thusly.syntax.conditions import Call, Condition, ForAll, Match, Postcondition
+from thusly.syntax.fields import expand_whole, prolog_goal
+from thusly.syntax.grammar import quotes_as_codes, translate_rule
+from thusly.syntax.model import Chance, Clause, Definition, Directive, Fact, Production, Rules
+from thusly.syntax.nodes import Node
+from thusly.syntax.parser import Parser
+from thusly.syntax.queries import make_query
+from thusly.syntax.reader import MOST_PROBLEMS, Reader, is_prolog
+from thusly.syntax.records import Record
+from thusly.syntax.rulemaker import RuleMaker, written_keys
+from thusly.syntax.statements import WrittenDefinition, WrittenProduction
+from thusly.syntax.strata import stratify
+
+_CONTROL = {(",", 2), (";", 2), ("->", 2), ("*->", 2), ("\\+", 1), ("!", 0), (":-", 2), (":-", 1)}
+
+
+def read_program(
+    sources: Iterable[Source],
+    *,
+    functions: Mapping[str, Callable[..., Any]] | None = None,
+    is_builtin: Callable[[Key], bool] = lambda key: False,
+    has_library: Callable[[str], bool] = lambda name: True,
+    open_file: Callable[[str], Source] | None = None,
+) -> Rules:
+    """The program in these sources, or an Error with all its mistakes.
+
+    `open_file` reads a file that a source consults; without it that is refused.
+    """
+    with collector_paused():
+        reader = Reader(has_library, open_file)
+        for source in sources:
+            reader.read(source)
+        return _Assembly(reader).rules(dict(functions or {}), is_builtin)
+
+
+class _Assembly:
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self.records: dict[str, Record] = {}
+        self.entries: list[Fact | Clause | Directive] = []
+        self.chances: list[Chance] = []
+        self.with_clauses: set[Key] = set()
+
+    @contextmanager
+    def _noting_mistakes(self, span: Span | None) -> Iterator[None]:
+        try:
+            yield
+        except Error as error:
+            error.locate(span)
+            self.reader.problems += error.problems
+
+    def _stop_at_mistakes(self) -> None:
+        if self.reader.problems:
+            files = {source.name: at for at, source in enumerate(self.reader.sources)}
+
+            def place(problem: Problem) -> tuple[int, int]:
+                return files.get(problem.file or "", 0), problem.line or 0
+
+            raise Error.of(sorted(self.reader.problems, key=place)[:MOST_PROBLEMS])
+
+    def rules(
+        self, functions: dict[str, Callable[..., Any]], is_builtin: Callable[[Key], bool]
+    ) -> Rules:
+        reader = self.reader
+        # Rules are not checked beside syntax errors, where one broken line would fault many others.
+        self._stop_at_mistakes()
+        self._take_statements()
+        facts, clauses, directives = self._sort_entries()
+        written = [each for each in reader.statements if isinstance(each, WrittenProduction)]
+        declared = {record.key for record in self.records.values()} | reader.dynamic
+        declared.update(fact.key for fact in facts)
+        declared.update(key for each in written for key in written_keys(each.effects, self.records))
+        heads = [each for each in reader.statements if isinstance(each, WrittenDefinition)]
+        relations = declared | {self._key(each.head) for each in heads}
+        relations.update(key_of(head) for chance in self.chances for _, head in chance.choices)
+        maker = RuleMaker(self.records, relations, clauses.keys(), functions.keys(), is_builtin)
+        definitions = self._definitions(maker, heads)
+        productions = self._productions(maker, written)
+        self._check_keys(facts)
+        self._stop_at_mistakes()
+        conditions = [*_all_conditions(definitions, productions)]
+        undeclared: dict[Key, Span] = {}
+        for condition in conditions:
+            if isinstance(condition, Match) and condition.key not in relations:
+                undeclared.setdefault(condition.key, condition.span)
+        calls = {condition.key for condition in conditions if isinstance(condition, Call)}
+        return Rules(
+            sources=tuple(reader.sources),
+            facts=facts,
+            clauses=clauses,
+            definitions=definitions,
+            productions=productions,
+            records={record.key: record for record in self.records.values()},
+            chances=tuple(self.chances),
+            directives=directives,
+            declared=frozenset(declared),
+            undeclared=undeclared,
+            dynamic=frozenset(reader.dynamic),
+            tabled=frozenset(reader.tabled),
+            strata=stratify(definitions, clauses),
+            reads={key: goals.reads(key, clauses) for key in calls},
+            operators=reader.operators,
+            flags=reader.flags,
+            strategy=reader.strategy,
+            goal=reader.goal and make_query(reader.goal, self.records, rule_syntax=True),
+            functions=functions,
+            is_builtin=is_builtin,
+            has_rule_syntax=not all(map(is_prolog, reader.sources)),
+            warnings=(),
+        )
+
+    def _key(self, head: Node) -> Key:
+        key = head.key or ("", 0)
+        return self.records[key[0]].key if key[0] in self.records and head.args else key
+
+    def _take_statements(self) -> None:
+        for record in self.reader.statements:
+            if (
+                isinstance(record, Record)
+                and self.records.setdefault(record.name, record) is not record
+            ):
+                first = self.records[record.name].span
+                message = (
+                    f"the record `{record.name}` is declared already, at {first.file}:{first.line}"
+                )
+                self.reader.problems.append(Problem.at(record.span, message))
+        for statement in self.reader.statements:
+            if type(statement) is Fact and statement.key[0] not in self.records:
+                self.entries.append(statement)
+            elif isinstance(statement, Fact | Node):
+                # Not `_noting_mistakes`, which would cost as much as reading a short statement.
+                try:
+                    self._take(
+                        statement if isinstance(statement, Node) else self._reread(statement)
+                    )
+                except Error as error:
+                    error.locate(statement.span)
+                    self.reader.problems += error.problems
+        for goal in self.reader.initializations:
+            with self._noting_mistakes(goal.span):
+                self.entries.append(Directive(self._goal(goal), goal.span))
+
+    def _reread(self, fact: Fact) -> Node:
+        parser = Parser(fact.span.source, self.reader.operators, {}, offset=fact.span.start)
+        return parser.term(parser.statement())
+
+    def _goal(self, node: Node) -> Pattern:
+        return node.term if is_prolog(node.source) else prolog_goal(node, self.records)
+
+    def _take(self, node: Node) -> None:
+        key = node.key
+        if key in ((":-", 1), ("?-", 1)):
+            self.entries.append(Directive(self._goal(node.args[0]), node.span))
+            return
+        if key == ("-->", 2):
+            self._take_grammar_rule(node)
+            return
+        if key == ("=>", 2):
+            raise Error("rules with `=>` are not provided", node.span, "Write `Head :- Body.`")
+        is_rule = key == (":-", 2) or (key == ("<-", 2) and "<-" not in self.reader.operators)
+        head, body = (node.args[0], self._goal(node.args[1])) if is_rule else (node, "true")
+        if head.key in (("::", 2), (";", 2)) and not self.reader.redefines_chance:
+            self.chances.append(
+                Chance(tuple(map(self._choice, head.operands(";"))), body, node.span)
+            )
+            return
+        if is_rule and head.key == ("\\+", 1):
+            # ProbLog's negative head: the body rules the atom out.
+            self.chances.append(Chance(((1, head.term),), body, node.span))
+            return
+        if head.key == (":", 2) and head.args[0].key == ("user", 0):
+            head = head.args[1]
+        key, args, _, _ = expand_whole(head, self.records)
+        if key in _CONTROL or (key == ("and", 2) and not is_prolog(node.source)):
+            hint = "End each fact with a full stop." if key[0] in (",", "and") else None
+            raise Error(f"`{indicator(key)}` is built in and cannot be defined", head.span, hint)
+        if body == "true" and not variables(head.term):
+            self.entries.append(Fact(key, tuple(map(freeze, args)), node.span))
+        else:
+            self.with_clauses.add(key)
+            self.entries.append(Clause(make_term(key[0], args), body, node.span, node))
+
+    def _take_grammar_rule(self, node: Node) -> None:
+        numbers = count()
+        _, head, body = translate_rule(
+            quotes_as_codes(node), lambda: Variable(f"S#{next(numbers)}")
+        )
+        self.with_clauses.add(key_of(head))
+        self.entries.append(Clause(head, body, node.span, node))
+
+    def _choice(self, node: Node) -> tuple[Pattern, Pattern]:
+        if node.key != ("::", 2):
+            hint = "Give each alternative a chance, as in `0.3::a; 0.7::b.`"
+            raise Error("a head cannot be a disjunction", node.span, hint)
+        key, args, _, _ = expand_whole(node.args[1], self.records)
+        return node.term[1], make_term(key[0], args)
+
+    def _sort_entries(
+        self,
+    ) -> tuple[tuple[Fact, ...], dict[Key, tuple[Clause, ...]], tuple[Directive, ...]]:
+        facts: list[Fact] = []
+        clauses: dict[Key, list[Clause]] = {key: [] for key in sorted(self.with_clauses)}
+        directives: list[Directive] = []
+        # Directives run after loading. A dynamic predicate that one of them uses must not show it
+        # clauses from further down the file, so those are asserted in their turn.
+        in_use: set[Key | None] = set()
+        for entry in self.entries:
+            if isinstance(entry, Directive):
+                directives.append(entry)
+                in_use |= goals.reach(goals.called(entry.goal), clauses) & self.reader.dynamic
+                continue
+            if isinstance(entry, Fact):
+                if entry.key not in clauses and entry.key not in in_use:
+                    facts.append(entry)
+                    continue
+                entry = Clause(make_term(entry.key[0], [*map(thaw, entry.row)]), "true", entry.span)
+            if key_of(entry.head) in in_use:
+                directives.append(
+                    Directive(("assertz", (":-", entry.head, entry.body)), entry.span)
+                )
+            else:
+                clauses[key_of(entry.head)].append(entry)
+        return tuple(facts), {key: tuple(each) for key, each in clauses.items()}, tuple(directives)
+
+    def _definitions(
+        self, maker: RuleMaker, written: list[WrittenDefinition]
+    ) -> dict[Key, tuple[Definition, ...]]:
+        definitions: dict[Key, list[Definition]] = {}
+        for number, each in enumerate(written):
+            with self._noting_mistakes(each.span):
+                definition = maker.definition(number, each)
+                if definition.key in maker.predicates:
+                    message = f"`{indicator(definition.key)}` has Prolog clauses too"
+                    hint = "Write all its rules with `if` and its facts without variables, or all with `:-`."
+                    raise Error(message, each.head.span, hint)
+                definitions.setdefault(definition.key, []).append(definition)
+        return {key: tuple(each) for key, each in definitions.items()}
+
+    def _productions(
+        self, maker: RuleMaker, written: list[WrittenProduction]
+    ) -> tuple[Production, ...]:
+        productions: dict[str | int, Production] = {}
+        for number, each in enumerate(written, 1):
+            with self._noting_mistakes(each.span):
+                production = maker.production(number, each)
+                first = productions.setdefault(production.name, production)
+                if first is not production:
+                    message = (
+                        f"a rule at {first.span.file}:{first.span.line} is named `{first.name}` too"
+                    )
+                    raise Error(message, each.span, "Give each rule a name of its own.")
+        return tuple(productions.values())
+
+    def _check_keys(self, facts: Iterable[Fact]) -> None:
+        keyed = {record.key: record for record in self.records.values() if record.key_columns}
+        seen: dict[tuple[Any, ...], Fact] = {}
+        for fact in facts if keyed else ():
+            if record := keyed.get(fact.key):
+                first = seen.setdefault(
+                    (fact.key, *(fact.row[at] for at in record.key_columns)), fact
+                )
+                if first.row != fact.row:
+                    fields = ", ".join(record.fields[at] for at in record.key_columns)
+                    message = f"a second `{record.name}` with the same `{fields}`"
+                    hint = f"The first is at {first.span.file}:{first.span.line}."
+                    self.reader.problems.append(Problem.at(fact.span, message, hint))
+
+
+def _all_conditions(
+    definitions: Mapping[Key, tuple[Definition, ...]], productions: Iterable[Production]
+) -> Iterator[Condition]:
+    for each in definitions.values():
+        for definition in each:
+            yield from binding.walk(definition.conditions)
+    for production in productions:
+        yield from binding.walk(production.conditions)
+        effects: list[Postcondition] = list(production.postconditions)
+        for effect in effects:
+            if isinstance(effect, ForAll):
+                yield from binding.walk(effect.conditions)
+                effects += effect.postconditions

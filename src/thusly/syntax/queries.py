@@ -1,0 +1,64 @@
+"""Goals, as Prolog and as conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from thusly.core.errors import Error
+from thusly.core.operators import Operators
+from thusly.core.source import Source, Span
+from thusly.core.terms import Variable, variables
+from thusly.syntax.conditions import Condition
+from thusly.syntax.fields import prolog_goal
+from thusly.syntax.model import Query, Rules
+from thusly.syntax.nodes import Node
+from thusly.syntax.parser import Parser
+from thusly.syntax.records import Record
+from thusly.syntax.rulemaker import RuleMaker
+from thusly.syntax.statements import with_keywords
+
+
+def read_query(
+    text: str, rules: Rules, *, operators: Operators | None = None, name: str = "<goal>"
+) -> Query:
+    """One goal. Its `?-` and its full stop may be left out."""
+    source = Source(name, text)
+    parser = Parser(source, operators or rules.operators, rules.flags, rules.has_rule_syntax)
+    tokens = parser.statement(needs_stop=False)
+    if not tokens:
+        raise Error("the goal is empty", Span(source, 0, 0), "Ask something like `parent(X, bob)`.")
+    node = parser.term(with_keywords(tokens) if rules.has_rule_syntax else tokens)
+    if more := parser.statement(needs_stop=False):
+        extra = Span(source, more[0].start, more[0].end)
+        raise Error("the goal goes on after its full stop", extra, "Join goals with a comma.")
+    node = node.args[0] if node.key == ("?-", 1) else node
+    return make_query(node, records_by_name(rules), rules.has_rule_syntax)
+
+
+def make_query(node: Node, records: Mapping[str, Record], rule_syntax: bool) -> Query:
+    goal = prolog_goal(node, records) if rule_syntax else node.term
+    shown = tuple(each for each in variables(node.term) if not each.name.startswith("_"))
+    unordered = rule_syntax and any(part.key == ("and", 2) for part in node.operands(",", "or"))
+    return Query(goal, shown, node, node.span, unordered)
+
+
+def records_by_name(rules: Rules) -> dict[str, Record]:
+    return {record.name: record for record in rules.records.values()}
+
+
+def maker_for(rules: Rules) -> RuleMaker:
+    relations = rules.declared | rules.definitions.keys()
+    return RuleMaker(
+        records_by_name(rules),
+        relations,
+        rules.clauses.keys(),
+        rules.functions.keys(),
+        rules.is_builtin,
+    )
+
+
+def conditions_of(
+    query: Query, rules: Rules, bound: Iterable[Variable] = ()
+) -> tuple[Condition, ...]:
+    """The goal as conditions, in which the variables `bound` are given."""
+    return maker_for(rules).goal(query.node, frozenset(bound))

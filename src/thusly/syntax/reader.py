@@ -1,0 +1,193 @@
+"""Files to statements. Declarations are obeyed on the way, as they can change how the rest reads."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+from thusly.core.errors import Error, Problem, did_you_mean
+from thusly.core.operators import KINDS, Operators
+from thusly.core.source import Source, Span
+from thusly.core.terms import CONS, Key
+from thusly.syntax.model import STRATEGIES, Fact
+from thusly.syntax.nodes import Node
+from thusly.syntax.parser import Parser
+from thusly.syntax.statements import Statement, read_statement
+from thusly.syntax.tokens import LAYOUT
+
+MOST_PROBLEMS = 100
+
+# Data files are mostly such facts, and this reads them ten times as fast as the parser.
+_SIMPLE = r"(?:[a-z][A-Za-z0-9_]*+|-?[0-9]{1,18}+)"
+_FLAT_FACT = re.compile(
+    rf"{LAYOUT}(([a-z][A-Za-z0-9_]*+)\(({_SIMPLE}(?:, ?{_SIMPLE})*+)\)\.)(?=\s|\Z)"
+)
+_IGNORED = ("discontiguous", "multifile", "meta_predicate", "public", "module_transparent")
+_LOADERS = ("consult", "include", "ensure_loaded", "use_module")
+
+
+def is_prolog(source: Source) -> bool:
+    return source.name.lower().endswith((".pl", ".pro", ".prolog"))
+
+
+class Reader:
+    """Collects the statements of one program's files, and every mistake in them."""
+
+    def __init__(
+        self, has_library: Callable[[str], bool], open_file: Callable[[str], Source] | None
+    ) -> None:
+        self.has_library = has_library
+        self.open_file = open_file
+        self.sources: list[Source] = []
+        self.statements: list[Statement | Fact] = []
+        self.problems: list[Problem] = []
+        self.operators = Operators.standard()
+        self.flags: dict[str, Any] = {}
+        self.dynamic: set[Key] = set()
+        self.tabled: set[Key] = set()
+        self.strategy: str | None = None
+        self.goal: Node | None = None
+        self.initializations: list[Node] = []
+        self.redefines_chance = False
+
+    def read(self, source: Source) -> None:
+        self.sources.append(source)
+        parser = Parser(source, self.operators, self.flags, rule_syntax=not is_prolog(source))
+        if source.text.startswith("#!"):
+            parser.offset = len(source.line_text(1))
+        while len(self.problems) < MOST_PROBLEMS:
+            self._read_flat_facts(parser)
+            try:
+                statement = read_statement(parser) if parser.rule_syntax else parser.read()
+                if statement is None or (
+                    isinstance(statement, Node) and statement.key == ("end_of_file", 0)
+                ):
+                    return
+                self._take(statement, parser)
+            except Error as error:
+                self.problems += error.problems
+
+    def _read_flat_facts(self, parser: Parser) -> None:
+        source, add, new = parser.source, self.statements.append, tuple.__new__
+        keys: dict[Key, Key] = {}
+        while found := _FLAT_FACT.match(source.text, parser.offset):
+            parts = found[3].replace(" ", "").split(",")
+            row = tuple([part if part >= "a" else int(part) for part in parts])
+            key = (found[2], len(row))
+            start, parser.offset = found.span(1)
+            add(
+                new(
+                    Fact,
+                    (keys.setdefault(key, key), row, new(Span, (source, start, parser.offset))),
+                )
+            )
+
+    def _take(self, statement: Statement, parser: Parser) -> None:
+        if isinstance(statement, Node) and statement.key in ((":-", 1), ("?-", 1)):
+            goals = statement.args[0].operands(",")
+            left = [goal for goal in goals if not self._declare(goal, parser)]
+            if not left:
+                return
+            if len(left) < len(goals):
+                body = left[-1]
+                for goal in reversed(left[:-1]):
+                    body = Node(
+                        (",", goal.term, body.term), (goal, body), goal.source, goal.start, body.end
+                    )
+                statement = Node((":-", body.term), (body,), *statement.span)
+        self.statements.append(statement)
+
+    def _declare(self, goal: Node, parser: Parser) -> bool:
+        """Obey the goal if it is a declaration, and say whether that is all there is to it."""
+        name, arity = goal.key or ("", 0)
+        if not arity:
+            return False
+        if name in ("dynamic", "table"):
+            keys = self.dynamic if name == "dynamic" else self.tabled
+            keys.update(_indicator(item) for arg in goal.args for item in _declared_items(arg))
+        elif (name, arity) == ("op", 3):
+            self._operator(goal)
+        elif (name, arity) == ("module", 2):
+            for export in goal.args[1].items():
+                if export.key == ("op", 3):
+                    self._operator(export)
+        elif name == "initialization":
+            self.initializations.append(goal.args[0])
+        elif name in _LOADERS or name == CONS:
+            for target in (goal if name == CONS else goal.args[0]).items():
+                self._load(target, parser)
+        elif (name, arity) == ("strategy", 1) and parser.rule_syntax:
+            self.strategy = known_strategy(goal.args[0].span.text, goal.args[0].span)
+        elif (name, arity) == ("goal", 1) and parser.rule_syntax:
+            self.goal = goal.args[0]
+        elif (name, arity) == ("unknown", 1):
+            self.flags["unknown"] = goal.args[0].span.text
+        elif (name, arity) == ("set_prolog_flag", 2):
+            if goal.term[1] in ("double_quotes", "unknown") and type(goal.term[2]) is str:
+                self.flags[goal.term[1]] = goal.term[2]
+            return False
+        else:
+            return name in _IGNORED or name in ("style_check", "encoding")
+        return True
+
+    def _operator(self, goal: Node) -> None:
+        priority, kind, names = goal.args
+        if type(priority.term) is not int or not 0 <= priority.term <= 1200:
+            raise Error("an operator's priority is a whole number from 0 to 1200", priority.span)
+        if type(kind.term) is not str or kind.term not in KINDS:
+            raise Error(f"an operator's kind is one of {', '.join(KINDS)}", kind.span)
+        for name in names.items():
+            if type(name.term) is not str or name.term == ",":
+                raise Error(f"`{name.span.text:.40}` cannot be made an operator", name.span)
+            self.operators.declare(priority.term, kind.term, name.term)
+            self.redefines_chance |= name.term == "::"
+
+    def _load(self, target: Node, parser: Parser) -> None:
+        name = "".join(
+            (target.args[0] if target.key == ("library", 1) else target).span.text.split()
+        )
+        if target.key == ("library", 1):
+            if not self.has_library(name):
+                # What follows may use that library's operators, and would bury this error.
+                parser.offset = len(parser.source.text)
+                raise Error(f"the library `{name:.40}` is not provided", target.span)
+            return
+        if self.open_file is None:
+            hint = "Load it with `allow_files=True`, or give both files to `thusly.load`."
+            raise Error("this program may not read other files", target.span, hint)
+        name = target.term if type(target.term) is str else name
+        path = os.path.join(os.path.dirname(parser.source.name), name)
+        path = next((path + end for end in (".pl", ".rules") if os.path.isfile(path + end)), path)
+        if all(os.path.abspath(path) != os.path.abspath(source.name) for source in self.sources):
+            try:
+                source = self.open_file(path)
+            except Error as error:
+                raise Error(f"{path}: {error.message}", target.span, error.hint) from None
+            self.read(source)
+
+
+def known_strategy(name: str, span: Span | None = None) -> str:
+    if name not in STRATEGIES:
+        hint = did_you_mean(name, STRATEGIES) or f"The strategies are {', '.join(STRATEGIES)}."
+        raise Error(f"there is no strategy `{name:.40}`", span, hint)
+    return name
+
+
+def _declared_items(node: Node) -> list[Node]:
+    items = node.items()
+    return [
+        part
+        for item in items
+        for part in (item.args[0].items() if item.key == ("as", 2) else [item])
+    ]
+
+
+def _indicator(node: Node) -> Key:
+    term = node.term[2] if node.key == (":", 2) else node.term
+    match term:
+        case ("/" | "//" as slash, str(name), int(arity)) if arity >= 0:
+            return name, arity + 2 * (slash == "//")
+    hint = "Tabling by modes is not provided." if node.args and node.term[0] != "/" else None
+    raise Error("expected a name and an arity, such as `parent/2`", node.span, hint)
