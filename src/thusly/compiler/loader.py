@@ -1,4 +1,4 @@
-"""Runs generated source, and leads its errors back to the rules. The only module that calls exec."""
+"""Runs generated source and leads its errors back to the rules. Only this module calls exec."""
 
 from __future__ import annotations
 

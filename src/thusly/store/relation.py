@@ -32,6 +32,9 @@ class Relation:
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
 
+    def __reversed__(self) -> Iterator[Row]:
+        return reversed(self.rows)
+
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -56,6 +59,23 @@ class Relation:
         wanted = values[0] if len(columns) == 1 else tuple(values)
         rows: Collection[Row] = self.index(columns).get(wanted, ())
         return rows
+
+    def peek(self, columns: Columns, values: Sequence[Cell]) -> Collection[Row] | None:
+        """What `lookup` gives, or None if that would take a new index."""
+        if not columns or not self.rows:
+            return self.rows
+        wanted = dict(zip(columns, values, strict=True))
+        if len(wanted) == len(next(iter(self.rows))):
+            row = tuple(wanted[column] for column in range(len(wanted)))
+            return [row] if row in self.rows else []
+        buckets = [
+            self.lookup(indexed, [wanted[column] for column in indexed])
+            for indexed in self._indexes
+            if wanted.keys() >= set(indexed)
+        ]
+        if not buckets:
+            return None
+        return [row for row in min(buckets, key=len) if all(row[c] == wanted[c] for c in wanted)]
 
     def add(self, row: Row, mark: int = 0) -> None:
         """Add a row that is not here."""

@@ -1,0 +1,331 @@
+"""Writes steps as nested Python loops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from thusly.compiler import runtime
+from thusly.compiler.aggregates import AGGREGATES
+from thusly.compiler.expressions import ExpressionWriter
+from thusly.compiler.patterns import is_small
+from thusly.compiler.steps import (
+    Absent,
+    Bind,
+    Count,
+    Either,
+    Gather,
+    Present,
+    Scan,
+    Solve,
+    Step,
+    Test,
+    by_name,
+    is_test,
+)
+from thusly.compiler.writing import tuple_text
+from thusly.core.cells import Struct
+from thusly.core.terms import Key, Pattern, Variable, variables
+from thusly.store import Columns
+from thusly.syntax.conditions import Evaluate
+
+# CPython refuses more than 20 nested blocks, so a longer join starts in a second function.
+_LOOPS_IN_A_FUNCTION = 12
+_NESTED_IFS = 3
+_NESTED_TESTS = 4
+
+
+class Emitter(ExpressionWriter):
+    """Subclasses shape the outer join's scans through `candidates`, `entered` and `leaving`.
+
+    A seed's rows are the parameter `seeds`. With `snapshot`, each loop copies its rows first, so
+    that relations may change while it runs. `carried` are locals that every inner function gets.
+    """
+
+    carried: Sequence[str] = ()
+    snapshot = False
+    _in_loop = False
+    _open_ifs = 0
+    _nesting = 0
+
+    def rows(self, key: Key) -> str:
+        return self.hoist(f"relations[{self.module.key(key)}].rows", "rows")
+
+    def index(self, key: Key, columns: Columns) -> str:
+        return self.hoist(f"relations[{self.module.key(key)}].index({columns})", "index")
+
+    def candidates(self, step: Scan, bucket: str) -> str:
+        """The expression that a scan loops over."""
+        return bucket
+
+    def entered(self, step: Scan, row: str) -> None:
+        """Write the first lines of a scan's loop."""
+
+    def leaving(self, step: Scan) -> None:
+        """Write the last lines of a scan's loop, which rows that failed a test do not reach."""
+
+    def join(self, steps: Sequence[Step], innermost: Callable[[], object]) -> None:
+        """Write the steps, and inside them what `innermost` writes. Joins may follow each other."""
+        outer = self._in_loop, self._open_ifs
+        self._in_loop, self._open_ifs = False, 0
+        with self.scope():
+            loops = [at for at, step in enumerate(steps) if _is_loop(step)]
+            if len(loops) > _LOOPS_IN_A_FUNCTION:
+                split = loops[-_LOOPS_IN_A_FUNCTION]
+                self._start_elsewhere(steps[:split])
+                steps = steps[split:]
+            self._nest(steps, innermost)
+        self._in_loop, self._open_ifs = outer
+
+    def _nest(self, steps: Sequence[Step], innermost: Callable[[], object]) -> None:
+        outer_span = self.span
+        for at, step in enumerate(steps):
+            self.span = step.condition.span
+            self.step(step)
+            if isinstance(step, Scan) and not self._nesting:
+                self.span = outer_span
+                with self.scope():
+                    self._nest(steps[at + 1 :], innermost)
+                self.leaving(step)
+                return
+        self.span = outer_span
+        innermost()
+
+    def _start_elsewhere(self, steps: Sequence[Step]) -> None:
+        given = list(self.locals)
+        names: dict[Variable, str] = {}
+        found: list[str] = []
+
+        def hand_over() -> None:
+            names.update(self.names)
+            found.extend(self.locals[len(given) :])
+            self.line(f"yield {tuple_text(found)}")
+
+        with self.function("start", given) as start:
+            self.join(steps, hand_over)
+        self.names = names
+        self.locals += found
+        self.loop(tuple_text(found), f"{start}({', '.join(given)})")
+
+    def loop(self, target: str, iterable: str) -> None:
+        self.open(f"for {target} in {iterable}:")
+        self._in_loop = True
+
+    @property
+    def skip(self) -> str:
+        return "continue" if self._in_loop else "return"
+
+    def require(self, test: str) -> None:
+        """Go on only where the expression is true."""
+        if not self._in_loop and self._open_ifs < _NESTED_IFS:
+            self._open_ifs += 1
+            self.open(f"if {test}:")
+            return
+        if not self._in_loop:
+            self.loop("_", "(None,)")
+        self.line(f"if not {test}: continue")
+
+    def step(self, step: Step) -> None:
+        """Write one step. Its block stays open to the end of the scope."""
+        if is_test(step):
+            self.require(self.holds(step))
+            return
+        match step:
+            case Scan():
+                self.scan(step)
+            case Bind():
+                self._bind(step)
+            case Count():
+                self._count(step)
+            case Either():
+                self._either_branch(step)
+            case Gather():
+                result = self.fresh("result")
+                self.line(f"{result} = {self.aggregate(step)}")
+                if step.condition.function in ("min", "max"):
+                    self.require(f"({result} is not None)")
+                self.destructure(step.condition.result, result)
+            case Solve():
+                self._loop_over(step.outputs, self._solutions(step))
+
+    def bucket(self, step: Scan) -> str:
+        """The expression for the rows that may match."""
+        match = step.condition
+        if step.is_seed:
+            return "seeds"
+        if not step.columns:
+            return self.rows(match.key)
+        return f"{self.index(match.key, step.columns)}.get({self.wanted(step)}, ())"
+
+    def wanted(self, step: Scan | Present) -> str:
+        """The expression that the step looks up in its index."""
+        patterns = [step.condition.args[column] for column in step.columns]
+        return self.cell(patterns[0]) if len(patterns) == 1 else self.row(patterns)
+
+    def scan(self, step: Scan) -> None:
+        bucket = f"list({self.bucket(step)})" if self.snapshot else self.bucket(step)
+        row = self.fresh("row")
+        self.loop(row, bucket if self._nesting else self.candidates(step, bucket))
+        if not step.single:
+            self.burn()
+        if not self._nesting:
+            self.entered(step, row)
+        args = step.condition.args
+        self.unpack([None if c in step.columns else arg for c, arg in enumerate(args)], row)
+
+    def unpack(self, patterns: Sequence[Pattern | None], row: str) -> None:
+        """Match a row's cells against patterns. None matches anything."""
+        if any(pattern is not None for pattern in patterns):
+            target, unchecked = self._targets(patterns)
+            self.line(f"{target} = {row}")
+            for pattern, name in unchecked:
+                self.destructure(pattern, name)
+
+    def _targets(self, patterns: Iterable[Pattern | None]) -> tuple[str, list[tuple[Pattern, str]]]:
+        """The left side of an assignment from a row, and the cells that must then be matched."""
+        targets, unchecked = [], []
+        for pattern in patterns:
+            if pattern is None:
+                targets.append("_")
+            elif type(pattern) is Variable and pattern not in self.names:
+                targets.append(self.names.setdefault(pattern, self.fresh("v")))
+            else:
+                targets.append(self.fresh("cell"))
+                unchecked.append((pattern, targets[-1]))
+        return ", ".join(targets) if len(targets) > 1 else tuple_text(targets), unchecked
+
+    def _loop_over(self, patterns: Sequence[Pattern], rows: str) -> None:
+        target, unchecked = self._targets(patterns)
+        self.loop(target, rows)
+        self.burn()
+        for pattern, name in unchecked:
+            self.destructure(pattern, name)
+
+    def destructure(self, pattern: Pattern, cell: str) -> None:
+        """Match the cell in a local against a pattern, binding the variables that are new."""
+        if self.is_bound(pattern):
+            self.require(f"({cell} == {self.cell(pattern)})")
+        elif type(pattern) is Variable:
+            self.names[pattern] = cell
+        elif is_small(pattern):
+            self.require(
+                f"(type({cell}) is {self.constant(Struct, 'Struct')}"
+                f" and {cell}.functor == {self.constant(pattern[0])}"
+                f" and len({cell}.args) == {len(pattern) - 1})"
+            )
+            self.unpack(pattern[1:], f"{cell}.args")
+        else:
+            inside, parts = tuple(variables(pattern)), self.fresh("parts")
+            take_apart = self.constant(runtime.take_apart, "take_apart")
+            self.line(
+                f"{parts} = {take_apart}({self.constant(pattern)}, {cell}, {self.constant(inside)})"
+            )
+            self.require(parts)
+            self.unpack(inside, parts)
+
+    def _bind(self, step: Bind) -> None:
+        condition = step.condition
+        if isinstance(condition, Evaluate):
+            target, value = condition.target, self.computed(condition.expression)
+        elif self.is_bound(condition.right):
+            target, value = condition.left, self.cell(condition.right)
+        else:
+            target, value = condition.right, self.cell(condition.left)
+        cell = self.fresh("v")
+        self.line(f"{cell} = {value}")
+        self.destructure(target, cell)
+
+    def _count(self, step: Count) -> None:
+        low, high, target = step.condition.low, step.condition.high, step.condition.target
+        bounds = f"{self.number(low)}, {self.number('inf' if high == 'infinite' else high)}"
+        if self.is_bound(target):
+            is_between = self.constant(runtime.is_between, "is_between")
+            self.require(f"{is_between}({bounds}, {self.cell(target)})")
+        else:
+            number = self.fresh("v")
+            self.loop(number, f"{self.constant(runtime.between, 'between')}({bounds}, budget)")
+            self.destructure(target, number)
+
+    def _solutions(self, step: Solve) -> str:
+        solve = self.constant(runtime.solve, "solve")
+        return f"{solve}({self.constant(step)}, {self.row(step.inputs)}, solver, budget)"
+
+    @contextmanager
+    def _inside(self, shared: Iterable[Variable]) -> Iterator[None]:
+        """Within a `not`, an `or` or an aggregate, which see only the variables they share."""
+        with self.scope():
+            self.names = {each: self.names[each] for each in by_name(shared) if each in self.names}
+            self._nesting += 1
+            yield
+            self._nesting -= 1
+
+    def _passed(self) -> list[str]:
+        return list(dict.fromkeys([*self.names.values(), *self.carried]))
+
+    def _either_branch(self, step: Either) -> None:
+        def give() -> None:
+            self.line(f"yield {tuple_text(self.names.get(each, 'None') for each in step.outputs)}")
+
+        with self._inside(step.condition.shared):
+            passed = self._passed()
+            with self.function("either", passed) as either:
+                for branch in step.branches:
+                    self.join(branch, give)
+                if not step.branches:
+                    self.line("return ()")
+        self._loop_over(step.outputs, f"dict.fromkeys({either}({', '.join(passed)}))")
+
+    def aggregate(self, step: Gather) -> str:
+        """The expression for an aggregate's result, which is None where it does not hold."""
+        function = step.condition.function
+        return f"{self.constant(AGGREGATES[function], f'{function}_of')}({self.gathered(step)})"
+
+    def gathered(self, step: Gather) -> str:
+        """The expression for the list of what an aggregate is taken over."""
+        with self._inside(step.condition.shared):
+            passed = self._passed()
+            with self.function("gather", passed) as gather:
+                self.line("found = []")
+                self.join(step.steps, lambda: self.line(f"found.append({self.template(step)})"))
+                self.line("return found")
+        return f"{gather}({', '.join(passed)})"
+
+    def template(self, step: Gather) -> str:
+        function, template = step.condition.function, step.condition.template
+        if function == "count":
+            return "1"
+        return self.cell(template) if function in ("bag", "set") else self.computed(template)
+
+    def holds(self, step: Step) -> str:
+        """The expression for a step that binds nothing."""
+        match step:
+            case Present(condition=match):
+                if len(step.columns) == len(match.args):
+                    return f"({self.row(match.args)} in {self.rows(match.key)})"
+                if not step.columns:
+                    return f"bool({self.rows(match.key)})"
+                return f"({self.wanted(step)} in {self.index(match.key, step.columns)})"
+            case Test():
+                return self.test(step.condition)
+            case Absent():
+                with self._inside(step.condition.shared):
+                    return f"(not {self._some_match(step.steps)})"
+            case Either():
+                with self._inside(step.condition.shared):
+                    return f"({' or '.join(map(self._some_match, step.branches)) or False})"
+            case Solve():
+                return f"(next({self._solutions(step)}, None) is not None)"
+        raise TypeError(f"{type(step).__name__} is not a test")
+
+    def _some_match(self, steps: Sequence[Step]) -> str:
+        if all(map(is_test, steps)) and self._nesting % _NESTED_TESTS:
+            tests = [self.holds(step) for step in steps]
+            return tests[0] if len(tests) == 1 else f"({' and '.join(tests) or True})"
+        passed = self._passed()
+        with self.function("exists", passed) as exists:
+            self.join(steps, lambda: self.line("return True"))
+        return f"{exists}({', '.join(passed)})"
+
+
+def _is_loop(step: Step) -> bool:
+    return isinstance(step, Scan | Count | Either | Solve) and not is_test(step)

@@ -1,0 +1,147 @@
+"""Python expressions for patterns, arithmetic and tests, once their variables are bound."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from thusly.compiler.module import Module
+from thusly.compiler.patterns import fill, is_small
+from thusly.compiler.runtime import number_cell, number_reader
+from thusly.compiler.writing import FunctionWriter, tuple_text
+from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, ISO_FUNCTIONS, call_function, is_number
+from thusly.core.cells import Struct, freeze
+from thusly.core.ordering import sort_key
+from thusly.core.terms import Pattern, Variable, key_of, variables
+from thusly.core.values import from_term
+from thusly.syntax.conditions import Compare, Function
+from thusly.syntax.model import Rules
+
+_NUMERIC_TESTS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "==", "=\\=": "!="}
+_EQUALITY_TESTS = {"==": "==", "\\==": "!=", "\\=": "!="}
+_ORDER_TESTS = {"@<": "<", "@>": ">", "@=<": "<=", "@>=": ">="}
+_TEST_NAMES = {"<": "lt", ">": "gt", "=<": "le", ">=": "ge", "=:=": "eq", "=\\=": "ne"}
+_INTEGER_FORMS = {
+    ("+", 2): "({} + {})",
+    ("-", 2): "({} - {})",
+    ("-", 1): "(-{})",
+    ("abs", 1): "abs({})",
+    ("min", 2): "min({}, {})",
+    ("max", 2): "max({}, {})",
+}
+_KEEPS_INTEGERS = {("*", 2): "times", ("//", 2): "quotient", ("mod", 2): "mod", ("rem", 2): "rem"}
+_FUNCTION_NAMES = {("+", 2): "plus", ("-", 2): "minus", ("/", 2): "divide", **_KEEPS_INTEGERS}
+_LITERAL_BITS = 62
+
+
+class ExpressionWriter(FunctionWriter):
+    def __init__(
+        self,
+        module: Module,
+        rules: Rules,
+        name: str,
+        bound: Iterable[Variable] = (),
+        parameters: Sequence[str] = (),
+    ) -> None:
+        super().__init__(module, name, bound, parameters)
+        self.rules = rules
+        self._table = ISO_FUNCTIONS if rules.flags.get("iso") in (True, "true") else FUNCTIONS
+
+    def is_bound(self, pattern: Pattern) -> bool:
+        return all(variable in self.names for variable in variables(pattern))
+
+    def cell(self, pattern: Pattern) -> str:
+        if type(pattern) is Variable:
+            return self.names[pattern]
+        if _is_literal(pattern):
+            return str(pattern)
+        inside = variables(pattern)
+        if not inside:
+            return self.constant(freeze(pattern))
+        if is_small(pattern):
+            functor = self.constant(pattern[0])
+            return f"{self.constant(Struct, 'Struct')}({functor}, {self.row(pattern[1:])})"
+        bindings = ", ".join(f"{self.constant(each)}: {self.names[each]}" for each in inside)
+        return f"{self.constant(fill, 'fill')}({self.constant(pattern)}, {{{bindings}}})"
+
+    def row(self, patterns: Iterable[Pattern]) -> str:
+        return tuple_text(map(self.cell, patterns))
+
+    def number(self, expression: Pattern) -> str:
+        """The expression's value, as a plain Python number."""
+        return self._either([expression], "{}", self._any_number(expression))
+
+    def computed(self, expression: Pattern) -> str:
+        """The expression's value, as a cell."""
+        boxed = f"{self.constant(number_cell, 'number_cell')}({self._any_number(expression)})"
+        return self._either([expression], "{}", boxed)
+
+    def test(self, condition: Compare | Function) -> str:
+        if isinstance(condition, Function):
+            functions, name = self.rules.functions, condition.name
+            call = self.constant(call_function, "call_function")
+            called = f"{self.constant(functions[name])}, {self.constant(name)}"
+            result = f"{call}({called}, {self.row(condition.args)}, {self.constant(functions)})"
+            return f"{self.constant(from_term, 'from_term')}({result})"
+        operator, sides = condition.operator, [condition.left, condition.right]
+        if operator in _NUMERIC_TESTS:
+            compare = self.constant(COMPARISONS[operator], _TEST_NAMES[operator])
+            general = f"{compare}({', '.join(map(self._any_number, sides))})"
+            return self._either(sides, f"{{}} {_NUMERIC_TESTS[operator]} {{}}", general)
+        left, right = map(self.cell, sides)
+        if operator in _EQUALITY_TESTS:
+            return f"({left} {_EQUALITY_TESTS[operator]} {right})"
+        key = self.constant(sort_key, "sort_key")
+        return f"({key}({left}) {_ORDER_TESTS[operator]} {key}({right}))"
+
+    def _either(self, expressions: list[Pattern], form: str, general: str) -> str:
+        """Python's own operators while every variable holds an integer, else the general rules."""
+        parts = [self._integer(each) if is_small(each) else None for each in expressions]
+        if None in parts:
+            return general
+        inside = variables(("", *expressions))
+        if not inside:
+            return f"({form.format(*parts)})"
+        all_integers = " is ".join(f"type({self.names[each]})" for each in inside)
+        return f"({form.format(*parts)} if {all_integers} is int else {general})"
+
+    def _integer(self, expression: Pattern) -> str | None:
+        if type(expression) in (Variable, int):
+            return self.cell(expression)
+        if type(expression) is not tuple or expression[0] in self.rules.functions:
+            return None
+        key = key_of(expression)
+        parts = [self._integer(part) for part in expression[1:]]
+        if None in parts:
+            return None
+        if key in _INTEGER_FORMS:
+            return _INTEGER_FORMS[key].format(*parts)
+        # Only a product of two unknowns can grow fast enough to need the limit on digits.
+        if key == ("*", 2) and any(map(_is_literal, expression[1:])):
+            return "({} * {})".format(*parts)
+        if key == ("mod", 2) and _is_literal(expression[2]) and expression[2]:
+            return "({} % {})".format(*parts)
+        if key in _KEEPS_INTEGERS:
+            return "{}({}, {})".format(
+                self.constant(self._table[key], _KEEPS_INTEGERS[key]), *parts
+            )
+        return None
+
+    def _any_number(self, expression: Pattern) -> str:
+        if is_number(expression):
+            return (
+                self.cell(expression) if type(expression) is int else self.constant(expression[1])
+            )
+        if (
+            type(expression) is tuple
+            and (key := key_of(expression)) in self._table
+            and key[0] not in self.rules.functions
+            and is_small(expression)
+        ):
+            function = self.constant(self._table[key], _FUNCTION_NAMES.get(key))
+            return f"{function}({', '.join(map(self._any_number, expression[1:]))})"
+        number = self.constant(number_reader(self.rules.functions, self._table), "number")
+        return f"{number}({self.cell(expression)})"
+
+
+def _is_literal(pattern: Pattern) -> bool:
+    return type(pattern) is int and pattern.bit_length() < _LITERAL_BITS

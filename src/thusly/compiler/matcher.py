@@ -1,0 +1,57 @@
+"""Ready-made functions for those who need no code of their own inside a join."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from thusly.compiler.emitter import Emitter
+from thusly.compiler.module import Module
+from thusly.compiler.steps import steps_of
+from thusly.core.cells import Cell, Row
+from thusly.core.source import Span
+from thusly.core.terms import Pattern, Variable
+from thusly.syntax.binding import variables_of, walk
+from thusly.syntax.conditions import Call, Condition, Match
+from thusly.syntax.model import Rules
+
+
+def matcher(
+    rules: Rules,
+    conditions: Sequence[Condition],
+    bound: Sequence[Variable],
+    wanted: Sequence[Pattern],
+    *,
+    seed: Match | None = None,
+    snapshot: bool = False,
+) -> Callable[..., Iterator[Row]]:
+    """A generator `f(relations, solver, budget, *bound)` of the cells of `wanted` in each match.
+
+    A row may come again if `wanted` leaves variables out. With a `seed`, the rows that it ranges
+    over come before `bound`. With `snapshot`, relations may change between matches.
+    """
+    module = Module()
+    emitter = Emitter(module, rules, "matches", bound, ["seeds"] if seed else [])
+    emitter.snapshot = snapshot or calls_prolog(conditions)
+    steps = steps_of(rules, conditions, bound, variables_of(*wanted), seed)
+    emitter.join(steps, lambda: emitter.line(f"yield {emitter.row(wanted)}"))
+    emitter.finish()
+    matches: Callable[..., Iterator[Row]] = module.load()["matches"]
+    return matches
+
+
+def evaluator(
+    rules: Rules, expression: Pattern, bound: Sequence[Variable], span: Span | None = None
+) -> Callable[..., Cell]:
+    """A function from the cells of `bound` to the cell of an arithmetic expression."""
+    module = Module()
+    emitter = Emitter(module, rules, "value", bound)
+    emitter.span = span
+    emitter.line(f"return {emitter.computed(expression)}")
+    emitter.finish()
+    return partial(module.load()["value"], None, None, None)
+
+
+def calls_prolog(conditions: Sequence[Condition]) -> bool:
+    """If so, facts may be asserted in the middle of a join."""
+    return any(isinstance(each, Call) for each in walk(conditions))

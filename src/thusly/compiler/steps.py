@@ -1,0 +1,235 @@
+"""The small language between conditions and Python: what a join does, one step at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from thusly.compiler.ordering import can_raise, join_order, order, outer_variables
+from thusly.core.terms import Key, Variable, variables
+from thusly.store import Columns
+from thusly.syntax.binding import binds, variables_of
+from thusly.syntax.conditions import (
+    Aggregate,
+    Between,
+    Call,
+    Compare,
+    Condition,
+    Evaluate,
+    Function,
+    Match,
+    Not,
+    Or,
+    Unify,
+)
+from thusly.syntax.model import Rules
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    """Each row that the index on `columns` gives, or with no columns each row.
+
+    A seed ranges over the rows that the function is given. `single` says that the columns are a key.
+    """
+
+    condition: Match
+    columns: Columns
+    single: bool = False
+    is_seed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Present:
+    """Some row has the bound values in `columns`. Nothing needs its other values."""
+
+    condition: Match
+    columns: Columns
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    condition: Compare | Function
+
+
+@dataclass(frozen=True, slots=True)
+class Bind:
+    condition: Unify | Evaluate
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    condition: Between
+
+
+@dataclass(frozen=True, slots=True)
+class Absent:
+    condition: Not
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Either:
+    """Each distinct value of `outputs` that a branch gives. With no outputs it is a test."""
+
+    condition: Or
+    branches: tuple[tuple[Step, ...], ...]
+    outputs: tuple[Variable, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Gather:
+    condition: Aggregate
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Solve:
+    """Each distinct value of `outputs` among a Prolog goal's solutions.
+
+    The goal is given only `inputs`, whatever else is bound, since a predicate with a cut may
+    answer differently when it knows more. The `ground` outputs must get a value.
+    """
+
+    condition: Call
+    inputs: tuple[Variable, ...]
+    outputs: tuple[Variable, ...]
+    ground: frozenset[Variable]
+
+
+Step: TypeAlias = Scan | Present | Test | Bind | Count | Absent | Either | Gather | Solve
+
+
+def steps_of(
+    rules: Rules,
+    conditions: Sequence[Condition],
+    bound: Iterable[Variable],
+    wanted: Iterable[Variable],
+    seed: Match | None = None,
+    reorder: bool = True,
+    large: Collection[Key] = (),
+    counting: bool = False,
+) -> tuple[Step, ...]:
+    """The steps that find the values of `wanted` for which the conditions hold.
+
+    A seed comes first, whether or not it is one of the conditions. With `reorder` off, the
+    conditions keep the order that `order` gives. With `counting`, each match is found exactly once.
+    """
+    given = set(bound)
+    seeded = given | binds(seed) if seed else given
+    planner = _Planner(rules, large, reorder)
+    steps = planner.plan(conditions, given, seeded, set(wanted), counting, seed)
+    return (Scan(seed, (), is_seed=True), *steps) if seed else steps
+
+
+def is_test(step: Step) -> bool:
+    """Whether the step binds nothing."""
+    if isinstance(step, Either | Solve):
+        return not step.outputs
+    return isinstance(step, Present | Test | Absent)
+
+
+@dataclass(frozen=True, slots=True)
+class _Planner:
+    rules: Rules
+    large: Collection[Key]
+    reorder: bool = True
+
+    def plan(
+        self,
+        conditions: Sequence[Condition],
+        given: AbstractSet[Variable],
+        bound: AbstractSet[Variable],
+        wanted: AbstractSet[Variable],
+        counting: bool,
+        seed: Match | None = None,
+    ) -> tuple[Step, ...]:
+        """`given` is what the rule itself has bound by now, and `bound` adds what a seed has."""
+        known = set(given)
+        given_to: dict[Condition, set[Variable]] = {}
+        for condition in order(conditions, given):
+            given_to[condition] = known & outer_variables(condition)
+            known |= binds(condition)
+        ordered = [condition for condition in given_to if condition is not seed]
+        if self.reorder:
+            ordered = join_order(ordered, bound, self.large)
+        last_use = {v: at for at, each in enumerate(ordered) for v in outer_variables(each)}
+        known = set(bound)
+        steps = []
+        for at, condition in enumerate(ordered):
+            outer = outer_variables(condition)
+            needed = {each for each in outer - known if each in wanted or last_use[each] > at}
+            steps.append(
+                self._step(condition, given_to[condition], outer & known, needed, counting)
+            )
+            known |= outer
+        return tuple(steps)
+
+    def _step(
+        self,
+        condition: Condition,
+        given: set[Variable],
+        bound: set[Variable],
+        needed: set[Variable],
+        counting: bool,
+    ) -> Step:
+        inner = _Planner(self.rules, self.large)
+        match condition:
+            case Match():
+                return self._match(condition, bound, bool(needed) or counting)
+            case Compare() | Function():
+                return Test(condition)
+            case Unify() | Evaluate():
+                return Bind(condition)
+            case Between():
+                return Count(condition)
+            case Not():
+                return Absent(
+                    condition, inner.plan(condition.conditions, bound, bound, set(), False)
+                )
+            case Aggregate():
+                shared, template = condition.shared, variables_of(condition.template)
+                return Gather(
+                    condition, inner.plan(condition.conditions, shared, shared, template, True)
+                )
+            case Or():
+                given = given if can_raise(condition) else bound
+                branches = tuple(
+                    inner.plan(branch, given, bound, needed, counting)
+                    for branch in condition.branches
+                )
+                outputs = _bound_inside(condition) - bound if counting else needed
+                return Either(condition, branches, by_name(outputs))
+            case Call():
+                ground = needed | (bound - given)
+                outputs = binds(condition) - given if counting else ground
+                return Solve(condition, by_name(given), by_name(outputs), frozenset(ground))
+
+    def _match(self, condition: Match, bound: set[Variable], every_row: bool) -> Step:
+        args = condition.args
+        columns = tuple(c for c, arg in enumerate(args) if bound.issuperset(variables(arg)))
+        rest = [arg for column, arg in enumerate(args) if column not in columns]
+        if not rest:
+            return Present(condition, columns)
+        record = self.rules.records.get(condition.key)
+        key = record.key_columns if record else ()
+        single = bool(key) and set(key) <= set(columns)
+        if single and len(key) < len(columns):
+            # The key's index is there already, and leaves one row to test.
+            return Scan(condition, key, single)
+        is_plain = all(type(arg) is Variable for arg in rest) and len(set(rest)) == len(rest)
+        if is_plain and not every_row:
+            return Present(condition, key if single else columns)
+        return Scan(condition, key if single else columns, single)
+
+
+def by_name(found: Iterable[Variable]) -> tuple[Variable, ...]:
+    """Variables in an order that does not depend on the hash seed."""
+    return tuple(sorted(found, key=lambda variable: variable.name))
+
+
+def _bound_inside(condition: Condition) -> set[Variable]:
+    if isinstance(condition, Or):
+        return {v for branch in condition.branches for each in branch for v in _bound_inside(each)}
+    return binds(condition)
