@@ -7,13 +7,17 @@ import operator
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Decimal
+from importlib import import_module
 from time import process_time, time_ns
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from thusly.core import limits
 from thusly.core.terms import Key
 from thusly.core.thrown import PrologError, evaluation_error, resource_error, type_error
 from thusly.core.values import to_term
+
+if TYPE_CHECKING:
+    from random import Random
 
 Number: TypeAlias = Any
 Binary: TypeAlias = Callable[[Number, Number], Number]
@@ -248,16 +252,16 @@ def _extreme(beats: Callable[[Number, Number], bool]) -> Binary:
     return choose
 
 
-def _random_below(bound: Any) -> int:
-    from random import randrange
+def random_functions(generator: Random | None = None) -> dict[Key, Callable[..., Number]]:
+    """The functions of chance, drawing on a generator or else on Python's shared one."""
 
-    return int(_attempt(randrange, _integer(bound)))
+    def source() -> Any:
+        return generator or import_module("random")
 
-
-def _random_float() -> float:
-    from random import random
-
-    return random()
+    return {
+        ("random", 1): lambda bound: _attempt(source().randrange, _integer(bound)),
+        ("random_float", 0): lambda: source().random(),
+    }
 
 
 _truncate = _rounding(math.trunc)
@@ -319,8 +323,7 @@ FUNCTIONS: dict[Key, Callable[..., Number]] = {
     ("min_integer", 0): lambda: -(1 << 63),
     ("max_tagged_integer", 0): lambda: (1 << 60) - 1,
     ("min_tagged_integer", 0): lambda: -(1 << 60),
-    ("random", 1): _random_below,
-    ("random_float", 0): _random_float,
+    **random_functions(),
     ("cputime", 0): process_time,
     ("realtime", 0): lambda: time_ns() // 10**9,
 }

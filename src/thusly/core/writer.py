@@ -233,7 +233,7 @@ class _Writer:
         tasks.append((_OPERAND, term[1], self.left_priority(deref(term[1]), operator), depth))
 
     def left_priority(self, left: Term, operator: Operator) -> int:
-        """Lower than usual where the left operand's own last argument could take in the operator."""
+        """Lower than usual where the left operand's last argument could take in the operator."""
         inner = self.operator_of(left[0], len(left) - 1) if type(left) is tuple else None
         if inner and inner.kind[-1] == "y" and inner.priority == operator.priority:
             return operator.priority - 1

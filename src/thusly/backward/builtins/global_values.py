@@ -1,0 +1,80 @@
+"""Values that a knowledge base keeps by name: global variables, counters and fresh atoms."""
+
+from __future__ import annotations
+
+from thusly.backward.builtins.arguments import atom_of, atomic_text, bound, value_of
+from thusly.backward.copying import copy_term
+from thusly.backward.protocol import Context, Table
+from thusly.core.arithmetic import number_term
+from thusly.core.terms import Term, key_of
+from thusly.core.thrown import existence_error
+
+table = Table()
+
+
+def _kept(m: Context, family: str) -> dict[Term, Term]:
+    kept: dict[Term, Term] = m.globals.setdefault(family, {})
+    return kept
+
+
+@table.deterministic("nb_setval")
+def nb_setval(m: Context, name: Term, value: Term) -> bool:
+    _kept(m, "variables")[atom_of(name)] = copy_term(value)
+    return True
+
+
+@table.deterministic("b_setval")
+def b_setval(m: Context, name: Term, value: Term) -> bool:
+    values = _kept(m, "variables")
+    if atom_of(name) in values:
+        before = values[name]
+        m.on_backtrack(lambda: values.update({name: before}))
+    else:
+        m.on_backtrack(lambda: values.pop(name, None))
+    values[name] = value
+    return True
+
+
+@table.deterministic("nb_getval", "b_getval")
+def getval(m: Context, name: Term, value: Term) -> bool:
+    values = _kept(m, "variables")
+    if atom_of(name) not in values:
+        raise existence_error("variable", name, "Give it a value first, with nb_setval/2.")
+    return m.unify(value, values[name])
+
+
+@table.nondeterministic("nb_current")
+def nb_current(m: Context, name: Term, value: Term) -> list[tuple[Term, Term]]:
+    return list(_kept(m, "variables").items())
+
+
+@table.deterministic("nb_delete")
+def nb_delete(m: Context, name: Term) -> bool:
+    _kept(m, "variables").pop(atom_of(name), None)
+    return True
+
+
+@table.deterministic("flag")
+def flag(m: Context, name: Term, old: Term, new: Term) -> bool:
+    counters, key = _kept(m, "counters"), key_of(bound(name))
+    if not m.unify(old, counters.get(key, 0)):
+        return False
+    new = bound(new)
+    counters[key] = new if type(new) is str else number_term(value_of(m, new))
+    return True
+
+
+@table.deterministic("gensym")
+def gensym(m: Context, base: Term, fresh: Term) -> bool:
+    counts, stem = _kept(m, "stems"), atomic_text(base)
+    counts[stem] = counts.get(stem, 0) + 1
+    return m.unify(fresh, f"{stem}{counts[stem]}")
+
+
+@table.deterministic("reset_gensym", arities=(0, 1))
+def reset_gensym(m: Context, base: Term = None) -> bool:
+    if base is None:
+        _kept(m, "stems").clear()
+    else:
+        _kept(m, "stems").pop(atomic_text(base), None)
+    return True
