@@ -1,1 +1,72 @@
-"""Thusly."""
+"""Thusly: a rule engine that shows its reasoning.
+
+Start with `load` or `parse`, then `Program.start`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from thusly.api import KnowledgeBase, Program, load, parse
+    from thusly.core.errors import Error, LimitError, Problem, RuleWarning
+    from thusly.core.terms import Variable
+    from thusly.core.values import Term, show
+    from thusly.results.answers import Answers
+    from thusly.results.cycle import Cycle
+    from thusly.results.odds import Odds
+    from thusly.results.outcome import Outcome
+    from thusly.results.plan import Plan, Replay
+    from thusly.results.proof import Explanation, Failure, Proof
+    from thusly.results.run import Run
+
+__version__ = "0.1.0"
+__all__ = [
+    "Answers",
+    "Cycle",
+    "Error",
+    "Explanation",
+    "Failure",
+    "KnowledgeBase",
+    "LimitError",
+    "Odds",
+    "Outcome",
+    "Plan",
+    "Problem",
+    "Program",
+    "Proof",
+    "Replay",
+    "RuleWarning",
+    "Run",
+    "Term",
+    "Variable",
+    "load",
+    "parse",
+    "show",
+]
+
+# Imported on first use, so that a command pays only for the engines that it runs.
+_HOMES = {
+    "api": ("KnowledgeBase", "Program", "load", "parse"),
+    "core.errors": ("Error", "LimitError", "Problem", "RuleWarning"),
+    "core.terms": ("Variable",),
+    "core.values": ("Term", "show"),
+    "results.answers": ("Answers",),
+    "results.cycle": ("Cycle",),
+    "results.odds": ("Odds",),
+    "results.outcome": ("Outcome",),
+    "results.plan": ("Plan", "Replay"),
+    "results.proof": ("Explanation", "Failure", "Proof"),
+    "results.run": ("Run",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            value = globals()[name] = getattr(import_module(f"thusly.{home}"), name)
+            return value
+    raise AttributeError(f"module 'thusly' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from thusly.core.source import Span, printable
 
 _EXCERPT_WIDTH = 100
+_SHORTEST_SLIP = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +120,10 @@ class LimitError(Error):
     """A budget was spent before the answer was known."""
 
 
+class RuleWarning(UserWarning):
+    """Something in a program or a file of facts is allowed, but looks like a mistake."""
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str | None:
     """A hint that names the known spelling nearest to `name`, if any is near."""
     from difflib import get_close_matches
@@ -126,3 +131,18 @@ def did_you_mean(name: str, known: Iterable[str]) -> str | None:
     spellings = {candidate.lower(): candidate for candidate in sorted(known) if candidate != name}
     near = get_close_matches(name.lower(), spellings, n=1, cutoff=0.7)
     return f"Did you mean `{spellings[near[0]]}`?" if near else None
+
+
+def is_slip(name: str, meant: str) -> bool:
+    """Whether two names differ only by case, or by one letter added, lost, changed or swapped."""
+    if name == meant or max(len(name), len(meant)) < _SHORTEST_SLIP:
+        return False
+    one, other = name.lower(), meant.lower()
+    while one and other and one[0] == other[0]:
+        one, other = one[1:], other[1:]
+    is_last_part = "_" in name[-2:] and len(one) <= 1
+    while one and other and one[-1] == other[-1]:
+        one, other = one[:-1], other[:-1]
+    if is_last_part or any(letter.isdigit() for letter in one + other):
+        return False  # Members of a series: step1 and step2, or max_x and max_y.
+    return max(len(one), len(other)) <= 1 or (len(one) == 2 and one == other[::-1])

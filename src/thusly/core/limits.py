@@ -49,6 +49,7 @@ FIRINGS = Limit("THUSLY_MAX_FIRINGS", 1_000_000, "firings, plus 100 for each sta
 DEPTH = Limit("THUSLY_MAX_DEPTH", 4_000_000, "unfinished calls")
 TABLE_SIZE = Limit("THUSLY_MAX_FACTS", 10_000_000, "derived facts or tabled answers")
 STATES = Limit("THUSLY_MAX_STATES", 5_000_000, "search states")
+ROUNDS = Limit("THUSLY_MAX_ROUNDS", 2_000_000, "rounds of recursion")
 MOVES = Limit("THUSLY_MAX_MOVES", 500_000, "ground moves")
 ODDS_TABLE = Limit("THUSLY_MAX_ODDS_ROWS", 3_000_000, "table rows")
 MEMORY = Limit("THUSLY_MAX_MEMORY_MB", 1_400, "MB of memory gained in one call")

@@ -8,7 +8,7 @@ from itertools import islice
 
 from thusly.core.source import printable
 
-_ROWS_SHOWN = 200
+ROWS_SHOWN = 200
 
 
 def escape(text: object) -> str:
@@ -20,8 +20,8 @@ def html_table(
     header: Sequence[object], rows: Iterable[Sequence[object]], caption: str = ""
 ) -> str:
     """A table for a notebook, cut short if it is long."""
-    shown = list(islice(rows, _ROWS_SHOWN + 1))
-    if len(shown) > _ROWS_SHOWN:
+    shown = list(islice(rows, ROWS_SHOWN + 1))
+    if len(shown) > ROWS_SHOWN:
         shown[-1] = ["…"] * len(header)
     return (
         "<table>"

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from thusly.core.cells import freeze
 from thusly.core.errors import Error
 from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import Variable, variables
 from thusly.syntax.conditions import Condition
-from thusly.syntax.fields import prolog_goal
-from thusly.syntax.model import Query, Rules
+from thusly.syntax.fields import expand_whole, prolog_goal
+from thusly.syntax.model import Fact, Query, Rules
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
 from thusly.syntax.records import Record
 from thusly.syntax.rulemaker import RuleMaker
 from thusly.syntax.statements import with_keywords
+
+_NOT_TOLD = ((":-", 1), (":-", 2), ("::", 2), (";", 2), ("or", 2), ("not", 1), ("\\+", 1))
 
 
 def read_query(
@@ -33,6 +36,22 @@ def read_query(
         raise Error("the goal goes on after its full stop", extra, "Join goals with a comma.")
     node = node.args[0] if node.key == ("?-", 1) else node
     return make_query(node, records_by_name(rules), rules.has_rule_syntax)
+
+
+def read_facts(text: str, rules: Rules) -> list[Fact]:
+    """Facts that are told as text. The last full stop may be left out."""
+    parser = Parser(Source("<told>", text), rules.operators, rules.flags, rules.has_rule_syntax)
+    records, facts = records_by_name(rules), []
+    while tokens := parser.statement(needs_stop=False):
+        for node in parser.term(tokens).operands(",", "and"):
+            key, args, _, _ = expand_whole(node, records)
+            if variables(node.term) or key in _NOT_TOLD:
+                hint = (
+                    "Rules belong in the program. Text that starts with a capital goes in quotes."
+                )
+                raise Error("only facts without variables can be told", node.span, hint)
+            facts.append(Fact(key, tuple(map(freeze, args)), node.span))
+    return facts
 
 
 def make_query(node: Node, records: Mapping[str, Record], rule_syntax: bool) -> Query:

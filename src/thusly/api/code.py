@@ -1,0 +1,79 @@
+"""What is worked out once for a program, and shared by all its knowledge bases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
+from itertools import groupby
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+from thusly.api.names import Names
+from thusly.core.budget import collector_paused
+from thusly.core.terms import Key
+from thusly.store import Store
+from thusly.syntax import Query, Rules, as_definitions, read_query
+from thusly.syntax.dependencies import depends_on
+from thusly.syntax.goals import called
+
+if TYPE_CHECKING:
+    from thusly.backward import PrologCode
+    from thusly.forward.closure import ClosureCode
+    from thusly.forward.runner import ProductionCode
+    from thusly.planning import Planner
+
+_QUERIES_KEPT = 512
+
+
+class Code:
+    """Each engine is imported, and its code compiled, when it is first needed."""
+
+    def __init__(self, rules: Rules, allow_files: bool) -> None:
+        self.rules = rules
+        self.allow_files = allow_files
+        self.names = Names(rules)
+        self.odds_cache: dict[Any, Any] = {}
+        remembered = lru_cache(_QUERIES_KEPT)
+        self.query: Callable[[str], Query] = remembered(partial(read_query, rules=rules))
+        self.needed_by: Callable[[Query], frozenset[Key]] = remembered(self._needed_by)
+        self.as_definitions: Callable[[frozenset[Key]], Code] = remembered(self._as_definitions)
+
+    @cached_property
+    def first_store(self) -> Store:
+        """The program's own facts, which each knowledge base copies."""
+        records = self.rules.records.items()
+        store = Store({key: record.key_columns for key, record in records if record.key_columns})
+        with collector_paused():
+            for key, facts in groupby(self.rules.facts, attrgetter("key")):
+                store.tell_all(key, [fact.row for fact in facts])
+        return store
+
+    @cached_property
+    def closure(self) -> ClosureCode:
+        from thusly.forward.closure import ClosureCode
+
+        return ClosureCode(self.rules)
+
+    @cached_property
+    def productions(self) -> ProductionCode:
+        from thusly.forward.runner import ProductionCode
+
+        return ProductionCode(self.rules)
+
+    @cached_property
+    def prolog(self) -> PrologCode:
+        from thusly.backward import PrologCode
+
+        return PrologCode(self.rules)
+
+    @cached_property
+    def planner(self) -> Planner:
+        from thusly.planning import Planner
+
+        return Planner(self.rules)
+
+    def _needed_by(self, query: Query) -> frozenset[Key]:
+        return frozenset(filter(None, depends_on(self.rules, called(query.goal))))
+
+    def _as_definitions(self, keys: frozenset[Key]) -> Code:
+        return Code(as_definitions(self.rules, keys), self.allow_files)

@@ -1,0 +1,120 @@
+"""The store and the engines of one knowledge base, wired to each other."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from thusly.api.code import Code
+from thusly.core.budget import Budget
+from thusly.core.errors import Error
+from thusly.core.source import Span
+from thusly.core.terms import Key, Term, indicator
+from thusly.store import Store
+
+if TYPE_CHECKING:
+    from thusly.backward import Machine
+    from thusly.forward.closure import Closure
+    from thusly.forward.runner import Runner
+
+
+class Engines:
+    """Each engine is started when it is first needed, so that a knowledge base is cheap."""
+
+    __slots__ = ("_clauses_seen", "_closure", "_machine", "code", "started_runner", "store", "told")
+
+    def __init__(self, code: Code, store: Store) -> None:
+        self.code = code
+        self.store = store
+        self.told: set[Key] = set()
+        self.started_runner: Runner | None = None
+        self._machine: Machine | None = None
+        self._closure: Closure | None = None
+        self._clauses_seen = 0
+
+    @property
+    def started_machine(self) -> Machine | None:
+        return self._machine
+
+    def machine(self) -> Machine:
+        if self._machine is None:
+            from thusly.backward import Machine
+
+            self._machine = Machine(self.code.prolog, self.store, allow_files=self.code.allow_files)
+        return self._machine
+
+    def closure(self) -> Closure:
+        if self._closure is None:
+            self._closure = _closure_class()(self.code.closure, self.store, self.solutions)
+        if self._machine is not None and self._machine.version != self._clauses_seen:
+            self._clauses_seen = self._machine.version
+            self._closure.refresh_calls()
+        return self._closure
+
+    def runner(self) -> Runner:
+        closure = self.closure()
+        if self.started_runner is None:
+            runner = _runner_class()
+            self.started_runner = runner(self.code.productions, self.store, closure, self.solutions)
+        return self.started_runner
+
+    def solutions(self, goal: Term, budget: Budget) -> Iterator[Term]:
+        return self.machine().solutions(goal, budget)
+
+    def solver_for(self, store: Store) -> Callable[[Term, Budget], Iterator[Term]]:
+        """Prolog as it is here, but over other facts."""
+        other = Engines(self.code, store)
+        other._machine = self._machine and self._machine.fork(store)
+        return other.solutions
+
+    def fork(self) -> Engines:
+        twin = Engines(self.code, self.store.fork())
+        twin.told = set(self.told)
+        if self._closure is not None:
+            twin._closure = self.closure().fork(twin.store, twin.solutions)
+        if self._machine is not None:
+            twin._machine = self._machine.fork(twin.store)
+            twin._clauses_seen = twin._machine.version
+        if self.started_runner is not None and twin._closure is not None:
+            twin.started_runner = self.started_runner.fork(
+                twin.store, twin._closure, twin.solutions
+            )
+        return twin
+
+    def told_keys(self) -> set[Key]:
+        """The relations that a caller told or Prolog asserted."""
+        return self.told.union(self.store.keys())
+
+    def require_known(self, needed: Iterable[Key], span: Span | None = None) -> None:
+        """Refuse to reason without odds from a chance, or from a relation that nothing gave."""
+        rules, names = self.code.rules, self.code.names
+        if not rules.undeclared and not rules.chances:
+            return
+        for key in sorted(needed):
+            if key in names.uncertain:
+                hint = "Ask for its odds: `kb.odds(goal)` or `thusly odds`."
+                raise Error(f"`{indicator(key)}` holds only by chance", span, hint)
+            if key in rules.undeclared and rules.flags.get("unknown") != "fail":
+                self.require_told(key, rules.undeclared[key])
+
+    def require_told(self, key: Key, span: Span | None) -> None:
+        if key in self.told or key in self.code.names.known or self.store.told(key):
+            return
+        if self._machine is None or not self._machine.knows(key):
+            raise self.code.names.unknown(key, self.told_keys(), span)
+
+
+# An import statement costs a microsecond each time it runs, and these run for each request.
+@cache
+def _closure_class() -> type[Closure]:
+    from thusly.forward.closure import Closure
+
+    return Closure
+
+
+@cache
+def _runner_class() -> type[Runner]:
+    from thusly.forward.runner import Runner
+
+    return Runner

@@ -1,0 +1,364 @@
+"""A knowledge base: one set of facts, and the four ways to reason from them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+from thusly.api import asking, telling
+from thusly.api.engines import Engines
+from thusly.api.names import require_name
+from thusly.api.rows import RowError, by_position, ground_cell, make_row, make_rows
+from thusly.core.budget import Budget, collector_paused
+from thusly.core.cells import Cell, Row
+from thusly.core.errors import Error, did_you_mean
+from thusly.core.files import read_source
+from thusly.core.terms import Key, key_of
+from thusly.core.values import Term
+from thusly.results.answers import Answers, Facts
+from thusly.syntax import Query
+from thusly.syntax.queries import read_facts
+from thusly.syntax.reader import known_strategy
+from thusly.syntax.records import Record
+
+if TYPE_CHECKING:
+    from thusly.api.program import Program
+    from thusly.api.tables import DateOrder, DecimalMark
+    from thusly.explain import Explainer
+    from thusly.results.odds import Odds
+    from thusly.results.plan import Plan, Replay
+    from thusly.results.proof import Explanation
+    from thusly.results.run import Run
+    from thusly.syntax.conditions import Condition
+
+Direction = Literal["backward", "forward"]
+FilePath = str | os.PathLike[str]
+
+
+class KnowledgeBase:
+    """Made by `Program.start`. It shares nothing that changes with any other.
+
+    Every call that reasons takes `max_steps` and `timeout` (seconds). When they are spent, `run`
+    and `plan` end with the status `limit`, and the others raise `LimitError`.
+    """
+
+    __slots__ = ("_engines", "_handlers", "program")
+
+    def __init__(self, program: Program, engines: Engines) -> None:
+        self.program = program
+        self._engines = engines
+        self._handlers: dict[str, Callable[..., object]] = {}
+
+    def fork(self) -> KnowledgeBase:
+        """A copy for a what-if, with the same handlers. Neither sees the other's changes."""
+        twin = KnowledgeBase(self.program, self._engines.fork())
+        twin._handlers = dict(self._handlers)
+        return twin
+
+    # Facts
+
+    def tell(self, text: str) -> int:
+        """Add facts that are written in the rule language, and say how many are new."""
+        return telling.tell_facts(self._engines, read_facts(_text(text), self._engines.code.rules))
+
+    def add(self, name: str, /, *values: Any, **fields: Any) -> bool:
+        """Add a fact from its values, or a record from its fields, and say whether it is new."""
+        key, row = self._fact(name, values, fields)
+        return telling.tell_one(self._engines, key, row)
+
+    def add_all(self, name: str, rows: Any) -> int:
+        """Add tuples, dicts, dataclasses, pydantic models or a data frame: all of them, or none."""
+
+        def in_row(index: int, error: Error) -> Error:
+            return Error(f"row {index + 1} of `{name}`: {error.message}", hint=error.hint)
+
+        with collector_paused():
+            try:
+                made = make_rows(rows, self._record(name))
+            except RowError as error:
+                raise in_row(error.index, error) from None
+            return telling.tell_table(self._engines, name, made, in_row)
+
+    def add_file(
+        self,
+        name: str,
+        path: FilePath,
+        *,
+        decimal: DecimalMark | None = None,
+        dates: DateOrder | None = None,
+        header: bool | None = None,
+    ) -> int:
+        """Add the rows of a CSV, TSV, JSON or JSON Lines file. The options settle ambiguities."""
+        from thusly.api.tables import Conventions, read_table
+
+        record, engines = self._record(name), self._engines
+        arities = engines.code.names.arities(name, engines.told)
+        with collector_paused():
+            table = read_table(path, record, arities, Conventions(decimal, dates, header))
+            return telling.tell_table(engines, name, table.rows, table.place)
+
+    def remove(self, name: str, /, *values: Any, **fields: Any) -> bool:
+        """Remove a told fact, and say whether it was there. Fields remove all rows that have them."""
+        record = self._record(name)
+        if record is None or not fields or values:
+            return telling.untell_one(self._engines, *self._fact(name, values, fields))
+        rows = list(self._engines.store.told(record.key).lookup(*_cells(record, fields)))
+        for row in rows:
+            self._engines.store.untell(record.key, row)
+        return bool(rows)
+
+    def update(self, name: str, /, **fields: Any) -> None:
+        """Change the given fields of the told record that has the given key."""
+        record = self._record(name)
+        if record is None or not record.key_columns:
+            self._engines.code.names.existing(name, self._engines.told_keys())
+            raise Error(f"`update` needs a record with a key, and `{name}` is none")
+        telling.update(self._engines, record, dict(zip(*_cells(record, fields), strict=True)))
+
+    def facts(
+        self, name: str, *, max_steps: int | None = None, timeout: float | None = None
+    ) -> Facts:
+        """The told and derived rows of `name` or `name/arity`; named tuples for a record."""
+        engines = self._engines
+        record = self._record(name)
+        keys = [record.key] if record else engines.code.names.existing(name, engines.told_keys())
+        with collector_paused():
+            parts = [asking.rows_of(engines, key, max_steps, timeout) for key in keys]
+            return parts[0] if len(parts) == 1 else Facts(row for part in parts for row in part)
+
+    def write_file(self, name: str, path: FilePath) -> None:
+        """Write a relation as CSV, TSV, JSON or JSON Lines, by the path's ending."""
+        from thusly.api.tables import write_table
+
+        write_table(path, self.facts(name), self._record(name))
+
+    # Asking
+
+    def ask(
+        self,
+        goal: str,
+        /,
+        *,
+        direction: Direction = "backward",
+        max_steps: int | None = None,
+        timeout: float | None = None,
+        **values: Any,
+    ) -> Answers:
+        """The answers to a goal, lazily. Other keywords give values to the goal's variables."""
+        is_forward = _one_of("direction", direction, ("backward", "forward")) == "forward"
+        query = self._query(goal)
+        ask = asking.ask_forward if is_forward else asking.ask_backward
+        given, budget = asking.given_values(query, values), Budget(max_steps, timeout)
+        answers = ask(self._engines, query, given, budget)
+        names = [each.name for each in query.variables]
+        return Answers(names, answers, self._engines.code.rules.operators)
+
+    def holds(self, goal: str, /, **options: Any) -> bool:
+        """Whether the goal has an answer. It takes the same keywords as `ask`."""
+        return bool(self.ask(goal, **options))
+
+    def why(
+        self,
+        goal: str,
+        /,
+        *,
+        max_steps: int | None = None,
+        timeout: float | None = None,
+        **values: Any,
+    ) -> Explanation:
+        """A `Proof` of the goal or, if it does not hold, the `Failure` that says why not."""
+        query = self._query(goal)
+        given = asking.given_values(query, values)
+        return self._explainer().why(query, given, Budget(max_steps, timeout))
+
+    def why_not(
+        self,
+        goal: str | int,
+        /,
+        *,
+        max_steps: int | None = None,
+        timeout: float | None = None,
+        **values: Any,
+    ) -> Explanation:
+        """Why the goal does not hold, or the named production did not fire; else its `Proof`."""
+        query = self._query(str(goal) if type(goal) is int else goal)
+        given = asking.given_values(query, values)
+        return self._explainer().why_not(query, given, Budget(max_steps, timeout))
+
+    # Running
+
+    def on(self, action: str, handler: Callable[..., object]) -> None:
+        """Call `handler` with the action's arguments each time a run fires that action."""
+        productions = self._engines.code.rules.productions
+        actions = {key_of(each.action)[0] for each in productions if each.action is not None}
+        if action not in actions:
+            raise Error(
+                f"no rule has the action `{action}`", hint=did_you_mean(str(action), actions)
+            )
+        if not callable(handler):
+            raise Error(f"the handler of `{action}` must be a function, not {handler!r:.40}")
+        self._handlers[action] = handler
+
+    def run(
+        self,
+        *,
+        strategy: str | None = None,
+        seed: int | None = None,
+        trace: bool = False,
+        max_steps: int | None = None,
+        timeout: float | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> Run:
+        """Fire productions until none matches. `progress` is told the steps so far, now and then."""
+        engines = self._engines
+        rules = engines.code.rules
+        engines.require_known(rules.undeclared)
+        return engines.runner().run(
+            strategy=known_strategy(strategy or rules.strategy or "order"),
+            seed=seed,
+            trace=trace,
+            handlers=self._handlers,
+            budget=Budget(max_steps, timeout, progress),
+        )
+
+    # Planning
+
+    def plan(
+        self,
+        goal: str | None = None,
+        *,
+        direction: Direction = "forward",
+        strategy: str = "shortest",
+        max_steps: int | None = None,
+        timeout: float | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> Plan:
+        """Moves from the present facts to the goal, by default the program's. Nothing changes."""
+        engines = self._engines
+        return engines.code.planner.plan(
+            engines.store,
+            engines.solver_for,
+            self._plan_goal(goal),
+            direction=_one_of("direction", direction, ("forward", "backward")),
+            strategy=_one_of("strategy", strategy, ("shortest", "first", "greedy")),
+            budget=Budget(max_steps, timeout, progress),
+        )
+
+    def validate(
+        self,
+        path: FilePath,
+        goal: str | None = None,
+        *,
+        max_steps: int | None = None,
+        timeout: float | None = None,
+    ) -> Replay:
+        """Replay the plan in a file, and name the first step that fails."""
+        engines, budget = self._engines, Budget(max_steps, timeout)
+        return engines.code.planner.validate(
+            engines.store, engines.solver_for, self._plan_goal(goal), read_source(path), budget
+        )
+
+    # Odds
+
+    def odds(
+        self,
+        *goals: str,
+        samples: int | None = None,
+        seed: int | None = None,
+        max_steps: int | None = None,
+        timeout: float | None = None,
+    ) -> Odds:
+        """The probability of each answer to the goals, by default the program's `query` facts."""
+        from thusly.probability import odds
+
+        return odds(**self._model(goals, Budget(max_steps, timeout)), samples=samples, seed=seed)
+
+    def odds_steps(
+        self, *goals: str, max_steps: int | None = None, timeout: float | None = None
+    ) -> Any:
+        """The model behind `odds`, to look at: `.ground` and `.simplified`."""
+        from thusly.probability import steps
+
+        return steps(**self._model(goals, Budget(max_steps, timeout)))
+
+    def _model(self, goals: Iterable[str], budget: Budget) -> dict[str, Any]:
+        engines = self._engines
+        code, machine = engines.code, engines.started_machine
+        changed = code.rules.clauses if machine and machine.version else ()
+        return {
+            "rules": code.rules,
+            "store": engines.store,
+            "queries": [code.query(_text(goal)) for goal in goals],
+            "budget": budget,
+            "allow_files": code.allow_files,
+            "cache": code.odds_cache,
+            "clauses": {key: engines.machine().clauses(key) for key in changed} or None,
+        }
+
+    def _plan_goal(self, goal: str | None) -> tuple[Condition, ...]:
+        engines = self._engines
+        query = engines.code.rules.goal if goal is None else self._query(goal)
+        if query is None:
+            hint = "Give one (--goal), or state it in the rules: `:- goal(at(harbour)).`"
+            raise Error("there is no goal to plan for", hint=hint)
+        engines.require_known(engines.code.rules.undeclared)
+        return asking.known_conditions(engines, query, {})
+
+    def _explainer(self) -> Explainer:
+        from thusly.explain import Explainer
+
+        engines = self._engines
+        rules, store = engines.code.rules, engines.store
+        return Explainer(
+            rules, store, engines.closure, engines.machine, lambda: engines.started_runner
+        )
+
+    def _query(self, goal: object) -> Query:
+        code = self._engines.code
+        query = code.query(_text(goal))
+        self._engines.require_known(code.needed_by(query), query.span)
+        return query
+
+    def _record(self, name: str) -> Record | None:
+        try:
+            return self._engines.code.names.records.get(name)
+        except TypeError:
+            require_name(name)
+            raise
+
+    def _fact(
+        self, name: str, values: tuple[Any, ...], fields: Mapping[str, Any]
+    ) -> tuple[Key, Row]:
+        record = self._record(name)
+        if record is None:
+            if fields:
+                hint = did_you_mean(name, self._engines.code.names.records)
+                hint = hint or f"Give the values in order, or declare `record {name}(…).`"
+                raise Error(f"`{name}` is not a record, so it has no named fields", hint=hint)
+            return (name, len(values)), make_row(values, None)
+        if len(values) > len(record.fields):
+            self._engines.code.names.admit((name, len(values)))
+        if fields or len(values) < len(record.fields):
+            return record.key, make_row(by_position(record, values, fields), record)
+        return record.key, make_row(values, record)
+
+
+def _cells(record: Record, fields: Mapping[str, Any]) -> tuple[tuple[int, ...], list[Cell]]:
+    columns = tuple(sorted(map(record.column, fields)))
+    return columns, [
+        record.conform_cell(at, ground_cell(fields[record.fields[at]])) for at in columns
+    ]
+
+
+def _text(text: object) -> str:
+    if not isinstance(text, str | Term):
+        raise Error(f"expected text in the rule language, not {text!r:.40}")
+    return str(text)
+
+
+def _one_of(option: str, given: Any, choices: tuple[str, ...]) -> Any:
+    if given not in choices:
+        hint = did_you_mean(str(given), choices) or f"It is one of {', '.join(choices)}."
+        raise Error(f"there is no {option} `{given}`", hint=hint)
+    return given

@@ -1,0 +1,92 @@
+"""From the name that a caller gives to a relation, with a did-you-mean for a slip."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from thusly.core.errors import Error, did_you_mean, is_slip
+from thusly.core.source import Span
+from thusly.core.terms import Key, indicator, key_of
+from thusly.syntax import Rules
+from thusly.syntax.goals import called
+from thusly.syntax.queries import records_by_name
+
+
+class Names:
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self.records = records_by_name(rules)
+
+    @cached_property
+    def uncertain(self) -> frozenset[Key]:
+        """The predicates that are given a chance."""
+        chances = self._rules.chances
+        return frozenset(key_of(head) for chance in chances for _, head in chance.choices)
+
+    @cached_property
+    def known(self) -> frozenset[Key]:
+        rules = self._rules
+        return rules.declared.union(rules.definitions, rules.clauses, self.uncertain)
+
+    @cached_property
+    def mentioned(self) -> frozenset[Key]:
+        """What is known, and what rules read in the hope that it will be told."""
+        rules = self._rules
+        bodies = [clause.body for clauses in rules.clauses.values() for clause in clauses]
+        bodies += [chance.body for chance in rules.chances]
+        read = {key for body in bodies for key in called(body) if key}
+        return self.known.union(
+            rules.undeclared, (key for key in read if not rules.is_builtin(key))
+        )
+
+    def arities(self, name: str, told: Iterable[Key]) -> list[int]:
+        return sorted({arity for other, arity in (*self.mentioned, *told) if other == name})
+
+    def existing(self, name: str, told: Collection[Key]) -> list[Key]:
+        """The relations that `name` or `name/arity` stands for."""
+        require_name(name)
+        keys = [(name, arity) for arity in self.arities(name, told)]
+        keys = keys or [key for key in (*self.mentioned, *told) if indicator(key) == name][:1]
+        if not keys:
+            hint = did_you_mean(name, {other for other, _ in (*self.mentioned, *told)})
+            raise Error(f"there is no relation `{name}`", hint=hint)
+        return keys
+
+    def admit(self, key: Key, span: Span | None = None) -> None:
+        """Refuse to tell a new relation that looks like a slip for one of the program's."""
+        name, arity = key
+        if key in self.mentioned:
+            return
+        require_name(name)
+        declare = f"If it is meant, declare it: `:- dynamic {indicator(key)}.`"
+        if name in self.records:
+            fields = self.records[name].fields
+            message = f"the record `{name}` has {len(fields)} fields, not {arity}"
+            raise Error(message, span, f"Its fields are {', '.join(fields)}.")
+        if name != "evidence" and (arities := self.arities(name, ())):
+            wanted = " or ".join(map(str, arities))
+            raise Error(f"`{name}` takes {wanted} values, not {arity}", span, declare)
+        for other in sorted({other for other, _ in self.mentioned}):
+            if is_slip(name, other):
+                message = f"no rule reads `{indicator(key)}`"
+                raise Error(message, span, f"Did you mean `{other}`? {declare}")
+
+    def unknown(self, key: Key, told: Iterable[Key], span: Span | None) -> Error:
+        keys = {*self.known, *told}
+        others = sorted(indicator(other) for other in keys if other[0] == key[0])
+        hint = f"Did you mean `{others[0]}`?" if others else None
+        hint = hint or did_you_mean(indicator(key), map(indicator, keys))
+        hint = (
+            hint or f"Tell its facts, or if it may be empty declare `:- dynamic {indicator(key)}.`"
+        )
+        return Error(f"nothing defines `{indicator(key)}`", span, hint)
+
+
+def require_name(name: object) -> None:
+    if not isinstance(name, str) or not name:
+        raise Error(f"a relation's name is text, not {name!r:.40}")
+    if re.fullmatch(r"\w+\(.*\)\.?", name):
+        hint = 'Give the name and the values apart, as in add("likes", "ann", 3), or use `tell`.'
+        raise Error(f"`{name:.60}` is a fact, not a relation's name", hint=hint)

@@ -1,0 +1,204 @@
+"""A program: rules that are read and checked once, and then serve any number of knowledge bases."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from thusly.api.code import Code
+from thusly.api.engines import Engines
+from thusly.api.knowledge import FilePath, KnowledgeBase
+from thusly.core.budget import Budget
+from thusly.core.errors import Error, Problem, RuleWarning
+from thusly.core.files import read_source
+from thusly.core.source import Source
+from thusly.core.terms import Key
+from thusly.syntax import read_program
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from thusly.api.batch import Case
+    from thusly.results.outcome import Outcome
+
+Functions = Mapping[str, Callable[..., Any]]
+
+
+class RulePlace(NamedTuple):
+    name: str | int
+    file: str
+    line: int
+    last_line: int
+
+
+def load(
+    *paths: FilePath,
+    functions: Functions | None = None,
+    allow_files: bool = False,
+    warn: bool = True,
+) -> Program:
+    """The program in `.rules` and `.pl` files, or in a PDDL domain and problem.
+
+    `functions` are pure Python functions that rules may call. `allow_files` lets the rules read
+    and write files. `warn=False` keeps `Program.warnings` from being issued as `RuleWarning`s.
+    """
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise Error("`load` takes one or more paths", hint="For rules in a string, use `parse`.")
+    sources = [read_source(path) for path in dict.fromkeys(map(os.fspath, paths))]
+    if any(source.name.lower().endswith(".pddl") for source in sources):
+        from thusly.syntax.pddl import translate
+
+        return Program([translate(sources)], functions, allow_files)
+    return _warned(Program(sources, functions, allow_files), warn)
+
+
+def parse(
+    text: str,
+    *,
+    name: str = "<text>",
+    functions: Functions | None = None,
+    allow_files: bool = False,
+    warn: bool = True,
+) -> Program:
+    """As `load`, for a string. Messages call it `name`; one that ends in `.pl` makes it Prolog."""
+    if not isinstance(text, str):
+        raise Error(
+            f"`parse` takes text, not a {type(text).__name__}", hint="For a file, use `load`."
+        )
+    return _warned(Program([Source(name, text)], functions, allow_files), warn)
+
+
+def _warned(program: Program, warn: bool) -> Program:
+    for problem in program.warnings if warn else ():
+        warnings.warn(str(problem), RuleWarning, stacklevel=3)
+    return program
+
+
+class Program:
+    """Made by `load` or `parse`. It never changes, so threads may share it, and it can be pickled."""
+
+    def __init__(
+        self,
+        sources: Iterable[Source],
+        functions: Functions | None = None,
+        allow_files: bool = False,
+        consulted: Iterable[Source] = (),
+    ) -> None:
+        for name, function in (functions or {}).items():
+            if not callable(function):
+                raise Error(f"the function `{name}` cannot be called: it is {function!r:.40}")
+        kept = {source.name: source for source in consulted}
+
+        def open_file(path: str) -> Source:
+            names = (path + ending for ending in ("", ".pl", ".rules"))
+            return next(filter(None, map(kept.get, names)), None) or read_source(path)
+
+        self._sources = tuple(sources)
+        rules = read_program(
+            self._sources,
+            functions=functions,
+            is_builtin=_is_builtin,
+            has_library=_has_library,
+            open_file=open_file if allow_files else None,
+        )
+        self._code = Code(rules, allow_files)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As its text: compiled code cannot be pickled, and long terms would overflow.
+        rules = self._code.rules
+        consulted = [source for source in rules.sources if source not in self._sources]
+        return Program, (self._sources, rules.functions, self._code.allow_files, consulted)
+
+    def __repr__(self) -> str:
+        return f"<Program {', '.join(source.name for source in self._sources)}>"
+
+    @property
+    def text(self) -> str:
+        """The rules as they were written or, for PDDL, as it was translated."""
+        return "\n".join(source.text for source in self._sources)
+
+    @cached_property
+    def warnings(self) -> tuple[Problem, ...]:
+        """What is allowed but looks like a mistake."""
+        return self.warnings_given(())
+
+    def warnings_given(self, told: Iterable[str]) -> tuple[Problem, ...]:
+        """The warnings that remain if the relations with these names will be told."""
+        from thusly import backward
+        from thusly.syntax.lint import lint
+
+        rules, names = self._code.rules, set(told)
+        if names:
+            given = {key for key in self._code.names.mentioned if key[0] in names}
+            undeclared = {key: span for key, span in rules.undeclared.items() if key not in given}
+            rules = replace(rules, declared=rules.declared | given, undeclared=undeclared)
+        return tuple(lint(rules, _is_builtin, backward.builtin_names))
+
+    @property
+    def productions(self) -> tuple[RulePlace, ...]:
+        """Each production's name and place, in order."""
+        return tuple(
+            RulePlace(
+                rule.name,
+                rule.span.file,
+                rule.span.line,
+                rule.span.source.position(rule.span.end)[0],
+            )
+            for rule in self._code.rules.productions
+        )
+
+    def defines(self, name: str, arity: int) -> bool:
+        """Whether the program declares this relation, or has facts or rules for it."""
+        return (name, arity) in self._code.names.known
+
+    def code(self) -> str:
+        """The Python that the rules are compiled to."""
+        code = self._code
+        parts = [code.closure.source(), code.productions.source(), code.prolog.source()]
+        return "\n\n".join(part for part in parts if part.strip())
+
+    def start(self, *, max_steps: int | None = None, timeout: float | None = None) -> KnowledgeBase:
+        """A new knowledge base that holds the program's facts and has run its directives."""
+        code = self._code
+        engines = Engines(code, code.first_store.fork())
+        if code.rules.directives:
+            engines.machine().run_directives(Budget(max_steps, timeout))
+        return KnowledgeBase(self, engines)
+
+    def map(
+        self,
+        cases: Iterable[Case],
+        query: str | Callable[[KnowledgeBase], Any],
+        *,
+        executor: Executor | None = None,
+        shared: Case | None = None,
+        chunk_size: int = 200,
+        max_steps: int | None = None,
+        timeout: float | None = None,
+    ) -> Iterator[Outcome]:
+        """Decide independent cases, each in a knowledge base of its own, lazily and in order.
+
+        A case is facts as text, or a mapping from relations to rows; `shared` is told to all.
+        With a goal as `query`, productions are run and the value is the list of answers. A
+        function is given the knowledge base as it was told, and returns the value.
+        """
+        from thusly.api.batch import Batch
+
+        batch = Batch(self, query, shared, max_steps, timeout)
+        return batch.outcomes(cases, executor, chunk_size)
+
+
+def _is_builtin(key: Key) -> bool:
+    from thusly import backward
+
+    return backward.is_builtin(key)
+
+
+def _has_library(name: str) -> bool:
+    from thusly import backward
+
+    return backward.has_library(name)

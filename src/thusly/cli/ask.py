@@ -1,0 +1,67 @@
+"""`thusly ask`."""
+
+from itertools import islice
+from typing import Annotated, Any
+
+import typer
+
+from thusly.cli import options, output
+from thusly.core.errors import LimitError
+from thusly.results.answers import Answer, Answers
+from thusly.results.values import json_value
+
+
+def command(
+    files: options.Files,
+    goal: Annotated[str, typer.Option("--query", "-q", metavar="GOAL", help="The goal to answer.")],
+    mode: Annotated[
+        options.Mode,
+        typer.Option(help="By resolution (backward), or from all that follows (forward)."),
+    ] = options.Mode.backward,
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Give at most so many answers.")
+    ] = None,
+    facts: options.FactFiles = None,
+    decimal: options.Decimals = None,
+    dates: options.Dates = None,
+    header: options.Header = None,
+    max_steps: options.MaxSteps = None,
+    timeout: options.Timeout = None,
+    as_json: options.Json = False,
+) -> None:
+    """Answer a question from facts, definitions and Prolog clauses."""
+    from thusly.backward import Halted
+
+    found: list[Answer] = []
+    document: dict[str, Any] = {"status": "complete"}
+    status = None
+    with output.program_output(as_json) as written:
+        try:
+            kb = options.start(
+                files, facts, decimal, dates, header, max_steps=max_steps, timeout=timeout
+            )
+            answers = kb.ask(goal, direction=mode.value, max_steps=max_steps, timeout=timeout)
+            if as_json:
+                for answer in islice(answers, limit):
+                    found.append({name: json_value(value) for name, value in answer.items()})
+            else:
+                status = _print(answers, limit)
+        except Halted as halt:
+            status = halt.code
+        except LimitError as error:
+            output.report(error.problems)
+            document, status = output.error_json(error, "limit"), output.BUDGET_SPENT
+    if as_json:
+        output.emit_json({**document, "answers": found, "output": written.getvalue()})
+    output.finish(status if status is not None else output.ANSWERED if found else output.NO_ANSWER)
+
+
+def _print(answers: Answers, limit: int | None) -> int:
+    """Print each answer as it comes. A goal without variables is settled by its first."""
+    count = 0
+    for answer in islice(answers, limit if answers.variables else 1):
+        count += 1
+        output.say(answers.line(answer))
+    if not count:
+        output.say("no")
+    return output.ANSWERED if count else output.NO_ANSWER

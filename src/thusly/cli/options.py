@@ -1,0 +1,127 @@
+"""The arguments and options that commands share, and loading what they name."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from thusly.cli.output import report
+from thusly.core.errors import Error
+
+if TYPE_CHECKING:
+    from thusly.api import KnowledgeBase, Program
+
+
+class Mode(StrEnum):
+    forward = "forward"
+    backward = "backward"
+
+
+class PlanStrategy(StrEnum):
+    shortest = "shortest"
+    first = "first"
+    greedy = "greedy"
+
+
+class DecimalMark(StrEnum):
+    point = "point"
+    comma = "comma"
+
+
+class DateOrder(StrEnum):
+    dmy = "dmy"
+    mdy = "mdy"
+
+
+_FACT_FILES = "Files of facts"
+
+Files = Annotated[
+    list[str], typer.Argument(metavar="FILE…", help="Rule (.rules) or Prolog (.pl) files.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+MaxSteps = Annotated[
+    int | None, typer.Option("--max-steps", min=0, metavar="N", help="Stop after so many steps.")
+]
+Timeout = Annotated[
+    float | None, typer.Option("--timeout", min=0, metavar="SECONDS", help="Stop after so long.")
+]
+FactFiles = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--facts",
+        metavar="NAME=FILE",
+        help="Load a CSV, TSV, JSON or JSON Lines file into a relation.",
+        rich_help_panel=_FACT_FILES,
+    ),
+]
+Decimals = Annotated[
+    DecimalMark | None,
+    typer.Option(
+        "--decimal",
+        help="The decimal mark, where a file leaves it open.",
+        rich_help_panel=_FACT_FILES,
+    ),
+]
+Dates = Annotated[
+    DateOrder | None,
+    typer.Option(
+        "--dates",
+        help="Day or month first, where a file leaves it open.",
+        rich_help_panel=_FACT_FILES,
+    ),
+]
+Header = Annotated[
+    bool | None,
+    typer.Option(
+        "--header/--no-header",
+        help="Whether the first row names the columns.",
+        show_default=False,
+        rich_help_panel=_FACT_FILES,
+    ),
+]
+
+
+def load(files: Sequence[str]) -> Program:
+    """The program in these files, with its warnings shown."""
+    from thusly.api import load
+
+    program = load(*files, allow_files=True, warn=False)
+    report(program.warnings)
+    return program
+
+
+def start(
+    files: Sequence[str],
+    facts: Sequence[str] | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    header: bool | None = None,
+    *,
+    max_steps: int | None = None,
+    timeout: float | None = None,
+) -> KnowledgeBase:
+    """A knowledge base of these files and `--facts`, with the warnings that still apply shown."""
+    from thusly.api import load
+
+    tables = named_files("--facts", facts)
+    program = load(*files, allow_files=True, warn=False)
+    report(program.warnings_given(name for name, _ in tables))
+    kb = program.start(max_steps=max_steps, timeout=timeout)
+    conventions: dict[str, Any] = {"decimal": decimal, "dates": dates, "header": header}
+    for name, path in tables:
+        kb.add_file(name, path, **conventions)
+    return kb
+
+
+def named_files(option: str, given: Sequence[str] | None) -> list[tuple[str, str]]:
+    pairs = []
+    for each in given or ():
+        name, _, path = each.partition("=")
+        if not name or not path:
+            hint = f"Name the relation too: {option} order=orders.csv"
+            raise Error(f"{option} takes NAME=FILE, not `{each}`", hint=hint)
+        pairs.append((name, path))
+    return pairs

@@ -1,0 +1,82 @@
+"""The answers to a question, and the rows of a relation."""
+
+from __future__ import annotations
+
+from collections import deque, namedtuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from thusly.core.operators import Operators
+from thusly.core.values import show, to_term
+from thusly.core.writer import write_term
+from thusly.results.markup import ROWS_SHOWN, html_table
+
+Answer = dict[str, Any]
+
+
+class Answers(Iterator[Answer]):
+    """Each answer maps the goal's variables to values, and is worked out only when it is taken.
+
+    As a bool it says whether another answer comes.
+    """
+
+    def __init__(
+        self,
+        variables: Sequence[str],
+        answers: Iterator[Answer],
+        operators: Operators | None = None,
+    ) -> None:
+        self._operators = operators
+        self.variables = tuple(variables)
+        self._answers = answers
+        self._ahead: deque[Answer] = deque()
+
+    def __next__(self) -> Answer:
+        return self._ahead.popleft() if self._ahead else next(self._answers)
+
+    def __bool__(self) -> bool:
+        return bool(self._peek(1))
+
+    def line(self, answer: Answer) -> str:
+        """An answer as text, such as `X = bob, Y = 3`; `yes` where it has no variables."""
+        return (
+            ", ".join(f"{name} = {self._written(value)}" for name, value in answer.items()) or "yes"
+        )
+
+    def _written(self, value: Any) -> str:
+        return write_term(to_term(value), quoted=True, operators=self._operators, priority=699)
+
+    def _peek(self, count: int) -> list[Answer]:
+        self._ahead += islice(self._answers, max(0, count - len(self._ahead)))
+        return list(self._ahead)
+
+    def _repr_html_(self) -> str:
+        answers = self._peek(ROWS_SHOWN + 1)
+        if not self.variables or not answers:
+            return html_table(["yes" if answers else "no"], ())
+        rows = ([self._written(answer[name]) for name in self.variables] for answer in answers)
+        return html_table(self.variables, rows)
+
+
+class Facts(list[tuple[Any, ...]]):
+    """A list of rows that shows as a table in a notebook."""
+
+    def _repr_html_(self) -> str:
+        header = getattr(self[0], "_fields", range(1, len(self[0]) + 1)) if self else ["no facts"]
+        return html_table(header, ([*map(show, row)] for row in self))
+
+
+@lru_cache(maxsize=1024)
+def row_type(name: str, fields: tuple[str, ...]) -> Any:
+    """The named tuple of a record. A field whose name Python refuses is known by its position."""
+    kind: Any = namedtuple("row", fields, rename=True)  # type: ignore[misc]
+    kind.__name__ = kind.__qualname__ = name
+    # Pickle cannot find a class that was made at run time.
+    kind.__reduce__ = lambda row: (_row, (name, fields, tuple(row)))
+    return kind
+
+
+def _row(name: str, fields: tuple[str, ...], values: Iterable[Any]) -> Any:
+    return row_type(name, fields)._make(values)

@@ -1,0 +1,11 @@
+import re
+
+
+def assert_matches(printed, expected, command):
+    """Trailing space is ignored, and an expected line `...` stands for any lines."""
+    lines = [line.rstrip() for line in expected.strip("\n").splitlines()]
+    pattern = "".join(
+        "(?:.*\n)*?" if line.strip() == "..." else re.escape(line) + "\n" for line in lines
+    )
+    actual = "".join(line.rstrip() + "\n" for line in printed.strip("\n").splitlines())
+    assert re.fullmatch(pattern, actual), f"{command}\nprinted:\n{actual}\nexpected:\n{expected}"
