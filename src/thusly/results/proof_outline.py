@@ -1,0 +1,135 @@
+"""An explanation as the lines of a folded tree, which every rendering draws."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import PurePath
+from typing import Literal, NamedTuple
+
+from thusly.core.errors import Error
+from thusly.results.proof import Explanation
+
+SCREEN_LINES = 36
+_SCREEN_LEVELS = 10
+_ROWS_SHOWN = 5
+_LISTS = ("aggregate", "rules")
+_CAUSED_BY_PROOFS = ("blocked", "removed", "aggregate")
+
+State = Literal["open", "folded", "repeated", "more", "cause"]
+
+
+class Line(NamedTuple):
+    """A step, shown `open`, `folded`, or `repeated` from above.
+
+    A `more` line stands for `count` further parts of `step`. A `cause` line shows where a folded
+    failure ends, `count` levels further down.
+    """
+
+    level: int
+    step: Explanation
+    state: State
+    last: bool
+    count: int = 0
+
+
+def outline(root: Explanation, depth: int | None, room: int = SCREEN_LINES) -> list[Line]:
+    """The lines down to `depth`; without one, as many levels as fit in `room` lines."""
+    if depth is not None:
+        return list(lines_to(root, depth))
+    for levels in range(min(root.height, _SCREEN_LEVELS), 2, -1):
+        lines = list(islice(lines_to(root, levels, brief=True), room + 1))
+        if len(lines) <= room:
+            return lines
+    return list(lines_to(root, 2, brief=True))
+
+
+def lines_to(root: Explanation, depth: int, *, brief: bool = False) -> Iterator[Line]:
+    """A brief tree shows only the first of many rows, and does not open what held in a failure."""
+    if not isinstance(depth, int) or depth < 0:
+        raise Error(f"`depth` must be a whole number, zero or more, not {depth!r}")
+    opened: set[int] = set()
+    causes: dict[int, tuple[Explanation, int]] = {}
+    stack = [Line(0, root, "open", True)]
+    while stack:
+        line = stack.pop()
+        level, step = line.level, line.step
+        if line.state == "more":
+            yield line
+        elif not step.because:
+            yield line._replace(state="open")
+        elif id(step) in opened:
+            yield line._replace(state="repeated")
+        elif line.state == "folded" or level >= depth:
+            yield line._replace(state="folded")
+            cause, distance = _cause(step, causes)
+            if brief and distance:
+                yield Line(level + 1, cause, "cause", True, distance - 1)
+        else:
+            opened.add(id(step))
+            yield line
+            stack += reversed(_parts(step, level + 1, brief))
+
+
+def _parts(step: Explanation, level: int, brief: bool) -> list[Line]:
+    shown = step.because
+    if brief and step.kind in _LISTS and len(shown) > _ROWS_SHOWN + 1:
+        shown = shown[:_ROWS_SHOWN]
+    aside = brief and not step.holds and step.kind not in _CAUSED_BY_PROOFS
+    lines = [
+        Line(level, part, "folded" if aside and part.holds else "open", False) for part in shown
+    ]
+    if len(shown) < len(step.because):
+        lines.append(Line(level, step, "more", False, len(step.because) - len(shown)))
+    lines[-1] = lines[-1]._replace(last=True)
+    return lines
+
+
+def _cause(step: Explanation, known: dict[int, tuple[Explanation, int]]) -> tuple[Explanation, int]:
+    """The failure at the end of the nearest misses below `step`, and how far down it is."""
+    path = []
+    while id(step) not in known:
+        failed = None if step.holds else next((p for p in step.because if not p.holds), None)
+        if failed is None:
+            known[id(step)] = (step, 0)
+        else:
+            path.append(step)
+            step = failed
+    cause, distance = known[id(step)]
+    for distance, above in enumerate(reversed(path), known[id(step)][1] + 1):
+        known[id(above)] = (cause, distance)
+    return cause, distance
+
+
+class Caption(NamedTuple):
+    mark: str
+    text: str
+    remark: str
+
+
+def captions(lines: list[Line]) -> list[Caption]:
+    """What each line says. A file goes by its last name, unless two share it."""
+    names = {file: PurePath(file).name for line in lines if (file := line.step.file)}
+    if len(set(names.values())) < len(names):
+        names = {file: file for file in names}
+    return [_caption(line, names) for line in lines]
+
+
+def _caption(line: Line, names: dict[str, str]) -> Caption:
+    step = line.step
+    if line.state == "more":
+        return Caption("…", f"and {line.count:,} more", "")
+    remarks = [step.note] if step.note else []
+    if line.state == "repeated":
+        remarks = ["see above"]
+    elif step.file and not (step.holds and step.kind in ("test", "absent", "builtin")):
+        remarks.append(f"{names[step.file]}:{step.line}")
+    if line.state == "folded":
+        remarks.append(f"{_levels(step.height)} folded")
+    elif line.state == "cause" and line.count:
+        remarks.append(f"{_levels(line.count + 1)} down")
+    return Caption("✓" if step.holds else "✗", step.text, ", ".join(remarks))
+
+
+def _levels(count: int) -> str:
+    return "1 level" if count == 1 else f"{count:,} levels"
