@@ -1,0 +1,48 @@
+"""A Pygments lexer for rule files."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from pygments.lexer import RegexLexer, bygroups, words
+from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Whitespace
+
+_KEYWORDS = ("if", "then", "and", "or", "not", "IF", "THEN", "AND", "OR", "NOT")
+_DECLARATIONS = ("dynamic", "discontiguous", "table", "strategy", "goal", "initialization", "op")
+_OPERATORS = ("is", "mod", "rem", "div", "xor")
+_ATOM = r"[^\W\dA-Z_]\w*"
+
+
+class RulesLexer(RegexLexer):
+    name = "Thusly"
+    aliases: ClassVar[list[str]] = ["thusly", "rules"]  # type: ignore[misc]
+    filenames: ClassVar[list[str]] = ["*.rules"]  # type: ignore[misc]
+
+    tokens: ClassVar[dict[str, list[Any]]] = {
+        "root": [
+            (r"\s+", Whitespace),
+            (r"%.*", Comment.Single),
+            (r"/\*[\s\S]*?(?:\*/|\Z)", Comment.Multiline),
+            (
+                r"(rule|record)([ \t]+)(?!if\b)(\w+)",
+                bygroups(Keyword.Declaration, Whitespace, Name.Class),
+            ),
+            (rf"(:-)(\s*)({'|'.join(_DECLARATIONS)})\b", bygroups(Operator, Whitespace, Keyword)),
+            (words(_KEYWORDS, suffix=r"\b"), Keyword),
+            # These are keywords only before their operand, and ordinary names anywhere else.
+            (r"(?:priority|cost|key|set)(?=[ \t]+(?!(?:if|then|and|or|is)\b)[\w('-])", Keyword),
+            (r"halt\b", Keyword),
+            (words(_OPERATORS, suffix=r"\b"), Operator.Word),
+            (r"0'(?:\\.|''|.)", String.Char),
+            (r"0x[0-9a-fA-F]+|0o[0-7]+|0b[01]+|\d+'[0-9a-zA-Z]+", Number.Integer),
+            (r"\d[\d_]*(?:\.\d+(?:[eE][-+]?\d+)?|[eE][-+]?\d+)", Number.Float),
+            (r"\d[\d_]*", Number.Integer),
+            *((rf"{q}(?:[^{q}\\\n]|{q}{q}|\\[\s\S])*+{q}?", String) for q in "'\"`"),
+            (r"[A-Z_]\w*", Name.Variable),
+            (rf"{_ATOM}(?=\()", Name.Function),
+            (rf"{_ATOM}(?=:(?![-:]))", Name.Attribute),
+            (_ATOM, String.Symbol),
+            (r"[()\[\]{},|]|\.(?=\s|%|\Z)", Punctuation),
+            (r"[-+*/\\^<>=~:.?@#&$]+|\S", Operator),
+        ]
+    }

@@ -1,0 +1,30 @@
+"""Warnings about a program that loads, but probably does not say what its author meant."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from thusly.core.errors import Problem
+from thusly.core.terms import Key
+from thusly.syntax.lint.futile import futile_rules
+from thusly.syntax.lint.names import doubtful_names
+from thusly.syntax.lint.singletons import singletons
+from thusly.syntax.model import Rules
+
+__all__ = ["lint"]
+
+
+def lint(
+    rules: Rules, is_builtin: Callable[[Key], bool], builtin_names: Callable[[], Iterable[Key]]
+) -> list[Problem]:
+    """Every warning, in the order of the program's text."""
+    problems = [
+        *doubtful_names(rules, is_builtin, builtin_names),
+        *singletons(rules),
+        *futile_rules(rules),
+    ]
+    order = {source.name: place for place, source in enumerate(rules.sources)}
+    return sorted(
+        dict.fromkeys(problems),
+        key=lambda each: (order.get(each.file or "", 0), each.line or 0, each.column or 0),
+    )

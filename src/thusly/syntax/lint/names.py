@@ -1,0 +1,131 @@
+"""Names that nothing defines, and names that look like a slip of the pen."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from thusly.core.errors import Problem, did_you_mean, is_slip
+from thusly.core.functions import FUNCTIONS
+from thusly.core.source import Span
+from thusly.core.terms import CONS, NIL, Key, indicator, key_of
+from thusly.syntax.conditions import Add, Remove
+from thusly.syntax.lint.places import warning
+from thusly.syntax.lint.uses import Uses, changes
+from thusly.syntax.model import Rules
+
+_MOST_HINTS = 50
+
+
+def doubtful_names(
+    rules: Rules, is_builtin: Callable[[Key], bool], builtin_names: Callable[[], Iterable[Key]]
+) -> Iterator[Problem]:
+    uses = Uses(rules)
+    defined = {*rules.declared, *rules.clauses, *rules.definitions, *rules.tabled, *uses.made}
+    for chance in rules.chances:
+        defined.update(key_of(head) for _, head in chance.choices)
+    if rules.flags.get("unknown") != "fail":
+        unknown: dict[Key, Span] = {}
+        for key, span in uses.calls:
+            if key not in defined and key[0] not in rules.functions and not is_builtin(key):
+                unknown.setdefault(key, span)
+        yield from _unknown(unknown, defined, builtin_names, uses.makes_unknown)
+    yield from _unknown_functions(uses)
+    yield from _unread(rules, {key for key, _ in uses.calls} & defined)
+
+
+def nearest(key: Key, known: Iterable[Key]) -> str | None:
+    """A hint that names the predicate that `key` was probably meant to be."""
+    name, arity = key
+    known = sorted(known, key=lambda other: (abs(other[1] - arity), other))
+    if others := [f"`{indicator(other)}`" for other in known if other[0] == name]:
+        return f"It has {_arguments(arity)} here. Did you mean {' or '.join(others[:3])}?"
+    arities = dict(reversed(known))
+    hint = did_you_mean(name, arities)
+    meant = hint and hint.partition("`")[2].rpartition("`")[0]
+    return f"Did you mean `{indicator((meant, arities[meant]))}`?" if meant else None
+
+
+def _arguments(count: int) -> str:
+    return "1 argument" if count == 1 else f"{count} arguments"
+
+
+def _unknown(
+    unknown: dict[Key, Span],
+    defined: set[Key],
+    builtin_names: Callable[[], Iterable[Key]],
+    may_be_made: bool,
+) -> Iterator[Problem]:
+    for count, (key, span) in enumerate(unknown.items()):
+        hint = None
+        # A hint costs a pass over all names, and nobody reads past the first few.
+        if count < _MOST_HINTS:
+            hint = nearest(key, defined) or nearest(key, builtin_names())
+        if hint or not may_be_made:
+            hint = hint or f"If its facts come later, declare it: `:- dynamic {indicator(key)}.`"
+            yield warning(span, f"nothing defines `{indicator(key)}`", hint, key[0])
+
+
+def _unknown_functions(uses: Uses) -> Iterator[Problem]:
+    registered = uses.rules.functions
+    for expression, span in uses.expressions:
+        stack = [expression]
+        while stack:
+            part = stack.pop()
+            if type(part) not in (tuple, str) or (key := key_of(part))[0] in registered:
+                continue
+            if key in FUNCTIONS:
+                stack += part[1:] if key[1] else ()
+            elif key[1] and key != (CONS, 2):
+                hint = nearest(key, [*FUNCTIONS, *((name, key[1]) for name in registered)])
+                hint = hint or "A Python function is registered with `functions=` when loading."
+                message = f"`{indicator(key)}` is not an arithmetic function"
+                yield warning(span, message, hint, key[0])
+            elif not key[1] and part != NIL:
+                hint = "A variable starts with a capital. Text is compared with =, \\=, @< or @>."
+                yield warning(span, f"`{part}` is text, where a number is needed", hint, part)
+
+
+def _unread(rules: Rules, read: set[Key]) -> Iterator[Problem]:
+    """Relations that no rule reads, and that are one slip from a relation that some rule does."""
+    statements = Counter([fact.key for fact in rules.facts])
+    places = {fact.key: fact.span for fact in reversed(rules.facts) if fact.key not in read}
+    for production in rules.productions:
+        for change in changes(production.postconditions):
+            if isinstance(change, Add | Remove):
+                statements[change.key] += 1
+                places.setdefault(change.key, change.span)
+    for key, definitions in rules.definitions.items():
+        statements[key] += len(definitions)
+        places.setdefault(key, definitions[0].span)
+    unread = [key for key in places if key not in read and key not in rules.records]
+    if not unread:
+        return
+    by_stem: dict[str, list[Key]] = {}
+    for key in sorted(read):
+        for stem in _stems(key[0]):
+            by_stem.setdefault(stem, []).append(key)
+    for key in unread:
+        for meant in (other for stem in _stems(key[0]) for other in by_stem.get(stem, ())):
+            # A name that is used more often than its neighbour is hardly the mistaken one.
+            is_rarer = statements[key] <= statements[meant] or not statements[meant]
+            if is_rarer and key not in rules.dynamic and _is_slip(key, meant, rules):
+                hint = f"Did you mean `{indicator(meant)}`?"
+                yield warning(places[key], f"no rule reads `{indicator(key)}`", hint, key[0])
+                break
+
+
+def _stems(name: str) -> list[str]:
+    """The name, and what is left without each letter: names one slip apart share one of these."""
+    name = name.lower()[:60]
+    return [name, *(name[:place] + name[place + 1 :] for place in range(len(name)))]
+
+
+def _is_slip(key: Key, meant: Key, rules: Rules) -> bool:
+    """Whether the two differ only in their number of arguments, or only by a letter."""
+    if key[0] == meant[0]:
+        # A rule with fewer or more arguments than its namesake is a common way to write a wrapper.
+        return key not in rules.definitions and meant not in rules.clauses
+    if key in rules.definitions and (key[0] == meant[0] + "s" or meant[0] == key[0] + "s"):
+        return False
+    return key[1] == meant[1] and is_slip(key[0], meant[0])

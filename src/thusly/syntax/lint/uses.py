@@ -1,0 +1,123 @@
+"""Which predicates and functions a program calls, and which it makes as it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from thusly.core.source import Span
+from thusly.core.terms import CONS, Key, Pattern, key_of
+from thusly.syntax.binding import walk
+from thusly.syntax.conditions import (
+    NUMERIC_TESTS,
+    Aggregate,
+    Between,
+    Call,
+    Compare,
+    Condition,
+    Evaluate,
+    ForAll,
+    Match,
+    Postcondition,
+)
+from thusly.syntax.goals import GOAL_ARGUMENTS
+from thusly.syntax.model import Rules
+
+_CLOSURES: dict[Key, int] = {
+    **{("call", extra + 1): extra for extra in range(1, 8)},
+    **{("maplist", extra + 1): extra for extra in range(1, 6)},
+    **{("foldl", extra + 1): extra for extra in range(3, 6)},
+    ("include", 3): 1,
+    ("exclude", 3): 1,
+    ("partition", 4): 1,
+    ("predsort", 3): 3,
+    ("phrase", 2): 2,
+    ("phrase", 3): 2,
+}
+"""Predicates that call their first argument, and how many arguments they add to it."""
+_MAKERS = {(name, 1) for name in ("assert", "asserta", "assertz", "retractall", "dynamic")}
+_LOADERS = {("consult", 1), ("ensure_loaded", 1), ("include", 1), (CONS, 2)}
+_ARITHMETIC = {("is", 2), *((test, 2) for test in NUMERIC_TESTS)}
+
+
+class Uses:
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.calls: list[tuple[Key, Span]] = []
+        self.expressions: list[tuple[Pattern, Span]] = []
+        self.made: set[Key] = set()
+        self.makes_unknown = False
+        """Whether it can make predicates that its text does not name."""
+        for clauses in rules.clauses.values():
+            for clause in clauses:
+                self._read_goal(clause.body, clause.span)
+        for chance in rules.chances:
+            self._read_goal(chance.body, chance.span)
+        for directive in rules.directives:
+            self._read_goal(directive.goal, directive.span)
+        for definitions in rules.definitions.values():
+            for definition in definitions:
+                self._read_conditions(definition.conditions)
+        for production in rules.productions:
+            self._read_conditions(production.conditions)
+            for change in changes(production.postconditions):
+                if isinstance(change, ForAll):
+                    self._read_conditions(change.conditions)
+
+    def _read_conditions(self, conditions: Iterable[Condition]) -> None:
+        for each in walk(conditions):
+            match each:
+                case Match():
+                    self.calls.append((each.key, each.span))
+                case Call():
+                    name = each.key[0]
+                    self._read_goal((name, *each.args) if each.args else name, each.span)
+                case Compare() if each.operator in NUMERIC_TESTS:
+                    self.expressions += [(each.left, each.span), (each.right, each.span)]
+                case Evaluate():
+                    self.expressions.append((each.expression, each.span))
+                case Between():
+                    self.expressions += [(each.low, each.span), (each.high, each.span)]
+                case Aggregate(function="sum" | "min" | "max"):
+                    self.expressions.append((each.template, each.span))
+
+    def _read_goal(self, body: Pattern, span: Span) -> None:
+        stack = [(body, 0)]
+        while stack:
+            goal, extra = stack.pop()
+            if type(goal) not in (tuple, str) or goal == "true":
+                continue
+            name, arity = key_of(goal)
+            key = (name, arity + extra)
+            if extra and name in (">>", "\\", "^", ":", ",", ";", "\\+", "{}", "[]", CONS):
+                continue  # A lambda or the body of a grammar rule, and no predicate's name.
+            is_control = not extra and key not in self.rules.clauses
+            if is_control and key in GOAL_ARGUMENTS:
+                stack += [(goal[at + 1], 0) for at in reversed(GOAL_ARGUMENTS[key])]
+            elif is_control and key in _CLOSURES:
+                stack.append((goal[1], _CLOSURES[key]))
+            elif key in _LOADERS:
+                self.makes_unknown = True
+            elif key in _MAKERS and not extra:
+                self._note_made(goal)
+            elif key in _ARITHMETIC and not extra:
+                self.expressions += [(side, span) for side in goal[1 + (name == "is") :]]
+            else:
+                self.makes_unknown |= key in _MAKERS
+                self.calls.append((key, span))
+
+    def _note_made(self, goal: Pattern) -> None:
+        made = goal[1]
+        if type(made) is tuple and key_of(made) == (":-", 2):
+            made = made[1]
+        if goal[0] != "dynamic" and type(made) in (tuple, str):
+            self.made.add(key_of(made))
+        else:
+            self.makes_unknown = True
+
+
+def changes(postconditions: Iterable[Postcondition]) -> Iterator[Postcondition]:
+    """Each postcondition, and those inside it."""
+    for each in postconditions:
+        yield each
+        if isinstance(each, ForAll):
+            yield from changes(each.postconditions)
