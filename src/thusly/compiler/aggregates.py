@@ -4,33 +4,37 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 from functools import reduce
 
 from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, evaluate, number_term
 from thusly.core.cells import Cell, Struct
 from thusly.core.ordering import sort_key
-from thusly.core.terms import CONS, NIL
+from thusly.core.terms import CONS, NIL, Boxed
 
-_add = FUNCTIONS["+", 2]
+EXACT = Context(prec=MAX_PREC)
 
 
 def total(cells: Sequence[Cell]) -> Cell:
-    """The sum. Floats are added exactly, and rounded once."""
+    """The sum. Floats and Decimals are added exactly, and rounded once."""
     kinds = set(map(type, cells))
     if kinds <= {int}:
         return sum(cells)
-    numbers = [cell if type(cell) is int else cell[1] for cell in cells]
+    numbers = [cell[1] if type(cell) is Boxed else cell for cell in cells]
     kinds = set(map(type, numbers))
-    if kinds <= {int, float}:
-        try:
-            if kinds == {float}:
-                return number_term(math.fsum(numbers))
+    try:
+        if kinds == {float}:
+            return number_term(math.fsum(numbers))
+        if kinds == {int, float}:
             return number_term(float(sum(map(Fraction, numbers))))
-        except (OverflowError, ValueError):
-            pass  # Infinite or too large: ordinary addition has the rules for that.
-    return number_term(reduce(_add, numbers, Decimal(0) if Decimal in kinds else 0))
+        if kinds <= {int, float, Decimal}:
+            if float in kinds:
+                numbers = [Decimal(repr(n)) if type(n) is float else n for n in numbers]
+            return number_term(+reduce(EXACT.add, numbers, Decimal(0)))
+    except (ArithmeticError, ValueError):
+        pass  # Infinite or too large: ordinary addition has the rules for that.
+    return number_term(reduce(FUNCTIONS["+", 2], numbers, 0))
 
 
 def _extreme(cells: Sequence[Cell], largest: bool) -> Cell | None:

@@ -278,17 +278,19 @@ class Emitter(ExpressionWriter):
     def aggregate(self, step: Gather) -> str:
         """The expression for an aggregate's result, which is None where it does not hold."""
         function = step.condition.function
-        return f"{self.constant(AGGREGATES[function], f'{function}_of')}({self.gathered(step)})"
+        gather, passed = self.gatherer(step)
+        result_of = self.constant(AGGREGATES[function], f"{function}_of")
+        return f"{result_of}({gather}({', '.join(passed)}))"
 
-    def gathered(self, step: Gather) -> str:
-        """The expression for the list of what an aggregate is taken over."""
+    def gatherer(self, step: Gather) -> tuple[str, list[str]]:
+        """An inner function that lists what an aggregate is taken over, and its arguments."""
         with self._inside(step.condition.shared):
             passed = self._passed()
             with self.function("gather", passed) as gather:
-                self.line("found = []")
-                self.join(step.steps, lambda: self.line(f"found.append({self.template(step)})"))
-                self.line("return found")
-        return f"{gather}({', '.join(passed)})"
+                self.line("cells = []")
+                self.join(step.steps, lambda: self.line(f"cells.append({self.template(step)})"))
+                self.line("return cells")
+        return gather, passed
 
     def template(self, step: Gather) -> str:
         function, template = step.condition.function, step.condition.template

@@ -31,7 +31,7 @@ from thusly.syntax.model import Rules
 class Scan:
     """Each row that the index on `columns` gives, or with no columns each row.
 
-    A seed ranges over the rows that the function is given. `single` says that the columns are a key.
+    A seed ranges over the rows that the function is given. With `single` the columns are a key.
     """
 
     condition: Match

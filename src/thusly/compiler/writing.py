@@ -24,8 +24,11 @@ class FunctionWriter:
     """Writes `def name(relations, solver, budget, *parameters, *bound)`.
 
     `names` holds the local name of each variable that is bound at the line being written, and
-    `locals` every local name that is in reach there.
+    `locals` every local name that is in reach there. `refuelling` replaces the usual look at
+    the budget.
     """
+
+    refuelling = ""
 
     def __init__(
         self,
@@ -99,9 +102,8 @@ class FunctionWriter:
         """Count turns of a loop, so that a long join keeps to its timeout."""
         self._burns_fuel = True
         self._hoisted[str(FUEL)] = "fuel"
-        self.line(
-            f"if (fuel := fuel - {amount}) < 0: fuel = {self.constant(refuel, 'refuel')}(budget)"
-        )
+        refuelling = self.refuelling or f"{self.constant(refuel, 'refuel')}(budget)"
+        self.line(f"if (fuel := fuel - {amount}) < 0: fuel = {refuelling}")
 
     def finish(self) -> None:
         """Add the function to its module."""

@@ -38,15 +38,19 @@ class _Relations(dict[Key, Relation]):
 
 
 class Store:
-    """`version` goes up with every change, and a row's age is the version that added it."""
+    """`version` goes up with every change, and a row's age is the version that added it.
 
-    __slots__ = ("_key_columns", "_watchers", "relations", "version")
+    `removed_age` is the age of the row that was removed last.
+    """
+
+    __slots__ = ("_key_columns", "_watchers", "relations", "removed_age", "version")
 
     def __init__(self, keys: Mapping[Key, Columns] | None = None) -> None:
         self._key_columns = keys or {}
         self._watchers: dict[Key | None, tuple[Watcher, ...]] = {None: ()}
         self.relations: dict[Key, Relation] = _Relations()
         self.version = 0
+        self.removed_age = 0
 
     def told(self, key: Key) -> Relation:
         return self.relations[key]
@@ -91,6 +95,7 @@ class Store:
         if row not in relation.rows:
             return False
         self.version += 1
+        self.removed_age = relation.rows[row]
         watchers = self._watchers.get(key) or self._watchers[None]
         told = 0
         try:

@@ -86,8 +86,12 @@ class Relation:
     def add_all(self, marked: dict[Row, int]) -> None:
         """Add rows, none of which is here."""
         self.rows.update(marked)
+        self.enter(marked)
+
+    def enter(self, rows: Collection[Row]) -> None:
+        """Index rows that were just put in `rows`."""
         for select, index in self._indexes.values():
-            _enter(select, index, marked)
+            _enter(select, index, rows)
 
     def remove(self, row: Row) -> None:
         """Remove a row that is here."""

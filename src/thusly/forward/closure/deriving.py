@@ -1,0 +1,239 @@
+"""Deriving a stratum from nothing, and growing a recursive one round by round.
+
+Outside recursion a row's stamp has a bit for each definition that gives it, and bit 0 if it was
+told. Inside, it says in which round and by which definition the row came, and is 0 if told.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from operator import itemgetter
+from typing import Any
+
+from thusly.compiler.runtime import Solver
+from thusly.core import limits
+from thusly.core.budget import Budget
+from thusly.core.cells import Cell, Row
+from thusly.core.errors import Error
+from thusly.core.terms import Key
+from thusly.core.values import fact_term
+from thusly.forward.closure.code import StratumCode
+from thusly.forward.closure.derivations import Derivation
+from thusly.forward.closure.facts import Facts
+from thusly.forward.closure.journal import Journal
+from thusly.forward.closure.pair_joins import Columnar
+from thusly.forward.closure.pairs import PairRelation, pairs_in
+from thusly.store import Relation, Store
+
+TOLD_BIT = 1
+Found = dict[Key, dict[Row, int]]
+"""Rows of a stratum's relations, each with the position of a definition that gives it."""
+
+
+def source_of(stratum: StratumCode, key: Key, stamp: int) -> Derivation | None:
+    """A definition that gives the row with this stamp, or None if the row was told."""
+    position = stamp % stratum.width if stratum.recursive else (stamp & -stamp).bit_length() - 1
+    return stratum.derivations[key][position - 1] if position else None
+
+
+class Deriver:
+    """`round` only goes up, so a row's round is above those of the rows that it came from."""
+
+    def __init__(self, store: Store, solver: Solver) -> None:
+        self.store = store
+        self.solver = solver
+        self.round = 0
+
+    def derive(self, stratum: StratumCode, facts: Facts, budget: Budget) -> None:
+        """Put new relations for the stratum in `facts`."""
+        if stratum.recursive:
+            self._derive_recursive(stratum, facts, budget)
+            return
+        key = stratum.keys[0]
+        relation = facts[key] = Relation()
+        rows = relation.rows
+        if told := self.store.relations.get(key):
+            rows.update(dict.fromkeys(told.rows, TOLD_BIT))
+        for derivation in self._worth_running(stratum, stratum.all, facts):
+            derivation.whole(facts, self.solver, budget, rows, derivation.bit)
+        if columns := stratum.key_columns.get(key):  # noqa: SIM102
+            if len(set(map(itemgetter(*columns), rows))) < len(rows):
+                refuse_clashes(stratum, key, relation, rows)
+
+    def _worth_running(
+        self, stratum: StratumCode, derivations: list[Derivation], facts: Facts
+    ) -> list[Derivation]:
+        gates = stratum.gates
+        if not gates:
+            return derivations
+        return [
+            each
+            for each in derivations
+            if not (gate := gates.get(each)) or gate[2] in facts[gate[0]].index(gate[1])
+        ]
+
+    def _derive_recursive(self, stratum: StratumCode, facts: Facts, budget: Budget) -> None:
+        for key in stratum.keys:
+            facts[key] = PairRelation() if stratum.holds_pairs else Relation()
+        found: Found = {key: {} for key in stratum.keys}
+        for derivation in self._worth_running(stratum, stratum.starters, facts):
+            heads: dict[Row, int] = {}
+            derivation.whole(facts, self.solver, budget, heads, derivation.position)
+            found[derivation.key].update(heads)
+        for key in stratum.keys:
+            found[key].update(dict.fromkeys(self.store.relations.get(key, ()), 0))
+        self.grow(stratum, facts, budget, found, None)
+
+    def grow(
+        self,
+        stratum: StratumCode,
+        facts: Facts,
+        budget: Budget,
+        found: Found,
+        journals: dict[Key, Journal] | None,
+    ) -> None:
+        """Add the rows that are new among those found, and semi-naively all that follows."""
+        meter = _Meter(stratum, facts, budget)
+        new = self._add(stratum, facts, found, journals)
+        if new and stratum.holds_pairs:
+            self._grow_pairs(stratum, facts, meter, new, journals)
+        else:
+            self._grow_rows(stratum, facts, meter, new, journals)
+        meter.settle()
+
+    def _add(
+        self, stratum: StratumCode, facts: Facts, found: Found, journals: dict[Key, Journal] | None
+    ) -> dict[Key, list[Row]]:
+        self.round += 1
+        start = self.round * stratum.width
+        stamps = {0: 0}  # Rows share their stamp, as an integer of its own would take 32 bytes.
+        new = {}
+        for key, positions in found.items():
+            relation = facts[key]
+            known = relation.rows
+            rows = {}
+            for row, position in positions.items():
+                if row not in known:
+                    rows[row] = stamps.setdefault(position, start + position)
+            if rows:
+                if journals is not None:
+                    _note_new(journals[key], rows)
+                relation.add_all(rows)
+                new[key] = list(rows)
+                if key in stratum.key_columns:
+                    refuse_clashes(stratum, key, relation, rows)
+        return new
+
+    def _grow_rows(
+        self,
+        stratum: StratumCode,
+        facts: Facts,
+        meter: _Meter,
+        new: dict[Key, list[Row]],
+        journals: dict[Key, Journal] | None,
+    ) -> None:
+        while new:
+            found: Found = {}
+            for key, rows in new.items():
+                meter.count(len(rows))
+                for trigger, seeds in stratum.readers[key].fitting(rows):
+                    derivation = trigger.derivation
+                    heads: dict[Row, int] = {}
+                    trigger.derive(
+                        facts, self.solver, meter.budget, heads, derivation.position, seeds
+                    )
+                    if found.setdefault(derivation.key, heads) is not heads:
+                        found[derivation.key].update(heads)
+            meter.rounds += 1
+            new = self._add(stratum, facts, found, journals)
+
+    def _grow_pairs(
+        self,
+        stratum: StratumCode,
+        facts: Facts,
+        meter: _Meter,
+        rows: dict[Key, list[Row]],
+        journals: dict[Key, Journal] | None,
+    ) -> None:
+        new: dict[Key, Any] = {key: defaultdict(list) for key in rows}
+        for key, pairs in rows.items():
+            meter.count(len(pairs))
+            for first, second in pairs:
+                new[key][first].append(second)
+        columnar = Columnar(facts)
+        while new:
+            self.round += 1
+            meter.rounds += 1
+            found: dict[Key, dict[Cell, list[Cell]]] = {}
+            try:
+                for key, seeds in new.items():
+                    for derivation, run in stratum.pair_rounds[key]:
+                        stamp = self.round * stratum.width + derivation.position
+                        groups = facts[derivation.key].groups
+                        heads = found.setdefault(derivation.key, defaultdict(list))
+                        run(facts, self.solver, meter.budget, seeds, groups, heads, stamp, columnar)
+            finally:
+                for key, heads in found.items() if journals is not None else ():
+                    _note_new(journals[key], pairs_in(heads))
+            new = {key: heads for key, heads in found.items() if heads}
+            for key, heads in new.items():
+                meter.count(facts[key].grew(heads))
+
+
+def _note_new(journal: Journal, rows: Iterable[Row]) -> None:
+    for row in rows:
+        journal.setdefault(row, False)
+
+
+class _Meter:
+    """Each row that recursion derives is a step of the budget."""
+
+    def __init__(self, stratum: StratumCode, facts: Facts, budget: Budget) -> None:
+        self.budget = budget
+        self.rounds = 0
+        self._relations = [facts[key] for key in stratum.keys]
+        self._steps = 0
+        self._allowance = budget.allowance(256)
+
+    def count(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps >= self._allowance:
+            self.settle()
+
+    def settle(self) -> None:
+        if not self._steps:
+            return
+        self.budget.spend(self._steps)
+        self._steps, self._allowance = 0, self.budget.allowance(256)
+        if sum(map(len, self._relations)) > limits.TABLE_SIZE.value:
+            raise limits.TABLE_SIZE.spent("the closure")
+        if self.rounds > limits.ROUNDS.value:
+            raise limits.ROUNDS.spent("the closure")
+
+
+def refuse_clashes(
+    stratum: StratumCode, key: Key, relation: Relation, rows: Collection[Row]
+) -> None:
+    """It is an error if one of the rows shares its record's key with another."""
+    columns = stratum.key_columns[key]
+    select, index = itemgetter(*columns), relation.index(columns)
+    for row in rows:
+        if len(index[select(row)]) > 1:
+            one, other, *_ = index[select(row)]
+            raise _clash(stratum, key, [(each, relation.rows[each]) for each in (one, other)])
+
+
+def _clash(stratum: StratumCode, key: Key, stamped: list[tuple[Row, int]]) -> Error:
+    claims, span = [], None
+    for row, stamp in stamped:
+        if derivation := source_of(stratum, key, stamp):
+            span = derivation.definition.span
+            claims.append(f"the rule at {span.file}:{span.line} gives `{fact_term(key[0], row)}`")
+        else:
+            claims.append(f"`{fact_term(key[0], row)}` was told")
+    return Error(
+        f"`{key[0]}` has two values for one key: {' and '.join(claims)}",
+        span,
+        "Make the rules exclude each other, or take the key off the record.",
+    )

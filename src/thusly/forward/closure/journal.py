@@ -1,0 +1,44 @@
+"""Records of what changed, which stay right when a change is cut short or noted twice."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from thusly.core.cells import Row
+
+_SLACK = 1024
+
+
+class Change(NamedTuple):
+    added: list[Row]
+    removed: list[Row]
+
+
+class Journal(dict[Row, bool]):
+    """For each row that may have changed, whether it was there at the start.
+
+    Note a row with `setdefault`, so that only its first state counts.
+    """
+
+    _tidy_at = _SLACK
+
+    def net(self, rows: Container[Row]) -> Change:
+        """The difference between the start and `rows`."""
+        added, removed = [], []
+        for row, was_there in self.items():
+            if row in rows:
+                if not was_there:
+                    added.append(row)
+            elif was_there:
+                removed.append(row)
+        return Change(added, removed)
+
+    def tidy(self, rows: Container[Row], keep: Row | None = None) -> None:
+        """Now and then forget the rows that came and went, so that memory follows the relation."""
+        if len(self) > self._tidy_at:
+            for row in [
+                row for row, was in self.items() if not (was or row in rows or row == keep)
+            ]:
+                del self[row]
+            self._tidy_at = 2 * len(self) + _SLACK

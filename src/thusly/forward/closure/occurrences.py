@@ -1,0 +1,67 @@
+"""The places where a rule reads a relation, and how a change there bears on the rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass, replace
+
+from thusly.compiler.ordering import order
+from thusly.core.terms import Variable
+from thusly.syntax.binding import binds
+from thusly.syntax.conditions import Aggregate, Condition, Match, Not, Or
+
+
+@dataclass(frozen=True, slots=True)
+class Occurrence:
+    """A Match in a rule. `conditions` are the rule's, with each `or` on the way to it decided.
+
+    `within` is the outermost `not` or aggregate around the match, and `beside` the other matches
+    inside that which must hold with it. A new row can make the rule hold if `helps`, and can stop
+    it from holding if `hinders`. A removed row does the opposite.
+    """
+
+    match: Match
+    conditions: tuple[Condition, ...]
+    within: Not | Aggregate | None = None
+    beside: tuple[Match, ...] = ()
+    helps: bool = True
+    hinders: bool = False
+
+    def links(self) -> list[Match]:
+        """The match, and those beside it that lead from its variables to the shared ones."""
+        linked, known = [self.match], binds(self.match)
+        lacking = set(self.within.shared if self.within else ()) - known
+        useful = 1
+        while lacking:
+            joined = [m for m in self.beside if m not in linked and not known.isdisjoint(binds(m))]
+            if not joined:
+                break
+            linked.append(max(joined, key=lambda match: len(binds(match) & lacking)))
+            known |= binds(linked[-1])
+            if lacking & known:
+                lacking -= known
+                useful = len(linked)
+        return linked[:useful]
+
+
+def occurrences(
+    conditions: Sequence[Condition], bound: AbstractSet[Variable] = frozenset()
+) -> Iterator[Occurrence]:
+    ordered = order(conditions, bound)
+    known = set(bound)
+    for at, condition in enumerate(ordered):
+        if isinstance(condition, Match):
+            yield Occurrence(condition, ordered)
+        elif isinstance(condition, Or):
+            for branch in condition.branches:
+                for inner in occurrences(branch, known):
+                    decided = (*ordered[:at], *inner.conditions, *ordered[at + 1 :])
+                    yield replace(inner, conditions=decided)
+        elif isinstance(condition, Not | Aggregate):
+            either_way = isinstance(condition, Aggregate)
+            for inner in occurrences(condition.conditions, condition.shared):
+                beside = (*inner.beside, *(c for c in inner.conditions if isinstance(c, Match)))
+                helps, hinders = either_way or inner.hinders, either_way or inner.helps
+                yield Occurrence(inner.match, ordered, condition, beside, helps, hinders)
+        known |= binds(condition)

@@ -1,0 +1,106 @@
+"""A relation of two columns held as `first -> {second: stamp}`, for recursion to fill quickly.
+
+It takes a third of the memory of a dict of rows, and a join finds each group once, not each row.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from itertools import chain, repeat
+from typing import Any, TypeAlias
+
+from thusly.core.cells import Cell, Row
+from thusly.store import Columns, Index, Relation
+
+Groups: TypeAlias = dict[Cell, dict[Cell, int]]
+
+
+def pairs_in(groups: Mapping[Cell, Iterable[Cell]]) -> Iterator[Row]:
+    return chain.from_iterable(map(zip, map(repeat, groups), groups.values()))
+
+
+class Pairs(MutableMapping[Row, int]):
+    """The groups as a mapping from row to stamp. Whoever writes to `groups` keeps `size` right."""
+
+    __slots__ = ("groups", "size")
+
+    def __init__(self, groups: Groups) -> None:
+        self.groups = groups
+        self.size = sum(map(len, groups.values()))
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __iter__(self) -> Iterator[Row]:
+        return pairs_in(self.groups)
+
+    def __contains__(self, row: Any) -> bool:
+        return row[1] in self.groups.get(row[0], ())
+
+    def __getitem__(self, row: Row) -> int:
+        return self.groups[row[0]][row[1]]
+
+    def __setitem__(self, row: Row, stamp: int) -> None:
+        group = self.groups.setdefault(row[0], {})
+        self.size += row[1] not in group
+        group[row[1]] = stamp
+
+    def __delitem__(self, row: Row) -> None:
+        group = self.groups[row[0]]
+        del group[row[1]]
+        self.size -= 1
+        if not group:
+            del self.groups[row[0]]
+
+
+class _ByFirst:
+    """The groups as an index on the first column."""
+
+    __slots__ = ("_groups",)
+
+    def __init__(self, groups: Groups) -> None:
+        self._groups = groups
+
+    def get(self, first: Cell, default: Collection[Row]) -> Collection[Row]:
+        group = self._groups.get(first)
+        return list(zip(repeat(first), group)) if group else default
+
+    def __contains__(self, first: Cell) -> bool:
+        return first in self._groups
+
+
+class PairRelation(Relation):
+    __slots__ = ("groups",)
+    rows: Any
+
+    def __init__(self, groups: Groups | None = None) -> None:
+        super().__init__()
+        self.groups = groups or {}
+        self.rows = Pairs(self.groups)
+
+    def __reversed__(self) -> Iterator[Row]:
+        return reversed(list(self.rows))
+
+    def index(self, columns: Columns) -> Index:
+        index: Any = _ByFirst(self.groups) if columns == (0,) else super().index(columns)
+        return index  # type: ignore[no-any-return]
+
+    def peek(self, columns: Columns, values: Sequence[Cell]) -> Collection[Row] | None:
+        return self.lookup(columns, values) if columns == (0,) else super().peek(columns, values)
+
+    def grew(self, groups: Mapping[Cell, Collection[Cell]]) -> int:
+        """Take note of pairs that were written straight into the groups, and count them."""
+        count = sum(map(len, groups.values()))
+        self.rows.size += count
+        if self._indexes:
+            self.enter(list(pairs_in(groups)))
+        return count
+
+    def reindex(self) -> None:
+        for first in [first for first, group in self.groups.items() if not group]:
+            del self.groups[first]
+        self.rows.size = sum(map(len, self.groups.values()))
+        super().reindex()
+
+    def copy(self) -> Relation:
+        return PairRelation({first: group.copy() for first, group in self.groups.items()})

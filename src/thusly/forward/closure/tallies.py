@@ -1,0 +1,109 @@
+"""Running results of aggregates, so that one changed row does not cost its whole group.
+
+A tally gives exactly what the aggregate would. One that cannot is dropped, and the group is then
+gathered afresh at each change.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, insort
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from thusly.compiler.aggregates import EXACT, total
+from thusly.core.arithmetic import number_term
+from thusly.core.cells import Cell
+from thusly.core.terms import Boxed
+
+TALLIED = ("count", "sum", "min", "max")
+WORTH_KEEPING = 32
+"""The fewest rows in a group for which a tally is started."""
+
+
+class Tally:
+    """A count, and the base of the other tallies."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.result: Cell = None
+
+    def revise(self, gained: Sequence[Cell], lost: Sequence[Cell]) -> bool:
+        """Take in a change, and say whether the tally is still of use."""
+        self.size += len(gained) - len(lost)
+        if self.size < WORTH_KEEPING // 2:
+            return False
+        try:
+            self.result = self._revised(gained, lost)
+        except (ValueError, ArithmeticError):
+            return False
+        return True
+
+    def _revised(self, gained: Sequence[Cell], lost: Sequence[Cell]) -> Cell:
+        return self.size
+
+
+class _Sum(Tally):
+    def __init__(self) -> None:
+        super().__init__()
+        # Decimals are kept by exponent, as the finest one present decides how the sum is spelt.
+        self._parts: dict[object, tuple[int, Any]] = {}
+
+    def _revised(self, gained: Sequence[Cell], lost: Sequence[Cell]) -> Cell:
+        for sign, cells in ((1, gained), (-1, lost)):
+            for cell in cells:
+                self._add(sign, _finite(cell))
+        if float not in self._parts:
+            return total([number_term(amount) for _, amount in self._parts.values()])
+        if not self._parts.keys() <= {int, float}:
+            raise ValueError("floats among Decimals")
+        return number_term(float(sum(amount for _, amount in self._parts.values())))
+
+    def _add(self, sign: int, number: Any) -> None:
+        kind = number.as_tuple().exponent if type(number) is Decimal else type(number)
+        count, amount = self._parts.pop(kind, (0, 0))
+        if type(number) is Decimal:
+            start = amount if count else EXACT.subtract(number, number)
+            amount = EXACT.fma(sign, number, start)
+        else:
+            amount += sign * (Fraction(number) if kind is float else number)
+        if count + sign:
+            self._parts[kind] = count + sign, amount
+
+
+class _Extreme(Tally):
+    def __init__(self, end: int) -> None:
+        super().__init__()
+        self._end = end
+        self._sorted: list[Any] = []
+
+    def _revised(self, gained: Sequence[Cell], lost: Sequence[Cell]) -> Cell:
+        values = [_finite(cell) for cell in gained]
+        if len(set(map(type, values + self._sorted[:1]))) > 1:
+            raise ValueError("values of several types")
+        if len(values) > WORTH_KEEPING:
+            self._sorted = sorted(self._sorted + values)
+        else:
+            for value in values:
+                insort(self._sorted, value)
+        for cell in lost:
+            del self._sorted[bisect_left(self._sorted, _finite(cell))]
+        return number_term(self._sorted[self._end])
+
+
+def _finite(cell: Cell) -> Any:
+    if type(cell) is int:
+        return cell
+    if type(cell) is Boxed and cell[0] in (float, Decimal) and math.isfinite(cell[1]):
+        return cell[1]
+    raise ValueError("not a finite number")
+
+
+def tally_of(function: str, cells: Sequence[Cell]) -> Tally | None:
+    if function in ("min", "max"):
+        tally: Tally = _Extreme(0 if function == "min" else -1)
+    else:
+        tally = _Sum() if function == "sum" else Tally()
+    return tally if tally.revise(cells, ()) else None
