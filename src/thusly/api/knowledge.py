@@ -131,7 +131,7 @@ class KnowledgeBase:
         """Write a relation as CSV, TSV, JSON or JSON Lines, by the path's ending."""
         from thusly.api.tables import write_table
 
-        write_table(path, self.facts(name), self._record(name))
+        write_table(path, self.facts(name), self.program.fields(name))
 
     # Asking
 

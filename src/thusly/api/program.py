@@ -151,6 +151,11 @@ class Program:
             for rule in self._code.rules.productions
         )
 
+    def fields(self, name: str) -> tuple[str, ...] | None:
+        """The fields of the record with this name, or None if there is no such record."""
+        record = self._code.names.records.get(name)
+        return record.fields if record else None
+
     def defines(self, name: str, arity: int) -> bool:
         """Whether the program declares this relation, or has facts or rules for it."""
         return (name, arity) in self._code.names.known

@@ -84,12 +84,12 @@ Header = Annotated[
 ]
 
 
-def load(files: Sequence[str]) -> Program:
-    """The program in these files, with its warnings shown."""
+def load(files: Sequence[str], told: Sequence[str] = ()) -> Program:
+    """The program in these files, with the warnings shown that remain once `told` are told."""
     from thusly.api import load
 
     program = load(*files, allow_files=True, warn=False)
-    report(program.warnings)
+    report(program.warnings_given(told))
     return program
 
 
@@ -103,12 +103,9 @@ def start(
     max_steps: int | None = None,
     timeout: float | None = None,
 ) -> KnowledgeBase:
-    """A knowledge base of these files and `--facts`, with the warnings that still apply shown."""
-    from thusly.api import load
-
+    """A knowledge base of these files and `--facts`."""
     tables = named_files("--facts", facts)
-    program = load(*files, allow_files=True, warn=False)
-    report(program.warnings_given(name for name, _ in tables))
+    program = load(files, [name for name, _ in tables])
     kb = program.start(max_steps=max_steps, timeout=timeout)
     conventions: dict[str, Any] = {"decimal": decimal, "dates": dates, "header": header}
     for name, path in tables:

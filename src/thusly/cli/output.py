@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -12,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import typer
 
 from thusly.core.errors import Error, Problem
-from thusly.core.numerals import integer_text
 from thusly.core.source import printable
+from thusly.results.values import json_text
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -65,38 +64,7 @@ def error_json(error: Error, status: str = "error") -> dict[str, Any]:
 
 
 def emit_json(document: Any) -> None:
-    try:
-        text = json.dumps(document)
-    except (RecursionError, ValueError):
-        # The standard encoder refuses deep nesting, and integers of over 4,300 digits.
-        text = _encode_any_size(document)
-    print(text)
-
-
-def _encode_any_size(document: Any) -> str:
-    pieces: list[str] = []
-    stack: list[Any] = [document]
-    while stack:
-        item = stack.pop()
-        if isinstance(item, _Raw):
-            pieces.append(item)
-        elif isinstance(item, dict | list | tuple):
-            is_object = isinstance(item, dict)
-            labels = (
-                [f"{json.dumps(str(key))}: " for key in item] if is_object else [""] * len(item)
-            )
-            values = item.values() if isinstance(item, dict) else item
-            parts: list[Any] = [_Raw("{" if is_object else "[")]
-            for at, (label, value) in enumerate(zip(labels, values, strict=True)):
-                parts += (_Raw(", " * bool(at) + label), value)
-            stack += reversed([*parts, _Raw("}" if is_object else "]")])
-        else:
-            pieces.append(integer_text(item) if type(item) is int else json.dumps(item))
-    return "".join(pieces)
-
-
-class _Raw(str):
-    """Punctuation, to be written as it is."""
+    print(json_text(document))
 
 
 def print_table(

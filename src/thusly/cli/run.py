@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from thusly.api.tables import Conventions, write_table
+from thusly.api.tables.writing import format_of
 from thusly.cli import options, output
 from thusly.core.errors import Error
 from thusly.core.values import Term, show
@@ -14,8 +16,8 @@ from thusly.results.cycle import COLUMNS
 from thusly.results.values import json_value
 
 if TYPE_CHECKING:
+    from thusly.api import KnowledgeBase
     from thusly.results.answers import Facts
-    from thusly.results.run import Run
 
 _BATCHES = "Many cases"
 
@@ -91,56 +93,77 @@ def command(
         )
     if each is not None and trace:
         raise Error("--trace follows one run, and --each makes many")
+    for _, path in outputs:
+        format_of(path)
+    wanted = list(dict.fromkeys([*shown, *(name for name, _ in outputs)]))
     with output.program_output(as_json) as written:
-        if each is not None:
-            from thusly.cli.cases import run_cases
-
-            conventions = {"decimal": decimal, "dates": dates, "header": header}
-            document, tables = run_cases(
-                files, facts, conventions, each, jobs, scheduler, settings, shown, outputs, as_json
-            )
-        else:
+        if each is None:
             kb = options.start(
                 files, facts, decimal, dates, header, max_steps=max_steps, timeout=timeout
             )
-            with output.progress("firings") as progress:
-                run = kb.run(trace=trace, progress=progress, **settings)
-            is_cut_short = run.status == "limit"
-            tables = {} if is_cut_short else {name: kb.facts(name) for name in shown}
-            for name, path in () if is_cut_short else outputs:
-                kb.write_file(name, path)
-            document = _report(run, as_json)
+            program = kb.program
+            document, tables = _run_once(kb, wanted, settings, trace=trace, as_json=as_json)
+        else:
+            from thusly.cli import cases
+
+            given = options.named_files("--facts", facts)
+            program = options.load(files, [name for name, _ in given])
+            inputs = cases.read_tables(
+                program,
+                given,
+                Conventions(decimal and decimal.value, dates and dates.value, header),
+            )
+            with cases.executor_for(jobs, scheduler) as executor:
+                document, tables = cases.run_cases(
+                    program, inputs, each, wanted, settings, executor
+                )
+    for name, path in outputs if tables else ():
+        write_table(path, tables[name], program.fields(name))
+    tables = {name: table for name, table in tables.items() if name in shown}
     if as_json:
         rows = {name: [json_value(row) for row in table] for name, table in tables.items()}
         output.emit_json({**document, "facts": rows, "output": written.getvalue()})
     else:
+        _print_run(document, list_actions=not trace)
         for name, table in tables.items():
-            _print_facts(name, table)
+            _print_facts(name, table, program.fields(name))
     statuses = {"limit": output.BUDGET_SPENT, "error": output.BAD_INPUT}
     output.finish(statuses.get(document["status"], output.ANSWERED))
 
 
-def _report(run: Run, as_json: bool) -> dict[str, Any]:
-    if run.status == "limit":
-        output.note(f"error: {run.message}")
-    if as_json:
-        return run.to_json()
-    if run.cycles:
+def _run_once(
+    kb: KnowledgeBase, wanted: list[str], settings: dict[str, Any], *, trace: bool, as_json: bool
+) -> tuple[dict[str, Any], dict[str, Facts]]:
+    """A run that is cut short gives no relations, as they would be half done."""
+    with output.progress("firings") as progress:
+        run = kb.run(trace=trace, progress=progress, **settings)
+    if run.cycles and not as_json:
         output.print_table(COLUMNS, (cycle.cells() for cycle in run.cycles))
-    elif run.status != "limit":
-        for action in run.actions:
-            output.say(action)
     if run.status != "limit":
-        ending = "Halted" if run.status == "halted" else "Complete"
-        output.say(f"{ending} after {run.firings:,} firing{'' if run.firings == 1 else 's'}.")
-    return {"status": run.status}
+        budget = {name: settings[name] for name in ("max_steps", "timeout")}
+        return run.to_json(), {name: kb.facts(name, **budget) for name in wanted}
+    output.note(f"error: {run.message}")
+    return (run.to_json() if as_json else {"status": run.status}), {}
 
 
-def _print_facts(name: str, facts: Facts) -> None:
+def _print_run(document: dict[str, Any], *, list_actions: bool) -> None:
+    if "firings" not in document:
+        return
+    for action in document["actions"] if list_actions else ():
+        output.say(action)
+    firings = f"{document['firings']:,} firing{'' if document['firings'] == 1 else 's'}"
+    if "cases" in document:
+        decided = document["cases"] - len(document["failed"])
+        output.say(f"Decided {decided:,} of {document['cases']:,} cases, in {firings}.")
+    else:
+        output.say(f"{document['status'].capitalize()} after {firings}.")
+
+
+def _print_facts(name: str, facts: Facts, fields: tuple[str, ...] | None) -> None:
     output.say()
     if not facts:
         output.say(f"{name}: no facts")
-    elif fields := getattr(facts[0], "_fields", None):
+    elif fields:
         output.print_table(fields, ([*map(_cell, row)] for row in facts), title=f"{name}:")
     else:
         for row in facts:

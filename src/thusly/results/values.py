@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
+from thusly.core.numerals import integer_text
 from thusly.core.terms import Variable, fold
 from thusly.core.values import Term
 
@@ -36,3 +38,37 @@ def _leaf(value: Any) -> Any:
     if isinstance(value, Term):
         return value.functor
     return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def json_text(document: Any) -> str:
+    try:
+        return json.dumps(document)
+    except (RecursionError, ValueError):
+        # The standard encoder refuses deep nesting, and integers of over 4,300 digits.
+        return _encode_any_size(document)
+
+
+def _encode_any_size(document: Any) -> str:
+    pieces: list[str] = []
+    stack: list[Any] = [document]
+    while stack:
+        item = stack.pop()
+        if isinstance(item, _Raw):
+            pieces.append(item)
+        elif isinstance(item, dict | list | tuple):
+            is_object = isinstance(item, dict)
+            labels = (
+                [f"{json.dumps(str(key))}: " for key in item] if is_object else [""] * len(item)
+            )
+            values = item.values() if isinstance(item, dict) else item
+            parts: list[Any] = [_Raw("{" if is_object else "[")]
+            for at, (label, value) in enumerate(zip(labels, values, strict=True)):
+                parts += (_Raw(", " * bool(at) + label), value)
+            stack += reversed([*parts, _Raw("}" if is_object else "]")])
+        else:
+            pieces.append(integer_text(item) if type(item) is int else json.dumps(item))
+    return "".join(pieces)
+
+
+class _Raw(str):
+    """Punctuation, to be written as it is."""

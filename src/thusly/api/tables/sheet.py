@@ -1,0 +1,75 @@
+"""A file's rows before their values are typed, and the matching of its columns to fields."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from thusly.core.errors import Error, Problem, did_you_mean
+from thusly.syntax.records import Record
+
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["dmy", "mdy"]
+
+FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@])")
+"""Text that a spreadsheet would run, or such text behind the quotes that keep it from running."""
+
+
+@dataclass(frozen=True, slots=True)
+class Conventions:
+    """What the user says of a file. None leaves it to the file."""
+
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
+    header: bool | None = None
+
+    def __post_init__(self) -> None:
+        for option, choices in (("decimal", ("point", "comma")), ("dates", ("dmy", "mdy"))):
+            if getattr(self, option) not in (None, *choices):
+                raise Error(f"`{option}` is {' or '.join(choices)}, not {getattr(self, option)!r}")
+
+
+@dataclass(slots=True)
+class Sheet:
+    """Each row has a value for each of `names`: text from a CSV file, or any value from JSON."""
+
+    file: str
+    names: Sequence[str] = ()
+    rows: list[Sequence[Any]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    columns: Sequence[int | None] = ()
+    """Where each value is in a row of a CSV file, counted from 1."""
+    separator: str | None = None
+
+    def mistake(
+        self, line: int, message: str, hint: str | None = None, column: int | None = None
+    ) -> Error:
+        return Error.of([Problem(message, self.file, line, column, hint)])
+
+
+def plain_name(name: str) -> str:
+    """A column's name without case, spaces or punctuation, so that `Order ID` is `order_id`."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def find_fields(record: Record, names: Sequence[str]) -> list[int | None]:
+    """Where each field is among the names; None for an optional field that is not there."""
+    plain = [*map(plain_name, names)]
+    places: list[int | None] = []
+    for wanted, optional in zip(record.fields, record.optional, strict=True):
+        found = [at for at, name in enumerate(names) if name == wanted]
+        found = found or [at for at, name in enumerate(plain) if name == plain_name(wanted)]
+        if len(found) > 1:
+            raise Error(f"{len(found)} columns are named `{wanted}`", hint="Rename all but one.")
+        if not found:
+            taken = set(map(plain_name, record.fields))
+            spare = [name for name in names if name and plain_name(name) not in taken]
+            near = next((name for name in spare if did_you_mean(name, [wanted])), None)
+            if near or not optional:
+                hint = f"There is a `{near}`. Did you mean `{wanted}`?" if near else None
+                hint = hint or f"The fields are {', '.join(record.fields)}."
+                raise Error(f"field `{wanted}` of `{record.name}` is missing", hint=hint)
+        places.append(found[0] if found else None)
+    return places

@@ -1,0 +1,167 @@
+"""`thusly run --each FIELD`: the rows of fact files as independent cases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from thusly.api import KnowledgeBase, Program
+from thusly.api.rows import as_facts
+from thusly.api.tables import Conventions, read_table
+from thusly.api.tables.sheet import plain_name
+from thusly.cli import output
+from thusly.core.errors import Error, LimitError, did_you_mean
+from thusly.core.values import show, to_cell
+from thusly.results.answers import Facts
+from thusly.results.values import json_value
+
+_DASK_WAIT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class _Decision:
+    """Runs one case, in whichever process it was sent to."""
+
+    wanted: tuple[str, ...]
+    settings: Mapping[str, Any]
+
+    def __call__(self, kb: KnowledgeBase) -> tuple[int, list[str], list[Facts]]:
+        run = kb.run(**self.settings)
+        if run.status == "limit":
+            raise LimitError(run.message or "")
+        return run.firings, [*map(str, run.actions)], [kb.facts(name) for name in self.wanted]
+
+
+def read_tables(
+    program: Program, files: Sequence[tuple[str, str]], conventions: Conventions
+) -> dict[str, tuple[Sequence[str], Facts]]:
+    """Each relation's column names and rows. Keys are checked within a case, not across cases."""
+    names = program._code.names
+    tables: dict[str, tuple[Sequence[str], Facts]] = {}
+    for name, path in files:
+        table = read_table(path, names.records.get(name), names.arities(name, ()), conventions)
+        if table.rows:
+            names.admit((name, len(table.rows[0])))
+        tables.setdefault(name, (table.sheet.names, Facts()))[1].extend(as_facts(table.rows, None))
+    return tables
+
+
+def run_cases(
+    program: Program,
+    tables: Mapping[str, tuple[Sequence[str], Facts]],
+    field: str,
+    wanted: Sequence[str],
+    settings: Mapping[str, Any],
+    executor: Executor | None,
+) -> tuple[dict[str, Any], dict[str, Facts]]:
+    """The run's JSON document, and the wanted relations over all cases that were decided."""
+    cases, shared = _split(tables, field)
+    decision = _Decision(tuple(wanted), settings)
+    outcomes = program.map((case for _, case in cases), decision, executor=executor, shared=shared)
+    firings, actions, failed = 0, [], []
+    # By cells, as Python would take 1 and 1.0 for one row, and cannot hash a list.
+    rows: list[dict[Any, Any]] = [{} for _ in wanted]
+    with output.progress("cases", len(cases)) as progress:
+        for (value, _), outcome in zip(cases, outcomes, strict=True):
+            if outcome.error is not None:
+                problem = outcome.error.problems[0]
+                output.report(
+                    [replace(problem, message=f"{field} {show(value)}: {problem.message}")]
+                )
+                failed.append(
+                    {
+                        "case": json_value(value),
+                        "status": outcome.status,
+                        "error": problem.to_json(),
+                    }
+                )
+            else:
+                firings += outcome.value[0]
+                actions += outcome.value[1]
+                for kept, facts in zip(rows, outcome.value[2], strict=True):
+                    kept.update((tuple(map(to_cell, row)), row) for row in facts)
+            if progress is not None:
+                progress(outcome.index + 1)
+    statuses = {each["status"] for each in failed}
+    status = next((each for each in ("error", "limit") if each in statuses), "complete")
+    document = {
+        "status": status,
+        "firings": firings,
+        "actions": actions,
+        "cases": len(cases),
+        "failed": failed,
+    }
+    return document, {name: Facts(kept.values()) for name, kept in zip(wanted, rows, strict=True)}
+
+
+def _split(
+    tables: Mapping[str, tuple[Sequence[str], Facts]], field: str
+) -> tuple[list[tuple[Any, dict[str, list[Any]]]], dict[str, list[Any]]]:
+    """A case for each value of the field, in order of appearance, and the tables without it."""
+    cases: dict[Any, tuple[Any, dict[str, list[Any]]]] = {}
+    shared: dict[str, list[Any]] = {}
+    split: list[str] = []
+    for name, (fields, rows) in tables.items():
+        names = [*map(plain_name, fields)]
+        if plain_name(field) not in names:
+            shared[name] = [*map(tuple, rows)]
+            continue
+        split.append(name)
+        column = names.index(plain_name(field))
+        for row in rows:
+            key = to_cell(row[column])
+            if key not in cases:
+                cases[key] = row[column], {}
+            cases[key][1].setdefault(name, []).append(tuple(row))
+    if not split:
+        known = {each for fields, _ in tables.values() for each in fields}
+        hint = did_you_mean(field, known) or "Give the cases' rows with --facts NAME=FILE."
+        raise Error(f"no file of facts has a field `{field}`", hint=hint)
+    # Told as empty, so that a case without rows in one of them does not find it unknown.
+    return list(cases.values()), {**{name: [] for name in split}, **shared}
+
+
+@contextmanager
+def executor_for(jobs: int | None, scheduler: str | None) -> Iterator[Executor | None]:
+    if jobs and scheduler:
+        raise Error("--jobs and --scheduler are alternatives", hint="Give one of them.")
+    if scheduler:
+        with _dask_client(scheduler) as client:
+            yield client.get_executor(pure=False)
+    elif jobs and jobs > 1:
+        import signal
+        from concurrent.futures import ProcessPoolExecutor
+
+        # Ctrl-C reaches every process, and only this one should answer it.
+        pool = ProcessPoolExecutor(
+            jobs, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+        )
+        try:
+            yield pool
+        except BaseException:
+            import multiprocessing
+
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+    else:
+        yield None
+
+
+def _dask_client(address: str) -> Any:
+    from importlib import import_module
+
+    try:
+        distributed = import_module("distributed")
+    except ImportError:
+        hint = 'Install it from the project\'s folder: pip install ".[dask]"'
+        raise Error("--scheduler needs the `dask` extra", hint=hint) from None
+    try:
+        return distributed.Client(address, timeout=_DASK_WAIT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise Error(f"cannot reach a Dask scheduler at {address}: {error}") from None
