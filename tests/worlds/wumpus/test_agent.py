@@ -22,7 +22,7 @@ def expected(number):
     return [int(verdicts is not None), lists, lists]
 
 
-# Each verdict is asked with the square left open, and then of every square, on the board and off it.
+# Each verdict is asked with the square left open, then of every square on the board and off it.
 REPORT = """
 report(Facts, [Fits, Open, Ground]) :-
     forall(member(Old, [size(_, _), visited(_, _), breeze(_, _), stench(_, _), glitter(_, _),

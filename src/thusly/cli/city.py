@@ -1,0 +1,172 @@
+"""`thusly city`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from thusly.cli import boards, options, output
+from thusly.core.errors import Error
+from thusly.core.files import read_text
+
+if TYPE_CHECKING:
+    from thusly.worlds.city import City, Dblock, Position, Route
+
+_CONFIG = "city.cfg"
+_Answer = TypeVar("_Answer")
+
+
+def command(
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="POSITION", help="The start, such as 0A.")
+    ] = None,
+    goal: Annotated[
+        str | None, typer.Option("--to", metavar="POSITION", help="The goal, such as 9J.")
+    ] = None,
+    mode: Annotated[
+        options.Mode,
+        typer.Option(case_sensitive=False, help="Chain from the start, or back from the goal."),
+    ] = options.Mode.forward,
+    strategy: Annotated[
+        options.PlanStrategy,
+        typer.Option(case_sensitive=False, help="How a rule is picked from the conflict set."),
+    ] = options.PlanStrategy.shortest,
+    trace: Annotated[bool, typer.Option("--trace", help="Show each cycle of the plan.")] = False,
+    config: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The closed dblocks, if they are not in ./city.cfg."),
+    ] = None,
+    size: Annotated[int, typer.Option(metavar="N", help="How many streets, and avenues.")] = 10,
+    svg: boards.Svg = None,
+    plain_ascii: boards.Ascii = False,
+    rules: boards.Rules = None,
+    show_rules: boards.ShowRules = False,
+    max_steps: options.MaxSteps = None,
+    timeout: options.Timeout = None,
+    as_json: options.Json = False,
+) -> None:
+    """Plan a drive across a grid city, by forward or backward chaining.
+
+    With no --from and --to, it asks for one route after another.
+    """
+    from thusly.worlds.city import City, city_rules, read_position
+
+    rulebook = boards.edited_rules(rules) or city_rules()
+    if show_rules:
+        boards.show_rules(rulebook, as_json)
+        return
+    if (start is None) != (goal is None) or (as_json and start is None):
+        message = "--json needs both --from and --to" if as_json else "give both --from and --to"
+        raise Error(message, hint="For example: --from 0A --to 9J. With neither, it asks.")
+    city = City(size, _closures(config, size), rulebook)
+
+    def drive(start: Position, goal: Position, mode: str) -> Route:
+        with output.program_output(as_json), output.progress("states") as progress:
+            budget = {"max_steps": max_steps, "timeout": timeout, "progress": progress}
+            route = city.route(start, goal, mode, strategy.value, **budget)
+        boards.save_picture(svg, partial(_picture, city, route))
+        if as_json:
+            output.emit_json(route.to_json(trace=trace))
+        else:
+            _print_route(city, route, trace, plain_ascii)
+        return route
+
+    if start is None or goal is None:
+        _converse(city, mode.value, drive)
+        return
+    route = drive(read_position(start, size), read_position(goal, size), mode.value)
+    output.finish(boards.EXIT_STATUS[route.status])
+
+
+def _closures(path: str | None, size: int) -> frozenset[Dblock]:
+    from thusly.worlds.city import SAMPLE, read_config
+
+    if path is None and not os.path.lexists(_CONFIG):
+        output.note(f"There is no {_CONFIG} in this folder, so this is the built-in sample city.")
+        closed = read_config(SAMPLE).closed
+        return frozenset(d for d in closed if d.start.on_grid(size) and d.end.on_grid(size))
+    path = _CONFIG if path is None else path
+    closed, warnings = read_config(read_text(path), path, size)
+    output.report(warnings)
+    return closed
+
+
+def _picture(city: City, route: Route) -> str:
+    from thusly.worlds.city.picture import city_svg
+
+    return city_svg(city, route)
+
+
+def _converse(city: City, usual: str, drive: Callable[[Position, Position, str], Route]) -> None:
+    from thusly.worlds.city import avenue_name, read_position
+    from thusly.worlds.wording import counted
+
+    last = city.size - 1
+    output.say(
+        f"Streets run from 0 (south) to {last} (north), "
+        f"and avenues from A (west) to {avenue_name(last)} (east).\n"
+        "A position is a street and an avenue: 3B, 3 b, (3 B) or B3.\n"
+        "The dblock (3 B e) leaves (3 B) eastwards. Closing it leaves (3 C w) open.\n"
+        f"This city has {counted(len(city.closed), 'closed dblock')}. Type quit to stop."
+    )
+    prompt, position = boards.Prompt(), partial(read_position, size=city.size)
+    gave_up = False
+    try:
+        while True:
+            output.say()
+            start = _insist(prompt, "Start: ", position)
+            goal = _insist(prompt, "Goal: ", position)
+            question = f"Mode (f or b; Enter for {usual}): "
+            mode = _insist(prompt, question, lambda answer: _read_mode(answer or usual))
+            output.say()
+            gave_up |= drive(start, goal, mode).status == "limit"
+    except EOFError:
+        output.finish(
+            output.BUDGET_SPENT if gave_up and not prompt.interactive else output.ANSWERED
+        )
+
+
+def _insist(prompt: boards.Prompt, question: str, read: Callable[[str], _Answer]) -> _Answer:
+    while True:
+        answer = prompt.ask(question)
+        try:
+            return read(answer)
+        except Error as error:
+            boards.explain(error)
+
+
+def _read_mode(answer: str) -> str:
+    from thusly.worlds.reading import quoted
+
+    for mode in ("forward", "backward"):
+        if f"{mode}s".startswith(answer.lower()):
+            return mode
+    raise Error(f"{quoted(answer)} is not a mode", hint="Type f for forward, or b for backward.")
+
+
+def _print_route(city: City, route: Route, trace: bool, plain_ascii: bool) -> None:
+    from thusly.worlds.city.board import draw_city
+
+    if route.status != "found":
+        boards.print_sentence(f"{route.headline()}: {route.message}.")
+    elif route.plan:
+        output.say(f"{route.headline()}.")
+        boards.print_wrapped("Plan:  ", route.plan, " ")
+        boards.print_wrapped("Drive: ", route.directions(), ", ")
+    else:
+        output.say(f"{route.headline()}. The plan is empty, as the start is the goal.")
+    output.say(boards.effort(route.mode, route.strategy, route.expanded, route.seconds))
+    if trace:
+        output.say()
+        current = "Current" if route.mode == "forward" else "Current goal"
+        rows = (
+            (str(cycle), str(at), *boards.choice(matched, fired))
+            for cycle, at, matched, fired in route.cycles
+        )
+        output.print_table(("Cycle", current, "Conflict set", "Fired"), rows)
+    output.say()
+    boards.print_board(draw_city(city, route, **boards.room(plain_ascii)))

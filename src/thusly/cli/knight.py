@@ -1,0 +1,112 @@
+"""`thusly knight`."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from thusly.cli import boards, options, output
+from thusly.core.errors import Error
+
+if TYPE_CHECKING:
+    from thusly.worlds.knight import Journey
+
+
+def command(
+    start: Annotated[int, typer.Option("--from", metavar="SQUARE", help="The start.")] = 1,
+    goal: Annotated[
+        int | None, typer.Option("--to", metavar="SQUARE", help="The goal; square 2 if not given.")
+    ] = None,
+    mode: Annotated[
+        options.Mode,
+        typer.Option(case_sensitive=False, help="Chain from the start, or back from the goal."),
+    ] = options.Mode.forward,
+    strategy: Annotated[
+        options.PlanStrategy,
+        typer.Option(case_sensitive=False, help="How a rule is picked from the conflict set."),
+    ] = options.PlanStrategy.first,
+    size: Annotated[
+        int | None, typer.Option(metavar="N", help="Use one general rule on an N by N board.")
+    ] = None,
+    tour: Annotated[
+        bool, typer.Option("--tour", help="Visit every square once, by Warnsdorff's rule.")
+    ] = False,
+    trace: Annotated[
+        bool, typer.Option("--trace", help="Show the cycles of a tour too. A path always has them.")
+    ] = False,
+    svg: boards.Svg = None,
+    plain_ascii: boards.Ascii = False,
+    rules: boards.Rules = None,
+    show_rules: boards.ShowRules = False,
+    max_steps: options.MaxSteps = None,
+    timeout: options.Timeout = None,
+    as_json: options.Json = False,
+) -> None:
+    """Move a knight by a production system, and show its cycles.
+
+    Squares are numbered from 1, row by row from the top left.
+    """
+    from thusly.worlds.knight import Knight, knight_rules
+
+    rulebook = boards.edited_rules(rules) or knight_rules(size, tour=tour)
+    if show_rules:
+        boards.show_rules(rulebook, as_json)
+        return
+    if tour and (goal is not None or mode != "forward"):
+        unwanted = "--mode backward" if goal is None else "--to"
+        message = "a tour goes forward from its start, and ends wherever it can"
+        raise Error(message, hint=f"Leave out {unwanted}.")
+    knight = Knight(size, rulebook)
+    with output.program_output(as_json), output.progress("states") as progress:
+        budget = {"max_steps": max_steps, "timeout": timeout, "progress": progress}
+        if tour:
+            journey = knight.tour(start, strategy.value, **budget)
+        else:
+            journey = knight.path(
+                start, 2 if goal is None else goal, mode.value, strategy.value, **budget
+            )
+    boards.save_picture(svg, partial(_picture, journey))
+    if as_json:
+        output.emit_json(journey.to_json(trace=trace or not tour))
+    else:
+        _print_journey(journey, trace or not tour, plain_ascii)
+    output.finish(boards.EXIT_STATUS[journey.status])
+
+
+def _picture(journey: Journey) -> str:
+    from thusly.worlds.knight.picture import knight_svg
+
+    return knight_svg(journey)
+
+
+def _print_journey(journey: Journey, trace: bool, plain_ascii: bool) -> None:
+    from thusly.worlds.knight.board import draw_knight
+
+    boards.print_board(draw_knight(journey, **boards.room(plain_ascii)))
+    output.say()
+    if trace:
+        _print_cycles(journey)
+        output.say()
+    if journey.status == "found":
+        output.say(f"{journey.headline()}.")
+        boards.print_wrapped("Squares: ", journey.path, ", ")
+    else:
+        boards.print_sentence(f"{journey.headline()}: {journey.message}.")
+    output.say(boards.effort(journey.mode, journey.strategy, journey.expanded, journey.seconds))
+
+
+def _print_cycles(journey: Journey) -> None:
+    """The search halts when the first two columns after the cycle's number are equal."""
+    if journey.mode == "backward":
+        places, target = ["Current goal", "Start"], [str(journey.start)]
+    elif journey.goal is None:
+        places, target = ["Current"], []
+    else:
+        places, target = ["Current", "Goal"], [str(journey.goal)]
+    rows = (
+        [str(cycle), str(current), *target, *boards.choice(matched, fired)]
+        for cycle, current, _, matched, fired in journey.cycles
+    )
+    output.print_table(["Cycle", *places, "Conflict set", "Fired"], rows)

@@ -1,0 +1,238 @@
+"""The prompt of `thusly wumpus`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from thusly.cli import boards, output
+from thusly.core.errors import Error, LimitError, did_you_mean
+from thusly.core.files import read_text, write_text
+from thusly.core.source import Source, Span
+from thusly.worlds.reading import quoted
+from thusly.worlds.wording import counted, listed
+from thusly.worlds.wumpus import PERCEPTS, VERDICTS, Cave, Chances, Clash, RiskMap, Square
+from thusly.worlds.wumpus.board import draw_cave
+from thusly.worlds.wumpus.chances import rounded
+from thusly.worlds.wumpus.percepts import read_sensed, read_square, words_of
+
+_HELP = """\
+tell X Y [breeze] [stench] [glitter]   a square was visited; telling it again replaces it
+safe X Y        no cave that fits has a pit or the Wumpus there
+unsafe X Y      some cave has
+deadly X Y      every cave has
+useless X Y     no cave that fits has the gold there
+promising X Y   some cave has
+golden X Y      every cave has
+                With no X Y, each of these six lists its squares.
+ask X Y         all of a square's verdicts
+why X Y         and the reasons for them
+odds [X Y]      the chances of a pit, the Wumpus and the gold
+board           draw the cave
+forget X Y      the square was not visited after all
+undo            take back the last change
+save FILE       write what was told, for `load FILE` or --percepts
+quit"""
+_ODDS_ROWS = 16
+_COMMAND = re.compile(r"[^\W\d]+|\?")
+
+
+class Session:
+    """What was told so far. With `odds`, the board is the heat map."""
+
+    def __init__(
+        self,
+        cave: Cave,
+        odds: bool,
+        samples: int | None,
+        seed: int | None,
+        svg: str | None,
+        plain_ascii: bool,
+    ) -> None:
+        self.cave = cave
+        self._shows_odds = odds
+        self._samples, self._seed = samples, seed
+        self._svg = svg
+        self._plain_ascii = plain_ascii
+        self._interactive = False
+        self._last_odds: tuple[Cave, RiskMap] | None = None
+        self._pictured: Cave | None = None
+        self._commands: dict[str, Callable[[Span], None]] = {
+            "tell": self._tell,
+            **{verdict: partial(self._test, verdict) for verdict in VERDICTS},
+            "ask": self._ask,
+            "why": self._why,
+            "odds": self._show_odds,
+            "board": lambda _: self._draw(self.heat_map()),
+            "forget": lambda rest: self._change(self.cave.forget(self._square(rest)), "Forgotten"),
+            "undo": self._undo,
+            "save": self._save,
+            "load": self._load,
+            "help": lambda _: output.say(_HELP),
+        }
+
+    def greet(self) -> None:
+        width, height = self.cave.size
+        reach = " Glitter shows beside the gold too." if self.cave.glitter == "adjacent" else ""
+        output.say(f"A {width}x{height} cave, with (1,1) at the bottom left.{reach}")
+        output.say("Try: tell 1 1, tell 2 1 breeze, safe 2 2, why 2 2, odds, board, help, quit.")
+        self.save_picture()
+        if self.cave.percepts or self._shows_odds:
+            output.say()
+            self._draw(self.heat_map())
+
+    def converse(self, *, strict: bool = False) -> int:
+        """Obey lines until they end, and give the exit status. If `strict`, a mistake ends it."""
+        prompt = boards.Prompt([*self._commands, "quit", *PERCEPTS])
+        self._interactive = prompt.interactive
+        status = output.ANSWERED
+        while True:
+            try:
+                line = prompt.ask("\nwumpus> ")
+            except EOFError:
+                self.save_picture()
+                return status
+            try:
+                self._obey(line)
+            except Error as error:
+                if strict:
+                    raise
+                boards.explain(error)
+                if isinstance(error, Clash):
+                    output.note("That was refused. What was told before stays.")
+                if isinstance(error, LimitError) and not prompt.interactive:
+                    status = output.BUDGET_SPENT
+            except KeyboardInterrupt:
+                if not prompt.interactive:
+                    raise
+                output.note("Interrupted.")
+
+    def heat_map(self) -> RiskMap | None:
+        return self._odds() if self._shows_odds else None
+
+    def save_picture(self) -> None:
+        if self._svg is not None and self._pictured is not self.cave:
+            from thusly.worlds.wumpus.picture import cave_svg
+
+            write_text(self._svg, cave_svg(self.cave, self.heat_map()))
+            self._pictured = self.cave
+
+    def _obey(self, line: str) -> None:
+        if not line or line.startswith(("#", "%", ";")):
+            return
+        # A bare square, as in a percept file, is told.
+        command = _COMMAND.match(line)
+        name = command[0].lower().replace("?", "help") if command else "tell"
+        if name not in self._commands:
+            hint = did_you_mean(name, [*self._commands, "quit"]) or "Type help for the list."
+            raise Error(f"{quoted(name)} is not a command", hint=hint)
+        source = Source(boards.Prompt.SOURCE, line)
+        self._commands[name](Span(source, command.end() if command else 0, len(source.text)))
+
+    def _tell(self, rest: Span) -> None:
+        words = _words(rest)
+        square, sensed = read_square(words, self.cave.size), read_sensed(words[2:])
+        told = listed([name for name in PERCEPTS if name in sensed]) or "nothing sensed"
+        again = ", in place of what was told before" if square in self.cave.percepts else ""
+        self._change(self.cave.tell(square, sensed), f"Told {square}: {told}{again}")
+
+    def _undo(self, rest: Span) -> None:
+        if _words(rest):
+            raise Error("`undo` takes back one change", hint="To take back a square: forget X Y.")
+        cave = self.cave.undo()
+        self._change(cave, f"Undone, which leaves {counted(len(cave.percepts), 'square')} visited")
+
+    def _load(self, rest: Span) -> None:
+        path = _file_name(rest)
+        cave = self.cave.load(read_text(path), path)
+        output.report(cave.warnings)
+        self._change(cave, f"Loaded {counted(len(cave.percepts), 'square')} from {path}")
+
+    def _save(self, rest: Span) -> None:
+        path = _file_name(rest)
+        write_text(path, self.cave.to_text())
+        output.say(f"Saved {counted(len(self.cave.percepts), 'square')} in {path}.")
+
+    def _change(self, cave: Cave, what: str) -> None:
+        self.cave = cave
+        output.say(f"{what}.")
+        if self._interactive:
+            self._draw(self.heat_map())
+            self.save_picture()
+
+    def _test(self, verdict: str, rest: Span) -> None:
+        if not _words(rest):
+            squares = sorted(self.cave.squares(verdict))
+            boards.print_wrapped(f"{verdict.capitalize()}: ", squares or ["no square"], " ")
+        elif self.cave.holds(verdict, square := self._square(rest)):
+            output.say(f"Yes: {square} is {verdict}.")
+        else:
+            output.say(f"No: {square} is not {verdict}.")
+
+    def _ask(self, rest: Span) -> None:
+        square = self._square(rest)
+        output.say(f"{square} is {listed(self.cave.verdicts(square)) or 'given no verdict'}.")
+        if self._shows_odds:
+            self._list_odds(self._odds(), [square])
+
+    def _why(self, rest: Span) -> None:
+        square = self._square(rest)
+        output.say("\n".join(map(str, self.cave.why(square))) or f"{square} has no verdict.")
+
+    def _show_odds(self, rest: Span) -> None:
+        if _words(rest):
+            square = self._square(rest)
+            self._list_odds(self._odds(), [square])
+        else:
+            self._draw(self._odds())
+
+    def _draw(self, odds: RiskMap | None) -> None:
+        boards.print_board(draw_cave(self.cave, odds, **boards.room(self._plain_ascii)))
+        if odds is None:
+            return
+        unvisited = [square for square in odds.chances if square not in self.cave.percepts]
+        # Rounded, so that equal risks are in the order of their squares.
+        unvisited.sort(key=lambda square: (round(odds.chances[square].risk, 9), square))
+        if unvisited:
+            output.say()
+            self._list_odds(odds, unvisited[:_ODDS_ROWS])
+        if riskier := unvisited[_ODDS_ROWS:]:
+            output.say(f"... and {len(riskier):,} more that are no safer. For any one: odds X Y.")
+
+    def _list_odds(self, odds: RiskMap, squares: list[Square]) -> None:
+        header = ["Square", *(name.capitalize() for name in Chances._fields)]
+        rows = [[str(square), *map(rounded, odds.chances[square])] for square in squares]
+        if odds.intervals:
+            output.say(f"Estimates from {odds.samples:,} samples (seed {odds.seed}).")
+            header.append("95% interval of the risk")
+            for row, square in zip(rows, squares, strict=True):
+                row.append(" to ".join(rounded(end.risk) for end in odds.intervals[square]))
+        output.print_table(header, rows)
+
+    def _odds(self) -> RiskMap:
+        if self._last_odds is None or self._last_odds[0] is not self.cave:
+            self._last_odds = self.cave, self.cave.odds(samples=self._samples, seed=self._seed)
+        return self._last_odds[1]
+
+    def _square(self, rest: Span) -> Square:
+        words = _words(rest)
+        square = read_square(words, self.cave.size)
+        if words[2:]:
+            raise Error(f"{quoted(words[2].text)} comes after the square", hint="Give just X Y.")
+        return square
+
+
+def _words(rest: Span) -> list[Span]:
+    """Without a comment, or the full stop of a question that is put as in Prolog."""
+    content = re.split("[#%]", rest.text, maxsplit=1)[0].rstrip(" .?")
+    return words_of(rest._replace(end=rest.start + len(content)))
+
+
+def _file_name(rest: Span) -> str:
+    from os.path import expanduser
+
+    name = rest.text.strip().strip("\"'")
+    if not name:
+        raise Error("a file's name is needed", hint="For example: save cave.txt")
+    return expanduser(name)

@@ -1,0 +1,178 @@
+"""The city's facts go to the planner, and its plan comes back as dblocks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any
+
+from thusly.core.errors import Error
+from thusly.core.values import Term, show
+from thusly.results.plan import LazySequence, Plan
+from thusly.worlds.city.grid import DIRECTIONS, Dblock, Position
+from thusly.worlds.city.route import CityCycle, Route
+from thusly.worlds.reading import check_side
+from thusly.worlds.rulebook import Rulebook
+from thusly.worlds.wording import counted, listed
+
+
+def city_rules() -> Rulebook:
+    return Rulebook.built_in("city", "city.rules")
+
+
+class City:
+    """A grid of `size` streets and `size` avenues, with some dblocks closed."""
+
+    def __init__(
+        self, size: int = 10, closed: Iterable[Dblock] = (), rules: Rulebook | None = None
+    ) -> None:
+        check_side(size, 1, "city")
+        self.size = size
+        self.closed = frozenset(closed)
+        self.rules = rules or city_rules()
+        self.rules.require({("at", 2): "the car's street and avenue"})
+        neighbours = list(pairwise(range(size)))
+        self._facts: dict[tuple[str, int], Sequence[tuple[Any, ...]]] = {
+            ("next_street", 2): neighbours,
+            ("next_avenue", 2): neighbours,
+            ("closed", 3): list(map(tuple, self.closed)),
+        }
+
+    def route(
+        self,
+        start: Position,
+        goal: Position,
+        mode: str = "forward",
+        strategy: str = "shortest",
+        **budget: Any,
+    ) -> Route:
+        """Plan a drive. `budget` is the `max_steps`, `timeout` and `progress` of each search."""
+        for position in (start, goal):
+            if not position.on_grid(self.size):
+                raise Error(f"{position} is not in the {self.size} by {self.size} city")
+        plan = self._plan(start, goal, mode, strategy, budget)
+        message, reachable = plan.message, frozenset[Position]()
+        if plan.status == "impossible":
+            reachable, approaches = (
+                self._exhausted(plan)
+                if side == mode
+                else self._other_side(start, goal, side, budget)
+                for side in ("forward", "backward")
+            )
+            message = self._walled_in(start, goal, reachable, approaches) or message
+        return Route(
+            plan.status,
+            mode,
+            strategy,
+            start,
+            goal,
+            self._dblocks(plan, start, goal, mode) if plan.status == "found" else (),
+            LazySequence(len(plan.cycles), lambda row: self._cycle(plan, row)),
+            LazySequence(len(plan.explored), lambda row: self._position(plan.explored[row])),
+            plan.expanded,
+            plan.seconds,
+            message,
+            reachable,
+        )
+
+    def _plan(
+        self, start: Position, goal: Position, mode: str, strategy: str, budget: dict[str, Any]
+    ) -> Plan:
+        kb = self.rules.program.start()
+        for (name, arity), rows in self._facts.items():
+            if self.rules.program.defines(name, arity):
+                kb.add_all(name, rows)
+        kb.add("at", *start)
+        arrived = f"at({goal.street}, {goal.avenue})"
+        return kb.plan(arrived, direction=mode, strategy=strategy, **budget)
+
+    def _exhausted(self, plan: Plan) -> frozenset[Position]:
+        return frozenset(map(self._position, plan.explored))
+
+    def _other_side(
+        self, start: Position, goal: Position, mode: str, budget: dict[str, Any]
+    ) -> frozenset[Position]:
+        """What a search from the other end covers; nothing, if the rules do not work that way."""
+        try:
+            plan = self._plan(start, goal, mode, "shortest", budget)
+            return self._exhausted(plan) if plan.status == "impossible" else frozenset()
+        except Error:
+            return frozenset()
+
+    def _walled_in(
+        self,
+        start: Position,
+        goal: Position,
+        reachable: frozenset[Position],
+        approaches: frozenset[Position],
+    ) -> str:
+        """Describe the smaller of the two parts that the rules found no way between."""
+        outward = bool(reachable) and not 0 < len(approaches) < len(reachable)
+        inside = reachable if outward else approaches
+        if not inside:
+            return ""
+        others = len(inside) - 1
+        few = f"only {counted(others, 'other position')}" if others else "no other position"
+        wall = sorted(
+            dblock
+            for dblock in self.closed
+            if dblock.end.on_grid(self.size)
+            and (dblock.start in inside, dblock.end in inside) == (outward, not outward)
+        )
+        if outward:
+            reason = f"the start {start} leads to {few}"
+        else:
+            reason = f"the goal {goal} can be reached from {few}"
+        if wall:
+            way = f"the {'way' if len(wall) == 1 else 'ways'} {'out' if outward else 'in'}"
+            reason += f"; {way}, {listed(wall)}, {'is' if len(wall) == 1 else 'are'} closed"
+        return reason
+
+    def _dblocks(
+        self, plan: Plan, start: Position, goal: Position, mode: str
+    ) -> tuple[Dblock, ...]:
+        dblocks: list[Dblock] = []
+        here = start
+        for step in plan.steps:
+            dblock = self._dblock(step)
+            if dblock is None or dblock.start != here:
+                fault = f"is not a dblock that leaves {here}"
+                raise self._bad_action(plan, len(dblocks), mode, fault)
+            dblocks.append(dblock)
+            here = dblock.end
+        if here != goal:
+            if not dblocks:
+                hint = "The city tells at/2 itself: take such facts out of the rules."
+                raise self.rules.mistake(f"these rules start the car at {goal} as well", hint)
+            raise self._bad_action(plan, len(dblocks) - 1, mode, f"does not lead to {goal}")
+        return tuple(dblocks)
+
+    def _dblock(self, action: Term) -> Dblock | None:
+        match action.args:
+            case (int(street), int(avenue), str(way)) if way in DIRECTIONS:
+                dblock = Dblock(street, avenue, way)
+                return dblock if dblock.end.on_grid(self.size) else None
+        return None
+
+    def _bad_action(self, plan: Plan, step: int, mode: str, fault: str) -> Error:
+        cycle = plan.cycles[step if mode == "forward" else len(plan.steps) - 1 - step]
+        return self.rules.mistake(
+            f"the action `{plan.steps[step]}` {fault}",
+            "Each rule must move the car one block, and name it: drive(Street, Avenue, Direction).",
+            cycle.fired,
+        )
+
+    def _cycle(self, plan: Plan, row: int) -> CityCycle:
+        cycle = plan.cycles[row]
+        return CityCycle(cycle.cycle, self._position(cycle.memory), cycle.conflict_set, cycle.fired)
+
+    def _position(self, memory: Sequence[Term]) -> Position:
+        for fact in memory:
+            match fact:
+                case Term("at", (int(street), int(avenue))):
+                    if (position := Position(street, avenue)).on_grid(self.size):
+                        return position
+        raise self.rules.mistake(
+            f"these rules lead to {show(list(memory[:5]))}, where the car is not on the grid",
+            "Each rule must leave one at(Street, Avenue) fact.",
+        )

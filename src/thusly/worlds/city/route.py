@@ -1,0 +1,88 @@
+"""A drive, or the reason that there is none, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from thusly.results.plan import Status
+from thusly.worlds.city.grid import DIRECTIONS, Dblock, Position, avenue_name
+from thusly.worlds.wording import counted
+
+
+class CityCycle(NamedTuple):
+    """`current` is where the car is or, when backward, where it must get to."""
+
+    cycle: int
+    current: Position
+    conflict_set: tuple[str | int, ...]
+    fired: str | int | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "cycle": self.cycle,
+            "current": self.current.to_json(),
+            "conflict_set": list(self.conflict_set),
+            "fired": self.fired,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    status: Status
+    mode: str
+    strategy: str
+    start: Position
+    goal: Position
+    plan: tuple[Dblock, ...]
+    """In driving order, in both modes."""
+    cycles: Sequence[CityCycle] = field(repr=False)
+    explored: Sequence[Position] = field(repr=False)
+    """In the order that the search expanded them."""
+    expanded: int
+    seconds: float = field(compare=False)
+    message: str = ""
+    """Why there is no plan."""
+    reachable: frozenset[Position] = field(default=frozenset(), repr=False)
+    """With no route, all that can be reached from the start."""
+
+    @property
+    def path(self) -> tuple[Position, ...]:
+        if self.status != "found":
+            return ()
+        return (self.start, *(dblock.end for dblock in self.plan))
+
+    def directions(self) -> list[str]:
+        """Each straight stretch, as in `east 3 blocks on street 3`."""
+        stretches = []
+        for direction, run in groupby(self.plan, lambda dblock: dblock.direction):
+            dblocks = list(run)
+            street, avenue, _ = dblocks[0]
+            road = f"street {street}" if direction in "ew" else f"avenue {avenue_name(avenue)}"
+            stretches.append(f"{DIRECTIONS[direction]} {counted(len(dblocks), 'block')} on {road}")
+        return stretches
+
+    def headline(self) -> str:
+        ends = f"from {self.start} to {self.goal}"
+        if self.status == "found":
+            return f"Route {ends}: {counted(len(self.plan), 'block')}"
+        return f"No route {ends}" if self.status == "impossible" else f"The search {ends} gave up"
+
+    def to_json(self, *, trace: bool = False) -> dict[str, Any]:
+        document: dict[str, Any] = {
+            "status": self.status,
+            "mode": self.mode,
+            "plan": [dblock.to_json() for dblock in self.plan],
+            "path": [position.to_json() for position in self.path],
+            "expanded": self.expanded,
+            "seconds": round(self.seconds, 4),
+        }
+        if self.status != "found":
+            document["message"] = self.message
+        if self.status == "impossible":
+            document["reachable"] = [position.to_json() for position in sorted(self.reachable)]
+        if trace:
+            document["cycles"] = [cycle.to_json() for cycle in self.cycles]
+        return document

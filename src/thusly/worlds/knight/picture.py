@@ -1,0 +1,55 @@
+"""The knight's board as an SVG picture."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from thusly.worlds.knight.journey import Journey
+from thusly.worlds.svg import BLUE, FAINT, GREEN, INK, LINE, Picture, Point, Sample, arrowhead
+
+_DARK_SQUARE = "#e9edf1"
+_NUMBERED = 24
+"""The smallest square that has room for a number."""
+
+
+def knight_svg(journey: Journey) -> str:
+    size = journey.size
+    cell = min(110, max(560 // size, min(44, 1200 // size), 6))
+    picture = Picture(size * cell, size * cell - 20, journey.headline())
+
+    def centre(square: int) -> Point:
+        row, column = divmod(square - 1, size)
+        return (column + 0.5) * cell, (row + 0.5) * cell - 20
+
+    squares = range(1, size * size + 1)
+    dark = (centre(square) for square in squares if sum(divmod(square - 1, size)) % 2)
+    picture.shapes((_corners(x, y, cell / 2) for x, y in dark), _DARK_SQUARE)
+    middle = size * cell / 2
+    picture.square(middle, middle - 20, size * cell, "none", stroke=LINE)
+    if cell >= 2 * _NUMBERED:
+        for square in squares:
+            x, y = centre(square)
+            left, top = x - cell / 2 + 4, y - cell / 2 + 10
+            picture.text(left, top, square, max(10, cell / 8), fill=FAINT, text_anchor="start")
+
+    points = [centre(square) for square in journey.path]
+    radius = max(7, min(17, cell * 0.26))
+    legend: list[tuple[Sample, str]] = [(lambda x, y: picture.badge(x, y, 10, "S", GREEN), "start")]
+    if points[1:]:
+        picture.strokes([points], BLUE, max(1, cell / 44))
+    if cell >= _NUMBERED and points[1:]:
+        if journey.goal is not None:
+            picture.shapes((arrowhead(*jump, 0.8, cell / 8) for jump in pairwise(points)), BLUE)
+        for move, point in enumerate(points[1:], 1):
+            picture.badge(*point, radius, move, BLUE)
+        legend.append((lambda x, y: picture.badge(x, y, 10, 1, BLUE), "the move that lands there"))
+    if journey.goal is not None:
+        picture.badge(*centre(journey.goal), radius, "G", INK)
+        legend.append((lambda x, y: picture.badge(x, y, 10, "G", INK), "goal"))
+    picture.badge(*centre(journey.start), radius, "S", GREEN)
+    picture.legend(legend)
+    return str(picture)
+
+
+def _corners(x: float, y: float, half: float) -> list[Point]:
+    return [(x - half, y - half), (x + half, y - half), (x + half, y + half), (x - half, y + half)]

@@ -1,0 +1,58 @@
+"""A world's rules: the file that ships with it, or an edited copy."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from thusly.api import Program, parse
+from thusly.core.errors import Error, Problem
+from thusly.core.files import read_text
+
+
+@dataclass(frozen=True)
+class Rulebook:
+    """Rule text, loaded on first use. A `name` that ends in `.pl` means plain Prolog."""
+
+    text: str
+    name: str
+    allow_files: bool = False
+
+    @classmethod
+    def built_in(cls, world: str, name: str) -> Rulebook:
+        return cls(read_text(Path(__file__).with_name(world) / name), name)
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], *, allow_files: bool = False) -> Rulebook:
+        return cls(read_text(path), os.fspath(path), allow_files)
+
+    @cached_property
+    def program(self) -> Program:
+        return parse(self.text, name=self.name, allow_files=self.allow_files, warn=False)
+
+    @property
+    def lines(self) -> dict[str | int, tuple[int, int]]:
+        """The first and last line of each production, by its name."""
+        return {rule.name: (rule.line, rule.last_line) for rule in self.program.productions}
+
+    def require(self, needs: Mapping[tuple[str, int], str]) -> None:
+        """Refuse rules that lack a predicate. `needs` says what each is for."""
+        lacking = [
+            Problem(
+                f"these rules have no `{name}/{arity}`, {purpose}",
+                self.name,
+                hint="Start from a copy of the rules that --show-rules prints.",
+            )
+            for (name, arity), purpose in needs.items()
+            if not self.program.defines(name, arity)
+        ]
+        if lacking:
+            raise Error.of(lacking)
+
+    def mistake(self, message: str, hint: str, rule: str | int | None = None) -> Error:
+        """The error for rules that gave an answer which their world cannot show."""
+        line = self.lines[rule][0] if rule is not None and rule in self.lines else None
+        return Error.of([Problem(message, self.name, line, line and 1, hint)])

@@ -1,0 +1,164 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+TEXTBOOK = "tell 1 1\ntell 2 1 breeze\ntell 1 2 stench\n"
+BREEZES = "1 1\n1 2 breeze\n2 1 breeze\n"
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def replies(result):
+    """What followed each prompt."""
+    return [part.partition("\n")[2].rstrip() for part in result.out.split("\nwumpus> ")[1:]]
+
+
+def squares(result):
+    return {(square["x"], square["y"]): square for square in result.json["squares"]}
+
+
+def test_the_prompt_answers_questions(thusly_cli):
+    questions = "safe 2 2\nDeadly (2, 2)\nask 3 1\ndeadly\ngolden\nunsafe(4,4).\nquit\nsafe 1 1"
+    result = thusly_cli("wumpus", input=TEXTBOOK + questions)
+    assert (result.status, result.err) == (0, "")
+    assert replies(result)[3:] == [
+        "Yes: (2,2) is safe.",
+        "No: (2,2) is not deadly.",
+        "(3,1) is unsafe, deadly and promising.",
+        "Deadly: (1,3) (3,1)",
+        "Golden: no square",
+        "Yes: (4,4) is unsafe.",
+        "",
+    ]
+
+
+def test_why_is_in_the_caves_words(thusly_cli):
+    reply = replies(thusly_cli("wumpus", input=TEXTBOOK + "why 2 2"))[-1]
+    assert "(2,2) has no pit: (1,2) was visited and had no breeze." in reply
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("tell 1 1 breeze", "(1,1), (1,2) and (2,1)"),
+        ("tell 3 1", "No cave fits"),
+        ("tell 9 9", "outside the 4x4 cave"),
+        ("tell 2 2 breez", "Did you mean `breeze`?"),
+        ("tell", "two numbers"),
+        ("safe 2", "two numbers"),
+        ("safe 2 2 2", "comes after the square"),
+        ("saef 2 2", "Did you mean `safe`?"),
+        ("save", "name is needed"),
+        ("save no/folder.txt", "cannot write"),
+        ("load absent.txt", "cannot read"),
+        ("\x1b[31m", "\\x1b"),
+    ],
+)
+def test_a_wrong_line_is_explained_and_what_was_told_stays(thusly_cli, line, cause):
+    result = thusly_cli("wumpus", input=f"{TEXTBOOK}{line}\ndeadly")
+    assert result.status == 0
+    assert cause in result.err
+    assert replies(result)[-1] == "Deadly: (1,3) (3,1)"
+
+
+def test_undo_takes_back_a_replacement(thusly_cli):
+    lines = "tell 1 1\ntell 1 1 breeze\nsafe 1 2\nundo\nsafe 1 2\nundo\nundo"
+    result = thusly_cli("wumpus", input=lines)
+    assert [replies(result)[2], replies(result)[4]] == [
+        "No: (1,2) is not safe.",
+        "Yes: (1,2) is safe.",
+    ]
+    assert "nothing to undo" in result.err
+
+
+def test_what_is_saved_loads_as_the_same_cave(thusly_cli):
+    options = ("--size", "6x4", "--glitter", "adjacent")
+    told = thusly_cli("wumpus", *options, "--json", input="tell 6 4 glitter\ntell 1 1\nsave My.txt")
+    loaded = thusly_cli("wumpus", "--percepts", "My.txt", "--json")
+    assert loaded.json == told.json
+    assert loaded.json["size"] == [6, 4]
+    promising = {at for at, square in squares(loaded).items() if "promising" in square["verdicts"]}
+    assert promising == {(6, 4), (5, 4), (6, 3)}
+
+
+def test_the_json_has_every_square(thusly_cli):
+    Path("cave.txt").write_text(TEXTBOOK.replace("tell ", ""))
+    result = thusly_cli("wumpus", "--percepts", "cave.txt", "--json")
+    assert (result.status, result.json["status"], len(squares(result))) == (0, "complete", 16)
+    assert squares(result)[2, 2]["verdicts"] == ["safe", "promising"]
+    assert [squares(result)[at]["visited"] for at in ((2, 1), (2, 2))] == [True, False]
+
+
+@pytest.mark.parametrize(("text", "line"), [("1 1\n2 1 smell", 2), ("1 1 stench\n1 2\n2 1", 3)])
+def test_a_wrong_file_is_refused_at_its_line(thusly_cli, text, line):
+    Path("cave.txt").write_text(text)
+    result = thusly_cli("wumpus", "--percepts", "cave.txt", "--json")
+    assert (result.status, result.json["error"]["line"]) == (2, line)
+
+
+def test_the_board_can_be_read_without_colour(thusly_cli):
+    lines = TEXTBOOK + "tell 2 2 glitter\nboard"
+    board = replies(thusly_cli("wumpus", "--size", 3, "--ascii", input=lines))[-1]
+    assert board.splitlines()[:11] == [
+        "  +-------+-------+-------+",
+        "3 |DEADLY | safe  |unsafe |",
+        "  |       |       |       |",
+        "  +-------+-------+-------+",
+        "2 |  [S]  |  [G]  | safe  |",
+        "  |       | GOLD  |       |",
+        "  +-------+-------+-------+",
+        "1 |  [ ]  |  [B]  |DEADLY |",
+        "  |       |       |       |",
+        "  +-------+-------+-------+",
+        "      1       2       3",
+    ]
+
+
+def test_the_textbooks_odds_in_json_on_the_board_and_in_the_picture(thusly_cli):
+    Path("cave.txt").write_text(BREEZES)
+    result = thusly_cli("wumpus", "--percepts", "cave.txt", "--odds", "--json", "--svg", "map.svg")
+    pits = [round(squares(result)[at]["pit"], 2) for at in ((1, 3), (2, 2), (3, 1))]
+    assert pits == [0.31, 0.86, 0.31]
+    assert {"0.31", "0.86"} <= {element.text for element in ElementTree.parse("map.svg").iter()}
+    board = replies(thusly_cli("wumpus", "--ascii", input=BREEZES + "odds"))[-1]
+    assert "2 |  [B]  | 0.86  |" in board
+
+
+def test_estimates_are_marked_and_have_intervals(thusly_cli):
+    result = thusly_cli("wumpus", "--samples", 2000, "--seed", 1, "--json", input=BREEZES)
+    low, high = squares(result)[2, 2]["intervals"]["pit"]
+    assert (result.json["samples"], result.json["seed"]) == (2000, 1)
+    assert 0.7 < low <= squares(result)[2, 2]["pit"] <= high < 1
+
+
+@pytest.mark.parametrize("odds", [[], ["--odds"]])
+def test_a_large_cave_fits_the_terminal(thusly_cli, odds):
+    result = thusly_cli("wumpus", "--size", 50, "--svg", "c.svg", *odds, input=TEXTBOOK + "board")
+    assert max(map(len, result.out.splitlines())) <= 80
+    assert " 1 .B" in result.out or " 1 ..X" in result.out
+    assert "X" in {element.text for element in ElementTree.parse("c.svg").iter()}
+
+
+def test_edited_copies_change_the_verdicts_and_the_odds(thusly_cli):
+    agent = thusly_cli("wumpus", "--show-rules").out
+    Path("mine.pl").write_text(agent + "glitter_range(adjacent).\n")
+    glitter = "tell 2 2 glitter\ngolden 2 2"
+    assert replies(thusly_cli("wumpus", input=glitter))[-1].startswith("Yes")
+    assert replies(thusly_cli("wumpus", "--rules", "mine.pl", input=glitter))[-1].startswith("No")
+    physics = thusly_cli("wumpus", "--odds", "--show-rules").out
+    Path("risky.pl").write_text(physics.replace("0.2::", "0.5::"))
+    assert squares(thusly_cli("wumpus", "--physics", "risky.pl", "--json"))[4, 4]["pit"] == 0.5
+
+
+def test_an_endless_agent_ends_at_the_budget(thusly_cli):
+    agent = thusly_cli("wumpus", "--show-rules").out
+    Path("loop.pl").write_text(
+        agent.replace("\nsafe(X, Y) ", "\nsafe(X, Y) :- safe(Y, X).\nsafe(X, Y) ")
+    )
+    options = ("wumpus", "--rules", "loop.pl", "--max-steps", 20000)
+    assert thusly_cli(*options, "--json").json["status"] == "limit"
+    assert thusly_cli(*options, input="safe 1 1").status == 3
