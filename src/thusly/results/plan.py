@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Generic, Literal, TypeVar, overload
 
+from thusly.core.errors import Problem
 from thusly.core.values import Term
 from thusly.results.cycle import Cycle
 from thusly.results.markup import html_table
@@ -65,6 +66,7 @@ class Plan:
     expanded: int = 0
     seconds: float = field(default=0.0, compare=False)
     message: str = ""
+    hint: str | None = None
     unreached: tuple[str, ...] = ()
     """The conditions of an impossible goal that no state meets, even one at a time."""
 
@@ -91,12 +93,41 @@ class Plan:
         return document
 
     def __str__(self) -> str:
-        width = len(str(len(self.steps)))
-        lines = [f"{number:>{width}}. {step}" for number, step in enumerate(self.steps, 1)]
-        return "\n".join([*lines, self.summary()])
+        return "\n".join([*numbered(self.steps), self.summary()])
 
     def _repr_html_(self) -> str:
         return html_table(("Step", "Action"), enumerate(self.steps, 1), self.summary())
+
+
+@dataclass(frozen=True, slots=True)
+class Replay:
+    """A plan that was given, played from the start. `steps` are those that could be taken."""
+
+    status: Literal["valid", "invalid"]
+    steps: tuple[Term, ...]
+    cost: int | float | Decimal
+    failed_step: int | None = None
+    """Counted from 1. None if every step can be taken, whether or not the goal then holds."""
+    problem: Problem | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        if self.problem is None:
+            return {"status": self.status, "cost": json_value(self.cost), "steps": len(self.steps)}
+        place = {"step": self.failed_step, "file": self.problem.file, "line": self.problem.line}
+        return {"status": self.status, **place, "message": self.problem.message}
+
+    def __str__(self) -> str:
+        if self.problem is None:
+            return f"The plan is valid: {_count(len(self.steps), 'step')}, cost {self.cost}."
+        return str(self.problem)
+
+    def _repr_html_(self) -> str:
+        return html_table(("Step", "Action"), enumerate(self.steps, 1), str(self))
+
+
+def numbered(steps: Sequence[object]) -> list[str]:
+    width = len(str(len(steps)))
+    return [f"{number:>{width}}. {step}" for number, step in enumerate(steps, 1)]
 
 
 def _count(number: int, noun: str) -> str:

@@ -1,0 +1,242 @@
+"""States as sets of facts, with moves found by joins. Every rule can be planned with this way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from operator import itemgetter
+from typing import Any
+
+from thusly.compiler.matcher import calls_prolog
+from thusly.compiler.runtime import Solver
+from thusly.core.budget import Budget
+from thusly.core.cells import Row, freeze
+from thusly.core.ordering import row_key
+from thusly.core.terms import Key, variables
+from thusly.core.values import Term, fact_term
+from thusly.planning.code import PlanningCode
+from thusly.planning.generators import Layout, Maker, forward_moves, state_test
+from thusly.planning.schemas import Schema, Step, keeps_one
+from thusly.planning.search import Edge, Space, State
+from thusly.store import Columns, Relation, Store
+from thusly.syntax.conditions import Condition, Match, Not
+
+_INDEXES_KEPT = 256
+
+
+class Lifted:
+    """One planning call's view of the facts. The knowledge base's own store is never changed."""
+
+    def __init__(
+        self,
+        code: PlanningCode,
+        store: Store,
+        solver_for: Callable[[Store], Solver],
+        goal: Sequence[Condition],
+        budget: Budget,
+    ) -> None:
+        self.code, self.rules, self.budget = code, code.rules, budget
+        fluents = code.influence.fluents
+        self.layout = Layout(
+            fluents, frozenset(key for key in fluents if self._is_register(key, store))
+        )
+        slots = [
+            next(iter(store.told(key)))
+            if key in self.layout.registers
+            else frozenset(store.told(key))
+            for key in fluents
+        ]
+        self.start: State = slots[0] if len(slots) == 1 else tuple(slots)
+        self.told = store.relations
+        self.relations: Mapping[Key, Any] = store.relations
+        self.solver: Solver | None = None
+        self._show: Callable[[State], None] | None = None
+        self._derive([*code.conditions, *goal], store, solver_for)
+        self._index_of = lru_cache(_INDEXES_KEPT)(_index)
+
+    def _is_register(self, key: Key, store: Store) -> bool:
+        return (
+            len(store.told(key)) == 1
+            and key not in self.rules.definitions
+            and all(keeps_one(schema, key) for schema in self.code.schemas)
+        )
+
+    def _derive(
+        self, conditions: list[Condition], store: Store, solver_for: Callable[[Store], Solver]
+    ) -> None:
+        """Give definitions and Prolog a copy of the facts, which follows the search if it must."""
+        rules = self.code.rules_for(conditions)
+        if not rules.definitions and not calls_prolog(conditions):
+            return
+        from thusly.forward.closure import Closure, ClosureCode
+
+        copy = store.fork()
+        self.solver = solver_for(copy)
+        code = self.code.once(frozenset(rules.definitions), lambda: ClosureCode(rules))
+        closure = Closure(code, copy, self.solver)
+        closure.update(self.budget)
+        self.relations = closure.relations
+        shown = self.start
+
+        def show(state: State) -> None:
+            nonlocal shown
+            if state is not shown:
+                for key, old, new in zip(
+                    self.layout.fluents, self.slots(shown), self.slots(state), strict=True
+                ):
+                    if old is not new:
+                        _replace_rows(copy, key, old, new)
+                shown = state
+                closure.update(self.budget)
+
+        if any(map(self.code.influence.is_indirect, conditions)):
+            self._show = show
+
+    def slots(self, state: State) -> list[Collection[Row]]:
+        return _slots(self.layout, state)
+
+    def describer(self) -> Callable[[State], tuple[Term, ...]]:
+        """Gives a state's facts, and holds on to nothing of the knowledge base."""
+        layout = self.layout
+        return lambda state: tuple(
+            fact_term(key[0], row)
+            for key, rows in zip(layout.fluents, _slots(layout, state), strict=True)
+            for row in sorted(rows, key=row_key)
+        )
+
+    def show(self, state: State) -> None:
+        """Make definitions and Prolog see this state."""
+        if self._show:
+            self._show(state)
+
+    def bind(self, make: Maker) -> Callable[[State], Any]:
+        function = make(self.relations, self.solver, self.budget, self._index_of, self._apply)
+        if (show := self._show) is None:
+            return function
+
+        def showing(state: State) -> Any:
+            show(state)
+            return function(state)
+
+        return showing
+
+    def _apply(self, state: State, changes: list[tuple[int, bool, Row]]) -> State:
+        """The state after the changes, or None if they give one key of a record two rows."""
+        fluents = self.layout.fluents
+        slots = [state] if len(fluents) == 1 else list(state)
+        touched: dict[int, tuple[list[Row], list[Row]]] = {}
+        for place, is_added, row in changes:
+            touched.setdefault(place, ([], []))[is_added].append(row)
+        for place, (removed, added) in touched.items():
+            if fluents[place] in self.layout.registers:
+                slots[place] = added[0]
+                continue
+            rows = slots[place] = slots[place].difference(removed).union(added)
+            if added and (record := self.rules.records.get(fluents[place])) and record.key_columns:
+                keys = set(map(itemgetter(*record.key_columns), rows))
+                if len(keys) < len(rows):
+                    return None
+        return slots[0] if len(slots) == 1 else tuple(slots)
+
+    def moves(
+        self, write: Callable[..., Maker], schemas: Sequence[Schema], in_full: bool
+    ) -> Callable[[State], Any]:
+        name = write, self.layout, in_full
+        return self.bind(
+            self.code.once(name, lambda: write(self.rules, self.layout, schemas, in_full))
+        )
+
+    @cached_property
+    def matches(self) -> Callable[[State], list[Any]]:
+        return self.moves(forward_moves, self.code.schemas, True)
+
+    @cached_property
+    def steps(self) -> Callable[[State], list[Step]]:
+        """A state's conflict set, in the order that `first` tries it."""
+        return ranked(self.matches)
+
+    def space(self, goal: Sequence[Condition], in_order: bool = False) -> Space:
+        # Without sets of rows, whose order depends on hashes, the order is fixed unsorted.
+        is_fixed = len(self.layout.registers) == len(self.layout.fluents) and not self._show
+        return space_of(
+            [self.start],
+            self.bind(state_test(self.rules, self.layout, goal)),
+            self.steps,
+            self.moves(forward_moves, self.code.schemas, False)
+            if is_fixed and not in_order
+            else None,
+        )
+
+    def distance(self, goal: Sequence[Condition]) -> Callable[[State], int]:
+        """A guess that needs no grounding: how far the facts' values are from the goal's."""
+        fluents = self.layout.fluents
+        aims = []
+        for condition in goal:
+            wanted = not isinstance(condition, Not)
+            parts = condition.conditions if isinstance(condition, Not) else (condition,)
+            if len(parts) == 1 and isinstance(parts[0], Match) and parts[0].key in fluents:
+                args = enumerate(parts[0].args)
+                cells = [(column, freeze(arg)) for column, arg in args if not variables(arg)]
+                aims.append((fluents.index(parts[0].key), wanted, cells))
+
+        def distance(state: State) -> int:
+            slots, total = self.slots(state), 0
+            for place, wanted, cells in aims:
+                gaps = [gap(row, cells) for row in slots[place]]
+                total += min(gaps, default=len(cells) + 1) if wanted else gaps.count(0)
+            return total
+
+        return distance
+
+
+def gap(row: Row, cells: Iterable[tuple[int, Any]]) -> int:
+    return sum(
+        abs(row[column] - cell) if type(cell) is type(row[column]) is int else row[column] != cell
+        for column, cell in cells
+    )
+
+
+def ranked(matches: Callable[[State], list[Any]]) -> Callable[[State], list[Step]]:
+    def steps(state: State) -> list[Step]:
+        found = matches(state)
+        if len(found) > 1:
+            found.sort(key=lambda match: match[1].rank(match[0], match[2]))
+        return [Step._make(match[1:]) for match in found]
+
+    return steps
+
+
+def space_of(
+    starts: Sequence[State],
+    is_goal: Callable[[State], object],
+    steps: Callable[[State], list[Step]],
+    unordered: Callable[[State], Iterable[State]] | None,
+) -> Space:
+    def successors(state: State) -> list[State]:
+        return [step.successor for step in steps(state)]
+
+    def edges(state: State) -> list[Edge]:
+        return [(step.successor, step.schema.price(step.cost), step) for step in steps(state)]
+
+    return Space(starts, is_goal, unordered or successors, edges)
+
+
+def _slots(layout: Layout, state: State) -> list[Collection[Row]]:
+    slots = (state,) if len(layout.fluents) == 1 else state
+    return [
+        (slot,) if key in layout.registers else slot
+        for key, slot in zip(layout.fluents, slots, strict=True)
+    ]
+
+
+def _index(rows: Iterable[Row], columns: Columns) -> Mapping[Any, Any]:
+    return Relation(rows).index(columns)
+
+
+def _replace_rows(store: Store, key: Key, old: Iterable[Row], new: Iterable[Row]) -> None:
+    before, after = frozenset(old), frozenset(new)
+    for row in before - after:
+        store.untell(key, row)
+    # Prolog sees facts in the order they were told, which must not depend on hashes.
+    for row in sorted(after - before, key=row_key):
+        store.tell(key, row)

@@ -1,0 +1,109 @@
+"""Goal regression: what must hold before a move, for a goal to hold after it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, reduce
+from operator import or_
+
+from thusly.core.budget import Budget
+from thusly.planning.bits import members, transposed, union_of
+from thusly.planning.influence import MOST_ALTERNATIVES, too_many_alternatives
+from thusly.planning.packed import Packed
+from thusly.planning.relaxation import Layers, Relaxation
+from thusly.planning.search import Space
+from thusly.planning.task import Move, Task
+
+
+class Regression(Packed):
+    """No goal is ever made that holds a mutex: two literals that no state holds together."""
+
+    def __init__(self, task: Task, beside: Sequence[int], budget: Budget) -> None:
+        super().__init__(task, budget)
+        everything = (1 << task.size) - 1
+        self._excluded_by = union_of([everything & ~each for each in beside])
+        helps, harms = [], []
+        for move in task.moves:
+            maybe = reduce(or_, (effect.adds for effect in move.effects), move.adds)
+            helps.append(maybe)
+            harms.append((move.removes | self._excluded_by(move.needs)) & ~maybe)
+        self._helping = union_of(transposed(helps, task.size))
+        self._harming = union_of(_transposed_dense(harms, task.size))
+
+    def space(self) -> Space:
+        absent = ~self.task.start
+        return Space(
+            self.task.goals,
+            lambda goal: not goal & absent,
+            self._successors([(~move.adds, move.needs) for move in self.task.moves]),
+            self.edges,
+        )
+
+    def _usable(self, node: int) -> int:
+        return self._helping(node) & ~self._harming(node)
+
+    def _results(self, node: int, number: int) -> Iterable[int]:
+        move = self.task.moves[number]
+        return (
+            self._regress_effects(node, move) if move.effects else (node & ~move.adds | move.needs,)
+        )
+
+    def _regress_effects(self, goal: int, move: Move) -> list[int]:
+        """One goal for each way in which the move's conditional effects can turn out well."""
+        touched = goal & reduce(or_, (each.adds | each.removes for each in move.effects))
+        ways = self._narrowed([move.needs], [goal & ~touched & ~move.adds])
+        for literal in members(touched):
+            is_absence = literal >= len(self.task.facts)
+            fact = 1 << (self.task.opposite(literal) if is_absence else literal)
+            effects = [(0, move.adds, move.removes), *move.effects]
+            adding = [when for when, adds, _ in effects if adds & fact]
+            removing = [when for when, _, removes in effects if removes & fact]
+            # An addition wins over a removal.
+            if is_absence:
+                ways = self._narrowed(self._barring(ways, adding), [1 << literal, *removing])
+            else:
+                kept = self._barring(self._narrowed(ways, [fact]), removing)
+                ways = self._narrowed(ways, adding) + kept
+            if len(ways) > MOST_ALTERNATIVES:
+                raise too_many_alternatives()
+        # A way that asks for all of the goal, or more, is no nearer to the start.
+        return [way for way in dict.fromkeys(ways) if goal & ~way]
+
+    def _narrowed(self, ways: list[int], choices: Sequence[int]) -> list[int]:
+        """Each way with each choice that can hold beside it."""
+        narrowed = []
+        for way in ways:
+            if any(way & choice == choice for choice in choices):
+                narrowed.append(way)
+            else:
+                joined = (way | choice for choice in choices)
+                narrowed += [each for each in joined if not each & self._excluded_by(each)]
+        return narrowed
+
+    def _barring(self, ways: list[int], conditions: Sequence[int]) -> list[int]:
+        for when in conditions:
+            ways = self._narrowed(ways, [1 << self.task.opposite(each) for each in members(when)])
+        return ways
+
+    def _ends(self, node: int) -> tuple[int, int]:
+        return self.task.start, node
+
+    def _relaxed(self) -> Relaxation:
+        return Relaxation(self.task)
+
+    def _layers(self, node: int) -> Layers:
+        return self._layers_from_start
+
+    @cached_property
+    def _layers_from_start(self) -> Layers:
+        return self.relaxation.layers(self.task.start)
+
+
+def _transposed_dense(sets: Sequence[int], size: int) -> list[int]:
+    """`transposed`, by way of text, which is far quicker where most bits are set."""
+    columns = [0] * size
+    for first in range(0, len(sets), 4096):
+        text = "".join(f"{bits:0{size}b}" for bits in reversed(sets[first : first + 4096]))
+        for number in range(size):
+            columns[number] |= int(text[size - 1 - number :: size], 2) << first
+    return columns

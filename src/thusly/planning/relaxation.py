@@ -1,0 +1,72 @@
+"""The task with its removals ignored, and the FF heuristic (Hoffmann and Nebel, 2001).
+
+Whole layers of operators fire at once, as operations on bit sets.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from thusly.planning.bits import transposed, union_of
+from thusly.planning.task import Task
+
+Layers = list[tuple[int, int]]
+"""For each step, the operators that first become ready and the literals that they first reach."""
+
+
+class Relaxation:
+    """Operators are the moves, then their conditional effects, then the ways to meet the goal."""
+
+    def __init__(self, task: Task, goals: Sequence[int] = ()) -> None:
+        self.needs = [move.needs for move in task.moves]
+        self.adds = [move.adds for move in task.moves]
+        self.owners = list(range(len(task.moves)))
+        """The move that each operator is part of."""
+        for number, move in enumerate(task.moves):
+            for effect in move.effects:
+                self.needs.append(move.needs | effect.when)
+                self.adds.append(effect.adds)
+                self.owners.append(number)
+        self.goal = 1 << task.size
+        """A literal that stands for any one of `goals`."""
+        self.needs += goals
+        self.adds += [self.goal] * len(goals)
+        self.achievers = transposed(self.adds, task.size + 1)
+        self.all_operators = (1 << len(self.needs)) - 1
+        self.all_literals = (self.goal << 1) - 1
+        self.needing = union_of(transposed(self.needs, task.size + 1))
+        self.added_by = union_of(self.adds)
+
+    def layers(self, state: int, goal: int = -1) -> Layers:
+        """The layers up to the goal, or as far as they go."""
+        layers = []
+        unreached, unused = self.all_literals ^ state, self.all_operators
+        while goal & unreached:
+            blocked = self.needing(unreached)
+            ready = unused ^ blocked
+            if not (new := self.added_by(ready) & unreached):
+                break
+            layers.append((ready, new))
+            unreached ^= new
+            unused = blocked
+        return layers
+
+    def relaxed_plan(self, layers: Layers, state: int, goal: int) -> int | None:
+        """A set of moves that reaches the goal if nothing is removed, or None if there is none."""
+        needs, adds, achievers, owners = self.needs, self.adds, self.achievers, self.owners
+        plan = 0
+        for ready, new in reversed(layers):
+            due = goal & new
+            goal ^= due
+            while due:
+                operator = (achievers[due.bit_length() - 1] & ready).bit_length() - 1
+                due &= ~adds[operator]
+                goal |= needs[operator]
+                if operator < len(owners):
+                    plan |= 1 << owners[operator]
+        return None if goal & ~state else plan
+
+    def families(self) -> list[int]:
+        """For each operator of a move, all the operators of that move."""
+        parts = transposed((1 << owner for owner in self.owners), len(self.owners))
+        return [parts[owner] for owner in self.owners]
