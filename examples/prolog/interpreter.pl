@@ -40,6 +40,6 @@ main :-
     listing(ancestor/2),
     forall(member(Goal, [ancestor(ann, eve), elder(_, _), childless(_), ancestor(eve, _)]),
            (   prove(Goal, [Proof])
-           ->  show(0, Proof), nl
+           ->  numbervars(Proof, 0, _), show(0, Proof), nl
            ;   numbervars(Goal, 0, _), format("~q has no proof~n", [Goal])
            )).

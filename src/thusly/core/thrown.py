@@ -21,6 +21,7 @@ _KINDS = {
     "order": "one of <, = and >",
     "pair": "a pair Key-Value",
     "predicate_indicator": "Name/Arity",
+    "source_sink": "a file name",
     "text": "text",
 }
 _EVALUATIONS = {

@@ -171,7 +171,7 @@ class _Writer:
         elif kind is int:
             self.emit(integer_text(term))
         elif kind is Var:
-            self.emit(self.names.get(term) or f"_G{term.serial}")
+            self.emit(self.names.get(term) or f"_{term.serial}")
         elif kind is Variable:
             self.emit(self.names.get(term) or str(term))
         elif kind is Struct:

@@ -1,4 +1,4 @@
-"""Opening, choosing and closing streams. Every path goes through `_path`, which needs permission."""
+"""Opening, choosing and closing streams. Each path passes `_path`, which needs permission."""
 
 from __future__ import annotations
 
