@@ -55,6 +55,8 @@ class Context(Protocol):
     budget: Budget
     """That of the running call. A long loop calls `budget.spend(0)` now and then."""
     flags: dict[str, Any]
+    inferences: int
+    """Roughly how many steps the machine has taken."""
     operators: Operators
     functions: Mapping[str, Callable[..., Any]]
     globals: dict[Any, Any]
@@ -63,7 +65,8 @@ class Context(Protocol):
     @property
     def streams(self) -> Streams: ...
 
-    def unify(self, left: Term, right: Term) -> bool:
+    @property
+    def unify(self) -> Callable[[Term, Term], bool]:
         """The only way to bind a variable."""
 
     def mark(self) -> int:

@@ -1,0 +1,100 @@
+"""Copying, hashing and testing whole terms, quickly for the small ones that are the rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from thusly.core import limits
+from thusly.core.terms import Term, Var, Variable, map_leaves, refuse_cycles
+
+# A plain walk would never leave a cyclic term, and may take very long over shared parts.
+_PLAIN_WALK = 20_000
+
+
+def copy_term(term: Term, fresh: dict[Any, Var] | None = None) -> Term:
+    """A copy of a term or pattern with new variables, which `fresh` gains under the old ones."""
+    if fresh is None:
+        fresh = {}
+    left = _PLAIN_WALK
+    stack: list[tuple[Iterator[Term], list[Term]]] = []
+    rest: Iterator[Term] = iter((term,))
+    parts: list[Term] = []
+    while True:
+        for part in rest:
+            kind = type(part)
+            while kind is Var and part.ref is not None:
+                part = part.ref
+                kind = type(part)
+            if kind is tuple:
+                left -= 1
+                if not left:
+                    return _copy_large(term, fresh)
+                stack.append((rest, parts))
+                rest, parts = iter(part), []
+                break
+            if kind is Var or kind is Variable:
+                part = fresh.get(part) or fresh.setdefault(part, Var())
+            parts.append(part)
+        else:
+            if not stack:
+                return parts[0]
+            done = tuple(parts)
+            rest, parts = stack.pop()
+            parts.append(done)
+
+
+def _copy_large(term: Term, fresh: dict[Any, Var]) -> Term:
+    def leaf(part: Term) -> Term:
+        if type(part) is Var or type(part) is Variable:
+            return fresh.get(part) or fresh.setdefault(part, Var())
+        return part
+
+    return map_leaves(term, leaf)
+
+
+def is_ground(term: Term) -> bool:
+    seen: set[int] = set()
+    stack = [(term,)]
+    while stack:
+        for part in stack.pop():
+            kind = type(part)
+            while kind is Var and part.ref is not None:
+                part = part.ref
+                kind = type(part)
+            if kind is tuple:
+                if id(part) not in seen:
+                    seen.add(id(part))
+                    stack.append(part)
+            elif kind is Var or kind is Variable:
+                return False
+    return True
+
+
+def variant_key(term: Term, numbers: dict[Var, tuple[int]] | None = None) -> tuple[Any, ...]:
+    """A flat key that only variants share. `numbers` gains the term's variables, in order."""
+    if numbers is None:
+        numbers = {}
+    key: list[Any] = []
+    left, checked = _PLAIN_WALK, False
+    stack = [term]
+    while stack:
+        part = stack.pop()
+        kind = type(part)
+        while kind is Var and part.ref is not None:
+            part = part.ref
+            kind = type(part)
+        if kind is tuple:
+            key.append((part[0], len(part)))
+            stack += part[:0:-1]
+            left -= 1
+            if not left:
+                if checked:
+                    raise limits.TABLE_SIZE.spent("the size of a term")
+                refuse_cycles(term)
+                left, checked = limits.TABLE_SIZE.value, True
+        elif kind is Var:
+            key.append(numbers.get(part) or numbers.setdefault(part, (len(numbers),)))
+        else:
+            key.append(part)
+    return tuple(key)

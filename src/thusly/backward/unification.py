@@ -1,0 +1,125 @@
+"""Unification, and the tests that are akin to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from thusly.core.ordering import compare
+from thusly.core.terms import Term, Var, deref, refuse_cycles
+
+Binder: TypeAlias = Callable[[Var], Any]
+"""Puts a variable that was just bound on the trail. A true result refuses the binding."""
+Unifier: TypeAlias = Callable[[Term, Term], bool]
+
+_PLAIN_WALK = 20_000
+
+
+def unifier(refused: Binder) -> Unifier:
+    """A unification that reports to `refused`. Of two variables it binds the first."""
+
+    def unify(left: Term, right: Term) -> bool:
+        kind = type(left)
+        while kind is Var:
+            if left.ref is None:
+                while type(right) is Var and right.ref is not None:
+                    right = right.ref
+                if left is right:
+                    return True
+                left.ref = right
+                return not refused(left)
+            left = left.ref
+            kind = type(left)
+        other_kind = type(right)
+        while other_kind is Var:
+            if right.ref is None:
+                right.ref = left
+                return not refused(right)
+            right = right.ref
+            other_kind = type(right)
+        if kind is not tuple or other_kind is not tuple:
+            return kind is other_kind and left == right
+
+        # Pairs still to do are a linked stack, which costs nothing until there is one.
+        pending: Any = None
+        walk = _PLAIN_WALK
+        while True:
+            at = len(left)
+            if at != len(right) or left[0] != right[0]:
+                return False
+            while at := at - 1:
+                one = left[at]
+                other = right[at]
+                kind = type(one)
+                while kind is Var and one.ref is not None:
+                    one = one.ref
+                    kind = type(one)
+                other_kind = type(other)
+                while other_kind is Var and other.ref is not None:
+                    other = other.ref
+                    other_kind = type(other)
+                if one is other:
+                    continue
+                if kind is Var:
+                    one.ref = other
+                    if refused(one):
+                        return False
+                elif other_kind is Var:
+                    other.ref = one
+                    if refused(other):
+                        return False
+                elif kind is not other_kind:
+                    return False
+                elif kind is tuple:
+                    pending = (one, other, pending)
+                elif one != other:
+                    return False
+            if pending is None:
+                return True
+            walk -= 1
+            if not walk:
+                return _unify_large(pending, unify)
+            left, right, pending = pending
+
+    return unify
+
+
+def _unify_large(pending: Any, unify: Unifier) -> bool:
+    """Visit each pair of compounds once, as these may be shared or cyclic."""
+    seen: set[tuple[int, int]] = set()
+    checked = False
+    while pending is not None:
+        left, right, pending = pending
+        if (pair := (id(left), id(right))) in seen:
+            if not checked:
+                refuse_cycles(left)
+                checked = True
+            continue
+        seen.add(pair)
+        if len(left) != len(right):
+            return False
+        for one, other in zip(map(deref, left), map(deref, right), strict=True):
+            if one is other:
+                continue
+            if type(one) is tuple and type(other) is tuple:
+                pending = (one, other, pending)
+            elif not unify(one, other):
+                return False
+    return True
+
+
+def bindings_to_unify(left: Term, right: Term) -> list[tuple[Var, Term]] | None:
+    """What unifying the terms would bind, or None if they do not unify. Nothing stays bound."""
+    bound: list[Var] = []
+    try:
+        return [(var, var.ref) for var in bound] if unifier(bound.append)(left, right) else None
+    finally:
+        for var in bound:
+            var.ref = None
+
+
+def identical(left: Term, right: Term) -> bool:
+    """`==` on dereferenced terms."""
+    if type(left) is tuple and type(right) is tuple:
+        return left[0] == right[0] and not compare(left, right)
+    return type(left) is type(right) and left == right
