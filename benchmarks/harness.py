@@ -52,7 +52,7 @@ def _measure_here(workload: Callable[..., Any], args: tuple[Any, ...]) -> Measur
 
 
 def measure(workload: Callable[..., Any], *args: Any, runs: int = 3) -> Measure:
-    """The median run of the module-level function `workload(clock, *args)`, each in a new process."""
+    """The median run of the top-level function `workload(clock, *args)`, each in a new process."""
     measures = []
     for _ in range(runs):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

@@ -1,8 +1,11 @@
 import re
 
+_SECONDS = re.compile(r"in \d+\.\d+ s\b")
+
 
 def assert_matches(printed, expected, command):
-    """Trailing space is ignored, and an expected line `...` stands for any lines."""
+    """Trailing space is ignored, and an expected line `...` stands for any lines. Times may differ."""
+    printed, expected = (_SECONDS.sub("in some s", text) for text in (printed, expected))
     lines = [line.rstrip() for line in expected.strip("\n").splitlines()]
     pattern = "".join(
         "(?:.*\n)*?" if line.strip() == "..." else re.escape(line) + "\n" for line in lines

@@ -12,6 +12,7 @@ from thusly.core.errors import Error
 from thusly.core.source import Span
 from thusly.core.terms import Key, Term, indicator
 from thusly.store import Store
+from thusly.syntax import Query, read_query
 
 if TYPE_CHECKING:
     from thusly.backward import Machine
@@ -50,6 +51,8 @@ class Engines:
         if self._machine is not None and self._machine.version != self._clauses_seen:
             self._clauses_seen = self._machine.version
             self._closure.refresh_calls()
+            if self.started_runner is not None:
+                self.started_runner.refresh_calls()
         return self._closure
 
     def runner(self) -> Runner:
@@ -81,6 +84,17 @@ class Engines:
                 twin.store, twin._closure, twin.solutions
             )
         return twin
+
+    def query(self, text: str) -> Query:
+        """A goal, read with the operators and flags that Prolog has set by now."""
+        machine, rules = self._machine, self.code.rules
+        if machine is None or (
+            vars(machine.operators) == vars(rules.operators)
+            and machine.flags.get("double_quotes", "atom")
+            == rules.flags.get("double_quotes", "atom")
+        ):
+            return self.code.query(text)
+        return read_query(text, rules, operators=machine.operators, flags=machine.flags)
 
     def told_keys(self) -> set[Key]:
         """The relations that a caller told or Prolog asserted."""

@@ -99,7 +99,7 @@ class KnowledgeBase:
             return telling.tell_table(engines, name, table.rows, table.place)
 
     def remove(self, name: str, /, *values: Any, **fields: Any) -> bool:
-        """Remove a told fact, and say whether it was there. Fields remove all rows that have them."""
+        """Remove a told fact, or all rows with the given fields, and say whether there was any."""
         record = self._record(name)
         if record is None or not fields or values:
             return telling.untell_one(self._engines, *self._fact(name, values, fields))
@@ -210,7 +210,7 @@ class KnowledgeBase:
         timeout: float | None = None,
         progress: Callable[[int], None] | None = None,
     ) -> Run:
-        """Fire productions until none matches. `progress` is told the steps so far, now and then."""
+        """Fire productions until none matches. Now and then `progress` is told the steps taken."""
         engines = self._engines
         rules = engines.code.rules
         engines.require_known(rules.undeclared)
@@ -316,7 +316,7 @@ class KnowledgeBase:
 
     def _query(self, goal: object) -> Query:
         code = self._engines.code
-        query = code.query(_text(goal))
+        query = self._engines.query(_text(goal))
         self._engines.require_known(code.needed_by(query), query.span)
         return query
 

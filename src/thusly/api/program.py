@@ -48,7 +48,7 @@ def load(
     """
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise Error("`load` takes one or more paths", hint="For rules in a string, use `parse`.")
-    sources = [read_source(path) for path in dict.fromkeys(map(os.fspath, paths))]
+    sources = [read_source(path) for path in dict.fromkeys(os.fspath(each) for each in paths)]
     if any(source.name.lower().endswith(".pddl") for source in sources):
         from thusly.syntax.pddl import translate
 
@@ -79,7 +79,7 @@ def _warned(program: Program, warn: bool) -> Program:
 
 
 class Program:
-    """Made by `load` or `parse`. It never changes, so threads may share it, and it can be pickled."""
+    """Made by `load` or `parse`. It never changes, so threads may share it. It can be pickled."""
 
     def __init__(
         self,

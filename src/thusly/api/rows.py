@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import chain, repeat
 from operator import attrgetter, itemgetter
@@ -101,7 +101,7 @@ def make_rows(source: Any, record: Record | None) -> list[Row]:
 def _converted(rows: list[Row], column: int, record: Record | None) -> list[Cell] | None:
     values = list(map(itemgetter(column), rows))
     kinds = set(map(type, values))
-    declared = record and record.types[column]
+    declared = record.types[column] if record else None
     if declared is None or kinds.issubset(TYPES[declared]):
         if kinds <= _PLAIN and (str not in kinds or NIL not in values):
             return None
@@ -189,7 +189,7 @@ def _frame_rows(frame: Any, record: Record | None) -> list[Row]:
     if record is not None:
         _pick(record, dict.fromkeys(names), record.fields)
     columns = [
-        _frame_column(frame[name], record and record.types[at])
+        _frame_column(frame[name], record.types[at] if record else None)
         if name in names
         else [None] * len(frame)
         for at, name in enumerate(record.fields if record else names)
@@ -217,7 +217,7 @@ def _frame_column(series: Any, declared: str | None) -> list[Any]:
     return values
 
 
-def as_facts(rows: Collection[Row], record: Record | None) -> Facts:
+def as_facts(rows: Iterable[Row], record: Record | None) -> Facts:
     """The rows as Python values: tuples, or named tuples for a record."""
     facts = Facts(rows)
     kinds = set(map(type, chain.from_iterable(facts)))

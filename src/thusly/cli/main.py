@@ -1,4 +1,4 @@
-"""The `thusly` command: finds the subcommand, and turns every ending into a message and a status."""
+"""The `thusly` command: finds the subcommand, and gives every ending a message and a status."""
 
 from __future__ import annotations
 

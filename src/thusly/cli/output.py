@@ -6,7 +6,7 @@ import io
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO, cast
 
 import typer
 
@@ -28,6 +28,8 @@ def finish(status: int) -> NoReturn:
 
 def say(text: object = "") -> None:
     """A line of the result."""
+    if getattr(sys.stdout, "is_mid_line", False):
+        print()
     print(printable(str(text)))
 
 
@@ -124,5 +126,21 @@ def progress(unit: str, total: int | None = None) -> Iterator[Callable[[int], No
 def program_output(as_json: bool) -> Iterator[io.StringIO]:
     """With `--json`, what the program writes is collected, as only the document may be printed."""
     written = io.StringIO()
-    with redirect_stdout(written if as_json else sys.stdout):
+    with redirect_stdout(written if as_json else cast(TextIO, _LineWatcher(sys.stdout))):
         yield written
+
+
+class _LineWatcher:
+    """A stream that knows whether a line is unfinished, so that `say` can start its own."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self.is_mid_line = False
+
+    def write(self, text: str) -> int:
+        if text:
+            self.is_mid_line = not text.endswith("\n")
+        return self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)

@@ -108,10 +108,11 @@ def command(
 
             given = options.named_files("--facts", facts)
             program = options.load(files, [name for name, _ in given])
+            conventions: list[Any] = [decimal, dates, header]
             inputs = cases.read_tables(
                 program,
                 given,
-                Conventions(decimal and decimal.value, dates and dates.value, header),
+                Conventions(*conventions),
             )
             with cases.executor_for(jobs, scheduler) as executor:
                 document, tables = cases.run_cases(

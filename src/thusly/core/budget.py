@@ -89,7 +89,7 @@ def blaming(error: LimitError, culprits: str) -> LimitError:
 
 
 def _resident_bytes() -> int:
-    """The process's memory, or 0 where the system does not tell and only the counted limits hold."""
+    """The process's memory; 0 where the system does not tell, so only the counted limits hold."""
     if sys.platform == "linux":
         try:
             with open("/proc/self/statm", "rb") as status:

@@ -89,7 +89,7 @@ def from_term(term: terms.Term, names: dict[Var, Variable] | None = None) -> Any
                 if tail == NIL:
                     return items
             partial.update((id(node), id(terms.deref(node[2]))))
-        return node[1:]
+        return terms.arguments(node)
 
     def leaf(node: terms.Term) -> Any:
         if type(node) is Var:

@@ -71,7 +71,8 @@ class Facts(list[tuple[Any, ...]]):
 @lru_cache(maxsize=1024)
 def row_type(name: str, fields: tuple[str, ...]) -> Any:
     """The named tuple of a record. A field whose name Python refuses is known by its position."""
-    kind: Any = namedtuple("row", fields, rename=True)  # type: ignore[misc]
+    make: Any = namedtuple
+    kind = make("row", fields, rename=True)
     kind.__name__ = kind.__qualname__ = name
     # Pickle cannot find a class that was made at run time.
     kind.__reduce__ = lambda row: (_row, (name, fields, tuple(row)))

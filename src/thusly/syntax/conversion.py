@@ -20,7 +20,7 @@ from thusly.syntax.strata import stratify
 
 
 def as_definitions(rules: Rules, keys: Iterable[Key]) -> Rules:
-    """The program with the Prolog predicates that `keys` reach as definitions, where they are valid.
+    """The program with the Prolog predicates that `keys` reach as definitions, where valid.
 
     Their ground facts are added to `facts`. The other predicates stay Prolog.
     """

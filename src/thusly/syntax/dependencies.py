@@ -17,12 +17,13 @@ def depends_on(rules: Rules, keys: Iterable[Key | None]) -> set[Key | None]:
     while new:
         new = goals.reach(new, rules.clauses) - found
         found |= new
-        new = {
+        used = {
             part.key
             for key in new
             if key
             for rule in rules.definitions.get(key, ())
             for part in binding.walk(rule.conditions)
             if isinstance(part, Match | Call)
-        } - found
+        }
+        new = set(used - found)
     return found

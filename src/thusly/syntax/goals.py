@@ -22,9 +22,11 @@ GOAL_ARGUMENTS: dict[Key, tuple[int, ...]] = {
 DATABASE = frozenset(
     (name, 1) for name in ("assert", "asserta", "assertz", "retract", "retractall")
 )
-_CALLERS_OF_CLOSURES = frozenset(
-    ["call", "apply", "maplist", "foldl", "include", "exclude", "partition", "predsort", "phrase", "clause", "convlist", ">>", "with_output_to", "limit", "aggregate", "findnsols", "max_member", "min_member", "abolish", "listing"]
-)
+_CALLERS_OF_CLOSURES = {
+    *("call", "apply", "maplist", "foldl", "include", "exclude", "partition", "predsort", ">>"),
+    *("phrase", "clause", "convlist", "with_output_to", "limit", "aggregate", "findnsols"),
+    *("abolish", "listing"),
+}
 
 
 def called(goal: Pattern) -> Iterator[Key | None]:

@@ -36,6 +36,7 @@ _NO_OPERATORS: dict[str, Operator] = {}
 
 # What the term being read is part of: an operator's argument, or the inside of a bracket.
 _WHOLE, _PREFIX, _INFIX, _BRACKET, _BRACE, _CALL, _LIST, _TAIL = range(8)
+_Frame = tuple[int, Token, list[Node], int, int, bool]
 _CLOSERS = {_BRACKET: ")", _BRACE: "}", _CALL: ")", _LIST: "]", _TAIL: "]"}
 
 
@@ -110,7 +111,7 @@ class Parser:
             1200,
             False,
         )
-        stack: list[tuple[int, Token, list[Node], int, int, bool]] = []
+        stack: list[_Frame] = []
         while True:
             token = tokens[at]
             kind, value, start, end = token
@@ -118,7 +119,7 @@ class Parser:
                 raise unexpected(source, tokens, at, wanted_term=True)
             at += 1
             following = tokens[at]
-            opens = None
+            opens: _Frame | None = None
             if kind == VARIABLE:
                 node = Node(
                     Variable(f"_#{start}" if value == "_" else value), (), source, start, end

@@ -10,6 +10,7 @@ from typing import Any
 from thusly.core.budget import collector_paused
 from thusly.core.cells import freeze, thaw
 from thusly.core.errors import Error, Problem
+from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import Key, Pattern, Variable, indicator, key_of, make_term, variables
 from thusly.syntax import binding, goals
@@ -36,13 +37,14 @@ def read_program(
     is_builtin: Callable[[Key], bool] = lambda key: False,
     has_library: Callable[[str], bool] = lambda name: True,
     open_file: Callable[[str], Source] | None = None,
+    operators: Operators | None = None,
 ) -> Rules:
     """The program in these sources, or an Error with all its mistakes.
 
     `open_file` reads a file that a source consults; without it that is refused.
     """
     with collector_paused():
-        reader = Reader(has_library, open_file)
+        reader = Reader(has_library, open_file, operators)
         for source in sources:
             reader.read(source)
         return _Assembly(reader).rules(dict(functions or {}), is_builtin)
@@ -117,7 +119,7 @@ class _Assembly:
             operators=reader.operators,
             flags=reader.flags,
             strategy=reader.strategy,
-            goal=reader.goal and make_query(reader.goal, self.records, rule_syntax=True),
+            goal=make_query(reader.goal, self.records, rule_syntax=True) if reader.goal else None,
             functions=functions,
             is_builtin=is_builtin,
             has_rule_syntax=not all(map(is_prolog, reader.sources)),
@@ -246,7 +248,7 @@ class _Assembly:
                 definition = maker.definition(number, each)
                 if definition.key in maker.predicates:
                     message = f"`{indicator(definition.key)}` has Prolog clauses too"
-                    hint = "Write all its rules with `if` and its facts without variables, or all with `:-`."
+                    hint = "Write all its rules with `if`, or all with `:-`."
                     raise Error(message, each.head.span, hint)
                 definitions.setdefault(definition.key, []).append(definition)
         return {key: tuple(each) for key, each in definitions.items()}

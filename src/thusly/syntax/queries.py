@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from thusly.core.cells import freeze
 from thusly.core.errors import Error
@@ -22,11 +23,18 @@ _NOT_TOLD = ((":-", 1), (":-", 2), ("::", 2), (";", 2), ("or", 2), ("not", 1), (
 
 
 def read_query(
-    text: str, rules: Rules, *, operators: Operators | None = None, name: str = "<goal>"
+    text: str,
+    rules: Rules,
+    *,
+    operators: Operators | None = None,
+    flags: Mapping[str, Any] | None = None,
+    name: str = "<goal>",
 ) -> Query:
     """One goal. Its `?-` and its full stop may be left out."""
     source = Source(name, text)
-    parser = Parser(source, operators or rules.operators, rules.flags, rules.has_rule_syntax)
+    parser = Parser(
+        source, operators or rules.operators, flags or rules.flags, rules.has_rule_syntax
+    )
     tokens = parser.statement(needs_stop=False)
     if not tokens:
         raise Error("the goal is empty", Span(source, 0, 0), "Ask something like `parent(X, bob)`.")

@@ -1,4 +1,4 @@
-"""Files to statements. Declarations are obeyed on the way, as they can change how the rest reads."""
+"""Files to statements. Declarations are obeyed on the way, as they change how the rest reads."""
 
 from __future__ import annotations
 
@@ -36,14 +36,17 @@ class Reader:
     """Collects the statements of one program's files, and every mistake in them."""
 
     def __init__(
-        self, has_library: Callable[[str], bool], open_file: Callable[[str], Source] | None
+        self,
+        has_library: Callable[[str], bool],
+        open_file: Callable[[str], Source] | None,
+        operators: Operators | None,
     ) -> None:
         self.has_library = has_library
         self.open_file = open_file
         self.sources: list[Source] = []
         self.statements: list[Statement | Fact] = []
         self.problems: list[Problem] = []
-        self.operators = Operators.standard()
+        self.operators = operators or Operators.standard()
         self.flags: dict[str, Any] = {}
         self.dynamic: set[Key] = set()
         self.tabled: set[Key] = set()

@@ -128,7 +128,7 @@ class RuleMaker:
                 return [Function(key[0], args, span)]
             if key in GOAL_ARGUMENTS or self.is_builtin(key):
                 return [Call(key, prolog_goal(node, self.records)[1:] if args else (), span)]
-        return [Match(key, args, span), *(_test(*test.term, test.node.span) for test in tests)]
+        return [Match(key, args, span), *(_test(name, a, b, at.span) for (name, a, b), at in tests)]
 
     def _special(self, node: Node, key: Key, depth: int) -> Sequence[Condition] | None:
         """The conditions that are not calls: connectives, tests, arithmetic and aggregates."""

@@ -17,7 +17,7 @@ Vertex = TypeVar("Vertex", bound=Hashable)
 def components(
     vertices: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]
 ) -> list[list[Vertex]]:
-    """Strongly connected components, each after all that it leads to (Tarjan, without recursion)."""
+    """Strongly connected components, each after all it leads to (Tarjan, without recursion)."""
     found: list[list[Vertex]] = []
     place: dict[Vertex, int] = {}
     done: set[Vertex] = set()

@@ -231,7 +231,8 @@ def _settle(
     shown = evidence()
     if len(shown) == 1:
         return found[next(iter(shown))]
-    message = f"`{text:.40}` may be {str(one).removesuffix(' 00:00:00')} or {str(other[0]).removesuffix(' 00:00:00')}"
+    choices = " or ".join(str(each).removesuffix(" 00:00:00") for each in found.values())
+    message = f"`{text:.40}` may be {choices}"
     if shown:
         message += f", as the file has both `{'` and `'.join(shown.values())}`"
     raise Error(message, hint=hint)
