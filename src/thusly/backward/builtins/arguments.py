@@ -88,6 +88,14 @@ def items_of(term: Term) -> list[Term]:
     return [deref(item) if type(item) is Var else item for item in items]
 
 
+def pairs_of(term: Term) -> list[Term]:
+    pairs = items_of(term)
+    for pair in pairs:
+        if not is_compound(pair, "-", 2):
+            raise wrong("pair", pair)
+    return pairs
+
+
 def require_partial_list(term: Term) -> None:
     tail = split_list(term)[1]
     if tail != NIL and type(tail) is not Var:

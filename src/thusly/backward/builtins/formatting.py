@@ -64,8 +64,10 @@ class _Columns:
         gap = max(0, column - self.column)
         fills = self.fills or [(len(self.cell), " ")]
         share, spare = divmod(gap, len(fills))
-        for rank, (place, char) in enumerate(reversed(fills)):
-            self.cell.insert(place, repeated(char, share + (rank < spare)))
+        for at, (place, char) in reversed(list(enumerate(fills))):
+            # What does not share out evenly goes to the fills from the middle on.
+            gets_spare = (at - len(fills) // 2) % len(fills) < spare
+            self.cell.insert(place, repeated(char, share + gets_spare))
         self.column += gap
         self._close_cell(self.column)
 

@@ -10,9 +10,9 @@ from thusly.backward.builtins.arguments import (
     BYTES_PER_CELL,
     atom_of,
     count_of,
-    is_compound,
     items_of,
     optional_integer,
+    pairs_of,
     require_partial_list,
     require_room,
     wrong,
@@ -117,10 +117,7 @@ def msort(m: Context, unsorted: Term, result: Term) -> bool:
 
 @table.deterministic("keysort")
 def keysort(m: Context, unsorted: Term, result: Term) -> bool:
-    pairs = items_of(unsorted)
-    for pair in pairs:
-        if not is_compound(pair, "-", 2):
-            raise wrong("pair", pair)
+    pairs = pairs_of(unsorted)
     return m.unify(result, make_list(ordered(pairs, [deref(pair[1]) for pair in pairs])))
 
 

@@ -11,6 +11,7 @@ from thusly.backward.builtins.arguments import (
     goal_of,
     is_compound,
     items_of,
+    pairs_of,
     require_partial_list,
     value_of,
 )
@@ -77,7 +78,7 @@ def setof(m: Context, template: Term, goal: Term, result: Term) -> Term:
 @table.deterministic("$group_by_witness")
 def group_by_witness(m: Context, pairs: Term, result: Term) -> bool:
     groups: dict[Hashable, list[Term]] = {}
-    for pair in items_of(pairs):
+    for pair in pairs_of(pairs):
         groups.setdefault(variant_key(pair[1]), []).append(pair)
     for first, *others in groups.values():
         if variables(first[1]):
@@ -153,7 +154,7 @@ def aggregate_all(m: Context, spec: Term, goal: Term, result: Term) -> Term:
         )
     state = Boxed((tuple, tuple(map(_Aggregate, specs))))
     values = [Var() for _ in specs] if is_several else [result]
-    finish = ("$aggregated", state, make_list(values))
+    finish: Term = ("$aggregated", state, make_list(values))
     if is_several:
         finish = (",", finish, ("=", result, (spec[0], *values)))
     return (";", conjunction(("call", goal), ("$aggregate", state), "fail"), finish)

@@ -1,0 +1,99 @@
+"""Answering the goals that come down a pipe, each in full."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from thusly.backward import Halted
+from thusly.backward.builtins.reading import await_statement
+from thusly.backward.builtins.streams import Input
+from thusly.cli import output
+from thusly.cli.toplevel import TopLevel
+from thusly.core.errors import Error, LimitError
+from thusly.core.source import printable
+from thusly.results.values import json_value
+from thusly.syntax.tokens import END, read_tokens
+
+
+def goals_in(stream: Input) -> Iterator[tuple[str, int]]:
+    """Each goal's text and first line. No line is read early, so a goal may read the next."""
+    line = 1
+    while True:
+        await_statement(stream)
+        start = stream.offset
+        tokens, mistake, stream.offset = read_tokens(stream.source, start)
+        if mistake is None and tokens[0].kind == END and not tokens[0].value:
+            return
+        text = stream.source.text[start : stream.offset]
+        yield text, line
+        line += text.count("\n")
+
+
+def _piped_goals() -> Iterator[tuple[str, int]]:
+    return goals_in(Input(next_line=sys.stdin.readline if sys.stdin else str))
+
+
+def answer_as_text(top: TopLevel) -> int:
+    top.load()
+    status = output.ANSWERED
+    for text, line in _piped_goals():
+        try:
+            _print_answers(top, text, line)
+        except Halted as halt:
+            return halt.code or status
+        except Error as error:
+            status = max(status, top.report(error))
+        sys.stdout.flush()
+    return status
+
+
+def _print_answers(top: TopLevel, text: str, line: int) -> None:
+    for answer in top.answers(text, line):
+        top.end_line()
+        is_last = not (answer and top.may_have_more)
+        print(printable(top.text_of(answer)) + ("." if is_last else " ;"))
+        if is_last:
+            return
+    top.end_line()
+    print("false.")
+
+
+def answer_as_json(top: TopLevel) -> int:
+    queries: list[dict[str, Any]] = []
+    document: dict[str, Any] = {"status": "complete", "queries": queries, "output": ""}
+    status = output.ANSWERED
+    try:
+        with output.program_output(as_json=True) as written:
+            top.load()
+        for text, line in _piped_goals():
+            queries.append({"goal": text.strip(), "status": "complete", "answers": []})
+            status = max(status, _collect_answers(top, text, line, queries[-1]))
+    except Halted as halt:
+        status = halt.code or status
+    document["output"] = written.getvalue()
+    for query in queries:
+        if query["status"] != "complete":
+            document |= {name: query[name] for name in ("status", "error", "problems")}
+            break
+    output.emit_json(document)
+    return status
+
+
+def _collect_answers(top: TopLevel, text: str, line: int, query: dict[str, Any]) -> int:
+    with output.program_output(as_json=True) as written:
+        try:
+            for answer in top.answers(text, line):
+                query["answers"].append({name: json_value(each) for name, each in answer.items()})
+                if not answer:
+                    break
+        except Halted:
+            raise
+        except Error as error:
+            query |= output.error_json(error, "limit" if isinstance(error, LimitError) else "error")
+            return top.report(error)
+        finally:
+            query["output"] = written.getvalue()
+            top.machine.streams.user_output.column = 0
+    return output.ANSWERED

@@ -1,0 +1,140 @@
+"""What the prompt and the pipe share: reading a goal, obeying commands, and showing answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+from thusly.api import KnowledgeBase
+from thusly.api.asking import ask_backward
+from thusly.backward import Machine
+from thusly.cli import output
+from thusly.core.budget import Budget
+from thusly.core.errors import Error, LimitError
+from thusly.core.terms import CONS, Key, Variable
+from thusly.core.values import to_term
+from thusly.core.writer import write_term
+from thusly.results.answers import Answer
+from thusly.syntax import Query, read_query
+
+HELP = """\
+End each goal with a full stop. After an answer, press ; for another or Enter to stop.
+
+  make.        load the files again, and start afresh
+  [file].      load another file
+  listing.     show the clauses; listing(name) shows one predicate's
+  trace.       show each call, exit, redo and fail, until notrace.
+  why(Goal).   show why a goal holds, or why it does not
+  run.         fire the productions until none matches
+  halt.        leave, as Ctrl-D does
+
+Tab completes a name, the arrow keys and Ctrl-R bring back old goals, and Ctrl-C stops a goal."""
+
+COMMANDS: tuple[Key, ...] = (("make", 0), ("help", 0), ("why", 1), ("run", 0))
+_LOADING: tuple[Key, ...] = ((CONS, 2), ("consult", 1), ("ensure_loaded", 1))
+_ANSWER_PRIORITY = 699
+
+
+class TopLevel:
+    kb: KnowledgeBase
+
+    def __init__(
+        self,
+        start: Callable[[], KnowledgeBase],
+        limit: int | None,
+        max_steps: int | None,
+        timeout: float | None,
+    ) -> None:
+        self._start = start
+        self._limit = limit
+        self._max_steps = max_steps
+        self._timeout = timeout
+        self._loads: dict[str, Query] = {}
+        self.budget = Budget()
+        self.may_have_more = False
+
+    @property
+    def machine(self) -> Machine:
+        return self.kb._engines.machine()
+
+    def load(self) -> None:
+        """Read every file again. If any has a mistake, what was loaded before stays."""
+        kb = self._start()
+        for query in self._loads.values():
+            next(ask_backward(kb._engines, query, {}, self._fresh_budget()), None)
+        self.kb = kb
+
+    def _fresh_budget(self) -> Budget:
+        self.budget = Budget(self._max_steps, self._timeout)
+        return self.budget
+
+    def answers(self, text: str, line: int = 1) -> Iterator[Answer]:
+        """The answers to a goal that starts on this line of the input."""
+        engines, machine = self.kb._engines, self.machine
+        query = read_query(
+            "\n" * (line - 1) + text,
+            engines.code.rules,
+            operators=machine.operators,
+            flags=machine.flags,
+        )
+        key, self.may_have_more = query.node.key, False
+        if key in COMMANDS and not machine.knows(key):
+            self._obey(query)
+            yield {}
+            return
+        engines.require_known(engines.code.needed_by(query), query.span)
+        found = ask_backward(engines, query, {}, self._fresh_budget())
+        for count, answer in enumerate(islice(found, self._limit), 1):
+            self.may_have_more = machine.left_choices and count != self._limit
+            if key in _LOADING:
+                self._loads[query.span.text] = query
+            yield answer
+
+    def _obey(self, query: Query) -> None:
+        budget: dict[str, Any] = {"max_steps": self._max_steps, "timeout": self._timeout}
+        if query.goal == "make":
+            self.load()
+        elif query.goal == "help":
+            output.say(HELP)
+        elif query.goal == "run":
+            run = self.kb.run(**budget)
+            if run.status == "limit":
+                raise LimitError(str(run.message))
+            output.say(run)
+        else:
+            output.say(self.kb.why(query.node.args[0].span.text, **budget))
+
+    def text_of(self, answer: Answer) -> str:
+        """An answer as Prolog's top level shows it, without its closing mark."""
+        names: dict[Variable, str] = {}
+        for name, value in answer.items():
+            if type(value) is Variable:
+                names.setdefault(value, name)
+        lines = []
+        for name, value in answer.items():
+            if type(value) is not Variable:
+                text = write_term(
+                    to_term(value),
+                    quoted=True,
+                    spacing=True,
+                    operators=self.machine.operators,
+                    priority=_ANSWER_PRIORITY,
+                    names=names,
+                )
+                lines.append(f"{name} = {text}")
+            elif names[value] != name:
+                lines.append(f"{names[value]} = {name}")
+        return ",\n".join(lines) or "true"
+
+    def end_line(self) -> None:
+        """Go to the start of a line, if what the program wrote has left one open."""
+        stream = self.machine.streams.user_output
+        if stream.column:
+            stream.write("\n")
+
+    def report(self, error: Error) -> int:
+        """Show an error, and give the exit status that goes with it."""
+        self.end_line()
+        output.report(error.problems)
+        return output.BUDGET_SPENT if isinstance(error, LimitError) else output.BAD_INPUT
