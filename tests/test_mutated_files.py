@@ -9,10 +9,16 @@ import thusly
 from tests.conftest import ROOT
 
 EXAMPLES = ROOT / "examples"
-PIECES = [*"()[]{},.;:'\"`\\|%_-+=\n\t\0é\ufeff", ":-", "::", "-->", "/*", "0'", "1e999", " if ", " then ",
-          " not ", " or ", " and ", "rule ", "record ", "set ", "X", "[]", "-1", "1.5", "null", "?x", "#"]  # fmt: skip
+PIECES = [
+    *"()[]{},.;:'\"`\\|%_-+=#X\n\t\0é\ufeff",
+    *(":-", "::", "-->", "/*", "0'", "1e999", "[]", "-1", "1.5", "null", "?x"),
+    *(" if ", " then ", " not ", " or ", " and ", "rule ", "record ", "set "),
+]
 LOANS = thusly.load(EXAMPLES / "loans" / "loans.rules")
-JSON_LOANS = '[{"id": "l1", "customer": "007", "amount": 12.50, "applied": "2026-03-02"},\n["l2", "c", 1, "3/14/2026"]]'
+JSON_LOANS = (
+    '[{"id": "l1", "customer": "007", "amount": 12.50, "applied": "2026-03-02"},\n'
+    '["l2", "c", 1, "3/14/2026"]]'
+)
 
 
 def mutations(text, count=150):

@@ -4,7 +4,7 @@ _SECONDS = re.compile(r"in \d+\.\d+ s\b")
 
 
 def assert_matches(printed, expected, command):
-    """Trailing space is ignored, and an expected line `...` stands for any lines. Times may differ."""
+    """Times and trailing space are ignored, and an expected line `...` stands for any lines."""
     printed, expected = (_SECONDS.sub("in some s", text) for text in (printed, expected))
     lines = [line.rstrip() for line in expected.strip("\n").splitlines()]
     pattern = "".join(

@@ -47,11 +47,13 @@ def read(tmp_path, text, name="sale", file="a.csv", **options):
         ("a.csv", HEADER + ROWS.replace("\n", "\n" + HEADER, 1)),
         (
             "a.csv",
-            "paid,x,count,day,unit-price,id\nYes,,2,14 Mar 2026,1234.50,007\nNO,y,1500,1 Feb 2026,12.50,zoë",
+            "paid,x,count,day,unit-price,id\n"
+            "Yes,,2,14 Mar 2026,1234.50,007\nNO,y,1500,1 Feb 2026,12.50,zoë",
         ),
         (
             "a.csv",
-            "id;unit_price;day;count;paid\n007;1.234,50 €;14.03.2026;2;1\nzoë;12,50 €;01.02.2026;1.500;0",
+            "id;unit_price;day;count;paid\n"
+            "007;1.234,50 €;14.03.2026;2;1\nzoë;12,50 €;01.02.2026;1.500;0",
         ),
         (
             "a.csv",

@@ -49,7 +49,7 @@ class Definition:
 class Production:
     """`number` counts the program's productions from 1, and is the name of an unnamed one.
 
-    `variables` are those a match binds, anonymous ones too, in order of first appearance.
+    `variables` are those a match binds, in written order, then those of fields left out.
     `specificity` counts the conditions as they were written.
     """
 

@@ -80,7 +80,7 @@ class RuleMaker:
         conditions, bound = self.conditions(written.body, outer)
         for node in parts:
             _require(binding.variables_of(node.term), bound, node.span)
-        header = [node.term for node in (written.priority, written.cost) if node]
+        texts = [node.term for node in (written.priority, written.cost, written.body) if node]
         patterns = [term for part in binding.walk(conditions) for term in binding.patterns_of(part)]
         return Production(
             number,
@@ -90,7 +90,7 @@ class RuleMaker:
             conditions,
             written.action.term if written.action else None,
             tuple(self._postconditions(written.effects, bound, 0)),
-            tuple(each for each in variables(("", *header, *patterns)) if each in bound),
+            tuple(each for each in variables(("", *texts, *patterns)) if each in bound),
             sum(part.key != ("true", 0) for part in written.body.operands(",", "and")),
             written.span,
         )
