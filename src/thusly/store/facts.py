@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from operator import itemgetter
@@ -18,6 +19,10 @@ Watcher: TypeAlias = Callable[[Key, Row, bool], None]
 
 If Ctrl-C cuts a change short, the store finishes it and makes the last call again.
 """
+
+_REMOVALS_KEPT = 10_000
+# Shared until the first removal, as a deque takes longer to make than all the rest of a store.
+_NO_REMOVALS: deque[tuple[Key, Row, int, int]] = deque(maxlen=0)
 
 
 class KeyClash(Error):
@@ -40,17 +45,22 @@ class _Relations(dict[Key, Relation]):
 class Store:
     """`version` goes up with every change, and a row's age is the version that added it.
 
-    `removed_age` is the age of the row that was removed last.
+    `removals` are the latest ones: each a relation, a row, its age and the version that removed it.
     """
 
-    __slots__ = ("_key_columns", "_watchers", "relations", "removed_age", "version")
+    __slots__ = ("_key_columns", "_watchers", "relations", "removals", "version")
 
     def __init__(self, keys: Mapping[Key, Columns] | None = None) -> None:
         self._key_columns = keys or {}
         self._watchers: dict[Key | None, tuple[Watcher, ...]] = {None: ()}
         self.relations: dict[Key, Relation] = _Relations()
         self.version = 0
-        self.removed_age = 0
+        self.removals = _NO_REMOVALS
+
+    @property
+    def removed_age(self) -> int:
+        """The age of the row that was removed last."""
+        return self.removals[-1][2]
 
     def told(self, key: Key) -> Relation:
         return self.relations[key]
@@ -95,7 +105,9 @@ class Store:
         if row not in relation.rows:
             return False
         self.version += 1
-        self.removed_age = relation.rows[row]
+        if self.removals is _NO_REMOVALS:
+            self.removals = deque(maxlen=_REMOVALS_KEPT)
+        self.removals.append((key, row, relation.rows[row], self.version))
         watchers = self._watchers.get(key) or self._watchers[None]
         told = 0
         try:
@@ -145,6 +157,8 @@ class Store:
         """A store of its own with the same facts and ages, and no watchers."""
         twin = Store(self._key_columns)
         twin.version = self.version
+        if self.removals:
+            twin.removals = self.removals.copy()
         for key, relation in self.relations.items():
             if relation.rows:
                 twin.relations[key] = relation.copy()
