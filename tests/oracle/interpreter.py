@@ -22,7 +22,10 @@ class Refused(Exception):
 
 @dataclass
 class Outcome:
-    """`actions` are `(name, row)`, and `conflict_sets` the names of the rules in each cycle."""
+    """`actions` are `(name, row)`, and `conflict_sets` the names of the rules in each cycle.
+
+    The status is `refused` if the run ended at a firing that is an error.
+    """
 
     status: str
     actions: list
@@ -68,16 +71,22 @@ class Interpreter:
             outcome.conflict_sets.append(names)
             if not conflict_set:
                 return outcome
+            winner = min(conflict_set, key=lambda match: self._rank(match, strategy))
+            production, bindings = winner[0], dict(winner[1])
+            try:
+                removals, additions, halts = self.effects(production.postconditions, bindings)
+                self._check_keys(removals, additions)
+            except Refused:
+                outcome.status = "refused"
+                return outcome
             if len(outcome.conflict_sets) - 1 == max_steps:
                 outcome.status = "limit"
                 return outcome
-            winner = min(conflict_set, key=lambda match: self._rank(match, strategy))
-            production, bindings = winner[0], dict(winner[1])
-            removals, additions, halts = self.effects(production.postconditions, bindings)
             self._change(removals, additions, firing=winner)
             if production.action:
                 outcome.actions.append(fact_of(production.action, bindings))
             if halts:
+                outcome.conflict_sets.append({m[0].name for m in self.born if m not in self.fired})
                 outcome.status = "halted"
                 return outcome
 
@@ -116,10 +125,8 @@ class Interpreter:
 
     def _change(self, removals, additions, firing=None):
         """Apply changes as one event: a match that is true before and after has stayed true."""
+        self._check_keys(removals, additions)
         removals = [fact for fact in removals if fact not in additions]
-        keys = [row[0] for name, row in {*self.ages, *additions} - {*removals} if name == RECORD]
-        if len(keys) != len(set(keys)):
-            raise Refused
         born, states = self.born, [self.everything()] if firing else []
         for fact in removals + additions:
             if (fact in self.ages) == (fact in additions):
@@ -133,6 +140,12 @@ class Interpreter:
             self.ambiguous |= any(_flickers(m, states) for m in born if m not in self.born)
         self.born = {match: self.born.get(match, time) for match, time in born.items()}
         self.fired = (self.fired | {firing}) & self.born.keys()
+
+    def _check_keys(self, removals, additions):
+        after = (self.ages.keys() - set(removals)) | set(additions)
+        keys = [row[0] for name, row in after if name == RECORD]
+        if len(keys) != len(set(keys)):
+            raise Refused
 
     def _matches(self):
         facts = self.everything() if self.program.productions else ()

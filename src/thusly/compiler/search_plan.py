@@ -1,0 +1,119 @@
+"""The order of a join that must give its matches by the ages of their facts.
+
+Such a join loops over the told facts in written order. All else is fitted around those loops.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from thusly.compiler.ordering import can_raise, outer_variables
+from thusly.compiler.steps import Scan, Step, steps_of
+from thusly.core.terms import Variable
+from thusly.syntax.binding import binds, needs, settle, variables_of
+from thusly.syntax.conditions import Between, Condition, Match, Or
+from thusly.syntax.model import Rules
+
+# CPython refuses more than 20 nested blocks, so the rest of a longer join is sorted instead.
+_MOST_LOOPS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class AgedScan:
+    """A loop over told facts by age, which skips the rows that `partners` rule out.
+
+    If `anchored`, the partners lead from bound variables to the few rows that can match.
+    Otherwise they read nothing that is bound, so what they rule out can be kept between searches.
+    """
+
+    scan: Scan
+    partners: tuple[Condition, ...] = ()
+    anchored: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Sorted:
+    """The last conditions, whose matches have no order of their own and are found all at once."""
+
+    conditions: tuple[Condition, ...]
+
+
+Stage: TypeAlias = AgedScan | Sorted | Step
+
+
+def has_age(rules: Rules, condition: Condition) -> bool:
+    return isinstance(condition, Match) and condition.key not in rules.definitions
+
+
+def branches(condition: Condition, known: AbstractSet[Variable]) -> bool:
+    """Whether the condition can hold in several ways."""
+    return isinstance(condition, Match | Between | Or) and not binds(condition) <= known
+
+
+def stages_of(
+    rules: Rules, ordered: Sequence[Condition], seed: Match | None, bound: Iterable[Variable]
+) -> Iterator[Stage]:
+    """The stages that follow the seed, which may be one of the conditions that `order` gave."""
+    known = set(bound)
+    waiting = [each for each in ordered if each is not seed]
+    known |= binds(seed) if seed else set()
+    loops = 0
+    while waiting:
+        chosen = next((each for each in waiting if _is_due(rules, each, waiting, known)), None)
+        chosen = chosen or next((each for each in waiting if has_age(rules, each)), None)
+        if chosen is None or (loops == _MOST_LOOPS and branches(chosen, known)):
+            yield Sorted(tuple(waiting))
+            return
+        (step,) = steps_of(rules, [chosen], known, outer_variables(chosen))
+        if isinstance(step, Scan):
+            is_outermost = not loops and seed is None
+            yield _aged_scan(step, waiting, known, is_outermost)
+            loops += 1
+        else:
+            yield step
+        waiting.remove(chosen)
+        known |= binds(chosen)
+
+
+def _is_due(
+    rules: Rules, condition: Condition, waiting: list[Condition], known: set[Variable]
+) -> bool:
+    """Whether it holds in one way at most, and so may go ahead of the loops."""
+    if has_age(rules, condition) and isinstance(condition, Match):
+        record = rules.records.get(condition.key)
+        if record and record.key_columns:
+            return variables_of(*(condition.args[c] for c in record.key_columns)) <= known
+    if needs(condition, known) or branches(condition, known):
+        return False
+    # What was written ahead of it may be its guard.
+    return condition is waiting[0] or not can_raise(condition)
+
+
+def _aged_scan(
+    scan: Scan, waiting: list[Condition], known: set[Variable], is_outermost: bool
+) -> AgedScan:
+    own = scan.condition
+    if scan.single or not known.isdisjoint(binds(own)):
+        return AgedScan(scan)
+    linked = _linked(own, waiting, known)
+    ahead = linked[: linked.index(own)]
+    leads = [each for each in linked if isinstance(each, Match) or (each in ahead and binds(each))]
+    if any(not known.isdisjoint(outer_variables(each)) for each in leads):
+        return AgedScan(scan, tuple(linked), anchored=True)
+    apart = [each for each in linked if known.isdisjoint(outer_variables(each))]
+    _, stuck = settle(apart, set())
+    partners = tuple(each for each in apart if each is not own and each not in stuck)
+    return AgedScan(scan, () if is_outermost else partners)
+
+
+def _linked(start: Condition, waiting: list[Condition], known: set[Variable]) -> list[Condition]:
+    """The conditions that unbound variables connect to `start`, in their order."""
+    unbound = {each: outer_variables(each) - known for each in waiting}
+    reached, size = set(unbound[start]), 0
+    while size < len(reached):
+        size = len(reached)
+        reached.update(*(own for own in unbound.values() if not own.isdisjoint(reached)))
+    return [each for each in waiting if not unbound[each].isdisjoint(reached)]

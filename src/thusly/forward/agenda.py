@@ -1,0 +1,306 @@
+"""The matches that have yet to fire, held as the searches that would find them.
+
+Each change that can make a match true leaves a seed: a trigger, the row, and the time. A match may
+fire if the search from some seed finds it, and it has not fired since that seed's time. The seeds
+are a heap, each under the rank of its best match so far, so only the one on top ever has to search.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from heapq import heapify, heappop, heappush, heapreplace
+from itertools import count
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from thusly.compiler.runtime import Relations
+from thusly.compiler.scans import PartialJoins
+from thusly.core.budget import Budget
+from thusly.core.cells import Row
+from thusly.core.errors import Error, LimitError
+from thusly.core.terms import Key
+from thusly.forward.productions import Instance, ProductionCode, Rule, Search, Trigger
+from thusly.store import Store
+
+if TYPE_CHECKING:
+    from random import Random
+
+Seed: TypeAlias = tuple[Trigger, Row, int]
+Entry: TypeAlias = tuple[Any, float, tuple[Any, ...], int, Trigger, Row, int, Search | None]
+"""The negated priority, the rule's place, the match's rank, a serial, the seed and its search."""
+
+# Where a match's rank is not its order in a search, all matches are found before any is chosen.
+_UNRANKED = -math.inf
+_TIDY_AFTER_REMOVALS = 2_000
+
+
+class _LatestBudget:
+    """Searches outlast the call that started them, and must spend from the one that resumes them."""
+
+    __slots__ = ("budget",)
+    budget: Budget
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.budget, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        object.__setattr__(self if name == "budget" else self.budget, name, value)
+
+
+class Agenda:
+    """`fired` has the time at which each match last fired, for as long as a seed could find it."""
+
+    def __init__(self, code: ProductionCode, store: Store) -> None:
+        self._code = code
+        self._store = store
+        self.relations: Relations = store.relations
+        self.fired: dict[Instance, int] = {}
+        self._heap: list[Entry] = []
+        self._serials = count()
+        self._strategy: str | None = None
+        self.prefers_newest = False
+        self._places = code.places
+        self._random: Random | None = None
+        self._random_clocks: dict[Any, float] = {}
+        # Rules whose search of everything has yet to start, and so will see any change.
+        self._unstarted: set[Rule] = set()
+        self._inherited: list[Seed] | None = [(r.everything, (), 0) for r in code.productions]
+        self._joins = PartialJoins()
+        self._budget = _LatestBudget()
+        self._removals_to_tidying = _TIDY_AFTER_REMOVALS
+
+    def fork(self, store: Store) -> Agenda:
+        twin = Agenda(self._code, store)
+        twin.fired = self.fired.copy()
+        twin._inherited = self._seeds()
+        return twin
+
+    def begin(self, strategy: str, seed: int | None, budget: Budget) -> None:
+        self._budget.budget = budget
+        if strategy != self._strategy or strategy == "random":
+            self._rank_again(strategy, seed)
+
+    def abandon_searches(self) -> None:
+        """An exception ends a search as if it had no more matches, so all must start again."""
+        self._strategy = None
+
+    def changed(self, key: Key, row: Row, added: bool, time: int) -> None:
+        self._joins.changed[key] = time
+        if added:
+            switch = self._code.on_addition.get(key)
+        else:
+            switch = self._code.on_removal.get(key)
+            self._removals_to_tidying -= 1
+        if switch is not None:
+            for trigger in switch.woken_by(row) if switch.by_constants else switch.always:
+                if trigger.rule not in self._unstarted:
+                    heappush(self._heap, self._entry(trigger, row, time))
+
+    def winner(self) -> Instance | None:
+        """The match to fire next. It stays on the agenda until it is entered in `fired`."""
+        if self._removals_to_tidying < 0:
+            self._tidy()
+        heap = self._heap
+        while heap:
+            priority, place, rank, serial, trigger, row, time, started = heap[0]
+            search = started or self._start(trigger, row, time)
+            if priority is _UNRANKED:
+                self._rank_each(trigger.rule, search, time)
+                continue
+            found = next(search, None)
+            if found is None:
+                heappop(heap)
+                continue
+            if found[0] != rank or started is None:
+                entry = priority, place, found[0], serial, trigger, row, time, search
+                heapreplace(heap, entry)
+                if heap[0] is not entry:
+                    continue
+            if self._random is not None:
+                self._random_clocks[priority] = place
+            return found[1]
+        self.fired.clear()
+        return None
+
+    def conflict_set(self) -> list[Rule]:
+        """The rules that could fire now. Looking changes neither the winner nor any error."""
+        ready: set[Rule] = set()
+        entries = []
+        for entry in self._heap:
+            trigger, row, time, search = entry[4:]
+            if trigger.rule not in ready:
+                if entry[0] is _UNRANKED:
+                    search = self._search(trigger, row, time)
+                else:
+                    search = search or self._start(trigger, row, time)
+                    entry = (*entry[:7], search)
+                try:
+                    if next(search, None) is None:
+                        continue
+                    ready.add(trigger.rule)
+                except LimitError:
+                    raise
+                except Error:
+                    entry = (*entry[:7], None)
+            entries.append(entry)
+        heapify(entries)
+        self._heap = entries
+        return sorted(ready, key=lambda rule: rule.number)
+
+    def waiting(self, rule: Rule, budget: Budget) -> Iterator[Instance]:
+        """The rule's matches that have yet to fire."""
+        self._budget.budget = budget
+        self._joins = PartialJoins()
+        for trigger, row, time in self._seeds():
+            if trigger.rule is rule:
+                yield from (match for _, match in _all(self._search(trigger, row, time)))
+
+    def drop_dead_seeds(self) -> None:
+        """Between runs nothing searches, but facts that come and go must leave nothing behind."""
+        if self._removals_to_tidying < 0 and len(self._heap) > _TIDY_AFTER_REMOVALS:
+            self._keep([entry for entry in self._heap if not self._is_dead(*entry[4:7])])
+
+    def _entry(self, trigger: Trigger, row: Row, time: int) -> Entry:
+        rule = trigger.rule
+        if rule.priority is None or self._random is not None:
+            return _UNRANKED, 0, (), next(self._serials), trigger, row, time, None
+        place = self._places[rule.number]
+        if self.prefers_newest:
+            place -= time * len(self._places)
+        return -rule.priority, place, (), next(self._serials), trigger, row, time, None
+
+    def _start(self, trigger: Trigger, row: Row, time: int) -> Search:
+        if not time and trigger is trigger.rule.everything:
+            self._unstarted.discard(trigger.rule)
+        return self._search(trigger, row, time)
+
+    def _search(self, trigger: Trigger, row: Row, time: int) -> Search:
+        limit = time or self._store.version
+        return trigger.search(self.prefers_newest)(
+            self.relations, None, self._budget, self.fired, self._joins, row, time, limit
+        )
+
+    def _rank_each(self, rule: Rule, search: Search, time: int) -> None:
+        """Replace the top seed with one for each of its matches."""
+        heap = self._heap
+        place: float = self._places[rule.number] - time * len(self._places) * self.prefers_newest
+        for rank, match in _all(search):
+            priority = rule.priority
+            if priority is None:
+                priority = rule.priority_of(None, None, None, match)
+            priority = _negated(priority, rule)
+            if self._random is not None:
+                # Waiting times that have no memory make every match as likely, however old.
+                place = self._random_clocks.get(priority, 0.0) + self._random.expovariate(1.0)
+            heappush(
+                heap, (priority, place, rank, next(self._serials), rule.recheck, match, time, None)
+            )
+        heappop(heap)
+
+    def _seeds(self) -> list[Seed]:
+        return [*(self._inherited or ()), *(e[4:7] for e in sorted(self._heap, key=_serial))]
+
+    def _rank_again(self, strategy: str, seed: int | None) -> None:
+        self._strategy = None
+        self.prefers_newest = strategy == "recent"
+        code = self._code
+        self._places = code.places_by_specificity if strategy == "specific" else code.places
+        self._random, self._random_clocks = None, {}
+        if strategy == "random":
+            from random import Random
+
+            self._random = Random(seed)
+        self._joins = PartialJoins()
+        seeds = self._seeds()
+        self._unstarted = {t.rule for t, _, _ in seeds if t is t.rule.everything}
+        if self.prefers_newest:
+            rules, self._unstarted = self._unstarted, set()
+            seeds = [
+                s for s in seeds if s[0] is not s[0].rule.everything or not s[0].rule.has_aged_facts
+            ]
+            seeds += self._seeds_of_past_changes(rules)
+        entries = [self._entry(*each) for each in seeds]
+        heapify(entries)
+        self._heap, self._inherited, self._strategy = entries, None, strategy
+
+    def _seeds_of_past_changes(self, rules: set[Rule]) -> Iterator[Seed]:
+        """`recent` needs to know which change made each match true, so one search will not do."""
+        code, derived = self._code, self._code.watched.definitions
+        for key, switch in code.on_addition.items() if rules else ():
+            for row, age in () if key in derived else self._store.told(key).rows.items():
+                yield from ((t, row, age) for t in switch.woken_by(row) if t.rule in rules)
+        for key, row, _, time in self._store.removals if rules else ():
+            if key in code.on_removal and key not in derived:
+                woken = code.on_removal[key].woken_by(row)
+                yield from ((t, row, time) for t in woken if t.rule in rules)
+
+    def _is_dead(self, trigger: Trigger, row: Row, time: int) -> bool:
+        seed = trigger.sought.seed
+        if seed is None or not trigger.adds:
+            return False
+        rows = self.relations[seed.key].rows
+        return (
+            row not in rows if seed.key in self._code.watched.definitions else rows.get(row) != time
+        )
+
+    def _may_match(self, trigger: Trigger, row: Row, time: int) -> bool:
+        try:
+            return next(self._search(trigger, row, time), None) is not None
+        except LimitError:
+            raise
+        except Error:
+            return True
+
+    def _tidy(self) -> None:
+        """Forget the seeds and firings that removals have made pointless, or a long run leaks."""
+        self._keep(
+            [
+                entry
+                for entry in self._heap
+                if (
+                    not self._is_dead(*entry[4:7])
+                    if entry[4].adds
+                    else self._may_match(*entry[4:7])
+                )
+            ]
+        )
+        earliest: dict[int, int] = {}
+        for entry in self._heap:
+            number = entry[4].rule.number
+            earliest[number] = min(earliest.get(number, entry[6]), entry[6])
+        later = self._store.version + 1
+        for match, time in list(self.fired.items()):
+            recheck = self._code.rule_of(match).recheck
+            if time < earliest.get(match[0], later) or not self._may_match(recheck, match, later):
+                del self.fired[match]
+        self._removals_to_tidying += len(self.fired)
+
+    def _keep(self, entries: list[Entry]) -> None:
+        heapify(entries)
+        self._heap = entries
+        self._removals_to_tidying = _TIDY_AFTER_REMOVALS + len(entries)
+
+
+def _all(search: Search) -> Iterator[tuple[tuple[Any, ...], Instance]]:
+    try:
+        found = next(search)
+        while True:
+            yield found
+            found = search.send(True)
+    except StopIteration:
+        return
+
+
+def _negated(priority: Any, rule: Rule) -> Any:
+    try:
+        if math.isfinite(priority):
+            return -priority
+    except OverflowError:
+        return -priority
+    except TypeError:
+        pass
+    raise Error(f"a priority must be a finite number, not {priority}", rule.production.span)
+
+
+def _serial(entry: Entry) -> int:
+    return entry[3]

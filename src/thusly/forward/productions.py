@@ -1,0 +1,212 @@
+"""Productions as code, and which of them each change wakes. All of it is shared and never changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterable
+from functools import cached_property, partial
+from operator import itemgetter
+from typing import Any, TypeAlias
+
+from thusly.compiler.effects import every_postcondition, write_effects
+from thusly.compiler.emitter import Emitter
+from thusly.compiler.module import Module
+from thusly.compiler.search_plan import has_age
+from thusly.compiler.searches import Sought, write_search
+from thusly.core.arithmetic import evaluate
+from thusly.core.cells import Row, freeze
+from thusly.core.errors import Error
+from thusly.core.terms import Key, Pattern, key_of, variables
+from thusly.forward.closure import ClosureCode
+from thusly.forward.splitting import Split, blocker, split, watched_rules
+from thusly.syntax.binding import walk
+from thusly.syntax.conditions import Add, ForAll, Match, Not, Remove, Update
+from thusly.syntax.model import Rules
+
+Instance: TypeAlias = tuple[Any, ...]
+"""A match: the production's number, and then its variables' cells."""
+Search: TypeAlias = Generator[tuple[tuple[Any, ...], Instance], bool | None, None]
+
+
+class Trigger:
+    """A way into a production: from a row that came or went, from a whole match, or from nothing."""
+
+    __slots__ = ("_searches", "adds", "rule", "sought")
+
+    def __init__(self, rule: Rule, sought: Sought, *, adds: bool = False) -> None:
+        self.rule = rule
+        self.sought = sought
+        self.adds = adds
+        self._searches: list[Callable[..., Search] | None] = [None, None]
+
+    def search(self, newest: bool) -> Callable[..., Search]:
+        search = self._searches[newest]
+        if search is None:
+            module = Module()
+            write_search(module, self.rule.watched, "search", self.sought, newest)
+            search = self._searches[newest] = module.load()["search"]
+        return search
+
+
+class Rule:
+    """One production. Its functions are compiled when they are first needed."""
+
+    def __init__(self, rules: Rules, watched: Rules, parts: Split) -> None:
+        production = self.production = parts.production
+        self.rules = rules
+        self.watched = watched
+        self.number = production.number
+        self.variables = parts.variables
+        self.action = None if production.action is None else key_of(production.action)[0]
+        self.priority = _fixed_priority(rules, production.priority)
+        self.has_aged_facts = any(has_age(watched, each) for each in parts.conditions)
+
+        sought = partial(Sought, self.number, self.variables, parts.conditions)
+        self.everything = Trigger(self, sought())
+        self.recheck = Trigger(self, sought(is_known=True))
+        self.triggers = []
+        for each in parts.conditions:
+            if isinstance(each, Match):
+                self.triggers.append(Trigger(self, sought(each), adds=True))
+            elif isinstance(each, Not) and (found := blocker(each)):
+                self.triggers.append(Trigger(self, sought(*found)))
+
+        effects = list(every_postcondition(production.postconditions))
+        added = {each.key for each in effects if isinstance(each, Add | Update)}
+        removed = {each.key for each in effects if isinstance(each, Remove | Update)}
+        self.writes = added | removed
+        self.may_restore = not added.isdisjoint(removed)
+        # A `set` keeps its record's key, so only an addition can clash.
+        self.may_clash = any(
+            isinstance(each, Add)
+            and each.key in rules.records
+            and rules.records[each.key].key_columns
+            for each in effects
+        )
+        self.for_all_reads_definitions = any(
+            isinstance(part, Match) and part.key in rules.definitions
+            for each in effects
+            if isinstance(each, ForAll)
+            for part in walk(each.conditions)
+        )
+
+    @cached_property
+    def effects(self) -> Callable[..., bool]:
+        return self._loaded(self._write_effects)
+
+    @cached_property
+    def arguments(self) -> Callable[..., Row]:
+        """From a match to the cells of its action's arguments."""
+        return self._loaded(self._write_arguments)
+
+    @cached_property
+    def priority_of(self) -> Callable[..., Any]:
+        return self._loaded(self._write_priority)
+
+    def listing(self, newest: bool) -> str:
+        module = Module()
+        for place, trigger in enumerate([self.everything, *self.triggers]):
+            name = f"rule{self.number}_search{place}"
+            write_search(module, self.watched, name, trigger.sought, newest)
+        self._write_effects(module, f"rule{self.number}_effects")
+        return module.listing()
+
+    def _loaded(self, write: Callable[[Module, str], None]) -> Any:
+        module = Module()
+        write(module, "function")
+        return module.load()["function"]
+
+    def _write_effects(self, module: Module, name: str) -> None:
+        write_effects(module, self.rules, name, self.variables, self.production.postconditions)
+
+    def _write_arguments(self, module: Module, name: str) -> None:
+        action = self.production.action
+        self._write_value(
+            module, name, lambda e: e.row(action[1:] if type(action) is tuple else ())
+        )
+
+    def _write_priority(self, module: Module, name: str) -> None:
+        self._write_value(module, name, lambda e: e.number(self.production.priority))
+
+    def _write_value(self, module: Module, name: str, value: Callable[[Emitter], str]) -> None:
+        emitter = Emitter(module, self.rules, name, (), ["match"])
+        emitter.span = self.production.span
+        emitter.unpack([None, *self.variables], "match")
+        emitter.line(f"return {value(emitter)}")
+        emitter.finish()
+
+
+class Switch:
+    """The triggers on one relation, by their constants, so that a row meets only those it fits."""
+
+    __slots__ = ("always", "by_constants")
+
+    def __init__(self, triggers: Iterable[tuple[Match, Trigger]]) -> None:
+        self.always: list[Trigger] = []
+        tables: dict[tuple[int, ...], dict[Any, list[Trigger]]] = {}
+        for seed, trigger in triggers:
+            cells = {at: freeze(arg) for at, arg in enumerate(seed.args) if not variables(arg)}
+            if cells:
+                table = tables.setdefault(tuple(cells), {})
+                table.setdefault(itemgetter(*cells)(cells), []).append(trigger)
+            else:
+                self.always.append(trigger)
+        self.by_constants = [(itemgetter(*columns), table) for columns, table in tables.items()]
+
+    def woken_by(self, row: Row) -> list[Trigger]:
+        woken = self.always
+        for select, table in self.by_constants:
+            if found := table.get(select(row)):
+                woken = woken + found if woken else found
+        return woken
+
+
+class ProductionCode:
+    """A program's productions.
+
+    `watched` holds the definitions that their conditions read, and `watched_reads` all that those
+    depend on, with None if that cannot be known.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        splits = [split(rules, each) for each in rules.productions]
+        self.watched, self.watched_reads = watched_rules(rules, splits)
+        self.productions = [Rule(rules, self.watched, each) for each in splits]
+        self.writes: set[Key] = set().union(*(each.writes for each in self.productions))
+
+        seeded: dict[tuple[Key, bool], list[tuple[Match, Trigger]]] = {}
+        for rule in self.productions:
+            for trigger in rule.triggers:
+                if seed := trigger.sought.seed:
+                    seeded.setdefault((seed.key, trigger.adds), []).append((seed, trigger))
+        self.on_addition = {key: Switch(found) for (key, adds), found in seeded.items() if adds}
+        self.on_removal = {key: Switch(found) for (key, adds), found in seeded.items() if not adds}
+        self.followed = [
+            key for key in self.watched.definitions if {(key, True), (key, False)} & seeded.keys()
+        ]
+
+        self.places = list(range(len(splits) + 1))
+        self.places_by_specificity = self.places.copy()
+        by_specificity = sorted(rules.productions, key=lambda each: -each.specificity)
+        for place, production in enumerate(by_specificity, 1):
+            self.places_by_specificity[production.number] = place
+
+    @cached_property
+    def watched_code(self) -> ClosureCode:
+        return ClosureCode(self.watched)
+
+    def rule_of(self, match: Instance) -> Rule:
+        rule: Rule = self.productions[match[0] - 1]
+        return rule
+
+    def source(self) -> str:
+        newest = self.rules.strategy == "recent"
+        return "\n\n".join(rule.listing(newest) for rule in self.productions)
+
+
+def _fixed_priority(rules: Rules, priority: Pattern) -> Any:
+    """The priority, or None if each match must work it out, and so meet any error in it."""
+    try:
+        return None if variables(priority) else +evaluate(priority, rules.functions)
+    except (Error, TypeError):
+        return None

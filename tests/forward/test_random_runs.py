@@ -1,0 +1,117 @@
+"""Random productions under random changes do what the naive interpreter does."""
+
+
+import pytest
+from hypothesis import given, settings, strategies
+
+import thusly
+from tests.oracle.generators import cases
+from tests.oracle.interpreter import Interpreter, Refused
+from tests.oracle.matching import exact, exact_rows
+
+STRATEGIES = ["order", "recent", "specific"]
+MOST_FIRINGS = 12
+
+
+class Enough(Exception):
+    pass
+
+
+class Pair:
+    """A knowledge base and the naive interpreter, told the same things."""
+
+    def __init__(self, program):
+        self.program = program
+        self.kb = thusly.parse(str(program), warn=False).start()
+        self.naive = Interpreter(program)
+        self.actions = []
+        for production in program.productions:
+            self.kb.on(production.action.name, self.recorder(production.action.name))
+
+    def recorder(self, name):
+        # A budget would not stop both at the same firing, as recursion and `between` spend it too.
+        def record(*values):
+            if len(self.actions) == MOST_FIRINGS:
+                raise Enough
+            self.actions.append((name, tuple(map(exact, values))))
+
+        return record
+
+    def change(self, change):
+        try:
+            change.apply_to(self.naive)
+        except Refused:
+            with pytest.raises(thusly.Error, match="key"):
+                change.apply_to(self.kb)
+        else:
+            change.apply_to(self.kb)
+
+    def run(self, strategy, trace=False):
+        """Run both. False if the order of later firings is a matter of opinion."""
+        expected = self.naive.run(strategy, MOST_FIRINGS)
+        self.actions = []
+        try:
+            run = self.kb.run(strategy=strategy, trace=trace)
+            status = run.status
+        except thusly.Error as error:
+            run, status = None, "limit" if isinstance(error.__cause__, Enough) else "refused"
+            if status == "refused" and "cannot fire" not in error.message:
+                raise
+        if strategy == "recent" and self.naive.ambiguous:
+            return False
+        assert self.actions == expected.actions
+        assert status == expected.status
+        if run:
+            assert [
+                (each.functor, tuple(map(exact, each.args))) for each in run.actions
+            ] == self.actions
+        if run and trace:
+            assert [set(cycle.conflict_set) for cycle in run.cycles] == expected.conflict_sets
+        for name in self.program.told | self.program.defined:
+            assert exact_rows(self.kb.facts(name)) == self.naive.facts(name)
+        return True
+
+
+def follow(case, random, strategy, *, runs=1.0, trace=False, forks=0.0, then=()):
+    """Make the case's changes, and after each, with the chance `runs`, compare a run."""
+    program, changes = case
+    pair = Pair(program)
+    for change in changes:
+        pair.change(change)
+        if random.random() < forks:
+            pair.kb = pair.kb.fork()
+        if random.random() < runs:
+            if not pair.run(strategy, trace):
+                return
+            strategy = random.choice(then or [strategy])
+
+
+randoms = strategies.randoms(use_true_random=True)
+programs = cases(productions=True) | cases(productions=True, definitions=False)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@settings(max_examples=60)
+@given(programs, randoms)
+def test_a_run_after_every_change_agrees(strategy, case, random):
+    follow(case, random, strategy)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@settings(max_examples=60)
+@given(programs, randoms)
+def test_many_changes_between_runs_agree_in_forks_too(strategy, case, random):
+    follow(case, random, strategy, runs=0.3, forks=0.2)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@settings(max_examples=30)
+@given(programs, randoms)
+def test_a_trace_shows_each_conflict_set_and_changes_nothing(strategy, case, random):
+    follow(case, random, strategy, runs=0.5, trace=True)
+
+
+@settings(max_examples=60)
+@given(programs, randoms, strategies.sampled_from(STRATEGIES))
+def test_the_strategy_may_change_between_runs(case, random, first):
+    follow(case, random, first, runs=0.5, then=["order", "specific"])
