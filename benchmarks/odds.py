@@ -1,0 +1,126 @@
+"""Exact odds in a 50×50 cave, against ProbLog with SDDs and evidence propagation."""
+
+from __future__ import annotations
+
+import random
+import tempfile
+from importlib.resources import as_file, files
+from pathlib import Path
+
+from benchmarks.harness import Clock, Measure, Report, measure
+
+Square = tuple[int, int]
+
+SIDE = 50
+VISITED = 0.6
+
+
+class Cave:
+    """A random cave, of which 60% of the squares were visited."""
+
+    def __init__(self, side: int = SIDE, seed: int = 1) -> None:
+        rng = random.Random(seed)
+        self.side = side
+        self.squares = [(x, y) for x in range(1, side + 1) for y in range(1, side + 1)]
+        self.pits = {square for square in self.squares[1:] if rng.random() < 0.2}
+        self.wumpus, self.gold = rng.choice(self.squares[1:]), rng.choice(self.squares[1:])
+        # An explorer who is never unlucky steps to a random square beside those it has seen.
+        self.visited: list[Square] = []
+        edge, noticed = [(1, 1)], {(1, 1), self.wumpus, *self.pits}
+        while edge and len(self.visited) < VISITED * side * side:
+            self.visited.append(edge.pop(rng.randrange(len(edge))))
+            new = [square for square in self.beside(self.visited[-1]) if square not in noticed]
+            noticed.update(new)
+            edge += new
+        self.visited.sort()
+
+    def beside(self, square: Square) -> list[Square]:
+        x, y = square
+        around = ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1))
+        return [(a, b) for a, b in around if 1 <= a <= self.side and 1 <= b <= self.side]
+
+    def percepts(self, square: Square) -> dict[str, bool]:
+        return {
+            "breeze": not self.pits.isdisjoint(self.beside(square)),
+            "stench": self.wumpus in self.beside(square),
+            "glitter": square == self.gold,
+        }
+
+    def evidence(self) -> str:
+        """Everything that was sensed, for the rules of physics.pl."""
+        lines = [f"size({self.side}, {self.side})."]
+        for x, y in self.visited:
+            sensed = {"pit": False, "wumpus": False, **self.percepts((x, y))}
+            lines += [f"evidence({name}({x},{y}), {str(v).lower()})." for name, v in sensed.items()]
+        return "\n".join(lines)
+
+    def pits_only(self, ground: bool) -> str:
+        """The breezes, and the unvisited squares beside visited ones. With `ground`, no variables."""
+        visited = set(self.visited)
+        unknown = {
+            each: [n for n in self.beside(each) if n not in visited] for each in self.visited
+        }
+        frontier = sorted({square for each in unknown.values() for square in each})
+        pairs = [(*square, *other) for square, others in unknown.items() for other in others]
+        if ground:
+            lines = [f"0.2::pit({x},{y})." for x, y in frontier]
+            lines += [f"breeze({x},{y}) :- pit({a},{b})." for x, y, a, b in pairs]
+            lines += [f"query(pit({x},{y}))." for x, y in frontier]
+        else:
+            lines = [
+                "0.2::pit(X,Y) :- frontier(X,Y).",
+                "breeze(X,Y) :- beside(X,Y,A,B), pit(A,B).",
+                "query(pit(X,Y)) :- frontier(X,Y).",
+            ]
+            lines += [f"frontier({x},{y})." for x, y in frontier]
+            lines += [f"beside({x},{y},{a},{b})." for x, y, a, b in pairs]
+        for (x, y), others in unknown.items():
+            if others:
+                felt = self.percepts((x, y))["breeze"]
+                lines.append(f"evidence(breeze({x},{y}), {str(felt).lower()}).")
+        return "\n".join(lines)
+
+
+def thusly_odds(clock: Clock, paths: list[Path], goals: tuple[str, ...] = ()) -> dict[str, float]:
+    import thusly.probability
+
+    with clock.running():
+        return dict(thusly.load(*paths).start().odds(*goals))
+
+
+def problog_odds(clock: Clock, path: Path) -> dict[str, float]:
+    from problog import get_evaluatable
+    from problog.formula import LogicFormula
+    from problog.program import PrologFile
+
+    compiler = get_evaluatable("sdd")
+    with clock.running():
+        ground = LogicFormula.create_from(PrologFile(str(path)), propagate_evidence=True)
+        odds = compiler.create_from(ground).evaluate()
+    return {str(goal): chance for goal, chance in odds.items()}
+
+
+def disagreements(ours: Measure, theirs: Measure) -> list[str]:
+    return [goal for goal, p in theirs.result.items() if abs(ours.result.get(goal, 9) - p) > 1e-9]
+
+
+def run(report: Report) -> None:
+    cave = Cave()
+    with tempfile.TemporaryDirectory() as folder:
+        peers = []
+        for name, ground in (("rules", False), ("ground clauses", True)):
+            path = Path(folder, "pits.pl")
+            path.write_text(cave.pits_only(ground))
+            ours, theirs = measure(thusly_odds, [path]), measure(problog_odds, path)
+            report.agree(f"pits only, as {name}", disagreements(ours, theirs), [])
+            report.faster(f"pits only, as {name}", ours, "ProbLog", theirs, 4)
+            peers.append(theirs)
+        best = min(peers, key=lambda each: each.seconds)
+        path = Path(folder, "sensed.pl")
+        path.write_text(cave.evidence())
+        goals = ("pit(X,Y)", "wumpus(X,Y)", "gold(X,Y)", "risk(X,Y)")
+        with as_file(files("thusly.worlds.wumpus") / "physics.pl") as physics:
+            ours = measure(thusly_odds, [physics, path], goals)
+        report.agree("full cave", disagreements(ours, best), [])
+        report.within("full cave", ours, "ProbLog's faster pits-only run", best, 2)
+        report.at_most("full cave, memory", ours.megabytes, 500, " MB")

@@ -1,0 +1,65 @@
+"""`thusly odds`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from thusly.cli import options, output
+
+
+class Step(StrEnum):
+    ground = "ground"
+    simplified = "simplified"
+
+
+def command(
+    files: options.Files,
+    goals: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--query", "-q", metavar="GOAL", help="A goal to weigh, in place of the `query` facts."
+        ),
+    ] = None,
+    samples: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Estimate from so many worlds, with intervals."),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="S", help="Make the estimates repeatable.")
+    ] = None,
+    show: Annotated[
+        Step | None, typer.Option(help="Print the model after this step, and do not count.")
+    ] = None,
+    facts: options.FactFiles = None,
+    decimal: options.Decimals = None,
+    dates: options.Dates = None,
+    header: options.Header = None,
+    max_steps: options.MaxSteps = None,
+    timeout: options.Timeout = None,
+    as_json: options.Json = False,
+) -> None:
+    """Give the probability of each goal, from chances and evidence."""
+    with output.program_output(as_json):
+        kb = options.start(
+            files, facts, decimal, dates, header, max_steps=max_steps, timeout=timeout
+        )
+        if show is None:
+            odds = kb.odds(
+                *goals or (), samples=samples, seed=seed, max_steps=max_steps, timeout=timeout
+            )
+            document, text = odds.to_json(), "" if as_json else str(odds)
+            answered = bool(odds)
+        else:
+            steps = kb.odds_steps(*goals or (), max_steps=max_steps, timeout=timeout)
+            text = str(steps.ground if show is Step.ground else steps.simplified)
+            document = {"status": "complete", show.value: text}
+            answered = bool(text)
+    if as_json:
+        output.emit_json(document)
+    elif answered:
+        output.say(text)
+    if not answered:
+        hint = "" if goals else " Give a goal with -q, or state one: `query(rain).`"
+        output.note(f"No goal has an answer.{hint}")
+    output.finish(output.ANSWERED if answered else output.NO_ANSWER)

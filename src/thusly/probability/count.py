@@ -1,0 +1,133 @@
+"""The third step: the exact probability of every query."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from math import fsum
+
+from thusly.core import limits
+from thusly.core.budget import Budget
+from thusly.probability.circuit import Circuit
+from thusly.probability.elimination import TooWide, eliminate
+from thusly.probability.network import Network
+from thusly.probability.program import TRUE
+from thusly.probability.simplify import Model
+
+Split = tuple[float, float]
+"""The chances that a node holds and that it fails. Each keeps its digits when the other is near 1."""
+
+_MOST_SOURCES = 64
+
+
+def count(model: Model, budget: Budget) -> dict[str, float]:
+    """Raises Contradiction if no world fits the evidence, and TooWide if the tables would not fit.
+
+    A query joins the tables only where its inputs depend on each other, so that asking
+    about two parts at once does not tie them together.
+    """
+    circuit = model.circuit
+    nodes, joint = _needed(model)
+    counter = _Counter(circuit, budget)
+    constraints = set(model.constraints)
+    for group in circuit.independent([*model.constraints, *(joint - constraints)]):
+        counter.count_group(
+            [literal for literal in group if literal in constraints],
+            [literal for literal in group if literal in joint],
+        )
+    splits = counter.splits
+    for node in nodes:
+        if node in circuit.tests:
+            splits[node] = counter.split_of_test(node)
+        elif node not in joint:
+            holds, fails = 1.0, 0.0
+            for literal in circuit.gates[node]:
+                yes, no = splits[literal] if literal > 0 else splits[-literal][::-1]
+                holds, fails = holds * yes, fails + holds * no
+            splits[node] = (holds, fails)
+    odds = {}
+    for goal, literal in model.queries.items():
+        yes, no = splits[literal] if literal > 0 else splits[-literal][::-1]
+        odds[goal] = min(yes, 1.0) if no else 1.0
+    return odds
+
+
+def _needed(model: Model) -> tuple[list[int], set[int]]:
+    """The nodes whose chances the queries need, and among them the gates with dependent inputs."""
+    circuit = model.circuit
+    part_of = {
+        variable: -number
+        for number, part in enumerate(circuit.independent(model.constraints), 1)
+        for variable in circuit.tests_by_variable(circuit.cone(part))
+    }
+    # What each node depends on: parts, and variables outside them. Empty when too many to list.
+    sources: dict[int, tuple[int, ...]] = {}
+    dependent = set()
+    for node in circuit.cone(model.queries.values()):
+        if node in circuit.tests:
+            variable = circuit.tests[node].variable
+            sources[node] = (part_of.get(variable, variable),)
+            continue
+        below = [sources[abs(literal)] for literal in circuit.gates[node]]
+        union = set().union(*below)
+        listed = all(below)
+        if not listed or len(union) < sum(map(len, below)):
+            dependent.add(node)
+        sources[node] = tuple(union) if listed and len(union) <= _MOST_SOURCES else ()
+    nodes = circuit.cone(model.queries.values(), dependent)
+    roots = [*model.queries.values(), *(n for node in nodes for n in circuit.gates.get(node, ()))]
+    return nodes, dependent.intersection(map(abs, roots))
+
+
+class _Counter:
+    def __init__(self, circuit: Circuit, budget: Budget) -> None:
+        self.splits: dict[int, Split] = {TRUE: (1.0, 0.0)}
+        self._circuit = circuit
+        self._budget = budget
+        self._posteriors = dict(circuit.domains)
+        self._most_rows = limits.ODDS_TABLE.value
+
+    def count_group(self, constraints: Sequence[int], wanted: Sequence[int]) -> None:
+        """Queries can be too wide together and narrow alone, but alone each costs a pass."""
+        most_rows = self._most_rows
+        if len(wanted) < 2:
+            self._count(constraints, wanted, most_rows)
+            return
+        with suppress(TooWide):
+            self._count(constraints, wanted, most_rows // 8)
+            return
+        if self._count(constraints, [max(wanted)], most_rows) * len(wanted) > most_rows:
+            with suppress(TooWide):
+                self._count(constraints, wanted, most_rows)
+                return
+        for node in sorted(wanted, reverse=True)[1:]:
+            self._count(constraints, [node], most_rows)
+
+    def _count(self, constraints: Sequence[int], wanted: Sequence[int], most_rows: int) -> int:
+        """Note the marginals, and give the number of rows that they took."""
+        network = Network(self._circuit, constraints, wanted)
+        elimination = eliminate(network, most_rows, self._budget)
+        rows = sum([len(bucket.table) for bucket in elimination.buckets])
+        marginals = elimination.marginals()
+        for node in wanted:
+            fails, holds = marginals[network.inputs[node].variable]
+            self.splits[node] = (holds, fails)
+        for variable, (choice, classes) in enumerate(
+            network.classes.items() if constraints else ()
+        ):
+            prior = self._circuit.domains[choice]
+            shares = zip(classes, marginals[variable], network.priors[variable], strict=True)
+            self._posteriors[choice] = {
+                value: chance * (prior[value] / total)
+                for values, chance, total in shares
+                for value in values
+            }
+        return rows
+
+    def split_of_test(self, node: int) -> Split:
+        variable, values = self._circuit.tests[node]
+        posterior = self._posteriors[variable]
+        holds = fsum([posterior[value] for value in values])
+        if holds < 0.5:
+            return holds, 1.0 - holds
+        return holds, fsum([posterior[value] for value in posterior.keys() - values])
