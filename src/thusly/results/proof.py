@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from thusly.core.budget import collector_paused
 from thusly.core.cells import Cell, Struct
 from thusly.core.values import Term, from_cell
 from thusly.results.proof_wording import spell
@@ -125,6 +126,7 @@ _Entry = tuple[type | None, Any, tuple[int, ...]]
 """A step or cell: its class (None if atomic), its own data, and its parts' places in the table."""
 
 
+@collector_paused()
 def _flatten(root: Explanation) -> list[_Entry]:
     """A table with one entry for each distinct step and cell, parts first, to compare or pickle."""
     places: dict[_Entry, int] = {}
@@ -154,6 +156,7 @@ def _take_apart(node: Any) -> tuple[type | None, Any, tuple[Any, ...]]:
     return type(node), data, (node._goal, *[cell for _, cell in node._bindings], *node.because)
 
 
+@collector_paused()
 def _unflatten(table: list[_Entry]) -> Any:
     built: list[Any] = []
     for maker, data, places in table:

@@ -111,9 +111,13 @@ def _unequal_constants(conditions: Sequence[Condition]) -> Iterator[_Flaw]:
                 value, other = values.setdefault(left, (right, each))
                 if value != right:
                     yield each, f"{_quoted(each)} contradicts {_quoted(other)}"
-        elif isinstance(each, Compare) and each.operator in ("<", ">", "\\=", "\\==", "@<", "@>"):
-            if type(each.left) is Variable and each.left == each.right:
-                yield each, f"{_quoted(each)} is never true"
+        elif (
+            isinstance(each, Compare)
+            and each.operator in ("<", ">", "\\=", "\\==", "@<", "@>")
+            and type(each.left) is Variable
+            and each.left == each.right
+        ):
+            yield each, f"{_quoted(each)} is never true"
 
 
 def _number(pattern: Pattern) -> Any:

@@ -46,6 +46,13 @@ def nearest(key: Key, known: Iterable[Key]) -> str | None:
     return f"Did you mean `{indicator((meant, arities[meant]))}`?" if meant else None
 
 
+def _nearest_builtin(key: Key, builtins: Iterable[Key]) -> str | None:
+    """Among so many names, one that is merely alike is probably a coincidence."""
+    return nearest(
+        key, [each for each in builtins if each[0] == key[0] or is_slip(key[0], each[0])]
+    )
+
+
 def _arguments(count: int) -> str:
     return "1 argument" if count == 1 else f"{count} arguments"
 
@@ -60,7 +67,7 @@ def _unknown(
         hint = None
         # A hint costs a pass over all names, and nobody reads past the first few.
         if count < _MOST_HINTS:
-            hint = nearest(key, defined) or nearest(key, builtin_names())
+            hint = nearest(key, defined) or _nearest_builtin(key, builtin_names())
         if hint or not may_be_made:
             hint = hint or f"If its facts come later, declare it: `:- dynamic {indicator(key)}.`"
             yield warning(span, f"nothing defines `{indicator(key)}`", hint, key[0])

@@ -1,0 +1,101 @@
+"""Steps of an explanation while it is being built.
+
+A draft is made first and filled in later, from a list of work, so that a chain of any length
+needs no recursion.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from thusly.core.cells import Cell, Row, Struct
+from thusly.core.source import Span
+from thusly.core.terms import Variable
+from thusly.results.proof import Explanation, Failure, Proof
+
+Bindings = dict[Variable, Cell]
+
+
+@dataclass(slots=True, eq=False)
+class Draft:
+    holds: bool
+    kind: str
+    goal: Cell
+    parts: list[Draft] = field(default_factory=list)
+    note: str = ""
+    span: Span | None = None
+    label: str | None = None
+    rule: str | int | None = None
+    firing: int | None = None
+    bindings: Mapping[Variable, Cell] | None = None
+
+    def become(self, other: Draft) -> None:
+        """Take on another draft's content, for the sake of the steps that already rest on this."""
+        for each in fields(self):
+            setattr(self, each.name, getattr(other, each.name))
+
+
+def goal_cell(name: str, row: Row) -> Cell:
+    return Struct(name, row) if row else name
+
+
+def joined(parts: list[Draft]) -> Draft:
+    """One step for several conditions together."""
+    if len(parts) == 1:
+        return parts[0]
+    goal = parts[-1].goal if parts else "true"
+    for part in reversed(parts[:-1]):
+        goal = Struct(",", (part.goal, goal))
+    holds = all(part.holds for part in parts)
+    return Draft(holds, "conjunction", goal, parts, label="all of these" if parts else None)
+
+
+def finish(root: Draft) -> Explanation:
+    """The draft as plain data, in which equal steps are one object and cycles are cut."""
+    done: dict[Draft, Explanation | None] = {root: None}
+    distinct: dict[tuple[Any, ...], Explanation] = {}
+    stack = [(root, iter(root.parts))]
+    while True:
+        draft, parts = stack[-1]
+        for part in parts:
+            if part not in done:
+                done[part] = None
+                stack.append((part, iter(part.parts)))
+                break
+        else:
+            step = _step(
+                draft,
+                tuple([done[p] if done[p] is not None else _circular(p) for p in draft.parts]),
+            )
+            # The goal's hash stands for it, as comparing long lists at every step is quadratic.
+            identity = (hash(step._goal), step.kind, step.note, step.file, step.line, step._label)
+            twin = distinct.setdefault((*identity, *map(id, step.because)), step)
+            done[draft] = step = twin if twin is step or twin._goal == step._goal else step
+            stack.pop()
+            if not stack:
+                return step
+
+
+def _step(draft: Draft, because: tuple[Any, ...]) -> Explanation:
+    file, line = (draft.span.file, draft.span.line) if draft.span else (None, None)
+    given = draft.bindings.items() if draft.bindings else ()
+    bindings = tuple([(variable.name, cell) for variable, cell in given if not variable.anonymous])
+    return (Proof if draft.holds else Failure)(
+        draft.kind,
+        draft.goal,
+        because,
+        draft.note,
+        file,
+        line,
+        draft.rule,
+        draft.firing,
+        draft.label,
+        bindings,
+    )
+
+
+def _circular(draft: Draft) -> Explanation:
+    note = "this would rest on itself"
+    return _step(Draft(draft.holds, "circular", draft.goal, note=note, label=draft.label), ())

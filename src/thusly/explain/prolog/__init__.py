@@ -1,0 +1,1 @@
+"""Explaining Prolog goals, by running them again on a copy of the machine."""

@@ -1,0 +1,143 @@
+"""Why a Prolog goal fails: for each clause, the goal at which its body got furthest."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from thusly.core.cells import Cell, Struct, thaw
+from thusly.core.errors import Error, LimitError
+from thusly.core.terms import Pattern, Term, indicator, instantiate, key_of
+from thusly.explain.blaming import Attempt, settle
+from thusly.explain.drafts import Bindings, Draft, joined
+from thusly.explain.prolog.proofs import ClauseProver, Recording, arguments_of, key_of_cell
+from thusly.explain.prolog.resolution import NEGATIONS, Environment, Step
+from thusly.explain.prolog.snapshots import Freezer, Solved, as_term
+from thusly.explain.wording import TESTS, counted, substitute
+
+if TYPE_CHECKING:
+    from thusly.explain.blaming import Blamer
+
+# Each level down runs its goal again, so following a long recursion is quadratic, and has to stop.
+_EFFORT = 1_500_000
+
+
+class _Probe(Recording):
+    """Runs one body that is known to fail, and keeps its furthest failure."""
+
+    def __init__(self, prolog: ClauseProver) -> None:
+        super().__init__(prolog, opens=lambda key: False)
+        self.prolog = prolog
+        self.furthest: list[Solved] = []
+        self.effort = 0
+        self._progress = (False, -1)
+
+    def foregone(self, goal: Term, is_last: bool) -> bool | None:
+        # If the last goal held, so would the body.
+        return False if is_last and self.prolog.has_clauses(self.machine, key_of(goal)) else None
+
+    def missed(self, step: Step) -> None:
+        progress = (self.has_cut, len(self.steps))
+        if progress > self._progress and not step.frame.trial:
+            step.memento = self.sandbox.is_untouched(self.machine)
+            held = [each for each in self.steps if each is not step]
+            freezer = Freezer(step.frame.environment)
+            self._progress, self.furthest = progress, freezer.steps([*held, step])
+            self.effort += freezer.parts
+
+
+class ClauseBlamer:
+    def __init__(self, blamer: Blamer) -> None:
+        self.blamer = blamer
+        self.prolog = blamer.prover.prolog
+        self.budget = self.prolog.budget
+        self._effort = 0
+
+    def answer(self, goal: Pattern, bindings: Bindings) -> Draft:
+        """The proof of a question's first answer, or its failure."""
+        given = {variable: thaw(cell) for variable, cell in bindings.items()}
+        # The machine decides, as it is fast and reports mistakes just as `ask` does.
+        machine = self.blamer.present.sandbox.machine()
+        answer = next(machine.solutions(instantiate(goal, dict(given)), self.budget), None)
+        if answer is None:
+            whole, parts = substitute(goal, bindings), self.body(goal, given)
+        else:
+            whole = Freezer().cells([answer])[0]
+            parts = self.prolog.first_solution(goal, given, whole) or self.prolog.prove(whole) or []
+        if len(parts) == 1 and (answer is not None or key_of(goal) not in ((",", 2), (";", 2))):
+            return parts[0]
+        return Draft(answer is not None, "conjunction" if parts else "builtin", whole, parts)
+
+    def body(self, body: Pattern, environment: Environment) -> list[Draft]:
+        """What held of a body that fails, and the goal that did not."""
+        probe = _Probe(self.prolog)
+        next(probe.solve(body, environment), None)
+        return self._parts(probe.furthest)
+
+    def goal(self, goal: Cell) -> Draft:
+        return joined(self.body(thaw(goal), {}) or [Draft(False, "builtin", goal)])
+
+    def _parts(self, steps: list[Solved]) -> list[Draft]:
+        if not steps:
+            return []
+        held = [step._replace(parent=None) for step in steps[:-1] if step.clause is None]
+        return [*self.prolog.adopt(held), self._failure(steps[-1])]
+
+    def _failure(self, step: Solved) -> Draft:
+        goal, key = step.goal, key_of_cell(step.goal)
+        machine = self.blamer.present.sandbox.machine()
+        draft = Draft(False, "builtin", goal)
+        if key in TESTS:
+            draft.kind = "test"
+            draft.label, draft.note = self.prolog.test_words(step, "fails")
+        elif key in NEGATIONS:
+            draft.kind, draft.note, draft.goal = "blocked", "blocked", Struct("not", goal.args)
+            draft.label = f"not {self.prolog.goal_words(goal.args[0])}"
+            draft.parts = (step.memento and self.prolog.prove(goal.args[0])) or []
+        elif key == ("forall", 2) and step.memento:
+            self._counterexample(draft)
+        elif not machine.is_users(key):
+            pass
+        elif not step.memento:
+            draft.kind, draft.note = "unfollowed", "after the goals before it changed the facts"
+        elif self.prolog.has_clauses(machine, key):
+            return self.blamer.later(goal, None, partial(self._blame_clauses, goal))
+        else:
+            return self.blamer.fact(key, arguments_of(goal))
+        return draft
+
+    def _counterexample(self, draft: Draft) -> None:
+        condition, action = draft.goal.args
+        refutation = Struct(",", (condition, Struct("\\+", (action,))))
+        draft.kind, draft.note = "blocked", "a counterexample follows"
+        draft.parts = self.prolog.prove(refutation) or []
+
+    def _blame_clauses(self, goal: Cell, draft: Draft) -> None:
+        if self._effort > _EFFORT:
+            return
+        key, steps = key_of_cell(goal), self.budget.steps
+        clauses = self.blamer.present.sandbox.machine().clauses(key)
+        attempts: list[Attempt] = []
+        for place, clause in enumerate(clauses, 1):
+            probe = _Probe(self.prolog)
+            try:
+                next(probe.solve_by(as_term(goal), clause), None)
+            except LimitError:
+                raise
+            except Error:
+                continue
+            self._effort += probe.effort
+            if probe.furthest:
+                note = "clause"
+                if probe.has_cut and place < len(clauses):
+                    note += f", whose cut rules out {counted(len(clauses) - place, 'later one')}"
+                parts = self._parts(probe.furthest)
+                attempt = Draft(False, "clause", goal, parts, note, clause.span)
+                attempt.rule, attempt.bindings = indicator(key), probe.furthest[0].bindings
+                attempts.append(((not probe.has_cut, -len(parts)), attempt))
+            if probe.has_cut:
+                break
+        self._effort += self.budget.steps - steps
+        draft.kind, draft.note = "missing", "no clause matches"
+        draft.span = clauses[0].span if clauses and not attempts else None
+        settle(draft, attempts, "clause")

@@ -1,0 +1,300 @@
+"""Proofs of Prolog goals."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from thusly.backward.machine import Machine
+from thusly.core.cells import Cell, Struct, thaw
+from thusly.core.errors import Error, LimitError
+from thusly.core.terms import (
+    Key,
+    Pattern,
+    Term,
+    Var,
+    deref,
+    indicator,
+    instantiate,
+    key_of,
+    variables,
+)
+from thusly.explain.drafts import Bindings, Draft, joined
+from thusly.explain.prolog.resolution import Environment, Resolution, Step
+from thusly.explain.prolog.snapshots import Freezer, Solved, as_term
+from thusly.explain.proving import ROWS_KEPT, rows_note
+from thusly.explain.search import is_ground
+from thusly.explain.wording import TESTS, Verdict, Wording, fact_label
+from thusly.results.proof_wording import spell
+from thusly.syntax.model import Clause
+
+if TYPE_CHECKING:
+    from thusly.explain.proving import Prover
+
+_COLLECTORS = {(name, 3) for name in ("findall", "bagof", "setof", "aggregate_all")} | {
+    ("findall", 4)
+}
+_CATCH = ("catch", 3)
+# These are true of a variable, and would look false once a later goal had bound it.
+_OF_THE_MOMENT = {("var", 1), ("\\==", 2)}
+
+
+def key_of_cell(cell: Cell) -> Key:
+    return (cell.functor, len(cell.args)) if type(cell) is Struct else (cell, 0)
+
+
+def arguments_of(cell: Cell) -> tuple[Cell, ...]:
+    return cell.args if type(cell) is Struct else ()
+
+
+class Recording(Resolution):
+    """A resolution that keeps what is needed to look inside a goal later."""
+
+    def __init__(self, prolog: ClauseProver, opens: Callable[[Key], bool] | None = None) -> None:
+        self.sandbox = prolog.prover.search.moment.sandbox
+        machine = self.sandbox.machine()
+        super().__init__(machine, prolog.budget, opens or partial(prolog.opens, machine))
+
+    def remember(self, step: Step) -> None:
+        goal = step.goal
+        key = key_of(goal)
+        if step.negated or key in _OF_THE_MOMENT:
+            if type(goal) is tuple and any(type(deref(arg)) is Var for arg in goal[1:]):
+                step.memento = Freezer(step.frame.environment).cells([goal])[0]
+        # What a goal found cannot be found again once the program has changed its own facts.
+        elif self.sandbox.is_untouched(self.machine):
+            step.memento = True
+            if key in _COLLECTORS:
+                step.memento = Freezer(step.frame.environment).cells([goal])[0]
+
+
+class _Assuming(Recording):
+    """Takes tabled goals on trust, which `ClauseProver` then has to justify."""
+
+    def __init__(self, prolog: ClauseProver) -> None:
+        super().__init__(prolog)
+        self.tabled = prolog.rules.tabled
+
+    def foregone(self, goal: Term, is_last: bool) -> bool | None:
+        return True if key_of(goal) in self.tabled and not variables(goal) else None
+
+
+class ClauseProver:
+    def __init__(self, prover: Prover) -> None:
+        self.prover = prover
+        self.rules = prover.rules
+        self.budget = prover.present.budget
+        self.wording = Wording(self.rules)
+        self._asserted: dict[tuple[Machine, int, Key], bool] = {}
+        self._moment: object = None
+        self._tabled: dict[Cell, Draft] = {}
+        self._justified: dict[Cell, list[Solved]] = {}
+        self._reordered: dict[Clause, Clause | None] = {}
+
+    def has_clauses(self, machine: Machine, key: Key) -> bool:
+        """Whether the user's program, or its `assert`, gave the predicate Prolog clauses."""
+        if key in self.rules.clauses or key in self.rules.definitions or not machine.version:
+            return key in self.rules.clauses
+        if (machine, machine.version, key) not in self._asserted:
+            clauses = machine.clauses(key)
+            is_rule = any(each.body != "true" or variables(each.head) for each in clauses)
+            self._asserted[machine, machine.version, key] = is_rule
+        return self._asserted[machine, machine.version, key]
+
+    def opens(self, machine: Machine, key: Key) -> bool:
+        return key not in self.rules.tabled and self.has_clauses(machine, key)
+
+    def prove(self, goal: Cell) -> list[Draft] | None:
+        """The proofs of the parts of a goal, or None if it cannot be made to succeed again."""
+        return self.first_solution(thaw(goal), {})
+
+    def first_solution(
+        self, goal: Pattern, environment: Environment, answer: Cell | None = None
+    ) -> list[Draft] | None:
+        """As `prove`, and None too if the solution is not the `answer` that the machine gave."""
+        resolution = Recording(self)
+        try:
+            for _ in resolution.solve(goal, environment):
+                if answer not in (None, Freezer().cells([instantiate(goal, environment)])[0]):
+                    return None
+                return self.adopt(Freezer(environment).steps(resolution.steps))
+        except LimitError:
+            raise
+        except Error:
+            pass  # Such as a goal that reads what another left behind in the same search.
+        return None
+
+    def adopt(self, steps: list[Solved]) -> list[Draft]:
+        """The drafts of the steps that stand under no other."""
+        drafts: list[Draft] = []
+        roots: list[Draft] = []
+        for step in steps:
+            drafts.append(self._draft(step))
+            (roots if step.parent is None else drafts[step.parent].parts).append(drafts[-1])
+        return roots
+
+    def _draft(self, step: Solved) -> Draft:
+        goal, key = step.goal, key_of_cell(step.goal)
+        if step.clause is not None:
+            return self._by_clause(Draft(True, "clause", goal), step.clause, step.bindings)
+        if step.negated:
+            return self._absence(step)
+        if key in _OF_THE_MOMENT and step.memento not in (None, True):
+            return Draft(True, "builtin", step.memento)
+        if key in TESTS:
+            label, note = self.test_words(step, "holds")
+            return Draft(True, "test", goal, note=note, label=label)
+        machine = self.prover.search.moment.sandbox.machine()
+        if self.has_clauses(machine, key):
+            return self._opened_later(step)
+        if machine.is_users(key) and is_ground(goal):
+            return self._fact(key, step)
+        draft = Draft(True, "builtin", goal)
+        if key in _COLLECTORS and step.memento is not None:
+            self.prover.work.append(partial(self.collect, draft, step.memento))
+        elif key == _CATCH and step.memento is not None:
+            self.prover.work.append(lambda: draft.parts.extend(self.prove(goal.args[0]) or ()))
+        return draft
+
+    def _by_clause(self, draft: Draft, clause: Clause, bindings: Bindings | None) -> Draft:
+        key = key_of(clause.head)
+        draft.kind = draft.note = "told" if clause.body == "true" else "clause"
+        draft.span, draft.bindings = clause.span, bindings
+        draft.rule = None if clause.body == "true" else indicator(key)
+        draft.label = fact_label(self.rules, key, arguments_of(draft.goal))
+        return draft
+
+    def _fact(self, key: Key, step: Solved) -> Draft:
+        row = arguments_of(step.goal)
+        if key in self.rules.definitions or self.prover.search.moment.origin(key, row):
+            return self.prover.fact(key, row)
+        label = fact_label(self.rules, key, row)
+        return Draft(True, "asserted", step.goal, note="asserted on the way", label=label)
+
+    def _absence(self, step: Solved) -> Draft:
+        goal = step.goal if step.memento is None else step.memento
+        key = key_of_cell(goal)
+        draft = Draft(True, "absent", Struct("not", (goal,)))
+        if key in TESTS and step.memento is None:
+            draft.label, draft.note = self.test_words(step, "negated")
+        else:
+            draft.label = f"not {self.goal_words(goal)}"
+        return draft
+
+    def goal_words(self, goal: Cell) -> str:
+        return fact_label(self.rules, key_of_cell(goal), arguments_of(goal)) or spell(goal, 900)
+
+    def test_words(self, step: Solved, verdict: Verdict) -> tuple[str, str]:
+        if type(step.pattern) is tuple:
+            return self.wording.test(step.pattern, step.values, verdict)
+        return self.wording.test((step.goal.functor, *step.goal.args), {}, verdict)
+
+    def collect(self, draft: Draft, collector: Cell) -> None:
+        """Rest a `findall` or its kin on the proof of each row."""
+        goal = collector.args[1]
+        while key_of_cell(goal) == ("^", 2):
+            goal = goal.args[1]
+        resolution, count = Recording(self), 0
+        environment: Environment = {}
+        for count, _ in enumerate(resolution.solve(thaw(goal), environment), 1):
+            if count <= ROWS_KEPT:
+                draft.parts.append(joined(self.adopt(Freezer().steps(resolution.steps))))
+        draft.kind, draft.note = "aggregate", rows_note(count)
+
+    def _opened_later(self, step: Solved) -> Draft:
+        """A goal with clauses that the machine solved: a tabled one, or any beside a failure."""
+        if self._moment is not self.prover.search.moment:
+            self._moment, self._tabled, self._justified = self.prover.search.moment, {}, {}
+        if step.goal not in self._tabled:
+            draft = self._tabled[step.goal] = Draft(True, "clause", step.goal)
+            if step.memento is not None:
+                self.prover.work.append(partial(self._open, draft))
+        return self._tabled[step.goal]
+
+    def _open(self, draft: Draft) -> None:
+        if key_of_cell(draft.goal) not in self.rules.tabled:
+            proofs = self.prove(draft.goal)
+        else:
+            self._justify(draft.goal)
+            proofs = self.adopt(self._justified.get(draft.goal, []))
+        for proof in proofs or ():
+            draft.become(proof)
+
+    def _justify(self, goal: Cell) -> None:
+        """Find a derivation of a tabled answer that rests only on answers justified before it."""
+        justified = self._justified
+        waiting: dict[Cell, list[tuple[set[Cell], list[Solved]]]] = {goal: []}
+        queue = deque([goal])
+        while queue and goal not in justified:
+            answer = queue.popleft()
+            for steps in () if answer in justified else self._derivations(answer):
+                lacking = {
+                    step.goal
+                    for step in steps[1:]
+                    if not step.negated and key_of_cell(step.goal) in self.rules.tabled
+                    if step.goal not in justified
+                    if key_of_cell(step.goal) in self.rules.clauses
+                }
+                for step in steps[1:]:
+                    if step.goal in lacking:
+                        if step.goal not in waiting:
+                            queue.append(step.goal)
+                        waiting.setdefault(step.goal, []).append((lacking, steps))
+                ready = [] if lacking else [(answer, steps)]
+                for settled, derivation in ready:
+                    if justified.setdefault(settled, derivation) is derivation:
+                        for others, blocked in waiting.get(settled, ()):
+                            others.discard(settled)
+                            ready += [] if others else [(blocked[0].goal, blocked)]
+                if answer in justified:
+                    break
+
+    def _derivations(self, answer: Cell) -> Iterator[list[Solved]]:
+        machine = self.prover.search.moment.sandbox.machine()
+        for clause in machine.clauses(key_of_cell(answer)):
+            reordered = self._facts_first(machine, clause)
+            resolution = _Assuming(self) if reordered else Recording(self)
+            for _ in resolution.solve_by(as_term(answer), reordered or clause):
+                steps = Freezer().steps(resolution.steps)
+                if reordered:
+                    written = [id(goal) for goal in _conjuncts(clause.body)]
+                    steps[1:] = sorted(steps[1:], key=lambda step: written.index(id(step.pattern)))
+                yield [steps[0]._replace(goal=answer), *steps[1:]]
+            if resolution.has_cut:
+                return
+
+    def _facts_first(self, machine: Machine, clause: Clause) -> Clause | None:
+        """A clause that only joins facts and tables, with the facts first; None for any other.
+
+        Left recursion would otherwise go through the whole table for each step of a chain.
+        """
+        if clause not in self._reordered:
+            goals = _conjuncts(clause.body)
+            tabled = [
+                goal
+                for goal in goals
+                if key_of(goal) in self.rules.tabled & self.rules.clauses.keys()
+            ]
+            facts = [
+                goal
+                for goal in goals
+                if machine.is_users(key_of(goal)) and not self.has_clauses(machine, key_of(goal))
+            ]
+            self._reordered[clause] = None
+            if tabled and len(tabled) + len(facts) == len(goals):
+                body = tabled.pop()
+                for goal in reversed(facts + tabled):
+                    body = (",", goal, body)
+                self._reordered[clause] = replace(clause, body=body)
+        return self._reordered[clause]
+
+
+def _conjuncts(body: Pattern) -> list[Pattern]:
+    goals = []
+    while type(body) is tuple and key_of(body) == (",", 2):
+        goals.append(body[1])
+        body = body[2]
+    return [*goals, body]
