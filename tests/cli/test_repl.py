@@ -58,7 +58,8 @@ def test_piped_goals_are_answered_in_full(goals, printed, family, thusly_cli):
 
 
 def test_a_mistake_is_placed_and_the_next_goal_is_answered(family, thusly_cli):
-    result = thusly_cli("repl", family, input="true.\nparent(a b).\nparnet(X, Y).\nX = 1.\n")
+    result = thusly_cli("repl", family, input="true.\nparent(a b).\nparnet(X, Y).\nX = 1.\na :- b.")
+    assert "the prompt takes goals" in result.err
     assert (result.status, result.out) == (2, "true.\nX = 1.\n")
     assert ":2:10: error" in result.err
     assert "Did you mean `parent/2`?" in result.err

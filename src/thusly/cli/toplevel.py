@@ -33,6 +33,7 @@ Tab completes a name, the arrow keys and Ctrl-R bring back old goals, and Ctrl-C
 
 COMMANDS: tuple[Key, ...] = (("make", 0), ("help", 0), ("why", 1), ("run", 0))
 _LOADING: tuple[Key, ...] = ((CONS, 2), ("consult", 1), ("ensure_loaded", 1))
+_CLAUSES: tuple[Key, ...] = ((":-", 2), ("-->", 2))
 _ANSWER_PRIORITY = 699
 
 
@@ -79,6 +80,9 @@ class TopLevel:
             flags=machine.flags,
         )
         key, self.may_have_more = query.node.key, False
+        if key in _CLAUSES:
+            hint = "Put it in a file and type `make.`, or add it with assertz((Head :- Body))."
+            raise Error("this is a clause, and the prompt takes goals", query.span, hint)
         if key in COMMANDS and not machine.knows(key):
             self._obey(query)
             yield {}

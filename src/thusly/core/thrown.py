@@ -137,6 +137,8 @@ def _describe_formal(formal: Term) -> str | None:
             return f"there is not enough {_plain(resource)}"
         case ("syntax_error", reason):
             return f"syntax error: {_plain(reason)}"
+        case ("assertion_failed", goal):
+            return f"the assertion {_shown(goal)} failed"
         case ("format", reason):
             return f"format: {write_term(reason)}"
     return None

@@ -154,7 +154,7 @@ class _Writer:
 
     def changes_prefix(self, first: str) -> bool:
         """Whether the prefix operator just written would become a functor or a number's sign."""
-        return first in "({" or (first.isdigit() and self.prefix_operator in ("-", "+"))
+        return first in "({" or (first.isdigit() and self.prefix_operator == "-")
 
     def later(self, token: str) -> None:
         self.tasks.append((_TEXT, token, 0, 0))

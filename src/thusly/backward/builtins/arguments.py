@@ -137,11 +137,13 @@ def atomic_text(term: Term) -> str:
     return write_term(term)
 
 
-def text_of(term: Term) -> str:
-    """The text of an atom, a number, or a list of characters or codes. `[]` is empty."""
+def text_of(m: Context, term: Term) -> str:
+    """The text of an atom, a number, or a list of characters or codes."""
     term = deref(term)
     if type(term) is str:
-        return "" if term == NIL else term
+        # Where double quotes make lists, "" is [].
+        is_empty = term == NIL and m.flags.get("double_quotes") in ("codes", "chars")
+        return "" if is_empty else term
     if is_compound(term, CONS, 2):
         return "".join(map(any_character, items_of(term)))
     if type(term) in (Var, tuple):
@@ -149,11 +151,16 @@ def text_of(term: Term) -> str:
     return write_term(term)
 
 
+def spelt_text(m: Context, term: Term) -> str:
+    """As `text_of`, where a list is what is expected, so that `[]` is empty."""
+    return "" if deref(term) == NIL else text_of(m, term)
+
+
 def name_of(m: Context, term: Term) -> str:
     """The text of an argument for which ISO takes an atom alone."""
     if type(term) is str:
         return term
-    return atom_of(term) if is_iso(m) else text_of(term)
+    return atom_of(term) if is_iso(m) else text_of(m, term)
 
 
 def chars_term(text: str) -> Term:

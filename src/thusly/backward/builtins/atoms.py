@@ -18,6 +18,7 @@ from thusly.backward.builtins.arguments import (
     joined,
     name_of,
     optional_integer,
+    spelt_text,
     text_of,
 )
 from thusly.backward.protocol import Context, Table
@@ -32,7 +33,7 @@ Rows = Iterator[tuple[Term, ...]]
 
 
 def _spelling(m: Context, spelt: Term, character: Callable[[Term], str]) -> str:
-    return "".join(map(character, items_of(spelt))) if is_iso(m) else text_of(spelt)
+    return "".join(map(character, items_of(spelt))) if is_iso(m) else spelt_text(m, spelt)
 
 
 def _number_in(text: str) -> Term:
@@ -49,14 +50,14 @@ def _register_spellings(
         if type(atom) is Var:
             return m.unify(atom, _spelling(m, spelt, character))
         if type(spelt) is str and not is_iso(m):
-            return name_of(m, atom) == text_of(spelt)
+            return name_of(m, atom) == spelt_text(m, spelt)
         return m.unify(spelt, spell(name_of(m, atom)))
 
     @table.deterministic(f"string_{suffix}")
     def string_spelling(m: Context, string: Term, spelt: Term) -> bool:
         if type(string) is Var:
-            return m.unify(string, text_of(spelt))
-        return m.unify(spelt, spell(text_of(string)))
+            return m.unify(string, spelt_text(m, spelt))
+        return m.unify(spelt, spell(text_of(m, string)))
 
     @table.deterministic(f"number_{suffix}")
     def number_spelling(m: Context, number: Term, spelt: Term) -> bool:
@@ -90,14 +91,14 @@ def atom_length(m: Context, atom: Term, length: Term) -> bool:
 
 @table.deterministic("string_length")
 def string_length(m: Context, string: Term, length: Term) -> bool:
-    return m.unify(length, len(text_of(string)))
+    return m.unify(length, len(text_of(m, string)))
 
 
 @table.deterministic("name")
 def name(m: Context, atomic: Term, codes: Term) -> bool:
     if type(atomic) is not Var:
         return m.unify(codes, codes_term(atomic_text(atomic)))
-    text = text_of(codes)
+    text = spelt_text(m, codes)
     number = _bare_number(text)
     return m.unify(atomic, text if number is None else number)
 
@@ -121,30 +122,34 @@ def atom_number(m: Context, atom: Term, number: Term) -> bool:
 def number_string(m: Context, number: Term, string: Term) -> bool:
     if type(string) is Var:
         return m.unify(string, atomic_text(number))
-    found = parse_number(text_of(string).strip())
+    found = parse_number(text_of(m, string).strip())
     return found is not None and m.unify(number, found)
 
 
 @table.deterministic("atom_string", "text_to_string", "string_to_atom")
 def atom_string(m: Context, one: Term, other: Term) -> bool:
     if type(one) is Var:
-        return m.unify(one, text_of(other))
-    return m.unify(other, text_of(one)) if type(other) is Var else text_of(one) == text_of(other)
+        return m.unify(one, text_of(m, other))
+    return (
+        m.unify(other, text_of(m, one))
+        if type(other) is Var
+        else text_of(m, one) == text_of(m, other)
+    )
 
 
 @table.deterministic("upcase_atom", "string_upper")
 def upcase(m: Context, text: Term, upper: Term) -> bool:
-    return m.unify(upper, text_of(text).upper())
+    return m.unify(upper, text_of(m, text).upper())
 
 
 @table.deterministic("downcase_atom", "string_lower")
 def downcase(m: Context, text: Term, lower: Term) -> bool:
-    return m.unify(lower, text_of(text).lower())
+    return m.unify(lower, text_of(m, text).lower())
 
 
 @table.deterministic("string_code")
 def string_code(m: Context, position: Term, string: Term, code: Term) -> bool:
-    text = text_of(string)
+    text = text_of(m, string)
     return 0 < integer_of(position) <= len(text) and m.unify(code, ord(text[position - 1]))
 
 
@@ -220,8 +225,8 @@ def join_or_split(m: Context, parts: Term, separator: Term, whole: Term) -> bool
 
 @table.deterministic("split_string")
 def split_string(m: Context, string: Term, separators: Term, padding: Term, parts: Term) -> bool:
-    marks, pad = text_of(separators), text_of(padding)
-    text = text_of(string).strip(pad)
+    marks, pad = text_of(m, separators), text_of(m, padding)
+    text = text_of(m, string).strip(pad)
     if not marks:
         return m.unify(parts, make_list([text]))
     # Padding is skipped first, so separators that are also padding count as one.
@@ -237,6 +242,6 @@ def split_string(m: Context, string: Term, separators: Term, padding: Term, part
 @table.deterministic("string_lines")
 def string_lines(m: Context, string: Term, lines: Term) -> bool:
     if type(string) is Var:
-        return m.unify(string, joined(f"{text_of(line)}\n" for line in items_of(lines)))
-    text = text_of(string)
+        return m.unify(string, joined(f"{text_of(m, line)}\n" for line in items_of(lines)))
+    text = text_of(m, string)
     return m.unify(lines, make_list(text.removesuffix("\n").split("\n")) if text else NIL)

@@ -99,7 +99,7 @@ def open_file(m: Context, name: Term, mode: Term, stream: Term, options: Term = 
 
 @table.deterministic("open_string")
 def open_string(m: Context, text: Term, stream: Term) -> bool:
-    m.streams.add(opened := Input(text_of(text)))
+    m.streams.add(opened := Input(text_of(m, text)))
     return m.unify(stream, opened.term)
 
 

@@ -13,6 +13,7 @@ from thusly.backward.builtins.arguments import (
     is_compound,
     joined,
     require_room,
+    spelt_text,
     text_of,
     value_of,
 )
@@ -82,7 +83,7 @@ class _Columns:
 def _lay_out(m: Context, columns: _Columns, template: Term, arguments: Term) -> None:
     items, tail = split_list(arguments)
     supply = iter(items if tail == NIL else [arguments])
-    for literal, setting, letter in _PIECE.findall(text_of(template)):
+    for literal, setting, letter in _PIECE.findall(text_of(m, template)):
         if literal:
             columns.add(literal)
             continue
@@ -121,9 +122,9 @@ def _directive(m: Context, letter: str, number: int | None, supply: Iterator[Ter
             return "~"
         case "a":
             atom = bound(_take(supply))
-            return atom if type(atom) is str else text_of(atom)
+            return atom if type(atom) is str else text_of(m, atom)
         case "s":
-            return text_of(_take(supply))
+            return spelt_text(m, _take(supply))
         case "c":
             return repeated(any_character(_take(supply)), times)
         case "d" | "D":
@@ -229,9 +230,9 @@ def writef(m: Context, template: Term, arguments: Term = NIL) -> bool:
             return "\n"
         if (argument := next(supply, None)) is None:
             return found[0]
-        return text_of(argument) if found[0] == "%s" else plain_text(m, argument)
+        return spelt_text(m, argument) if found[0] == "%s" else plain_text(m, argument)
 
-    m.streams.output.write(re.sub(r"%[wdps]|\\[nl]", fill, text_of(template)))
+    m.streams.output.write(re.sub(r"%[wdps]|\\[nl]", fill, text_of(m, template)))
     return True
 
 

@@ -1,12 +1,22 @@
-"""Values that a knowledge base keeps by name: global variables, counters and fresh atoms."""
+"""What a knowledge base keeps by name: global variables, counters, records and fresh atoms."""
 
 from __future__ import annotations
 
-from thusly.backward.builtins.arguments import atom_of, atomic_text, bound, value_of
+from collections.abc import Iterator
+
+from thusly.backward.builtins.arguments import (
+    atom_of,
+    atomic_text,
+    bound,
+    integer_of,
+    is_compound,
+    value_of,
+    wrong,
+)
 from thusly.backward.copying import copy_term
 from thusly.backward.protocol import Context, Table
 from thusly.core.arithmetic import number_term
-from thusly.core.terms import Term, key_of
+from thusly.core.terms import Term, Var, key_of
 from thusly.core.thrown import existence_error
 
 table = Table()
@@ -61,6 +71,45 @@ def flag(m: Context, name: Term, old: Term, new: Term) -> bool:
         return False
     new = bound(new)
     counters[key] = new if type(new) is str else number_term(value_of(m, new))
+    return True
+
+
+def _record(m: Context, name: Term, term: Term, reference: Term, *, first: bool) -> bool:
+    counters = _kept(m, "counters")
+    number = counters["records"] = counters.get("records", 0) + 1
+    # Records are listed by their numbers, so one that goes first gets the lowest so far.
+    place = -number if first else number
+    _kept(m, "records")[place] = key_of(bound(name)), copy_term(name), copy_term(term)
+    return reference is None or m.unify(reference, ("$record", place))
+
+
+@table.deterministic("recorda", arities=(2, 3))
+def recorda(m: Context, name: Term, term: Term, reference: Term = None) -> bool:
+    return _record(m, name, term, reference, first=True)
+
+
+@table.deterministic("recordz", arities=(2, 3))
+def recordz(m: Context, name: Term, term: Term, reference: Term = None) -> bool:
+    return _record(m, name, term, reference, first=False)
+
+
+@table.nondeterministic("recorded", arities=(2, 3))
+def recorded(m: Context, name: Term, *rest: Term) -> Iterator[tuple[Term, ...]]:
+    records = _kept(m, "records")
+    wanted = None if type(name) is Var else key_of(name)
+    for place in sorted(at for at, record in records.items() if wanted in (None, record[0])):
+        if place in records:
+            _, given, term = records[place]
+            row = copy_term(given) if wanted is None else None, copy_term(term), ("$record", place)
+            yield row[: len(rest) + 1]
+
+
+@table.deterministic("erase")
+def erase(m: Context, reference: Term) -> bool:
+    if not is_compound(reference, "$record", 1):
+        raise wrong("db_reference", reference)
+    if _kept(m, "records").pop(integer_of(reference[1]), None) is None:
+        raise existence_error("db_reference", reference)
     return True
 
 

@@ -56,6 +56,14 @@ def plus(m: Context, left: Term, right: Term, total: Term) -> bool:
     return m.unify(unknown, number_term(value_of(m, expression)))
 
 
+@table.deterministic("divmod")
+def divide(m: Context, dividend: Term, divisor: Term, quotient: Term, remainder: Term) -> bool:
+    operands = integer_of(dividend), integer_of(divisor)
+    return m.unify(quotient, value_of(m, ("div", *operands))) and m.unify(
+        remainder, value_of(m, ("mod", *operands))
+    )
+
+
 def generator(m: Context) -> Random:
     """The knowledge base's own source of chance."""
     if "random" not in m.globals:

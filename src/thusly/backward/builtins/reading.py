@@ -112,7 +112,7 @@ table.deterministic("read")(lambda m, stream, term: read_term_from(m, stream, te
 
 @table.deterministic("read_term_from_atom")
 def read_term_from_atom(m: Context, text: Term, term: Term, options: Term) -> bool:
-    return _deliver(m, _node_in(m, text if type(text) is str else text_of(text)), term, options)
+    return _deliver(m, _node_in(m, text_of(m, text)), term, options)
 
 
 @table.deterministic("atom_to_term")
@@ -207,10 +207,10 @@ def read_string(m: Context, stream: Term, length: Term, text: Term) -> bool:
 
 @table.deterministic("read_string")
 def read_field(m: Context, stream: Term, ends: Term, padding: Term, end: Term, text: Term) -> bool:
-    source, marks, chars = m.streams.reader(stream), text_of(ends), []
+    source, marks, chars = m.streams.reader(stream), text_of(m, ends), []
     while (char := source.take()) and char not in marks:
         chars.append(char)
-    return m.unify(end, _code(char)) and m.unify(text, "".join(chars).strip(text_of(padding)))
+    return m.unify(end, _code(char)) and m.unify(text, "".join(chars).strip(text_of(m, padding)))
 
 
 @table.deterministic("prompt")

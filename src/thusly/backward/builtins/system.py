@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections.abc import Callable
 
@@ -95,6 +96,12 @@ def trace(m: Context) -> bool:
 @table.deterministic("notrace", "nodebug")
 def notrace(m: Context) -> bool:
     m.trace(None)
+    return True
+
+
+@table.deterministic("garbage_collect")
+def garbage_collect(m: Context) -> bool:
+    gc.collect()
     return True
 
 

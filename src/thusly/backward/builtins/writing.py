@@ -177,7 +177,7 @@ def captured(m: Context, stream: Term, sink: Term) -> bool:
 
 @table.deterministic("normalize_space")
 def normalize_space(m: Context, target: Term, text: Term) -> bool:
-    tidy = " ".join(text_of(text).split())
+    tidy = " ".join(text_of(m, text).split())
     if is_sink(target):
         return fill_sink(m, target, tidy)
     m.streams.writer(target).write(tidy)

@@ -45,4 +45,6 @@ def keys() -> Collection[Key]:
 
 def has_library(name: str) -> bool:
     """Whether `use_module(library(Name))` names predicates that are here."""
-    return name in _AMONG_THE_BUILT_INS.split() or any(path.stem == name for path in _files())
+    return name in _AMONG_THE_BUILT_INS.split() or any(
+        path.stem == name.replace("/", "_") for path in _files()
+    )
