@@ -70,6 +70,17 @@ def test_rows_come_from_any_ordinary_container(kb, rows):
     assert kb.facts("large") == [(1,)]
 
 
+def test_many_rows_are_typed_as_few_are(kb):
+    rows = [(number, number, "2026-01-02", None if number % 2 else "[]") for number in range(50)]
+    one_by_one = kb.fork()
+    for row in rows:
+        one_by_one.add("order", *row)
+    with pytest.raises(thusly.Error, match="row 51 of `order`: field `id`"):
+        kb.add_all("order", [*rows, (1.5, 1, "2026-01-02", None)])
+    kb.add_all("order", rows)
+    assert repr(kb.facts("order")) == repr(one_by_one.facts("order"))
+
+
 def test_values_come_back_unchanged_and_alike_ones_stay_apart(kb):
     values = [1, 1.0, True, Decimal(1), None, "[]", [], [1, ["a"]], (1, 2), datetime(2026, 1, 2, 3)]
     kb.add_all("value", [(value,) for value in values])

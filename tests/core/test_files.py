@@ -17,6 +17,11 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end):
     assert read_source(path).text == "likes(zoë, tea).\n% €\n"
 
 
+def test_a_letter_and_its_accent_saved_apart_are_one_letter(tmp_path):
+    (tmp_path / "a.rules").write_text("likes(zoe\u0308).", encoding="utf-8")
+    assert thusly.load(tmp_path / "a.rules").start().facts("likes") == [("zoë",)]
+
+
 def test_a_binary_file_is_refused(tmp_path):
     path = tmp_path / "a.rules"
     path.write_bytes(bytes(range(256)) * 4)

@@ -17,7 +17,6 @@ from thusly.results.answers import Answer, Facts
 from thusly.syntax import Query, conditions_of
 from thusly.syntax.binding import walk
 from thusly.syntax.conditions import Condition, Match
-from thusly.syntax.dependencies import depends_on
 from thusly.syntax.goals import called
 
 Bindings = dict[Variable, Cell]
@@ -109,7 +108,7 @@ def rows_of(engines: Engines, key: Key, max_steps: int | None, timeout: float | 
     """All facts of one relation or predicate."""
     rules = engines.code.rules
     if rules.undeclared or rules.chances:
-        engines.require_known(filter(None, depends_on(rules, [key])))
+        engines.require_known(engines.code.needed_for(key))
     if key in rules.clauses:
         args = [Var() for _ in range(key[1])]
         found = engines.machine().solve(make_term(key[0], args), Budget(max_steps, timeout))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property, lru_cache, partial
 from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -36,6 +36,7 @@ class Code:
         remembered = lru_cache(_QUERIES_KEPT)
         self.query: Callable[[str], Query] = remembered(partial(read_query, rules=rules))
         self.needed_by: Callable[[Query], frozenset[Key]] = remembered(self._needed_by)
+        self.needed_for: Callable[[Key], frozenset[Key]] = cache(lambda key: self._needed([key]))
         self.as_definitions: Callable[[frozenset[Key]], Code] = remembered(self._as_definitions)
 
     @cached_property
@@ -73,7 +74,10 @@ class Code:
         return Planner(self.rules)
 
     def _needed_by(self, query: Query) -> frozenset[Key]:
-        return frozenset(filter(None, depends_on(self.rules, called(query.goal))))
+        return self._needed(called(query.goal))
+
+    def _needed(self, keys: Iterable[Key | None]) -> frozenset[Key]:
+        return frozenset(filter(None, depends_on(self.rules, keys)))
 
     def _as_definitions(self, keys: frozenset[Key]) -> Code:
         return Code(as_definitions(self.rules, keys), self.allow_files)

@@ -122,7 +122,9 @@ class KnowledgeBase:
         """The told and derived rows of `name` or `name/arity`; named tuples for a record."""
         engines = self._engines
         record = self._record(name)
-        keys = [record.key] if record else engines.code.names.existing(name, engines.told_keys())
+        names = engines.code.names
+        keys = [record.key] if record else names.by_name.get(name)
+        keys = keys or names.existing(name, engines.told_keys())
         with collector_paused():
             parts = [asking.rows_of(engines, key, max_steps, timeout) for key in keys]
             return parts[0] if len(parts) == 1 else Facts(row for part in parts for row in part)

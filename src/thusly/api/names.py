@@ -41,8 +41,16 @@ class Names:
             rules.undeclared, (key for key in read if not rules.is_builtin(key))
         )
 
-    def arities(self, name: str, told: Iterable[Key]) -> list[int]:
-        return sorted({arity for other, arity in (*self.mentioned, *told) if other == name})
+    @cached_property
+    def by_name(self) -> dict[str, list[Key]]:
+        keys: dict[str, list[Key]] = {}
+        for key in sorted(self.mentioned):
+            keys.setdefault(key[0], []).append(key)
+        return keys
+
+    def arities(self, name: str, told: Iterable[Key] = ()) -> list[int]:
+        keys = self.by_name.get(name) or sorted(key for key in told if key[0] == name)
+        return [arity for _, arity in keys]
 
     def existing(self, name: str, told: Collection[Key]) -> list[Key]:
         """The relations that `name` or `name/arity` stands for."""
@@ -65,10 +73,10 @@ class Names:
             fields = self.records[name].fields
             message = f"the record `{name}` has {len(fields)} fields, not {arity}"
             raise Error(message, span, f"Its fields are {', '.join(fields)}.")
-        if name != "evidence" and (arities := self.arities(name, ())):
+        if name != "evidence" and (arities := self.arities(name)):
             wanted = " or ".join(map(str, arities))
             raise Error(f"`{name}` takes {wanted} values, not {arity}", span, declare)
-        for other in sorted({other for other, _ in self.mentioned}):
+        for other in self.by_name:
             if is_slip(name, other):
                 message = f"no rule reads `{indicator(key)}`"
                 raise Error(message, span, f"Did you mean `{other}`? {declare}")

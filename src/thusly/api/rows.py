@@ -17,6 +17,7 @@ from thusly.results.answers import Facts, row_type
 from thusly.syntax.records import TYPES, Record
 
 _PLAIN = {int, str}
+_FEW_ROWS = 8
 
 
 class RowError(Error):
@@ -86,6 +87,14 @@ def make_rows(source: Any, record: Record | None) -> list[Row]:
         index = next(at for at, row in enumerate(rows) if len(row) != width)
         hint = f"Its fields are {', '.join(record.fields)}." if record else None
         raise RowError(index, Error(f"expected {width} values, not {len(rows[index])}", hint=hint))
+    if len(rows) < _FEW_ROWS:
+        made: list[Row] = []
+        try:
+            for row in rows:
+                made.append(make_row(row, record))
+        except Error as error:
+            raise RowError(len(made), error) from None
+        return made
     # A column at a time, because a column that is right as it is then needs no Python loop.
     changed = {
         column: cells

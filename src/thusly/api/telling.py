@@ -48,7 +48,7 @@ def tell_table(
     """`place` says where the row with a given index came from."""
     if not rows:
         # No row shows the arity, but the relation now counts as told.
-        keys = [(name, arity) for arity in engines.code.names.arities(name, ())]
+        keys = [(name, arity) for arity in engines.code.names.arities(name)]
         if not keys:
             engines.code.names.admit((name, 0))
         engines.told.update(keys)

@@ -42,7 +42,7 @@ def read_tables(
     names = program._code.names
     tables: dict[str, tuple[Sequence[str], Facts]] = {}
     for name, path in files:
-        table = read_table(path, names.records.get(name), names.arities(name, ()), conventions)
+        table = read_table(path, names.records.get(name), names.arities(name), conventions)
         if table.rows:
             names.admit((name, len(table.rows[0])))
         tables.setdefault(name, (table.sheet.names, Facts()))[1].extend(as_facts(table.rows, None))

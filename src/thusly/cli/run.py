@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import date
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -172,4 +173,4 @@ def _print_facts(name: str, facts: Facts, fields: tuple[str, ...] | None) -> Non
 
 
 def _cell(value: Any) -> str:
-    return "" if value is None else value if isinstance(value, str) else show(value)
+    return "" if value is None else str(value) if isinstance(value, str | date) else show(value)

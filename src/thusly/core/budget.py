@@ -5,8 +5,7 @@ from __future__ import annotations
 import gc
 import mmap
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from time import monotonic
 
 from thusly.core import limits
@@ -37,9 +36,10 @@ class Budget:
         timeout: float | None = None,
         progress: Callable[[int], None] | None = None,
     ) -> None:
-        for name, amount in (("max_steps", max_steps), ("timeout", timeout)):
-            if amount is not None and not (isinstance(amount, int | float) and amount >= 0):
-                raise Error(f"`{name}` must be a number, zero or more, not {amount!r}")
+        if max_steps is not None:
+            _require_amount("max_steps", max_steps)
+        if timeout is not None:
+            _require_amount("timeout", timeout)
         now = monotonic()
         self.max_steps = max_steps
         self.timeout = timeout
@@ -83,6 +83,11 @@ class Budget:
             raise limits.MEMORY.spent("the work")
 
 
+def _require_amount(name: str, amount: object) -> None:
+    if not (isinstance(amount, int | float) and amount >= 0):
+        raise Error(f"`{name}` must be a number, zero or more, not {amount!r}")
+
+
 def blaming(error: LimitError, culprits: str) -> LimitError:
     """The same error, naming the rules or predicates that were running."""
     return LimitError(f"{error.message}, in {culprits}", hint=error.hint)
@@ -104,13 +109,18 @@ def _resident_bytes() -> int:
         return 0
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Pause the cyclic collector, which can double work that allocates millions of tuples."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
+class collector_paused:
+    """Pause the cyclic collector, which can double work that allocates millions of tuples.
+
+    A class, as it is entered for each small request and a generator costs four times as much.
+    """
+
+    __slots__ = ("_was_enabled",)
+
+    def __enter__(self) -> None:
+        self._was_enabled = gc.isenabled()
+        gc.disable()
+
+    def __exit__(self, *_: object) -> None:
+        if self._was_enabled:
             gc.enable()

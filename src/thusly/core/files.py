@@ -49,8 +49,17 @@ def decode(data: bytes, name: str) -> str:
             continue
         if "\0" not in text:
             # Old Windows tools close a file with Ctrl-Z.
-            return text.removesuffix("\x1a")
+            return _composed(text.removesuffix("\x1a"))
     raise Error.of([Problem("this is not a text file", name, hint="Save it as plain UTF-8 text.")])
+
+
+def _composed(text: str) -> str:
+    """Some systems save `ë` as two characters, which would not match the `ë` that others type."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text)
 
 
 def _likely_encodings(data: bytes) -> tuple[str, ...]:

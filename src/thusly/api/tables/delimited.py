@@ -137,7 +137,7 @@ def _by_position(
     lines = lines[start:]
     if header is None:
         header = not is_checked and _looks_like_header(sheet, lines)
-    sheet.columns = range(1, width + 1)
+    sheet.has_header, sheet.columns = header, range(1, width + 1)
     if not sheet.names:
         sheet.names = lines[0][1][:width] if header else ()
         sheet.names = [*sheet.names, *map(str, sheet.columns[len(sheet.names) :])]

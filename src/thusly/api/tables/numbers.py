@@ -30,6 +30,8 @@ def readings(text: str) -> dict[DecimalMark, Decimal]:
     text = _CURRENCY.sub(r"\1", text.replace("−", "-"))
     if text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1]}"
+    elif text.endswith("-"):
+        text = f"-{text[:-1]}"
     found = {mark: pattern.fullmatch(text) for mark, pattern in _PATTERNS.items()}
     return {mark: _number(parts) for mark, parts in found.items() if parts}
 

@@ -141,7 +141,7 @@ class _Typist:
         return value
 
     def _header_hint(self, at: int, text: str) -> str | None:
-        if self.sheet.separator and self.sheet.rows[0][at] == text and text[:1].isalpha():
+        if not self.sheet.has_header and self.sheet.rows[0][at] == text and text[:1].isalpha():
             return f"If this row is a header, name its columns: {', '.join(self.sheet.names)}."
         return None
 

@@ -42,6 +42,7 @@ class Sheet:
     columns: Sequence[int | None] = ()
     """Where each value is in a row of a CSV file, counted from 1."""
     separator: str | None = None
+    has_header: bool = True
 
     def mistake(
         self, line: int, message: str, hint: str | None = None, column: int | None = None
