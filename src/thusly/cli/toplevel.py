@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -34,6 +35,7 @@ Tab completes a name, the arrow keys and Ctrl-R bring back old goals, and Ctrl-C
 COMMANDS: tuple[Key, ...] = (("make", 0), ("help", 0), ("why", 1), ("run", 0))
 _LOADING: tuple[Key, ...] = ((CONS, 2), ("consult", 1), ("ensure_loaded", 1))
 _CLAUSES: tuple[Key, ...] = ((":-", 2), ("-->", 2))
+_GOAL = "<goal>"
 _ANSWER_PRIORITY = 699
 
 
@@ -72,12 +74,25 @@ class TopLevel:
 
     def answers(self, text: str, line: int = 1) -> Iterator[Answer]:
         """The answers to a goal that starts on this line of the input."""
+        try:
+            yield from self._answers(text)
+        except Error as error:
+            error.problems = tuple(
+                replace(each, line=each.line + line - 1)
+                if each.file == _GOAL and each.line
+                else each
+                for each in error.problems
+            )
+            raise
+
+    def _answers(self, text: str) -> Iterator[Answer]:
         engines, machine = self.kb._engines, self.machine
         query = read_query(
-            "\n" * (line - 1) + text,
+            text,
             engines.code.rules,
             operators=machine.operators,
             flags=machine.flags,
+            name=_GOAL,
         )
         key, self.may_have_more = query.node.key, False
         if key in _CLAUSES:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable
 
@@ -25,6 +26,7 @@ from thusly.syntax.tokens import END, read_tokens
 
 table = Table()
 
+_FULL_STOP = re.compile(r"\.(?:\s|%|/\*|\Z)")
 _END_OF_FILE = "end_of_file"
 
 
@@ -41,7 +43,7 @@ def await_statement(stream: Input) -> None:
         known = len(stream.source.text) - stream.offset
         if not stream.refill():
             return
-        may_end = "." in stream.source.text[known:]
+        may_end = _FULL_STOP.search(stream.source.text, known) is not None
 
 
 def _thrown(error: Error) -> PrologError:
