@@ -22,7 +22,8 @@ express(O)      if approved(O) and order(id: O, customer: C) and customer(id: C,
 """
 # Each firing changes a fact that its own premise rests on, so the proof has to look back in time.
 PRODUCTIONS = """
-spent(C, Sum) if customer(id: C, tier: gold) and aggregate_all(sum(A), order(customer: C, amount: A), Sum).
+spent(C, Sum) if customer(id: C, tier: gold)
+                 and aggregate_all(sum(A), order(customer: C, amount: A), Sum).
 valued(C)     if spent(C, Sum) and Sum >= 7000.
 rule hurry: if valued(C) and order(id: O, customer: C, status: new)
             then set order(id: O, status: express) and express(O).

@@ -14,7 +14,7 @@ from thusly.core.budget import Budget, collector_paused
 from thusly.core.cells import Cell, Row
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.files import read_source
-from thusly.core.terms import Key, key_of
+from thusly.core.terms import Key, Variable, key_of
 from thusly.core.values import Term
 from thusly.results.answers import Answers, Facts
 from thusly.syntax import Query
@@ -162,7 +162,7 @@ class KnowledgeBase:
 
     def why(
         self,
-        goal: str,
+        goal: str | int,
         /,
         *,
         max_steps: int | None = None,
@@ -170,8 +170,7 @@ class KnowledgeBase:
         **values: Any,
     ) -> Explanation:
         """A `Proof` of the goal or, if it does not hold, the `Failure` that says why not."""
-        query = self._query(goal)
-        given = asking.given_values(query, values)
+        query, given = self._question(goal, values)
         return self._explainer().why(query, given, Budget(max_steps, timeout))
 
     def why_not(
@@ -184,8 +183,7 @@ class KnowledgeBase:
         **values: Any,
     ) -> Explanation:
         """Why the goal does not hold, or the named production did not fire; else its `Proof`."""
-        query = self._query(str(goal) if type(goal) is int else goal)
-        given = asking.given_values(query, values)
+        query, given = self._question(goal, values)
         return self._explainer().why_not(query, given, Budget(max_steps, timeout))
 
     # Running
@@ -313,8 +311,22 @@ class KnowledgeBase:
         engines = self._engines
         rules, store = engines.code.rules, engines.store
         return Explainer(
-            rules, store, engines.closure, engines.machine, lambda: engines.started_runner
+            rules,
+            store,
+            engines.closure,
+            engines.machine,
+            engines.started_runner,
+            engines.require_told,
         )
+
+    def _question(self, goal: str | int, values: dict[str, Any]) -> tuple[Query, asking.Bindings]:
+        """A goal to explain. If it names a production, the values are for that rule's variables."""
+        from thusly.explain import named_production
+
+        query = self._query(str(goal) if type(goal) is int else goal)
+        if named_production(self._engines.code.rules, query) is None:
+            return query, asking.given_values(query, values)
+        return query, {Variable(name): ground_cell(value) for name, value in values.items()}
 
     def _query(self, goal: object) -> Query:
         code = self._engines.code

@@ -4,6 +4,6 @@ Nothing is recorded for this while the engines work, beyond a stamp on each deri
 firing behind each written one. A proof is rebuilt from those when it is asked for.
 """
 
-from thusly.explain.explainer import Explainer
+from thusly.explain.explainer import Explainer, named_production
 
-__all__ = ["Explainer"]
+__all__ = ["Explainer", "named_production"]

@@ -45,13 +45,11 @@ Attempt = tuple[tuple[float, ...], Draft]
 
 
 class Blamer:
-    def __init__(self, prover: Prover, require: Callable[[Key], None]) -> None:
+    def __init__(self, prover: Prover) -> None:
         self.prover = prover
         self.rules = prover.rules
         self.present = prover.present
         self.search = prover.search
-        self.require = require
-        """Raises the error for a name that nothing defines."""
         self._goals: dict[Cell, Draft] = {}
         self._unopened: dict[Draft, Callable[[], None]] = {}
 
@@ -68,7 +66,7 @@ class Blamer:
         self.prover.complete()
         if absences := self.prover.absences[:_NEGATIONS_FOLLOWED]:
             # With drafts of their own, so that no proof comes round to itself through a failure.
-            aside = Blamer(Prover(self.present), self.require)
+            aside = Blamer(Prover(self.present))
             for negation, key, row in absences:
                 negation.parts.append(aside.fact(key, row))
             aside._follow([negation.parts[0] for negation, _, _ in absences])
@@ -106,7 +104,6 @@ class Blamer:
 
     def fact(self, key: Key, row: Row) -> Draft:
         """The failure of a fact, which may hold variables."""
-        self.require(key)
         label = fact_label(self.rules, key, row)
         return self.later(goal_cell(key[0], row), label, partial(self._blame_fact, key, row))
 
@@ -116,6 +113,8 @@ class Blamer:
             return
         attempts = [*self._by_definitions(key, row), *self._by_productions(key, row)]
         draft.kind, draft.note = "missing", "no such fact"
+        if key in self.rules.undeclared and not self.present.store.told(key):
+            draft.note += ", and nothing declares it"
         is_told = key not in self.rules.definitions or len(self.present.store.told(key))
         differences = self._differences(key, args, draft) if is_told else []
         settle(draft, attempts, "rule", differences)
@@ -187,12 +186,11 @@ class Blamer:
             if isinstance(rule, Definition) or _clashes(given, row):
                 words = fact_label(self.rules, key, given) or spell(goal_cell(key[0], given))
                 goal = Struct("=", (goal_cell(key[0], given), draft.goal))
+                draft.note = _title(rule)
                 draft.parts.append(Draft(False, "head", goal, label=f"this gives {words} instead"))
-            else:
-                draft.note = f"rule {rule.name} {self.idleness(rule, miss.bindings)}"
         yield miss.distance, draft
 
-    def idleness(self, production: Production, bindings: Bindings) -> str:
+    def _idleness(self, production: Production, bindings: Bindings) -> str:
         """Why a production that matches has not had its effect."""
         runner = self.present.runner
         if runner is None or runner.status is None:
@@ -209,10 +207,12 @@ class Blamer:
         self, goal: Cell, rule: Definition | Production, conditions: Conditions, miss: Miss
     ) -> Draft:
         parts = self.parts(conditions, miss, self.prover.wording(conditions))
-        draft = Draft(False, "definition", goal, parts, "definition", rule.span)
+        draft = Draft(False, "definition", goal, parts, _title(rule), rule.span)
         draft.bindings = miss.bindings
         if isinstance(rule, Production):
-            draft.kind, draft.rule, draft.note = "production", rule.name, f"rule {rule.name}"
+            draft.kind, draft.rule = "production", rule.name
+            if not miss.unmet:
+                draft.note += f" {self._idleness(rule, miss.bindings)}"
         else:
             draft.rule = indicator(rule.key)
         return draft
@@ -226,6 +226,10 @@ class Blamer:
                 parts.append(self._failure(each, failed[each], wording))
             elif each in miss.held:
                 parts += self.prover.premises((each,), miss.bindings, wording)
+        for condition, error in () if failed else miss.errors[:1]:
+            goal = substitute(as_goal([condition]), miss.bindings)
+            label = wording.conditions([condition], miss.bindings)
+            parts.append(Draft(False, "error", goal, [], error.message, condition.span, label))
         return parts
 
     def _failure(self, condition: Condition, bindings: Bindings, wording: Wording) -> Draft:
@@ -267,6 +271,10 @@ def settle(draft: Draft, attempts: list[Attempt], noun: str, others: Sequence[Dr
         draft.kind, draft.note = "rules", f"{counted(len(parts), noun)} could give it"
 
 
+def _title(rule: Definition | Production) -> str:
+    return f"rule {rule.name}" if isinstance(rule, Production) else "definition"
+
+
 def _clashes(given: Row, wanted: Row) -> bool:
     bindings: dict[Variable, Cell] = {}
     pairs = [
@@ -285,6 +293,6 @@ def _writes(
         elif isinstance(each, Add) and each.key == key:
             yield conditions, each.args
         elif isinstance(each, Update) and each.key == key:
+            fields = dict(each.where + each.changes)
             if any(type(row[at]) is not Variable for at, _ in each.changes):
-                fields = dict(each.where + each.changes)
                 yield conditions, [fields.get(at, ANY) for at in range(key[1])]

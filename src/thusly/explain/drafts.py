@@ -8,14 +8,24 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from thusly.core.cells import Cell, Row, Struct
-from thusly.core.source import Span
-from thusly.core.terms import Variable
+from thusly.core.source import Source, Span
+from thusly.core.terms import Key, Variable
 from thusly.results.proof import Explanation, Failure, Proof
 
 Bindings = dict[Variable, Cell]
+
+
+class FileLine(NamedTuple):
+    """A place in a file of facts, whose text is not kept."""
+
+    file: str
+    line: int
+
+
+Place = Span | FileLine
 
 
 @dataclass(slots=True, eq=False)
@@ -25,7 +35,7 @@ class Draft:
     goal: Cell
     parts: list[Draft] = field(default_factory=list)
     note: str = ""
-    span: Span | None = None
+    span: Place | None = None
     label: str | None = None
     rule: str | int | None = None
     firing: int | None = None
@@ -41,6 +51,14 @@ def goal_cell(name: str, row: Row) -> Cell:
     return Struct(name, row) if row else name
 
 
+def key_of_cell(cell: Cell) -> Key:
+    return (cell.functor, len(cell.args)) if type(cell) is Struct else (cell, 0)
+
+
+def arguments_of(cell: Cell) -> Row:
+    return cell.args if type(cell) is Struct else ()
+
+
 def joined(parts: list[Draft]) -> Draft:
     """One step for several conditions together."""
     if len(parts) == 1:
@@ -52,7 +70,7 @@ def joined(parts: list[Draft]) -> Draft:
     return Draft(holds, "conjunction", goal, parts, label="all of these" if parts else None)
 
 
-def finish(root: Draft) -> Explanation:
+def finish(root: Draft, question: Source) -> Explanation:
     """The draft as plain data, in which equal steps are one object and cycles are cut."""
     done: dict[Draft, Explanation | None] = {root: None}
     distinct: dict[tuple[Any, ...], Explanation] = {}
@@ -65,6 +83,8 @@ def finish(root: Draft) -> Explanation:
                 stack.append((part, iter(part.parts)))
                 break
         else:
+            if type(draft.span) is Span and draft.span.source is question:
+                draft.span = None
             step = _step(
                 draft,
                 tuple([done[p] if done[p] is not None else _circular(p) for p in draft.parts]),

@@ -30,6 +30,7 @@ class Miss(NamedTuple):
     held: tuple[Condition, ...] = ()
     failed: tuple[tuple[Condition, Bindings], ...] = ()
     untried: int = 0
+    errors: tuple[tuple[Condition, Error], ...] = ()
     gap: float = 0.0
     """How far the failed conditions are from holding: up to 1 each."""
 
@@ -80,8 +81,9 @@ def _advance(search: Search, condition: Condition, miss: Miss) -> Iterator[Miss]
             yield miss._replace(bindings=found, held=(*miss.held, condition))
     except LimitError:
         raise
-    except Error:
-        yield miss._replace(untried=miss.untried + 1, gap=miss.gap + 1)
+    except Error as error:
+        errors = (*miss.errors, (condition, error))
+        yield miss._replace(untried=miss.untried + 1, errors=errors, gap=miss.gap + 2)
         return
     if not holds:
         after, gap = _after_failure(search, condition, bindings)

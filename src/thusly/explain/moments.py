@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from thusly.forward.runner import Runner
 
 
+FactFile: TypeAlias = tuple[int, str, Sequence[int]]
+"""The age of the first fact that a file added, its name, and the line of each in order of age."""
+
+
 class Origin(NamedTuple):
     """A told or written fact: when it came, by which firing, and how it went, if it has."""
 
@@ -42,12 +46,14 @@ class Present:
         closure: Callable[[], Closure],
         machine: Callable[[], Machine],
         runner: Runner | None,
+        fact_files: Sequence[FactFile],
         budget: Budget,
     ) -> None:
         self.rules = rules
         self.store = store
         self.machine = machine
         self.runner = runner
+        self.fact_files = fact_files
         self.budget = budget
         self.finder = Finder()
         self.removals = Removals(runner)
@@ -111,10 +117,10 @@ class Past:
     recursion or Prolog over facts that have changed since needs a rewound copy of everything.
     """
 
-    def __init__(self, present: Present, firing: Firing) -> None:
+    def __init__(self, present: Present, firing: Firing, *, is_affordable: bool) -> None:
         self.present = present
         self.firing = firing
-        self.is_exact = present.removals.reach_back_to(firing)
+        self.is_exact = is_affordable and present.removals.reach_back_to(firing)
         self.derived: dict[tuple[Key, Columns, Row], Iterable[Row]] = {}
         self._changed: dict[Key, bool] = {}
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from thusly.core.cells import Row
 from thusly.core.terms import Key, indicator
-from thusly.explain.drafts import Bindings, Draft, goal_cell, joined
+from thusly.explain.drafts import Bindings, Draft, FileLine, goal_cell, joined
 from thusly.explain.moments import Origin, Past, Present
 from thusly.explain.search import Admits, Conditions, Search
 from thusly.explain.wording import Wording, as_goal, counted, fact_label, substitute
@@ -23,6 +23,7 @@ from thusly.syntax.conditions import (
     Not,
     Or,
     Unify,
+    Update,
 )
 
 if TYPE_CHECKING:
@@ -31,7 +32,9 @@ if TYPE_CHECKING:
 
 ROWS_KEPT = 1_000
 """How many of an aggregate's rows a proof holds."""
-_FORGOTTEN = "held at the time, which is further back than is kept"
+_FORGOTTEN = "held at the time; not followed further back"
+# Each firing may see another total of the same large aggregate, so looking back has to stop.
+_ROWS_READ_IN_THE_PAST = 200_000
 
 
 def firing_words(firing: Firing) -> str:
@@ -68,20 +71,24 @@ class Prover:
 
     def complete(self) -> None:
         """Fill in every draft: those about the present, then those about each earlier firing."""
-        while True:
-            while self.work:
-                self.work.pop()()
-            if not self._firings:
-                break
+        self._work_off()
+        limit = self.search.rows_read + _ROWS_READ_IN_THE_PAST
+        while self._firings:
             _, firing = heappop(self._firings)
-            self.search.moment = Past(self.present, firing)
+            is_affordable = self.search.rows_read < limit
+            self.search.moment = Past(self.present, firing, is_affordable=is_affordable)
             self._derived = {}
             conditions = firing.production.conditions
             self.search.enter(conditions, (), ())
             self._premises[firing.number] += self.premises(
                 conditions, firing.bindings, self.wording(conditions)
             )
+            self._work_off()
         self._place_told_facts()
+
+    def _work_off(self) -> None:
+        while self.work:
+            self.work.pop()()
 
     def _place_told_facts(self) -> None:
         """Give each told fact the line where it is written, in one pass over the program's."""
@@ -97,7 +104,8 @@ class Prover:
         moment = self.search.moment
         goal = goal_cell(key[0], row)
         if (origin := moment.origin(key, row)) is not None:
-            draft = Draft(True, "told", goal, label=fact_label(self.rules, key, row, used))
+            label = fact_label(self.rules, key, row, None if origin.writer else used)
+            draft = Draft(True, "told", goal, label=label)
             return self._stored(draft, key, row, origin)
         if (key, row) not in self._derived:
             draft = Draft(True, "earlier", goal, label=fact_label(self.rules, key, row))
@@ -110,12 +118,19 @@ class Prover:
     def _stored(self, draft: Draft, key: Key, row: Row, origin: Origin) -> Draft:
         if origin.writer is None:
             draft.note = "told"
-            self._told.append((key, row, draft))
+            for first, file, lines in self.present.fact_files:
+                if first <= origin.age < first + len(lines):
+                    draft.span = FileLine(file, lines[origin.age - first])
+            if draft.span is None:
+                self._told.append((key, row, draft))
         else:
             self.credit(draft, "written", origin.writer)
             draft.note = f"written by {firing_words(origin.writer)}"
         if origin.removal is not None:
-            draft.note += ", since removed"
+            remover = origin.removal.remover
+            changes = remover.production.postconditions if remover else ()
+            is_set = any(isinstance(each, Update) and each.key == key for each in changes)
+            draft.note += ", since changed" if is_set else ", since removed"
         return draft if origin.writer is None else self._written.setdefault(origin.age, draft)
 
     def credit(self, draft: Draft, kind: str, firing: Firing) -> None:

@@ -44,6 +44,7 @@ class Search:
         self._inputs: dict[Condition, set[Variable]] = {}
         self._entered: set[Conditions] = set()
         self._nesting = 0
+        self.rows_read = 0
 
     def enter(self, conditions: Conditions, head: Sequence[Pattern], row: Row) -> Bindings | None:
         """What a rule's variables must be for its head to give `row`, which may hold variables."""
@@ -157,6 +158,7 @@ class Search:
         match condition:
             case Match():
                 for row in self.rows(condition.key, *known_columns(condition.args, bindings)):
+                    self.rows_read += 1
                     found = extended(condition.args, row, bindings)
                     if found is not None and (admits is None or admits(condition.key, row)):
                         yield found

@@ -108,7 +108,7 @@ def fact_label(rules: Rules, key: Key, row: Row, used: Iterable[int] | None = No
 
 
 class Wording:
-    """The words for one rule's conditions. A variable that fills a field goes by the field's name."""
+    """Words for one rule's conditions. A variable that fills a field goes by the field's name."""
 
     def __init__(self, rules: Rules, conditions: Sequence[Condition] = ()) -> None:
         self.rules = rules
@@ -134,25 +134,25 @@ class Wording:
 
     def conditions(self, conditions: Sequence[Condition], values: Values) -> str:
         """The conditions as they are written, with the values put in."""
-        named = {**self._names, **values}
-        return " and ".join([self._condition(each, named) for each in conditions]) or "true"
+        return " and ".join([self._condition(each, values) for each in conditions]) or "true"
 
-    def _condition(self, condition: Condition, named: Values) -> str:
+    def _condition(self, condition: Condition, values: Values) -> str:
         match condition:
             case Match():
-                row = tuple([substitute(arg, named) for arg in condition.args])
+                row = tuple([substitute(arg, values) for arg in condition.args])
                 if label := fact_label(self.rules, condition.key, row):
                     return label
             case Not():
-                inner = self.conditions(condition.conditions, named)
+                inner = self.conditions(condition.conditions, values)
                 return f"not {inner}" if len(condition.conditions) == 1 else f"not ({inner})"
             case Or() if condition.branches:
-                sides = [self.conditions(branch, named) for branch in condition.branches]
+                sides = [self.conditions(branch, values) for branch in condition.branches]
                 return f"({' or '.join(sides)})"
             case Aggregate():
-                inner = self.conditions(condition.conditions, named)
+                inner = self.conditions(condition.conditions, values)
                 return f"{self._summary(condition)} over {inner}"
-        return _spell_goal(substitute(_goal_of(condition), named))
+        fields = {variable: name for variable, name in self._names.items() if variable.anonymous}
+        return _spell_goal(substitute(_goal_of(condition), {**fields, **values}))
 
     def _summary(self, aggregate: Aggregate) -> str:
         if aggregate.template is None:
@@ -188,8 +188,9 @@ class Wording:
         subject = f"{self._name(left)} is {self._value(left, values, numeric)}"
         limit = self._value(right, values, numeric)
         notes = [self._working(left, values, named=False)] if type(left) is tuple else []
-        if operator == "=" and verdict == "holds":
-            return subject, ""
+        if operator in {"holds": _SAME, "negated": _DIFFERENT}.get(verdict, ()):
+            is_named = operator != "=" and self._is_subject(right, values)
+            return subject + f", as is {self._name(right)}" * is_named, "".join(notes)
         if type(right) is Variable and right in values:
             limit += f" ({self._name(right)})"
         elif numeric and type(right) is tuple:
@@ -230,7 +231,7 @@ def _demand(operator: str, limit: str, verdict: Verdict) -> str:
         if operator in _DIFFERENT:
             return f", needs anything but {limit}"
         return f", needs {limit}" if operator in _SAME else f", needs {operator} {limit}"
-    negated = (verdict == "negated") != (operator in _DIFFERENT)
+    negated = verdict == "negated" or operator in _DIFFERENT
     relation = "" if operator in _SAME + _DIFFERENT else f"{operator} "
     return f", which is {'not ' * negated}{relation}{limit}"
 

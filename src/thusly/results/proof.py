@@ -45,6 +45,11 @@ class Explanation:
         return goal if isinstance(goal, Term) else Term(str(goal))
 
     @property
+    def name(self) -> str:
+        """The goal's name, which unlike `goal` costs nothing however long its arguments are."""
+        return self._goal.functor if type(self._goal) is Struct else str(self._goal)
+
+    @property
     def text(self) -> str:
         """The goal in the program's own words, with field names and values."""
         return spell(self._goal) if self._label is None else self._label

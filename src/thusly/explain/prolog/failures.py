@@ -5,12 +5,13 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+from thusly.backward import Halted
 from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Pattern, Term, indicator, instantiate, key_of
 from thusly.explain.blaming import Attempt, settle
-from thusly.explain.drafts import Bindings, Draft, joined
-from thusly.explain.prolog.proofs import ClauseProver, Recording, arguments_of, key_of_cell
+from thusly.explain.drafts import Bindings, Draft, arguments_of, joined, key_of_cell
+from thusly.explain.prolog.proofs import ClauseProver, Recording
 from thusly.explain.prolog.resolution import NEGATIONS, Environment, Step
 from thusly.explain.prolog.snapshots import Freezer, Solved, as_term
 from thusly.explain.wording import TESTS, counted, substitute
@@ -58,7 +59,10 @@ class ClauseBlamer:
         given = {variable: thaw(cell) for variable, cell in bindings.items()}
         # The machine decides, as it is fast and reports mistakes just as `ask` does.
         machine = self.blamer.present.sandbox.machine()
-        answer = next(machine.solutions(instantiate(goal, dict(given)), self.budget), None)
+        try:
+            answer = next(machine.solutions(instantiate(goal, dict(given)), self.budget), None)
+        except Halted:
+            raise Error("the goal calls `halt`, so it neither holds nor fails") from None
         if answer is None:
             whole, parts = substitute(goal, bindings), self.body(goal, given)
         else:

@@ -16,13 +16,14 @@ from thusly.core.terms import (
     Pattern,
     Term,
     Var,
+    Variable,
     deref,
     indicator,
     instantiate,
     key_of,
     variables,
 )
-from thusly.explain.drafts import Bindings, Draft, joined
+from thusly.explain.drafts import Bindings, Draft, arguments_of, joined, key_of_cell
 from thusly.explain.prolog.resolution import Environment, Resolution, Step
 from thusly.explain.prolog.snapshots import Freezer, Solved, as_term
 from thusly.explain.proving import ROWS_KEPT, rows_note
@@ -40,14 +41,6 @@ _COLLECTORS = {(name, 3) for name in ("findall", "bagof", "setof", "aggregate_al
 _CATCH = ("catch", 3)
 # These are true of a variable, and would look false once a later goal had bound it.
 _OF_THE_MOMENT = {("var", 1), ("\\==", 2)}
-
-
-def key_of_cell(cell: Cell) -> Key:
-    return (cell.functor, len(cell.args)) if type(cell) is Struct else (cell, 0)
-
-
-def arguments_of(cell: Cell) -> tuple[Cell, ...]:
-    return cell.args if type(cell) is Struct else ()
 
 
 class Recording(Resolution):
@@ -133,7 +126,8 @@ class ClauseProver:
         roots: list[Draft] = []
         for step in steps:
             drafts.append(self._draft(step))
-            (roots if step.parent is None else drafts[step.parent].parts).append(drafts[-1])
+            if not _is_plumbing(step):
+                (roots if step.parent is None else drafts[step.parent].parts).append(drafts[-1])
         return roots
 
     def _draft(self, step: Solved) -> Draft:
@@ -290,6 +284,13 @@ class ClauseProver:
                     body = (",", goal, body)
                 self._reordered[clause] = replace(clause, body=body)
         return self._reordered[clause]
+
+
+def _is_plumbing(step: Solved) -> bool:
+    """Whether the step is a `=` that the user never wrote, as a grammar rule is full of."""
+    if step.negated or type(step.pattern) is not tuple or key_of(step.pattern) != ("=", 2):
+        return False
+    return type(step.pattern[1]) is Variable and step.pattern[1].anonymous
 
 
 def _conjuncts(body: Pattern) -> list[Pattern]:

@@ -129,7 +129,7 @@ class Resolution:
             goals = self._advance(*goals)
 
     def _breaks_dif(self) -> bool:
-        """The machine sees one goal at a time, and so cannot keep a `dif` waiting for later ones."""
+        """The machine sees one goal at a time, so it cannot keep a `dif` waiting for later ones."""
         for _, step in self._difs:
             if not compare(step.goal[1], step.goal[2]):
                 self.missed(step)
@@ -167,7 +167,9 @@ class Resolution:
         return self._predicate(Step(term, goal, frame), key, rest)
 
     def _is_nonterminal(self, body: Term) -> bool:
-        return type(body) in (str, tuple) and self.opens((key_of(body)[0], key_of(body)[1] + 2))
+        return type(body) in (str, tuple) and self.machine.is_users(
+            (key_of(body)[0], key_of(body)[1] + 2)
+        )
 
     def _term(self, pattern: Pattern, frame: Frame) -> Term:
         return pattern if frame.environment is None else instantiate(pattern, frame.environment)

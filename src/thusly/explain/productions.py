@@ -1,0 +1,70 @@
+"""Why a production fired, and why it does not, when it is asked about by name or by action."""
+
+from __future__ import annotations
+
+from thusly.core.errors import Error, did_you_mean
+from thusly.core.terms import Key, Pattern, key_of
+from thusly.explain.blaming import Attempt, Blamer, settle
+from thusly.explain.drafts import Bindings, Draft, arguments_of
+from thusly.explain.misses import Miss, nearest_miss
+from thusly.explain.proving import firing_words
+from thusly.explain.wording import counted, substitute
+from thusly.syntax.model import Production, Rules
+
+
+def acting(rules: Rules, key: Key) -> list[Production]:
+    """The productions whose action has this name and arity."""
+    return [each for each in rules.productions if each.action and key_of(each.action) == key]
+
+
+def by_name(blamer: Blamer, rule: Production, bindings: Bindings, *, again: bool) -> Draft:
+    """The rule's latest firing or, with `again` or if it has none, why it does not fire now."""
+    label = f"rule {rule.name}"
+    for variable in sorted(bindings.keys() - set(rule.variables), key=str):
+        hint = did_you_mean(variable.name, map(str, rule.variables))
+        raise Error(f"{label} has no variable `{variable}`", hint=hint)
+    runner = blamer.present.runner
+    firing = runner.latest(rule, bindings) if runner else None
+    if firing is None or again:
+        miss = _nearest(blamer, rule, bindings)
+        if firing is None or miss.unmet or not (runner and runner.has_fired(rule, miss.bindings)):
+            draft = blamer.rule(rule.name, rule, rule.conditions, miss)
+            draft.label = f"{label} does not fire"
+            if miss.unmet:
+                times = runner.fired(rule) if runner else 0
+                draft.note = f"it has fired {counted(times, 'time')}" if times else ""
+            return draft
+    draft = Draft(
+        True, "fired", rule.name, note=f"firing {firing.number:,}", label=f"{label} fired"
+    )
+    blamer.prover.credit(draft, "fired", firing)
+    return draft
+
+
+def by_action(blamer: Blamer, action: Pattern, given: Bindings) -> Draft:
+    """The latest firing that took the action, or why no rule does."""
+    goal, runner = substitute(action, given), blamer.present.runner
+    candidates = []
+    for rule in acting(blamer.rules, key_of(action)):
+        head = rule.action[1:] if type(rule.action) is tuple else ()
+        bindings = blamer.search.enter(rule.conditions, head, arguments_of(goal))
+        if bindings is None:
+            continue
+        if runner and (firing := runner.latest(rule, bindings)):
+            note = f"done by {firing_words(firing)}"
+            draft = Draft(True, "fired", substitute(rule.action, firing.bindings), note=note)
+            blamer.prover.credit(draft, "fired", firing)
+            return draft
+        candidates.append((rule, bindings))
+    attempts: list[Attempt] = []
+    for rule, bindings in candidates:
+        miss = _nearest(blamer, rule, bindings)
+        attempts.append((miss.distance, blamer.rule(goal, rule, rule.conditions, miss)))
+    draft = Draft(False, "missing", goal, note="no rule has this action")
+    settle(draft, attempts, "rule")
+    return draft
+
+
+def _nearest(blamer: Blamer, rule: Production, bindings: Bindings) -> Miss:
+    blamer.search.enter(rule.conditions, (), ())
+    return nearest_miss(blamer.search, rule.conditions, bindings)
