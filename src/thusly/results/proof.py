@@ -104,13 +104,15 @@ class Explanation:
         return self.holds
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Explanation) and _flatten(self) == _flatten(other)
+        with collector_paused():
+            return isinstance(other, Explanation) and _flatten(self) == _flatten(other)
 
     def __hash__(self) -> int:
         return hash((self.kind, self._goal))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unflatten, (_flatten(self),)
+        with collector_paused():
+            return _unflatten, (_flatten(self),)
 
 
 class Proof(Explanation):
@@ -131,7 +133,6 @@ _Entry = tuple[type | None, Any, tuple[int, ...]]
 """A step or cell: its class (None if atomic), its own data, and its parts' places in the table."""
 
 
-@collector_paused()
 def _flatten(root: Explanation) -> list[_Entry]:
     """A table with one entry for each distinct step and cell, parts first, to compare or pickle."""
     places: dict[_Entry, int] = {}
@@ -161,7 +162,6 @@ def _take_apart(node: Any) -> tuple[type | None, Any, tuple[Any, ...]]:
     return type(node), data, (node._goal, *[cell for _, cell in node._bindings], *node.because)
 
 
-@collector_paused()
 def _unflatten(table: list[_Entry]) -> Any:
     built: list[Any] = []
     for maker, data, places in table:
