@@ -6,6 +6,7 @@ import gc
 import mmap
 import sys
 from collections.abc import Callable
+from contextlib import ContextDecorator
 from time import monotonic
 
 from thusly.core import limits
@@ -109,13 +110,15 @@ def _resident_bytes() -> int:
         return 0
 
 
-class collector_paused:
+class collector_paused(ContextDecorator):
     """Pause the cyclic collector, which can double work that allocates millions of tuples.
 
     A class, as it is entered for each small request and a generator costs four times as much.
     """
 
-    __slots__ = ("_was_enabled",)
+    def _recreate_cm(self) -> collector_paused:
+        # As a decorator it needs a state of its own for each call.
+        return collector_paused()
 
     def __enter__(self) -> None:
         self._was_enabled = gc.isenabled()

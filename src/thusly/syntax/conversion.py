@@ -9,7 +9,7 @@ from dataclasses import replace
 from thusly.core.cells import freeze
 from thusly.core.errors import Error
 from thusly.core.terms import Key, arguments, key_of, variables
-from thusly.syntax import binding, goals
+from thusly.syntax import binding
 from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not, Or
 from thusly.syntax.dependencies import depends_on
 from thusly.syntax.model import Clause, Definition, Fact, Rules
@@ -68,11 +68,6 @@ def as_definitions(rules: Rules, keys: Iterable[Key]) -> Rules:
             undeclared=unknown,
             productions=(),
             strata=stratify(definitions, clauses),
-            reads={
-                part.key: goals.reads(part.key, clauses)
-                for part in conditions
-                if isinstance(part, Call)
-            },
         )
 
 

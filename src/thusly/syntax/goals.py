@@ -58,9 +58,3 @@ def reach(keys: Iterable[Key | None], clauses: Mapping[Key, Iterable[Clause]]) -
             found |= new
             waiting += new
     return found
-
-
-def reads(key: Key, clauses: Mapping[Key, Iterable[Clause]]) -> frozenset[Key] | None:
-    """All predicates on which a call of `key` may depend, or None if that cannot be known."""
-    found = reach(called((key[0], *[Variable("_")] * key[1])), clauses)
-    return None if None in found else frozenset(filter(None, found))

@@ -110,8 +110,6 @@ class Rules:
     tabled: frozenset[Key]
     strata: tuple[Stratum, ...]
     """Each after all that it reads."""
-    reads: Mapping[Key, frozenset[Key] | None]
-    """For each Call's key, all predicates that it can reach; None if that cannot be known."""
     operators: Operators
     flags: Mapping[str, Any]
     strategy: str | None

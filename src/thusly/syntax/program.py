@@ -14,7 +14,7 @@ from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import Key, Pattern, Variable, indicator, key_of, make_term, variables
 from thusly.syntax import binding, goals
-from thusly.syntax.conditions import Call, Condition, ForAll, Match, Postcondition
+from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
 from thusly.syntax.fields import expand_whole, prolog_goal
 from thusly.syntax.grammar import quotes_as_codes, translate_rule
 from thusly.syntax.model import Chance, Clause, Definition, Directive, Fact, Production, Rules
@@ -100,7 +100,6 @@ class _Assembly:
         for condition in conditions:
             if isinstance(condition, Match) and condition.key not in relations:
                 undeclared.setdefault(condition.key, condition.span)
-        calls = {condition.key for condition in conditions if isinstance(condition, Call)}
         return Rules(
             sources=tuple(reader.sources),
             facts=facts,
@@ -115,7 +114,6 @@ class _Assembly:
             dynamic=frozenset(reader.dynamic),
             tabled=frozenset(reader.tabled),
             strata=stratify(definitions, clauses),
-            reads={key: goals.reads(key, clauses) for key in calls},
             operators=reader.operators,
             flags=reader.flags,
             strategy=reader.strategy,
