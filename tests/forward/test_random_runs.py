@@ -1,6 +1,5 @@
 """Random productions under random changes do what the naive interpreter does."""
 
-
 import pytest
 from hypothesis import given, settings, strategies
 
@@ -13,6 +12,10 @@ STRATEGIES = ["order", "recent", "specific"]
 MOST_FIRINGS = 12
 
 
+def as_facts(terms):
+    return [(term.functor, tuple(map(exact, term.args))) for term in terms]
+
+
 class Enough(Exception):
     pass
 
@@ -20,12 +23,13 @@ class Enough(Exception):
 class Pair:
     """A knowledge base and the naive interpreter, told the same things."""
 
-    def __init__(self, program):
+    def __init__(self, program, handlers):
         self.program = program
         self.kb = thusly.parse(str(program), warn=False).start()
         self.naive = Interpreter(program)
         self.actions = []
-        for production in program.productions:
+        self.has_handlers = handlers
+        for production in program.productions if handlers else ():
             self.kb.on(production.action.name, self.recorder(production.action.name))
 
     def recorder(self, name):
@@ -47,8 +51,11 @@ class Pair:
             change.apply_to(self.kb)
 
     def run(self, strategy, trace=False):
-        """Run both. False if the order of later firings is a matter of opinion."""
+        """Run both. False if they can be compared no further."""
+        before = set(self.naive.ages)
         expected = self.naive.run(strategy, MOST_FIRINGS)
+        if expected.status == "limit" and not self.has_handlers:
+            return False
         self.actions = []
         try:
             run = self.kb.run(strategy=strategy, trace=trace)
@@ -59,12 +66,13 @@ class Pair:
                 raise
         if strategy == "recent" and self.naive.ambiguous:
             return False
-        assert self.actions == expected.actions
+        if self.has_handlers:
+            assert self.actions == expected.actions
         assert status == expected.status
         if run:
-            assert [
-                (each.functor, tuple(map(exact, each.args))) for each in run.actions
-            ] == self.actions
+            assert as_facts(run.actions) == expected.actions
+            assert as_facts(run.added) == [fact for fact in self.naive.ages if fact not in before]
+            assert set(as_facts(run.removed)) == before - self.naive.ages.keys()
         if run and trace:
             assert [set(cycle.conflict_set) for cycle in run.cycles] == expected.conflict_sets
         for name in self.program.told | self.program.defined:
@@ -72,10 +80,10 @@ class Pair:
         return True
 
 
-def follow(case, random, strategy, *, runs=1.0, trace=False, forks=0.0, then=()):
+def follow(case, random, strategy, *, handlers=True, runs=1.0, trace=False, forks=0.0, then=()):
     """Make the case's changes, and after each, with the chance `runs`, compare a run."""
     program, changes = case
-    pair = Pair(program)
+    pair = Pair(program, handlers)
     for change in changes:
         pair.change(change)
         if random.random() < forks:

@@ -47,7 +47,7 @@ def write_effects(
     postconditions: Sequence[Postcondition],
 ) -> None:
     """Add the function. `match` is anything, and then the cells of `bound`."""
-    writer = _EffectWriter(module, rules, name, (), _PARAMETERS)
+    writer = EffectWriter(module, rules, name, (), _PARAMETERS)
     writer.unpack([None, *bound], "match")
     writer.line("halts = False")
     inner_names = (f"{name}_{number}" for number in count())
@@ -68,12 +68,13 @@ def write_effects(
     writer.finish()
 
 
-class _EffectWriter(Emitter):
-    def add(self, add: Add) -> None:
+class EffectWriter(Emitter):
+    def written_row(self, add: Add) -> str:
         row, record = self.row(add.args), self.rules.records.get(add.key)
-        if record and any(record.types):
-            row = f"{self.constant(record)}.conform({row})"
-        self.line(f"additions.append(({self.module.key(add.key)}, {row}))")
+        return f"{self.constant(record)}.conform({row})" if record and any(record.types) else row
+
+    def add(self, add: Add) -> None:
+        self.line(f"additions.append(({self.module.key(add.key)}, {self.written_row(add)}))")
 
     def remove(self, remove: Remove) -> None:
         key = self.module.key(remove.key)
@@ -129,7 +130,8 @@ class _EffectWriter(Emitter):
         for column, arg in args:
             cell = self.cell(arg)
             if record and record.types[column] not in _NEVER_CONVERTED and variables(arg):
-                cell = f"{self.constant(as_field, 'as_field')}({self.constant(record)}, {column}, {cell})"
+                convert = self.constant(as_field, "as_field")
+                cell = f"{convert}({self.constant(record)}, {column}, {cell})"
             cells.append(f"{cell},")
         return f"({' '.join(cells)})"
 

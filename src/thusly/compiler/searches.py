@@ -9,7 +9,7 @@ the same match until that has fired or stopped being true, or until it is sent T
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from thusly.compiler import scans
@@ -47,6 +47,19 @@ def write_search(module: Module, rules: Rules, name: str, sought: Sought, newest
 
 def relations_read(conditions: Sequence[Condition]) -> tuple[Key, ...]:
     return tuple(dict.fromkeys(each.key for each in walk(conditions) if isinstance(each, Match)))
+
+
+def rank_text(writer: Emitter, sought: Sought, age: Callable[[Match], str]) -> str:
+    """The facts' ages and then, where those can tie, the values in the standard order."""
+    parts, fixed = [], set()
+    for each in sought.conditions:
+        if isinstance(each, Match) and has_age(writer.rules, each):
+            parts.append(age(each))
+            fixed |= binds(each)
+    if any(branches(each, fixed) for each in sought.conditions):
+        loose = writer.row(each for each in sought.variables if each not in fixed)
+        parts.append(f"{writer.constant(row_key, 'row_key')}({loose})")
+    return tuple_text(parts)
 
 
 class _SearchWriter(Emitter):
@@ -195,14 +208,8 @@ class _SearchWriter(Emitter):
         return self.row([self._sought.number, *self._sought.variables])
 
     def _rank(self) -> str:
-        """The facts' ages and then, where those can tie, the values in the standard order."""
-        sign = "-" if self._newest else ""
-        parts, fixed = [], set()
-        for each in self._sought.conditions:
-            if isinstance(each, Match) and has_age(self.rules, each):
-                parts.append(sign + (self._ages.get(each) or self._age(each, self.row(each.args))))
-                fixed |= binds(each)
-        if any(branches(each, fixed) for each in self._sought.conditions):
-            loose = self.row(each for each in self._sought.variables if each not in fixed)
-            parts.append(f"{self.constant(row_key, 'row_key')}({loose})")
-        return tuple_text(parts)
+        def age(condition: Match) -> str:
+            known = self._ages.get(condition) or self._age(condition, self.row(condition.args))
+            return f"-{known}" if self._newest else known
+
+        return rank_text(self, self._sought, age)

@@ -8,7 +8,7 @@ are a heap, each under the rank of its best match so far, so only the one on top
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from heapq import heapify, heappop, heappush, heapreplace
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -19,7 +19,8 @@ from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
-from thusly.forward.productions import Instance, ProductionCode, Rule, Search, Trigger
+from thusly.forward.code import ProductionCode
+from thusly.forward.productions import Instance, Rule, Search, Trigger
 from thusly.store import Store
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ _TIDY_AFTER_REMOVALS = 2_000
 
 
 class _LatestBudget:
-    """Searches outlast the call that started them, and must spend from the one that resumes them."""
+    """A search outlasts the call that starts it, and must spend from the one that resumes it."""
 
     __slots__ = ("budget",)
     budget: Budget
@@ -59,12 +60,13 @@ class Agenda:
         self._serials = count()
         self._strategy: str | None = None
         self.prefers_newest = False
-        self._places = code.places
+        self._places = code.ranking("order").places
         self._random: Random | None = None
         self._random_clocks: dict[Any, float] = {}
         # Rules whose search of everything has yet to start, and so will see any change.
         self._unstarted: set[Rule] = set()
-        self._inherited: list[Seed] | None = [(r.everything, (), 0) for r in code.productions]
+        # The seeds that are not yet ranked. None stands for those of a first run.
+        self._inherited: list[Seed] | None = None
         self._joins = PartialJoins()
         self._budget = _LatestBudget()
         self._removals_to_tidying = _TIDY_AFTER_REMOVALS
@@ -72,13 +74,25 @@ class Agenda:
     def fork(self, store: Store) -> Agenda:
         twin = Agenda(self._code, store)
         twin.fired = self.fired.copy()
-        twin._inherited = self._seeds()
+        twin._inherited = None if self._inherited is None else self._seeds()
         return twin
 
-    def begin(self, strategy: str, seed: int | None, budget: Budget) -> None:
+    def begin(self, strategy: str, seed: int | None, budget: Budget) -> bool:
+        """Get ready for a run, and say whether it is a first one that takes the rules in turn."""
         self._budget.budget = budget
+        if self._inherited is None and strategy in ("order", "specific"):
+            ranking = self._code.ranking(strategy)
+            self.prefers_newest, self._random, self._serials = False, None, count()
+            self._places = ranking.places
+            if ranking.openings is None:
+                ranking.openings = sorted(self._entry(*each) for each in self._seeds())
+            self._serials = count(len(ranking.openings) + 1)
+            self._unstarted = set(self._code.productions)
+            self._heap, self._inherited, self._strategy = ranking.openings.copy(), [], strategy
+            return True
         if strategy != self._strategy or strategy == "random":
             self._rank_again(strategy, seed)
+        return False
 
     def abandon_searches(self) -> None:
         """An exception ends a search as if it had no more matches, so all must start again."""
@@ -96,13 +110,18 @@ class Agenda:
                 if trigger.rule not in self._unstarted:
                     heappush(self._heap, self._entry(trigger, row, time))
 
-    def winner(self) -> Instance | None:
-        """The match to fire next. It stays on the agenda until it is entered in `fired`."""
+    def winner(self, sweepable: Container[Rule]) -> Instance | Rule | None:
+        """The match to fire next. It stays on the agenda until it is entered in `fired`.
+
+        If all the matches of a sweepable rule are next, that rule, which stays until `swept`.
+        """
         if self._removals_to_tidying < 0:
             self._tidy()
         heap = self._heap
         while heap:
             priority, place, rank, serial, trigger, row, time, started = heap[0]
+            if not time and trigger.rule in sweepable and trigger.rule in self._unstarted:
+                return trigger.rule
             search = started or self._start(trigger, row, time)
             if priority is _UNRANKED:
                 self._rank_each(trigger.rule, search, time)
@@ -122,6 +141,15 @@ class Agenda:
         self.fired.clear()
         return None
 
+    def start(self, rule: Rule) -> None:
+        """Search for the rule's matches one at a time after all."""
+        self._unstarted.discard(rule)
+
+    def swept(self, rule: Rule) -> None:
+        self._unstarted.discard(rule)
+        if self._heap and self._heap[0][4] is rule.everything:
+            heappop(self._heap)
+
     def conflict_set(self) -> list[Rule]:
         """The rules that could fire now. Looking changes neither the winner nor any error."""
         ready: set[Rule] = set()
@@ -135,9 +163,10 @@ class Agenda:
                     search = search or self._start(trigger, row, time)
                     entry = (*entry[:7], search)
                 try:
-                    if next(search, None) is None:
+                    if next(search, None) is not None:
+                        ready.add(trigger.rule)
+                    elif entry[0] is not _UNRANKED:
                         continue
-                    ready.add(trigger.rule)
                 except LimitError:
                     raise
                 except Error:
@@ -149,11 +178,11 @@ class Agenda:
 
     def waiting(self, rule: Rule, budget: Budget) -> Iterator[Instance]:
         """The rule's matches that have yet to fire."""
-        self._budget.budget = budget
-        self._joins = PartialJoins()
         for trigger, row, time in self._seeds():
             if trigger.rule is rule:
-                yield from (match for _, match in _all(self._search(trigger, row, time)))
+                state = self.relations, None, budget, self.fired, PartialJoins()
+                search = trigger.search(False)(*state, row, time, time or self._store.version)
+                yield from (match for _, match in _all(search))
 
     def drop_dead_seeds(self) -> None:
         """Between runs nothing searches, but facts that come and go must leave nothing behind."""
@@ -198,13 +227,14 @@ class Agenda:
         heappop(heap)
 
     def _seeds(self) -> list[Seed]:
-        return [*(self._inherited or ()), *(e[4:7] for e in sorted(self._heap, key=_serial))]
+        if self._inherited is None:
+            return [(rule.everything, (), 0) for rule in self._code.productions]
+        return [*self._inherited, *(entry[4:7] for entry in sorted(self._heap, key=_serial))]
 
     def _rank_again(self, strategy: str, seed: int | None) -> None:
         self._strategy = None
         self.prefers_newest = strategy == "recent"
-        code = self._code
-        self._places = code.places_by_specificity if strategy == "specific" else code.places
+        self._places = self._code.ranking(strategy).places
         self._random, self._random_clocks = None, {}
         if strategy == "random":
             from random import Random
@@ -221,7 +251,7 @@ class Agenda:
             seeds += self._seeds_of_past_changes(rules)
         entries = [self._entry(*each) for each in seeds]
         heapify(entries)
-        self._heap, self._inherited, self._strategy = entries, None, strategy
+        self._heap, self._inherited, self._strategy = entries, [], strategy
 
     def _seeds_of_past_changes(self, rules: set[Rule]) -> Iterator[Seed]:
         """`recent` needs to know which change made each match true, so one search will not do."""
@@ -251,19 +281,14 @@ class Agenda:
         except Error:
             return True
 
+    def _is_of_use(self, trigger: Trigger, row: Row, time: int) -> bool:
+        if trigger.adds:
+            return not self._is_dead(trigger, row, time)
+        return trigger is trigger.rule.everything or self._may_match(trigger, row, time)
+
     def _tidy(self) -> None:
         """Forget the seeds and firings that removals have made pointless, or a long run leaks."""
-        self._keep(
-            [
-                entry
-                for entry in self._heap
-                if (
-                    not self._is_dead(*entry[4:7])
-                    if entry[4].adds
-                    else self._may_match(*entry[4:7])
-                )
-            ]
-        )
+        self._keep([entry for entry in self._heap if self._is_of_use(*entry[4:7])])
         earliest: dict[int, int] = {}
         for entry in self._heap:
             number = entry[4].rule.number

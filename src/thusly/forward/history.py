@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
+from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
 from thusly.compiler.effects import Fact
 from thusly.core.cells import Cell, Row
 from thusly.core.terms import Key, Variable
-from thusly.forward.productions import Instance, ProductionCode
+from thusly.forward.code import ProductionCode
+from thusly.forward.productions import Instance
 from thusly.syntax.model import Production
 
 Fired: TypeAlias = tuple[Instance, int, int]
@@ -40,8 +43,35 @@ class Removal(NamedTuple):
     serial: int
 
 
+class Sweep(NamedTuple):
+    """Firings that were made all at once, after `count` others and the store's `version`.
+
+    `written` has each new row of `key`, oldest first, with the place of its match.
+    """
+
+    version: int
+    count_before: int
+    matches: list[Instance]
+    key: Key | None
+    written: dict[Row, int]
+
+    def writer(self, row: Row, age: int) -> Fired:
+        place = self.written[row]
+        return self.matches[place], self.count_before + place + 1, age - 1
+
+    def latest_first(self) -> Iterator[Fired]:
+        writers = set(self.written.values())
+        version = self.version + len(writers)
+        for place in reversed(range(len(self.matches))):
+            version -= place in writers
+            yield self.matches[place], self.count_before + place + 1, version
+
+
 class History:
-    """`writers` is by the age of each fact that a firing wrote and that is still there."""
+    """`writers` is by the age of each fact that a single firing wrote and that is still there.
+
+    `sweeps` are kept whole, as there is at most one for each rule.
+    """
 
     def __init__(self, code: ProductionCode) -> None:
         self._code = code
@@ -50,6 +80,7 @@ class History:
         self.last: dict[int, Fired] = {}
         self.recent: deque[Fired] = deque(maxlen=_FIRINGS_KEPT)
         self.writers: dict[int, Fired] = {}
+        self.sweeps: list[Sweep] = []
         self.forgotten = 0
         self._removals: deque[tuple[Key, Row, int, Fired | None, Fired | None, int]] = deque()
 
@@ -58,7 +89,7 @@ class History:
         twin.count, twin.forgotten = self.count, self.forgotten
         twin.counts, twin.last = self.counts.copy(), self.last.copy()
         twin.recent, twin.writers = self.recent.copy(), self.writers.copy()
-        twin._removals = self._removals.copy()
+        twin.sweeps, twin._removals = self.sweeps.copy(), self._removals.copy()
         return twin
 
     def removed(self, key: Key, row: Row, age: int, remover: Fired | None) -> None:
@@ -66,6 +97,16 @@ class History:
         removals.append((key, row, age, self.writers.pop(age, None), remover, self.count))
         if len(removals) > _REMOVALS_KEPT:
             self.forgotten = removals.popleft()[5]
+
+    def times_fired(self, number: int) -> int:
+        swept = sum(len(each.matches) for each in self.sweeps if each.matches[0][0] == number)
+        return swept + self.counts.get(number, 0)
+
+    def writer(self, row: Row, age: int) -> Firing | None:
+        at = bisect_left(self.sweeps, age, key=attrgetter("version"))
+        if at and age <= (sweep := self.sweeps[at - 1]).version + len(sweep.written):
+            return self.firing(sweep.writer(row, age))
+        return self.firing(self.writers.get(age))
 
     def firing(self, fired: Fired | None) -> Firing | None:
         if fired is None:
@@ -78,14 +119,15 @@ class History:
     def latest_removals(self) -> Iterator[Removal]:
         """The removals on record, the latest first."""
         for key, row, age, writer, remover, serial in reversed(self._removals.copy()):
-            yield Removal(key, row, age, self.firing(writer), self.firing(remover), serial)
+            wrote = self.firing(writer) or self.writer(row, age)
+            yield Removal(key, row, age, wrote, self.firing(remover), serial)
 
     def latest(self, production: Production, bindings: Mapping[Variable, Cell]) -> Firing | None:
         """The production's latest firing on record that agrees with the bindings."""
         last = self.last.get(production.number)
-        if last is None:
-            return None
-        for fired in chain([last], reversed(self.recent), reversed(self.writers.values())):
+        singly = ([last], reversed(self.recent), reversed(self.writers.values())) if last else ()
+        swept = [s.latest_first() for s in self.sweeps if s.matches[0][0] == production.number]
+        for fired in chain(*singly, *swept):
             if fired[0][0] == production.number and agrees(self._code, fired[0], bindings):
                 return self.firing(fired)
         return None
@@ -102,15 +144,19 @@ def agrees(code: ProductionCode, match: Instance, bindings: Mapping[Variable, Ce
 
 
 class Deeds:
-    """One run's matches that have actions, the facts it `gained` by age, and those it `lost`."""
+    """One run's matches that have actions, and the facts that it gained and lost, by age.
 
-    __slots__ = ("_code", "acted", "gained", "lost")
+    What a sweep wrote is not in `gained`, so it is in `lost` if the run removed it again.
+    """
+
+    __slots__ = ("_code", "acted", "gained", "lost", "sweeps")
 
     def __init__(self, code: ProductionCode) -> None:
         self._code = code
         self.acted: list[Instance] = []
         self.gained: dict[int, Fact] = {}
-        self.lost: list[Fact] = []
+        self.lost: dict[int, Fact] = {}
+        self.sweeps: list[Sweep] = []
 
     def actions(self) -> Iterator[tuple[str, Row]]:
         for match in self.acted:
@@ -118,9 +164,20 @@ class Deeds:
             yield rule.action or "", rule.arguments(None, None, None, match)
 
     def added(self) -> Iterator[tuple[str, Row]]:
-        lost = set(self.lost)
-        return ((fact[0][0], fact[1]) for fact in self.gained.values() if fact not in lost)
+        return _difference(*self._net())
 
     def removed(self) -> Iterator[tuple[str, Row]]:
-        gained = set(self.gained.values()) if self.lost else ()
-        return ((fact[0][0], fact[1]) for fact in dict.fromkeys(self.lost) if fact not in gained)
+        return _difference(*reversed(self._net()))
+
+    def _net(self) -> tuple[dict[int, Fact], dict[int, Fact]]:
+        gained, lost = self.gained.copy(), self.lost.copy()
+        for sweep in self.sweeps:
+            for age, row in enumerate(sweep.written, sweep.version + 1):
+                if sweep.key is not None and lost.pop(age, None) is None:
+                    gained[age] = sweep.key, row
+        return dict(sorted(gained.items())), lost
+
+
+def _difference(facts: dict[int, Fact], others: dict[int, Fact]) -> Iterator[tuple[str, Row]]:
+    excluded = set(others.values())
+    return ((key[0], row) for key, row in facts.values() if (key, row) not in excluded)

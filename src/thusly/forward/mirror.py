@@ -18,7 +18,7 @@ from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
 from thusly.forward.closure import Closure
-from thusly.forward.productions import ProductionCode
+from thusly.forward.code import ProductionCode
 from thusly.store import Store
 
 Listener: TypeAlias = Callable[[Key, Row, bool, int], None]
@@ -81,7 +81,7 @@ class Mirror:
                 self._apply_next()
 
     def catch_up(self, budget: Budget, listener: Listener, *, events: bool, changes: bool) -> None:
-        """Report what the followed relations gain and lose: by each event, each change, or in all."""
+        """Report what the followed relations gain and lose: by event, by change, or in all."""
         behind = self.behind
         while len(behind) > _CHANGES_REPLAYED:
             self._apply_next()

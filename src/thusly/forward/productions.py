@@ -1,10 +1,9 @@
-"""Productions as code, and which of them each change wakes. All of it is shared and never changes."""
+"""One production as code: its searches, its postconditions, its action and its priority."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator
 from functools import cached_property, partial
-from operator import itemgetter
 from typing import Any, TypeAlias
 
 from thusly.compiler.effects import every_postcondition, write_effects
@@ -13,11 +12,10 @@ from thusly.compiler.module import Module
 from thusly.compiler.search_plan import has_age
 from thusly.compiler.searches import Sought, write_search
 from thusly.core.arithmetic import evaluate
-from thusly.core.cells import Row, freeze
+from thusly.core.cells import Row
 from thusly.core.errors import Error
-from thusly.core.terms import Key, Pattern, key_of, variables
-from thusly.forward.closure import ClosureCode
-from thusly.forward.splitting import Split, blocker, split, watched_rules
+from thusly.core.terms import Pattern, key_of, variables
+from thusly.forward.splitting import Split, blocker
 from thusly.syntax.binding import walk
 from thusly.syntax.conditions import Add, ForAll, Match, Not, Remove, Update
 from thusly.syntax.model import Rules
@@ -56,6 +54,7 @@ class Rule:
         self.watched = watched
         self.number = production.number
         self.variables = parts.variables
+        self.conditions = parts.conditions
         self.action = None if production.action is None else key_of(production.action)[0]
         self.priority = _fixed_priority(rules, production.priority)
         self.has_aged_facts = any(has_age(watched, each) for each in parts.conditions)
@@ -133,75 +132,6 @@ class Rule:
         emitter.unpack([None, *self.variables], "match")
         emitter.line(f"return {value(emitter)}")
         emitter.finish()
-
-
-class Switch:
-    """The triggers on one relation, by their constants, so that a row meets only those it fits."""
-
-    __slots__ = ("always", "by_constants")
-
-    def __init__(self, triggers: Iterable[tuple[Match, Trigger]]) -> None:
-        self.always: list[Trigger] = []
-        tables: dict[tuple[int, ...], dict[Any, list[Trigger]]] = {}
-        for seed, trigger in triggers:
-            cells = {at: freeze(arg) for at, arg in enumerate(seed.args) if not variables(arg)}
-            if cells:
-                table = tables.setdefault(tuple(cells), {})
-                table.setdefault(itemgetter(*cells)(cells), []).append(trigger)
-            else:
-                self.always.append(trigger)
-        self.by_constants = [(itemgetter(*columns), table) for columns, table in tables.items()]
-
-    def woken_by(self, row: Row) -> list[Trigger]:
-        woken = self.always
-        for select, table in self.by_constants:
-            if found := table.get(select(row)):
-                woken = woken + found if woken else found
-        return woken
-
-
-class ProductionCode:
-    """A program's productions.
-
-    `watched` holds the definitions that their conditions read, and `watched_reads` all that those
-    depend on, with None if that cannot be known.
-    """
-
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        splits = [split(rules, each) for each in rules.productions]
-        self.watched, self.watched_reads = watched_rules(rules, splits)
-        self.productions = [Rule(rules, self.watched, each) for each in splits]
-        self.writes: set[Key] = set().union(*(each.writes for each in self.productions))
-
-        seeded: dict[tuple[Key, bool], list[tuple[Match, Trigger]]] = {}
-        for rule in self.productions:
-            for trigger in rule.triggers:
-                if seed := trigger.sought.seed:
-                    seeded.setdefault((seed.key, trigger.adds), []).append((seed, trigger))
-        self.on_addition = {key: Switch(found) for (key, adds), found in seeded.items() if adds}
-        self.on_removal = {key: Switch(found) for (key, adds), found in seeded.items() if not adds}
-        self.followed = [
-            key for key in self.watched.definitions if {(key, True), (key, False)} & seeded.keys()
-        ]
-
-        self.places = list(range(len(splits) + 1))
-        self.places_by_specificity = self.places.copy()
-        by_specificity = sorted(rules.productions, key=lambda each: -each.specificity)
-        for place, production in enumerate(by_specificity, 1):
-            self.places_by_specificity[production.number] = place
-
-    @cached_property
-    def watched_code(self) -> ClosureCode:
-        return ClosureCode(self.watched)
-
-    def rule_of(self, match: Instance) -> Rule:
-        rule: Rule = self.productions[match[0] - 1]
-        return rule
-
-    def source(self) -> str:
-        newest = self.rules.strategy == "recent"
-        return "\n\n".join(rule.listing(newest) for rule in self.productions)
 
 
 def _fixed_priority(rules: Rules, priority: Pattern) -> Any:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Literal, TypeAlias
 
 from thusly.compiler.effects import Fact
@@ -15,13 +16,15 @@ from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key, Variable
 from thusly.forward.agenda import Agenda
 from thusly.forward.closure import Closure
+from thusly.forward.code import ProductionCode
 from thusly.forward.firing import blame, call_handler, refuse_clashes
-from thusly.forward.history import Deeds, Fired, Firing, History, Removal, agrees
+from thusly.forward.history import Deeds, Fired, Firing, History, Removal, Sweep, agrees
 from thusly.forward.mirror import Mirror
-from thusly.forward.productions import Instance, ProductionCode, Rule
+from thusly.forward.productions import Instance, Rule
+from thusly.forward.sweeps import SweepCode
 from thusly.forward.tracing import Trace
 from thusly.results.run import Run
-from thusly.store import Store
+from thusly.store import KeyClash, Store
 from thusly.syntax.model import Production
 
 __all__ = ["ProductionCode", "Runner"]
@@ -30,6 +33,7 @@ Handlers: TypeAlias = Mapping[str, Callable[..., object]]
 Status: TypeAlias = Literal["complete", "halted", "limit"]
 
 _FIRINGS_FOR_EACH_FACT = 100
+_MOST_SWEPT = 2_000_000
 _RULES_NAMED = 5
 
 
@@ -51,6 +55,7 @@ class Runner:
         self._deeds: Deeds | None = None
         self._trace: Trace | None = None
         self._firing: Fired | None = None
+        self._is_sweeping = False
         if code.productions:
             store.watch(None, self._changed)
 
@@ -73,7 +78,7 @@ class Runner:
         self, *, strategy: str, seed: int | None, trace: bool, handlers: Handlers, budget: Budget
     ) -> Run:
         if self._deeds is not None:
-            hint = "The run that called the handler goes on to fire whatever the handler's facts match."
+            hint = "The run that called it goes on to fire whatever the handler's facts match."
             raise Error("a handler cannot start a run of its own knowledge base", hint=hint)
         deeds, before = Deeds(self._code), self._history.count
         status: Status
@@ -84,8 +89,8 @@ class Runner:
             # Handlers are the caller's code, and may need the collector.
             with nullcontext() if handlers else collector_paused():
                 self._closure.update(budget)
-                self._begin(strategy, seed, budget)
-                status = self._cycle(deeds, handlers, budget, strategy == "recent")
+                sweeps = self._begin(strategy, seed, budget)
+                status = self._cycle({} if trace else sweeps, deeds, handlers, budget)
                 self._closure.update(budget)
         except LimitError as error:
             self._agenda.abandon_searches()
@@ -99,7 +104,8 @@ class Runner:
         cycles = tuple(tracer.cycles) if tracer else ()
         return Run(status, self._history.count - before, deeds, message, cycles)
 
-    def _begin(self, strategy: str, seed: int | None, budget: Budget) -> None:
+    def _begin(self, strategy: str, seed: int | None, budget: Budget) -> Mapping[Rule, SweepCode]:
+        """Get ready for a run, and give the rules that it may sweep."""
         if self._mirror is None and self._code.watched.definitions:
             mirror = Mirror(self._code, self._store, self._solver)
             if strategy == "recent":
@@ -107,43 +113,93 @@ class Runner:
             else:
                 mirror.copy_facts()
             self._agenda.relations, self._mirror = mirror.relations, mirror
-        self._agenda.begin(strategy, seed, budget)
-        self._catch_up(budget, strategy == "recent")
+        may_sweep = self._agenda.begin(strategy, seed, budget)
+        self._catch_up(budget)
+        return self._code.ranking(strategy).sweeps if may_sweep else {}
 
-    def _catch_up(self, budget: Budget, is_recent: bool) -> None:
+    def _catch_up(self, budget: Budget) -> None:
         if self._mirror is not None:
             # Until a match has fired, nothing hangs on whether it stayed true.
-            has_fired = self._history.count > 0
-            self._mirror.catch_up(budget, self._agenda.changed, events=has_fired, changes=is_recent)
+            agenda, has_fired = self._agenda, self._history.count > 0
+            self._mirror.catch_up(
+                budget, agenda.changed, events=has_fired, changes=agenda.prefers_newest
+            )
 
-    def _cycle(self, deeds: Deeds, handlers: Handlers, budget: Budget, is_recent: bool) -> Status:
-        agenda, mirror, trace, rules = (
-            self._agenda,
-            self._mirror,
-            self._trace,
-            self._code.productions,
-        )
-        history = self._history
-        last = None
-        if budget.max_steps is None and rules:
-            facts = sum(map(len, self._store.relations.values()))
-            last = history.count + limits.FIRINGS.value + _FIRINGS_FOR_EACH_FACT * facts
-        while (match := agenda.winner()) is not None:
-            budget.spend()
-            if history.count == last:
-                raise limits.FIRINGS.spent("the run")
-            if trace:
-                trace.record(agenda.conflict_set(), match)
-            halts = self._fire(rules[match[0] - 1], match, deeds, handlers, budget)
-            if mirror is not None and mirror.behind:
-                self._catch_up(budget, is_recent)
-            if halts:
+    def _cycle(
+        self, sweeps: Mapping[Rule, SweepCode], deeds: Deeds, handlers: Handlers, budget: Budget
+    ) -> Status:
+        agenda, mirror, trace, history = self._agenda, self._mirror, self._trace, self._history
+        rules = self._code.productions
+        last = history.count + self._most_firings(budget)
+        halts = False
+        while not halts and (winner := agenda.winner(sweeps)) is not None:
+            if isinstance(winner, Rule):
+                room = last - history.count
+                if winner.action in handlers or not self._sweep(
+                    winner, sweeps[winner], room, deeds, budget
+                ):
+                    agenda.start(winner)
+            else:
+                budget.spend()
+                if history.count == last:
+                    raise limits.FIRINGS.spent("the run")
                 if trace:
-                    trace.record(agenda.conflict_set(), None)
-                return "halted"
+                    trace.record(agenda.conflict_set(), winner)
+                halts = self._fire(rules[winner[0] - 1], winner, deeds, handlers, budget)
+            if mirror is not None and mirror.behind:
+                self._catch_up(budget)
         if trace:
-            trace.record((), None)
-        return "complete"
+            trace.record(agenda.conflict_set(), None)
+        return "halted" if halts else "complete"
+
+    def _most_firings(self, budget: Budget) -> int:
+        if budget.max_steps is not None or not self._code.productions:
+            return sys.maxsize
+        facts = sum([len(each.rows) for each in self._store.relations.values()])
+        return limits.FIRINGS.value + _FIRINGS_FOR_EACH_FACT * facts
+
+    def _sweep(self, rule: Rule, code: SweepCode, room: int, deeds: Deeds, budget: Budget) -> bool:
+        """Fire all the rule's matches, or none if that would meet an error or the budget."""
+        if budget.max_steps is not None:
+            room = min(budget.max_steps - budget.steps, _MOST_SWEPT)
+        try:
+            found = code.find(self._agenda.relations, None, budget, room)
+        except LimitError:
+            raise
+        except Error:
+            return False
+        if found is None:
+            return False
+        if not found[0]:
+            self._agenda.swept(rule)
+            return True
+        budget.spend(0)
+        sweep = Sweep(self._store.version, self._history.count, found[0], code.key, found[1])
+        try:
+            self._commit_sweep(rule, sweep, deeds)
+        except KeyClash:
+            return False
+        except BaseException:
+            with suppress(KeyClash):
+                self._commit_sweep(rule, sweep, deeds)
+            raise
+        finally:
+            self._is_sweeping = False
+        budget.steps += len(sweep.matches)
+        return True
+
+    def _commit_sweep(self, rule: Rule, sweep: Sweep, deeds: Deeds) -> None:
+        history = self._history
+        if sweep.key is not None:
+            self._is_sweeping = True
+            self._store.tell_all(sweep.key, list(sweep.written))
+        self._agenda.swept(rule)
+        if history.count == sweep.count_before:
+            history.count += len(sweep.matches)
+            history.sweeps.append(sweep)
+            deeds.sweeps.append(sweep)
+            if rule.action is not None:
+                deeds.acted += sweep.matches
 
     def _fire(
         self, rule: Rule, match: Instance, deeds: Deeds, handlers: Handlers, budget: Budget
@@ -213,6 +269,11 @@ class Runner:
         self._firing = None
 
     def _changed(self, key: Key, row: Row, added: bool) -> None:
+        if self._is_sweeping:
+            # Only rules that have yet to start can read the row, so it leaves no seed.
+            if self._mirror is not None:
+                self._mirror.note(key, row, added, self._store.version, self._store.version)
+            return
         store, firing, deeds = self._store, self._firing, self._deeds
         if not added:
             _, _, age, time = store.removals[-1]
@@ -227,7 +288,7 @@ class Runner:
         elif added:
             deeds.gained[age] = key, row
         elif deeds.gained.pop(age, None) is None:
-            deeds.lost.append((key, row))
+            deeds.lost[age] = key, row
         if self._trace is not None:
             self._trace.changed((key, row), added)
         if self._mirror is not None:
@@ -253,7 +314,7 @@ class Runner:
     def writer(self, key: Key, row: Row) -> Firing | None:
         """The firing that wrote a fact which is still there."""
         age = self._store.told(key).rows.get(row)
-        return None if age is None else self._history.firing(self._history.writers.get(age))
+        return None if age is None else self._history.writer(row, age)
 
     def latest_removals(self) -> Iterator[Removal]:
         return self._history.latest_removals()
@@ -264,7 +325,7 @@ class Runner:
         return self._history.forgotten
 
     def fired(self, production: Production) -> int:
-        return self._history.counts.get(production.number, 0)
+        return self._history.times_fired(production.number)
 
     def latest(self, production: Production, bindings: Mapping[Variable, Cell]) -> Firing | None:
         return self._history.latest(production, bindings)
@@ -274,6 +335,6 @@ class Runner:
         if not self.fired(production):
             return False
         budget = Budget()
-        self._catch_up(budget, self._agenda.prefers_newest)
+        self._catch_up(budget)
         waiting = self._agenda.waiting(self._code.productions[production.number - 1], budget)
         return not any(agrees(self._code, match, bindings) for match in waiting)

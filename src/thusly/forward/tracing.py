@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from thusly.compiler.effects import Fact
 from thusly.core.values import Term, fact_term
-from thusly.forward.productions import Instance, ProductionCode, Rule
+from thusly.forward.code import ProductionCode
+from thusly.forward.productions import Instance, Rule
 from thusly.results.cycle import Cycle
 from thusly.store import Store
 

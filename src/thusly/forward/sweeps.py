@@ -1,0 +1,73 @@
+"""Productions whose matches can all fire at once, with the outcome of firing them one by one.
+
+That is so when a rule adds one fact at most, and neither it nor any rule ahead of it reads that
+relation: under `order` and `specific`, nothing can then come between two of its firings.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeAlias
+
+from thusly.compiler.module import Module
+from thusly.compiler.searches import relations_read
+from thusly.compiler.sweeps import write_sweep
+from thusly.core.cells import Row
+from thusly.core.terms import Key, variables
+from thusly.forward.productions import Instance, Rule
+from thusly.syntax.conditions import Add, Match
+from thusly.syntax.dependencies import depends_on
+
+Swept: TypeAlias = tuple[list[Instance], dict[Row, int]]
+
+_RULES_FOR_AN_INDEX = 5
+
+
+class SweepCode:
+    """`key` is the relation that the rule adds to, if any."""
+
+    def __init__(self, rule: Rule, add: Add | None, *, indexed: bool) -> None:
+        self._rule = rule
+        self._add = add
+        self._indexed = indexed
+        self.key = add.key if add else None
+
+    @cached_property
+    def find(self) -> Callable[..., Swept | None]:
+        module, rule = Module(), self._rule
+        write_sweep(module, rule.watched, "sweep", rule.everything.sought, self._add, self._indexed)
+        find: Callable[..., Swept | None] = module.load()["sweep"]
+        return find
+
+
+def sweeps_among(rules: list[Rule], places: list[int]) -> dict[Rule, SweepCode]:
+    """The rules that may be swept, when equal priorities go by `places`."""
+    # A rule whose priority varies may come ahead of any other.
+    ranked = sorted(
+        rules, key=lambda r: (r.priority is not None, -(r.priority or 0), places[r.number])
+    )
+    gates = Counter(map(_gate, rules))
+    read: set[Key | None] = set()
+    sweeps = {}
+    for rule in ranked:
+        read |= depends_on(rule.watched, set(relations_read(rule.conditions)) - read)
+        match rule.production.postconditions:
+            case ():
+                add = None
+            case (Add() as add,) if add.key not in read and None not in read:
+                pass
+            case _:
+                continue
+        if rule.priority is not None:
+            sweeps[rule] = SweepCode(rule, add, indexed=gates[_gate(rule)] >= _RULES_FOR_AN_INDEX)
+    return sweeps
+
+
+def _gate(rule: Rule) -> tuple[Key, tuple[int, ...]] | None:
+    """The relation of the rule's first fact, and the columns where it has constants."""
+    first = next((each for each in rule.conditions if isinstance(each, Match)), None)
+    if first is None:
+        return None
+    return first.key, tuple(at for at, arg in enumerate(first.args) if not variables(arg))
