@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 
 from thusly.backward import control, scanning
 from thusly.backward.catalogue import builtin_names
+from thusly.backward.copying import copy_term
 from thusly.backward.frames import Frame, Site
 from thusly.backward.linking import UnknownProcedure
+from thusly.backward.unification import bindings_to_unify
 from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.source import Span
-from thusly.core.terms import Key, indicator, key_of
+from thusly.core.terms import CyclicTermError, Key, Term, Var, deref, indicator, key_of
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
@@ -58,22 +60,32 @@ def _is_users(clause: Clause) -> bool:
 
 def _span_of(site: Site) -> Span | None:
     if site.clause is None or site.goal is None:
-        return site.clause and site.clause.span
+        return site.clause.span if site.clause else None
     return _goal_span(site.clause, key_of(site.goal), site.goal) or site.clause.span
 
 
-def _goal_span(clause: Clause, key: Key, goal: object = None) -> Span | None:
-    """Where the clause has this very goal, or else the first with the key."""
+def _goal_span(clause: Clause, key: Key, goal: Term = None) -> Span | None:
+    """Where the clause has this very goal, or else the first of which it may be an instance."""
     first = None
     stack = list(clause.node.args[:0:-1]) if clause.node and clause.body != "true" else []
     while stack:
         node = stack.pop()
         if node.term is goal:
             return node.span
-        if node.key == key:
-            first = first or node.span
+        if first is None and node.key == key:
+            fits = (
+                goal is None or bindings_to_unify(copy_term(node.term), _term_of(goal)) is not None
+            )
+            first = node.span if fits else None
         stack += reversed(node.args)
     return first
+
+
+def _term_of(goal: Term) -> Term:
+    try:
+        return copy_term(goal)
+    except CyclicTermError:
+        return Var()
 
 
 def _call_site(m: Machine, key: Key, frame: Frame) -> Span | None:
@@ -108,6 +120,9 @@ def culprits(m: Machine, frames: Iterable[Frame]) -> str | None:
         key = frame[3].key if frame[0] is scanning.try_entry else keys.get(frame[0])
         if key := key or (site and site.key):
             counts[key] += 1
+        if frame[0] is control.start_call or key == ("catch", 3):
+            goal = deref(frame[3] if key is None else frame[2])
+            counts[key_of(goal)] += type(goal) in (tuple, str)
     counts.update(each.table.tabled.key for each in m.search.tabling.evaluations[-100:])
     ranked = [(key, count) for key, count in counts.most_common() if m.is_users(key)]
     ranked = ranked or counts.most_common(1)

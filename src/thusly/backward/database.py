@@ -13,7 +13,7 @@ from thusly.core.budget import collector_paused
 from thusly.core.cells import Row, Struct, freeze, thaw
 from thusly.core.source import Span
 from thusly.core.terms import Key, Term, Var, Variable, make_term, map_leaves
-from thusly.store import Store
+from thusly.store import KeyClash, Store
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
@@ -101,8 +101,14 @@ class Predicate:
         return [e for e in found if e.body is None and identical(("", *e.args), wanted)]
 
     def outdate_readers(self) -> None:
-        while self.readers:
-            self.readers.pop().outdate()
+        for reader in self.readers:
+            reader.outdate()
+        self.readers.clear()
+
+    def repair(self) -> None:
+        """Make all that is kept about the clauses agree, after Ctrl-C cut a change short."""
+        if self._entries is not None:
+            self._entries.rebuild()
 
     def clauses(self) -> Sequence[Clause]:
         if self.written is not None:
@@ -133,14 +139,17 @@ class Mirror(Predicate):
     """A relation of the store, as clauses. Repeats, and clauses that are not facts, stay here."""
 
     def take(self, entries: list[Entry]) -> None:
+        self._file_by_row(entries)
+        super().take(entries)
+        self.database.store.watch(self.key, self._follow)
+
+    def _file_by_row(self, entries: list[Entry]) -> None:
         self._first = {entry.row: entry for entry in reversed(entries)}
         self._repeats: dict[Row | None, dict[Entry, None]] = {}
         if len(self._first) < len(entries):
             for entry in entries:
                 if entry.row is not None and self._first[entry.row] is not entry:
                     self._repeats.setdefault(entry.row, {})[entry] = None
-        super().take(entries)
-        self.database.store.watch(self.key, self._follow)
 
     def _first_entries(self) -> list[Entry]:
         told = self.database.store.told(self.key).rows
@@ -151,19 +160,35 @@ class Mirror(Predicate):
         return list(map(entry_of_row, rows))
 
     def _follow(self, key: Key, row: Row, added: bool) -> None:
-        if added == (row in self._first):
-            return
-        if added:
-            entry = entry_of_row(row)
-            self.entries.add(entry)
-            self._first[row] = entry
-        else:
-            for entry in (self._first[row], *self._repeats.pop(row, ())):
-                if entry.died == ALIVE:
-                    self.entries.remove(entry)
-            del self._first[row]
         if self.readers:
             self.outdate_readers()
+        if added == (row in self._first):
+            return
+        try:
+            if added:
+                entry = self._first[row] = entry_of_row(row)
+                self.entries.add(entry)
+            else:
+                self.entries.remove(self._first.pop(row))
+                for entry in self._repeats.pop(row, ()):
+                    self.entries.remove(entry)
+        except BaseException:
+            self.repair()
+            raise
+
+    def repair(self) -> None:
+        if self._entries is None:
+            return
+        entries, told = self._entries, self.database.store.told(self.key).rows
+        entries.rebuild()
+        for entry in entries:
+            if entry.row is not None and entry.row not in told:
+                entries.remove(entry)
+        present = {entry.row for entry in entries}
+        for row in told:
+            if row not in present:
+                entries.add(entry_of_row(row))
+        self._file_by_row(list(entries))
 
     def add(self, entry: Entry, in_front: bool = False) -> None:
         if entry.body is not None:
@@ -176,17 +201,15 @@ class Mirror(Predicate):
         self.touched = True
         if row in self._first:
             self._repeats.setdefault(row, {})[entry] = None
+            self.outdate_readers()
         else:
+            self._first[row] = entry
             try:
-                self._first[row] = entry
                 store.tell(self.key, row)
-            except BaseException:
+            except KeyClash:
                 del self._first[row]
-                self._follow(self.key, row, row in store.told(self.key))
                 raise
         entries.add(entry, in_front)
-        if self.readers:
-            self.outdate_readers()
 
     def remove(self, entry: Entry) -> None:
         row = entry.row

@@ -159,7 +159,7 @@ class Translation:
 
 
 def clauses_of(rules: Rules, key: Key, bound: int) -> list[Clause]:
-    """A relation's definitions as clauses, for calls whose ground columns are the bits of `bound`."""
+    """A relation's definitions as clauses. The bits of `bound` are the call's ground columns."""
     stratum = next((each for each in rules.strata if key in each.keys), None)
     translation = Translation(rules, stratum.keys if stratum and stratum.recursive else ())
     record = rules.records.get(key)

@@ -1,4 +1,4 @@
-"""A predicate's clauses, indexed on whichever arguments a call binds, under the logical update view.
+"""Clauses, indexed on whichever arguments a call binds, under the logical update view.
 
 Clauses are kept in chains of cells `[entry, next]`. A call holds its cell and the time it began,
 and sees the entries that were alive then. Cells are never unlinked: the chain's start moves past
@@ -77,7 +77,8 @@ def key_at(term: Term, depth: int) -> Any:
 def _new_chain(entries: Sequence[Entry]) -> Chain:
     if not entries:
         return [None, None, 0, 0]
-    cell = last = [entries[-1], None]
+    last: list[Any] = [entries[-1], None]
+    cell = last
     for entry in entries[-2::-1]:
         cell = [entry, cell]
     return [cell, last, len(entries), 0]
@@ -212,7 +213,7 @@ class ClauseList:
             for index in self._indexes.values():
                 index.extend((entry,))
         except BaseException:
-            self._rebuild()
+            self.rebuild()
             raise
 
     def remove(self, entry: Entry) -> None:
@@ -225,10 +226,10 @@ class ClauseList:
             for index in self._indexes.values():
                 index.remove(entry)
         except BaseException:
-            self._rebuild()
+            self.rebuild()
             raise
 
-    def _rebuild(self) -> None:
+    def rebuild(self) -> None:
         """Make counts and indexes agree with the entries, after Ctrl-C cut a change short."""
         entries = list(self)
         self.chain[:] = _new_chain(entries)

@@ -150,6 +150,10 @@ class Search:
             self._frame = None
             while self.tabling.evaluations:
                 self.tabling.abandon(m)
+            if not isinstance(error, Error):
+                for predicate in filter(None, m.database.predicates.values()):
+                    predicate.repair()
+                m.linker.drop_tables()
             self.drop_choices()
             self._unbind()
 

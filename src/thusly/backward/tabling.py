@@ -128,12 +128,14 @@ class Tabled:
         if search is not None and search.tabling.evaluations:
             search.tabling.outdated.add(self)
             return
-        stack = [self]
+        dropped, stack = {self}, [self]
         while stack:
             tabled = stack.pop()
             tabled.complete.clear()
             tabled.by_key.clear()
-            stack += tabled.readers
+            stack += tabled.readers - dropped
+            dropped |= tabled.readers
+        for tabled in dropped:
             tabled.readers.clear()
 
     def call(self, frame: Frame) -> Frame:

@@ -1,4 +1,4 @@
-"""Instructions as Python. A function runs up to a call; the rest becomes that call's continuation."""
+"""Instructions as Python. A function runs up to a call, and the rest is its continuation."""
 
 from __future__ import annotations
 

@@ -56,7 +56,7 @@ class Inliner:
         out, terms = self._out, self._terms
         out.site = test.site
         name, arity = key_of(test.goal)
-        args = test.goal[1:] if arity else ()
+        args: Pattern = test.goal[1:] if arity else ()
         if arity == 1 and name in _TYPE_TESTS:
             out.check(_TYPE_TESTS[name].format(terms.value(args[0], scope)))
         elif arity == 2 and name == "=":

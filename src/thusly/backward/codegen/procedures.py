@@ -46,7 +46,7 @@ class _Lowered(NamedTuple):
 def compile_predicate(
     target: Target, clauses: Sequence[Clause], environment: Environment, may_loop: bool = True
 ) -> Unit | None:
-    """The predicate's code, or None if it is too large. With `may_loop` it calls itself directly."""
+    """The predicate's code, or None if it is too large. `may_loop` lets it loop on itself."""
     if len(clauses) > _MOST_CLAUSES:
         return None
     try:
