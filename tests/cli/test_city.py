@@ -112,7 +112,7 @@ def test_an_edited_copy_of_the_rules_changes_the_answer(thusly_cli):
 def test_an_endless_rule_ends_at_the_budget(thusly_cli):
     Path("endless.rules").write_text("IF at(S, A) AND N is S + 10 THEN at(N, A) AND NOT at(S, A).")
     result = thusly_cli(*ACROSS, "--rules", "endless.rules", "--max-steps", 500, "--json")
-    assert (result.status, result.json["status"]) in [(3, "limit"), (1, "impossible")]
+    assert (result.status, result.json["status"]) == (3, "limit")
 
 
 def test_a_wrong_file_gives_its_place_and_no_route(thusly_cli):

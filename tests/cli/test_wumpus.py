@@ -51,7 +51,7 @@ def test_why_is_in_the_caves_words(thusly_cli):
         ("tell", "two numbers"),
         ("safe 2", "two numbers"),
         ("safe 2 2 2", "comes after the square"),
-        ("saef 2 2", "Did you mean `safe`?"),
+        ("dedly 2 2", "Did you mean `deadly`?"),
         ("save", "name is needed"),
         ("save no/folder.txt", "cannot write"),
         ("load absent.txt", "cannot read"),

@@ -119,7 +119,8 @@ def print_sentence(sentence: str) -> None:
 
 def choice(conflict_set: Sequence[str | int], fired: str | int | None) -> tuple[str, str]:
     """The last two cells of a cycle's row."""
-    return ", ".join(map(str, conflict_set)), "halt" if fired is None else str(fired)
+    unfired = "none" if conflict_set else "halt"
+    return ", ".join(map(str, conflict_set)), unfired if fired is None else str(fired)
 
 
 def effort(mode: str, strategy: str, expanded: int, seconds: float) -> str:
@@ -149,12 +150,16 @@ class Prompt:
         if self.interactive and sys.stdout.isatty():
             from prompt_toolkit import PromptSession
             from prompt_toolkit.completion import WordCompleter
+            from prompt_toolkit.output.vt100 import Vt100_Output
+            from prompt_toolkit.shortcuts import CompleteStyle
 
             session: PromptSession[str] = PromptSession(
                 completer=WordCompleter(list(words), ignore_case=True) if words else None,
-                complete_while_typing=False,
-                reserve_space_for_menu=0,
+                complete_style=CompleteStyle.READLINE_LIKE,
             )
+            if isinstance(session.output, Vt100_Output):
+                # One line needs no cursor position, and not every terminal tells it.
+                session.output.enable_cpr = False
             self._read = session.prompt
 
     def ask(self, question: str) -> str:

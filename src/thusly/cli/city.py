@@ -152,7 +152,7 @@ def _print_route(city: City, route: Route, trace: bool, plain_ascii: bool) -> No
     from thusly.worlds.city.board import draw_city
 
     if route.status != "found":
-        boards.print_sentence(f"{route.headline()}: {route.message}.")
+        boards.print_sentence(f"{route.headline()}: {route.message}. {route.hint or ''}")
     elif route.plan:
         output.say(f"{route.headline()}.")
         boards.print_wrapped("Plan:  ", route.plan, " ")

@@ -72,6 +72,8 @@ def command(
         output.emit_json(journey.to_json(trace=trace or not tour))
     else:
         _print_journey(journey, trace or not tour, plain_ascii)
+        if tour and size is None:
+            output.note("For a larger board, add --size 8.")
     output.finish(boards.EXIT_STATUS[journey.status])
 
 
@@ -93,7 +95,7 @@ def _print_journey(journey: Journey, trace: bool, plain_ascii: bool) -> None:
         output.say(f"{journey.headline()}.")
         boards.print_wrapped("Squares: ", journey.path, ", ")
     else:
-        boards.print_sentence(f"{journey.headline()}: {journey.message}.")
+        boards.print_sentence(f"{journey.headline()}: {journey.message}. {journey.hint or ''}")
     output.say(boards.effort(journey.mode, journey.strategy, journey.expanded, journey.seconds))
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
+import textwrap
 from collections.abc import Callable
 from functools import partial
 
@@ -178,7 +181,11 @@ class Session:
 
     def _why(self, rest: Span) -> None:
         square = self._square(rest)
-        output.say("\n".join(map(str, self.cave.why(square))) or f"{square} has no verdict.")
+        lines = [line for reason in self.cave.why(square) for line in reason.lines()]
+        for line in lines or [f"{square} has no verdict."]:
+            hanging = " " * (len(line) - len(line.lstrip()) + 4)
+            folded = textwrap.fill(line, boards.width(), subsequent_indent=hanging)
+            output.say(folded if sys.stdout.isatty() else line)
 
     def _show_odds(self, rest: Span) -> None:
         if _words(rest):
@@ -191,14 +198,20 @@ class Session:
         boards.print_board(draw_cave(self.cave, odds, **boards.room(self._plain_ascii)))
         if odds is None:
             return
-        unvisited = [square for square in odds.chances if square not in self.cave.percepts]
-        # Rounded, so that equal risks are in the order of their squares.
-        unvisited.sort(key=lambda square: (round(odds.chances[square].risk, 9), square))
+        visited = self.cave.percepts
+        frontier = {
+            near for x, y in visited for near in ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1))
+        }
+        # Rounded, so that equal risks stay in the order of their squares.
+        unvisited = sorted(
+            (square for square in odds.chances if square not in visited),
+            key=lambda at: (at not in frontier, round(odds.chances[at].risk, 9), at),
+        )
         if unvisited:
-            output.say()
+            output.say("\nSafest first: the squares beside a visited one, and then the others.")
             self._list_odds(odds, unvisited[:_ODDS_ROWS])
-        if riskier := unvisited[_ODDS_ROWS:]:
-            output.say(f"... and {len(riskier):,} more that are no safer. For any one: odds X Y.")
+        if rest := len(unvisited[_ODDS_ROWS:]):
+            output.say(f"... and {counted(rest, 'more square')}. For any one of them: odds X Y.")
 
     def _list_odds(self, odds: RiskMap, squares: list[Square]) -> None:
         header = ["Square", *(name.capitalize() for name in Chances._fields)]
@@ -230,9 +243,7 @@ def _words(rest: Span) -> list[Span]:
 
 
 def _file_name(rest: Span) -> str:
-    from os.path import expanduser
-
     name = rest.text.strip().strip("\"'")
     if not name:
         raise Error("a file's name is needed", hint="For example: save cave.txt")
-    return expanduser(name)
+    return os.path.expanduser(name)

@@ -65,7 +65,7 @@ def boxed(
 
 def label_step(cell_size: float, room: float) -> int:
     """Every how many cells a label that needs `room` fits: 1, 2, 5, 10, 20, 50 and so on."""
-    steps = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
+    steps: Iterable[int] = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
     return next(step for step in steps if step * cell_size >= room)
 
 

@@ -11,7 +11,7 @@ from thusly.core.source import Span
 MOST_PROBLEMS = 20
 """A reader stops here: with more mistakes than this, it was given the wrong file."""
 
-_TITLE = re.compile(r"""[\s"'=*-]*[^\W\d_]{3}""")
+_TITLE = re.compile(r"""[\s"'=*-]*[^\W\d_]{2}""")
 
 
 def whole_number(text: str) -> int | None:

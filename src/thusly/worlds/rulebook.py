@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from thusly.api import Program, parse
 from thusly.core.errors import Error, Problem
 from thusly.core.files import read_text
+from thusly.worlds.wording import listed
+
+_START_OVER = "Start from a copy of the rules that --show-rules prints."
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Rulebook:
     text: str
     name: str
     allow_files: bool = False
+    _tabled: dict[str, Program] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def built_in(cls, world: str, name: str) -> Rulebook:
@@ -33,6 +37,13 @@ class Rulebook:
     def program(self) -> Program:
         return parse(self.text, name=self.name, allow_files=self.allow_files, warn=False)
 
+    def tabling(self, predicate: str) -> Program:
+        """The same program, which works out one `name/arity` once until the facts change."""
+        if predicate not in self._tabled:
+            text = f"{self.text}\n:- table {predicate}."
+            self._tabled[predicate] = replace(self, text=text).program
+        return self._tabled[predicate]
+
     @property
     def lines(self) -> dict[str | int, tuple[int, int]]:
         """The first and last line of each production, by its name."""
@@ -40,17 +51,16 @@ class Rulebook:
 
     def require(self, needs: Mapping[tuple[str, int], str]) -> None:
         """Refuse rules that lack a predicate. `needs` says what each is for."""
-        lacking = [
-            Problem(
-                f"these rules have no `{name}/{arity}`, {purpose}",
-                self.name,
-                hint="Start from a copy of the rules that --show-rules prints.",
-            )
-            for (name, arity), purpose in needs.items()
-            if not self.program.defines(name, arity)
-        ]
+        lacking = [key for key in needs if not self.program.defines(*key)]
+        names = [f"`{name}/{arity}`" for name, arity in lacking]
+        if len(lacking) == 1:
+            raise self.mistake(f"these rules have no {names[0]}, {needs[lacking[0]]}", _START_OVER)
         if lacking:
-            raise Error.of(lacking)
+            raise self.mistake(f"these rules lack {listed(names)}", _START_OVER)
+
+    def require_productions(self) -> None:
+        if not self.program.productions:
+            raise self.mistake("these rules have no production (IF ... THEN ...)", _START_OVER)
 
     def mistake(self, message: str, hint: str, rule: str | int | None = None) -> Error:
         """The error for rules that gave an answer which their world cannot show."""

@@ -15,7 +15,7 @@ RED = "#c0271d"
 GREEN = "#1b7340"
 GOLD = "#f2b705"
 
-MARGIN = 48
+_MARGIN = 48
 _LEGEND_ROW = 26
 _LETTER_WIDTH = 7.2
 
@@ -25,16 +25,22 @@ Sample = Callable[[float, float], None]
 
 
 class Picture:
-    """A board of the given size, with its top left at (0, 0), under a caption."""
+    """A board of the given size, with its top left at (0, 0), between a caption and a legend.
 
-    def __init__(self, width: float, height: float, caption: str) -> None:
+    `above` and `below` keep room for marks and labels that stand outside the board.
+    """
+
+    def __init__(
+        self, width: float, height: float, caption: str, above: int = 0, below: int = 0
+    ) -> None:
         self._width = max(width, len(caption) * _LETTER_WIDTH * 1.15, 320)
-        self._bottom = height + MARGIN
+        self._top = -above - 44
+        self._bottom = height + below + _LEGEND_ROW
         self._caption = caption
         self._elements: list[str] = []
-        self.text(0, -MARGIN + 8, caption, 15, text_anchor="start", font_weight="bold")
+        self.text(0, self._top + 24, caption, 15, text_anchor="start", font_weight="bold")
 
-    def add(self, tag: str, content: str | None = None, **attributes: object) -> None:
+    def add(self, tag: str, content: str | None = None, /, **attributes: object) -> None:
         listed = "".join(
             f' {name.replace("_", "-")}="{escape(_brief(value))}"'
             for name, value in attributes.items()
@@ -77,8 +83,8 @@ class Picture:
             x += length + 12
 
     def __str__(self) -> str:
-        left, top = -MARGIN, -MARGIN - 16
-        width, height = round(self._width + 2 * MARGIN), round(self._bottom + _LEGEND_ROW - top)
+        left, top = -_MARGIN, self._top
+        width, height = round(self._width + 2 * _MARGIN), round(self._bottom + _LEGEND_ROW - top)
         size = f'width="{width}" height="{height}"'
         return "\n".join(
             [

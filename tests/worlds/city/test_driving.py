@@ -129,9 +129,19 @@ def test_an_action_that_is_no_such_dblock_is_blamed_on_its_rule(mode, action):
     assert (caught.value.file, caught.value.line) == ("mine.rules", rules.lines["north"][0])
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_closures_are_not_blamed_for_what_edited_rules_refuse(mode):
+    rules = edited("next_street(Street, North)", "Street < 0 AND North is Street + 1")
+    city = City(closed=read_config("(0 B e) (0 A n)").closed, rules=rules)
+    message = city.route(Position(0, 0), Position(9, 9), mode).message
+    assert message == "the start (0 A) leads to only 1 other position by these rules"
+
+
 def test_rules_without_a_car_are_refused():
     with pytest.raises(thusly.Error, match="no `at/2`"):
         City(rules=edited("at", "car"))
+    with pytest.raises(thusly.Error, match="no production"):
+        City(rules=Rulebook("at(0, 0).", "mine.rules"))
 
 
 def test_each_rule_knows_its_lines():

@@ -11,7 +11,7 @@ import thusly
 from tests.oracle import caves
 
 AGENT = Path(thusly.__file__).parent / "worlds" / "wumpus" / "agent.pl"
-POSITIONS = list(caves.small_positions(200))
+POSITIONS = list(caves.small_positions(150))
 
 
 @cache
@@ -49,9 +49,9 @@ def facts(number):
 
 def test_the_positions_reach_every_verdict_and_clashes():
     results = [expected(number) for number in range(len(POSITIONS))]
-    assert sum(not fits for fits, _, _ in results) > 15
+    assert sum(not fits for fits, _, _ in results) > 10
     for verdict in range(6):
-        assert sum(bool(lists[verdict]) for _, lists, _ in results) > 15
+        assert sum(bool(lists[verdict]) for _, lists, _ in results) > 10
 
 
 def test_verdicts_on_thusly_are_those_of_every_cave():

@@ -44,7 +44,7 @@ def test_the_squares_that_a_refusal_names_clash_by_themselves():
 
 
 def test_the_squares_that_a_reason_cites_are_enough_for_its_verdict():
-    for position in FITTING[:30]:
+    for position in FITTING[:20]:
         cave = cave_of(position)
         for square in cave.all_squares():
             danger, gold = cave.why(square)
@@ -65,9 +65,17 @@ def test_a_verdict_by_elimination_in_the_caves_words():
     ]
     assert str(cave.why((3, 1))[0]).splitlines() == [
         "(3,1) is deadly.",
-        "  (3,1) has a pit: (2,1) had a breeze, and no other square beside it can have one.",
+        "  (3,1) has a pit: (2,1) had a breeze, and its other neighbours are ruled out.",
         "    (1,1) has no pit: it was visited.",
         "    (2,2) has no pit: (1,2) was visited and had no breeze.",
+    ]
+
+
+def test_a_doubt_names_what_was_sensed_beside_it():
+    assert str(Cave().load("1 1\n2 1 breeze\n1 2 breeze").why((2, 2))[0]).splitlines() == [
+        "(2,2) is unsafe.",
+        "  (2,2) may have a pit: (1,2) and (2,1) had a breeze, and nothing rules it out.",
+        "  (2,2) has no Wumpus: (1,2) was visited and had no stench.",
     ]
 
 

@@ -57,6 +57,7 @@ def test_nothing_is_skipped_in_silence(text, doubt):
         ("2.5 1", 1, 1, "not a square's number"),
         ("breeze 2 1\n1 1", 1, 1, "not a square's number"),
         ("two one breeze\n1 1", 1, 1, "not a square's number"),
+        ("x,y\nNaN,1\n2,1", 2, 1, "not a square's number"),
         ("1 1 2 1", 1, 5, "not a percept"),
         ("hello there", 1, 1, "not a square's number"),
     ],

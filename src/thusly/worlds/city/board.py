@@ -68,7 +68,7 @@ class _Board:
         if self.plan:
             self.legend.append((Mark(glyphs.arrows, "path"), "route"))
         if self.shaded:
-            self.legend.append((Mark(glyphs.shade * 2, "shade"), "can be reached"))
+            self.legend.append((Mark(glyphs.shade * 2, "shade"), "reachable"))
 
     def near(self, block: int) -> Drawing:
         drawing, size = Drawing(), self.city.size

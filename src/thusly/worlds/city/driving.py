@@ -11,9 +11,9 @@ from thusly.core.values import Term, show
 from thusly.results.plan import LazySequence, Plan
 from thusly.worlds.city.grid import DIRECTIONS, Dblock, Position
 from thusly.worlds.city.route import CityCycle, Route
+from thusly.worlds.city.walls import dead_end
 from thusly.worlds.reading import check_side
 from thusly.worlds.rulebook import Rulebook
-from thusly.worlds.wording import counted, listed
 
 
 def city_rules() -> Rulebook:
@@ -31,6 +31,7 @@ class City:
         self.closed = frozenset(closed)
         self.rules = rules or city_rules()
         self.rules.require({("at", 2): "the car's street and avenue"})
+        self.rules.require_productions()
         neighbours = list(pairwise(range(size)))
         self._facts: dict[tuple[str, int], Sequence[tuple[Any, ...]]] = {
             ("next_street", 2): neighbours,
@@ -59,7 +60,7 @@ class City:
                 else self._other_side(start, goal, side, budget)
                 for side in ("forward", "backward")
             )
-            message = self._walled_in(start, goal, reachable, approaches) or message
+            message = dead_end(self.size, self.closed, start, goal, reachable, approaches)
         return Route(
             plan.status,
             mode,
@@ -72,11 +73,12 @@ class City:
             plan.expanded,
             plan.seconds,
             message,
+            plan.hint,
             reachable,
         )
 
     def _plan(
-        self, start: Position, goal: Position, mode: str, strategy: str, budget: dict[str, Any]
+        self, start: Position, goal: Position, mode: Any, strategy: str, budget: dict[str, Any]
     ) -> Plan:
         kb = self.rules.program.start()
         for (name, arity), rows in self._facts.items():
@@ -93,40 +95,12 @@ class City:
         self, start: Position, goal: Position, mode: str, budget: dict[str, Any]
     ) -> frozenset[Position]:
         """What a search from the other end covers; nothing, if the rules do not work that way."""
+        enough = {**budget, "max_steps": 10_000 + 50 * self.size**2}
         try:
-            plan = self._plan(start, goal, mode, "shortest", budget)
+            plan = self._plan(start, goal, mode, "shortest", enough)
             return self._exhausted(plan) if plan.status == "impossible" else frozenset()
         except Error:
             return frozenset()
-
-    def _walled_in(
-        self,
-        start: Position,
-        goal: Position,
-        reachable: frozenset[Position],
-        approaches: frozenset[Position],
-    ) -> str:
-        """Describe the smaller of the two parts that the rules found no way between."""
-        outward = bool(reachable) and not 0 < len(approaches) < len(reachable)
-        inside = reachable if outward else approaches
-        if not inside:
-            return ""
-        others = len(inside) - 1
-        few = f"only {counted(others, 'other position')}" if others else "no other position"
-        wall = sorted(
-            dblock
-            for dblock in self.closed
-            if dblock.end.on_grid(self.size)
-            and (dblock.start in inside, dblock.end in inside) == (outward, not outward)
-        )
-        if outward:
-            reason = f"the start {start} leads to {few}"
-        else:
-            reason = f"the goal {goal} can be reached from {few}"
-        if wall:
-            way = f"the {'way' if len(wall) == 1 else 'ways'} {'out' if outward else 'in'}"
-            reason += f"; {way}, {listed(wall)}, {'is' if len(wall) == 1 else 'are'} closed"
-        return reason
 
     def _dblocks(
         self, plan: Plan, start: Position, goal: Position, mode: str
@@ -167,12 +141,12 @@ class City:
         return CityCycle(cycle.cycle, self._position(cycle.memory), cycle.conflict_set, cycle.fired)
 
     def _position(self, memory: Sequence[Term]) -> Position:
-        for fact in memory:
-            match fact:
-                case Term("at", (int(street), int(avenue))):
-                    if (position := Position(street, avenue)).on_grid(self.size):
-                        return position
+        places = [fact for fact in memory if fact.functor == "at"]
+        match places:
+            case [Term("at", (int(street), int(avenue)))]:
+                if (position := Position(street, avenue)).on_grid(self.size):
+                    return position
         raise self.rules.mistake(
-            f"these rules lead to {show(list(memory[:5]))}, where the car is not on the grid",
+            f"these rules lead to {show(places[:5])}, where the car is not at one position",
             "Each rule must leave one at(Street, Avenue) fact.",
         )

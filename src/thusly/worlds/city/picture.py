@@ -23,7 +23,7 @@ def city_svg(city: City, route: Route | None = None) -> str:
     block = max(4, min(_FULL_BLOCK, 1200 // size))
     side = (size - 1) * block
     caption = f"{route.headline()} ({route.mode})" if route else f"A city of {size} by {size}"
-    picture = Picture(side, side, caption)
+    picture = Picture(side, side, caption, above=16, below=34)
     legend: list[tuple[Sample, str]] = []
 
     def point(position: Position) -> Point:
@@ -31,8 +31,8 @@ def city_svg(city: City, route: Route | None = None) -> str:
 
     if route and route.reachable:
         runs = ((point(west), point(east)) for west, east in _runs(route.reachable))
-        picture.shapes((_band(west, east, block / 2) for west, east in runs), _SHADE)
-        legend.append((lambda x, y: picture.square(x, y, 18, _SHADE), "can be reached"))
+        picture.shapes((_band(west, east, block / 2, side) for west, east in runs), _SHADE)
+        legend.append((lambda x, y: picture.square(x, y, 18, _SHADE), "reachable"))
     _draw_grid(picture, size, block)
     closed = [(point(d.start), point(d.end)) for d in sorted(city.closed) if d.end.on_grid(size)]
     if closed:
@@ -114,6 +114,10 @@ def _runs(positions: Iterable[Position]) -> Iterator[tuple[Position, Position]]:
         yield run[0], run[-1]
 
 
-def _band(west: Point, east: Point, reach: float) -> list[Point]:
-    left, right, top, bottom = west[0] - reach, east[0] + reach, west[1] - reach, west[1] + reach
+def _band(west: Point, east: Point, reach: float, side: float) -> list[Point]:
+    """The area around a run, which keeps clear of the labels at the grid's edges."""
+    left, right, top, bottom = (
+        max(-14, min(side + 14, edge))
+        for edge in (west[0] - reach, east[0] + reach, west[1] - reach, west[1] + reach)
+    )
     return [(left, top), (right, top), (right, bottom), (left, bottom)]

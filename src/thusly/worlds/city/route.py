@@ -45,6 +45,8 @@ class Route:
     seconds: float = field(compare=False)
     message: str = ""
     """Why there is no plan."""
+    hint: str | None = None
+    """What to do about a spent budget."""
     reachable: frozenset[Position] = field(default=frozenset(), repr=False)
     """With no route, all that can be reached from the start."""
 

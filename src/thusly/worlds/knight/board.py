@@ -27,7 +27,7 @@ def draw_knight(journey: Journey, *, width: int = 80, unicode: bool = True) -> D
     marks = {square: Mark(str(move), "path") for square, move in moves.items()}
     legend = [(Mark("S", "landmark"), "start")]
     if journey.path[2:]:
-        legend.append((Mark("1, 2, ...", "path"), "the move that lands there"))
+        legend.append((Mark("1, 2, ...", "path"), "move number"))
     if journey.goal is not None:
         marks[journey.goal] = Mark("G", "landmark")
         legend.append((marks[journey.goal], "goal"))

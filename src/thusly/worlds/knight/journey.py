@@ -40,6 +40,8 @@ class Journey:
     seconds: float = field(compare=False)
     message: str = ""
     """Why there is no path."""
+    hint: str | None = None
+    """What to do about a spent budget."""
 
     def headline(self) -> str:
         if self.goal is None:

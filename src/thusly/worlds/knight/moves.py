@@ -39,7 +39,7 @@ class Knight:
         self._check_square(goal)
         rules = self.path_rules
 
-        def search(direction: str) -> Plan:
+        def search(direction: Any) -> Plan:
             kb = self._place(rules, start)
             return kb.plan(f"at({goal})", direction=direction, strategy=strategy, **budget)
 
@@ -63,7 +63,7 @@ class Knight:
         ordered = tuple(path if mode == "forward" else reversed(path))
         return Journey(
             plan.status, mode, strategy, self.size, start, goal, ordered, cycles,
-            plan.expanded, plan.seconds, message,
+            plan.expanded, plan.seconds, message, plan.hint,
         )  # fmt: skip
 
     def tour(self, start: int = 1, strategy: str = "first", **budget: Any) -> Journey:
@@ -82,12 +82,13 @@ class Knight:
         path = (start, *map(self._landing, plan.steps)) if plan.status == "found" else ()
         return Journey(
             plan.status, "forward", strategy, self.size, start, None, path,
-            self._cycles(rules, plan, None), plan.expanded, plan.seconds, message,
+            self._cycles(rules, plan, None), plan.expanded, plan.seconds, message, plan.hint,
         )  # fmt: skip
 
     def _place(self, rules: Rulebook, start: int) -> KnowledgeBase:
         self._check_square(start)
         rules.require({("at", 1): "the knight's square"})
+        rules.require_productions()
         if self.size != 3:
             rules.require({("size", 1): "which a board other than 3 by 3 needs"})
         kb = rules.program.start()
@@ -104,7 +105,9 @@ class Knight:
             )
 
     def _why_no_tour(self, kb: KnowledgeBase, plan: Plan, start: int) -> str:
-        if self.tour_rules.program.defines("wrong_colour", 0) and kb.holds("wrong_colour"):
+        if self.tour_rules.program.defines("wrong_colour", 0) and kb.holds(
+            "wrong_colour", direction="forward"
+        ):
             return "every jump changes colour, so a tour of an odd board starts on an odd square"
         if not plan.cycles[0].conflict_set:
             return f"no rule matches on square {start}"

@@ -15,18 +15,18 @@ _NUMBERED = 24
 def knight_svg(journey: Journey) -> str:
     size = journey.size
     cell = min(110, max(560 // size, min(44, 1200 // size), 6))
-    picture = Picture(size * cell, size * cell - 20, journey.headline())
+    picture = Picture(size * cell, size * cell, journey.headline())
 
     def centre(square: int) -> Point:
         row, column = divmod(square - 1, size)
-        return (column + 0.5) * cell, (row + 0.5) * cell - 20
+        return (column + 0.5) * cell, (row + 0.5) * cell
 
     squares = range(1, size * size + 1)
     dark = (centre(square) for square in squares if sum(divmod(square - 1, size)) % 2)
     picture.shapes((_corners(x, y, cell / 2) for x, y in dark), _DARK_SQUARE)
     middle = size * cell / 2
-    picture.square(middle, middle - 20, size * cell, "none", stroke=LINE)
-    if cell >= 2 * _NUMBERED:
+    picture.square(middle, middle, size * cell, "none", stroke=LINE)
+    if cell >= 2 * _NUMBERED and journey.goal is not None:
         for square in squares:
             x, y = centre(square)
             left, top = x - cell / 2 + 4, y - cell / 2 + 10
@@ -39,10 +39,12 @@ def knight_svg(journey: Journey) -> str:
         picture.strokes([points], BLUE, max(1, cell / 44))
     if cell >= _NUMBERED and points[1:]:
         if journey.goal is not None:
-            picture.shapes((arrowhead(*jump, 0.8, cell / 8) for jump in pairwise(points)), BLUE)
+            # Each head touches the badge that it lands on. A jump is √5 squares long.
+            along = 1 - (radius + cell / 14) / (cell * 5**0.5)
+            picture.shapes((arrowhead(*jump, along, cell / 7) for jump in pairwise(points)), BLUE)
         for move, point in enumerate(points[1:], 1):
             picture.badge(*point, radius, move, BLUE)
-        legend.append((lambda x, y: picture.badge(x, y, 10, 1, BLUE), "the move that lands there"))
+        legend.append((lambda x, y: picture.badge(x, y, 10, 1, BLUE), "move number"))
     if journey.goal is not None:
         picture.badge(*centre(journey.goal), radius, "G", INK)
         legend.append((lambda x, y: picture.badge(x, y, 10, "G", INK), "goal"))

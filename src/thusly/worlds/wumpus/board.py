@@ -120,7 +120,7 @@ def _heat_ink(risk: float) -> Ink:
 
 def _heat_legend(shades: str) -> list[tuple[Mark, str]]:
     return [
-        (Mark("Risk of a pit or the Wumpus."), ""),
+        (Mark("0.20"), "risk of a pit or the Wumpus"),
         (Mark("[ ]", "path"), "visited, with Breeze, Stench, Glitter"),
         *(
             (Mark(shade * 2, _heat_ink(least)), meaning)

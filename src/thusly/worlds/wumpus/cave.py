@@ -52,7 +52,7 @@ class Clash(Error):
         self.reason = reason
         super().__init__(
             f"no cave fits what was sensed at {listed(self.squares)}",
-            hint=reason and "\n  ".join(reason.lines()),
+            hint="\n  ".join(reason.lines()) if reason else None,
         )
 
 
@@ -85,7 +85,8 @@ class Cave:
         self.physics = physics or physics_rules()
         self.agent.require(_NEEDS)
         self._budget = budget
-        self._untold = self.agent.program.start()
+        # Every verdict asks `consistent` first, which would be half the work of a board.
+        self._untold = self.agent.tabling("consistent/0").start(**budget)
         self.size = self._settle_size(size)
         self.glitter = self._settle_glitter(glitter)
         self.percepts: Percepts = {}
@@ -241,20 +242,30 @@ class Cave:
 
     def _reason(self, verdict: str, square: Square) -> Reason:
         proof = self._kb.why(f"{verdict}{square}", **self._budget)
-        if verdict in _DOUBTS and self.agent.program.defines("no", 3):
-            # These verdicts hold for lack of a proof, so they are explained by what lacks one.
-            attempts = {
-                thing: self._kb.why(f"no({thing}, {square.x}, {square.y})", **self._budget)
-                for thing in _DOUBTS[verdict]
-            }
-            if not all(attempts.values()):
-                grounds = [
-                    reasons.finding(attempt, self.size) if attempt else reasons.doubt(thing, square)
-                    for thing, attempt in attempts.items()
-                ]
-                return reasons.resting_on(f"{square} is {verdict}.", grounds, proof.line)
-        grounds = reasons.verdict_grounds(proof, self.size)
+        grounds = self._doubts(verdict, square) or reasons.verdict_grounds(proof, self.size)
         return reasons.resting_on(f"{square} is {verdict}.", grounds, proof.line)
+
+    def _doubts(self, verdict: str, square: Square) -> list[Reason]:
+        """Unsafe and promising hold for lack of a proof, so their grounds are what lacks one."""
+        program = self.agent.program
+        if not (program.defines("no", 3) and program.defines("beside", 4)):
+            return []
+        attempts = {
+            thing: self._kb.why(f"no({thing}, {square.x}, {square.y})", **self._budget)
+            for thing in _DOUBTS.get(verdict, ())
+        }
+        if all(attempts.values()):
+            return []
+        return [
+            reasons.finding(attempt, self.size)
+            if attempt
+            else reasons.doubt(thing, square, self._sensed_beside(square, reasons.SIGNS[thing]))
+            for thing, attempt in attempts.items()
+        ]
+
+    def _sensed_beside(self, square: Square, percept: str) -> list[Square]:
+        goal = f"beside({square.x}, {square.y}, X, Y), {percept}(X, Y)"
+        return sorted({Square(each["X"], each["Y"]) for each in self._kb.ask(goal, **self._budget)})
 
     def _holds(self, goal: str) -> bool:
         return self._kb.holds(goal, **self._budget)

@@ -135,13 +135,14 @@ def _entries(source: Source, warnings: list[Problem]) -> Iterator[list[Span]]:
         if words[0].text.lower() == "tell" and words[1:]:
             words = words[1:]
         if headings is not None:
-            if [word.text.lower() for word in words[:2]] == ["x", "y"]:
-                continue
-            if len(headings) < 3 and _is_title(words):
+            is_header = [word.text.lower() for word in words[:2]] == ["x", "y"]
+            if not is_header and len(headings) < 3 and _is_title(words):
                 headings.append(words)
                 continue
             warnings += [skipped_title(_whole(heading)) for heading in headings]
             headings = None
+            if is_header:
+                continue
         yield words
     # With no square below them, they were no title.
     yield from headings or ()

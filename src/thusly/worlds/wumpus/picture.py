@@ -12,7 +12,7 @@ from thusly.worlds.wumpus.cave import Cave
 from thusly.worlds.wumpus.chances import RiskMap, rounded
 from thusly.worlds.wumpus.percepts import PERCEPTS, Square
 
-_WORDY = 64
+_WORDY = 80
 """The smallest square that has room for words."""
 
 
@@ -46,15 +46,15 @@ def cave_svg(cave: Cave, odds: RiskMap | None = None) -> str:
         caption = f"Verdicts for a {columns}x{rows} cave"
     else:
         caption = f"{'Risk' if odds.exact else 'Estimated risk'} of a pit or the Wumpus"
-    picture = Picture(columns * cell, rows * cell - 20, caption)
+    picture = Picture(columns * cell, rows * cell, caption, below=22)
     for square in cave.all_squares():
-        x, y = (square.x - 0.5) * cell, (rows - square.y + 0.5) * cell - 20
+        x, y = (square.x - 0.5) * cell, (rows - square.y + 0.5) * cell
         _draw_square(picture, x, y, cell, cave, odds, square)
     step = label_step(cell, 26)
     for x in range(step, columns + 1, step):
-        picture.text((x - 0.5) * cell, rows * cell - 6, x, 13, fill=FAINT)
+        picture.text((x - 0.5) * cell, rows * cell + 14, x, 13, fill=FAINT)
     for y in range(step, rows + 1, step):
-        picture.text(-8, (rows - y + 0.5) * cell - 20, y, 13, fill=FAINT, text_anchor="end")
+        picture.text(-8, (rows - y + 0.5) * cell, y, 13, fill=FAINT, text_anchor="end")
     picture.legend(_legend(picture, cell >= _WORDY, odds is not None))
     return str(picture)
 

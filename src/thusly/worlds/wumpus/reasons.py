@@ -12,7 +12,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from thusly.core.values import Term
-from thusly.worlds.wording import counted
+from thusly.worlds.wording import counted, listed
 from thusly.worlds.wumpus.percepts import PERCEPTS, Size, Square
 
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _SHOWN = 6
 """How many of a reason's grounds its text shows, so that it fits one screen."""
+
+SIGNS = {"pit": "breeze", "wumpus": "stench", "gold": "glitter"}
 
 _LACKS = {"pit": "no pit", "wumpus": "no Wumpus", "gold": "no gold"}
 _HAS = {"pit": "a pit", "wumpus": "the Wumpus", "gold": "the gold"}
@@ -64,7 +66,7 @@ def resting_on(
 
 def verdict_grounds(proof: Explanation, size: Size) -> list[Reason]:
     """What the proof of a verdict found out about pits, the Wumpus and the gold."""
-    premises = [step for step in proof.because if step.goal.functor not in _UNSPOKEN]
+    premises = [step for step in proof.because if step.name not in _UNSPOKEN]
     grounds = [finding(step, size) for step in premises if not _denies(step, "has")]
     return grounds or [Reason(f"{_by_decree(proof)}.", line=proof.line)]
 
@@ -78,8 +80,11 @@ def finding(step: Explanation, size: Size) -> Reason:
     return Reason(f"{step.text} holds.", line=step.line)
 
 
-def doubt(thing: str, square: Square) -> Reason:
-    return Reason(f"{square} may have {_HAS[thing]}: nothing that was sensed rules it out.")
+def doubt(thing: str, square: Square, signs: list[Square]) -> Reason:
+    """For a thing whose absence has no proof. `signs` are the neighbours that sensed it."""
+    sensed = f"{listed(signs)} had a {SIGNS[thing]}, and " if signs else ""
+    text = f"{square} may have {_HAS[thing]}: {sensed}nothing rules it out."
+    return resting_on(text, [], None, *signs)
 
 
 def clash_reason(proof: Explanation, size: Size) -> Reason | None:
@@ -88,8 +93,8 @@ def clash_reason(proof: Explanation, size: Size) -> Reason | None:
         case Term("clash", (str(thing),)) if thing in _HAS:
             sign, cleared = _elimination(proof, size)
             if sign is None:
-                text = f"{_ONE.get(thing, 'there is a pit')}, but no square can have it."
-                return resting_on(text.replace("t", "T", 1), cleared, proof.line)
+                text = f"The cave must have {_HAS[thing]}, but every square is ruled out."
+                return resting_on(text, cleared, proof.line)
             percept, where = sign
             text = f"{where} had a {percept}, but no square {_near(thing)} can have {_HAS[thing]}."
             return resting_on(text, cleared, proof.line, where)
@@ -111,7 +116,7 @@ def _absence(step: Explanation, thing: str, square: Square) -> Reason:
             case Term("not", (Term("beside", _),)) if thing == "wumpus":
                 phrases.append("the one Wumpus must be beside that square")
             case Term("not", (Term("in_sight", _),)) if thing == "gold":
-                phrases.append("there is only one heap of gold")
+                phrases.append("the one heap of gold must be in sight of that square")
             case Term(name, _) if name not in _UNSPOKEN:
                 phrases.append(premise.text)
     cause = " and ".join(phrases) or ("it is the start" if square == (1, 1) else _by_decree(step))
@@ -122,22 +127,21 @@ def _presence(step: Explanation, thing: str, square: Square, size: Size) -> Reas
     sign, cleared = _elimination(step, size)
     claim = f"{square} has {_HAS[thing]}"
     if sign is None:
-        only_one = f"{_ONE[thing]}, and no other square can have it" if thing in _ONE else None
+        only_one = f"{_ONE[thing]}, and every other square is ruled out" if thing in _ONE else None
         cause = only_one if cleared and only_one else _by_decree(step)
         return resting_on(f"{claim}: {cause}.", cleared, step.line)
     percept, where = sign
     cause = f"{'it' if where == square else where} had a {percept}"
     if cleared:
-        cause += (
-            f", and no other square {_near(thing)} can have {'one' if thing == 'pit' else 'it'}"
-        )
+        others = "all else in its sight is" if thing == "gold" else "its other neighbours are"
+        cause += f", and {others} ruled out"
     return resting_on(f"{claim}: {cause}.", cleared, step.line, where)
 
 
 def _elimination(proof: Explanation, size: Size) -> tuple[tuple[str, Square] | None, list[Reason]]:
     """The percept that named the suspects, if any did, and why each suspect was cleared."""
     sign, cleared = None, []
-    for step in _down_to_absences(proof):
+    for step in _absences_and_percepts(proof):
         match step.goal:
             case Term("no", (_, int(x), int(y))) if 1 <= x <= size[0] and 1 <= y <= size[1]:
                 cleared.append(finding(step, size))
@@ -146,18 +150,15 @@ def _elimination(proof: Explanation, size: Size) -> tuple[tuple[str, Square] | N
     return sign, cleared
 
 
-def _down_to_absences(proof: Explanation) -> Iterator[Explanation]:
-    """The steps below a proof, in order, without the insides of each `no/3`."""
+def _absences_and_percepts(proof: Explanation) -> Iterator[Explanation]:
+    """The topmost steps of those two kinds below a proof, in order."""
     stack = list(reversed(proof.because))
     while stack:
         step = stack.pop()
-        # A step's goal holds the rest of the suspects, so reading each would be quadratic.
-        is_list_step = any(below.line == step.line for below in step.because)
-        if is_list_step or step.kind == "aggregate":
-            stack += reversed(step.because) if is_list_step else ()
-            continue
-        yield step
-        if step.goal.functor != "no":
+        # Only these goals are read: the others hold the rest of the suspects, however many.
+        if step.name == "no" or step.name in PERCEPTS:
+            yield step
+        else:
             stack += reversed(step.because)
 
 
