@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -23,12 +23,23 @@ if TYPE_CHECKING:
 class Engines:
     """Each engine is started when it is first needed, so that a knowledge base is cheap."""
 
-    __slots__ = ("_clauses_seen", "_closure", "_machine", "code", "started_runner", "store", "told")
+    __slots__ = (
+        "_clauses_seen",
+        "_closure",
+        "_machine",
+        "code",
+        "fact_files",
+        "started_runner",
+        "store",
+        "told",
+    )
 
     def __init__(self, code: Code, store: Store) -> None:
         self.code = code
         self.store = store
         self.told: set[Key] = set()
+        # For proofs to cite: the age of a file's first new row, its name, and each new row's line.
+        self.fact_files: tuple[tuple[int, str, Sequence[int]], ...] = ()
         self.started_runner: Runner | None = None
         self._machine: Machine | None = None
         self._closure: Closure | None = None
@@ -73,7 +84,7 @@ class Engines:
 
     def fork(self) -> Engines:
         twin = Engines(self.code, self.store.fork())
-        twin.told = set(self.told)
+        twin.told, twin.fact_files = set(self.told), self.fact_files
         if self._closure is not None:
             twin._closure = self.closure().fork(twin.store, twin.solutions)
         if self._machine is not None:

@@ -96,7 +96,7 @@ class KnowledgeBase:
         arities = engines.code.names.arities(name, engines.told)
         with collector_paused():
             table = read_table(path, record, arities, Conventions(decimal, dates, header))
-            return telling.tell_table(engines, name, table.rows, table.place)
+            return telling.tell_file(engines, name, table)
 
     def remove(self, name: str, /, *values: Any, **fields: Any) -> bool:
         """Remove a told fact, or all rows with the given fields, and say whether there was any."""
@@ -317,6 +317,7 @@ class KnowledgeBase:
             engines.machine,
             engines.started_runner,
             engines.require_told,
+            engines.fact_files,
         )
 
     def _question(self, goal: str | int, values: dict[str, Any]) -> tuple[Query, asking.Bindings]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from thusly.api.engines import Engines
 from thusly.core.cells import Cell, Row
@@ -13,6 +15,9 @@ from thusly.core.values import from_cell, show
 from thusly.store import KeyClash
 from thusly.syntax.model import Fact
 from thusly.syntax.records import Record
+
+if TYPE_CHECKING:
+    from thusly.api.tables import Table
 
 
 def admit(engines: Engines, key: Key, span: Span | None = None) -> None:
@@ -63,6 +68,18 @@ def tell_table(
         error = second_value(clash, engines.code.rules.records[key])
         raise place(rows.index(clash.row), error) from None
     engines.told.add(key)
+    return added
+
+
+def tell_file(engines: Engines, name: str, table: Table) -> int:
+    first_age = engines.store.version + 1
+    added = tell_table(engines, name, table.rows, table.place)
+    if added and (key := (name, len(table.rows[0]))) not in engines.code.rules.clauses:
+        lines, ages = array("I"), engines.store.told(key).rows
+        for row, line in zip(table.rows, table.sheet.lines, strict=True):
+            if ages[row] == first_age + len(lines):
+                lines.append(line)
+        engines.fact_files += ((first_age, table.sheet.file, lines),)
     return added
 
 

@@ -88,6 +88,11 @@ def _invoke(arguments: list[str]) -> int:
             status = command.main(arguments, prog_name="thusly", standalone_mode=False)
     except typer.Abort:
         return output.INTERRUPTED
+    except SystemExit as ending:
+        # Typer takes a closed pipe for status 1, which here means that there is no answer.
+        if isinstance(ending.__context__, BrokenPipeError):
+            raise ending.__context__ from None
+        raise
     except MemoryError:
         raise LimitError("the machine's memory ran out") from None
     except typer.TyperException as error:
@@ -120,4 +125,7 @@ def main() -> NoReturn:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace" if stream is sys.stdin else "backslashreplace")
+    if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
+        # Piped text comes from a file or a program, whatever the terminal's own encoding is.
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     sys.exit(run(sys.argv[1:]))
