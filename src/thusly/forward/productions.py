@@ -26,7 +26,7 @@ Search: TypeAlias = Generator[tuple[tuple[Any, ...], Instance], bool | None, Non
 
 
 class Trigger:
-    """A way into a production: from a row that came or went, from a whole match, or from nothing."""
+    """A way into a production: from a row that came or went, a whole match, or nothing."""
 
     __slots__ = ("_searches", "adds", "rule", "sought")
 

@@ -1,0 +1,58 @@
+"""How cost grows with facts, rules and time. The peer of each is the same work at another size."""
+
+from __future__ import annotations
+
+import random
+
+import thusly
+from benchmarks.forward import orders
+from benchmarks.harness import Clock, peak_megabytes
+
+
+def more_orders(clock: Clock, form: str, size: int) -> float:
+    """The megabytes that deciding the orders takes, beyond those of the orders as given."""
+    program = thusly.parse(orders.FORMS[form])
+    # Compiling costs the same at any size, and would flatter the larger.
+    orders.decide(program, *orders.generate(100, 1_000))
+    facts = orders.generate(size // 10, size)
+    before = peak_megabytes()
+    with clock.running():
+        orders.decide(program, *facts)
+    return peak_megabytes() - before
+
+
+def many_rules(clock: Clock, rules: int, singly: bool) -> int:
+    """Events of five kinds meet productions for `rules` kinds, all at once or one at a time."""
+    text = ":- dynamic event/3.\n" + "".join(
+        f"if event(Id, kind{kind}, Size) and Size > 50 then alert(Id, {kind}).\n"
+        for kind in range(rules)
+    )
+    program, rng = thusly.parse(text), random.Random(1)
+    count = 30_000 if singly else 200_000
+    events = [(number, f"kind{rng.randrange(5)}", rng.randrange(100)) for number in range(count)]
+    with clock.running():
+        kb = program.start()
+        for batch in ([event] for event in events) if singly else [events]:
+            kb.add_all("event", batch)
+            kb.run()
+        return len(kb.facts("alert"))
+
+
+def churn(clock: Clock, rounds: int = 1_000_000) -> tuple[float, int]:
+    """The megabytes gained from the first tenth of the rounds to the last, and the firings."""
+    kb = thusly.parse(
+        """
+        :- dynamic reading/2.
+        rule raise: if reading(Id, Level) and Level > 5 and not alarm(Id) then ring(Id) ; alarm(Id).
+        rule clear: if alarm(Id) and not reading(Id, _) then not alarm(Id).
+        """
+    ).start()
+    settled, firings = 0.0, 0
+    with clock.running():
+        for number in range(rounds):
+            kb.add("reading", number, number % 10)
+            firings += kb.run().firings
+            kb.remove("reading", number, number % 10)
+            if number == rounds // 10:
+                settled = peak_megabytes()
+    return peak_megabytes() - settled, firings + kb.run().firings
