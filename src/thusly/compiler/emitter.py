@@ -36,9 +36,7 @@ _NESTED_TESTS = 4
 
 
 class Emitter(ExpressionWriter):
-    """Subclasses shape the outer join's scans through `candidates`, `entered` and `leaving`.
-
-    A seed's rows are the parameter `seeds`. With `snapshot`, each loop copies its rows first, so
+    """A seed's rows are the parameter `seeds`. With `snapshot`, each loop copies its rows first, so
     that relations may change while it runs. `carried` are locals that every inner function gets.
     """
 
@@ -54,16 +52,6 @@ class Emitter(ExpressionWriter):
     def index(self, key: Key, columns: Columns) -> str:
         return self.hoist(f"relations[{self.module.key(key)}].index({columns})", "index")
 
-    def candidates(self, step: Scan, bucket: str) -> str:
-        """The expression that a scan loops over."""
-        return bucket
-
-    def entered(self, step: Scan, row: str) -> None:
-        """Write the first lines of a scan's loop."""
-
-    def leaving(self, step: Scan) -> None:
-        """Write the last lines of a scan's loop, which rows that failed a test do not reach."""
-
     def join(self, steps: Sequence[Step], innermost: Callable[[], object]) -> None:
         """Write the steps, and inside them what `innermost` writes. Joins may follow each other."""
         outer = self._in_loop, self._open_ifs
@@ -74,22 +62,13 @@ class Emitter(ExpressionWriter):
                 split = loops[-_LOOPS_IN_A_FUNCTION]
                 self._start_elsewhere(steps[:split])
                 steps = steps[split:]
-            self._nest(steps, innermost)
+            span = self.span
+            for step in steps:
+                self.span = step.condition.span
+                self.step(step)
+            self.span = span
+            innermost()
         self._in_loop, self._open_ifs = outer
-
-    def _nest(self, steps: Sequence[Step], innermost: Callable[[], object]) -> None:
-        outer_span = self.span
-        for at, step in enumerate(steps):
-            self.span = step.condition.span
-            self.step(step)
-            if isinstance(step, Scan) and not self._nesting:
-                self.span = outer_span
-                with self.scope():
-                    self._nest(steps[at + 1 :], innermost)
-                self.leaving(step)
-                return
-        self.span = outer_span
-        innermost()
 
     def _start_elsewhere(self, steps: Sequence[Step]) -> None:
         given = list(self.locals)
@@ -110,10 +89,6 @@ class Emitter(ExpressionWriter):
     def loop(self, target: str, iterable: str) -> None:
         self.open(f"for {target} in {iterable}:")
         self._in_loop = True
-
-    @property
-    def skip(self) -> str:
-        return "continue" if self._in_loop else "return"
 
     def require(self, test: str) -> None:
         """Go on only where the expression is true."""
@@ -146,7 +121,7 @@ class Emitter(ExpressionWriter):
                     self.require(f"({result} is not None)")
                 self.destructure(step.condition.result, result)
             case Solve():
-                self._loop_over(step.outputs, self._solutions(step))
+                self.loop_over(step.outputs, self._solutions(step))
 
     def bucket(self, step: Scan) -> str:
         """The expression for the rows that may match."""
@@ -164,14 +139,8 @@ class Emitter(ExpressionWriter):
 
     def scan(self, step: Scan) -> None:
         bucket = f"list({self.bucket(step)})" if self.snapshot else self.bucket(step)
-        row = self.fresh("row")
-        self.loop(row, bucket if self._nesting else self.candidates(step, bucket))
-        if not step.single:
-            self.burn()
-        if not self._nesting:
-            self.entered(step, row)
-        args = step.condition.args
-        self.unpack([None if c in step.columns else arg for c, arg in enumerate(args)], row)
+        args = [None if c in step.columns else arg for c, arg in enumerate(step.condition.args)]
+        self.loop_over(args, bucket, burns=not step.single)
 
     def unpack(self, patterns: Sequence[Pattern | None], row: str) -> None:
         """Match a row's cells against patterns. None matches anything."""
@@ -194,10 +163,11 @@ class Emitter(ExpressionWriter):
                 unchecked.append((pattern, targets[-1]))
         return ", ".join(targets) if len(targets) > 1 else tuple_text(targets), unchecked
 
-    def _loop_over(self, patterns: Sequence[Pattern], rows: str) -> None:
+    def loop_over(self, patterns: Sequence[Pattern | None], rows: str, burns: bool = True) -> None:
         target, unchecked = self._targets(patterns)
         self.loop(target, rows)
-        self.burn()
+        if burns:
+            self.burn()
         for pattern, name in unchecked:
             self.destructure(pattern, name)
 
@@ -244,6 +214,7 @@ class Emitter(ExpressionWriter):
         else:
             number = self.fresh("v")
             self.loop(number, f"{self.constant(runtime.between, 'between')}({bounds}, budget)")
+            self.burn()
             self.destructure(target, number)
 
     def _solutions(self, step: Solve) -> str:
@@ -273,7 +244,7 @@ class Emitter(ExpressionWriter):
                     self.join(branch, give)
                 if not step.branches:
                     self.line("return ()")
-        self._loop_over(step.outputs, f"dict.fromkeys({either}({', '.join(passed)}))")
+        self.loop_over(step.outputs, f"dict.fromkeys({either}({', '.join(passed)}))")
 
     def aggregate(self, step: Gather) -> str:
         """The expression for an aggregate's result, which is None where it does not hold."""

@@ -65,17 +65,11 @@ def take_apart(pattern: Pattern, cell: Cell, wanted: tuple[Variable, ...]) -> Ro
 
 def between(low: Any, high: Any, budget: Budget) -> Iterator[int]:
     _check_bounds(low, high)
-    for start in count(low, FUEL):
-        batch = range(start, min(start + FUEL, high + 1))
-        if not batch:
-            return
-        for number in batch:
-            budget.steps += 1
-            if number == start or (
-                budget.max_steps is not None and budget.steps > budget.max_steps
-            ):
-                budget.spend(0)
-            yield number
+    for number in range(low, high + 1) if type(high) is int else count(low):
+        budget.steps += 1
+        if budget.max_steps is not None and budget.steps > budget.max_steps:
+            budget.spend(0)
+        yield number
 
 
 def is_between(low: Any, high: Any, cell: Cell) -> bool:

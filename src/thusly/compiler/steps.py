@@ -107,19 +107,16 @@ def steps_of(
     bound: Iterable[Variable],
     wanted: Iterable[Variable],
     seed: Match | None = None,
-    reorder: bool = True,
     large: Collection[Key] = (),
-    counting: bool = False,
 ) -> tuple[Step, ...]:
     """The steps that find the values of `wanted` for which the conditions hold.
 
-    A seed comes first, whether or not it is one of the conditions. With `reorder` off, the
-    conditions keep the order that `order` gives. With `counting`, each match is found exactly once.
+    A seed comes first, whether or not it is one of the conditions.
     """
     given = set(bound)
     seeded = given | binds(seed) if seed else given
-    planner = _Planner(rules, large, reorder)
-    steps = planner.plan(conditions, given, seeded, set(wanted), counting, seed)
+    planner = _Planner(rules, large)
+    steps = planner.plan(conditions, given, seeded, set(wanted), False, seed)
     return (Scan(seed, (), is_seed=True), *steps) if seed else steps
 
 
@@ -134,7 +131,6 @@ def is_test(step: Step) -> bool:
 class _Planner:
     rules: Rules
     large: Collection[Key]
-    reorder: bool = True
 
     def plan(
         self,
@@ -145,15 +141,17 @@ class _Planner:
         counting: bool,
         seed: Match | None = None,
     ) -> tuple[Step, ...]:
-        """`given` is what the rule itself has bound by now, and `bound` adds what a seed has."""
+        """`given` is what the rule itself has bound by now, and `bound` adds what a seed has.
+
+        With `counting`, as inside an aggregate, each match is found exactly once.
+        """
         known = set(given)
         given_to: dict[Condition, set[Variable]] = {}
         for condition in order(conditions, given):
             given_to[condition] = known & outer_variables(condition)
             known |= binds(condition)
         ordered = [condition for condition in given_to if condition is not seed]
-        if self.reorder:
-            ordered = join_order(ordered, bound, self.large)
+        ordered = join_order(ordered, bound, self.large)
         last_use = {v: at for at, each in enumerate(ordered) for v in outer_variables(each)}
         known = set(bound)
         steps = []
@@ -174,7 +172,6 @@ class _Planner:
         needed: set[Variable],
         counting: bool,
     ) -> Step:
-        inner = _Planner(self.rules, self.large)
         match condition:
             case Match():
                 return self._match(condition, bound, bool(needed) or counting)
@@ -186,17 +183,17 @@ class _Planner:
                 return Count(condition)
             case Not():
                 return Absent(
-                    condition, inner.plan(condition.conditions, bound, bound, set(), False)
+                    condition, self.plan(condition.conditions, bound, bound, set(), False)
                 )
             case Aggregate():
                 shared, template = condition.shared, variables_of(condition.template)
                 return Gather(
-                    condition, inner.plan(condition.conditions, shared, shared, template, True)
+                    condition, self.plan(condition.conditions, shared, shared, template, True)
                 )
             case Or():
                 given = given if can_raise(condition) else bound
                 branches = tuple(
-                    inner.plan(branch, given, bound, needed, counting)
+                    self.plan(branch, given, bound, needed, counting)
                     for branch in condition.branches
                 )
                 outputs = _bound_inside(condition) - bound if counting else needed

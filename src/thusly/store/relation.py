@@ -47,7 +47,7 @@ class Relation:
     def index(self, columns: Columns) -> Index:
         known = self._indexes.get(columns)
         if known is None:
-            known = itemgetter(*columns), {}
+            known = _selector(columns), {}
             _enter(*known, self.rows)
             self._indexes[columns] = known
         return known[1]
@@ -116,6 +116,18 @@ class Relation:
         twin = Relation()
         twin.rows = self.rows.copy()
         return twin
+
+
+def integers_in(column: int) -> Columns:
+    """Asks `index` for one on the column's integers, with all other rows under None."""
+    return (~column,)
+
+
+def _selector(columns: Columns) -> Callable[[Row], Any]:
+    if columns[0] >= 0:
+        return itemgetter(*columns)
+    column = ~columns[0]
+    return lambda row: row[column] if type(row[column]) is int else None
 
 
 def _enter(select: Callable[[Row], Any], index: Index, rows: Iterable[Row]) -> None:

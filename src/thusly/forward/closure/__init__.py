@@ -1,8 +1,8 @@
 """The closure of the definitions: derived a stratum at a time, and kept true as facts change.
 
-occurrences, derivations, pair_joins, code    what is compiled, once for a program
-upkeep, deriving, revision, withdrawal        how a stratum is derived and revised
-facts, views, pairs, tallies, journal         what one knowledge base holds
+Compiled once for a program: code, derivations, occurrences, dispatch, emitters, pair_joins.
+Held by a knowledge base: facts, pairs, views, tallies, journal.
+At work in an update: upkeep, deriving, revision, withdrawal.
 """
 
 from thusly.forward.closure.code import ClosureCode

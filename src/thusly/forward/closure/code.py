@@ -11,7 +11,7 @@ from thusly.compiler.matcher import matcher
 from thusly.compiler.module import Module
 from thusly.compiler.steps import by_name
 from thusly.core.cells import Row
-from thusly.core.terms import Key, Variable
+from thusly.core.terms import Key, Variable, make_term
 from thusly.forward.closure.derivations import Derivation, Trigger, compiled
 from thusly.forward.closure.dispatch import Dispatch, constants_of
 from thusly.forward.closure.pair_joins import write_round
@@ -19,6 +19,7 @@ from thusly.store import Columns
 from thusly.syntax.binding import binds, walk
 from thusly.syntax.conditions import Call, Condition, Match
 from thusly.syntax.dependencies import depends_on
+from thusly.syntax.goals import called
 from thusly.syntax.model import Definition, Rules, Stratum
 
 _RULES_FOR_AN_INDEX = 5
@@ -55,7 +56,8 @@ class StratumCode:
         }
         parts = [part for each in self.all for part in walk(each.definition.conditions)]
         self.reads = {part.key for part in parts if isinstance(part, Match)}
-        self.calls = {part.key for part in parts if isinstance(part, Call)}
+        goals = [make_term(part.key[0], part.args) for part in parts if isinstance(part, Call)]
+        self.calls = {key for goal in goals for key in called(goal)}
 
     @cached_property
     def starters(self) -> list[Derivation]:
@@ -129,7 +131,10 @@ def _gate(definition: Definition) -> tuple[Key, Columns, Any] | None:
 
 
 class ClosureCode:
-    """`through_prolog` gives the strata whose Prolog goals can read a relation, or for None, any."""
+    """`through_prolog` gives the strata whose goals can read a relation, or for None, any one.
+
+    `calling_clauses` are those whose goals go beyond the built-ins.
+    """
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
@@ -142,6 +147,14 @@ class ClosureCode:
         for stratum in self.strata:
             for key in depends_on(rules, stratum.calls) if stratum.calls else ():
                 self.through_prolog.setdefault(key, []).append(stratum)
+        self.calling_clauses = [
+            stratum
+            for stratum in self.strata
+            if any(
+                not key or key in rules.clauses or not rules.is_builtin(key)
+                for key in stratum.calls
+            )
+        ]
         self.inputs = {*self.stratum_of, *self.through_prolog}.union(
             *(s.reads for s in self.strata)
         )

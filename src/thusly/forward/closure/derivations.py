@@ -7,85 +7,20 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from thusly.compiler.emitter import Emitter
 from thusly.compiler.matcher import calls_prolog, matcher
 from thusly.compiler.module import Module
-from thusly.compiler.runtime import refuel
 from thusly.compiler.steps import Gather, Scan, Step, by_name, steps_of
-from thusly.core import limits
 from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.terms import Key, Variable
+from thusly.forward.closure.emitters import RevisingEmitter, WholeEmitter, is_tallied
 from thusly.forward.closure.occurrences import Occurrence, occurrences
-from thusly.forward.closure.tallies import TALLIED
 from thusly.syntax.binding import binds, settle, variables_of, walk
-from thusly.syntax.conditions import Aggregate, Condition, Evaluate, Match, Or
+from thusly.syntax.conditions import Aggregate, Condition, Evaluate, Match
 from thusly.syntax.model import Definition, Rules
 
 Derive = Callable[..., None]
 """`f(facts, solver, budget, found, mark)`, or with `seeds` last: marks each head in `found`."""
-
-
-def _refuel_within_limit(budget: Budget, found: Collection[Row]) -> int:
-    if len(found) > limits.TABLE_SIZE.value:
-        raise limits.TABLE_SIZE.spent("the closure")
-    return refuel(budget)
-
-
-class HeadEmitter(Emitter):
-    """Writes a join that ends in a definition's head."""
-
-    def head(self, definition: Definition) -> str:
-        row = self.row(definition.args)
-        record = self.rules.records.get(definition.key)
-        if record is None or not any(record.types):
-            return row
-        self.span = definition.span
-        return f"relations.conform({self.constant(record)}, {row})"
-
-    def derive(self, definition: Definition, steps: Sequence[Step]) -> None:
-        def mark_head() -> None:
-            self.line(f"head = {self.head(definition)}")
-            self.line("found[head] = found[head] | mark if head in found else mark")
-
-        self.snapshot = calls_prolog(definition.conditions)
-        self.refuelling = f"{self.constant(_refuel_within_limit, 'refuel')}(budget, found)"
-        self.join(steps, mark_head)
-        self.finish()
-
-
-class _WholeEmitter(HeadEmitter):
-    def aggregate(self, step: Gather) -> str:
-        """Counting all the rows that an index gives takes no loop."""
-        scan = step.steps[0] if len(step.steps) == 1 else None
-        if step.condition.function == "count" and isinstance(scan, Scan):
-            free = [arg for c, arg in enumerate(scan.condition.args) if c not in scan.columns]
-            if len(variables_of(*free) - step.condition.shared) == len(free) and all(
-                type(arg) is Variable for arg in free
-            ):
-                return f"len({self.bucket(scan)})"
-        return super().aggregate(step)
-
-
-class _RevisingEmitter(HeadEmitter):
-    def aggregate(self, step: Gather) -> str:
-        if not is_tallied(step.condition):
-            return super().aggregate(step)
-        group = by_name(step.condition.shared)
-        cells = self.row(group)
-        with self.scope():
-            self.names = {variable: self.fresh("v") for variable in group}
-            gather, _ = self.gatherer(step)
-        return f"relations.aggregate({self.constant(step.condition)}, {cells}, {gather})"
-
-
-def is_tallied(aggregate: Aggregate) -> bool:
-    """Whether the matches inside say by themselves which group they belong to."""
-    inside = aggregate.conditions
-    if aggregate.function not in TALLIED or calls_prolog(inside):
-        return False
-    bound, stuck = settle(inside, frozenset())
-    return not stuck and bound >= aggregate.shared and not any(isinstance(c, Or) for c in inside)
 
 
 class Derivation:
@@ -120,19 +55,19 @@ class Derivation:
         steps = self.steps(self.definition.conditions, None)
         if steps and isinstance(steps[0], Scan) and not (self._indexed or steps[0].single):
             steps = (replace(steps[0], columns=()), *steps[1:])
-        _WholeEmitter(module, self.rules, name, (), ("found", "mark")).derive(
-            self.definition, steps
-        )
+        emitter = WholeEmitter(module, self.rules, name, (), ("found", "mark"))
+        emitter.derive(self.definition, steps, joins_marks=self.position > 1)
 
     @cached_property
     def whole(self) -> Derive:
-        """Derives all that the definition gives."""
+        """Derives all that the definition gives, keeping the marks of those before it."""
         return compiled(self.write_whole)
 
     def write_seeded(
         self, module: Module, name: str, seed: Match, conditions: Sequence[Condition]
     ) -> None:
-        emitter = _RevisingEmitter(module, self.rules, name, (), ("found", "mark", "seeds"))
+        emitter = RevisingEmitter(module, self.rules, name, (), ("found", "mark", "seeds"))
+        emitter.conditions = conditions
         emitter.derive(self.definition, self.steps(conditions, seed))
 
     def gives(self, row: Row, facts: Any, solver: Any, budget: Budget) -> bool:
@@ -152,7 +87,8 @@ class Derivation:
         steps = self.steps(definition.conditions, Match(self.key, tuple(args), definition.span))
 
         def write(module: Module, name: str) -> None:
-            emitter = _RevisingEmitter(module, self.rules, name, (), ("seeds",))
+            emitter = RevisingEmitter(module, self.rules, name, (), ("seeds",))
+            emitter.conditions = definition.conditions
             emitter.snapshot = calls_prolog(definition.conditions)
             emitter.join(steps, lambda: emitter.line(f"yield {emitter.head(definition)}"))
             emitter.finish()
@@ -229,7 +165,7 @@ class Trigger:
             rules = self.derivation.rules
             (step,) = steps_of(rules, [within], within.shared, ())
             assert isinstance(step, Gather)
-            emitter = _RevisingEmitter(module, rules, name, self.seed.args)
+            emitter = RevisingEmitter(module, rules, name, self.seed.args)
             emitter.line(f"return {emitter.aggregate(step)}")
             emitter.finish()
 

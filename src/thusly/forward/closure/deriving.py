@@ -53,13 +53,13 @@ class Deriver:
         key = stratum.keys[0]
         relation = facts[key] = Relation()
         rows = relation.rows
-        if told := self.store.relations.get(key):
-            rows.update(dict.fromkeys(told.rows, TOLD_BIT))
         for derivation in self._worth_running(stratum, stratum.all, facts):
             derivation.whole(facts, self.solver, budget, rows, derivation.bit)
-        if columns := stratum.key_columns.get(key):  # noqa: SIM102
-            if len(set(map(itemgetter(*columns), rows))) < len(rows):
-                refuse_clashes(stratum, key, relation, rows)
+        for row in self.store.relations.get(key, ()):
+            rows[row] = rows.get(row, 0) | TOLD_BIT
+        columns = stratum.key_columns.get(key)
+        if columns and len(set(map(itemgetter(*columns), rows))) < len(rows):
+            refuse_clashes(stratum, key, relation, rows)
 
     def _worth_running(
         self, stratum: StratumCode, derivations: list[Derivation], facts: Facts
@@ -174,8 +174,9 @@ class Deriver:
                         heads = found.setdefault(derivation.key, defaultdict(list))
                         run(facts, self.solver, meter.budget, seeds, groups, heads, stamp, columnar)
             finally:
-                for key, heads in found.items() if journals is not None else ():
-                    _note_new(journals[key], pairs_in(heads))
+                if journals is not None:
+                    for key, heads in found.items():
+                        _note_new(journals[key], pairs_in(heads))
             new = {key: heads for key, heads in found.items() if heads}
             for key, heads in new.items():
                 meter.count(facts[key].grew(heads))

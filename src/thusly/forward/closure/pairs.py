@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from itertools import chain, repeat
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from thusly.core.cells import Cell, Row
 from thusly.store import Columns, Index, Relation
@@ -79,11 +79,10 @@ class PairRelation(Relation):
         self.rows = Pairs(self.groups)
 
     def __reversed__(self) -> Iterator[Row]:
-        return reversed(list(self.rows))
+        return reversed(list(pairs_in(self.groups)))
 
     def index(self, columns: Columns) -> Index:
-        index: Any = _ByFirst(self.groups) if columns == (0,) else super().index(columns)
-        return index  # type: ignore[no-any-return]
+        return cast(Index, _ByFirst(self.groups)) if columns == (0,) else super().index(columns)
 
     def peek(self, columns: Columns, values: Sequence[Cell]) -> Collection[Row] | None:
         return self.lookup(columns, values) if columns == (0,) else super().peek(columns, values)

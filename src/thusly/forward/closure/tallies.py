@@ -33,7 +33,7 @@ class Tally:
     def revise(self, gained: Sequence[Cell], lost: Sequence[Cell]) -> bool:
         """Take in a change, and say whether the tally is still of use."""
         self.size += len(gained) - len(lost)
-        if self.size < WORTH_KEEPING // 2:
+        if self.size <= WORTH_KEEPING // 2:
             return False
         try:
             self.result = self._revised(gained, lost)

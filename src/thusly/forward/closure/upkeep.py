@@ -42,7 +42,7 @@ class Closure:
         self._deriver = Deriver(store, solver)
         self.relations = Facts(store.relations)
         self._is_derived = not code.strata
-        self._is_watching = False
+        self._is_watching = self._clauses_changed = False
         self._suspect: Sequence[StratumCode] = ()
         self._told: dict[Key, Journal] = defaultdict(Journal)
         self._revised: dict[Key, Journal] = defaultdict(Journal)
@@ -58,9 +58,10 @@ class Closure:
                 self._revise(budget)
 
     def refresh_calls(self) -> None:
-        """Note that Prolog clauses have changed, and with them perhaps what a goal answers."""
+        """Note that Prolog clauses have changed. What their goals can read is no longer known."""
+        self._clauses_changed = bool(self._code.calling_clauses)
         if self._is_derived and not self._suspect:
-            self._suspect = [stratum for stratum in self._code.strata if stratum.calls]
+            self._suspect = self._code.calling_clauses
 
     def relation(self, key: Key) -> Relation:
         relation: Relation = self.relations[key]
@@ -74,7 +75,7 @@ class Closure:
         stamp = self.relations[key].rows[row]
         derivation = source_of(stratum, key, stamp)
         rank = stratum.number, stamp // stratum.width if stratum.recursive else 0
-        return derivation and Stamp(derivation.definition, rank)
+        return None if derivation is None else Stamp(derivation.definition, rank)
 
     def matches(
         self, conditions: Sequence[Condition], bindings: Mapping[Variable, Cell], budget: Budget
@@ -99,7 +100,7 @@ class Closure:
     def fork(self, store: Store, solver: Solver) -> Closure:
         """The same closure over a fork of the store."""
         twin = Closure(self._code, store, solver)
-        twin._followed = self._followed
+        twin._followed, twin._clauses_changed = self._followed, self._clauses_changed
         if self._is_derived and self._code.strata:
             twin.relations.update(
                 {key: self.relations[key].copy() for key in self._code.stratum_of}
@@ -118,7 +119,7 @@ class Closure:
             self._is_watching = True
 
     def _note(self, key: Key, row: Row, added: bool) -> None:
-        if key in self._code.inputs or None in self._code.inputs:
+        if key in self._code.inputs or None in self._code.inputs or self._clauses_changed:
             journal = self._told[key]
             journal.setdefault(row, not added)
             if not added:
@@ -151,6 +152,8 @@ class Closure:
                 self._take_back()
             told, self._told = self._told, defaultdict(Journal)
             revision.redo(suspect)
+            if self._clauses_changed:
+                revision.redo(self._code.calling_clauses)
             for key, journal in told.items():
                 revision.told(key, journal.net(self._store.relations[key].rows))
             revision.run()
