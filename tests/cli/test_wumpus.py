@@ -1,7 +1,10 @@
+import random
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+
+from tests.oracle import caves
 
 TEXTBOOK = "tell 1 1\ntell 2 1 breeze\ntell 1 2 stench\n"
 BREEZES = "1 1\n1 2 breeze\n2 1 breeze\n"
@@ -73,6 +76,20 @@ def test_undo_takes_back_a_replacement(thusly_cli):
         "Yes: (1,2) is safe.",
     ]
     assert "nothing to undo" in result.err
+
+
+def test_lines_that_arrive_together_get_the_replies_that_each_would(thusly_cli):
+    rng = random.Random(1)
+    told = caves.explored((8, 8), 0.7, rng).told
+    lines = [f"tell {x} {y} {' '.join(sorted(sensed))}" for (x, y), sensed in told.items()]
+    for other in ("tell 4 4 stench glitter", "tell 8 1 stench", "undo", "undo", "tell 9 9", "safe"):
+        lines.insert(rng.randrange(10, len(lines)), other)
+    lines += [lines[0], "undo", "undo", "safe", "deadly"]
+    together, apart = (
+        thusly_cli("wumpus", "--size", 8, input=gap.join(lines)) for gap in ("\n", "\n#\n")
+    )
+    assert "No cave fits" in together.err
+    assert (replies(together), together.err) == (replies(apart)[::2], apart.err)
 
 
 def test_what_is_saved_loads_as_the_same_cave(thusly_cli):

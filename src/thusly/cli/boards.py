@@ -1,4 +1,4 @@
-"""What the worlds' commands share: their options, their prompts, and boards on a terminal."""
+"""What the worlds' commands share: their options, and boards on a terminal."""
 
 from __future__ import annotations
 
@@ -11,14 +11,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from thusly.cli import output
-from thusly.core.errors import Error
+from thusly.cli import options, output
 from thusly.core.files import write_text
 
 if TYPE_CHECKING:
     from thusly.worlds.drawing import Drawing
     from thusly.worlds.rulebook import Rulebook
 
+Chaining = Annotated[
+    options.Mode,
+    typer.Option(case_sensitive=False, help="Chain from the start, or back from the goal."),
+]
+Strategy = Annotated[
+    options.PlanStrategy,
+    typer.Option(case_sensitive=False, help="How a rule is picked from the conflict set."),
+]
 Rules = Annotated[
     str | None, typer.Option("--rules", metavar="FILE", help="Run an edited copy of the rules.")
 ]
@@ -44,7 +51,6 @@ _STYLES = {
     "bad": "bold red",
     "gold": "bold yellow",
 }
-_QUIT = ("quit", "exit", "q")
 
 
 def edited_rules(path: str | None) -> Rulebook | None:
@@ -128,52 +134,3 @@ def effort(mode: str, strategy: str, expanded: int, seconds: float) -> str:
 
     searched = f"{counted(expanded, 'state')} expanded in {seconds:.2f} s"
     return f"{mode.capitalize()} chaining, strategy {strategy}: {searched}."
-
-
-def explain(error: Error) -> None:
-    """Say what was wrong with an answer at a prompt."""
-    if error.file and error.file != Prompt.SOURCE:
-        output.report(error.problems)
-    else:
-        sentence = error.message[0].upper() + error.message[1:]
-        output.note(f"{sentence}." + (f"\n  {error.hint}" if error.hint else ""))
-
-
-class Prompt:
-    """Reads lines from a terminal, with history and completion, or from a pipe, with an echo."""
-
-    SOURCE = "<prompt>"
-
-    def __init__(self, words: Sequence[str] = ()) -> None:
-        self.interactive = sys.stdin is not None and sys.stdin.isatty()
-        self._read: Callable[[str], str] = input if self.interactive else self._read_piped
-        if self.interactive and sys.stdout.isatty():
-            from prompt_toolkit import PromptSession
-            from prompt_toolkit.completion import WordCompleter
-            from prompt_toolkit.output.vt100 import Vt100_Output
-            from prompt_toolkit.shortcuts import CompleteStyle
-
-            session: PromptSession[str] = PromptSession(
-                completer=WordCompleter(list(words), ignore_case=True) if words else None,
-                complete_style=CompleteStyle.READLINE_LIKE,
-            )
-            if isinstance(session.output, Vt100_Output):
-                # One line needs no cursor position, and not every terminal tells it.
-                session.output.enable_cpr = False
-            self._read = session.prompt
-
-    def ask(self, question: str) -> str:
-        """The answer. Raises EOFError when the user quits or the input ends."""
-        answer = self._read(question).strip()
-        if answer.lower().removesuffix(".") in _QUIT:
-            raise EOFError
-        return answer
-
-    def _read_piped(self, question: str) -> str:
-        # Whatever is at the other end may wait for the last reply before it goes on.
-        sys.stdout.flush()
-        line = sys.stdin.readline().lstrip("\ufeff") if sys.stdin is not None else ""
-        if not line:
-            raise EOFError
-        output.say((question + line).rstrip())
-        return line

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from thusly.cli import boards, options, output
+from thusly.cli.questions import Prompt, explain
 from thusly.core.errors import Error
 from thusly.core.files import read_text
 
@@ -27,14 +28,8 @@ def command(
     goal: Annotated[
         str | None, typer.Option("--to", metavar="POSITION", help="The goal, such as 9J.")
     ] = None,
-    mode: Annotated[
-        options.Mode,
-        typer.Option(case_sensitive=False, help="Chain from the start, or back from the goal."),
-    ] = options.Mode.forward,
-    strategy: Annotated[
-        options.PlanStrategy,
-        typer.Option(case_sensitive=False, help="How a rule is picked from the conflict set."),
-    ] = options.PlanStrategy.shortest,
+    mode: boards.Chaining = options.Mode.forward,
+    strategy: boards.Strategy = options.PlanStrategy.shortest,
     trace: Annotated[bool, typer.Option("--trace", help="Show each cycle of the plan.")] = False,
     config: Annotated[
         str | None,
@@ -113,7 +108,7 @@ def _converse(city: City, usual: str, drive: Callable[[Position, Position, str],
         "The dblock (3 B e) leaves (3 B) eastwards. Closing it leaves (3 C w) open.\n"
         f"This city has {counted(len(city.closed), 'closed dblock')}. Type quit to stop."
     )
-    prompt, position = boards.Prompt(), partial(read_position, size=city.size)
+    prompt, position = Prompt(), partial(read_position, size=city.size)
     gave_up = False
     try:
         while True:
@@ -130,13 +125,13 @@ def _converse(city: City, usual: str, drive: Callable[[Position, Position, str],
         )
 
 
-def _insist(prompt: boards.Prompt, question: str, read: Callable[[str], _Answer]) -> _Answer:
+def _insist(prompt: Prompt, question: str, read: Callable[[str], _Answer]) -> _Answer:
     while True:
         answer = prompt.ask(question)
         try:
             return read(answer)
         except Error as error:
-            boards.explain(error)
+            explain(error)
 
 
 def _read_mode(answer: str) -> str:

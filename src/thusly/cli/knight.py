@@ -19,14 +19,8 @@ def command(
     goal: Annotated[
         int | None, typer.Option("--to", metavar="SQUARE", help="The goal; square 2 if not given.")
     ] = None,
-    mode: Annotated[
-        options.Mode,
-        typer.Option(case_sensitive=False, help="Chain from the start, or back from the goal."),
-    ] = options.Mode.forward,
-    strategy: Annotated[
-        options.PlanStrategy,
-        typer.Option(case_sensitive=False, help="How a rule is picked from the conflict set."),
-    ] = options.PlanStrategy.first,
+    mode: boards.Chaining = options.Mode.forward,
+    strategy: boards.Strategy = options.PlanStrategy.first,
     size: Annotated[
         int | None, typer.Option(metavar="N", help="Use one general rule on an N by N board.")
     ] = None,

@@ -6,10 +6,14 @@ import os
 import re
 import sys
 import textwrap
+from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from itertools import islice
 
 from thusly.cli import boards, output
+from thusly.cli.questions import Prompt, explain
 from thusly.core.errors import Error, LimitError, did_you_mean
 from thusly.core.files import read_text, write_text
 from thusly.core.source import Source, Span
@@ -38,6 +42,7 @@ undo            take back the last change
 save FILE       write what was told, for `load FILE` or --percepts
 quit"""
 _ODDS_ROWS = 16
+_LINES_AHEAD = 128
 _COMMAND = re.compile(r"[^\W\d]+|\?")
 
 
@@ -58,7 +63,9 @@ class Session:
         self._samples, self._seed = samples, seed
         self._svg = svg
         self._plain_ascii = plain_ascii
-        self._interactive = False
+        self._prompt: Prompt | None = None
+        self._ahead: deque[Cave] = deque()
+        """The caves that the next lines will give, which were checked together."""
         self._last_odds: tuple[Cave, RiskMap] | None = None
         self._pictured: Cave | None = None
         self._commands: dict[str, Callable[[Span], None]] = {
@@ -87,8 +94,7 @@ class Session:
 
     def converse(self, *, strict: bool = False) -> int:
         """Obey lines until they end, and give the exit status. If `strict`, a mistake ends it."""
-        prompt = boards.Prompt([*self._commands, "quit", *PERCEPTS])
-        self._interactive = prompt.interactive
+        prompt = self._prompt = Prompt([*self._commands, "quit", *PERCEPTS])
         status = output.ANSWERED
         while True:
             try:
@@ -101,7 +107,7 @@ class Session:
             except Error as error:
                 if strict:
                     raise
-                boards.explain(error)
+                explain(error)
                 if isinstance(error, Clash):
                     output.note("That was refused. What was told before stays.")
                 if isinstance(error, LimitError) and not prompt.interactive:
@@ -122,23 +128,40 @@ class Session:
             self._pictured = self.cave
 
     def _obey(self, line: str) -> None:
-        if not line or line.startswith(("#", "%", ";")):
+        name, rest = _command(line)
+        if not name:
             return
-        # A bare square, as in a percept file, is told.
-        command = _COMMAND.match(line)
-        name = command[0].lower().replace("?", "help") if command else "tell"
         if name not in self._commands:
             hint = did_you_mean(name, [*self._commands, "quit"]) or "Type help for the list."
             raise Error(f"{quoted(name)} is not a command", hint=hint)
-        source = Source(boards.Prompt.SOURCE, line)
-        self._commands[name](Span(source, command.end() if command else 0, len(source.text)))
+        self._commands[name](rest)
 
     def _tell(self, rest: Span) -> None:
-        words = _words(rest)
-        square, sensed = read_square(words, self.cave.size), read_sensed(words[2:])
+        square, sensed = self._visit(rest)
         told = listed([name for name in PERCEPTS if name in sensed]) or "nothing sensed"
         again = ", in place of what was told before" if square in self.cave.percepts else ""
-        self._change(self.cave.tell(square, sensed), f"Told {square}: {told}{again}")
+        if not self._ahead and not again:
+            self._look_ahead({square: sensed})
+        cave = self._ahead.popleft() if self._ahead else self.cave.tell(square, sensed)
+        self._change(cave, f"Told {square}: {told}{again}")
+
+    def _look_ahead(self, run: dict[Square, frozenset[str]]) -> None:
+        """Check a piped run of new squares at once, as each check takes a pass over the cave."""
+        with suppress(Error):
+            for line in islice(self._prompt.waiting if self._prompt else (), _LINES_AHEAD):
+                name, rest = _command(line.strip())
+                square, sensed = self._visit(rest)
+                if name != "tell" or square in run or square in self.cave.percepts:
+                    break
+                run[square] = sensed
+        while len(run) > 1 and not self._ahead:
+            with suppress(Clash):
+                self._ahead += self.cave.tell_in_turn(run)
+            run = dict(islice(run.items(), len(run) // 2))
+
+    def _visit(self, rest: Span) -> tuple[Square, frozenset[str]]:
+        words = _words(rest)
+        return read_square(words, self.cave.size), read_sensed(words[2:])
 
     def _undo(self, rest: Span) -> None:
         if _words(rest):
@@ -160,7 +183,7 @@ class Session:
     def _change(self, cave: Cave, what: str) -> None:
         self.cave = cave
         output.say(f"{what}.")
-        if self._interactive:
+        if self._prompt and self._prompt.interactive:
             self._draw(self.heat_map())
             self.save_picture()
 
@@ -234,6 +257,16 @@ class Session:
         if words[2:]:
             raise Error(f"{quoted(words[2].text)} comes after the square", hint="Give just X Y.")
         return square
+
+
+def _command(line: str) -> tuple[str, Span]:
+    """A line's command, and what follows it. A bare square, as in a percept file, is told."""
+    if not line or line.startswith(("#", "%", ";")):
+        return "", Span(Source(Prompt.SOURCE, ""), 0, 0)
+    source = Source(Prompt.SOURCE, line)
+    word = _COMMAND.match(source.text)
+    name = word[0].lower().replace("?", "help") if word else "tell"
+    return name, Span(source, word.end() if word else 0, len(source.text))
 
 
 def _words(rest: Span) -> list[Span]:

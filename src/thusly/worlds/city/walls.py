@@ -16,7 +16,7 @@ def dead_end(
     reachable: frozenset[Position],
     approaches: frozenset[Position],
 ) -> str:
-    """`reachable` is what the forward search covered, and `approaches` what the backward one did."""
+    """`reachable` is what the forward search covered, and `approaches` the backward one."""
     if 0 < len(approaches) < (len(reachable) or size * size):
         ways_in = [
             Dblock(*out.end, _OPPOSITE[out.direction]) for out in _ways_out(approaches, size)

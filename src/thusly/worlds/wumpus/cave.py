@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from copy import copy
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from thusly.api import KnowledgeBase
@@ -93,7 +94,6 @@ class Cave:
         self.warnings: tuple[Problem, ...] = ()
         """Doubts about the text that was last loaded."""
         self._last_change: _Change | None = None
-        self._kb = self._untold
         self._verdicts: dict[str, frozenset[Square]] = {}
         if not self._holds("consistent"):
             hint = "`consistent` must hold until percepts clash."
@@ -102,6 +102,18 @@ class Cave:
     def tell(self, square: tuple[int, int], percepts: Iterable[str] = ()) -> Cave:
         """The cave with this square visited. Raises `Clash` if no cave fits."""
         return self.tell_all({square: percepts})
+
+    def tell_in_turn(self, told: Percepts) -> list[Cave]:
+        """The cave after each of several new squares, for the cost of one check of them all."""
+        if not self.percepts.keys().isdisjoint(told):
+            raise Error("only squares that were not visited can be told in turn")
+        # A cave that fits them all fits each first few.
+        self.tell_all(told)
+        caves = [self]
+        for square, sensed in told.items():
+            change = _Change({square: None}, caves[-1]._last_change)
+            caves.append(caves[-1]._with({square: sensed}, change))
+        return caves[1:]
 
     def tell_all(self, told: Mapping[Any, Iterable[str]]) -> Cave:
         """Several squares at once, which is one step to undo."""
@@ -230,11 +242,12 @@ class Cave:
         merged = {**self.percepts, **changes}
         cave.percepts = {square: sensed for square, sensed in merged.items() if sensed is not None}
         cave.warnings, cave._last_change, cave._verdicts = (), last, {}
-        cave._kb = self._told(cave.percepts)
+        vars(cave).pop("_kb", None)
         return cave
 
-    def _told(self, percepts: Percepts) -> KnowledgeBase:
-        kb = self._untold.fork()
+    @cached_property
+    def _kb(self) -> KnowledgeBase:
+        kb, percepts = self._untold.fork(), self.percepts
         kb.add_all("visited", [(x, y) for x, y in percepts])
         for name in PERCEPTS:
             kb.add_all(name, [(x, y) for (x, y), sensed in percepts.items() if name in sensed])
