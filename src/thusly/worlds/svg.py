@@ -80,7 +80,7 @@ class Picture:
                 self._bottom += _LEGEND_ROW
             sample(x + 11, self._bottom)
             self.text(x + 28, self._bottom, meaning, 13, text_anchor="start")
-            x += length + 12
+            x += length + 18
 
     def __str__(self) -> str:
         left, top = -_MARGIN, self._top

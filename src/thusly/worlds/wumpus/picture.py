@@ -41,7 +41,8 @@ _HEAT = (
 
 def cave_svg(cave: Cave, odds: RiskMap | None = None) -> str:
     columns, rows = cave.size
-    cell = max(18, min(96, 800 // max(columns, rows)))
+    room = 800 // max(columns, rows)
+    cell = min(room, 96) if room >= _WORDY else max(18, min(room, 36))
     if odds is None:
         caption = f"Verdicts for a {columns}x{rows} cave"
     else:
