@@ -91,13 +91,12 @@ class Model:
         ]
         total = sum(weight for weight, _ in fitting)
         return (
-            (total
+            total
             and {
                 spell(atom): float(Fraction(sum(w for w, true in fitting if atom in true), total))
                 for atom in self.queries
-            })
-            or None
-        )
+            }
+        ) or None
 
 
 def random_model(seed):

@@ -76,7 +76,8 @@ def test_odds_equal_problogs():
     problog = pytest.importorskip("problog")
     from problog.program import PrologString
 
-    for model, _ in possible_models(range(600, 640)):
+    # ProbLog 2.3 does not finish grounding the four programs left out.
+    for model, _ in possible_models(sorted(set(range(600, 650)) - {604, 609, 626, 631})):
         theirs = problog.get_evaluatable().create_from(PrologString(str(model))).evaluate()
         expected = {str(goal): chance for goal, chance in theirs.items()}
         assert dict(start(model).odds()) == pytest.approx(expected, abs=1e-9), str(model)

@@ -285,7 +285,17 @@ class KnowledgeBase:
     def _model(self, goals: Iterable[str], budget: Budget) -> dict[str, Any]:
         engines = self._engines
         code, machine = engines.code, engines.started_machine
-        changed = code.rules.clauses if machine and machine.version else ()
+        if code.rules.flags.get("unknown") != "fail":
+            for key, span in code.rules.undeclared.items():
+                engines.require_told(key, span)
+        changed = {}
+        if machine and machine.version:
+            changed = {
+                key: clauses
+                for key in machine.names()
+                for clauses in [machine.clauses(key)]
+                if key in code.rules.clauses or len(clauses) != len(engines.store.told(key))
+            }
         return {
             "rules": code.rules,
             "store": engines.store,
@@ -293,7 +303,7 @@ class KnowledgeBase:
             "budget": budget,
             "allow_files": code.allow_files,
             "cache": code.odds_cache,
-            "clauses": {key: engines.machine().clauses(key) for key in changed} or None,
+            "clauses": changed or None,
         }
 
     def _plan_goal(self, goal: str | None) -> tuple[Condition, ...]:

@@ -200,6 +200,11 @@ class Program:
 def _is_builtin(key: Key) -> bool:
     from thusly import backward
 
+    if key[0].startswith("select_"):
+        from thusly.probability import SELECTIONS
+
+        if key in SELECTIONS:
+            return True
     return backward.is_builtin(key)
 
 

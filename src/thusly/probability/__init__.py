@@ -7,5 +7,6 @@ count       count: each independent part is eliminated; or sampling, where one i
 
 from thusly.probability.clash import ImpossibleEvidence
 from thusly.probability.inference import Steps, odds, steps
+from thusly.probability.reach import SELECTIONS
 
-__all__ = ["ImpossibleEvidence", "Steps", "odds", "steps"]
+__all__ = ["SELECTIONS", "ImpossibleEvidence", "Steps", "odds", "steps"]

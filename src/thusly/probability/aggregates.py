@@ -37,9 +37,10 @@ def outcomes(
     for value, literal in rows:
         cases: dict[Any, list[tuple[int, ...]]] = {}
         for result, so_far in results.items():
-            cases.setdefault(_with(function, result, value), []).append((so_far, literal))
+            taken = tuple([each for each in (so_far, literal) if each != TRUE])
+            cases.setdefault(_with(function, result, value), []).append(taken)
             if literal != TRUE:
-                cases.setdefault(result, []).append((so_far, -literal))
+                cases.setdefault(result, []).append((*taken[:-1], -literal))
         if len(cases) > _MOST_RESULTS:
             message = f"this `{function}` over chances has more than {_MOST_RESULTS:,} results"
             raise LimitError(message, span, "Aggregate fewer rows, or round their values.")

@@ -99,6 +99,8 @@ class Body:
     _followed: Set[Key] = frozenset()
 
     def rewrite(self, body: Pattern) -> Rewritten:
+        if type(body) is tuple and key_of(body) in self.entries:
+            return self._followed_call(body)
         # A cut relies on the order of solutions, which a table does not keep.
         cuts = ("!", 0) in callees(body)
         self._followed = self.reach.uncertain if cuts else self.reach.followed
@@ -109,12 +111,27 @@ class Body:
         if self._depth > limits.CONDITION_NESTING.value:
             raise limits.CONDITION_NESTING.refusal("this rule", self.span)
         goals, literals = [], list(before)
-        for part in conjuncts(body):
+        for part in self._with_aggregates(conjuncts(body)):
             goal, more = self._goal(part, literals)
             goals.append(goal)
             literals += more
         self._depth -= 1
         return conjunction(goals), literals[len(before) :]
+
+    def _with_aggregates(self, goals: list[Pattern]) -> list[Pattern]:
+        """A definition's aggregate comes as a `findall` and a fold. Over chances it is one goal."""
+        joined: list[Pattern] = []
+        for goal in goals:
+            if key_of(goal) == ("$aggregate", 3) and callees(joined[-1]) & self.reach.chancy:
+                _, row, inner, _ = joined.pop()
+                goal = (
+                    "aggregate_all",
+                    "count" if goal[1] == "count" else (goal[1], row[1]),
+                    inner,
+                    goal[3],
+                )
+            joined.append(goal)
+        return joined
 
     def _goal(self, goal: Pattern, before: list[Pattern]) -> Rewritten:
         if type(goal) in (Var, Variable):
@@ -128,9 +145,7 @@ class Body:
         if called.isdisjoint(self._followed) and not (before and called & {("!", 0), *DATABASE}):
             return goal, []
         if key in self.entries:
-            literal = self.fresh()
-            arguments = goal[1:] if key[1] else ()
-            return (self.entries[key], *arguments, literal), [literal]
+            return self._followed_call(goal)
         if key in SELECTIONS:
             return self._selection(goal)
         if key[0] == "call":
@@ -150,6 +165,11 @@ class Body:
         if key == ("aggregate_all", 3) and key_of(deref(goal[1]))[0] in AGGREGATES:
             return self._aggregate(*map(deref, goal[1:]))
         return ("$refuse", site(self.span, f"`{indicator(key)}` over a chance")), []
+
+    def _followed_call(self, goal: Pattern) -> Rewritten:
+        literal = self.fresh()
+        arguments = goal[1:] if type(goal) is tuple else ()
+        return (self.entries[key_of(goal)], *arguments, literal), [literal]
 
     def _effect(self, goal: Pattern, before: list[Pattern]) -> Pattern:
         """A cut or a change of the database, which cannot happen in some worlds only."""
@@ -208,7 +228,7 @@ class Body:
         function, arity = key_of(specification)
         row = ("row", specification[1] if arity else 1, *variables(goal))
         rewritten = self._search(
-            goal, row, lambda at, call: ("$aggregate", at, call, function, result, literal)
+            goal, row, lambda at, call: ("$outcome", at, call, function, result, literal)
         )
         return rewritten, [literal]
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 
 from thusly.backward import Machine, PrologCode
@@ -24,15 +24,16 @@ from thusly.core.terms import (
 )
 from thusly.core.writer import write_term
 from thusly.probability.bodies import Body, support
-from thusly.probability.program import FALSE, TRUE, GroundProgram, Observation
+from thusly.probability.program import TRUE, GroundProgram, Observation
 from thusly.probability.reach import subgoals
-from thusly.probability.recorder import BUILTINS, Recorder, Variant, term_of, variant
-from thusly.probability.rewriting import Rewriting, plain_names, rows_key
+from thusly.probability.recorder import BUILTINS, Origin, Recorder, Task, Variant, term_of, variant
+from thusly.probability.rewriting import DRIVER, Rewriting, plain_names, rows_key
 from thusly.store import Store
 from thusly.syntax import Query, Rules, conditions_of
 from thusly.syntax.goals import GOAL_ARGUMENTS
 from thusly.syntax.model import Clause
 
+_PLAIN_NAME = re.compile("[a-z][a-zA-Z0-9_]*")
 _NEGATIONS = (("\\+", 1), ("not", 1))
 _SIGNS: dict[Cell, int] = {
     "true": 1,
@@ -49,15 +50,19 @@ class GroundingCode:
     def __init__(self, rules: Rules, changed: Mapping[Key, Sequence[Clause]]) -> None:
         self.rules = rules
         self.clauses = {**rules.clauses, **changed}
-        self.goal_of = Machine(PrologCode(rules), Store(), allow_files=False).goal_of
-        self.rewriting = Rewriting(rules, self.clauses, lambda each: self.goal_of(each, ()))
+        self.rewriting = Rewriting(rules, self.clauses)
         self.prolog = PrologCode(self.rewriting.rules, builtins=BUILTINS)
 
     @cached_property
     def spans(self) -> dict[tuple[Key, Row], Span]:
         """Where each `query` and `evidence` fact was written."""
         stated = ("query", "evidence")
-        return {(f.key, f.row): f.span for f in self.rules.facts if f.key[0] in stated}
+        return {(f.key, f.row): f.span for f in self.rules.facts if f.key[0] in stated} | {
+            (key, variant(instantiate(clause.head, {}))[1:]): clause.span
+            for key, clauses in self.clauses.items()
+            if key[0] in stated
+            for clause in clauses
+        }
 
 
 def ground(
@@ -85,137 +90,135 @@ class _Grounding:
         self._program = self._recorder.program
 
     def run(self, queries: Sequence[Query]) -> GroundProgram:
-        for key in (("evidence", 1), ("evidence", 2)):
-            for row in self._stated(key):
-                try:
-                    self._observe(key, row)
-                except Error as error:
-                    error.locate(self._span(key, row))
-                    raise
-        for query in queries:
-            with _located(query.span):
-                shown = goal = query.goal
-                if query.unordered:
-                    goal = self._code.goal_of(conditions_of(query, self._code.rules), ())
-                _, shown, goal = instantiate(("-", shown, goal), {})
-                self._ask(shown, goal)
-        for row in () if queries else self._stated(("query", 1)):
-            try:
-                goal = _goal_term(row[0])
-                self._ask(goal, goal)
-            except Error as error:
-                error.locate(self._span(("query", 1), row))
-                raise
-        return self._program
+        observed = [
+            each
+            for key in (("evidence", 1), ("evidence", 2))
+            for row in self._stated(key)
+            if (each := self._observation(key, row))
+        ]
+        asked = [self._query_task(query) for query in queries] or [
+            self._task(_goal_term(row[0]), (("query", 1), row))
+            for row in self._stated(("query", 1))
+        ]
+        self._solve([*(task for task, _ in observed), *asked])
+        program = self._program
+        for task, sign in observed:
+            for answer, literal in self._answers(task, negated=sign < 0):
+                describe = partial(self._describe, task.origin, answer, sign)
+                program.observations.append(Observation(sign * literal, describe))
+        for task in asked:
+            for answer, literal in self._answers(task):
+                text = self._text(answer)
+                if task.instance is not None:
+                    program.optional.discard(text)
+                elif text not in program.queries:
+                    program.optional.add(text)
+                program.queries[text] = literal
+        return program
 
     def _stated(self, key: Key) -> list[Row]:
         """The rows of `query` or `evidence`, which may be facts or have rules."""
-        if key in self._code.clauses or key in self._code.rules.definitions:
-            goal = (key[0], *[Var() for _ in range(key[1])])
-            found = self._solutions(goal, goal, ground=False)
-            if key[0] == "evidence" and not all(() in bodies for bodies in found.values()):
-                raise Error("evidence cannot itself depend on a chance", self._span(key, ()))
-            return [answer[1:] for answer in found]
-        return list(self._store.told(key))
+        if key not in self._code.clauses and key not in self._code.rules.definitions:
+            return list(self._store.told(key))
+        task = self._task((key[0], *[Var() for _ in range(key[1])]), (key, ()))
+        self._solve([task])
+        if key[0] == "evidence" and not all(() in bodies for bodies in task.found.values()):
+            raise Error("evidence cannot itself depend on a chance", self._span(task.origin))
+        return [answer[1:] for answer in task.found]
 
-    def _span(self, key: Key, row: Row) -> Span | None:
-        """Where the row was written, or failing that the rule that may have made it."""
-        rules = [*self._code.clauses.get(key, ()), *self._code.rules.definitions.get(key, ())]
-        general = []
-        for rule in rules:
-            if isinstance(rule, Clause) and rule.body == "true":
-                if variant(instantiate(rule.head, {}))[1:] == row:
-                    return rule.span
-            else:
-                general.append(rule.span)
-        return self._code.spans.get((key, row)) or next(iter(general), None)
-
-    def _observe(self, key: Key, row: Row) -> None:
+    def _observation(self, key: Key, row: Row) -> tuple[Task, int] | None:
         sign = _SIGNS.get(row[1]) if key[1] == 2 else 1
         if sign is None:
             shown = write_term(row[1], quoted=True, max_depth=8)
-            raise Error(f"evidence is `true` or `false`, not `{shown}`")
+            raise Error(f"evidence is `true` or `false`, not `{shown}`", self._span((key, row)))
         goal = _goal_term(row[0])
         while type(goal) is tuple and key_of(goal) in _NEGATIONS:
             goal, sign = goal[1], -sign
-        for answer, literal in self._answers(goal, goal, negated=sign < 0) if sign else ():
-            describe = partial(self._describe, key, row, answer, sign)
-            self._program.observations.append(Observation(sign * literal, describe))
+        return (self._task(goal, (key, row)), sign) if sign else None
 
-    def _describe(self, key: Key, row: Row, answer: Variant, sign: int) -> tuple[str, Span | None]:
-        goal = term_of(answer)
-        return self._text(variant(goal if sign > 0 else ("\\+", goal))), self._span(key, row)
+    def _query_task(self, query: Query) -> Task:
+        if not query.unordered:
+            return self._task(instantiate(query.goal, {}), query.span)
+        ordered = self._machine.goal_of(conditions_of(query, self._code.rules))
+        _, shown, goal = instantiate(("-", query.goal, ordered), {})
+        return self._task(goal, query.span, shown)
 
-    def _ask(self, shown: Term, goal: Term) -> None:
-        is_open = bool(variables(shown))
-        for answer, literal in self._answers(shown, goal):
-            text = self._text(answer)
-            if not is_open:
-                self._program.optional.discard(text)
-            elif text not in self._program.queries:
-                self._program.optional.add(text)
-            self._program.queries[text] = literal
-
-    def _answers(self, shown: Term, goal: Term, negated: bool = False) -> list[tuple[Variant, int]]:
-        """Each instance of `shown` for which the goal can hold, with its literal."""
-        define = self._recorder.define
+    def _task(self, goal: Term, origin: Origin, shown: Term = None) -> Task:
+        shown = goal if shown is None else shown
         asked = variant(shown)
-        if _is_ground(asked):
-            bodies = self._solutions(shown, goal, ground=True).get(asked)
-            return [(asked, define(bodies, asked) if bodies else FALSE)]
-        found = self._solutions(shown, goal, ground=False)
-        general = [answer for answer in found if not _is_ground(answer)]
-        for answer in general:
-            if () not in found[answer] and not negated and _open_variables(term_of(answer)):
-                raise Error(
-                    f"the answer `{self._text(answer)}` has a variable, so it has no one probability",
-                    hint="Ask with that argument bound, or bind it in the rule.",
-                )
-        if general and shown is goal:
-            # An answer with a variable also speaks for each of its instances.
-            for answer in filter(_is_ground, list(found)):
-                instance = term_of(answer)
-                found[answer] = self._solutions(instance, instance, ground=True).get(answer, [])
-        return [(answer, define(found[answer], answer)) for answer in _in_order(list(found))]
-
-    def _solutions(
-        self, shown: Term, goal: Term, ground: bool
-    ) -> dict[Variant, list[tuple[int, ...]]]:
-        """For each instance of `shown`, the bodies that derive it."""
-        rewriting, body = self._rewriting, self._recorder.body
+        instance = asked if _is_ground(asked) else None
+        rewriting = self._rewriting
         entry = rewriting.entries.get(key_of(goal))
-        literals: Term = Var()
         if entry is not None:
+            literals: Term = Var()
             goal = (entry, *(goal[1:] if type(goal) is tuple else ()), literals)
         else:
             goal, parts = Body(rewriting.reach, rewriting.entries, Var, None).rewrite(goal)
             literals = support(parts)
-        found: dict[Variant, list[tuple[int, ...]]] = {}
-        if not ground:
-            for _ in self._machine.solve(goal, self._budget):
-                found.setdefault(variant(shown), []).append(body(literals))
-            return found
-        bodies = found[variant(shown)] = []
-        for _ in self._machine.solve(goal, self._budget):
-            bodies.append(body(literals))
-            if not bodies[-1]:
-                break
-        return found
+            if instance is not None and not parts:
+                goal = ("->", goal, "true")
+        return Task(goal, literals, shown, instance, origin, {})
+
+    def _solve(self, tasks: list[Task]) -> None:
+        """One search runs them all, as starting a search costs more than most tasks."""
+        recorder = self._recorder
+        recorder.tasks = tasks
+        try:
+            for _ in self._machine.solve((DRIVER, len(tasks) - 1), self._budget):
+                pass
+        except Error as error:
+            if recorder.task is not None and not isinstance(error, LimitError):
+                error.locate(self._span(recorder.task.origin))
+            raise
+
+    def _answers(self, task: Task, negated: bool = False) -> list[tuple[Variant, int]]:
+        """Each instance of the goal that can hold, with its literal."""
+        define, found = self._recorder.define, task.found
+        if task.instance is not None:
+            return [(task.instance, define(found.get(task.instance, ()), task.instance))]
+        general = [answer for answer in found if not _is_ground(answer)]
+        for answer in general:
+            if () not in found[answer] and not negated and _open_variables(term_of(answer)):
+                raise Error(
+                    f"the answer `{self._text(answer)}` has a variable, and so no one probability",
+                    self._span(task.origin),
+                    "Ask with that argument bound, or bind it in the rule.",
+                )
+        if general:
+            # An answer with a variable also speaks for each of its instances.
+            again = [self._task(term_of(each), task.origin) for each in found if _is_ground(each)]
+            self._solve(again)
+            for each in again:
+                found |= each.found
+        return [(answer, define(found[answer], answer)) for answer in _in_order(list(found))]
+
+    def _describe(self, origin: Origin, answer: Variant, sign: int) -> tuple[str, Span | None]:
+        goal = term_of(answer)
+        return self._text(variant(goal if sign > 0 else ("\\+", goal))), self._span(origin)
+
+    def _span(self, origin: Origin) -> Span | None:
+        """Where a goal was written, or failing that the rule that may have made it."""
+        if isinstance(origin, Span):
+            return origin
+        key = origin[0]
+        rules = [*self._code.clauses.get(key, ()), *self._code.rules.definitions.get(key, ())]
+        general = (each.span for each in rules if getattr(each, "body", None) != "true")
+        return self._code.spans.get(origin) or next(general, None)
 
     def _text(self, answer: Variant) -> str:
-        return write_term(term_of(answer), quoted=True, operators=self._code.rules.operators)
-
-
-@contextmanager
-def _located(span: Span) -> Iterator[None]:
-    try:
-        yield
-    except Error as error:
-        error.locate(span)
-        raise
+        operators = self._code.rules.operators
+        name, *arguments = answer
+        if arguments and _PLAIN_NAME.fullmatch(name) and name not in operators:
+            # Most goals are a name and small numbers, which need nothing of the writer.
+            plain = [str(each) for each in arguments if type(each) is int and 0 <= each < 10**9]
+            if len(plain) == len(arguments):
+                return f"{name}({','.join(plain)})"
+        return write_term(term_of(answer), quoted=True, operators=operators)
 
 
 def _goal_term(cell: Cell) -> Term:
+    if type(cell) is str:
+        return cell
     if type(cell) is Struct and _is_flat(cell.args):
         return (cell.functor, *cell.args)
     return instantiate(thaw(cell), {})
@@ -233,7 +236,7 @@ def _is_ground(answer: Variant) -> bool:
 
 
 def _open_variables(goal: Term) -> bool:
-    """Whether a variable is left in the goal, other than one local to a negation or an aggregate."""
+    """Whether a variable is left in the goal, outside any negation or aggregate."""
     local = [
         part for part in subgoals(goal) if key_of(part) in GOAL_ARGUMENTS and part[0] not in ",;|"
     ]
@@ -241,6 +244,6 @@ def _open_variables(goal: Term) -> bool:
 
 
 def _in_order(answers: list[Variant]) -> list[Variant]:
-    if all([type(part) is int for answer in answers for part in answer[1:]]):
+    if {type(part) for answer in answers for part in answer[1:]} == {int}:
         return sorted(answers)
     return sorted(answers, key=row_key)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from thusly.backward.protocol import Context, Table
-from thusly.core.cells import Cell, Struct, freeze, thaw
+from thusly.core.cells import Cell, Row, Struct, freeze, thaw
 from thusly.core.errors import Error
 from thusly.core.source import Span
 from thusly.core.terms import (
     NIL,
+    Key,
     Term,
     Var,
     Variable,
@@ -36,7 +37,24 @@ from thusly.store import Store
 Variant = tuple[Cell, ...]
 """A goal's name and arguments, with its variables numbered, so that variants are equal."""
 
+Origin = Span | tuple[Key, Row]
+"""Where a goal was asked, or the `query` or `evidence` fact that states it."""
+
+
+class Task(NamedTuple):
+    """A rewritten goal to solve. `found` gets the bodies that derive each instance of `shown`."""
+
+    goal: Term
+    literals: Term
+    shown: Term
+    instance: Variant | None
+    """The only one, if `shown` has no variables."""
+    origin: Origin
+    found: dict[Variant, list[tuple[int, ...]]]
+
+
 BUILTINS = Table()
+_COMPOUND_OR_OPEN = frozenset((Struct, Variable))
 _REFUSAL_HINT = (
     "Negation, `forall` and `aggregate_all` with count, sum, min, max, bag or set work on chances."
 )
@@ -90,9 +108,15 @@ class Recorder:
         self.chosen: dict[Any, int] = {}
         self.listed: set[object] = set()
         self.labels: dict[int, Variant] = {}
+        self.tasks: Sequence[Task] = ()
+        self.task: Task | None = None
 
     def body(self, literals: Term) -> tuple[int, ...]:
         """The literals in a term, less those that hold in every world."""
+        while type(literals) is Var:
+            literals = literals.ref
+        if type(literals) is int:
+            return () if literals in self.certain else (literals,)
         found = []
         stack = [literals]
         while stack:
@@ -107,7 +131,7 @@ class Recorder:
 
     def define(self, bodies: Iterable[tuple[int, ...]], label: Variant | None = None) -> int:
         """A literal that holds when one of the bodies does."""
-        distinct = dict.fromkeys([tuple([n for n in body if n != TRUE]) for body in bodies])
+        distinct = dict.fromkeys(bodies)
         if () in distinct:
             return TRUE
         if len(distinct) == 1 and len(only := next(iter(distinct))) == 1:
@@ -144,6 +168,29 @@ class Recorder:
                 self.labels |= {n: variant(head) for n, head in enumerate(heads, first)}
         label = self.labels.get(node)
         return None if label is None else write_term(term_of(label), quoted=True, priority=999)
+
+
+@BUILTINS.deterministic("$task")
+def _task(m: Context, number: int, goal: Term) -> bool:
+    recorder: Recorder = m.globals[Recorder]
+    recorder.task = recorder.tasks[number]
+    return m.unify(goal, recorder.task.goal)
+
+
+@BUILTINS.deterministic("$found")
+def _found(m: Context) -> bool:
+    """Note a solution of the task, and fail into its next."""
+    recorder: Recorder = m.globals[Recorder]
+    assert recorder.task is not None
+    _, literals, shown, instance, _, found = recorder.task
+    found.setdefault(instance or variant(shown), []).append(recorder.body(literals))
+    return False
+
+
+@BUILTINS.deterministic("$conform")
+def _conform(m: Context, record: Term, derived: Term, head: Term) -> bool:
+    """Fit a derived row to its record. Rows with one key may hold in different worlds."""
+    return m.unify(head, term_of(("row", *record[1].conform(variant(derived)[1:]))))
 
 
 @BUILTINS.deterministic("$enter")
@@ -191,7 +238,7 @@ def _choose(m: Context, source: Term, place: int, values: Term, literal: Term) -
     if first is None:
         instances: Instances = source[1]
         weights = instances.weights
-        if weights is None or any([type(each) in (Variable, Struct) for each in key[1]]):
+        if weights is None or not _COMPOUND_OR_OPEN.isdisjoint(map(type, key[1])):
             weights = _instance_weights(m, instances, values[1:] if instances.variables else ())
         named = len(instances.chance.choices)
         first = recorder.chosen[key] = recorder.program.add_choice(weights, named)
@@ -210,7 +257,7 @@ def _instance_weights(
             raise Error(
                 f"`{variable}` is not bound when this chance is reached",
                 chance.span,
-                "A chance needs a head without variables. Bind them in its body, or before the call.",
+                "A chance is about one fact. Bind the variable in the body, or before the call.",
             )
     return weights
 
@@ -226,7 +273,7 @@ def _select(
     values, weights = _weighted(m, given, place[1].span)
     if not values:
         return
-    key = (weights, variant(("selection", given[1], *values)))
+    key = (weights, ("selection", *map(freeze, (given[1], *values))))
     first = recorder.chosen.get(key)
     if first is None:
         first = recorder.chosen[key] = recorder.program.add_choice(weights, len(values))
@@ -272,8 +319,8 @@ def _list(m: Context, source: Term) -> bool:
     return True
 
 
-@BUILTINS.nondeterministic("$aggregate")
-def _aggregate(
+@BUILTINS.nondeterministic("$outcome")
+def _outcome(
     m: Context, place: Term, call: int, function: str, result: Term, literal: Term
 ) -> Iterator[Sequence[Term]]:
     recorder: Recorder = m.globals[Recorder]

@@ -8,10 +8,13 @@ as a ground rule, and passes on one literal for each answer.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import cast
 
+from thusly.backward.definitions import clauses_of
+from thusly.backward.protocol import in_library
 from thusly.core.cells import Row, freeze
 from thusly.core.errors import Error
 from thusly.core.source import Span
@@ -20,11 +23,13 @@ from thusly.probability.bodies import Body, conjunction, conjuncts, site, suppor
 from thusly.probability.program import GroundProgram
 from thusly.probability.reach import SELECTIONS, Reach, Rule, callees
 from thusly.probability.weights import weights_of
-from thusly.syntax.conditions import Condition
 from thusly.syntax.model import Chance, Clause, Rules
+from thusly.syntax.records import Record
 
 # Names that a program can only write in quotes. `plain_names` takes them out of messages.
-_TWIN, _ENTRY, _ROWS, _DENIAL = "$twin ", "$entry ", "$rows ", "not "
+_TWIN, _ENTRY, _ROWS, _DENIAL = "$twin ", "$entry ", "$rows ", "$not "
+DRIVER = "$tasks"
+"""`DRIVER(Last)` runs the recorder's tasks, from number 0."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,12 +64,7 @@ class Rewriting:
     new program expects under `rows_key`.
     """
 
-    def __init__(
-        self,
-        rules: Rules,
-        clauses: Mapping[Key, Sequence[Clause]],
-        goal_of: Callable[[Sequence[Condition]], Pattern],
-    ) -> None:
+    def __init__(self, rules: Rules, clauses: Mapping[Key, Sequence[Clause]]) -> None:
         self.start = GroundProgram()
         self.heads: dict[int, Pattern] = {}
         self.rows: dict[Key, list[Row]] = {}
@@ -79,11 +79,8 @@ class Rewriting:
         self._denied = {key for key in chances if (_DENIAL + key[0], key[1]) in self._written}
         for key, each in clauses.items():
             self._written.setdefault(key, []).extend(Rule(c.head, c.body, c.span) for c in each)
-        for key, definitions in rules.definitions.items():
-            self._written.setdefault(key, []).extend(
-                Rule(make_term(key[0], each.args), goal_of(each.conditions), each.span)
-                for each in definitions
-            )
+        for key in rules.definitions:
+            self._written.setdefault(key, []).extend(_definitions(rules, key))
         heads = {key: self._general(key) for key in self._written}
         denials = {
             key: [Rule(heads[key], ("\\+", _denial(heads[key])), self._spans[key])]
@@ -105,6 +102,7 @@ class Rewriting:
                 self._add_entry(key, heads[key])
         for key in chances:
             self._add_guard(key, heads[key])
+        self._clauses[DRIVER, 1] = (_driver(),)
         self.rules = replace(
             rules,
             facts=tuple(fact for fact in rules.facts if fact.key not in self._clauses),
@@ -237,10 +235,28 @@ class Rewriting:
         self._clauses[key] = (Clause(general, ("$refuse", site(span, feature)), span),)
 
 
+def _definitions(rules: Rules, key: Key) -> Iterator[Rule]:
+    """A relation's definitions as the engine runs them, less its check that a key has one row."""
+    for clause in clauses_of(rules, key, bound=0):
+        goals = conjuncts(clause.body)
+        if goals and key_of(goals[-1]) == ("$conclude", 3):
+            goals[-1] = ("$conform", Boxed((Record, rules.records[key])), *goals[-1][2:])
+        yield Rule(clause.head, conjunction(goals), clause.span)
+
+
+def _driver() -> Clause:
+    last, number, goal = Variable("Last"), Variable("Number"), Variable("Goal")
+    each = in_library(("between", 0, last, number))
+    body = conjunction([each, ("$task", number, goal), ("call", goal), "$found"])
+    return Clause((DRIVER, last), body, cast(Span, None))
+
+
 def plain_names(message: str) -> str:
     """A message of the engine, with each twin and entry named as the user's predicate."""
-    made = re.compile(r"'?\$(?:twin|entry|rows) ([^/]*?)'?/(\d+)")
-    return made.sub(lambda found: f"{found[1]}/{int(found[2]) - 1}", message)
+    start, mark, culprits = message.partition(", in `")
+    made = re.findall(r"`(\$(?:twin|entry|rows) )?([^`]*)/(\d+)`", f"`{culprits}")
+    names = [f"`{name}/{int(n) - bool(ours)}`" for ours, name, n in made if name[:1] != "$"]
+    return f"{start}, in {', '.join(dict.fromkeys(names))}" if mark and names else start
 
 
 def _arguments(head: Pattern) -> tuple[Pattern, ...]:
