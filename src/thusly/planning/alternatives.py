@@ -9,9 +9,19 @@ from thusly.planning.task import ALWAYS, Literals
 
 Alternatives = list[Literals]
 
+_MOST_COMPARED = 512
+
 
 def contradict(one: Literals, other: Literals) -> bool:
     return any(~literal in other for literal in one)
+
+
+def simplest(ways: Iterable[Literals]) -> Alternatives:
+    """The ways without those that ask for all of another, where they are few enough to compare."""
+    distinct = list(dict.fromkeys(ways))
+    if not 1 < len(distinct) <= _MOST_COMPARED:
+        return distinct
+    return [way for way in distinct if not any(map(way.__gt__, distinct))]
 
 
 def both(ones: Alternatives, others: Alternatives) -> Alternatives:
@@ -32,6 +42,6 @@ def none_of(alternatives: Iterable[Literals]) -> Alternatives:
                 grown[way] = None
             else:
                 grown.update((way | {~literal}, None) for literal in sorted(each - way))
-        if len(ways := list(grown)) > MOST_ALTERNATIVES:
+        if len(ways := simplest(grown)) > MOST_ALTERNATIVES:
             raise too_many_alternatives()
     return ways

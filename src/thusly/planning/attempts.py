@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from thusly.core import limits
@@ -47,7 +48,7 @@ class Route:
 
 @dataclass
 class Attempts:
-    """Searches from one start. `route` and `explored` tell of the latest, even if it was cut short."""
+    """Searches from one start. `route` and `explored` tell of the latest, even if cut short."""
 
     lifted: Lifted
     budget: Budget
@@ -61,7 +62,7 @@ class Attempts:
         space = lifted.space(goal, in_order=strategy == "first")
         plain = self._lifted_search(space, trail, strategy, lambda: lifted.distance(goal))
         self.explored = [(trail.explored, route.describe)]
-        # Among the places of one token, a heuristic costs as much as the search that it would guide.
+        # Among the places of one token, a heuristic costs as much as the search it would guide.
         if strategy != "first" and not lifted.layout.is_token and not space.is_goal(lifted.start):
             probed = lifted.code.invents_values and self._run(
                 plain, trail, route.steps, _LIFTED_PROBE
@@ -176,7 +177,7 @@ class Attempts:
         if strategy == "first":
             running = search.depth_first(space, trail)
         elif strategy == "greedy":
-            running = search.preferred_first(space, trail, packed.advise)
+            running = search.preferred_first(space, trail, packed.adviser(space))
         else:
             running = _race(packed, space, trail)
         self._run(running, trail, packed.steps)
@@ -187,7 +188,7 @@ def taken(route: Route, strategy: str) -> list[tuple[Step, list[Step]]]:
     """Each step along a route's path, with the conflict set that it was chosen from."""
     chosen = []
     path = route.path or []
-    for node, following in zip(path, path[1:], strict=False):
+    for node, following in pairwise(path):
         steps = route.steps(node)
         fitting = [step for step in steps if step.successor == following]
         if strategy != "first":
@@ -200,6 +201,10 @@ def _blind(space: Space, trail: Trail, has_equal_costs: bool) -> Search:
     return (search.breadth_first if has_equal_costs else search.cheapest_first)(space, trail)
 
 
+def _guided(packed: Packed, space: Space, trail: Trail) -> Search:
+    return search.a_star(space, trail, packed.bound)
+
+
 def _race(packed: Packed, space: Space, trail: Trail) -> Search:
     """A* and a blind search take turns, as nothing tells beforehand if the heuristic will pay.
 
@@ -207,7 +212,7 @@ def _race(packed: Packed, space: Space, trail: Trail) -> Search:
     """
     blind_trail = Trail(trail.explored)
     blind = _blind(space, blind_trail, packed.has_equal_costs)
-    guided = search.a_star(space, trail, packed.bound)
+    guided = _guided(packed, space, trail)
     blind_weight = 1 if packed.has_equal_costs else 3
     most_states = limits.STATES.value // 2
     expanded, lead = 0, _BLIND_PROBE

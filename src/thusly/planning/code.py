@@ -1,4 +1,4 @@
-"""What planning knows of a program before it sees any facts. It is shared, and compiled on use."""
+"""What planning knows of a program. It is shared by knowledge bases, and compiled on use."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from thusly.core.terms import Variable
+from thusly.core.terms import Key, Variable
 from thusly.planning.influence import Influence
 from thusly.planning.schemas import Schema, schema_of
 from thusly.syntax.binding import variables_of, walk
@@ -19,11 +19,11 @@ _NAMES_SHOWN = 6
 
 
 class PlanningCode:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, mixed: Iterable[Key]) -> None:
         self.rules = rules
         self.schemas = [schema_of(production) for production in rules.productions]
         written = (each.key for schema in self.schemas for each in schema.written())
-        self.influence = Influence(rules, written)
+        self.influence = Influence(rules, written, mixed)
         self.conditions = [
             condition
             for schema in self.schemas

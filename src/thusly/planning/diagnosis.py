@@ -20,7 +20,7 @@ _SPARE_STEPS = 20_000
 def diagnose(
     attempts: Attempts, goal: Sequence[Condition], expanded: int
 ) -> tuple[str, tuple[str, ...]]:
-    """A message, and the parts that cannot be met even alone. It takes about as long as the search."""
+    """A message, and the parts that cannot be met even alone. Searches for them are kept short."""
     deadline = attempts.budget.deadline
     timeout = None if deadline is None else max(0.0, deadline - monotonic())
     attempts.budget = Budget(_SPARE_STEPS + 2 * expanded, timeout)

@@ -183,7 +183,7 @@ def forward_moves(rules: Rules, layout: Layout, schemas: Sequence[Schema], in_fu
 
 
 def backward_moves(rules: Rules, layout: Layout, schemas: Sequence[Schema], in_full: bool) -> Maker:
-    """The same for a token's goal: rules whose postcondition gives it, and what they need before."""
+    """The same for a token's goal: the rules that add it, and the fact that each needs."""
     emitter = _StateEmitter(rules, layout)
     return emitter.listing(partial(emitter.backward, in_full=in_full), schemas)
 

@@ -19,7 +19,7 @@ from thusly.core.budget import blaming
 from thusly.core.cells import Cell, Row
 from thusly.core.errors import LimitError
 from thusly.core.terms import Key, Pattern, Variable
-from thusly.planning.alternatives import Alternatives, both, contradict, none_of
+from thusly.planning.alternatives import Alternatives, both, contradict, none_of, simplest
 from thusly.planning.code import PlanningCode
 from thusly.planning.generators import is_typed
 from thusly.planning.keys import Rivals
@@ -162,7 +162,7 @@ class Grounding:
             for key in self._numbers
             if is_typed(code.rules, key)
         }
-        self._negations: dict[tuple[int, Row], Alternatives] = {}
+        self._negations: dict[tuple[Any, ...], Alternatives] = {}
         self._admit((key, row) for key in self._numbers for row in lifted.told[key])
         self.told = len(self.facts)
         found = self._reach(most)
@@ -231,13 +231,13 @@ class Grounding:
             for row in dict.fromkeys(variant.rows(*self._context, *given))
             for way in self._needs(variant, row)
         )
-        return list(dict.fromkeys(ways))
+        return simplest(ways)
 
     def _needs(self, variant: _Variant, row: Row) -> Alternatives:
         numbers = self._numbers
         ways = [frozenset([numbers[key][row[part]] for key, part in variant.needs])]
         for variants, part in variant.negations:
-            if (name := (id(variants), row[part])) not in self._negations:
+            if (name := (*variants, row[part])) not in self._negations:
                 self._negations[name] = none_of(self._alternatives(variants, row[part]))
             ways = both(ways, self._negations[name])
         return ways

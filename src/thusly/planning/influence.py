@@ -25,7 +25,7 @@ class NotRegressable(Error):
         super().__init__(
             f"backward planning cannot regress {subject}, as it reads facts that moves change",
             condition.span,
-            "Plan forward, or say it with facts, `not`, `or` and definitions that are not recursive.",
+            "Plan forward, or say it with facts, `not`, `or` and definitions without recursion.",
         )
 
 
@@ -36,11 +36,12 @@ def too_many_alternatives() -> LimitError:
 
 
 class Influence:
-    """`fluents` are the relations that moves write."""
+    """`fluents` are the relations that moves write. `mixed` are defined, and have told facts."""
 
-    def __init__(self, rules: Rules, fluents: Iterable[Key]) -> None:
+    def __init__(self, rules: Rules, fluents: Iterable[Key], mixed: Iterable[Key]) -> None:
         self._rules = rules
         self.fluents = tuple(dict.fromkeys(fluents))
+        self._told = {*self.fluents, *mixed}
         self._recursive = {key for each in rules.strata if each.recursive for key in each.keys}
 
     def reads(self, conditions: Iterable[Condition]) -> set[Key | None]:
@@ -102,7 +103,7 @@ class Influence:
         if match.key in self._recursive:
             raise NotRegressable(match, f"the recursive definition `{indicator(match.key)}`")
         # From here on, the match stands for the relation's told facts alone.
-        branches: list[tuple[Condition, ...]] = [(match,)]
+        branches: list[tuple[Condition, ...]] = [(match,)] if match.key in self._told else []
         for definition in self._rules.definitions[match.key]:
             if (serial := next(serials)) > MOST_ALTERNATIVES:
                 raise too_many_alternatives()

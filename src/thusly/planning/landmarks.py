@@ -92,7 +92,7 @@ class LandmarkCut:
             self.sweeps += 1
             ready = relaxation.all_operators ^ relaxation.needing(unreached)
             firing = ready & allowed
-            if not (firing and (new := relaxation.added_by(firing) & unreached)):
+            if not (firing and (new := relaxation.reaching(firing, unreached))):
                 break
             allowed ^= firing
             unreached ^= new
@@ -100,7 +100,7 @@ class LandmarkCut:
 
     def _dearest(self, unreached: int, ready: int, prices: Prices, goal: int) -> int | None:
         """The literals that cost as much as the goal or more, by h-max."""
-        needing, added_by = self._relaxation.needing, self._relaxation.added_by
+        needing, reaching = self._relaxation.needing, self._relaxation.reaching
         unused = self._relaxation.all_operators ^ ready
         ready &= ~prices.get(0, 0)
         dearest = unreached
@@ -117,7 +117,7 @@ class LandmarkCut:
                 now, dearest = min(due), unreached
             self.sweeps += 1
             ready = 0
-            if new := added_by(due.pop(now)) & unreached:
+            if new := reaching(due.pop(now), unreached):
                 unreached ^= new
                 if not goal & unreached:
                     return dearest

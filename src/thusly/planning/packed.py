@@ -16,7 +16,7 @@ from thusly.planning.grounding import Grounding
 from thusly.planning.landmarks import LandmarkCut, Landmarks
 from thusly.planning.relaxation import Layers, Relaxation
 from thusly.planning.schemas import Step
-from thusly.planning.search import Edge, Space
+from thusly.planning.search import Advice, Edge, Space
 from thusly.planning.task import Fact, Literals, Task, pack, relevant_moves
 
 
@@ -102,13 +102,31 @@ class Packed(ABC):
     ) -> Landmarks | None:
         return self.cutter.bound(*self._ends(node), parent, move)
 
-    def advise(self, node: int) -> tuple[int, list[int]] | None:
-        """The length of a relaxed plan, and where its moves lead from here."""
-        plan = self.relaxation.relaxed_plan(self._layers(node), *self._ends(node))
-        if plan is None:
-            return None
-        helpful = self._numbers(plan & self._usable(node))
-        return plan.bit_count(), [each for move in helpful for each in self._results(node, move)]
+    def adviser(self, space: Space) -> Callable[[int], Advice | None]:
+        """The length of a relaxed plan, whose moves are preferred.
+
+        A successor is novel if it has a literal not yet met at that length. Trying those leads off
+        a plateau (Lipovetzky and Geffner, 2017).
+        """
+        met: dict[int, int] = {}
+
+        def advise(node: int) -> Advice | None:
+            plan = self.relaxation.relaxed_plan(self._layers(node), *self._ends(node))
+            if plan is None:
+                return None
+            helpful = self._numbers(plan & self._usable(node))
+            preferred = [each for move in helpful for each in self._results(node, move)]
+            successors, novel = list(space.successors(node)), []
+            length = plan.bit_count()
+            literals = met.get(length, 0) | node
+            for each in (*preferred, *successors):
+                if each & ~literals:
+                    literals |= each
+                    novel.append(each)
+            met[length] = literals
+            return length, preferred, novel, successors
+
+        return advise
 
 
 class Progression(Packed):

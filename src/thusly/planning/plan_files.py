@@ -1,4 +1,4 @@
-"""Reading a plan: `(pick-up a)` as the competitions write it, or a term such as `drive(a, b)` a line."""
+"""Reading a plan: a step a line, as `(pick-up a)` in the competitions or as `drive(a, b)`."""
 
 from __future__ import annotations
 

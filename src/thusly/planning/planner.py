@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from time import perf_counter
 from typing import Any
 
@@ -13,6 +12,7 @@ from thusly.core.budget import Budget, collector_paused
 from thusly.core.cells import freeze
 from thusly.core.errors import Error, LimitError
 from thusly.core.source import Source
+from thusly.core.terms import Key
 from thusly.core.values import Term, fact_term
 from thusly.planning.attempts import Attempts, Describe, Route, taken
 from thusly.planning.code import PlanningCode
@@ -31,10 +31,13 @@ class Planner:
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
+        self._codes: dict[frozenset[Key], PlanningCode] = {}
 
-    @cached_property
-    def _code(self) -> PlanningCode:
-        return PlanningCode(self._rules)
+    def _code(self, store: Store) -> PlanningCode:
+        mixed = frozenset(filter(store.told, self._rules.definitions))
+        if mixed not in self._codes:
+            self._codes[mixed] = PlanningCode(self._rules, mixed)
+        return self._codes[mixed]
 
     def plan(
         self,
@@ -49,7 +52,9 @@ class Planner:
         began, attempts = perf_counter(), None
         with collector_paused():
             try:
-                attempts = Attempts(Lifted(self._code, store, solver_for, goal, budget), budget)
+                attempts = Attempts(
+                    Lifted(self._code(store), store, solver_for, goal, budget), budget
+                )
                 search = attempts.forward if direction == "forward" else attempts.backward
                 route = search(goal, strategy)
                 explored = _explored(attempts)
@@ -80,7 +85,7 @@ class Planner:
         from thusly.planning.replay import replay
 
         try:
-            return replay(Lifted(self._code, store, solver_for, goal, budget), goal, source)
+            return replay(Lifted(self._code(store), store, solver_for, goal, budget), goal, source)
         except Error as error:
             locate(error)
             raise

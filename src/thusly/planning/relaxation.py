@@ -5,9 +5,9 @@ Whole layers of operators fire at once, as operations on bit sets.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from thusly.planning.bits import transposed, union_of
+from thusly.planning.bits import selection_of, transposed, union_of
 from thusly.planning.task import Task
 
 Layers = list[tuple[int, int]]
@@ -35,7 +35,20 @@ class Relaxation:
         self.all_operators = (1 << len(self.needs)) - 1
         self.all_literals = (self.goal << 1) - 1
         self.needing = union_of(transposed(self.needs, task.size + 1))
-        self.added_by = union_of(self.adds)
+        self.reaching = (
+            self._by_literal() if len(self.adds) > 8 * task.size else self._by_operator()
+        )
+        """Gives those of some literals that some operators add."""
+
+    def _by_operator(self) -> Callable[[int, int], int]:
+        added_by = union_of(self.adds)
+        return lambda operators, literals: added_by(operators) & literals
+
+    def _by_literal(self) -> Callable[[int, int], int]:
+        select = selection_of([(1 << at, each) for at, each in enumerate(self.achievers)])
+        return lambda operators, literals: sum(
+            [bit for bit, achievers in select(literals) if achievers & operators]
+        )
 
     def layers(self, state: int, goal: int = -1) -> Layers:
         """The layers up to the goal, or as far as they go."""
@@ -44,7 +57,7 @@ class Relaxation:
         while goal & unreached:
             blocked = self.needing(unreached)
             ready = unused ^ blocked
-            if not (new := self.added_by(ready) & unreached):
+            if not (new := self.reaching(ready, unreached)):
                 break
             layers.append((ready, new))
             unreached ^= new

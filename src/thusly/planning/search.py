@@ -20,10 +20,13 @@ from thusly.core.budget import Budget
 State: TypeAlias = Any
 Edge: TypeAlias = tuple[State, Any, Any]
 """The next state, the cost of getting there, and the move."""
+Advice: TypeAlias = tuple[int, Sequence[State], Sequence[State], Sequence[State]]
+"""A guess at the distance to a goal, then the preferred successors, the novel ones, and all."""
 Search: TypeAlias = Iterator[None]
 
 _BATCH_SECONDS = 0.01
-_PREFERRED_BOOST = 1000
+_PREFERRED_BOOST = 20
+_LEVELS_KEPT = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,9 +103,12 @@ def breadth_first(space: Space, trail: Trail) -> Search:
 
 def depth_first(space: Space, trail: Trail) -> Search:
     """The first move that leads to a new state, backing up at dead ends."""
-    stack: list[tuple[State, Iterator[State]]] = [(None, iter(space.starts))]
+    stack: list[tuple[State, Iterator[State] | None]] = [(None, iter(space.starts))]
     while stack:
         parent, untried = stack[-1]
+        if untried is None:
+            untried = iter(space.successors(parent))
+            stack[-1] = parent, untried
         for state in untried:
             if state not in trail.parents:
                 trail.parents[state] = parent
@@ -110,7 +116,10 @@ def depth_first(space: Space, trail: Trail) -> Search:
                     return trail.arrive(state)
                 yield
                 trail.explored.append(state)
-                stack.append((state, iter(space.successors(state))))
+                stack.append((state, None))
+                # States can be large, so those left untried far back are made again if needed.
+                if len(stack) > _LEVELS_KEPT:
+                    stack[-_LEVELS_KEPT] = stack[-_LEVELS_KEPT][0], None
                 break
         else:
             stack.pop()
@@ -197,38 +206,36 @@ def nearest_first(space: Space, trail: Trail, distance: Callable[[State], float]
     return None
 
 
-def preferred_first(
-    space: Space, trail: Trail, advise: Callable[[State], tuple[int, Iterable[State]] | None]
-) -> Search:
-    """Any path. `advise` gives a distance and the preferred successors, or None at a dead end.
+def preferred_first(space: Space, trail: Trail, advise: Callable[[State], Advice | None]) -> Search:
+    """Any path. `advise` is None at a dead end.
 
-    Advice is dear, so states wait under their parent's distance. A queue of preferred states takes
-    turns with a queue of all states, and gets many turns after each step nearer to the goal.
+    Advice is dear, so states wait under their parent's distance. Three queues take turns: all
+    states, novel ones, and preferred ones, which get extra turns after each step nearer to the goal.
     """
-    turns = count()
-    waiting = [(0, next(turns), None, deque(space.starts))] if space.starts else []
-    preferred: list[tuple[int, int, State, deque[State]]] = []
-    nearest, credit = None, 0
-    while waiting:
-        queue = preferred if preferred and credit >= 0 else waiting
-        credit = credit - 1 if queue is preferred else min(credit + 1, max(credit, 0))
-        _, _, parent, siblings = queue[0]
+    order = count()
+    queues: list[list[tuple[int, int, State, deque[State]]]] = [[], [], []]
+    queues[-1] += [(0, next(order), None, deque(space.starts))] if space.starts else []
+    turns, nearest = [0, 0, 0], None
+    while queues[-1]:
+        chosen = min((turns[at], at) for at, queue in enumerate(queues) if queue)[1]
+        _, _, parent, siblings = queues[chosen][0]
         state = siblings.popleft()
         if not siblings:
-            heappop(queue)
+            heappop(queues[chosen])
         if state in trail.parents:
             continue
+        turns[chosen] += 1
         trail.parents[state] = parent
         if space.is_goal(state):
             return trail.arrive(state)
-        if (advice := advise(state)) is None:
-            continue
         yield
         trail.explored.append(state)
-        distance, helpful = advice
+        if (advice := advise(state)) is None:
+            continue
+        distance, *choices = advice
         if nearest is None or distance < nearest:
-            nearest, credit = distance, credit + _PREFERRED_BOOST
-        for queue, states in ((preferred, helpful), (waiting, space.successors(state))):
-            if unseen := deque(each for each in states if each not in trail.parents):
-                heappush(queue, (distance, next(turns), state, unseen))
+            nearest, turns = distance, [-_PREFERRED_BOOST, 0, 0]
+        for queue, states in zip(queues, choices, strict=True):
+            if states:
+                heappush(queue, (distance, next(order), state, deque(states)))
     return None

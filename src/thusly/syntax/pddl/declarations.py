@@ -24,7 +24,15 @@ REQUIREMENTS = (
     ":derived-predicates",
 )
 _SECTIONS = {
-    "domain": [":requirements", ":types", ":constants", ":predicates", ":functions", ":action", ":derived"],
+    "domain": [
+        ":requirements",
+        ":types",
+        ":constants",
+        ":predicates",
+        ":functions",
+        ":action",
+        ":derived",
+    ],
     "problem": [":requirements", ":domain", ":objects", ":init", ":goal", ":metric", ":length"],
 }
 _UNSUPPORTED_SECTIONS = {

@@ -12,7 +12,20 @@ from thusly.core.source import Source, Span
 # A `?` starts a new word, as some competition files have `(at?x ?y)`.
 _TOKEN = re.compile(r";[^\n]*|[()]|\??[^\s();?]+|\?")
 _SECTIONS = frozenset(
-    [":requirements", ":types", ":constants", ":predicates", ":functions", ":action", ":derived", ":domain", ":objects", ":init", ":goal", ":metric"]
+    [
+        ":requirements",
+        ":types",
+        ":constants",
+        ":predicates",
+        ":functions",
+        ":action",
+        ":derived",
+        ":domain",
+        ":objects",
+        ":init",
+        ":goal",
+        ":metric",
+    ]
 )
 
 

@@ -15,10 +15,57 @@ Scope = Mapping[str, str]
 """Each PDDL variable's name in the rule."""
 
 _CONNECTIVES = ("not", "or", "imply", "exists", "forall", "=")
-_NUMERIC = ["<", ">", "<=", ">=", "increase", "decrease", "assign", "scale-up", "scale-down", "+", "-", "*", "/"]
+_NUMERIC = [
+    "<",
+    ">",
+    "<=",
+    ">=",
+    "increase",
+    "decrease",
+    "assign",
+    "scale-up",
+    "scale-down",
+    "+",
+    "-",
+    "*",
+    "/",
+]
 # Words that mean something of their own in a rule.
 _RESERVED = frozenset(
-    ["if", "then", "and", "or", "not", "rule", "record", "key", "priority", "cost", "set", "halt", "true", "false", "fail", "forall", "between", "is", "aggregate_all", "call", "dynamic", "table", "discontiguous", "initialization", "multifile", "mod", "rem", "div", "xor", "query", "evidence", "end_of_file"]
+    [
+        "if",
+        "then",
+        "and",
+        "or",
+        "not",
+        "rule",
+        "record",
+        "key",
+        "priority",
+        "cost",
+        "set",
+        "halt",
+        "true",
+        "false",
+        "fail",
+        "forall",
+        "between",
+        "is",
+        "aggregate_all",
+        "call",
+        "dynamic",
+        "table",
+        "discontiguous",
+        "initialization",
+        "multifile",
+        "mod",
+        "rem",
+        "div",
+        "xor",
+        "query",
+        "evidence",
+        "end_of_file",
+    ]
 )
 
 
@@ -60,7 +107,7 @@ def conjuncts(form: Form, what: str) -> Iterator[Form]:
 
 
 class Relations:
-    """The relation that stands for each predicate, function and type. PDDL lets these share names."""
+    """The relation for each predicate, function and type. PDDL lets these share names."""
 
     def __init__(self, declared: Declarations) -> None:
         self.declared = declared
