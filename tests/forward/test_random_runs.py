@@ -119,6 +119,25 @@ def test_a_trace_shows_each_conflict_set_and_changes_nothing(strategy, case, ran
     follow(case, random, strategy, runs=0.5, trace=True)
 
 
+@pytest.mark.parametrize("strategy", ["order", "specific"])
+@settings(max_examples=80)
+@given(programs, randoms)
+def test_rules_without_handlers_agree_although_they_may_fire_in_bulk(strategy, case, random):
+    follow(case, random, strategy, runs=0.2, handlers=False)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@settings(max_examples=40)
+@given(programs, randoms)
+def test_the_shortcuts_for_large_relations_agree_on_small_ones(strategy, case, random):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("thusly.compiler.scans._FIRST_PAGE", 1)
+        patch.setattr("thusly.compiler.scans._WORTH_A_JOIN", 0)
+        patch.setattr("thusly.compiler.search_plan._MOST_LOOPS", random.choice([1, 12]))
+        patch.setattr("thusly.forward.agenda._TIDY_AFTER_REMOVALS", 0)
+        follow(case, random, strategy, runs=0.5)
+
+
 @settings(max_examples=60)
 @given(programs, randoms, strategies.sampled_from(STRATEGIES))
 def test_the_strategy_may_change_between_runs(case, random, first):

@@ -5,14 +5,17 @@ Such a join loops over the told facts in written order. All else is fitted aroun
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
-from typing import TypeAlias
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeAlias
 
 from thusly.compiler.ordering import can_raise, outer_variables
 from thusly.compiler.steps import Scan, Step, steps_of
-from thusly.core.terms import Variable
+from thusly.core.cells import Row, freeze
+from thusly.core.terms import Key, Variable, variables
+from thusly.store import Columns
 from thusly.syntax.binding import binds, needs, settle, variables_of
 from thusly.syntax.conditions import Between, Condition, Match, Or
 from thusly.syntax.model import Rules
@@ -39,6 +42,19 @@ class Sorted:
     """The last conditions, whose matches have no order of their own and are found all at once."""
 
     conditions: tuple[Condition, ...]
+
+
+class Gate(NamedTuple):
+    """A told fact that a seed's matches need, as one look-up to make before any search.
+
+    `select(row + constants)` must be in the index of `key` on `columns`. With no columns,
+    `constants` must be a row.
+    """
+
+    key: Key
+    columns: Columns
+    select: Callable[[Row], Any]
+    constants: Row
 
 
 Stage: TypeAlias = AgedScan | Sorted | Step
@@ -76,6 +92,29 @@ def stages_of(
             yield step
         waiting.remove(chosen)
         known |= binds(chosen)
+
+
+def gates_of(rules: Rules, conditions: Sequence[Condition], seed: Match) -> list[Gate]:
+    """For the rule's ground facts, and for the first fact that shares a variable with the seed."""
+    given = {arg: column for column, arg in enumerate(seed.args) if type(arg) is Variable}
+    ground, joined = [], []
+    for fact in conditions:
+        if fact is seed or not isinstance(fact, Match) or not has_age(rules, fact):
+            continue
+        cells = {at: freeze(arg) for at, arg in enumerate(fact.args) if not variables(arg)}
+        places = {
+            at: given[a] for at, a in enumerate(fact.args) if type(a) is Variable and a in given
+        }
+        constants = tuple(cells.values())
+        if len(cells) == len(fact.args):
+            ground.append(Gate(fact.key, (), tuple, constants))
+        elif places and not joined:
+            (step,) = steps_of(rules, [fact], given, binds(fact))
+            places |= {at: len(seed.args) + place for place, at in enumerate(cells)}
+            if isinstance(step, Scan) and places.keys() >= set(step.columns):
+                select = itemgetter(*(places[at] for at in step.columns))
+                joined.append(Gate(fact.key, step.columns, select, constants))
+    return ground + joined
 
 
 def _is_due(

@@ -69,7 +69,7 @@ class Agenda:
         self._inherited: list[Seed] | None = None
         self._joins = PartialJoins()
         self._budget = _LatestBudget()
-        self._removals_to_tidying = _TIDY_AFTER_REMOVALS
+        self._removals_to_tidying = self._crowded_at = _TIDY_AFTER_REMOVALS
 
     def fork(self, store: Store) -> Agenda:
         twin = Agenda(self._code, store)
@@ -105,10 +105,21 @@ class Agenda:
         else:
             switch = self._code.on_removal.get(key)
             self._removals_to_tidying -= 1
-        if switch is not None:
-            for trigger in switch.woken_by(row) if switch.by_constants else switch.always:
-                if trigger.rule not in self._unstarted:
-                    heappush(self._heap, self._entry(trigger, row, time))
+        if switch is None:
+            return
+        relations = self._store.relations
+        for trigger in switch.woken_by(row) if switch.by_constants else switch.always:
+            if trigger.rule in self._unstarted:
+                continue
+            # A told fact that is missing now will leave a seed of its own when it comes.
+            for needed, columns, select, constants in trigger.gates:
+                if not columns:
+                    if constants not in relations[needed].rows:
+                        break
+                elif select(row + constants) not in relations[needed].index(columns):
+                    break
+            else:
+                heappush(self._heap, self._entry(trigger, row, time))
 
     def winner(self, sweepable: Container[Rule]) -> Instance | Rule | None:
         """The match to fire next. It stays on the agenda until it is entered in `fired`.
@@ -186,7 +197,7 @@ class Agenda:
 
     def drop_dead_seeds(self) -> None:
         """Between runs nothing searches, but facts that come and go must leave nothing behind."""
-        if self._removals_to_tidying < 0 and len(self._heap) > _TIDY_AFTER_REMOVALS:
+        if self._removals_to_tidying < 0 and len(self._heap) > self._crowded_at:
             self._keep([entry for entry in self._heap if not self._is_dead(*entry[4:7])])
 
     def _entry(self, trigger: Trigger, row: Row, time: int) -> Entry:
@@ -298,12 +309,12 @@ class Agenda:
             recheck = self._code.rule_of(match).recheck
             if time < earliest.get(match[0], later) or not self._may_match(recheck, match, later):
                 del self.fired[match]
-        self._removals_to_tidying += len(self.fired)
+        self._removals_to_tidying = _TIDY_AFTER_REMOVALS + len(self._heap) + len(self.fired)
 
     def _keep(self, entries: list[Entry]) -> None:
         heapify(entries)
         self._heap = entries
-        self._removals_to_tidying = _TIDY_AFTER_REMOVALS + len(entries)
+        self._crowded_at = _TIDY_AFTER_REMOVALS + 2 * len(entries)
 
 
 def _all(search: Search) -> Iterator[tuple[tuple[Any, ...], Instance]]:

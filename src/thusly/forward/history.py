@@ -132,10 +132,9 @@ class History:
                 return self.firing(fired)
         return None
 
-    def busiest(self, among: int) -> list[Production]:
-        """The productions of the last so many firings, in the program's order."""
-        numbers = {match[0] for match, _, _ in islice(reversed(self.recent), among)}
-        return [self._code.productions[number - 1].production for number in sorted(numbers)]
+    def lately_fired(self, firings: int) -> set[int]:
+        """The numbers of the productions in the last so many single firings on record."""
+        return {match[0] for match, _, _ in islice(reversed(self.recent), firings)}
 
 
 def agrees(code: ProductionCode, match: Instance, bindings: Mapping[Variable, Cell]) -> bool:

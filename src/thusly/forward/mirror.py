@@ -7,7 +7,7 @@ changes since the last cycle are replayed here one at a time, whatever a caller 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from operator import itemgetter
 from typing import Any, TypeAlias
 
@@ -44,7 +44,9 @@ class Mirror:
         self.behind: deque[tuple[Key, Row, bool, int, int]] = deque()
         self._time = self._event = 0
         self._is_followed = False
-        self._moves: dict[Fact, tuple[bool, int]] = {}
+        # Both outlast a Ctrl-C. A move is whether a row was there, whether it is, and since when.
+        self._taken: Mapping[Key, tuple[list[Row], list[Row]]] = {}
+        self._moves: dict[Fact, tuple[bool, bool, int]] = {}
 
     def copy_facts(self) -> None:
         for key in filter(self._reads, self._real.keys()):
@@ -67,7 +69,7 @@ class Mirror:
         twin = Mirror(self._code, store, solver)
         twin._store = self._store.fork()
         twin._closure = self._closure.fork(twin._store, solver)
-        twin.behind, twin._moves = self.behind.copy(), self._moves.copy()
+        twin.behind, twin._taken, twin._moves = self.behind.copy(), self._taken, self._moves.copy()
         twin._time, twin._event, twin._is_followed = self._time, self._event, self._is_followed
         return twin
 
@@ -82,6 +84,7 @@ class Mirror:
 
     def catch_up(self, budget: Budget, listener: Listener, *, events: bool, changes: bool) -> None:
         """Report what the followed relations gain and lose: by event, by change, or in all."""
+        self._note_moves()
         behind = self.behind
         while len(behind) > _CHANGES_REPLAYED:
             self._apply_next()
@@ -116,17 +119,24 @@ class Mirror:
         if not self._is_followed:
             self._closure.follow(self._code.followed)
             self._is_followed = True
-        # Prolog clauses can change before any fact has, and no seed but the first has the time 0.
-        moves, time = self._moves, self._time or 1
-        for key, (added, removed) in self._closure.take_changes().items():
-            for came, rows in ((True, added), (False, removed)):
-                for row in rows:
-                    if moves.pop((key, row), None) is None:
-                        moves[key, row] = came, time
+        self._taken = self._closure.take_changes()
+        self._note_moves()
+
+    def _note_moves(self) -> None:
+        if taken := self._taken:
+            # Prolog clauses can change before any fact has, and only the first seeds have time 0.
+            moves, time = self._moves, self._time or 1
+            for key, (added, removed) in taken.items():
+                for came, rows in ((True, added), (False, removed)):
+                    for row in rows:
+                        was_there = moves[key, row][0] if (key, row) in moves else not came
+                        moves[key, row] = was_there, came, time
+            self._taken = {}
 
     def _report(self, listener: Listener) -> None:
-        for (key, row), (came, time) in self._moves.items():
-            listener(key, row, came, time)
+        for (key, row), (was_there, is_there, time) in self._moves.items():
+            if was_there != is_there:
+                listener(key, row, is_there, time)
         self._moves.clear()
 
 

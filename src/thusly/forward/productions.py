@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from thusly.compiler.effects import every_postcondition, write_effects
 from thusly.compiler.emitter import Emitter
 from thusly.compiler.module import Module
-from thusly.compiler.search_plan import has_age
+from thusly.compiler.search_plan import Gate, gates_of, has_age
 from thusly.compiler.searches import Sought, write_search
 from thusly.core.arithmetic import evaluate
 from thusly.core.cells import Row
@@ -28,13 +28,16 @@ Search: TypeAlias = Generator[tuple[tuple[Any, ...], Instance], bool | None, Non
 class Trigger:
     """A way into a production: from a row that came or went, a whole match, or nothing."""
 
-    __slots__ = ("_searches", "adds", "rule", "sought")
-
     def __init__(self, rule: Rule, sought: Sought, *, adds: bool = False) -> None:
         self.rule = rule
         self.sought = sought
         self.adds = adds
         self._searches: list[Callable[..., Search] | None] = [None, None]
+
+    @cached_property
+    def gates(self) -> list[Gate]:
+        seed = self.sought.seed
+        return gates_of(self.rule.watched, self.sought.conditions, seed) if seed else []
 
     def search(self, newest: bool) -> Callable[..., Search]:
         search = self._searches[newest]
@@ -109,10 +112,11 @@ class Rule:
         self._write_effects(module, f"rule{self.number}_effects")
         return module.listing()
 
-    def _loaded(self, write: Callable[[Module, str], None]) -> Any:
+    def _loaded(self, write: Callable[[Module, str], None]) -> Callable[..., Any]:
         module = Module()
         write(module, "function")
-        return module.load()["function"]
+        function: Callable[..., Any] = module.load()["function"]
+        return function
 
     def _write_effects(self, module: Module, name: str) -> None:
         write_effects(module, self.rules, name, self.variables, self.production.postconditions)

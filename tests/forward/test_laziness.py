@@ -1,0 +1,87 @@
+"""A run looks at no more facts than it needs, and remembers no more than it must."""
+
+import gc
+
+import pytest
+
+import thusly
+
+
+def counting(text):
+    """A knowledge base, and the list of the values that its conditions pass to `looked/1`."""
+    seen = []
+    functions = {"looked": lambda value: seen.append(value) or True}
+    return thusly.parse(text, functions=functions, warn=False).start(), seen
+
+
+@pytest.mark.parametrize(("strategy", "first"), [("order", 0), ("recent", 299), ("specific", 0)])
+def test_only_the_winner_is_found(strategy, first):
+    kb, seen = counting("if n(X) and n(Y) and n(Z) and looked(Z) then go(X, Y, Z) ; halt.")
+    kb.add_all("n", [(n,) for n in range(300)])
+    assert kb.run(strategy=strategy).actions[0].args == (first,) * 3
+    assert len(seen) < 5
+
+
+@pytest.mark.parametrize("strategy", ["order", "recent"])
+def test_a_join_that_does_not_change_is_kept(strategy):
+    kb, seen = counting("if a(X) and looked(X) and b(X) and tick(N) then go(X, N) ; true.")
+    kb.add_all("a", [(n,) for n in range(100)])
+    kb.add_all("b", [(n,) for n in range(50, 52)])
+    for tick in range(50):
+        kb.add("tick", tick)
+        assert kb.run(strategy=strategy).firings == 2
+    assert len(seen) < 500
+    kb.add("b", 7)
+    kb.remove("b", 50)
+    kb.run()
+    kb.add("tick", 50)
+    assert sorted(action.args[0] for action in kb.run(strategy=strategy).actions) == [7, 51]
+
+
+def test_a_new_fact_is_joined_from_its_own_end():
+    kb, seen = counting(":- dynamic c/1. if a(X) and looked(X) and b(X, Y) and c(Y) then d(X).")
+    kb.add_all("a", [(n,) for n in range(100)])
+    kb.add_all("b", [(n, -n) for n in range(100)])
+    kb.run()
+    seen.clear()
+    kb.add("c", -40)
+    assert kb.run().firings == 1
+    assert set(seen) == {40}
+
+
+@pytest.mark.parametrize("strategy", ["order", "recent"])
+def test_a_search_that_waits_misses_nothing_in_a_large_relation_that_changes(strategy):
+    kb, _ = counting("""
+        if n(X) and go and Y is X + 1 and Z is X - 1 then took(X) ; not n(X) and not n(Y) and not n(Z).
+    """)
+    kb.add_all("n", [(n,) for n in range(1_000)])
+    kb.add("go")
+    taken = [action.args[0] for action in kb.run(strategy=strategy).actions]
+    assert taken == list(range(0, 1_000, 2) if strategy == "order" else range(999, 0, -2))
+
+
+@pytest.mark.parametrize("strategy", ["order", "recent", "random"])
+@pytest.mark.parametrize("ending", ["true", "halt"])
+def test_rounds_of_add_run_and_remove_leave_nothing_behind(strategy, ending, monkeypatch):
+    monkeypatch.setattr("thusly.forward.history._REMOVALS_KEPT", 10)
+    monkeypatch.setattr("thusly.forward.history._FIRINGS_KEPT", 10)
+    monkeypatch.setattr("thusly.store.facts._REMOVALS_KEPT", 10)
+    monkeypatch.setattr("thusly.forward.agenda._TIDY_AFTER_REMOVALS", 10)
+    kb, _ = counting(f"""
+        :- dynamic job/1.
+        idle. big(X) if job(X).
+        rule first priority 1: if job(X) then work(X) ; {ending}.
+        rule starved: if big(X) and idle then true.
+        rule unblocked: if idle and not job(_) and job(-1) then true.
+    """)
+
+    def objects_after(rounds):
+        for number in rounds:
+            kb.add("job", [number])
+            kb.run(strategy=strategy)
+            kb.remove("job", [number])
+        gc.collect()
+        return len(gc.get_objects())
+
+    settled = objects_after(range(100))
+    assert objects_after(range(100, 1_600)) - settled < 1_200
