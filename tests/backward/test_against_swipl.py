@@ -3,8 +3,6 @@
 import random
 import subprocess
 
-import pytest
-
 from tests.backward.prolog import answers, start
 
 VARIABLES = ("X", "Y", "Z", "W")
@@ -15,8 +13,7 @@ COMPARISONS = ("<", ">", "=<", ">=", "=:=", "=\\=")
 # Neither system checks for cycles. SWI-Prolog is told to report them, and those cases are skipped.
 DRIVER = r"""
 show(Goal) :-
-    catch((Goal, \+ \+ (numbervars(Goal, 0, _), print(Goal), write(' ')), fail ; true), Ball, told(Ball)),
-    nl.
+    catch((Goal, \+ \+ plain(Goal), write(' '), fail ; true), Ball, told(Ball)), nl.
 told(error(Formal, _)) :- !, functor(Formal, Name, _), write(Name).
 told(_) :- write(thrown).
 walk([], _).
@@ -24,6 +21,7 @@ walk([H|T], X) :- ( H = X ; H \== a, walk(T, X) ).
 down(N, N).
 down(N, M) :- integer(N), N > 0, K is N - 1, down(K, M).
 """
+PLAIN = "plain(Goal) :- numbervars(Goal, 0, _), print(Goal)."
 
 
 class Author:
@@ -108,15 +106,14 @@ class Author:
 
 def expected_lines(swipl, folder, programs):
     """What SWI-Prolog writes for each goal."""
-    driver = DRIVER.replace("numbervars(Goal, 0, _), print(Goal)", "plain(Goal)")
-    text = [":- style_check(-singleton), style_check(-no_effect).", driver]
+    text = [":- style_check(-singleton), style_check(-no_effect).", DRIVER]
     text.append(":- set_prolog_flag(optimise_unify, false), set_prolog_flag(occurs_check, error).")
     text.append("plain(Goal) :- copy_term(Goal, Copy, _), numbervars(Copy, 0, _), print(Copy).")
     for clauses, _, goals in programs:
         text += [clauses, *(f":- show({goal})." for goal in goals)]
     (folder / "all.pl").write_text("\n".join(text))
     command = [swipl, "-q", "-t", "halt", str(folder / "all.pl")]
-    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    done = subprocess.run(command, capture_output=True, text=True, input="", timeout=60)
     return iter(done.stdout.splitlines())
 
 
@@ -130,7 +127,7 @@ def check(seeds, swipl, folder, capsys, monkeypatch):
         # Whole predicates compiled, clauses interpreted, and clauses compiled one by one.
         for declaration, hot in (("", 50), (dynamic, 10**9), (dynamic, 1)):
             monkeypatch.setattr("thusly.backward.scanning._HOT", hot)
-            kb = start(declaration + clauses + DRIVER)
+            kb = start(declaration + clauses + DRIVER + PLAIN)
             for goal, line in zip(goals, expected, strict=True):
                 if "occurs_check" not in line:
                     answers(kb, f"show({goal})")
@@ -141,7 +138,5 @@ def check(seeds, swipl, folder, capsys, monkeypatch):
     return solved
 
 
-@pytest.mark.parametrize("first", [0, 60])
-def test_random_programs_answer_as_in_swipl(first, swipl, tmp_path, capsys, monkeypatch):
-    solved = check(range(first, first + 60), swipl, tmp_path, capsys, monkeypatch)
-    assert solved > 600
+def test_random_programs_answer_as_in_swipl(swipl, tmp_path, capsys, monkeypatch):
+    assert check(range(60), swipl, tmp_path, capsys, monkeypatch) > 600

@@ -106,6 +106,7 @@ def test_backtracking_is_right_after_the_trail_is_swept():
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs an interval timer")
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_ctrl_c_at_any_point_leaves_prolog_and_the_store_in_step():
     kb = start("""
         :- dynamic p/2.
@@ -118,12 +119,15 @@ def test_ctrl_c_at_any_point_leaves_prolog_and_the_store_in_step():
     try:
         for turn in range(150):
             with pytest.raises(KeyboardInterrupt):
-                signal.setitimer(signal.ITIMER_REAL, 0.002 + turn / 1e5)
-                kb.holds("churn")
+                # It comes again, as Python drops an interrupt that lands in a finaliser.
+                signal.setitimer(signal.ITIMER_REAL, 0.002 + turn / 1e5, 0.5)
+                kb.holds("churn", timeout=30)
+            signal.setitimer(signal.ITIMER_REAL, 0)
             rows = set(kb.facts("p"))
             assert {tuple(each.values()) for each in kb.ask("p(K, N)")} == rows
             assert {tuple(each.values()) for each in kb.ask("between(0, 6, K), p(K, N)")} == rows
             assert {each["K"] for each in kb.ask("t(K)")} == {key for key, _ in rows}
             assert kb.holds("retractall(p(_, _)), \\+ p(_, _)")
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)

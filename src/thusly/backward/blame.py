@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from thusly.backward import control, scanning
 from thusly.backward.catalogue import builtin_names
-from thusly.backward.copying import copy_term
+from thusly.backward.copying import copy_term, variant_key
 from thusly.backward.frames import Frame, Site
 from thusly.backward.linking import UnknownProcedure
 from thusly.backward.unification import bindings_to_unify
@@ -65,20 +66,20 @@ def _span_of(site: Site) -> Span | None:
 
 
 def _goal_span(clause: Clause, key: Key, goal: Term = None) -> Span | None:
-    """Where the clause has this very goal, or else the first of which it may be an instance."""
-    first = None
+    """Where the clause has this very goal, or else the most detailed one that fits it."""
+    fitting = []
     stack = list(clause.node.args[:0:-1]) if clause.node and clause.body != "true" else []
     while stack:
         node = stack.pop()
         if node.term is goal:
             return node.span
-        if first is None and node.key == key:
-            fits = (
-                goal is None or bindings_to_unify(copy_term(node.term), _term_of(goal)) is not None
-            )
-            first = node.span if fits else None
+        if node.key == key:
+            if goal is None:
+                return node.span
+            if bindings_to_unify(term := copy_term(node.term), _term_of(goal)) is not None:
+                fitting.append((len(variant_key(term)), node.span))
         stack += reversed(node.args)
-    return first
+    return max(fitting, key=itemgetter(0))[1] if fitting else None
 
 
 def _term_of(goal: Term) -> Term:
@@ -121,7 +122,7 @@ def culprits(m: Machine, frames: Iterable[Frame]) -> str | None:
         if key := key or (site and site.key):
             counts[key] += 1
         if frame[0] is control.start_call or key == ("catch", 3):
-            goal = deref(frame[3] if key is None else frame[2])
+            goal = deref(frame[2] if key else frame[3])
             counts[key_of(goal)] += type(goal) in (tuple, str)
     counts.update(each.table.tabled.key for each in m.search.tabling.evaluations[-100:])
     ranked = [(key, count) for key, count in counts.most_common() if m.is_users(key)]

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 table = Table()
 
+_INTERPRETED = CONNECTIVES | {":"}
+
 
 def interpret(frame: Frame) -> Frame:
     """Run a body. A cut in it goes back to `height`."""
@@ -109,9 +111,12 @@ def refute(frame: Frame) -> None:
 
 def call(m: Machine, then: Frame, goal: Term) -> Frame:
     """The frame that runs a goal as `call/1` does."""
-    goal = deref(goal)
-    if type(goal) is tuple and (len(goal) != 3 or not (goal[0] in CONNECTIVES or goal[0] == ":")):
-        return (m.entries[goal[0], len(goal) - 1], then, *goal[1:])
+    if type(goal) is Var:
+        goal = deref(goal)
+    if type(goal) is tuple and (len(goal) != 3 or goal[0] not in _INTERPRETED):
+        return (m.entries[goal[0], len(goal) - 1], then) + goal[1:]  # noqa: RUF005 - it is faster.
+    if type(goal) is str:
+        return (m.entries[goal, 0], then)
     callable_of(goal)
     return (interpret, then, m, as_body(goal), len(m.choices), None)
 
@@ -125,6 +130,10 @@ def start_call(frame: Frame) -> Frame:
 def call_with(m: Machine, then: Frame, closure: Term, *extra: Term) -> Frame:
     if not extra:
         return call(m, then, closure)
+    if type(closure) is str:
+        return (m.entries[closure, len(extra)], then, *extra)
+    if type(closure) is tuple and closure[0] != ":":
+        return (m.entries[closure[0], len(closure) + len(extra) - 1], then, *closure[1:], *extra)
     goal = callable_of(closure)
     goal = (*goal, *extra) if type(goal) is tuple else (goal, *extra)
     if type(closure) is tuple and closure[0] == ":" and len(closure) == 3:
@@ -138,7 +147,7 @@ def _register_connective(name: str) -> None:
         return call(m, then, (name, left, right))
 
 
-for _name in (*CONNECTIVES, ":"):
+for _name in _INTERPRETED:
     _register_connective(_name)
 
 

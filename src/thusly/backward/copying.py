@@ -14,11 +14,14 @@ _PLAIN_WALK = 20_000
 
 def copy_term(term: Term, fresh: dict[Any, Var] | None = None) -> Term:
     """A copy of a term or pattern with new variables, which `fresh` gains under the old ones."""
+    if type(term) is int or type(term) is str:
+        return term
     if fresh is None:
         fresh = {}
     left = _PLAIN_WALK
     stack: list[tuple[Iterator[Term], list[Term]]] = []
-    rest: Iterator[Term] = iter((term,))
+    is_compound = type(term) is tuple
+    rest: Iterator[Term] = iter(term if is_compound else (term,))
     parts: list[Term] = []
     while True:
         for part in rest:
@@ -38,7 +41,7 @@ def copy_term(term: Term, fresh: dict[Any, Var] | None = None) -> Term:
             parts.append(part)
         else:
             if not stack:
-                return parts[0]
+                return tuple(parts) if is_compound else parts[0]
             done = tuple(parts)
             rest, parts = stack.pop()
             parts.append(done)

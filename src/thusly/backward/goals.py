@@ -61,6 +61,8 @@ def unqualified(term: Term) -> Term:
 
 def callable_of(term: Term) -> Term:
     """The atom or compound that a head or goal must be."""
+    if type(term) is tuple and term[0] != ":":
+        return term
     term = unqualified(term)
     if type(term) is Var:
         raise instantiation_error()

@@ -12,6 +12,7 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from thusly.backward import control, library
+from thusly.backward.adapting import builtin_step, function_step
 from thusly.backward.catalogue import library_clauses
 from thusly.backward.codegen import Routine, Target, Unit, compile_clause, compile_predicate
 from thusly.backward.copying import copy_term
@@ -19,14 +20,12 @@ from thusly.backward.database import Predicate
 from thusly.backward.definitions import defined_step
 from thusly.backward.frames import Frame, Site, Step
 from thusly.backward.indexing import Entry
-from thusly.backward.protocol import Builtin
 from thusly.backward.scanning import indexed_step
 from thusly.backward.tabling import Tabled
 from thusly.backward.tracing import traced_step
-from thusly.core.arithmetic import call_function, is_number, number_term
-from thusly.core.terms import Boxed, Key, Var, deref, make_list
+from thusly.core.arithmetic import is_number, number_term
+from thusly.core.terms import NIL, Boxed, Key, Var, make_list
 from thusly.core.thrown import PrologError
-from thusly.core.values import from_term
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
@@ -35,6 +34,8 @@ if TYPE_CHECKING:
 _RUNTIME: Mapping[str, Any] = {
     **{kind.__name__: kind for kind in (type, int, str, tuple, Var, Boxed)},
     **{f.__name__: f for f in (len, copy_term, make_list, is_number, number_term)},
+    "NIL": NIL,
+    "new": object.__new__,
     "drop_choice": control.drop_choice,
 }
 # Compiled code stays in the namespace after its clause is retracted, so there must be an end to it.
@@ -132,7 +133,7 @@ class Linker:
         predicate = m.database.find(key)
         if predicate is None:
             function = m.functions.get(key[0])
-            return function and _function_step(m, key[0], function)
+            return function and function_step(m, key[0], function)
         if key not in m.database.tabled and key not in m.code.rules.definitions:
             return self._clauses_step(predicate)
         step = self._clauses_step(predicate, may_loop=False)
@@ -150,7 +151,7 @@ class Linker:
 
     def _system_step(self, key: Key) -> Step | None:
         if builtin := self.m.code.builtin(key):
-            return _builtin_step(self.m, builtin)
+            return builtin_step(self.m, builtin, key[1])
         clauses = self._library_clauses(key)
         return self.step_of(Target(key, system=True), clauses, True) if clauses else None
 
@@ -213,31 +214,3 @@ class Linker:
             return site
         routine = self.routine_of(frame)
         return routine and routine.site
-
-
-def _builtin_step(m: Machine, builtin: Builtin) -> Step:
-    function = builtin.function
-
-    def deterministic(frame: Frame) -> Frame:
-        return frame[1] if function(m, *map(deref, frame[2:])) else None
-
-    def nondeterministic(frame: Frame) -> Frame:
-        args = tuple(map(deref, frame[2:]))
-        return control.offer(m, frame[1], args, iter(function(m, *args)))
-
-    def rewriting(frame: Frame) -> Frame:
-        return control.call(m, frame[1], function(m, *map(deref, frame[2:])))
-
-    def controlling(frame: Frame) -> Frame:
-        return function(m, frame[1], *map(deref, frame[2:]))
-
-    steps = {"deterministic": deterministic, "nondeterministic": nondeterministic}
-    return {**steps, "rewriting": rewriting, "control": controlling}[builtin.kind]
-
-
-def _function_step(m: Machine, name: str, function: Callable[..., Any]) -> Step:
-    def holds(frame: Frame) -> Frame:
-        result = call_function(function, name, frame[2:], m.functions)
-        return frame[1] if from_term(result) else None
-
-    return holds

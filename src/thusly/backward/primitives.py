@@ -10,7 +10,7 @@ from thusly.backward.frames import Frame
 from thusly.backward.protocol import Table
 from thusly.backward.unification import identical
 from thusly.core.arithmetic import COMPARISONS, is_number, number_term
-from thusly.core.terms import Boxed, Term, Var
+from thusly.core.terms import NIL, Boxed, Term, Var
 from thusly.core.thrown import instantiation_error, type_error
 
 if TYPE_CHECKING:
@@ -21,13 +21,11 @@ table = Table()
 _TYPE_TESTS: dict[str, Callable[[Term], bool]] = {
     "var": lambda term: type(term) is Var,
     "nonvar": lambda term: type(term) is not Var,
-    "atom": lambda term: type(term) is str,
     "integer": lambda term: type(term) is int,
     "float": lambda term: type(term) is Boxed and term[0] is float,
     "number": is_number,
     "atomic": lambda term: type(term) is not Var and type(term) is not tuple,
     "compound": lambda term: type(term) is tuple,
-    "callable": lambda term: type(term) is tuple or type(term) is str,
 }
 
 
@@ -50,6 +48,17 @@ table.deterministic("=")(lambda m, left, right: m.unify(left, right))
 table.deterministic("==")(lambda m, left, right: identical(left, right))
 table.deterministic("\\==")(lambda m, left, right: not identical(left, right))
 table.deterministic("is")(lambda m, target, term: m.unify(target, number_term(m.value(term))))
+
+
+@table.deterministic("atom")
+def is_atom(m: Machine, term: Term) -> bool:
+    """The empty list is an atom in ISO, and not in SWI-Prolog."""
+    return type(term) is str and (term != NIL or bool(m.flags.get("iso")))
+
+
+@table.deterministic("callable")
+def is_callable(m: Machine, term: Term) -> bool:
+    return type(term) is tuple or is_atom(m, term)
 
 
 @table.deterministic("\\=")

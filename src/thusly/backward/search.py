@@ -82,10 +82,9 @@ class Search:
     def _run(self) -> bool:
         m, trail, budget, frame = self.m, self.trail, self.budget, self._frame
         began = 0.0
+        steps = repeat(None, batch := budget.allowance(_BATCH))
         try:
             while True:
-                batch = budget.allowance(_BATCH)
-                steps = repeat(None, batch)
                 try:
                     for _ in steps:
                         if frame is not None:
@@ -103,8 +102,10 @@ class Search:
                     return found
                 except (PrologError, CyclicTermError) as error:
                     frame = self._recover(error, frame)
-                self._spend(batch - length_hint(steps))
+                    continue
+                self._spend(batch)
                 began = self._look_around(frame, began)
+                steps = repeat(None, batch := budget.allowance(_BATCH))
         except (RecursionError, MemoryError):
             raise LimitError("stopped, as there is no room left for the work") from None
         finally:
@@ -117,8 +118,10 @@ class Search:
     def _recover(self, error: Error, frame: Frame) -> Frame:
         """The frame that runs the recovery of the innermost `catch/3` that takes this error."""
         m = self.m
-        cyclic = ("error", ("type_error", "acyclic_term", Var()), Var())
-        ball = copy_term(error.term) if isinstance(error, PrologError) else cyclic
+        if isinstance(error, PrologError):
+            ball = copy_term(error.term)
+        else:
+            ball = ("error", ("type_error", "acyclic_term", Var()), Var())
         while frame is not None or self.tabling.evaluations:
             if frame is None:
                 frame = self.tabling.abandon(m)

@@ -16,7 +16,7 @@ _PLAIN_WALK = 20_000
 
 
 def unifier(refused: Binder) -> Unifier:
-    """A unification that reports to `refused`. Of two variables it binds the first."""
+    """A unification that reports to `refused`."""
 
     def unify(left: Term, right: Term) -> bool:
         kind = type(left)
@@ -50,30 +50,31 @@ def unifier(refused: Binder) -> Unifier:
             while at := at - 1:
                 one = left[at]
                 other = right[at]
-                kind = type(one)
-                while kind is Var and one.ref is not None:
-                    one = one.ref
-                    kind = type(one)
-                other_kind = type(other)
-                while other_kind is Var and other.ref is not None:
+                while type(other) is Var:
+                    if other.ref is None:
+                        while type(one) is Var and one.ref is not None:
+                            one = one.ref
+                        if one is not other:
+                            other.ref = one
+                            if refused(other):
+                                return False
+                        break
                     other = other.ref
-                    other_kind = type(other)
-                if one is other:
-                    continue
-                if kind is Var:
-                    one.ref = other
-                    if refused(one):
-                        return False
-                elif other_kind is Var:
-                    other.ref = one
-                    if refused(other):
-                        return False
-                elif kind is not other_kind:
-                    return False
-                elif kind is tuple:
-                    pending = (one, other, pending)
-                elif one != other:
-                    return False
+                else:
+                    while type(one) is Var:
+                        if one.ref is None:
+                            one.ref = other
+                            if refused(one):
+                                return False
+                            break
+                        one = one.ref
+                    else:
+                        if one is other:
+                            continue
+                        if type(one) is tuple is type(other):
+                            pending = (one, other, pending)
+                        elif one != other:
+                            return False
             if pending is None:
                 return True
             walk -= 1

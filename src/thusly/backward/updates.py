@@ -61,6 +61,8 @@ def _changeable(m: Machine, key: Key) -> Predicate | None:
 
 
 def _head_and_body(clause: Term) -> tuple[Term, Term]:
+    if type(clause) is tuple and clause[0] != ":-" and clause[0] != ":":
+        return clause, "true"
     clause = unqualified(clause)
     if type(clause) is tuple and clause[0] == ":-" and len(clause) == 3:
         return callable_of(clause[1]), deref(clause[2])

@@ -15,12 +15,11 @@ RELATIONS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "==", "=\\=": "!
 _TYPE_TESTS = {
     "var": "{0}_type is Var",
     "nonvar": "{0}_type is not Var",
-    "atom": "{0}_type is str",
+    "atom": "{0}_type is str and ({0} != NIL or m.flags.get('iso'))",
     "integer": "{0}_type is int",
     "number": "{0}_type is int or is_number({0})",
     "atomic": "{0}_type is not Var and {0}_type is not tuple",
     "compound": "{0}_type is tuple",
-    "callable": "{0}_type is tuple or {0}_type is str",
 }
 _ON_INTEGERS = {
     ("+", 2): "({} + {})",

@@ -130,9 +130,11 @@ class _Procedure:
             screens = self._screens(clause)
             if number < len(self._clauses) - 1:
                 screens.insert(0, f"start <= {number}")
-            with out.block(f"if {' and '.join(screens) or 'True'}:"):
+            if not screens:
+                return self._try(number, clause, scope)
+            with out.block(f"if {' and '.join(screens)}:"):
                 self._try(number, clause, scope.copy())
-        out.line("return None")
+        return out.line("return None")
 
     def _screens(self, clause: _Lowered) -> list[str]:
         return [

@@ -31,7 +31,8 @@ class Terms:
         return f"({', '.join([self.build(part, scope) for part in pattern])})"
 
     def make_variable(self, local: str) -> None:
-        self.out.line(f"{local} = Var()")
+        # Faster than `Var()`, which runs Python.
+        self.out.line(f"{local} = new(Var); {local}.ref = None")
 
     def value(self, pattern: Pattern, scope: Scope) -> str:
         """A local that holds the term, dereferenced and typed."""
