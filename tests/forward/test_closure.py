@@ -209,7 +209,8 @@ def test_aggregates_of_a_large_group_stay_exact(draw, add_up):
         "big(O) if order(O, C, T) and seen(T) and customer(C).",
         "idle(C) if customer(C) and not (order(_, C, T) and seen(T) and T < 0).",
         "spent(S) if aggregate_all(sum(T), (order(_, _, T), seen(T)), S).",
-        "due(C, S) if customer(C) and aggregate_all(sum(T), (order(O, C, _), line(O, T), seen(T)), S).",
+        "due(C, S) if customer(C)"
+        " and aggregate_all(sum(T), (order(O, C, _), line(O, T), seen(T)), S).",
         "top(O) if aggregate_all(max(T), order(_, _, T), Most) and order(O, _, T) and seen(T)"
         " and T >= Most.",
         "last(O) if order(O, _, T) and seen(T) and Next is O + 1 and not order(Next, _, _).",
@@ -233,6 +234,27 @@ def test_one_change_looks_at_few_rows(rule):
         kb.add("line", 100, -number)
         kb.run()
     assert 0 < len(seen) < 200
+
+
+@pytest.mark.parametrize("function", ["sum", "bag"])
+def test_rows_of_one_group_share_its_aggregate(function):
+    seen = []
+    conditions = f"order(O, C) and aggregate_all({function}(P), (order(P, C), seen(P)), R)"
+    text = f":- dynamic order/2. r(O, R) if {conditions}."
+    kb = start(text, functions={"seen": lambda order: seen.append(order) or True})
+    kb.add_all("order", [(n, n % 2) for n in range(60)])
+    assert len(kb.facts("r")) == len(seen) == 60
+    kb.remove("order", 0, 0)
+    assert len(kb.facts("r")) == len(list(kb.ask(conditions, direction="forward"))) == 59
+    assert len(seen) < 400
+
+
+def test_a_large_aggregate_inside_a_recursion_follows_the_first_change():
+    kb = start(":- dynamic v/1. r(a, 0). r(b, N) if r(a, _) and aggregate_all(count, v(_), N).")
+    kb.add_all("v", [(n,) for n in range(100)])
+    for size in (100, 99, 98):
+        assert rows(kb, "r") == [("a", 0), ("b", size)]
+        kb.remove("v", size - 1)
 
 
 def test_a_change_finds_its_neighbours_of_any_type():

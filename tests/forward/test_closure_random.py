@@ -1,7 +1,7 @@
 """Random definitions under random changes, against the naive interpreter and resolution."""
 
 import random
-from itertools import count
+from itertools import combinations, count
 
 import pytest
 
@@ -177,3 +177,25 @@ def test_ctrl_c_at_any_moment_of_an_update_loses_nothing(first):
                 break
             cuts += 1
     assert cuts > 50
+
+
+def test_ctrl_c_at_any_moment_of_a_recursion_over_pairs_loses_nothing():
+    program = thusly.parse(
+        """
+        edge(a, b). edge(b, c). edge(c, a). edge(d, e).
+        path(X, Y) if edge(X, Y).
+        path(X, Z) if path(X, Y) and edge(Y, Z).
+        into_e(X) if edge(Y, e) and path(X, Y).
+        """
+    )
+    for moment in count(0, 5):
+        kb = program.start()
+        kb.facts("path")
+        kb.remove("edge", "c", "a")
+        kb.add("edge", "c", "d")
+        was_cut = interrupted_at(moment, lambda kb=kb: kb.facts("path"))
+        assert sorted(kb.facts("path")) == list(combinations("abcde", 2))
+        assert sorted(kb.facts("into_e")) == [("a",), ("b",), ("c",)]
+        if not was_cut:
+            break
+    assert moment > 500

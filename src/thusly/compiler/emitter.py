@@ -38,10 +38,12 @@ _NESTED_TESTS = 4
 class Emitter(ExpressionWriter):
     """A seed's rows are the parameter `seeds`. With `snapshot`, each loop copies its rows first, so
     that relations may change while it runs. `carried` are locals that every inner function gets.
+    With `remembers_groups`, a call of the function takes an aggregate once for each group.
     """
 
     carried: Sequence[str] = ()
     snapshot = False
+    remembers_groups = False
     _in_loop = False
     _open_ifs = 0
     _nesting = 0
@@ -251,7 +253,14 @@ class Emitter(ExpressionWriter):
         function = step.condition.function
         gather, passed = self.gatherer(step)
         result_of = self.constant(AGGREGATES[function], f"{function}_of")
-        return f"{result_of}({gather}({', '.join(passed)}))"
+        result = f"{result_of}({gather}({', '.join(passed)}))"
+        if not self.remembers_groups:
+            return result
+        # Many matches may ask about one group: each order about its customer's total.
+        known, group = self.table("groups"), self.row(by_name(step.condition.shared))
+        return (
+            f"({known}[{group}] if {group} in {known} else {known}.setdefault({group}, {result}))"
+        )
 
     def gatherer(self, step: Gather) -> tuple[str, list[str]]:
         """An inner function that lists what an aggregate is taken over, and its arguments."""

@@ -33,6 +33,7 @@ def matcher(
     module = Module()
     emitter = Emitter(module, rules, "matches", bound, ["seeds"] if seed else [])
     emitter.snapshot = snapshot or calls_prolog(conditions)
+    emitter.remembers_groups = True
     steps = steps_of(rules, conditions, bound, variables_of(*wanted), seed)
     emitter.join(steps, lambda: emitter.line(f"yield {emitter.row(wanted)}"))
     emitter.finish()

@@ -44,6 +44,7 @@ class FunctionWriter:
         self.names = {variable: self.fresh("v") for variable in bound}
         self._header = f"def {name}({', '.join(['relations', 'solver', 'budget', *self.locals])}):"
         self._hoisted: dict[str, str] = {}
+        self._tables: list[str] = []
         self._inner: list[Line] = []
         self._lines: list[Line] = []
         self._depth = 0
@@ -61,6 +62,12 @@ class FunctionWriter:
         if expression not in self._hoisted:
             self._hoisted[expression] = f"{stem}{next(self._numbers)}"
         return self._hoisted[expression]
+
+    def table(self, stem: str) -> str:
+        """A name for a dict that is empty at the top of the function."""
+        name = f"{stem}{next(self._numbers)}"
+        self._tables.append(name)
+        return name
 
     def line(self, text: str) -> None:
         self._lines.append(Line("    " * self._depth + text, self.span))
@@ -108,6 +115,7 @@ class FunctionWriter:
     def finish(self) -> None:
         """Add the function to its module."""
         hoisted = [Line(f"{name} = {text}", None) for text, name in self._hoisted.items()]
+        hoisted += [Line(f"{name} = {{}}", None) for name in self._tables]
         self.module.add(
             [
                 Line(self._header, None),

@@ -57,11 +57,6 @@ class Store:
         self.version = 0
         self.removals = _NO_REMOVALS
 
-    @property
-    def removed_age(self) -> int:
-        """The age of the row that was removed last."""
-        return self.removals[-1][2]
-
     def told(self, key: Key) -> Relation:
         return self.relations[key]
 

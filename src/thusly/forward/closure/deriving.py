@@ -27,6 +27,7 @@ from thusly.forward.closure.pairs import PairRelation, pairs_in
 from thusly.store import Relation, Store
 
 TOLD_BIT = 1
+_BATCH = 4096
 Found = dict[Key, dict[Row, int]]
 """Rows of a stratum's relations, each with the position of a definition that gives it."""
 
@@ -95,7 +96,7 @@ class Deriver:
     ) -> None:
         """Add the rows that are new among those found, and semi-naively all that follows."""
         meter = _Meter(stratum, facts, budget)
-        new = self._add(stratum, facts, found, journals)
+        new = self._add(stratum, facts, meter, found, journals)
         if new and stratum.holds_pairs:
             self._grow_pairs(stratum, facts, meter, new, journals)
         else:
@@ -103,8 +104,14 @@ class Deriver:
         meter.settle()
 
     def _add(
-        self, stratum: StratumCode, facts: Facts, found: Found, journals: dict[Key, Journal] | None
+        self,
+        stratum: StratumCode,
+        facts: Facts,
+        meter: _Meter,
+        found: Found,
+        journals: dict[Key, Journal] | None,
     ) -> dict[Key, list[Row]]:
+        """Add the rows of one round, and give those that are new."""
         self.round += 1
         start = self.round * stratum.width
         stamps = {0: 0}  # Rows share their stamp, as an integer of its own would take 32 bytes.
@@ -112,15 +119,17 @@ class Deriver:
         for key, positions in found.items():
             relation = facts[key]
             known = relation.rows
-            rows = {}
-            for row, position in positions.items():
-                if row not in known:
-                    rows[row] = stamps.setdefault(position, start + position)
-            if rows:
+            rows = [row for row in positions if row not in known]
+            for at in range(0, len(rows), _BATCH):
+                batch = {}
+                for row in rows[at : at + _BATCH]:
+                    batch[row] = stamps.setdefault(positions[row], start + positions[row])
                 if journals is not None:
-                    _note_new(journals[key], rows)
-                relation.add_all(rows)
-                new[key] = list(rows)
+                    _note_new(journals[key], batch, meter.budget)
+                relation.add_all(batch)
+                meter.count(len(batch))
+            if rows:
+                new[key] = rows
                 if key in stratum.key_columns:
                     refuse_clashes(stratum, key, relation, rows)
         return new
@@ -136,7 +145,6 @@ class Deriver:
         while new:
             found: Found = {}
             for key, rows in new.items():
-                meter.count(len(rows))
                 for trigger, seeds in stratum.readers[key].fitting(rows):
                     derivation = trigger.derivation
                     heads: dict[Row, int] = {}
@@ -146,7 +154,7 @@ class Deriver:
                     if found.setdefault(derivation.key, heads) is not heads:
                         found[derivation.key].update(heads)
             meter.rounds += 1
-            new = self._add(stratum, facts, found, journals)
+            new = self._add(stratum, facts, meter, found, journals)
 
     def _grow_pairs(
         self,
@@ -158,7 +166,6 @@ class Deriver:
     ) -> None:
         new: dict[Key, Any] = {key: defaultdict(list) for key in rows}
         for key, pairs in rows.items():
-            meter.count(len(pairs))
             for first, second in pairs:
                 new[key][first].append(second)
         columnar = Columnar(facts)
@@ -173,18 +180,24 @@ class Deriver:
                         groups = facts[derivation.key].groups
                         heads = found.setdefault(derivation.key, defaultdict(list))
                         run(facts, self.solver, meter.budget, seeds, groups, heads, stamp, columnar)
-            finally:
                 if journals is not None:
                     for key, heads in found.items():
-                        _note_new(journals[key], pairs_in(heads))
+                        _note_new(journals[key], pairs_in(heads), meter.budget)
+            except BaseException:
+                # No journal may know of these pairs yet, so nothing else would take them back.
+                for key, heads in found.items():
+                    facts[key].discard_groups(heads)
+                raise
             new = {key: heads for key, heads in found.items() if heads}
             for key, heads in new.items():
                 meter.count(facts[key].grew(heads))
 
 
-def _note_new(journal: Journal, rows: Iterable[Row]) -> None:
-    for row in rows:
+def _note_new(journal: Journal, rows: Iterable[Row], budget: Budget) -> None:
+    for number, row in enumerate(rows, 1):
         journal.setdefault(row, False)
+        if not number % _BATCH:
+            budget.spend(0)
 
 
 class _Meter:

@@ -54,6 +54,8 @@ class _HeadEmitter(Emitter):
 
 
 class WholeEmitter(_HeadEmitter):
+    remembers_groups = True
+
     def aggregate(self, step: Gather) -> str:
         """Counting all the rows that an index gives takes no loop."""
         scan = step.steps[0] if len(step.steps) == 1 else None
@@ -86,14 +88,13 @@ class RevisingEmitter(_HeadEmitter):
         super().scan(step)
 
     def aggregate(self, step: Gather) -> str:
-        if not is_tallied(step.condition):
-            return super().aggregate(step)
         group = by_name(step.condition.shared)
         cells = self.row(group)
         with self.scope():
             self.names = {variable: self.fresh("v") for variable in group}
             gather, _ = self.gatherer(step)
-        return f"relations.aggregate({self.constant(step.condition)}, {cells}, {gather})"
+        condition, tallied = self.constant(step.condition), is_tallied(step.condition)
+        return f"relations.aggregate({condition}, {cells}, {gather}, {tallied=})"
 
 
 def _offset(condition: Condition) -> tuple[Variable, Variable, int] | None:

@@ -95,6 +95,14 @@ class PairRelation(Relation):
             self.enter(list(pairs_in(groups)))
         return count
 
+    def discard_groups(self, groups: Mapping[Cell, Iterable[Cell]]) -> None:
+        """Take out pairs that were written straight into the groups, and never counted."""
+        for first, seconds in groups.items():
+            group = self.groups.get(first, {})
+            for second in seconds:
+                group.pop(second, None)
+        self.reindex()
+
     def reindex(self) -> None:
         for first in [first for first, group in self.groups.items() if not group]:
             del self.groups[first]

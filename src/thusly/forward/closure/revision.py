@@ -91,7 +91,7 @@ class Revision:
             for key in stratum.keys:
                 if journal := self._journals.get(key):
                     self._publish(key, journal.net(self._now[key].rows))
-        self._now.keep_started_tallies()
+        self._now.end_update()
 
     def _tasks_of(self, stratum: StratumCode) -> list[Task]:
         if stratum not in self._tasks:

@@ -94,8 +94,9 @@ class Closure:
         if not self._feed:
             return {}
         nets = {key: journal.net(self.relations[key].rows) for key, journal in self._feed.items()}
-        self._feed = defaultdict(Journal)
-        return {key: change for key, change in nets.items() if change.added or change.removed}
+        changes = {key: change for key, change in nets.items() if change.added or change.removed}
+        self._feed.clear()
+        return changes
 
     def fork(self, store: Store, solver: Solver) -> Closure:
         """The same closure over a fork of the store."""
@@ -128,6 +129,7 @@ class Closure:
     def _derive(self, budget: Budget) -> None:
         self._watch()
         self._told.clear()
+        self.relations.forget_aggregates()
         for stratum in self._code.strata:
             try:
                 self._deriver.derive(stratum, self.relations, budget)
@@ -136,6 +138,7 @@ class Closure:
                 if isinstance(error, LimitError):
                     raise _blamed(error, stratum) from None
                 raise
+        self.relations.end_update()
         self._is_derived = True
 
     def _let_go(self) -> None:
@@ -173,7 +176,7 @@ class Closure:
 
     def _take_back(self) -> None:
         """Put back the rows that a failed revision changed. Their stamps are mended by the next."""
-        self.relations.started.clear()
+        self.relations.forget_aggregates()
         for key, journal in self._revised.items():
             relation = self.relations[key]
             for row, was_there in journal.items():

@@ -19,7 +19,7 @@ from thusly.forward.closure.views import Below, Ceiling
 
 # Withdrawing rows from a recursion gives way to deriving it again once it has looked at this many
 # rows for each that the stratum holds or reads.
-_WORK_PER_ROW = 8
+_WORK_PER_ROW = 2
 _WORK_PER_DOUBT = 16
 _LEAST_WORK = 10_000
 
