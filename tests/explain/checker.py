@@ -59,11 +59,18 @@ class Checker:
         self.now = witness.state()
         lines = str(witness.program).split("\n")
         self.lines = dict(enumerate(lines, 1))
+        self.accepted = {}
         self.definitions = {str(each): each for each in witness.program.definitions}
 
     def accept(self, step, state=None):
         """Raise Rejected unless the step proves its fact, from told facts alone."""
         state, fact = state or self.now, fact_in(step)
+        if (id(step), id(state)) not in self.accepted:
+            self.accept_fact(step, fact, state)
+            # Steps are shared, and replaying each at every use takes exponential time.
+            self.accepted[id(step), id(state)] = step
+
+    def accept_fact(self, step, fact, state):
         require(step.holds, step, "is no proof")
         if step.kind == "definition":
             rule = self.definitions.get(self.lines.get(step.line))
@@ -125,6 +132,8 @@ class Checker:
 
     def accept_failure(self, failure):
         """Raise Rejected unless all that is blamed fails, and all that is said to hold does."""
+        if self.accepted.get(id(failure)) is failure:
+            return None
         require(not failure.holds, failure, "is no failure")
         require(not solutions(failure.goal, self.now.facts, {}), failure, "really holds")
         if failure.kind == "removed":
@@ -139,6 +148,7 @@ class Checker:
                 self.accept(part)
             else:
                 require(solutions(part.goal, self.now.facts, {}), part, "really fails")
+        self.accepted[id(failure)] = failure
         return None
 
 

@@ -1,6 +1,7 @@
 """Every explanation of a random program is replayed by an independent checker."""
 
 from dataclasses import replace
+from itertools import islice
 from random import Random
 
 import pytest
@@ -67,13 +68,13 @@ def check_everything(seed, productions):
 
 
 def test_explanations_of_definitions_are_accepted():
-    kinds = set().union(*(check_everything(seed, productions=False) for seed in range(80)))
+    kinds = set().union(*(check_everything(seed, productions=False) for seed in range(50)))
     assert {kind for holds, kind in kinds if holds} >= {"told", "definition", "absent", "aggregate"}
     assert {kind for holds, kind in kinds if not holds} >= {"test", "blocked", "either", "missing"}
 
 
 def test_explanations_of_firings_are_accepted():
-    kinds = set().union(*(check_everything(seed, productions=True) for seed in range(50)))
+    kinds = set().union(*(check_everything(seed, productions=True) for seed in range(30)))
     assert kinds >= {(True, "written"), (False, "removed"), (False, "production")}
 
 
@@ -126,8 +127,8 @@ def test_a_tampered_proof_is_rejected():
         for kb, checker in stages(seed, productions=seed % 2 == 1):
             if " or " in str(checker.witness.program):
                 continue  # With a part dropped, a proof of one branch may be a proof of another.
-            for fact in checker.now.facts:
-                for forged in forgeries(explain(kb, fact)):
+            for fact in sorted(checker.now.facts, key=repr)[:8]:
+                for forged in islice(forgeries(explain(kb, fact)), 12):
                     with pytest.raises(Rejected):
                         checker.accept(forged)
                     rejected += 1

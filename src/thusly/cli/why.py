@@ -53,12 +53,13 @@ def command(
             if run.status == "limit":
                 raise LimitError(str(run.message))
         explanation = kb.why(goal, max_steps=max_steps, timeout=timeout)
+    inputs = [*files, *(path for _, path in options.named_files("--facts", facts))]
     if svg is not None:
-        _save(svg, explanation.to_svg(depth), files)
+        _save(svg, explanation.to_svg(depth), inputs)
     if html is not None:
         from thusly.results.proof_markup import page_of
 
-        _save(html, page_of(explanation, depth), files)
+        _save(html, page_of(explanation, depth), inputs)
     if as_json:
         output.emit_json(explanation.to_json(depth))
     else:
@@ -70,7 +71,9 @@ def _save(name: str, text: str, inputs: list[str]) -> None:
     path = Path(name)
     try:
         if path.exists() and any(path.samefile(each) for each in inputs):
-            raise Error(f"`{name}` is one of the rule files", hint="Name another file to write.")
+            raise Error(
+                f"`{name}` is one of the files that were read", hint="Name another file to write."
+            )
         path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise Error(f"cannot write `{name}`: {error.strerror or error}") from None

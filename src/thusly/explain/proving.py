@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from thusly.core.cells import Row
 from thusly.core.terms import Key, indicator
+from thusly.explain.derivations import Derivations
 from thusly.explain.drafts import Bindings, Draft, FileLine, goal_cell, joined
 from thusly.explain.moments import Origin, Past, Present
 from thusly.explain.search import Admits, Conditions, Search
@@ -53,6 +54,7 @@ class Prover:
         """Negations of derived facts, under which it is worth saying why the fact does not hold."""
         self._wordings: dict[Conditions, Wording] = {}
         self._derived: dict[tuple[Key, Row], Draft] = {}
+        self._derivations = Derivations(self.search)
         self._written: dict[int, Draft] = {}
         self._told: list[tuple[Key, Row, Draft]] = []
         self._premises: dict[int, list[Draft]] = {}
@@ -77,7 +79,7 @@ class Prover:
             _, firing = heappop(self._firings)
             is_affordable = self.search.rows_read < limit
             self.search.moment = Past(self.present, firing, is_affordable=is_affordable)
-            self._derived = {}
+            self._derived, self._derivations = {}, Derivations(self.search)
             conditions = firing.production.conditions
             self.search.enter(conditions, (), ())
             self._premises[firing.number] += self.premises(
@@ -154,7 +156,7 @@ class Prover:
                 return earlier is None or earlier.rank < stamp.rank
 
         for rule in (stamp.definition,) if stamp else self.rules.definitions[key]:
-            for found in search.derivations(rule, row, admits):
+            if (found := self._derivations.find(rule, row, admits)) is not None:
                 wording = self.wording(rule.conditions)
                 draft.parts = self.premises(rule.conditions, found, wording, admits)
                 draft.kind = draft.note = "definition"

@@ -20,7 +20,7 @@ from thusly.explain.wording import substitute
 from thusly.store import Columns
 from thusly.syntax.binding import binds, mentioned, needs
 from thusly.syntax.conditions import Aggregate, Between, Call, Condition, Function, Match, Not, Or
-from thusly.syntax.model import Definition, Rules
+from thusly.syntax.model import Rules
 
 Conditions = tuple[Condition, ...]
 Admits = Callable[[Key, Row], bool] | None
@@ -65,14 +65,6 @@ class Search:
             for branch in each.branches if isinstance(each, Or) else ():
                 self._note_inputs(branch, bound)
             bound = bound | binds(each)
-
-    def derivations(self, rule: Definition, row: Row, admits: Admits = None) -> Iterator[Bindings]:
-        """Each match of a definition's conditions for which its head gives the row."""
-        bindings = self.enter(rule.conditions, rule.args, self.loosened(rule.key, row))
-        if bindings is not None:
-            for found in self.matches(rule.conditions, bindings, admits):
-                if self.head_row(rule.key, rule.args, found) == row:
-                    yield found
 
     def loosened(self, key: Key, row: Row) -> Row:
         """The row without the values that a record may have converted from what a rule gave."""

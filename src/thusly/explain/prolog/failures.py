@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from thusly.explain.blaming import Blamer
 
 # Each level down runs its goal again, so following a long recursion is quadratic, and has to stop.
-_EFFORT = 1_500_000
+_EFFORT = 1_000_000
+_SMALL_GOAL = 50
+_STEPS_PER_PART = 6
 
 
 class _Probe(Recording):
@@ -44,7 +46,7 @@ class _Probe(Recording):
             held = [each for each in self.steps if each is not step]
             freezer = Freezer(step.frame.environment)
             self._progress, self.furthest = progress, freezer.steps([*held, step])
-            self.effort += freezer.parts
+            self.effort += _STEPS_PER_PART * max(0, freezer.parts - _SMALL_GOAL)
 
 
 class ClauseBlamer:

@@ -1,0 +1,122 @@
+"""Explanations of Prolog goals, checked against the answers that `ask` gives."""
+
+from random import Random
+
+import pytest
+
+import thusly
+from thusly import Term
+
+VALUES = ("a", "b", "c")
+
+
+def prolog(text, **options):
+    return thusly.parse(text, name="test.pl", warn=False, **options).start()
+
+
+def random_goal(random, lower, depth=0):
+    def inner():
+        return random_goal(random, lower, depth + 1)
+
+    x, y = random.sample("XYZ", 2)
+    shapes = [
+        lambda: f"{random.choice(lower)}({x}, {y})",
+        lambda: f"{random.choice(lower)}({x}, {random.choice(VALUES)})",
+        lambda: f"{random.choice(lower)}({x}, {y})",
+        lambda: random.choice(["!", f"{x} = {y}", f"member({x}, [a, c])"]),
+        lambda: f"({inner()}, {inner()} ; {inner()})",
+        lambda: f"({inner()} {random.choice(['->', '*->'])} {inner()} ; {inner()})",
+        lambda: f"({inner()} -> {inner()})",
+        lambda: f"{random.choice(['once', 'call', 'ignore'])}(({inner()}, {inner()}))",
+        lambda: f"\\+ {inner()}",
+    ]
+    return random.choice(shapes[:4] if depth > 1 else shapes)()
+
+
+def random_program(random):
+    edges = {(random.choice(VALUES), random.choice(VALUES)) for _ in range(4)}
+    lines, names = [f"e({one}, {other})." for one, other in sorted(edges)], ["e"]
+    for name in "pqr":
+        for _ in range(random.randint(1, 3)):
+            body = ", ".join(random_goal(random, names) for _ in range(random.randint(1, 3)))
+            lines.append(f"{name}(X, Y) :- {body}, e(X, _), e(_, Y).")
+        names.append(name)
+    return lines, edges
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_proof_is_of_the_first_answer_and_a_failure_blames_what_fails(seed):
+    lines, edges = random_program(Random(seed))
+    kb = prolog("\n".join(lines))
+    for goal in (f"{name}({args})" for name in "qr" for args in ("A, B", "a, B", "b, c")):
+        explanation = kb.why(goal)
+        first = next(iter(kb.ask(f"Goal = {goal}, call(Goal)")), None)
+        assert explanation.holds == (first is not None)
+        if first is not None:
+            assert (explanation.kind, explanation.goal) == ("clause", first["Goal"])
+        for step in explanation.walk():
+            if step.kind == "told":
+                assert step.goal.args in edges
+            elif step.kind == "clause":
+                assert lines[step.line - 1].startswith(step.name)
+            if step.kind == "clause" and step.holds:
+                *_, start, end = step.because
+                assert (start.goal.args[0], end.goal.args[1]) == step.goal.args
+            elif not step.holds and step.kind != "clause":
+                assert not kb.holds(str(step.goal))
+
+
+def test_explaining_changes_nothing_and_prints_nothing(capsys, tmp_path):
+    kb = prolog(
+        """
+        :- dynamic count/1.
+        count(0).
+        bump(M) :- retract(count(N)), M is N + 1, assertz(count(M)), assertz((noted :- true, true)),
+            nb_setval(last, M), op(700, xfx, likes), writeln(M), format(user_error, "~w", [M]).
+        save(File) :- open(File, write, Stream), close(Stream).
+        """,
+        allow_files=True,
+    )
+    assert kb.why("bump(M)").goal == Term("bump", [1])
+    assert not kb.why("bump(7)")
+    with pytest.raises(thusly.Error):
+        kb.why("save(F)", F=str(tmp_path / "out"))
+    assert kb.facts("count") == [(0,)]
+    assert not kb.holds("catch(noted, _, fail) ; catch(nb_getval(last, _), _, fail)")
+    assert not kb.holds("current_op(_, _, likes)")
+    assert capsys.readouterr() == ("", "")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "step", ["path(X, Y), e(Y, Z)", "e(X, Y), path(Y, Z)", "hop(X, Y), e(Y, Z)"]
+)
+def test_tabled_proofs_are_well_founded_through_cycles(step):
+    kb = prolog(f"""
+        :- table path/2.
+        path(X, Z) :- {step}.
+        path(X, Y) :- e(X, Y).
+        hop(X, Y) :- path(X, Y).
+        e(1, 2). e(2, 1). e(2, 3). e(3, 1). e(3, 3).
+    """)
+    answers = list(kb.ask("path(X, Y)"))
+    assert len(answers) == 9
+    for answer in answers:
+        steps = list(kb.why("path(X, Y)", **answer).walk())
+        assert {step.kind for step in steps} == {"clause", "told"}
+        assert all(step.because for step in steps if step.kind == "clause")
+
+
+def test_a_rule_that_was_asserted_is_opened():
+    kb = prolog("n(1). :- assertz((big(X) :- n(X), X > 0)).")
+    assert [step.text for step in kb.why("big(1)").because] == ["n(1)", "A is 1, which is > 0"]
+
+
+def test_dif_waits_for_later_goals():
+    kb = prolog("n(1). n(2). pair(X, Y) :- dif(X, Y), n(X), n(Y).")
+    assert [step.text for step in kb.why("pair(X, Y)").because] == ["dif(1, 2)", "n(1)", "n(2)"]
+
+
+def test_a_goal_that_was_true_of_a_variable_is_shown_as_it_was():
+    kb = prolog("p(X) :- var(X), (atom(X) -> fail ; X = a).")
+    assert [step.text for step in kb.why("p(_)").because] == ["var(X)", "not atom(X)", "X is a"]
