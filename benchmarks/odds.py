@@ -13,6 +13,8 @@ Square = tuple[int, int]
 
 SIDE = 50
 VISITED = 0.6
+# Both sides import some of their code on first use, which is part of starting the process.
+WARM_UP = "0.5::a. 0.5::b. c :- a. c :- b. evidence(c). query(a)."
 
 
 class Cave:
@@ -55,7 +57,7 @@ class Cave:
         return "\n".join(lines)
 
     def pits_only(self, ground: bool) -> str:
-        """The breezes, and the unvisited squares beside visited ones. With `ground`, no variables."""
+        """The breezes and the squares beside visited ones, as rules or as ground clauses."""
         visited = set(self.visited)
         unknown = {
             each: [n for n in self.beside(each) if n not in visited] for each in self.visited
@@ -82,21 +84,21 @@ class Cave:
 
 
 def thusly_odds(clock: Clock, paths: list[Path], goals: tuple[str, ...] = ()) -> dict[str, float]:
-    import thusly.probability
+    import thusly
 
+    thusly.parse(WARM_UP).start().odds()
     with clock.running():
         return dict(thusly.load(*paths).start().odds(*goals))
 
 
 def problog_odds(clock: Clock, path: Path) -> dict[str, float]:
     from problog import get_evaluatable
-    from problog.formula import LogicFormula
-    from problog.program import PrologFile
+    from problog.program import PrologFile, PrologString
 
     compiler = get_evaluatable("sdd")
+    compiler.create_from(PrologString(WARM_UP), propagate_evidence=True).evaluate()
     with clock.running():
-        ground = LogicFormula.create_from(PrologFile(str(path)), propagate_evidence=True)
-        odds = compiler.create_from(ground).evaluate()
+        odds = compiler.create_from(PrologFile(str(path)), propagate_evidence=True).evaluate()
     return {str(goal): chance for goal, chance in odds.items()}
 
 

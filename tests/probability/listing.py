@@ -20,7 +20,7 @@ def bind(atom, binding):
 
 @dataclass
 class Rule:
-    """`heads` are (tenths or None, atom). `body` is a conjunction of disjunctions of (sign, atom)."""
+    """`heads` are (tenths or None, atom). `body` is an and of ors of (sign, atom)."""
 
     layer: int
     heads: list

@@ -271,7 +271,7 @@ class Body:
         inside = occurrences(test)
         everywhere = None if self.whole is None else occurrences(self.whole)
         shared = [v for v in inside if everywhere is None or everywhere[v] > inside[v]]
-        plainly = (";", ("->", test, ("=", outcome, "true")), ("=", outcome, "false"))
+        plainly: Pattern = (";", ("->", test, ("=", outcome, "true")), ("=", outcome, "false"))
         plainly = (",", plainly, ("=", literal, TRUE))
         decide = (";", ("->", in_library(("ground", make_list(shared))), decide), plainly)
         rest, literals = self._either(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from thusly.core.budget import Budget
 from thusly.core.errors import Error
@@ -22,6 +23,9 @@ class ImpossibleEvidence(Error):
     """No world fits the evidence. `observations` clash, even without all the others."""
 
     observations: tuple[str, ...] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (*super().__reduce__(), {"observations": self.observations})
 
 
 def impossible(

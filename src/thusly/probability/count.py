@@ -15,7 +15,7 @@ from thusly.probability.program import TRUE
 from thusly.probability.simplify import Model
 
 Split = tuple[float, float]
-"""The chances that a node holds and that it fails. Each keeps its digits when the other is near 1."""
+"""The chances that a node holds and that it fails, as 1 - p would lose a small one's digits."""
 
 _MOST_SOURCES = 64
 
@@ -27,8 +27,13 @@ def count(model: Model, budget: Budget) -> dict[str, float]:
     about two parts at once does not tie them together.
     """
     circuit = model.circuit
-    nodes, joint = _needed(model)
-    counter = _Counter(circuit, budget)
+    part_of = {
+        variable: -number
+        for number, part in enumerate(circuit.independent(model.constraints), 1)
+        for variable in circuit.tests_by_variable(circuit.cone(part))
+    }
+    nodes, joint = _needed(model, part_of)
+    counter = _Counter(circuit, circuit.tests_by_variable(nodes).keys() & part_of.keys(), budget)
     constraints = set(model.constraints)
     for group in circuit.independent([*model.constraints, *(joint - constraints)]):
         counter.count_group(
@@ -52,14 +57,9 @@ def count(model: Model, budget: Budget) -> dict[str, float]:
     return odds
 
 
-def _needed(model: Model) -> tuple[list[int], set[int]]:
+def _needed(model: Model, part_of: dict[int, int]) -> tuple[list[int], set[int]]:
     """The nodes whose chances the queries need, and among them the gates with dependent inputs."""
     circuit = model.circuit
-    part_of = {
-        variable: -number
-        for number, part in enumerate(circuit.independent(model.constraints), 1)
-        for variable in circuit.tests_by_variable(circuit.cone(part))
-    }
     # What each node depends on: parts, and variables outside them. Empty when too many to list.
     sources: dict[int, tuple[int, ...]] = {}
     dependent = set()
@@ -80,7 +80,10 @@ def _needed(model: Model) -> tuple[list[int], set[int]]:
 
 
 class _Counter:
-    def __init__(self, circuit: Circuit, budget: Budget) -> None:
+    """`asked` are the variables that a query tests and that the evidence bears on."""
+
+    def __init__(self, circuit: Circuit, asked: set[int], budget: Budget) -> None:
+        self._asked = asked
         self.splits: dict[int, Split] = {TRUE: (1.0, 0.0)}
         self._circuit = circuit
         self._budget = budget
@@ -88,6 +91,22 @@ class _Counter:
         self._most_rows = limits.ODDS_TABLE.value
 
     def count_group(self, constraints: Sequence[int], wanted: Sequence[int]) -> None:
+        try:
+            self._count_by_tables(constraints, wanted)
+        except TooWide as wide:
+            from thusly.probability import diagrams
+
+            if not wide.suits_diagrams or not diagrams.is_installed():
+                raise
+            network = Network(self._circuit, constraints, wanted)
+            variables = [network.inputs[node].variable for node in wanted]
+            variables += [n for n, choice in enumerate(network.classes) if choice in self._asked]
+            marginals = diagrams.marginals(network, variables, self._most_rows, self._budget)
+            if marginals is None:
+                raise
+            self._note(network, wanted, marginals)
+
+    def _count_by_tables(self, constraints: Sequence[int], wanted: Sequence[int]) -> None:
         """Queries can be too wide together and narrow alone, but alone each costs a pass."""
         most_rows = self._most_rows
         if len(wanted) < 2:
@@ -108,13 +127,18 @@ class _Counter:
         network = Network(self._circuit, constraints, wanted)
         elimination = eliminate(network, most_rows, self._budget)
         rows = sum([len(bucket.table) for bucket in elimination.buckets])
-        marginals = elimination.marginals()
+        self._note(network, wanted, elimination.marginals())
+        return rows
+
+    def _note(
+        self, network: Network, wanted: Sequence[int], marginals: dict[int, list[float]]
+    ) -> None:
         for node in wanted:
             fails, holds = marginals[network.inputs[node].variable]
             self.splits[node] = (holds, fails)
-        for variable, (choice, classes) in enumerate(
-            network.classes.items() if constraints else ()
-        ):
+        for variable, (choice, classes) in enumerate(network.classes.items()):
+            if choice not in self._asked:
+                continue
             prior = self._circuit.domains[choice]
             shares = zip(classes, marginals[variable], network.priors[variable], strict=True)
             self._posteriors[choice] = {
@@ -122,7 +146,6 @@ class _Counter:
                 for values, chance, total in shares
                 for value in values
             }
-        return rows
 
     def split_of_test(self, node: int) -> Split:
         variable, values = self._circuit.tests[node]

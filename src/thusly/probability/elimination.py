@@ -28,6 +28,8 @@ class TooWide(Exception):
     """The tables would not fit. `width` is that of the best order by degree, when it is known."""
 
     width = 0.0
+    suits_diagrams = False
+    """Whether the width comes from gates, which diagrams may fold away, and not from choices."""
 
 
 class _Underflow(Exception):
@@ -198,7 +200,7 @@ def eliminate(network: Network, most_rows: int, budget: Budget) -> Elimination:
         with suppress(TooWide):
             return Elimination(network, each, rows, budget)
     wide = TooWide()
-    wide.width = order.width
+    wide.width, wide.suits_diagrams = order.width, order.likely_rows <= most_rows
     raise wide
 
 

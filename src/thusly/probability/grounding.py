@@ -201,9 +201,9 @@ class _Grounding:
         if isinstance(origin, Span):
             return origin
         key = origin[0]
-        rules = [*self._code.clauses.get(key, ()), *self._code.rules.definitions.get(key, ())]
-        general = (each.span for each in rules if getattr(each, "body", None) != "true")
-        return self._code.spans.get(origin) or next(general, None)
+        rules = [each.span for each in self._code.clauses.get(key, ()) if each.body != "true"]
+        rules += [each.span for each in self._code.rules.definitions.get(key, ())]
+        return self._code.spans.get(origin) or next(iter(rules), None)
 
     def _text(self, answer: Variant) -> str:
         operators = self._code.rules.operators

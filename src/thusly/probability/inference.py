@@ -28,7 +28,7 @@ from thusly.syntax.model import Clause
 
 
 class Steps:
-    """A model at each step. `str` of `ground` or of `simplified` is a program with the same odds."""
+    """A model at each step. As text, `ground` and `simplified` are programs of the same odds."""
 
     def __init__(self, ground: GroundProgram, budget: Budget) -> None:
         self.ground = ground
@@ -57,13 +57,7 @@ class Steps:
             with self._naming_clashes():
                 return Odds(count(self.simplified, self._budget))
         except TooWide as wide:
-            raise LimitError(
-                f"the model is too wide for exact odds: {int(wide.width)} or more"
-                f" yes-or-no variables depend on each other at once, so its tables"
-                f" would pass the limit of {limits.ODDS_TABLE.value:,} rows",
-                hint="For estimates, give a number of `samples` (--samples 10000)."
-                f" To raise the limit, set the environment variable {limits.ODDS_TABLE.variable}.",
-            ) from None
+            raise _too_wide(wide) from None
 
     def _estimate(self, samples: int, seed: int) -> Odds:
         from thusly.probability.sampling import estimate
@@ -78,6 +72,20 @@ class Steps:
         except Contradiction:
             circuit, evidence, _ = self._without_cycles
             raise impossible(circuit, self.ground.observations, evidence, self._budget) from None
+
+
+def _too_wide(wide: TooWide) -> LimitError:
+    from thusly.probability import diagrams
+
+    limit = limits.ODDS_TABLE
+    message = (
+        f"the model is too wide for exact odds: {int(wide.width)} or more yes-or-no variables"
+        f" depend on each other at once, so its tables would pass the limit of {limit.value:,} rows"
+    )
+    hint = f"For estimates, give `samples` (--samples 10000). {limit.variable} raises the limit."
+    if wide.suits_diagrams and not diagrams.is_installed():
+        hint += " The extra `thusly[sdd]` reaches a little further."
+    return LimitError(message, hint=hint)
 
 
 def steps(

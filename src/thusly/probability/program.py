@@ -45,7 +45,7 @@ class GroundProgram:
     observations: list[Observation] = field(default_factory=list)
     queries: dict[str, int] = field(default_factory=dict)
     optional: set[str] = field(default_factory=set)
-    """The queries that only answer a goal with variables. Those that nothing derives are dropped."""
+    """The answers to goals with variables, which are dropped if nothing derives them."""
 
     def add_atom(self) -> int:
         self.size += 1

@@ -194,7 +194,7 @@ class Rewriting:
         self._clauses[name, key[1] + 1] = tuple(clauses)
 
     def _twin_clause(self, name: str, key: Key, rule: Rule) -> Clause:
-        whole = (":-", rule.head, rule.body)
+        whole: Pattern = (":-", rule.head, rule.body)
         if rule.choice is not None:
             instances = self._instances[rule.choice[0]]
             whole = (*whole, instances.shown)
