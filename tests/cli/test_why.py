@@ -20,6 +20,13 @@ def test_json_nests_steps_of_one_shape(thusly_cli):
     assert told.items() >= {"goal": "n(2)", "file": "a.rules", "line": 2, "because": []}.items()
 
 
+def test_a_fact_from_a_file_cites_its_line(thusly_cli, folder):
+    (folder / "n.csv").write_text("2\n\n7\n7\n8\n")
+    result = thusly_cli("why", "a.rules", "--facts", "n=n.csv", "-q", "n(2), n(7), n(8)", "--json")
+    places = [(step["file"], step["line"]) for step in result.json["because"]]
+    assert places == [("a.rules", 2), ("n.csv", 3), ("n.csv", 5)]
+
+
 def test_a_goal_that_does_not_hold_exits_with_1(thusly_cli):
     result = thusly_cli("why", "a.rules", "-q", "big(1)", "--json")
     assert (result.status, result.json["holds"]) == (1, False)

@@ -5,7 +5,8 @@ import thusly
 ORDERS = """
 record order(id, total, status) key id.
 :- dynamic paused/0.
-rule approve: if order(id: O, status: new, total < 500) then notify(O) ; set order(id: O, status: ok).
+rule approve: if order(id: O, status: new, total < 500)
+  then notify(O) ; set order(id: O, status: ok).
 rule stop priority 1: if paused then halt.
 order(1, 400, new). order(2, 900, new).
 """

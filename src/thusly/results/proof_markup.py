@@ -73,7 +73,7 @@ def svg_of(root: Explanation, depth: int | None) -> str:
         x, y = _MARGIN + line.level * _INDENT, _MARGIN + row * _ROW
         del bottoms[line.level :]
         if bottoms:
-            dashes = ' stroke-dasharray="3 3"' if line.count else ""
+            dashes = ' stroke-dasharray="3 3"' if line.hidden else ""
             shapes.append(
                 f'<path d="M{x - _INDENT + 12} {bottoms[-1]}V{y + _BOX // 2}H{x}" fill="none" '
                 f'stroke="#afb8c1"{dashes}/>'

@@ -22,15 +22,15 @@ State = Literal["open", "folded", "repeated", "more", "cause"]
 class Line(NamedTuple):
     """A step, shown `open`, `folded`, or `repeated` from above.
 
-    A `more` line stands for `count` further parts of `step`. A `cause` line shows where a folded
-    failure ends, `count` levels further down.
+    A `more` line stands for `hidden` further parts of `step`. A `cause` line shows where a folded
+    failure ends, `hidden` levels further down.
     """
 
     level: int
     step: Explanation
     state: State
     last: bool
-    count: int = 0
+    hidden: int = 0
 
 
 def outline(root: Explanation, depth: int | None, room: int = SCREEN_LINES) -> list[Line]:
@@ -118,7 +118,7 @@ def captions(lines: list[Line]) -> list[Caption]:
 def _caption(line: Line, names: dict[str, str]) -> Caption:
     step = line.step
     if line.state == "more":
-        return Caption("…", f"and {line.count:,} more", "")
+        return Caption("…", f"and {line.hidden:,} more", "")
     remarks = [step.note] if step.note else []
     if line.state == "repeated":
         remarks = ["see above"]
@@ -126,8 +126,8 @@ def _caption(line: Line, names: dict[str, str]) -> Caption:
         remarks.append(f"{names[step.file]}:{step.line}")
     if line.state == "folded":
         remarks.append(f"{_levels(step.height)} folded")
-    elif line.state == "cause" and line.count:
-        remarks.append(f"{_levels(line.count + 1)} down")
+    elif line.state == "cause" and line.hidden:
+        remarks.append(f"{_levels(line.hidden + 1)} down")
     return Caption("✓" if step.holds else "✗", step.text, ", ".join(remarks))
 
 

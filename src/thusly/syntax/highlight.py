@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from pygments.lexer import RegexLexer, bygroups, words
@@ -10,13 +11,14 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation
 _KEYWORDS = ("if", "then", "and", "or", "not", "IF", "THEN", "AND", "OR", "NOT")
 _DECLARATIONS = ("dynamic", "discontiguous", "table", "strategy", "goal", "initialization", "op")
 _OPERATORS = ("is", "mod", "rem", "div", "xor")
+_groups: Callable[..., Any] = bygroups  # Pygments gives it no type.
 _ATOM = r"[^\W\dA-Z_]\w*"
 
 
 class RulesLexer(RegexLexer):
     name = "Thusly"
-    aliases: ClassVar[list[str]] = ["thusly", "rules"]  # type: ignore[misc]
-    filenames: ClassVar[list[str]] = ["*.rules"]  # type: ignore[misc]
+    aliases: ClassVar[list[str]] = ["thusly", "rules"]
+    filenames: ClassVar[list[str]] = ["*.rules"]
 
     tokens: ClassVar[dict[str, list[Any]]] = {
         "root": [
@@ -25,9 +27,9 @@ class RulesLexer(RegexLexer):
             (r"/\*[\s\S]*?(?:\*/|\Z)", Comment.Multiline),
             (
                 r"(rule|record)([ \t]+)(?!if\b)(\w+)",
-                bygroups(Keyword.Declaration, Whitespace, Name.Class),
+                _groups(Keyword.Declaration, Whitespace, Name.Class),
             ),
-            (rf"(:-)(\s*)({'|'.join(_DECLARATIONS)})\b", bygroups(Operator, Whitespace, Keyword)),
+            (rf"(:-)(\s*)({'|'.join(_DECLARATIONS)})\b", _groups(Operator, Whitespace, Keyword)),
             (words(_KEYWORDS, suffix=r"\b"), Keyword),
             # These are keywords only before their operand, and ordinary names anywhere else.
             (r"(?:priority|cost|key|set)(?=[ \t]+(?!(?:if|then|and|or|is)\b)[\w('-])", Keyword),

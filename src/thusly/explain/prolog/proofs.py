@@ -28,7 +28,7 @@ from thusly.explain.prolog.resolution import Environment, Resolution, Step
 from thusly.explain.prolog.snapshots import Freezer, Solved, as_term
 from thusly.explain.proving import ROWS_KEPT, rows_note
 from thusly.explain.search import is_ground
-from thusly.explain.wording import TESTS, Verdict, Wording, fact_label
+from thusly.explain.wording import TESTS, Verdict, Wording, fact_label, substitute
 from thusly.results.proof_wording import spell
 from thusly.syntax.model import Clause
 
@@ -148,6 +148,8 @@ class ClauseProver:
             return self._fact(key, step)
         draft = Draft(True, "builtin", goal)
         if key in _COLLECTORS and step.memento is not None:
+            bound = {name: cell for name, cell in step.values.items() if type(cell) is not Variable}
+            draft.label = spell(substitute(step.pattern, bound))
             self.prover.work.append(partial(self.collect, draft, step.memento))
         elif key == _CATCH and step.memento is not None:
             self.prover.work.append(lambda: draft.parts.extend(self.prove(goal.args[0]) or ()))

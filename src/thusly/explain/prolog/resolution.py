@@ -140,7 +140,8 @@ class Resolution:
         kind = type(goal)
         if kind is _Commit:
             if goal.soft:
-                self._choices[goal.height] = (iter(()), *self._choices[goal.height][1:])
+                _, mark, length = self._choices[goal.height]
+                self._choices[goal.height] = iter(()), mark, length
             else:
                 del self._choices[goal.height :]
             return rest

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from thusly.core.cells import freeze
@@ -21,8 +22,8 @@ _Flaw = tuple[Condition, str]
 
 def futile_rules(rules: Rules) -> Iterator[Problem]:
     baseless = _baseless(rules)
-    definitions = [each for group in rules.definitions.values() for each in group]
-    for rule in (*definitions, *rules.productions):
+    every: list[Definition | Production] = [*chain(*rules.definitions.values()), *rules.productions]
+    for rule in every:
         if flaw := next(_flaws(rule.conditions, rules), None):
             yield warning(flaw[0].span, f"{_never(rule)}: {flaw[1]}")
     for key in baseless:
