@@ -5,7 +5,7 @@ from tests.backward.prolog import answers, start
 from thusly.backward import Machine, PrologCode
 from thusly.core.budget import Budget
 from thusly.core.source import Source
-from thusly.core.terms import instantiate
+from thusly.core.terms import Var, instantiate
 from thusly.core.writer import write_term
 from thusly.store import Store
 from thusly.syntax import read_program, read_query
@@ -71,6 +71,25 @@ def test_dif_is_checked_before_a_cut():
     assert answers(kb, "q(_, R)") == ["other"]
     assert answers(kb, "dif(f(X, Y), f(Y, 1)), member(X-Y, [1-1, 1-2, 2-2])") == ["1 2", "2 2"]
     assert answers(kb, "( dif(X, a), fail ; X = a )") == ["a"]
+
+
+def test_the_empty_list_is_an_atom_only_in_iso():
+    kb = start("p(X) :- atom(X).")
+    assert not kb.holds("p([]) ; atom([]) ; callable([])")
+    assert kb.holds("set_prolog_flag(iso, true), p([]), atom([]), callable([])")
+
+
+def test_a_directive_that_fails_is_reported_and_the_rest_run(capsys):
+    assert start(":- 1 > 2.\n:- assertz(p).").holds("p")
+    assert "test.pl:1:1: warning: this directive failed" in capsys.readouterr().err
+
+
+def test_a_fork_over_other_facts_sees_those():
+    machine, goal = machine_and_goal(":- dynamic p/1.", "assertz(p(1)), assertz((p(X) :- X = 2))")
+    next(machine.solve(goal, Budget()))
+    other = Store()
+    other.tell(("p", 1), (3,))
+    assert list(machine.fork(other).solutions(("p", Var()), Budget())) == [("p", 2), ("p", 3)]
 
 
 def test_python_functions_work_in_arithmetic_and_as_goals():

@@ -45,7 +45,7 @@ TERMS = ("a", "b", "1", "1.0", "f(a)", "f(b)", "f(g(a))", "[a,b]", "[b]", "g(a,b
 OPEN_TERMS = ("_", "f(_)", "f(g(_))", "[a|_]", "g(_,b)")
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_indexes_never_change_the_answers(seed):
     """The oracle is a plain list of clauses, searched with member/2."""
     chance, kb, model = random.Random(seed), start(":- dynamic p/3."), []

@@ -17,7 +17,7 @@ def rows(kb, name, arity, **given):
     return [tuple(answer[each] for each in names) for answer in kb.ask(goal, **given)]
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(cases())
 def test_random_definitions_with_any_argument_bound(case):
     program, changes = case

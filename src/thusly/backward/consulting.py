@@ -10,12 +10,23 @@ from thusly.backward.database import entry_of_row
 from thusly.backward.goals import conjunction
 from thusly.backward.protocol import Table, in_library
 from thusly.core.cells import thaw
-from thusly.core.errors import Error
+from thusly.core.errors import Error, Problem
 from thusly.core.files import read_source
-from thusly.core.terms import CONS, NIL, Key, Term, Var, deref, instantiate, key_of, make_term
+from thusly.core.terms import (
+    CONS,
+    NIL,
+    Key,
+    Term,
+    Var,
+    deref,
+    instantiate,
+    key_of,
+    make_list,
+    make_term,
+)
 from thusly.core.thrown import existence_error, instantiation_error, permission_error, type_error
 from thusly.syntax import read_program
-from thusly.syntax.model import Clause, Rules
+from thusly.syntax.model import Clause, Directive, Rules
 
 if TYPE_CHECKING:
     from thusly.backward.machine import Machine
@@ -68,8 +79,14 @@ def _load(m: Machine, file: Term, again: bool) -> Term:
             hint="Load it together with the program's other files.",
         )
     loaded[os.path.abspath(path)] = _define(m, rules, loaded.get(os.path.abspath(path), ()))
-    goals = [instantiate(directive.goal, {}) for directive in rules.directives]
-    return conjunction([in_library(("ignore", goal)) for goal in goals])
+    return conjunction([*map(directive_goal, rules.directives)])
+
+
+def directive_goal(directive: Directive) -> Term:
+    """A goal that runs the directive once. If it fails, that is reported and is not fatal."""
+    warning = Problem.at(directive.span, "this directive failed", severity="warning")
+    report = in_library(("format", "user_error", "~w~n", make_list([str(warning)])))
+    return (";", ("->", in_library(("call", instantiate(directive.goal, {}))), "true"), report)
 
 
 def _path_of(m: Machine, file: Term) -> str:

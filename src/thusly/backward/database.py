@@ -132,6 +132,8 @@ class Predicate:
         twin.touched = True
         if self.written is None:
             twin.take([Entry(e.args, e.body, e.row, e.clause) for e in self.entries])
+            # The twin's store may hold other facts.
+            twin.repair()
         return twin
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from thusly.backward.builtins.arguments import functions_of
 from thusly.backward.code import PrologCode
+from thusly.backward.consulting import directive_goal
 from thusly.backward.copying import copy_term
 from thusly.backward.database import Database, entry_of_row
 from thusly.backward.definitions import Translation
@@ -20,7 +21,7 @@ from thusly.backward.unification import Binder, Unifier, unifier
 from thusly.core.arithmetic import evaluate
 from thusly.core.budget import Budget
 from thusly.core.cells import Row
-from thusly.core.errors import Error, LimitError, Problem
+from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Boxed, Key, Pattern, Term, Variable
 from thusly.store import Store
 from thusly.syntax.conditions import Condition
@@ -90,17 +91,13 @@ class Machine:
         return Translation(self.code.rules).goal(conditions, frozenset(bound), ())
 
     def run_directives(self, budget: Budget) -> None:
-        """Run each directive once. One that fails is reported, as Prolog does, and not fatal."""
         for directive in self.code.rules.directives:
             try:
-                held = any(True for _ in self.solve(copy_term(directive.goal), budget))
+                next(self.solve(directive_goal(directive), budget))
             except Error as error:
                 if not isinstance(error, LimitError):
                     error.locate(directive.span)
                 raise
-            if not held:
-                warning = Problem.at(directive.span, "this directive failed", severity="warning")
-                self.streams.writer("user_error").write(f"{warning}\n")
 
     def fork(self, store: Store, *, allow_files: bool | None = None) -> Machine:
         """A machine with the same clauses, flags and global values, over a fork of the store."""
@@ -161,6 +158,7 @@ class Machine:
 
     def trace(self, tracer: Tracer | None) -> None:
         self.tracer = tracer
+        self.linker.drop_tables()
         self.linker.unlink_all()
 
     def mark(self) -> int:

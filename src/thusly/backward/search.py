@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from thusly.backward.dif import Constraints
     from thusly.backward.machine import Machine
 
-_BATCH = 1024
+_FIRST_BATCH, _LARGEST_BATCH = 16, 1024
+_SLOW_BATCH_SECONDS = 0.1
 _BURST = (None,) * 32
 _SWEEP_AFTER = 20_000
 _COLLECT_AFTER = 1_000_000
@@ -60,6 +61,7 @@ class Search:
         self._frame: Frame = (control.start_call, (_answered, None), m, goal)
         self._variables = variables(goal)
         self._sweep_at = _SWEEP_AFTER
+        self._batch = _FIRST_BATCH
         self._patience = 1.0
         self._seconds = 0.0
         self._paused_collector = False
@@ -81,8 +83,8 @@ class Search:
 
     def _run(self) -> bool:
         m, trail, budget, frame = self.m, self.trail, self.budget, self._frame
-        began = 0.0
-        steps = repeat(None, batch := budget.allowance(_BATCH))
+        began = monotonic()
+        steps = repeat(None, batch := budget.allowance(self._batch))
         try:
             while True:
                 try:
@@ -105,7 +107,7 @@ class Search:
                     continue
                 self._spend(batch)
                 began = self._look_around(frame, began)
-                steps = repeat(None, batch := budget.allowance(_BATCH))
+                steps = repeat(None, batch := budget.allowance(self._batch))
         except (RecursionError, MemoryError):
             raise LimitError("stopped, as there is no room left for the work") from None
         finally:
@@ -168,7 +170,9 @@ class Search:
 
     def _unbind(self) -> None:
         while self.trail:
-            self.trail.pop().ref = None
+            # Ctrl-C in a sweep leaves gaps.
+            if (entry := self.trail.pop()) is not None:
+                entry.ref = None
         for variable in self._variables:
             variable.ref = None
 
@@ -186,7 +190,11 @@ class Search:
             gc.collect(0)
             self._check_size(frame)
         now = monotonic()
-        self._seconds += now - (began or now)
+        elapsed = now - began
+        # Where built-ins make steps slow, fewer of them keep a timeout prompt.
+        is_slow = elapsed > _SLOW_BATCH_SECONDS
+        self._batch = max(1, self._batch // 8) if is_slow else min(_LARGEST_BATCH, self._batch * 2)
+        self._seconds += elapsed
         if self._seconds > self._patience:
             self._patience *= 2
             self._check_size(frame)

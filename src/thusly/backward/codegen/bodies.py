@@ -100,8 +100,11 @@ class Bodies:
         then = self._continuation(rest, scope)
         if call.target == self.looping:
             self.loop(then, args)
-        else:
-            out.line(f"return ({', '.join([out.link(call.target), then, *args])})")
+            return
+        symbol = out.link(call.target)
+        frame = f"({', '.join([symbol, then, *args])})"
+        # A built-in comes straight back. Called from here, its errors have this line.
+        out.line(f"return {symbol}({frame})" if call.is_builtin else f"return {frame}")
 
     def _branch(self, branch: Branch, rest: Sequence[Instruction], scope: Scope) -> None:
         fails = bool(branch.then) and isinstance(branch.then[-1], Fail)

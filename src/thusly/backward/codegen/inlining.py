@@ -45,6 +45,11 @@ _DEEPEST_EXPRESSION = 20
 _PRODUCT_BITS = 3000
 
 
+def is_quick(test: Test) -> bool:
+    name = key_of(test.goal)[0]
+    return name in _TYPE_TESTS or name in RELATIONS or name in ("=", "==", "\\==", "\\=", "is")
+
+
 class Inliner:
     def __init__(self, terms: Terms, functions: Container[str]) -> None:
         self._terms = terms

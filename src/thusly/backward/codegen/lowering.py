@@ -53,6 +53,7 @@ class Call:
     goal: Pattern
     target: Target
     site: Site
+    is_builtin: bool = False
 
 
 @dataclass(slots=True)
@@ -209,7 +210,7 @@ class Lowering:
         builtin = self._environment.builtin(key)
         if builtin is not None and builtin.kind == "deterministic":
             return [Test(goal, builtin.function, site)]
-        return [Call(goal, Target(key, system), site)]
+        return [Call(goal, Target(key, system), site, builtin is not None)]
 
     def _branch(self, goal: Pattern, height: Var, system: bool) -> list[Instruction]:
         otherwise = None
@@ -236,7 +237,7 @@ class Lowering:
                 stack += part[1:]
             elif type(part) is not tuple and type(part) is not str:
                 site = self._site._replace(goal=goal)
-                return [Call(("call", goal), Target(("call", 1), system=True), site)]
+                return [Call(("call", goal), Target(("call", 1), system=True), site, True)]
         return self._opaque(goal)
 
     def _control(self, goal: Pattern) -> list[Instruction] | None:

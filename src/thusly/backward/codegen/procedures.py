@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from thusly.backward.codegen.bodies import Bodies
 from thusly.backward.codegen.emitter import Emitter, Scope, Target, Unit
-from thusly.backward.codegen.inlining import RELATIONS
+from thusly.backward.codegen.inlining import RELATIONS, is_quick
 from thusly.backward.codegen.lowering import (
     Branch,
     Call,
@@ -229,8 +229,10 @@ def _guard(clause: _Lowered) -> tuple[str, list[int]]:
 
 
 def _calls_at_once(instructions: Sequence[Instruction], target: Target | None) -> bool:
-    """Whether `target` may be the first predicate that the instructions call."""
+    """Whether `target` may be the first call, with nothing before it that can take long."""
     for each in instructions:
+        if isinstance(each, Test) and not is_quick(each):
+            return False
         if isinstance(each, Call):
             return each.target == target
         if isinstance(each, Branch):
