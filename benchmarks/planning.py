@@ -1,4 +1,7 @@
-"""The PDDL suite against pyperplan, and a large city against networkx."""
+"""The PDDL suite against pyperplan, and a large city against networkx.
+
+The workloads are city, optimal, greedy and backward.
+"""
 
 from __future__ import annotations
 
@@ -23,6 +26,7 @@ from benchmarks.harness import Clock, Report, measure
 SECONDS, MEMORY = 10.0, 2 << 30
 CITY_SIZE = 300
 _HEADINGS = {"n": (1, 0), "e": (0, 1), "s": (-1, 0), "w": (0, -1)}
+_PACKAGES = ("thusly.api", "thusly.planning", "thusly.syntax.pddl", "thusly.backward", "pyperplan")
 _SUITES = Path(os.environ.get("THUSLY_SUITES", Path(__file__).parents[2] / "shared" / "suites"))
 
 
@@ -45,15 +49,11 @@ class OutOfTime(BaseException):
 
 
 def limited(planner: Callable[..., Outcome], seconds: float, *args: object) -> Outcome:
-    """Runs in a process of its own, with the limits counted from after the imports."""
+    """Runs in a process of its own, whose imports are done already."""
 
     def stop(*_: object) -> None:
         raise OutOfTime
 
-    for name in ("thusly.api", "thusly.planning", "thusly.syntax.pddl", "pyperplan"):
-        for module in pkgutil.iter_modules(importlib.import_module(name).__path__):
-            if module.name not in ("__main__", "tests"):
-                importlib.import_module(f"{name}.{module.name}")
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     signal.signal(signal.SIGPROF, stop)
     began = time.process_time()
@@ -87,6 +87,16 @@ def pyperplan_plan(task: Task, search: str, heuristic: str | None) -> Outcome:
     return Outcome(cost=None if steps is None else len(steps))
 
 
+def planner_modules() -> list[str]:
+    """Both planners import parts of themselves late, which is no part of planning."""
+    return [
+        f"{package}.{module.name}"
+        for package in _PACKAGES
+        for module in pkgutil.iter_modules(importlib.import_module(package).__path__)
+        if module.name not in ("__main__", "tests")
+    ]
+
+
 def attempt_all(
     planner: Callable[..., Outcome],
     tasks: Sequence[Task],
@@ -95,7 +105,8 @@ def attempt_all(
 ) -> list[Outcome]:
     """With `to_beat`, an attempt stops when it has lost, and the better of the two is kept."""
     earlier = to_beat or [Outcome()] * len(tasks)
-    context = multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__, *planner_modules()])
     with ProcessPoolExecutor(min(4, os.cpu_count() or 1), context, max_tasks_per_child=1) as pool:
         futures = [
             pool.submit(limited, planner, other.seconds or SECONDS, task, *args)

@@ -108,7 +108,7 @@ def _production(name, conditions, postconditions, action=None):
 
 
 def switches(random):
-    """Facts without arguments, with `not`, `or` and conditional effects: deep, and full of traps."""
+    """Facts without arguments, with `not`, `or` and conditional effects."""
     facts = [Atom(f"f{n}") for n in range(random.randint(4, 7))]
     negation, conditional = random.choice([0, 0.3]), random.choice([0, 0, 0.5])
 

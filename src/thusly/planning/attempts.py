@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 
 from thusly.core import limits
 from thusly.core.budget import Budget, blaming
+from thusly.core.cells import freeze
 from thusly.core.errors import Error, LimitError
-from thusly.core.values import Term
+from thusly.core.values import Term, fact_term
 from thusly.planning import search
 from thusly.planning.lifted import Lifted, gap
 from thusly.planning.schemas import Step
 from thusly.planning.search import Search, Space, State, Trail
-from thusly.syntax.conditions import Condition
+from thusly.syntax.conditions import Condition, Match, Not
 
 if TYPE_CHECKING:
     from thusly.planning.grounding import Grounding
@@ -79,6 +80,9 @@ class Attempts:
         lifted = self.lifted
         for condition in (*lifted.code.conditions, *goal):
             lifted.code.influence.unfolded([condition])
+        if lifted.goal_test(goal)(lifted.start):
+            describe = lifted.describer() if lifted.layout.is_token else lambda _: goal_terms(goal)
+            return Route(describe, lifted.steps, [lifted.start], [lifted.start])
         if not lifted.layout.is_token:
             return self._backward_packed(goal, strategy)
         from thusly.planning.tokens import TokenRegression
@@ -182,6 +186,17 @@ class Attempts:
             running = _race(packed, space, trail)
         self._run(running, trail, packed.steps)
         return trail.path
+
+
+def goal_terms(goal: Sequence[Condition]) -> tuple[Term, ...]:
+    """The facts that a goal asks for or rules out, as it was written."""
+    terms = []
+    for condition in goal:
+        parts = condition.conditions if isinstance(condition, Not) else (condition,)
+        if len(parts) == 1 and isinstance(parts[0], Match):
+            fact = fact_term(parts[0].key[0], tuple(map(freeze, parts[0].args)))
+            terms.append(fact if parts[0] is condition else Term("not", [fact]))
+    return tuple(terms)
 
 
 def taken(route: Route, strategy: str) -> list[tuple[Step, list[Step]]]:

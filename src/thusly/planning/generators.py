@@ -138,8 +138,7 @@ class _StateEmitter(Emitter):
         for change in quantified:
             passed = [*self._passed(), "changes"]
             with self.function("for_all", passed) as for_all:
-                written: list[Add | Remove] = [*change.removes, *change.adds]
-                wanted = [arg for each in written for arg in each.args]
+                wanted = [arg for each in change.written() for arg in each.args]
                 self.each_match(change.conditions, wanted, partial(self._extend, change))
             self.line(f"{for_all}({', '.join(passed)})")
         self.require("((after := apply(state, changes)) is not None)")
@@ -149,10 +148,9 @@ class _StateEmitter(Emitter):
         self.line(f"changes += [{self._changes(change)}]")
 
     def _changes(self, change: Change) -> str:
-        written: list[Add | Remove] = [*change.removes, *change.adds]
         return ", ".join(
             f"({self.layout.fluents.index(each.key)}, {type(each) is Add}, {self._row(each)})"
-            for each in written
+            for each in change.written()
         )
 
     def _row(self, written: Add | Remove) -> str:

@@ -24,7 +24,7 @@ from thusly.planning.code import PlanningCode
 from thusly.planning.generators import is_typed
 from thusly.planning.keys import Rivals
 from thusly.planning.lifted import Lifted
-from thusly.planning.schemas import Change, Schema
+from thusly.planning.schemas import Schema
 from thusly.planning.task import ALWAYS, Fact, GroundMove, Literals
 from thusly.store import Relation
 from thusly.syntax.conditions import Add, Condition, Match, Not, Remove
@@ -98,9 +98,6 @@ class _Rule:
     """`adders` are the quantified changes that add facts, joined with the rule's own conditions."""
 
     def __init__(self, code: PlanningCode, schema: Schema) -> None:
-        def written(change: Change) -> list[Add | Remove]:
-            return [*change.removes, *change.adds]
-
         def number(expression: Pattern) -> Callable[..., Cell]:
             if type(expression) is int:
                 return lambda *values: expression
@@ -110,13 +107,13 @@ class _Rule:
         self.schema = schema
         self.priority, self.cost = map(number, (schema.production.priority, schema.production.cost))
         self.variants = _variants(
-            code, unfold(sure.conditions), (), schema.variables, written(sure)
+            code, unfold(sure.conditions), (), schema.variables, sure.written()
         )
         self.quantified = [
             variant
             for each in schema.quantified
             for variant in _variants(
-                code, unfold(each.conditions), schema.variables, (), written(each)
+                code, unfold(each.conditions), schema.variables, (), each.written()
             )
         ]
         self.adders = [

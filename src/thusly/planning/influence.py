@@ -23,7 +23,7 @@ class NotRegressable(Error):
 
     def __init__(self, condition: Condition, subject: str) -> None:
         super().__init__(
-            f"backward planning cannot regress {subject}, as it reads facts that moves change",
+            f"backward planning cannot regress {subject}, as it may read facts that moves change",
             condition.span,
             "Plan forward, or say it with facts, `not`, `or` and definitions without recursion.",
         )

@@ -104,11 +104,6 @@ class Lifted:
             for row in sorted(rows, key=row_key)
         )
 
-    def show(self, state: State) -> None:
-        """Make definitions and Prolog see this state."""
-        if self._show:
-            self._show(state)
-
     def bind(self, make: Maker) -> Callable[[State], Any]:
         function = make(self.relations, self.solver, self.budget, self._index_of, self._apply)
         if (show := self._show) is None:
@@ -155,12 +150,15 @@ class Lifted:
         """A state's conflict set, in the order that `first` tries it."""
         return ranked(self.matches)
 
+    def goal_test(self, goal: Sequence[Condition]) -> Callable[[State], object]:
+        return self.bind(state_test(self.rules, self.layout, goal))
+
     def space(self, goal: Sequence[Condition], in_order: bool = False) -> Space:
         # Without sets of rows, whose order depends on hashes, the order is fixed unsorted.
         is_fixed = len(self.layout.registers) == len(self.layout.fluents) and not self._show
         return space_of(
             [self.start],
-            self.bind(state_test(self.rules, self.layout, goal)),
+            self.goal_test(goal),
             self.steps,
             self.moves(forward_moves, self.code.schemas, False)
             if is_fixed and not in_order

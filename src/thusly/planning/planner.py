@@ -9,12 +9,11 @@ from typing import Any
 from thusly.compiler.loader import locate
 from thusly.compiler.runtime import Solver
 from thusly.core.budget import Budget, collector_paused
-from thusly.core.cells import freeze
 from thusly.core.errors import Error, LimitError
 from thusly.core.source import Source
 from thusly.core.terms import Key
-from thusly.core.values import Term, fact_term
-from thusly.planning.attempts import Attempts, Describe, Route, taken
+from thusly.core.values import Term
+from thusly.planning.attempts import Attempts, Describe, Route, goal_terms, taken
 from thusly.planning.code import PlanningCode
 from thusly.planning.lifted import Lifted
 from thusly.planning.schemas import Step, total_cost
@@ -22,7 +21,7 @@ from thusly.planning.search import State
 from thusly.results.cycle import Cycle
 from thusly.results.plan import LazySequence, Plan, Replay
 from thusly.store import Store
-from thusly.syntax.conditions import Condition, Match
+from thusly.syntax.conditions import Condition
 from thusly.syntax.model import Rules
 
 
@@ -128,9 +127,7 @@ def _gave_up(
 
 def _first_row(route: Route | None, goal: Sequence[Condition]) -> tuple[Cycle]:
     if route is None or not route.starts:
-        facts = (each for each in goal if isinstance(each, Match))
-        wanted = tuple(fact_term(each.key[0], tuple(map(freeze, each.args))) for each in facts)
-        return (Cycle(0, wanted, (), None),)
+        return (Cycle(0, goal_terms(goal), (), None),)
     try:
         names = _names(route.steps(route.starts[0]))
     except LimitError:

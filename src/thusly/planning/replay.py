@@ -13,7 +13,6 @@ from thusly.core.errors import Problem, did_you_mean
 from thusly.core.source import Source, Span
 from thusly.core.terms import Variable, key_of
 from thusly.core.values import from_cell, show, to_cell, to_term
-from thusly.planning.generators import state_test
 from thusly.planning.lifted import Lifted
 from thusly.planning.plan_files import WrittenStep, read_plan
 from thusly.planning.schemas import Step, total_cost
@@ -41,7 +40,7 @@ def replay(lifted: Lifted, goal: Sequence[Condition], source: Source) -> Replay:
             message = f"step {number}, {written.span.text.strip():.200}, fails: {reason}"
             return _result(states[state], number, Problem.at(written.span, message, hint))
         states = after
-    is_goal = lifted.bind(state_test(lifted.rules, lifted.layout, goal))
+    is_goal = lifted.goal_test(goal)
     if arrivals := [history for state, history in states.items() if is_goal(state)]:
         return _result(min(arrivals, key=lambda history: history.cost), None, None)
     state = next(iter(states))
@@ -100,8 +99,7 @@ def _unmet(
     ordered = order(conditions, bindings)
     for count, condition in enumerate(ordered, 1):
         given = [Unify(name, thaw(cell), condition.span) for name, cell in bindings.items()]
-        test = state_test(lifted.rules, lifted.layout, [*given, *ordered[:count]])
-        if not lifted.bind(test)(state):
+        if not lifted.goal_test([*given, *ordered[:count]])(state):
             return f"`{_with_values(condition.span, bindings)}` does not hold"
     return None
 

@@ -28,6 +28,9 @@ class Change(NamedTuple):
     removes: tuple[Remove, ...]
     adds: tuple[Add, ...]
 
+    def written(self) -> list[Add | Remove]:
+        return [*self.removes, *self.adds]
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Schema:
@@ -40,7 +43,7 @@ class Schema:
 
     def written(self) -> Iterator[Add | Remove]:
         for change in (self.sure, *self.quantified):
-            yield from (*change.removes, *change.adds)
+            yield from change.written()
 
     def action(self, values: Row) -> Term:
         action, name = self.production.action, self.production.name

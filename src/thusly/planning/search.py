@@ -210,7 +210,7 @@ def preferred_first(space: Space, trail: Trail, advise: Callable[[State], Advice
     """Any path. `advise` is None at a dead end.
 
     Advice is dear, so states wait under their parent's distance. Three queues take turns: all
-    states, novel ones, and preferred ones, which get extra turns after each step nearer to the goal.
+    states, novel ones, and preferred ones, which get extra turns after each new best distance.
     """
     order = count()
     queues: list[list[tuple[int, int, State, deque[State]]]] = [[], [], []]

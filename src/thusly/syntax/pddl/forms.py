@@ -11,21 +11,8 @@ from thusly.core.source import Source, Span
 
 # A `?` starts a new word, as some competition files have `(at?x ?y)`.
 _TOKEN = re.compile(r";[^\n]*|[()]|\??[^\s();?]+|\?")
-_SECTIONS = frozenset(
-    [
-        ":requirements",
-        ":types",
-        ":constants",
-        ":predicates",
-        ":functions",
-        ":action",
-        ":derived",
-        ":domain",
-        ":objects",
-        ":init",
-        ":goal",
-        ":metric",
-    ]
+_SECTION = re.compile(
+    ":(requirements|types|constants|predicates|functions|action|derived|objects|init|goal|metric)"
 )
 
 
@@ -84,7 +71,7 @@ def read_forms(source: Source) -> list[Form]:
             parts = outer
         elif text[0] != ";":
             word = text.lower()
-            if word in _SECTIONS and len(opened) > 2 and not parts:
+            if _SECTION.fullmatch(word) and len(opened) > 2 and not parts:
                 hint = f"It is still open where `({word}` begins, on line {span.line}."
                 raise Error("this bracket is never closed", opened[-2][0], hint)
             if word == ":effect" and len(opened) > 2:

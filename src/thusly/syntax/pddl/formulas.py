@@ -15,62 +15,19 @@ Scope = Mapping[str, str]
 """Each PDDL variable's name in the rule."""
 
 _CONNECTIVES = ("not", "or", "imply", "exists", "forall", "=")
-_NUMERIC = [
-    "<",
-    ">",
-    "<=",
-    ">=",
-    "increase",
-    "decrease",
-    "assign",
-    "scale-up",
-    "scale-down",
-    "+",
-    "-",
-    "*",
-    "/",
-]
-# Words that mean something of their own in a rule.
-_RESERVED = frozenset(
-    [
-        "if",
-        "then",
-        "and",
-        "or",
-        "not",
-        "rule",
-        "record",
-        "key",
-        "priority",
-        "cost",
-        "set",
-        "halt",
-        "true",
-        "false",
-        "fail",
-        "forall",
-        "between",
-        "is",
-        "aggregate_all",
-        "call",
-        "dynamic",
-        "table",
-        "discontiguous",
-        "initialization",
-        "multifile",
-        "mod",
-        "rem",
-        "div",
-        "xor",
-        "query",
-        "evidence",
-        "end_of_file",
-    ]
+_NUMERIC = re.compile(r"[<>]=?|[-+*/]|increase|decrease|assign|scale-up|scale-down")
+# Words that mean something of their own in a rule file.
+_RESERVED = re.compile(
+    "if|then|and|or|not|rule|record|priority|cost|set|halt|true|false|fail|forall|between|is|mod"
+    "|rem|div|xor|rdiv|divmod|tdiv|as|dynamic|table|discontiguous|initialization|multifile|query"
+    "|evidence|end_of_file|meta_predicate|module_transparent|public|volatile|thread_local"
+    "|aggregate_all|call|once|ignore|findall|bagof|setof|catch|setup_call_cleanup"
 )
 
 
 def atom(name: str) -> str:
-    plain = name[0].isalpha() and name not in _RESERVED
+    """A name as an atom, in quotes unless it is a plain word. A leading space forces the quotes."""
+    plain = name[0].isalpha() and not _RESERVED.fullmatch(name)
     return quote_atom(name) if plain else "'" + quote_atom(f" {name}")[2:]
 
 
@@ -111,15 +68,15 @@ class Relations:
 
     def __init__(self, declared: Declarations) -> None:
         self.declared = declared
-        self._taken = set(_RESERVED)
+        self._taken: set[str] = set()
         self.predicates = {name: self._claim(name) for name in declared.predicates}
         self.functions = {name: self._claim(name) for name in declared.functions}
         self.types = {name: self._claim(name) for name in declared.types}
         self.tested_types: set[str] = set()
 
     def _claim(self, name: str) -> str:
-        while name in self._taken or not any(map(str.isalnum, name)):
-            name += "_" if name in self._taken else "p"
+        while name in self._taken or _RESERVED.fullmatch(name) or not re.search(r"\w", name):
+            name += "_"
         self._taken.add(name)
         return atom(name)
 
@@ -244,7 +201,7 @@ class RuleWriter:
         if not form.items("a fact") or form.head in ("and", "when", *_CONNECTIVES):
             raise form.unexpected("a fact")
         if form.head not in self._declared.predicates:
-            if form.head in _NUMERIC:
+            if _NUMERIC.fullmatch(form.head):
                 raise unsupported(":numeric-fluents", form.span, f"`{form.head}`")
             if form.head == "preference":
                 raise unsupported(":preferences", form.span, "`preference`")
@@ -258,7 +215,7 @@ class RuleWriter:
 
     def function_value(self, form: Form, scope: Scope, value: str) -> str:
         """`(distance a b)` as the fact `distance(a, b, value)`."""
-        if form.head in _NUMERIC or form.head == "total-cost":
+        if _NUMERIC.fullmatch(form.head) or form.head == "total-cost":
             raise unsupported(":numeric-fluents", form.span, f"`{form.head}` in a cost")
         if not form.head:
             raise form.unexpected("a function, such as `(distance a b)`")

@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+COURIER = EXAMPLES / "pddl" / "courier.pddl", EXAMPLES / "pddl" / "morning.pddl"
+SUSSMAN = EXAMPLES / "sussman.rules"
+
+
+def test_json_gives_the_plan_its_cost_and_the_effort(thusly_cli):
+    result = thusly_cli("plan", SUSSMAN, "--goal", "holding(a)", "--trace", "--json")
+    document = result.json
+    assert (result.status, document["status"], document["cost"]) == (0, "found", 3)
+    assert document["plan"] == ["unstack(c,a)", "put_down(c)", "pick_up(a)"]
+    assert [row["fired"] for row in document["cycles"]] == ["unstack", "put_down", "pick_up", None]
+    assert document["expanded"] > 0 and document["seconds"] >= 0
+
+
+def test_pddl_steps_are_in_brackets(thusly_cli):
+    assert thusly_cli("plan", *COURIER, "--json").json["plan"][0] == "(load flour depot)"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "word"),
+    [
+        (["--goal", "on(a, a)"], 1, "impossible"),
+        (["--max-steps", "2"], 3, "limit"),
+        (["--goal", "onn(a, b)"], 2, "error"),
+        (["--out", SUSSMAN], 2, "error"),
+    ],
+)
+def test_the_exit_status_says_how_it_ended(thusly_cli, arguments, status, word):
+    result = thusly_cli("plan", SUSSMAN, *arguments, "--json")
+    assert (result.status, result.json["status"]) == (status, word)
+
+
+def test_the_rules_that_are_shown_find_the_same_cost(thusly_cli, tmp_path):
+    rules = tmp_path / "courier.rules"
+    rules.write_text(thusly_cli("plan", *COURIER, "--show-rules").out, encoding="utf-8")
+    result = thusly_cli("plan", rules, "--json")
+    assert (result.json["cost"], result.err) == (18, "")
+
+
+@pytest.mark.parametrize(("files", "cost"), [(COURIER, 18), ([SUSSMAN], 6)])
+def test_a_plan_that_was_written_is_valid(thusly_cli, tmp_path, files, cost):
+    thusly_cli("plan", *files, "--out", tmp_path / "plan")
+    assert (tmp_path / "plan").read_text().splitlines()[-1].startswith(f"; cost = {cost} (")
+    result = thusly_cli("plan", *files, "--validate", tmp_path / "plan", "--json")
+    assert (result.status, result.json["status"], result.json["cost"]) == (0, "valid", cost)
+
+
+@pytest.mark.parametrize(
+    ("text", "step", "words"),
+    [
+        ("(load flour depot)\n\n(LOAD Flour depot)", 2, "`not carried(flour)` does not hold"),
+        ("0: (ride depot bakery) [1]\n1: (ride bakery depot) [1]", 2, "`road(bakery, depot)`"),
+        ("; why\n(lode flour depot)", 1, "there is no action `lode`"),
+        ("(load flour)", 1, "`load` takes 2 arguments, not 1"),
+        ("1. load(flour, depot)\n2. unload(cake).", 2, "`carried(cake)` does not hold"),
+        ("(load flour depot)", None, "does not reach the goal: `at(flour, bakery)`"),
+        ("", None, "does not reach the goal"),
+    ],
+)
+def test_validation_names_the_first_step_that_fails(thusly_cli, tmp_path, text, step, words):
+    (tmp_path / "plan").write_text(text)
+    result = thusly_cli("plan", *COURIER, "--validate", tmp_path / "plan", "--json")
+    assert (result.status, result.json["status"], result.json["step"]) == (1, "invalid", step)
+    assert words in result.json["message"]
+    assert step is None or result.json["line"] == len(text.splitlines())
+
+
+@pytest.mark.parametrize("text", ["(load flour depot", "My plan\n(load flour depot)", "load(X)"])
+def test_a_file_that_is_no_plan_is_bad_input(thusly_cli, tmp_path, text):
+    (tmp_path / "plan").write_text(text)
+    result = thusly_cli("plan", *COURIER, "--validate", tmp_path / "plan", "--json")
+    assert (result.status, result.json["error"]["line"]) == (2, 1)
