@@ -16,6 +16,12 @@ SAME_GENERATION = [
     ("found(X, Y)", ["edge(P, X)", "edge(P, Y)", "X \\== Y"]),
     ("found(X, Y)", ["found(A, B)", "edge(A, X)", "edge(B, Y)"]),
 ]
+MANY_RULES = {
+    "definitions": "alert(Id, {0}) if event(Id, kind{0}, Size) and Size > 50.",
+    "definitions that differ in a join": (
+        "alert(Id, {0}) if event(Id, Kind, Size) and Size > 50 and source(Kind, place{0})."
+    ),
+}
 
 
 def random_edges(count: int, nodes: int = 1_000) -> list[tuple[int, int]]:
@@ -98,21 +104,26 @@ def one_change(clock: Clock, changes: int = 2_000) -> tuple[float, float, bool]:
     return fresh.seconds, first.seconds, is_right
 
 
-def many_rules(clock: Clock, rules: int, singly: bool) -> int:
-    """Events of five kinds meet rules for `rules` kinds, all at once or one at a time."""
-    text = ":- dynamic event/3.\n" + "".join(
-        f"alert(Id, {kind}) if event(Id, kind{kind}, Size) and Size > 50.\n"
-        for kind in range(rules)
-    )
+def many_rules(clock: Clock, rule: str, rules: int, singly: bool) -> int:
+    """Events of five kinds meet `rule` written for `rules` kinds, at once or one at a time."""
+    text = ":- dynamic event/3, source/2.\n" + "\n".join(map(rule.format, range(rules)))
     program, rng = thusly.parse(text), random.Random(1)
     count = 30_000 if singly else 200_000
     events = [(id_, f"kind{rng.randrange(5)}", rng.randrange(100)) for id_ in range(count)]
     with clock.running():
         kb = program.start()
+        kb.add_all("source", [(f"kind{number}", f"place{number}") for number in range(5)])
         for batch in ([event] for event in events) if singly else [events]:
             kb.add_all("event", batch)
             kb.run()
         return len(kb.facts("alert"))
+
+
+def compare_rule_counts(report: Report, name: str, rule: str) -> None:
+    for how, singly in (("facts in bulk", False), ("a fact at a time", True)):
+        few, many = (measure(many_rules, rule, rules, singly) for rules in (10, 1_000))
+        report.agree(f"1,000 {name}, {how}", many.result, few.result)
+        report.within(f"1,000 {name}, {how}", many, "10 of them", few, 3)
 
 
 def churn(clock: Clock, rounds: int = 1_000_000) -> float:
@@ -154,10 +165,8 @@ def run(report: Report) -> None:
         )
         report.check("one order among 100,000", figure, ratio >= 1_000)
     if report.wants("rules"):
-        for how, singly in (("facts in bulk", False), ("a fact at a time", True)):
-            few, many = (measure(many_rules, rules, singly) for rules in (10, 1_000))
-            report.agree(f"1,000 definitions, {how}", many.result, few.result)
-            report.within(f"1,000 definitions, {how}", many, "10 definitions", few, 3)
+        for name, rule in MANY_RULES.items():
+            compare_rule_counts(report, name, rule)
     if report.wants("churn"):
         gained = measure(churn, runs=1).result
         report.at_most("memory gained in a million rounds of definitions", gained, 2, " MB")

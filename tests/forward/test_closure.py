@@ -465,3 +465,22 @@ def test_many_rules_that_differ_in_a_constant_each_get_their_own_facts():
     assert rows(kb, "alert") == [("a",), ("d",)]
     kb.remove("event", "a", "k150", 151)
     assert rows(kb, "alert") == [("d",)]
+
+
+def test_many_rules_that_differ_in_a_later_condition_see_only_their_own_facts():
+    seen = []
+    rules = "".join(
+        f"offer(O, {n}) if order(O, C) and seen(O) and tier(C, t{n}).\n" for n in range(50)
+    )
+    text = ":- dynamic order/2, customer/2. tier(C, T) if customer(C, T).\n" + rules
+    kb = start(text, functions={"seen": lambda order: seen.append(order) or True})
+    kb.add_all("customer", [(n, f"t{n}") for n in range(50)])
+    kb.add("order", "a", 7)
+    assert (rows(kb, "offer"), seen) == ([("a", 7)], ["a"])
+    kb.add("order", "b", 8)
+    assert (rows(kb, "offer"), seen) == ([("a", 7), ("b", 8)], ["a", "b"])
+    kb.remove("order", "a", 7)
+    kb.remove("customer", 7, "t7")
+    kb.add("order", "c", 99)
+    kb.add("customer", 99, "t3")
+    assert rows(kb, "offer") == [("b", 8), ("c", 3)]

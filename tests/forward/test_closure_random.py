@@ -13,7 +13,7 @@ from tests.oracle.interpreter import Interpreter
 from thusly.core.budget import Budget
 from thusly.core.source import Source
 from thusly.core.values import from_cell, to_cell
-from thusly.forward.closure import Closure, ClosureCode, facts, tallies, withdrawal
+from thusly.forward.closure import Closure, ClosureCode, facts, gates, tallies, withdrawal
 from thusly.store import Store
 from thusly.syntax import read_program
 
@@ -54,8 +54,9 @@ def test_the_facts_are_the_naive_ones_after_batches_of_changes():
         follow(seed, ask_odds=0.25, changes=24)
 
 
-def test_running_aggregates_and_starting_again_give_the_same_facts(monkeypatch):
-    # Both are meant for more rows than a random program has.
+def test_tallies_gates_and_starting_again_give_the_same_facts(monkeypatch):
+    # These are meant for more rows and rules than a random program has.
+    monkeypatch.setattr(gates, "_VALUES_FOR_AN_INDEX", 1)
     monkeypatch.setattr(facts, "WORTH_KEEPING", 1)
     monkeypatch.setattr(tallies, "WORTH_KEEPING", 1)
     monkeypatch.setattr(withdrawal, "_LEAST_WORK", 0)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import TypeAlias
 
 from thusly.compiler.matcher import matcher
 from thusly.compiler.module import Module
@@ -14,39 +13,36 @@ from thusly.core.cells import Row
 from thusly.core.terms import Key, Variable, make_term
 from thusly.forward.closure.derivations import Derivation, Trigger, compiled
 from thusly.forward.closure.dispatch import Dispatch, constants_of
+from thusly.forward.closure.gates import Gate, Relay, gates_of
 from thusly.forward.closure.pair_joins import write_round
-from thusly.store import Columns
 from thusly.syntax.binding import binds, walk
 from thusly.syntax.conditions import Call, Condition, Match
 from thusly.syntax.dependencies import depends_on
 from thusly.syntax.goals import called
 from thusly.syntax.model import Definition, Rules, Stratum
 
-_RULES_FOR_AN_INDEX = 5
 _MOST_CONDITIONS_FOR_PAIRS = 6
 _QUESTIONS_KEPT = 512
 
 
 class StratumCode:
-    """`gates` are what a definition's first condition must find in an index for it to be worth
-    compiling and running. A stamp in a recursive stratum is `round * width + position`."""
+    """A stamp in a recursive stratum is `round * width + position`."""
 
-    def __init__(self, rules: Rules, number: int, stratum: Stratum, crowded: set[Any]) -> None:
+    def __init__(
+        self, rules: Rules, number: int, stratum: Stratum, gates: dict[Definition, Gate]
+    ) -> None:
         self.rules = rules
         self.number = number
         self.keys = stratum.keys
         self.recursive = stratum.recursive
-        self.gates: dict[Derivation, tuple[Key, Columns, Any]] = {}
-        self.derivations: dict[Key, list[Derivation]] = {key: [] for key in self.keys}
-        for key, derivations in self.derivations.items():
-            for position, definition in enumerate(rules.definitions[key], 1):
-                gate = _gate(definition)
-                indexed = gate is not None and gate[:2] in crowded
-                derivations.append(
-                    Derivation(rules, definition, position, self.derivations, indexed)
-                )
-                if gate and indexed:
-                    self.gates[derivations[-1]] = gate
+        own = frozenset(self.keys)
+        self.derivations = {
+            key: [
+                Derivation(rules, definition, position, own, gates.get(definition))
+                for position, definition in enumerate(rules.definitions[key], 1)
+            ]
+            for key in self.keys
+        }
         self.all = [each for derivations in self.derivations.values() for each in derivations]
         self.width = 1 + max(map(len, self.derivations.values()))
         self.key_columns = {
@@ -76,6 +72,12 @@ class StratumCode:
         """Where the stratum reads itself."""
         triggers = [trigger for each in self.all for trigger in each.triggers]
         return [each for each in triggers if each.occurrence.match.key in self.derivations]
+
+    def input_triggers(self) -> list[Trigger]:
+        """Where the stratum, and the tallies of its aggregates, read other relations."""
+        parts = [part for each in self.all for part in (*each.tallied, each)]
+        triggers = [trigger for part in parts for trigger in part.triggers]
+        return [each for each in triggers if each.occurrence.match.key not in self.derivations]
 
     @cached_property
     def readers(self) -> dict[Key, Dispatch[Trigger]]:
@@ -122,12 +124,7 @@ class StratumCode:
         return rounds
 
 
-def _gate(definition: Definition) -> tuple[Key, Columns, Any] | None:
-    first = definition.conditions[0] if definition.conditions else None
-    if not isinstance(first, Match):
-        return None
-    columns, values = constants_of(first.args)
-    return (first.key, columns, values) if 0 < len(columns) < len(first.args) else None
+Reader: TypeAlias = tuple[StratumCode, Trigger]
 
 
 class ClosureCode:
@@ -138,10 +135,8 @@ class ClosureCode:
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
-        gates = [_gate(each) for group in rules.definitions.values() for each in group]
-        counts = Counter(gate[:2] for gate in gates if gate)
-        crowded = {gate for gate, count in counts.items() if count >= _RULES_FOR_AN_INDEX}
-        self.strata = [StratumCode(rules, *each, crowded) for each in enumerate(rules.strata)]
+        gates = gates_of(each for group in rules.definitions.values() for each in group)
+        self.strata = [StratumCode(rules, *each, gates) for each in enumerate(rules.strata)]
         self.stratum_of = {key: stratum for stratum in self.strata for key in stratum.keys}
         self.through_prolog: dict[Key | None, list[StratumCode]] = {}
         for stratum in self.strata:
@@ -161,17 +156,23 @@ class ClosureCode:
         self.question = lru_cache(_QUESTIONS_KEPT)(self._question)
 
     @cached_property
-    def readers(self) -> dict[Key, Dispatch[tuple[StratumCode, Trigger]]]:
+    def readers(self) -> dict[Key, Dispatch[Reader | Relay[Reader]]]:
         """For each relation, where the strata above it read it."""
-        readers: dict[Key, Dispatch[tuple[StratumCode, Trigger]]] = {}
+        readers: dict[Key, Dispatch[Reader | Relay[Reader]]] = {}
+        relays: dict[object, Relay[Reader]] = {}
         for stratum in self.strata:
-            for derivation in stratum.all:
-                for part in (*derivation.tallied, derivation):
-                    for trigger in part.triggers:
-                        match = trigger.occurrence.match
-                        if match.key not in stratum.derivations:
-                            dispatch = readers.setdefault(match.key, Dispatch())
-                            dispatch.add(match.args, (stratum, trigger))
+            for trigger in stratum.input_triggers():
+                match, gate = trigger.occurrence.match, trigger.relaying_gate()
+                dispatch = readers.setdefault(match.key, Dispatch())
+                if gate is None:
+                    dispatch.add(match.args, (stratum, trigger))
+                    continue
+                joined = gate.match.key, gate.columns, gate.link(match)
+                shape = match.key, constants_of(match.args), joined
+                if shape not in relays:
+                    relays[shape] = Relay(gate, match)
+                    dispatch.add(match.args, relays[shape])
+                relays[shape].items.setdefault(gate.values, []).append((stratum, trigger))
         return readers
 
     def _question(

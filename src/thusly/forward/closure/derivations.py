@@ -14,6 +14,7 @@ from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.terms import Key, Variable
 from thusly.forward.closure.emitters import RevisingEmitter, WholeEmitter, is_tallied
+from thusly.forward.closure.gates import Gate
 from thusly.forward.closure.occurrences import Occurrence, occurrences
 from thusly.syntax.binding import binds, settle, variables_of, walk
 from thusly.syntax.conditions import Aggregate, Condition, Evaluate, Match
@@ -26,8 +27,8 @@ Derive = Callable[..., None]
 class Derivation:
     """A definition, compiled. `position` counts from 1 among the definitions of its relation.
 
-    `own` are the relations of its stratum, which joins read last. With `indexed`, the first scan
-    finds its constants through an index, which pays only where many rules share it.
+    `own` are the relations of its stratum, which joins read last. Deriving it whole starts from the
+    index of its `gate`. Without one it scans, as an index pays only where many rules share it.
     """
 
     def __init__(
@@ -36,7 +37,7 @@ class Derivation:
         definition: Definition,
         position: int = 1,
         own: Collection[Key] = (),
-        indexed: bool = False,
+        gate: Gate | None = None,
     ) -> None:
         self.rules = rules
         self.definition = definition
@@ -44,7 +45,7 @@ class Derivation:
         self.position = position
         self.bit = 1 << position
         self.own = own
-        self._indexed = indexed
+        self.gate = gate
         self._finders: dict[frozenset[int] | None, Callable[..., Iterator[Row]]] = {}
 
     def steps(self, conditions: Sequence[Condition], seed: Match | None) -> tuple[Step, ...]:
@@ -52,8 +53,11 @@ class Derivation:
         return steps_of(self.rules, conditions, (), wanted, seed, large=self.own)
 
     def write_whole(self, module: Module, name: str) -> None:
-        steps = self.steps(self.definition.conditions, None)
-        if steps and isinstance(steps[0], Scan) and not (self._indexed or steps[0].single):
+        gate = self.gate
+        steps = self.steps(self.definition.conditions, gate.match if gate else None)
+        if gate:
+            steps = (Scan(gate.match, gate.columns), *steps[1:])
+        elif steps and isinstance(steps[0], Scan) and not steps[0].single:
             steps = (replace(steps[0], columns=()), *steps[1:])
         emitter = WholeEmitter(module, self.rules, name, (), ("found", "mark"))
         emitter.derive(self.definition, steps, joins_marks=self.position > 1)
@@ -139,6 +143,13 @@ class Trigger:
             return match
         reached = within.shared & set().union(*map(binds, self.occurrence.links()))
         return Match(match.key, by_name(reached), within.span)
+
+    def relaying_gate(self) -> Gate | None:
+        """The rule's gate, if the changed rows lead to it by a shared variable."""
+        gate, match = self.derivation.gate, self.occurrence.match
+        if gate is None or gate.match is match or self.occurrence.within is not None:
+            return None
+        return gate if gate.match.key not in self.derivation.own and gate.link(match)[0] else None
 
     def write(self, module: Module, name: str) -> None:
         self.derivation.write_seeded(module, name, self.seed, self.occurrence.conditions)

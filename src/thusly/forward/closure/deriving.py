@@ -54,31 +54,22 @@ class Deriver:
         key = stratum.keys[0]
         relation = facts[key] = Relation()
         rows = relation.rows
-        for derivation in self._worth_running(stratum, stratum.all, facts):
-            derivation.whole(facts, self.solver, budget, rows, derivation.bit)
+        for derivation in stratum.all:
+            if derivation.gate is None or derivation.gate.is_open(facts):
+                derivation.whole(facts, self.solver, budget, rows, derivation.bit)
         for row in self.store.relations.get(key, ()):
             rows[row] = rows.get(row, 0) | TOLD_BIT
         columns = stratum.key_columns.get(key)
         if columns and len(set(map(itemgetter(*columns), rows))) < len(rows):
             refuse_clashes(stratum, key, relation, rows)
 
-    def _worth_running(
-        self, stratum: StratumCode, derivations: list[Derivation], facts: Facts
-    ) -> list[Derivation]:
-        gates = stratum.gates
-        if not gates:
-            return derivations
-        return [
-            each
-            for each in derivations
-            if not (gate := gates.get(each)) or gate[2] in facts[gate[0]].index(gate[1])
-        ]
-
     def _derive_recursive(self, stratum: StratumCode, facts: Facts, budget: Budget) -> None:
         for key in stratum.keys:
             facts[key] = PairRelation() if stratum.holds_pairs else Relation()
         found: Found = {key: {} for key in stratum.keys}
-        for derivation in self._worth_running(stratum, stratum.starters, facts):
+        for derivation in stratum.starters:
+            if derivation.gate is not None and not derivation.gate.is_open(facts):
+                continue
             heads: dict[Row, int] = {}
             derivation.whole(facts, self.solver, budget, heads, derivation.position)
             found[derivation.key].update(heads)

@@ -19,6 +19,7 @@ from thusly.forward.closure.code import ClosureCode, StratumCode
 from thusly.forward.closure.derivations import Derivation, Members, Trigger
 from thusly.forward.closure.deriving import TOLD_BIT, Deriver, refuse_clashes
 from thusly.forward.closure.facts import EarlierFacts, Facts
+from thusly.forward.closure.gates import Relay
 from thusly.forward.closure.journal import Change, Journal
 from thusly.forward.closure.views import Before
 from thusly.forward.closure.withdrawal import Withdrawal
@@ -106,8 +107,14 @@ class Revision:
         self._changes[key] = change
         self._before[key] = Before(self._now[key], *change)
         for rows, added in ((change.added, True), (change.removed, False)):
-            for (stratum, trigger), fitting in readers.fitting(rows):
-                self._tasks_of(stratum).append((trigger, fitting, added))
+            for reader, fitting in readers.fitting(rows):
+                reached = (
+                    reader.fitting(fitting, self._now)
+                    if isinstance(reader, Relay)
+                    else [(reader, fitting)]
+                )
+                for (stratum, trigger), seeds in reached:
+                    self._tasks_of(stratum).append((trigger, seeds, added))
 
     def _seeded(self, tasks: list[Task]) -> tuple[list[Task], list[Task]]:
         """The joins to run over the facts as they were, and over the facts as they are."""
