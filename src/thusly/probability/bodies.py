@@ -146,6 +146,8 @@ class Body:
             return goal, []
         if key in self.entries:
             return self._followed_call(goal)
+        if key in self.reach.own:
+            return goal, []
         if key in SELECTIONS:
             return self._selection(goal)
         if key[0] == "call":

@@ -81,10 +81,10 @@ class _Grounding:
     def __init__(self, code: GroundingCode, told: Store, budget: Budget, allow_files: bool) -> None:
         self._code, self._rewriting, self._budget = code, code.rewriting, budget
         store = self._store = told.fork()
-        for key in code.rewriting.with_facts:
-            store.tell_all(rows_key(key), [(*row, TRUE) for row in store.told(key)])
         for key, rows in code.rewriting.rows.items():
             store.tell_all(rows_key(key), rows)
+        for key in code.rewriting.with_facts:
+            store.tell_all(rows_key(key), [(*row, TRUE) for row in store.told(key)])
         self._machine = Machine(code.prolog, store, allow_files=allow_files)
         self._recorder = self._machine.globals[Recorder] = Recorder(code.rewriting, store)
         self._program = self._recorder.program
@@ -155,7 +155,7 @@ class _Grounding:
         else:
             goal, parts = Body(rewriting.reach, rewriting.entries, Var, None).rewrite(goal)
             literals = support(parts)
-            if instance is not None and not parts:
+            if instance is not None and not parts and type(goal) in (str, tuple):
                 goal = ("->", goal, "true")
         return Task(goal, literals, shown, instance, origin, {})
 

@@ -48,7 +48,7 @@ class Order:
 
 
 def by_degree(network: Network, budget: Budget) -> Order:
-    """Eliminate the variable of least degree first. If that is wide, least fill is worth its cost."""
+    """Eliminate by least degree. If that is wide, least fill is worth its cost."""
     order = _greedy(network, budget, by_fill=False)
     if order.width < _WORTH_REFINING and order.rows > _EASY_ROWS + 500 * len(network.sizes):
         return min(order, _greedy(network, budget, by_fill=True), key=lambda each: each.rows)

@@ -110,7 +110,7 @@ class Population:
                 self._alive |= filled
 
     def _stir(self, variable: int, among: int) -> None:
-        """Draw a variable anew, then flip it with a companion, as one cause takes another's place."""
+        """Draw a variable anew, then flip it with a companion, so that causes can swap."""
         self._move(self._drawn(variable), among)
         lanes, domains = self._lanes, self._circuit.domains
         other = lanes.random.choice(lanes.random.choice(self._companions[variable]))

@@ -11,7 +11,7 @@ from thusly.syntax.goals import GOAL_ARGUMENTS
 from thusly.syntax.strata import components
 
 SELECTIONS = frozenset([("select_uniform", 4), ("select_weighted", 4), ("select_weighted", 5)])
-ANY_GOAL = ("call", 0)
+ANY_GOAL = ("$any", 0)
 """Stands for a goal that is known only at run time."""
 
 
@@ -50,6 +50,8 @@ def subgoals(body: Pattern) -> Iterator[Pattern]:
 
 
 def callees(body: Pattern) -> set[Key]:
+    if type(body) is tuple and body[0] != "call" and key_of(body) not in GOAL_ARGUMENTS:
+        return {key_of(body)}
     return set(map(key_of, subgoals(body)))
 
 
@@ -61,8 +63,14 @@ class Reach:
     """
 
     def __init__(
-        self, rules: Mapping[Key, Sequence[Rule]], chances: Iterable[Key], left_alone: Iterable[Key]
+        self,
+        rules: Mapping[Key, Sequence[Rule]],
+        chances: Iterable[Key],
+        relations: Iterable[Key],
+        left_alone: Iterable[Key],
     ) -> None:
+        self.own = {*rules, *relations}
+        """The program's predicates, which may have the names of library ones."""
         self.calls = {
             key: set().union(*(callees(rule.body) for rule in each if rule.body != "true"))
             for key, each in rules.items()
@@ -71,8 +79,8 @@ class Reach:
         for key, called in self.calls.items():
             for callee in called:
                 self._callers.setdefault(callee, []).append(key)
-        self.chancy = self._above([*chances, *(SELECTIONS - rules.keys())])
-        self.uncertain = self._above([*self.chancy, ANY_GOAL, *({("is_list", 1)} - rules.keys())])
+        self.chancy = self._above([*chances, *(SELECTIONS - self.own)])
+        self.uncertain = self._above([*self.chancy, ANY_GOAL, *({("is_list", 1)} - self.own)])
         committed = {key for key, called in self.calls.items() if ("!", 0) in called}
         self._cycle_of: dict[Key, int] = {}
         looping = set()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from math import fsum
 from typing import Any, NamedTuple
 
 from thusly.backward.protocol import Context, Table
@@ -276,7 +277,9 @@ def _select(
     key = (weights, ("selection", *map(freeze, (given[1], *values))))
     first = recorder.chosen.get(key)
     if first is None:
-        first = recorder.chosen[key] = recorder.program.add_choice(weights, len(values))
+        total = fsum(weights)
+        shares = tuple([weight / total for weight in weights])
+        first = recorder.chosen[key] = recorder.program.add_choice(shares, len(values))
     for at, each in enumerate(values):
         others = make_list(values[:at] + values[at + 1 :]) if with_rest == "true" else None
         yield (None, None, None, each, others, first + at)
@@ -297,7 +300,7 @@ def _weighted(m: Context, given: Term, span: Span | None) -> tuple[list[Term], t
     if len(weights) != len(values) or (values and not (min(weights) >= 0 and 0 < total < 1e308)):
         message = "`select_weighted` takes a weight for each value, none below 0 and not all 0"
         raise Error(message, span)
-    return values, tuple(weight / total for weight in weights)
+    return values, tuple(weights)
 
 
 def _items(term: Term) -> list[Term]:

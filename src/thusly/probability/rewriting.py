@@ -28,6 +28,7 @@ from thusly.syntax.records import Record
 
 # Names that a program can only write in quotes. `plain_names` takes them out of messages.
 _TWIN, _ENTRY, _ROWS, _DENIAL = "$twin ", "$entry ", "$rows ", "$not "
+_CONTROL = {("true", 0), ("fail", 0), ("!", 0), (",", 2), (";", 2), ("->", 2), ("\\+", 1)}
 DRIVER = "$tasks"
 """`DRIVER(Last)` runs the recorder's tasks, from number 0."""
 
@@ -89,6 +90,7 @@ class Rewriting:
         self.reach = Reach(
             {key: [*each, *denials.get(key, ())] for key, each in self._written.items()},
             chances,
+            rules.declared,
             left_alone={*rules.definitions, *rules.tabled, *rules.dynamic},
         )
         followed = [key for key in self._written if key in self.reach.followed]
@@ -128,8 +130,9 @@ class Rewriting:
         for _, head in chance.choices:
             denies = key_of(head) in (("\\+", 1), ("not", 1))
             atom = head[1] if denies else head
-            if type(atom) not in (str, tuple):
-                raise Error("a chance is given to an atom or a compound", chance.span)
+            if type(atom) not in (str, tuple) or key_of(atom) in _CONTROL:
+                hint = "Give the chance to one fact, and use that in a rule."
+                raise Error("a chance cannot be given to this", chance.span, hint)
             heads.append(_denial(atom) if denies else atom)
             for each in (atom, heads[-1]):
                 self._written.setdefault(key_of(each), [])
@@ -170,10 +173,13 @@ class Rewriting:
 
     def _can_be_listed(self, rule: Rule) -> bool:
         """Whether the rule selects a value, and nothing before that depends on its head."""
+        if SELECTIONS.isdisjoint(self.reach.calls[key_of(rule.head)]):
+            return False
         *before, last = conjuncts(rule.body) or ["true"]
         return (
             rule.choice is None
-            and key_of(last) in SELECTIONS - self._written.keys()
+            and key_of(last) in SELECTIONS
+            and key_of(last) not in self.reach.own
             and callees(conjunction(before)).isdisjoint(self.reach.uncertain)
             and set(variables(rule.head)) <= set(variables(("out", *last[-2:])))
             and set(variables(rule.head)).isdisjoint(variables(("in", last[:-2], *before)))
@@ -190,7 +196,7 @@ class Rewriting:
         if has_rows:
             arguments = (*_arguments(general), self._fresh())
             span = self._spans.get(key) or rules[0].span
-            clauses.insert(0, Clause((name, *arguments), (rows_key(key)[0], *arguments), span))
+            clauses.append(Clause((name, *arguments), (rows_key(key)[0], *arguments), span))
         self._clauses[name, key[1] + 1] = tuple(clauses)
 
     def _twin_clause(self, name: str, key: Key, rule: Rule) -> Clause:
