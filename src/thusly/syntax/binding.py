@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.source import Span
-from thusly.core.terms import Pattern, Variable, variables
+from thusly.core.terms import Pattern, Variable, key_of, variables
 from thusly.syntax.conditions import (
     Aggregate,
     Between,
@@ -89,6 +89,14 @@ def needs(condition: Condition, bound: AbstractSet[Variable]) -> set[Variable]:
 def binds(condition: Condition) -> set[Variable]:
     """The variables that are bound once the condition has held."""
     match condition:
+        case Call(key=("findall", 3 | 4)):
+            return variables_of(*condition.args[2:])
+        case Call(key=("bagof" | "setof", 3)):
+            template, goal, result = condition.args
+            local = variables_of(template)
+            while key_of(goal) == ("^", 2):
+                local, goal = local | variables_of(goal[1]), goal[2]
+            return (variables_of(goal) - local) | variables_of(result)
         case Match() | Call() | Unify():
             return mentioned(condition)
         case Evaluate() | Between():

@@ -28,7 +28,7 @@ class Match:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Call:
-    """A Prolog goal: a predicate with clauses, or a built-in. It binds all its variables."""
+    """A Prolog goal: a predicate with clauses, or a built-in."""
 
     key: Key
     args: tuple[Pattern, ...]

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from thusly.core.cells import Row, Struct
 from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.operators import KINDS, Operators
 from thusly.core.source import Source, Span
@@ -20,10 +21,11 @@ from thusly.syntax.tokens import LAYOUT
 MOST_PROBLEMS = 100
 
 # Data files are mostly such facts, and this reads them ten times as fast as the parser.
-_SIMPLE = r"(?:[a-z][A-Za-z0-9_]*+|-?[0-9]{1,18}+)"
-_FLAT_FACT = re.compile(
-    rf"{LAYOUT}(([a-z][A-Za-z0-9_]*+)\(({_SIMPLE}(?:, ?{_SIMPLE})*+)\)\.)(?=\s|\Z)"
-)
+_NAME = r"[a-z][A-Za-z0-9_]*+"
+_SIMPLE = rf"(?:{_NAME}|-?[0-9]{{1,18}}+)"
+_ARGUMENT = rf"(?:{_NAME}\({_SIMPLE}(?:, ?{_SIMPLE})*+\)|{_SIMPLE})"
+_FLAT_FACT = re.compile(rf"{LAYOUT}(({_NAME})\(({_ARGUMENT}(?:, ?{_ARGUMENT})*+)\)\.)(?=\s|\Z)")
+_ARGUMENT_PARTS = re.compile(r"([-\w]+)(?:\((.*?)\))?")
 _IGNORED = ("discontiguous", "multifile", "meta_predicate", "public", "module_transparent")
 _LOADERS = ("consult", "include", "ensure_loaded", "use_module")
 
@@ -76,8 +78,7 @@ class Reader:
         source, add, new = parser.source, self.statements.append, tuple.__new__
         keys: dict[Key, Key] = {}
         while found := _FLAT_FACT.match(source.text, parser.offset):
-            parts = found[3].replace(" ", "").split(",")
-            row = tuple([part if part >= "a" else int(part) for part in parts])
+            row = _flat_row(found[3].replace(" ", ""))
             key = (found[2], len(row))
             start, parser.offset = found.span(1)
             add(
@@ -169,6 +170,15 @@ class Reader:
             except Error as error:
                 raise Error(f"{path}: {error.message}", target.span, error.hint) from None
             self.read(source)
+
+
+def _flat_row(text: str) -> Row:
+    if "(" not in text:
+        return tuple([part if part >= "a" else int(part) for part in text.split(",")])
+    parts = _ARGUMENT_PARTS.findall(text)
+    return tuple(
+        [Struct(name, _flat_row(args)) if args else _flat_row(name)[0] for name, args in parts]
+    )
 
 
 def known_strategy(name: str, span: Span | None = None) -> str:

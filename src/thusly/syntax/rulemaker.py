@@ -42,7 +42,11 @@ from thusly.syntax.statements import WrittenDefinition, WrittenProduction
 
 _NEGATIONS = (("not", 1), ("\\+", 1))
 _TESTS = {(name, 2) for name in NUMERIC_TESTS + TERM_TESTS}
-_NOT_FACTS = {*_TESTS, *GOAL_ARGUMENTS, ("is", 2), ("=", 2)} - {("time", 1), ("call", 1)}
+_NOT_FACTS = {
+    *_TESTS,
+    *_NEGATIONS,
+    *((name, 2) for name in (",", "and", "or", ";", "->", "is", "=")),
+}
 _UNSCOPED: frozenset[Variable] = frozenset()
 
 
