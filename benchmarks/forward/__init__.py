@@ -66,10 +66,13 @@ def _growth(report: Report) -> None:
 
 
 def _rules(report: Report) -> None:
-    for how, singly in (("facts in bulk", False), ("a fact at a time", True)):
-        few, many = (measure(growth.many_rules, rules, singly) for rules in (10, 1_000))
-        report.agree(f"1,000 productions, {how}", many.result, few.result)
-        report.within(f"1,000 productions, {how}", many, "10 productions", few, 3)
+    from benchmarks.closure import compare_rule_counts
+
+    for name, conditions in (
+        ("productions", "event(Id, kind{0}, Size)"),
+        ("productions with a join", "event(Id, Kind, Size) and source(Kind, place{0})"),
+    ):
+        compare_rule_counts(report, name, f"if {conditions} and Size > 50 then alert(Id, {{0}}).")
 
 
 def _churn(report: Report) -> None:

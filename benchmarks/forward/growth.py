@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import random
-
 import thusly
 from benchmarks.forward import orders
 from benchmarks.harness import Clock, peak_megabytes
@@ -19,23 +17,6 @@ def more_orders(clock: Clock, form: str, size: int) -> float:
     with clock.running():
         orders.decide(program, *facts)
     return peak_megabytes() - before
-
-
-def many_rules(clock: Clock, rules: int, singly: bool) -> int:
-    """Events of five kinds meet productions for `rules` kinds, all at once or one at a time."""
-    text = ":- dynamic event/3.\n" + "".join(
-        f"if event(Id, kind{kind}, Size) and Size > 50 then alert(Id, {kind}).\n"
-        for kind in range(rules)
-    )
-    program, rng = thusly.parse(text), random.Random(1)
-    count = 30_000 if singly else 200_000
-    events = [(number, f"kind{rng.randrange(5)}", rng.randrange(100)) for number in range(count)]
-    with clock.running():
-        kb = program.start()
-        for batch in ([event] for event in events) if singly else [events]:
-            kb.add_all("event", batch)
-            kb.run()
-        return len(kb.facts("alert"))
 
 
 def churn(clock: Clock, rounds: int = 1_000_000) -> tuple[float, int]:

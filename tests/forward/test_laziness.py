@@ -52,7 +52,8 @@ def test_a_new_fact_is_joined_from_its_own_end():
 @pytest.mark.parametrize("strategy", ["order", "recent"])
 def test_a_search_that_waits_misses_nothing_in_a_large_relation_that_changes(strategy):
     kb, _ = counting("""
-        if n(X) and go and Y is X + 1 and Z is X - 1 then took(X) ; not n(X) and not n(Y) and not n(Z).
+        if n(X) and go and Y is X + 1 and Z is X - 1
+        then took(X) ; not n(X) and not n(Y) and not n(Z).
     """)
     kb.add_all("n", [(n,) for n in range(1_000)])
     kb.add("go")

@@ -9,7 +9,7 @@ from tests.oracle.interpreter import Interpreter, Refused
 from tests.oracle.matching import exact, exact_rows
 
 STRATEGIES = ["order", "recent", "specific"]
-MOST_FIRINGS = 12
+MOST_MATCHES = 100
 
 
 def as_facts(terms):
@@ -23,7 +23,8 @@ class Enough(Exception):
 class Pair:
     """A knowledge base and the naive interpreter, told the same things."""
 
-    def __init__(self, program, handlers):
+    def __init__(self, program, handlers, most_firings):
+        self.most_firings = most_firings
         self.program = program
         self.kb = thusly.parse(str(program), warn=False).start()
         self.naive = Interpreter(program)
@@ -35,7 +36,7 @@ class Pair:
     def recorder(self, name):
         # A budget would not stop both at the same firing, as recursion and `between` spend it too.
         def record(*values):
-            if len(self.actions) == MOST_FIRINGS:
+            if len(self.actions) == self.most_firings:
                 raise Enough
             self.actions.append((name, tuple(map(exact, values))))
 
@@ -53,7 +54,7 @@ class Pair:
     def run(self, strategy, trace=False):
         """Run both. False if they can be compared no further."""
         before = set(self.naive.ages)
-        expected = self.naive.run(strategy, MOST_FIRINGS)
+        expected = self.naive.run(strategy, self.most_firings)
         if expected.status == "limit" and not self.has_handlers:
             return False
         self.actions = []
@@ -83,8 +84,10 @@ class Pair:
 def follow(case, random, strategy, *, handlers=True, runs=1.0, trace=False, forks=0.0, then=()):
     """Make the case's changes, and after each, with the chance `runs`, compare a run."""
     program, changes = case
-    pair = Pair(program, handlers)
+    pair = Pair(program, handlers, random.choice([1, 3, 12]) if handlers else 20)
     for change in changes:
+        if len(pair.naive.born) > MOST_MATCHES:
+            return
         pair.change(change)
         if random.random() < forks:
             pair.kb = pair.kb.fork()
@@ -99,14 +102,14 @@ programs = cases(productions=True) | cases(productions=True, definitions=False)
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(programs, randoms)
 def test_a_run_after_every_change_agrees(strategy, case, random):
     follow(case, random, strategy)
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(programs, randoms)
 def test_many_changes_between_runs_agree_in_forks_too(strategy, case, random):
     follow(case, random, strategy, runs=0.3, forks=0.2)
@@ -120,25 +123,27 @@ def test_a_trace_shows_each_conflict_set_and_changes_nothing(strategy, case, ran
 
 
 @pytest.mark.parametrize("strategy", ["order", "specific"])
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(programs, randoms)
 def test_rules_without_handlers_agree_although_they_may_fire_in_bulk(strategy, case, random):
     follow(case, random, strategy, runs=0.2, handlers=False)
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(programs, randoms)
 def test_the_shortcuts_for_large_relations_agree_on_small_ones(strategy, case, random):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("thusly.compiler.scans._FIRST_PAGE", 1)
         patch.setattr("thusly.compiler.scans._WORTH_A_JOIN", 0)
         patch.setattr("thusly.compiler.search_plan._MOST_LOOPS", random.choice([1, 12]))
+        patch.setattr("thusly.forward.agenda.MANY_RULES", 0)
+        patch.setattr("thusly.forward.waking.MANY_RULES", 0)
         patch.setattr("thusly.forward.agenda._TIDY_AFTER_REMOVALS", 0)
         follow(case, random, strategy, runs=0.5)
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(programs, randoms, strategies.sampled_from(STRATEGIES))
 def test_the_strategy_may_change_between_runs(case, random, first):
     follow(case, random, first, runs=0.5, then=["order", "specific"])

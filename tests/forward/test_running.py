@@ -139,6 +139,15 @@ def test_halt_ends_the_run_after_its_firing_and_the_next_run_goes_on():
     assert kb.run().status == "complete"
 
 
+def test_a_match_that_came_back_fires_again_after_a_run_was_cut_short():
+    kb = start(":- dynamic held/1. n(1). n(2). n(3). if n(X) and not held(X) then go(X) ; true.")
+    assert actions(kb, max_steps=1) == ["go(1)"]
+    kb.add("held", 1)
+    assert actions(kb, max_steps=0) == []
+    kb.remove("held", 1)
+    assert actions(kb) == ["go(1)", "go(2)", "go(3)"]
+
+
 def test_sets_of_one_record_add_up_and_take_the_fields_types():
     kb = start("""
         record order(id: int, total: decimal, status: text) key id.

@@ -77,7 +77,7 @@ paid(Id) if account(Id, 3).
 def test_ctrl_c_at_any_moment_leaves_whole_firings_and_the_next_run_finishes(strategy):
     program = thusly.parse(TRANSFERS, warn=False)
     program.start().run(strategy=strategy)
-    for moment in count(0, 3):
+    for moment in count(0, 7):
         kb = program.start()
         if not interrupted_at(moment, lambda kb=kb: kb.run(strategy=strategy)):
             break

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from thusly.compiler.ordering import can_raise, outer_variables
 from thusly.compiler.steps import Scan, Step, steps_of
-from thusly.core.cells import Row, freeze
+from thusly.core.cells import Cell, Row, freeze
 from thusly.core.terms import Key, Variable, variables
 from thusly.store import Columns
 from thusly.syntax.binding import binds, needs, settle, variables_of
@@ -94,22 +94,29 @@ def stages_of(
         known |= binds(chosen)
 
 
+def constant_cells(fact: Match) -> dict[int, Cell]:
+    return {column: freeze(arg) for column, arg in enumerate(fact.args) if not variables(arg)}
+
+
+def seed_columns(fact: Match, seed: Match) -> dict[int, int]:
+    """For each column of the fact that holds a variable of the seed, that column of the seed."""
+    given = {arg: column for column, arg in enumerate(seed.args) if type(arg) is Variable}
+    args = enumerate(fact.args)
+    return {column: given[arg] for column, arg in args if type(arg) is Variable and arg in given}
+
+
 def gates_of(rules: Rules, conditions: Sequence[Condition], seed: Match) -> list[Gate]:
     """For the rule's ground facts, and for the first fact that shares a variable with the seed."""
-    given = {arg: column for column, arg in enumerate(seed.args) if type(arg) is Variable}
     ground, joined = [], []
     for fact in conditions:
         if fact is seed or not isinstance(fact, Match) or not has_age(rules, fact):
             continue
-        cells = {at: freeze(arg) for at, arg in enumerate(fact.args) if not variables(arg)}
-        places = {
-            at: given[a] for at, a in enumerate(fact.args) if type(a) is Variable and a in given
-        }
+        cells, places = constant_cells(fact), seed_columns(fact, seed)
         constants = tuple(cells.values())
         if len(cells) == len(fact.args):
             ground.append(Gate(fact.key, (), tuple, constants))
         elif places and not joined:
-            (step,) = steps_of(rules, [fact], given, binds(fact))
+            (step,) = steps_of(rules, [fact], [fact.args[at] for at in places], binds(fact))
             places |= {at: len(seed.args) + place for place, at in enumerate(cells)}
             if isinstance(step, Scan) and places.keys() >= set(step.columns):
                 select = itemgetter(*(places[at] for at in step.columns))

@@ -21,6 +21,7 @@ from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
 from thusly.forward.code import ProductionCode
 from thusly.forward.productions import Instance, Rule, Search, Trigger
+from thusly.forward.waking import MANY_RULES
 from thusly.store import Store
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Agenda:
         self._places = code.ranking("order").places
         self._random: Random | None = None
         self._random_clocks: dict[Any, float] = {}
-        # Rules whose search of everything has yet to start, and so will see any change.
+        # Rules whose first search has yet to start, and so will see any change.
         self._unstarted: set[Rule] = set()
         # The seeds that are not yet ranked. None stands for those of a first run.
         self._inherited: list[Seed] | None = None
@@ -108,7 +109,7 @@ class Agenda:
         if switch is None:
             return
         relations = self._store.relations
-        for trigger in switch.woken_by(row) if switch.by_constants else switch.always:
+        for trigger in switch.always if switch.is_simple else switch.woken_by(row, relations):
             if trigger.rule in self._unstarted:
                 continue
             # A told fact that is missing now will leave a seed of its own when it comes.
@@ -131,8 +132,13 @@ class Agenda:
         heap = self._heap
         while heap:
             priority, place, rank, serial, trigger, row, time, started = heap[0]
-            if not time and trigger.rule in sweepable and trigger.rule in self._unstarted:
-                return trigger.rule
+            if not time and (rule := trigger.rule) in self._unstarted:
+                # Among many rules most have nothing to match, and are not worth compiling.
+                if len(self._places) > MANY_RULES and rule.lacks_a_fact(self._store.relations):
+                    self.swept(rule)
+                    continue
+                if rule in sweepable:
+                    return rule
             search = started or self._start(trigger, row, time)
             if priority is _UNRANKED:
                 self._rank_each(trigger.rule, search, time)
@@ -253,12 +259,12 @@ class Agenda:
             self._random = Random(seed)
         self._joins = PartialJoins()
         seeds = self._seeds()
-        self._unstarted = {t.rule for t, _, _ in seeds if t is t.rule.everything}
+        # A search that starts again skips what has fired, so it does not stand in for new seeds.
+        self._unstarted = set()
         if self.prefers_newest:
-            rules, self._unstarted = self._unstarted, set()
-            seeds = [
-                s for s in seeds if s[0] is not s[0].rule.everything or not s[0].rule.has_aged_facts
-            ]
+            rules = {trigger.rule for trigger, _, _ in seeds if trigger is trigger.rule.everything}
+            replaced = {rule.everything for rule in rules if rule.aged_facts}
+            seeds = [each for each in seeds if each[0] not in replaced]
             seeds += self._seeds_of_past_changes(rules)
         entries = [self._entry(*each) for each in seeds]
         heapify(entries)
@@ -266,13 +272,13 @@ class Agenda:
 
     def _seeds_of_past_changes(self, rules: set[Rule]) -> Iterator[Seed]:
         """`recent` needs to know which change made each match true, so one search will not do."""
-        code, derived = self._code, self._code.watched.definitions
+        code, derived, told = self._code, self._code.watched.definitions, self._store.relations
         for key, switch in code.on_addition.items() if rules else ():
-            for row, age in () if key in derived else self._store.told(key).rows.items():
-                yield from ((t, row, age) for t in switch.woken_by(row) if t.rule in rules)
+            for row, age in () if key in derived else told[key].rows.items():
+                yield from ((t, row, age) for t in switch.woken_by(row, told) if t.rule in rules)
         for key, row, _, time in self._store.removals if rules else ():
             if key in code.on_removal and key not in derived:
-                woken = code.on_removal[key].woken_by(row)
+                woken = code.on_removal[key].woken_by(row, told)
                 yield from ((t, row, time) for t in woken if t.rule in rules)
 
     def _is_dead(self, trigger: Trigger, row: Row, time: int) -> bool:

@@ -2,44 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cached_property
-from operator import itemgetter
 from typing import Any
 
-from thusly.core.cells import Row, freeze
-from thusly.core.terms import Key, variables
+from thusly.core.terms import Key
 from thusly.forward.closure import ClosureCode
 from thusly.forward.productions import Instance, Rule, Trigger
 from thusly.forward.splitting import split, watched_rules
 from thusly.forward.sweeps import SweepCode, sweeps_among
+from thusly.forward.waking import Switch
 from thusly.syntax.conditions import Match
 from thusly.syntax.model import Rules
-
-
-class Switch:
-    """The triggers on one relation, by their constants, so that a row meets only those it fits."""
-
-    __slots__ = ("always", "by_constants")
-
-    def __init__(self, triggers: Iterable[tuple[Match, Trigger]]) -> None:
-        self.always: list[Trigger] = []
-        tables: dict[tuple[int, ...], dict[Any, list[Trigger]]] = {}
-        for seed, trigger in triggers:
-            cells = {at: freeze(arg) for at, arg in enumerate(seed.args) if not variables(arg)}
-            if cells:
-                table = tables.setdefault(tuple(cells), {})
-                table.setdefault(itemgetter(*cells)(cells), []).append(trigger)
-            else:
-                self.always.append(trigger)
-        self.by_constants = [(itemgetter(*columns), table) for columns, table in tables.items()]
-
-    def woken_by(self, row: Row) -> list[Trigger]:
-        woken = self.always
-        for select, table in self.by_constants:
-            if found := table.get(select(row)):
-                woken = woken + found if woken else found
-        return woken
 
 
 class Ranking:

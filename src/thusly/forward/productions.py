@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 from thusly.compiler.effects import every_postcondition, write_effects
 from thusly.compiler.emitter import Emitter
 from thusly.compiler.module import Module
-from thusly.compiler.search_plan import Gate, gates_of, has_age
+from thusly.compiler.search_plan import Gate, constant_cells, gates_of, has_age
 from thusly.compiler.searches import Sought, write_search
 from thusly.core.arithmetic import evaluate
 from thusly.core.cells import Row
 from thusly.core.errors import Error
-from thusly.core.terms import Pattern, key_of, variables
+from thusly.core.terms import Key, Pattern, key_of, variables
 from thusly.forward.splitting import Split, blocker
+from thusly.store import Relation
 from thusly.syntax.binding import walk
 from thusly.syntax.conditions import Add, ForAll, Match, Not, Remove, Update
 from thusly.syntax.model import Rules
@@ -60,7 +61,9 @@ class Rule:
         self.conditions = parts.conditions
         self.action = None if production.action is None else key_of(production.action)[0]
         self.priority = _fixed_priority(rules, production.priority)
-        self.has_aged_facts = any(has_age(watched, each) for each in parts.conditions)
+        self.aged_facts = [
+            each for each in parts.conditions if isinstance(each, Match) and has_age(watched, each)
+        ]
 
         sought = partial(Sought, self.number, self.variables, parts.conditions)
         self.everything = Trigger(self, sought())
@@ -103,6 +106,14 @@ class Rule:
     @cached_property
     def priority_of(self) -> Callable[..., Any]:
         return self._loaded(self._write_priority)
+
+    def lacks_a_fact(self, relations: Mapping[Key, Relation]) -> bool:
+        """Whether some told fact that it needs has no row even with the right constants."""
+        for fact in self.aged_facts:
+            cells = constant_cells(fact)
+            if not relations[fact.key].lookup(tuple(cells), list(cells.values())):
+                return True
+        return False
 
     def listing(self, newest: bool) -> str:
         module = Module()

@@ -12,10 +12,11 @@ from functools import cached_property
 from typing import TypeAlias
 
 from thusly.compiler.module import Module
+from thusly.compiler.search_plan import constant_cells
 from thusly.compiler.searches import relations_read
 from thusly.compiler.sweeps import write_sweep
 from thusly.core.cells import Row
-from thusly.core.terms import Key, variables
+from thusly.core.terms import Key
 from thusly.forward.productions import Instance, Rule
 from thusly.syntax.conditions import Add, Match
 from thusly.syntax.dependencies import depends_on
@@ -70,4 +71,4 @@ def _gate(rule: Rule) -> tuple[Key, tuple[int, ...]] | None:
     first = next((each for each in rule.conditions if isinstance(each, Match)), None)
     if first is None:
         return None
-    return first.key, tuple(at for at, arg in enumerate(first.args) if not variables(arg))
+    return first.key, tuple(constant_cells(first))
