@@ -66,6 +66,11 @@ def test_a_runaway_ends_at_the_budget_and_is_named(program):
     assert gc.isenabled()
 
 
+def test_a_runaway_in_built_ins_alone_is_named_by_the_goal():
+    with pytest.raises(thusly.LimitError, match="findall/3"):
+        start("").holds("findall(X, between(1, inf, X), _)", max_steps=3000)
+
+
 def test_endless_recursion_ends_with_no_budget_given(monkeypatch):
     monkeypatch.setenv("THUSLY_MAX_DEPTH", "10000")
     with pytest.raises(thusly.LimitError, match=r"unfinished calls, in `above/2`"):

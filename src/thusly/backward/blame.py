@@ -12,6 +12,7 @@ from thusly.backward import control, scanning
 from thusly.backward.catalogue import builtin_names
 from thusly.backward.copying import copy_term, variant_key
 from thusly.backward.frames import Frame, Site
+from thusly.backward.goals import is_connective
 from thusly.backward.linking import UnknownProcedure
 from thusly.backward.unification import bindings_to_unify
 from thusly.core.errors import Error, Problem, did_you_mean
@@ -123,7 +124,8 @@ def culprits(m: Machine, frames: Iterable[Frame]) -> str | None:
             counts[key] += 1
         if frame[0] is control.start_call or key == ("catch", 3):
             goal = deref(frame[2] if key else frame[3])
-            counts[key_of(goal)] += type(goal) in (tuple, str)
+            if type(goal) in (tuple, str) and not is_connective(goal):
+                counts[key_of(goal)] += 1
     counts.update(each.table.tabled.key for each in m.search.tabling.evaluations[-100:])
     ranked = [(key, count) for key, count in counts.most_common() if m.is_users(key)]
     ranked = ranked or counts.most_common(1)

@@ -58,7 +58,8 @@ class Search:
         self.tabling = Tabling()
         self.constraints: Constraints | None = None
         self.has_actions = False
-        self._frame: Frame = (control.start_call, (_answered, None), m, goal)
+        self._start = (control.start_call, (_answered, None), m, goal)
+        self._frame: Frame = self._start
         self._variables = variables(goal)
         self._sweep_at = _SWEEP_AFTER
         self._batch = _FIRST_BATCH
@@ -146,7 +147,8 @@ class Search:
         try:
             if isinstance(error, LimitError):
                 frames = [frame, *(choice[1] for choice in m.choices[-10:])]
-                if "`" not in error.message and (names := blame.culprits(m, frames)):
+                names = blame.culprits(m, frames) or blame.culprits(m, [self._start])
+                if names and "`" not in error.message:
                     error.problems = blaming(error, names).problems
                     error.args = (error.message,)
             elif isinstance(error, Error) and not isinstance(error, Halted) and not error.file:
