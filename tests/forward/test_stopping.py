@@ -28,6 +28,12 @@ def test_an_endless_run_stops_at_the_default_budget_and_names_the_loop(monkeypat
     assert "setup" not in run.message
 
 
+def test_an_endless_run_through_definitions_stops_sooner_as_each_cycle_costs_more(monkeypatch):
+    monkeypatch.setenv("THUSLY_MAX_FIRINGS", "1000")
+    run = start("n(0). m(X) if n(X). if m(X) and Y is X + 1 then not n(X) and n(Y).").run()
+    assert (run.status, run.firings) == ("limit", 1_000 // 5 + 100)
+
+
 def test_max_steps_takes_the_place_of_the_default(monkeypatch):
     monkeypatch.setenv("THUSLY_MAX_FIRINGS", "10")
     assert start(ENDLESS).run(max_steps=500).firings == 500

@@ -23,13 +23,13 @@ from thusly.store import KeyClash
 Handlers: TypeAlias = Mapping[str, Callable[..., object]]
 
 _FIRINGS_FOR_EACH_FACT = 100
+# Revising definitions takes as long as several firings, and a runaway must still end soon.
+_COST_OF_DERIVING = 4
 _MOST_SWEPT = 2_000_000
 
 
 class Actor:
     """Either all of a firing's changes are made, or none."""
-
-    __slots__ = ("_budget", "_closure", "_deeds", "_handlers", "_last", "_memory", "_solver")
 
     def __init__(
         self,
@@ -46,11 +46,13 @@ class Actor:
         self._handlers = handlers
         self._budget = budget
         self._deeds = deeds
-        self._last = sys.maxsize
-        if budget.max_steps is None:
+        # The number of the last firing that the default budget allows, and the least it can be.
+        self._last = self._least = sys.maxsize
+        if budget.max_steps is None and memory.code.productions:
             facts = sum([len(each.rows) for each in memory.store.relations.values()])
-            allowed = limits.FIRINGS.value + _FIRINGS_FOR_EACH_FACT * facts
-            self._last = memory.history.count + allowed
+            earned, base = _FIRINGS_FOR_EACH_FACT * facts, limits.FIRINGS.value
+            self._last = memory.history.count + earned + base
+            self._least = self._last - base + base // (1 + _COST_OF_DERIVING)
 
     def run(self, strategy: str, seed: int | None) -> Literal["complete", "halted"]:
         memory, budget = self._memory, self._budget
@@ -58,12 +60,14 @@ class Actor:
         agenda, mirror, trace, history = memory.agenda, memory.mirror, memory.trace, memory.history
         sweeps = memory.code.ranking(strategy).sweeps if may_sweep and not trace else {}
         rules = memory.code.productions
-        halts = False
+        first, halts = history.count, False
         while not halts and (winner := agenda.winner(sweeps)) is not None:
             if isinstance(winner, tuple):
                 budget.spend()
-                if history.count == self._last:
-                    raise _past_the_default()
+                if history.count >= self._last:
+                    raise _past_the_default(history.count - first)
+                if not memory.is_watching:
+                    memory.watch()
                 if trace:
                     trace.record(agenda.conflict_set(), winner)
                 halts = self._fire(rules[winner[0] - 1], winner)
@@ -71,6 +75,7 @@ class Actor:
                 agenda.start(winner)
             if mirror is not None and mirror.behind:
                 memory.catch_up(budget)
+                self._last = max(self._last - _COST_OF_DERIVING, self._least)
         if trace:
             trace.record(agenda.conflict_set(), None)
         return "halted" if halts else "complete"
@@ -181,8 +186,8 @@ class Actor:
                 self._deeds.acted += sweep.matches
 
 
-def _past_the_default() -> LimitError:
+def _past_the_default(firings: int) -> LimitError:
     return LimitError(
-        f"stopped at the default budget of {limits.FIRINGS.value:,} {limits.FIRINGS.unit}",
+        f"stopped at the default budget, after {firings:,} firings",
         hint="If the run is not endless, give a larger `max_steps` (--max-steps).",
     )

@@ -28,12 +28,18 @@ class WorkingMemory:
         self.trace: Trace | None = None
         self.firing: Fired | None = None
         self.is_sweeping = False
-        if code.productions:
-            store.watch(None, self._changed)
+        self.is_watching = not code.productions
+
+    def watch(self) -> None:
+        """Start to follow the store. The sweeps that open a first run are faster without."""
+        if not self.is_watching:
+            self.store.watch(None, self._changed)
+            self.is_watching = True
 
     def inherit(self, original: WorkingMemory) -> None:
         """Take over what the memory of the store that this one was forked from knows."""
         self.agenda, self.history = original.agenda.fork(self.store), original.history.fork()
+        self.watch()
         if original.mirror is not None:
             self.mirror = original.mirror.fork(self.store, self._solver)
             self.agenda.relations = self.mirror.relations
@@ -41,6 +47,7 @@ class WorkingMemory:
     def begin(self, strategy: str, seed: int | None, budget: Budget) -> bool:
         """Get ready for a run, and say whether it may sweep."""
         if self.mirror is None and self.code.watched.definitions:
+            self.watch()
             mirror = Mirror(self.code, self.store, self._solver)
             if strategy == "recent":
                 mirror.recall_changes()
@@ -52,6 +59,7 @@ class WorkingMemory:
         return may_sweep
 
     def end(self) -> None:
+        self.watch()
         self.deeds, self.trace, self.firing, self.is_sweeping = None, None, None, False
 
     def catch_up(self, budget: Budget) -> None:
