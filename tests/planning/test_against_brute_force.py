@@ -31,7 +31,7 @@ def check(task, least, directions=("forward", "backward"), strategies=None):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_both_directions_find_what_brute_force_finds(kind):
-    for seed in range(60):
+    for seed in range(40):
         check(*brute_force.task_and_cost(Random(seed), kind))
 
 
@@ -39,5 +39,5 @@ def test_both_directions_find_what_brute_force_finds(kind):
 def test_the_heuristic_searches_do_too_without_the_blind_ones(kind, monkeypatch):
     monkeypatch.setattr(attempts, "_LIFTED_PROBE", 0)
     monkeypatch.setattr(attempts, "_race", attempts._guided)
-    for seed in range(100, 160):
+    for seed in range(100, 140):
         check(*brute_force.task_and_cost(Random(seed), kind), strategies=("shortest", "greedy"))

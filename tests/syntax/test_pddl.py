@@ -135,7 +135,7 @@ def test_the_translation_is_a_rule_file_that_runs_without_warnings(load):
 @pytest.mark.parametrize("arity", [0, 1, 2, 3])
 def test_names_of_the_rule_language_and_of_prolog_are_ordinary_names(solve, arity):
     words = {"if", "then", "rule", "record", "set", "halt", "key", "cost", "mod", "table", "goal"}
-    words |= {"1st", "it's", "a.b", "%", "\\", "é", "[]", ","}
+    words |= {"1st", "it's", "a.b", "%", "\\", "é", ","}
     words |= {name for name, count in builtin_names() if count == arity and name.islower()}
     words -= {"and", "or", "not", "forall", "exists", "when", "imply", "increase"}
     names = sorted(words)

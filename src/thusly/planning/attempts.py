@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -154,8 +154,8 @@ class Attempts:
             path := self._packed_search(packed, strategy, describer(task.facts, False))
         ) is not None:
             route.path = [self.lifted.start]
-            for step in taken(Route(route.describe, packed.steps, (), path), strategy):
-                same = (each for each in route.steps(route.path[-1]) if each[:2] == step[0][:2])
+            for step, _ in taken(Route(route.describe, packed.steps, (), path), strategy):
+                same = (each for each in route.steps(route.path[-1]) if each[:2] == step[:2])
                 route.path.append(next(same).successor)
         return True
 
@@ -199,17 +199,19 @@ def goal_terms(goal: Sequence[Condition]) -> tuple[Term, ...]:
     return tuple(terms)
 
 
-def taken(route: Route, strategy: str) -> list[tuple[Step, list[Step]]]:
+def conflict_set(steps: Sequence[Step]) -> tuple[str | int, ...]:
+    return tuple(dict.fromkeys(step.schema.production.name for step in steps))
+
+
+def taken(route: Route, strategy: str) -> Iterator[tuple[Step, tuple[str | int, ...]]]:
     """Each step along a route's path, with the conflict set that it was chosen from."""
-    chosen = []
-    path = route.path or []
-    for node, following in pairwise(path):
+    for node, following in pairwise(route.path or ()):
         steps = route.steps(node)
         fitting = [step for step in steps if step.successor == following]
         if strategy != "first":
             fitting.sort(key=lambda step: step.schema.price(step.cost))
-        chosen.append((fitting[0], steps))
-    return chosen
+        # The path's own copy of the state is kept, as states can be large.
+        yield fitting[0]._replace(successor=following), conflict_set(steps)
 
 
 def _blind(space: Space, trail: Trail, has_equal_costs: bool) -> Search:

@@ -52,6 +52,11 @@ class Lifted:
         self.solver: Solver | None = None
         self._show: Callable[[State], None] | None = None
         self._derive([*code.conditions, *goal], store, solver_for)
+        self._key_columns = {
+            place: self.rules.records[key].key_columns
+            for place, key in enumerate(fluents)
+            if key in self.rules.records
+        }
         self._index_of = lru_cache(_INDEXES_KEPT)(_index)
 
     def _is_register(self, key: Key, store: Store) -> bool:
@@ -117,19 +122,22 @@ class Lifted:
 
     def _apply(self, state: State, changes: list[tuple[int, bool, Row]]) -> State:
         """The state after the changes, or None if they give one key of a record two rows."""
-        fluents = self.layout.fluents
+        fluents, registers = self.layout.fluents, self.layout.registers
         slots = [state] if len(fluents) == 1 else list(state)
         touched: dict[int, tuple[list[Row], list[Row]]] = {}
         for place, is_added, row in changes:
-            touched.setdefault(place, ([], []))[is_added].append(row)
+            if fluents[place] in registers:
+                slots[place] = row if is_added else slots[place]
+            else:
+                touched.setdefault(place, ([], []))[is_added].append(row)
         for place, (removed, added) in touched.items():
-            if fluents[place] in self.layout.registers:
-                slots[place] = added[0]
-                continue
-            rows = slots[place] = slots[place].difference(removed).union(added)
-            if added and (record := self.rules.records.get(fluents[place])) and record.key_columns:
-                keys = set(map(itemgetter(*record.key_columns), rows))
-                if len(keys) < len(rows):
+            rows = slots[place]
+            if removed and not rows.isdisjoint(removed):
+                rows = slots[place] = rows.difference(removed)
+            if not rows.issuperset(added):
+                rows = slots[place] = rows.union(added)
+                columns = self._key_columns.get(place)
+                if columns and len(set(map(itemgetter(*columns), rows))) < len(rows):
                     return None
         return slots[0] if len(slots) == 1 else tuple(slots)
 
@@ -159,7 +167,7 @@ class Lifted:
         return space_of(
             [self.start],
             self.goal_test(goal),
-            self.steps,
+            ranked(lambda state: [each for each in self.matches(state) if each[-1] is not state]),
             self.moves(forward_moves, self.code.schemas, False)
             if is_fixed and not in_order
             else None,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any
 
@@ -13,10 +13,10 @@ from thusly.core.errors import Error, LimitError
 from thusly.core.source import Source
 from thusly.core.terms import Key
 from thusly.core.values import Term
-from thusly.planning.attempts import Attempts, Describe, Route, goal_terms, taken
+from thusly.planning.attempts import Attempts, Describe, Route, conflict_set, goal_terms, taken
 from thusly.planning.code import PlanningCode
 from thusly.planning.lifted import Lifted
-from thusly.planning.schemas import Step, total_cost
+from thusly.planning.schemas import total_cost
 from thusly.planning.search import State
 from thusly.results.cycle import Cycle
 from thusly.results.plan import LazySequence, Plan, Replay
@@ -91,9 +91,9 @@ class Planner:
 
 
 def _found(route: Route, direction: str, strategy: str) -> dict[str, Any]:
-    path, describe, choices = route.path or [], route.describe, taken(route, strategy)
+    path, describe, choices = route.path or [], route.describe, [*taken(route, strategy)]
     actions = [step.schema.action(step.values) for step, _ in choices]
-    rows = [(_names(rivals), step.schema.production.name) for step, rivals in choices]
+    rows = [(rivals, step.schema.production.name) for step, rivals in choices]
 
     def cycle(number: int) -> Cycle:
         if number == len(rows):
@@ -129,14 +129,10 @@ def _first_row(route: Route | None, goal: Sequence[Condition]) -> tuple[Cycle]:
     if route is None or not route.starts:
         return (Cycle(0, goal_terms(goal), (), None),)
     try:
-        names = _names(route.steps(route.starts[0]))
+        names = conflict_set(route.steps(route.starts[0]))
     except LimitError:
         names = ()
     return (Cycle(0, route.describe(route.starts[0]), names, None),)
-
-
-def _names(steps: Iterable[Step]) -> tuple[str | int, ...]:
-    return tuple(dict.fromkeys(step.schema.production.name for step in steps))
 
 
 def _explored(attempts: Attempts | None) -> Sequence[tuple[Term, ...]]:
