@@ -34,8 +34,9 @@ def command(
     if not all(map(find_spec, _EXTRA)):
         raise Error("the workbench needs the `web` extra: pip install 'thusly[web]'")
     from thusly.web.serving import serve
+    from thusly.web.worker import Allowance
 
     def announce(address: str) -> None:
         output.note(f"The workbench is at {address}  (Ctrl-C stops it)")
 
-    serve(files or (), port, timeout, memory, announce, opens_browser=not no_browser)
+    serve(files or (), port, Allowance(timeout, memory), announce, opens_browser=not no_browser)

@@ -1,0 +1,124 @@
+"""The programs that the editor offers: the user's files, the examples and the worlds' rules."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from thusly.api import load
+from thusly.core.errors import Error
+from thusly.core.files import read_source
+from thusly.core.limits import REQUEST_SIZE
+from thusly.core.values import Term
+from thusly.web.replies import Document, problems_json
+from thusly.web.sizes import CITY_SIDE, LARGEST_BOARD, LARGEST_CAVE
+from thusly.worlds.city import SAMPLE, avenue_name, city_rules, read_config
+from thusly.worlds.knight import knight_rules
+from thusly.worlds.wumpus import agent_rules, physics_rules
+
+_HERE = Path(__file__).parent
+_COMMAND = re.compile(r"^%\s+thusly (ask|why|run|plan|odds) (.*)", re.MULTILINE)
+_GOAL = re.compile(r"""(?:-q|--goal) (?:"([^"]*)"|'([^']*)'|(\S+))""")
+
+
+def catalogue(paths: Sequence[str]) -> Document:
+    """Files are read at each visit, so a reload shows what another editor has saved."""
+    problems = []
+    try:
+        opened = opened_files(paths)
+    except Error as error:
+        opened, problems = [], problems_json(error.problems)
+    starter = _program("starter", "Yours", [_file(_HERE / "family.rules")])
+    return {
+        "status": "complete",
+        "problems": problems,
+        "programs": [*opened, starter, *_examples(), *_worlds()],
+        "city": {
+            "avenues": [avenue_name(avenue) for avenue in range(CITY_SIDE)],
+            "closed": sorted(read_config(SAMPLE).closed),
+        },
+        "largest": {
+            "board": LARGEST_BOARD,
+            "cave": LARGEST_CAVE,
+            "request": REQUEST_SIZE.value << 20,
+        },
+    }
+
+
+def opened_files(paths: Sequence[str]) -> list[Document]:
+    """The files of the command line, which make one program as they do for other commands."""
+    if not paths:
+        return []
+    if any(path.lower().endswith(".pddl") for path in paths):
+        files = [{"name": f"{Path(paths[-1]).stem}.rules", "text": load(*paths).text}]
+        question = {"verb": "plan"}
+    else:
+        files = [{"name": path, "text": read_source(path).text} for path in dict.fromkeys(paths)]
+        question = {}
+    if sum(len(file["text"].encode()) for file in files) > REQUEST_SIZE.value << 20:
+        raise REQUEST_SIZE.refusal("the text to edit")
+    # The page keeps edits under this name, and another folder may have files of the same names.
+    identity = "|".join(str(Path(path).resolve()) for path in paths)
+    return [_program(f"opened:{identity}", "Yours", files, **question)]
+
+
+def _examples() -> list[Document]:
+    # A wheel holds a copy of the folder that a checkout has at its top.
+    folders = [_HERE / "examples", *(top / "examples" for top in _HERE.parents[2:3])]
+    folder = next((each for each in folders if each.is_dir()), folders[0])
+    programs = []
+    for path in sorted([*folder.rglob("*.rules"), *folder.rglob("*.pl")]):
+        title = path.relative_to(folder).as_posix()
+        facts = _facts_beside(path)
+        question = {"verb": "odds"} if path.parent.name == "odds" else {}
+        question |= {"verb": "run"} if facts else {}
+        files = [_file(path), *facts]
+        programs.append(_program(f"example:{title}", "Examples", files, title=title, **question))
+    return sorted(programs, key=lambda program: "/" in program["title"])
+
+
+def _facts_beside(path: Path) -> list[Document]:
+    """The page's rules read no files, so an example's tables, named for records, become text."""
+    tables = sorted(path.parent.glob("*.csv"))
+    if not tables:
+        return []
+    kb = load(path, warn=False).start()
+    lines = []
+    for table in tables:
+        if kb.program.fields(record := table.stem.removesuffix("s")):
+            kb.add_file(record, table)
+            lines += [f"% {table.name}", *(f"{Term(record, row)}." for row in kb.facts(record)), ""]
+    return [{"name": "facts.rules", "text": "\n".join(lines)}] if lines else []
+
+
+def _worlds() -> list[Document]:
+    rulebooks = {
+        "city": [city_rules()],
+        "knight": [knight_rules(), knight_rules(8), knight_rules(tour=True)],
+        "wumpus": [agent_rules(), physics_rules()],
+    }
+    return [
+        _program(
+            f"world:{rules.name}",
+            "Worlds",
+            [{"name": rules.name, "text": rules.text.replace("\r\n", "\n")}],
+            title=f"{world}/{rules.name}",
+            world=world,
+        )
+        for world, each in rulebooks.items()
+        for rules in each
+    ]
+
+
+def _file(path: Path) -> Document:
+    return {"name": path.name, "text": read_source(path).text}
+
+
+def _program(identity: str, group: str, files: list[Document], **details: str) -> Document:
+    """A comment that shows a command, as the examples have, gives the question to start with."""
+    program = {"id": identity, "group": group, "files": files, "verb": "ask", "goal": ""}
+    if command := _COMMAND.search(files[0]["text"]):
+        goal = _GOAL.search(command[2])
+        details = {"verb": command[1], "goal": "".join(goal.groups("")) if goal else ""} | details
+    return program | {"title": ", ".join(Path(file["name"]).name for file in files)} | details

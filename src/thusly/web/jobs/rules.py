@@ -1,0 +1,154 @@
+"""The editor's jobs: check, ask, why, run, plan and odds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+from thusly.api import KnowledgeBase
+from thusly.api.rows import ground_cell
+from thusly.core.errors import Error, LimitError
+from thusly.core.source import Source
+from thusly.results.answers import Answers
+from thusly.results.cycle import COLUMNS, Cycle
+from thusly.results.run import Run
+from thusly.web.jobs.proofs import steps_json
+from thusly.web.jobs.request import Request
+from thusly.web.jobs.searches import DIRECTIONS, mode_and_strategy
+from thusly.web.jobs.terminal import Transcript
+from thusly.web.replies import Document, failure, hint, problems_json, shown
+from thusly.worlds.wording import counted
+
+MOST_ROWS = 200
+
+
+def open_file(request: Request) -> Document:
+    text, name = request.upload()
+    return {"name": name, "text": Source(name, text).text}
+
+
+def check(request: Request) -> Document:
+    program = request.program()
+    return {"problems": problems_json(program.warnings), "productions": len(program.productions)}
+
+
+def ask(request: Request) -> Document:
+    """The answers that came before an error are kept."""
+    answers, lines = _answers(request, _ready(request)), []
+    try:
+        for answer in islice(answers, MOST_ROWS + 1 if answers.variables else 1):
+            lines.append(shown(answers.line(answer)))
+    except Error as error:
+        return failure(error) | {"answers": _listing(lines)}
+    return {"answers": _listing(lines)}
+
+
+def why(request: Request) -> Document:
+    """Explain the goal or, given the number of one of its answers, that answer."""
+    values: dict[str, Any] = {}
+    with Transcript().attached(request.text("input", "")):
+        kb = _ready(request)
+        if request.has("answer"):
+            answers = _answers(request, kb.fork())
+            answer = next(islice(answers, request.number("answer", 0, MOST_ROWS), None), {})
+            values = {name: value for name, value in answer.items() if _is_ground(value)}
+    with Transcript().attached(request.text("input", "")):
+        return {"steps": steps_json(kb.why(_goal(request), timeout=request.seconds, **values))}
+
+
+def run(request: Request) -> Document:
+    kb = _start(request)
+    twin = kb.fork()
+    done = _run(request, kb)
+    cycles: Sequence[Cycle] = ()
+    if done.status != "limit" and 0 < done.firings <= MOST_ROWS:
+        # A trace holds all of working memory at each cycle, so only a short run gets one.
+        with Transcript().attached(request.text("input", "")):
+            cycles = _run(request, twin, trace=True).cycles
+    if done.status == "limit":
+        return failure(LimitError(f"{done.message}, after {counted(done.firings, 'firing')}"))
+    return {
+        "headline": f"{done.status.capitalize()} after {counted(done.firings, 'firing')}",
+        "actions": _listing(done.actions),
+        "added": _listing(done.added),
+        "removed": _listing(done.removed),
+        "cycles": _table(cycles),
+    }
+
+
+def plan(request: Request) -> Document:
+    mode: Any
+    mode, strategy = mode_and_strategy(request)
+    goal = request.text("goal", "").strip() or None
+    found = _start(request).plan(goal, direction=mode, strategy=strategy, timeout=request.seconds)
+    return {
+        "outcome": found.status,
+        "headline": shown(found.summary()),
+        "hint": hint(found.hint),
+        "steps": _listing(found.steps),
+        "cycles": _table(found.cycles if found.steps else ()),
+    }
+
+
+def odds(request: Request) -> Document:
+    goals = filter(None, [request.text("goal", "").strip()])
+    samples = request.number("samples", 1, 10**9) if request.has("samples") else None
+    found = _start(request).odds(
+        *goals, samples=samples, seed=_seed(request), timeout=request.seconds
+    )
+    rows = [
+        {"goal": shown(goal), "chance": chance, "interval": found.intervals.get(goal)}
+        for goal, chance in islice(found.items(), MOST_ROWS)
+    ]
+    return {"odds": {"items": rows, "more": len(found) > MOST_ROWS}, "samples": found.samples}
+
+
+def _start(request: Request) -> KnowledgeBase:
+    return request.program().start(timeout=request.seconds)
+
+
+def _ready(request: Request) -> KnowledgeBase:
+    kb = _start(request)
+    if request.flag("after_run") and (done := _run(request, kb)).status == "limit":
+        raise LimitError(str(done.message))
+    return kb
+
+
+def _run(request: Request, kb: KnowledgeBase, *, trace: bool = False) -> Run:
+    strategy = request.text("resolution", "") or None
+    return kb.run(strategy=strategy, seed=_seed(request), trace=trace, timeout=request.seconds)
+
+
+def _seed(request: Request) -> int:
+    """The page picks it, so that a proof is of the same random run as the facts that it shows."""
+    return request.number("seed", 0, 2**32) if request.has("seed") else 0
+
+
+def _answers(request: Request, kb: KnowledgeBase) -> Answers:
+    direction = request.choice("direction", DIRECTIONS[::-1])
+    return kb.ask(_goal(request), direction=direction, timeout=request.seconds)
+
+
+def _goal(request: Request) -> str:
+    if not (goal := request.text("goal").strip()):
+        raise Error("there is no goal", hint="Type one, such as ancestor(ann, Who).")
+    return goal
+
+
+def _is_ground(value: object) -> bool:
+    try:
+        ground_cell(value)
+    except Error:
+        return False
+    return True
+
+
+def _listing(items: Iterable[object]) -> Document:
+    first = list(islice(items, MOST_ROWS + 1))
+    return {"items": [shown(item) for item in first[:MOST_ROWS]], "more": len(first) > MOST_ROWS}
+
+
+def _table(cycles: Sequence[Cycle]) -> Document:
+    rows = [[shown(cell) for cell in cycle.cells()] for cycle in cycles[: MOST_ROWS + 1]]
+    return {"columns": COLUMNS, "items": rows, "more": len(cycles) > len(rows)}

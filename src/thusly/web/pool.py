@@ -1,0 +1,128 @@
+"""The worker processes, each ended if it outruns its allowance or nobody waits for it."""
+
+from __future__ import annotations
+
+import multiprocessing
+import threading
+from time import monotonic
+from typing import Self
+
+import psutil
+
+from thusly.core.errors import Error, LimitError
+from thusly.web.replies import Reply, refusal
+from thusly.web.worker import Allowance, work
+
+MOST_WORKERS = 6
+# The cave asks for its verdicts and its risks together.
+_KEPT_READY = 2
+_LOOK_EVERY_SECONDS = 0.05
+# An engine that stops itself can name the rule that looped, so it is given time to.
+_GRACE_SECONDS = 2
+_STOPPED = "the work was stopped"
+
+
+class _Worker:
+    def __init__(self, allowance: Allowance) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._allowance = allowance
+        self._pipe, far_end = context.Pipe()
+        self._process = context.Process(target=work, args=(far_end, allowance), daemon=True)
+        self._process.start()
+        far_end.close()
+        self._usage = psutil.Process(self._process.pid)
+        self._is_ready = False
+
+    def run(self, name: str, body: bytes, *stops: threading.Event) -> Reply:
+        """The job's reply. After an `Error` this worker is of no more use."""
+        try:
+            if not self._is_ready:
+                self._wait(float("inf"), stops)
+                self._is_ready = self._pipe.recv()
+            self._pipe.send((name, body))
+            self._wait(monotonic() + self._allowance.seconds + _GRACE_SECONDS, stops)
+            reply: Reply = self._pipe.recv()
+        except (EOFError, OSError, psutil.Error):
+            raise Error("the process that ran these rules ended without an answer") from None
+        return reply
+
+    def is_fit(self) -> bool:
+        """Python seldom gives memory back, and the next job must not pay for the last one's."""
+        try:
+            return self._process.is_alive() and self._megabytes() < self._allowance.megabytes / 2
+        except psutil.Error:
+            return False
+
+    def end(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._pipe.close()
+
+    def _wait(self, deadline: float, stops: tuple[threading.Event, ...]) -> None:
+        while not self._pipe.poll(_LOOK_EVERY_SECONDS):
+            if any(stop.is_set() for stop in stops):
+                raise LimitError(_STOPPED)
+            if monotonic() > deadline:
+                raise self._allowance.out_of_time()
+            if self._megabytes() > self._allowance.megabytes:
+                raise self._allowance.out_of_memory()
+
+    def _megabytes(self) -> float:
+        return float(self._usage.memory_info().rss) / 2**20
+
+
+class Pool:
+    def __init__(self, allowance: Allowance) -> None:
+        self._allowance = allowance
+        self._places = threading.Semaphore(MOST_WORKERS)
+        self._closed = threading.Event()
+        self._lock = threading.Lock()
+        self._idle = [_Worker(allowance) for _ in range(_KEPT_READY)]
+
+    def run(self, name: str, body: bytes, abandoned: threading.Event) -> Reply:
+        """Do a job in a process that has no other. It blocks, so each caller needs a thread."""
+        while not self._places.acquire(timeout=_LOOK_EVERY_SECONDS):
+            if abandoned.is_set() or self._closed.is_set():
+                return refusal(LimitError(_STOPPED))
+        try:
+            worker = self._take()
+            try:
+                reply = worker.run(name, body, abandoned, self._closed)
+            except Error as error:
+                worker.end()
+                reply = refusal(error)
+            self._put_back(worker)
+            return reply
+        finally:
+            self._places.release()
+
+    def close(self) -> None:
+        """End the idle workers now. Those at work are ended by their callers, within a moment."""
+        with self._lock:
+            self._closed.set()
+            while self._idle:
+                self._idle.pop().end()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _take(self) -> _Worker:
+        with self._lock:
+            # The last one used has the page's rules compiled already.
+            while self._idle:
+                if (worker := self._idle.pop()).is_fit():
+                    return worker
+                worker.end()
+            return _Worker(self._allowance)
+
+    def _put_back(self, worker: _Worker) -> None:
+        with self._lock:
+            if worker.is_fit() and not self._closed.is_set():
+                self._idle.append(worker)
+                return
+            worker.end()
+            if len(self._idle) < _KEPT_READY and not self._closed.is_set():
+                self._idle.insert(0, _Worker(self._allowance))

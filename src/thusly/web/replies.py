@@ -1,0 +1,62 @@
+"""Replies as the page reads them, and errors as replies."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeAlias
+
+from thusly.core.errors import Error, LimitError, Problem
+from thusly.core.source import printable
+
+Document: TypeAlias = dict[str, Any]
+
+_LONGEST_TEXT = 2_000
+_MOST_PROBLEMS = 50
+# Hints that name an option of the API or of another command, and what mends the same thing here.
+_HINTS = {
+    "allow_files": "Rules in the workbench cannot use files. The other `thusly` commands allow it.",
+    "--show-rules": "Revert, in the editor, puts back the rules that this world came with.",
+    "--timeout": "If the work is not endless, start `thusly serve` with a larger --timeout.",
+    "--size makes": "Set the cave's width and height, then load the file again.",
+    "(--goal)": "Type a goal, or state it in the rules: `:- goal(at(harbour)).`",
+}
+
+
+class Reply(NamedTuple):
+    code: int
+    body: bytes
+
+    @classmethod
+    def of(cls, document: Document, code: int = 200) -> Reply:
+        return cls(code, json.dumps(document, separators=(",", ":")).encode())
+
+
+def refusal(error: Error, code: int = 200) -> Reply:
+    """A mistake in rules is an ordinary reply. Other codes are for what the page never sends."""
+    return Reply.of(failure(error), code)
+
+
+def failure(error: Error) -> Document:
+    status = "limit" if isinstance(error, LimitError) else "error"
+    return {"status": status, "problems": problems_json(error.problems)}
+
+
+def problems_json(problems: Iterable[Problem]) -> list[Document]:
+    return [
+        problem.to_json()
+        | {"message": shown(problem.message), "hint": hint(problem.hint), "width": problem.width}
+        for problem in list(problems)[:_MOST_PROBLEMS]
+    ]
+
+
+def hint(text: str | None) -> str | None:
+    if text is None:
+        return None
+    return next((ours for option, ours in _HINTS.items() if option in text), shown(text))
+
+
+def shown(value: object) -> str:
+    """A value's text, with unseen characters spelt out, and no longer than a page can use."""
+    text = str(value)
+    return printable(text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…")

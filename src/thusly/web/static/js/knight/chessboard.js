@@ -1,0 +1,78 @@
+// The knight's board, with the moves so far.
+
+import { arrow, Board, CELL, centre, label } from "../shared/board.js";
+import { fill, range, s } from "../shared/dom.js";
+
+const LARGEST_NUMBERED = 12;
+const KNIGHT =
+  "M-19 27h40v-6h-3c2-22-1-39-19-44l-3-7-4 8-5 5-12 19 2 6 6 1 5-5 9-3c0 8-12 11-13 20h-3z";
+
+export class Chessboard {
+  #size = 0;
+  #board;
+  #ends = s("g.marks");
+  #moves = s("g.marks");
+
+  /** `onPlace(square, end)` has an `end` only where a key chose it. */
+  constructor(onPlace) {
+    const square = ([column, row]) => row * this.#size + column + 1;
+    this.#board = new Board({
+      kind: "knight",
+      name: "Knight's board. Arrows move, and S and G place the start and the goal.",
+      describe: (cell) => `Square ${square(cell)}`,
+      onPick: (cell) => onPlace(square(cell)),
+      onKey: (key, cell) => {
+        const end = { s: "start", g: "goal" }[key];
+        if (end) onPlace(square(cell), end);
+        return Boolean(end);
+      },
+    });
+    this.element = this.#board.element;
+  }
+
+  showBoard({ size, start, goal, tour }) {
+    if (size !== this.#size) this.#lay(size);
+    const tag = (kind, square, offset) => {
+      const [x, y] = this.#point(square);
+      return s(
+        `g.tag.${kind}`,
+        s("rect.frame", { x: x - 48, y: y - 48, width: 96, height: 96, rx: 3 }),
+        label("", [x, y + offset], kind),
+      );
+    };
+    fill(this.#ends, tag("start", start, 39), !tour && tag("goal", goal, goal === start ? -39 : 39));
+  }
+
+  /** `squares` are in the order that the search met them, which is from the goal if backward. */
+  showMoves(squares, isForward = true) {
+    const points = squares.map((square) => this.#point(square));
+    const head = Math.min(22, 4 + this.#size * 2);
+    const moves = points.slice(1).map((point, index) => {
+      const ends = isForward ? [points[index], point] : [point, points[index]];
+      const kind = index === points.length - 2 ? "move.latest" : "move";
+      return arrow(kind, ...ends, { gap: 8, head });
+    });
+    const dots = points.map(([cx, cy]) => s("circle.landed", { cx, cy, r: head / 3 }));
+    const piece = (at) =>
+      s("path.piece", { d: KNIGHT, transform: `translate(${at}) scale(${this.#size > 4 ? 1.1 : 0.8})` });
+    fill(this.#moves, moves, dots, points.length > 0 && piece(points.at(-1)));
+  }
+
+  #lay(size) {
+    this.#size = size;
+    const squares = range(size * size).map((index) => {
+      const [x, y] = this.#point(index + 1).map((middle) => middle - CELL / 2);
+      const shade = (x + y) % (2 * CELL) ? "dark" : "light";
+      return [
+        s(`rect.${shade}`, { x, y, width: CELL, height: CELL, "data-square": index + 1 }),
+        size <= LARGEST_NUMBERED && label("square-number", [x + 7, y + 9 + size], index + 1),
+      ];
+    });
+    this.#board.svg.style.setProperty("--side", Math.min(size, LARGEST_NUMBERED));
+    this.#board.lay(size, size, 0, squares, this.#ends, this.#moves);
+  }
+
+  #point(square) {
+    return centre([(square - 1) % this.#size, Math.floor((square - 1) / this.#size)]);
+  }
+}

@@ -1,0 +1,70 @@
+// The programs on offer, with the user's edits. The editor writes them, and the boards read them.
+
+import { remembered } from "./storage.js";
+
+export class Programs {
+  #offered;
+  #added;
+  #keepAdded;
+  #edits = new Map();
+
+  constructor(offered) {
+    this.#offered = offered;
+    [this.#added, this.#keepAdded] = remembered("added", { programs: [] });
+  }
+
+  get all() {
+    return [...this.#offered, ...this.#added.programs];
+  }
+
+  find(id) {
+    return this.all.find((program) => program.id === id);
+  }
+
+  /** Each file's `name` and present `text`. */
+  files(program) {
+    const [{ texts }] = this.#editsOf(program);
+    return program.files.map(({ name, text }, index) => ({ name, text: texts[index] ?? text }));
+  }
+
+  isEdited(program) {
+    return this.files(program).some((file, index) => file.text !== program.files[index].text);
+  }
+
+  edit(program, index, text) {
+    const [{ texts }, keep] = this.#editsOf(program);
+    texts[index] = text === program.files[index].text ? null : text;
+    keep({ texts });
+  }
+
+  /** A file from the user's disk, under a title of its own. */
+  add(name, text) {
+    const same = this.#added.programs.filter((program) => program.files[0].name === name).length;
+    const title = same ? `${name} (${same + 1})` : name;
+    const files = [{ name, text }];
+    const program = { id: `added:${Date.now()}`, group: "Yours", title, files, verb: "ask", goal: "" };
+    this.#keepAdded({ programs: [...this.#added.programs, program] });
+    return program;
+  }
+
+  isAdded(program) {
+    return this.#added.programs.includes(program);
+  }
+
+  remove(program) {
+    this.#editsOf(program)[1]({ texts: [] });
+    this.#keepAdded({ programs: this.#added.programs.filter((other) => other !== program) });
+  }
+
+  /** The one file of a world's rules. */
+  world(name) {
+    const program = this.find(`world:${name}`);
+    return { ...this.files(program)[0], isEdited: this.isEdited(program) };
+  }
+
+  // Each program is kept apart, so that two tabs that edit different ones lose nothing.
+  #editsOf({ id }) {
+    if (!this.#edits.has(id)) this.#edits.set(id, remembered(`edits.${id}`, { texts: [] }));
+    return this.#edits.get(id);
+  }
+}

@@ -1,0 +1,144 @@
+// The cave: percepts on the visited squares, and verdicts over the risk map on the others.
+
+import { Board, CELL, label, legend } from "../shared/board.js";
+import { fill, range, s } from "../shared/dom.js";
+import { percent } from "../shared/wording.js";
+
+const SIGNS = { safe: "✓", unsafe: "?", deadly: "✕", "": "–" };
+const GOLD = { golden: "◆", promising: "◇" };
+export const LARGEST_WORDED = 10;
+const ZOOMED_PIXELS = 72;
+
+const tile = (x = -CELL / 2, y = x) => s("rect", { x, y, width: CELL, height: CELL });
+
+/** What a square shows, around its centre. A square too small for words gets one sign. */
+function marks({ sensed, danger, gold, risk }, isWorded) {
+  if (!isWorded) {
+    const initials = sensed?.map((name) => name[0].toUpperCase());
+    if (gold === "golden" && danger !== "deadly") return label("sign.gold", [0, 0], GOLD.golden);
+    if (sensed) return label("sign", [0, 0], initials.length > 1 ? "✱" : (initials[0] ?? "•"));
+    // Most of a large cave is unsafe, and a sign on all of it would hide the rest.
+    return danger !== undefined && danger !== "unsafe" && label("sign", [0, 0], SIGNS[danger]);
+  }
+  const heap = gold && label(`heap.${gold}`, [36, -35], GOLD[gold]);
+  if (sensed) {
+    const words = sensed.length ? sensed : ["calm"];
+    const top = -(words.length - 1) * 10;
+    return [words.map((word, index) => label("percept", [0, top + index * 20], word)), heap];
+  }
+  return [
+    danger !== undefined && label("verdict", [0, -8], `${SIGNS[danger]} ${danger}`),
+    risk !== undefined && label("risk", [0, 17], risk),
+    heap,
+  ];
+}
+
+export function caveLegend(isWorded) {
+  const sample = (kind, sign, heat = 0) => {
+    const square = s(`g.square.${kind}`, tile(), sign && label("sign", [0, 0], sign));
+    square.style.setProperty("--risk", heat);
+    return square;
+  };
+  return legend([
+    isWorded ? ["visited", sample("visited")] : ["visited: Breeze, Stench, ✱ both", sample("visited", "B")],
+    ["safe", sample("safe", SIGNS.safe)],
+    ["unsafe, shaded by risk", sample("unsafe", isWorded && SIGNS.unsafe, 0.5)],
+    ["deadly", sample("deadly", SIGNS.deadly)],
+    ...(isWorded ? [["promising", label("sign.gold", [0, 0], GOLD.promising)]] : []),
+    ["golden", label("sign.gold", [0, 0], GOLD.golden)],
+  ]);
+}
+
+export class CaveMap {
+  #board;
+  #layout = "";
+  #height = 0;
+  #width = 0;
+  #squares = [];
+  #outlines = s("g.marks");
+
+  constructor({ onPick, onKey }) {
+    const square = ([column, row]) => [column + 1, this.#height - row];
+    this.#board = new Board({
+      kind: "cave",
+      name: "Cave. Arrows move, Enter tells, W asks why, Delete forgets, and B, S and G choose percepts.",
+      describe: (cell) => this.#describe(square(cell)),
+      onPick: (cell) => onPick(square(cell)),
+      onKey: (key, cell) => onKey(key, square(cell)),
+    });
+    this.element = this.#board.element;
+  }
+
+  /** `verdicts` and `risks` are replies, and are absent until they come. */
+  show({ width, height, percepts }, { verdicts, risks, isZoomed, isWorded }) {
+    this.#lay(width, height, isZoomed, isWorded);
+    const told = new Map(percepts.map(([x, y, sensed]) => [(y - 1) * width + x - 1, sensed]));
+    this.#squares.forEach((square, index) => {
+      const chance = risks?.risk[index];
+      const facts = {
+        sensed: told.get(index)?.split(" ").filter(Boolean),
+        danger: verdicts?.danger[index],
+        gold: verdicts?.gold[index],
+        risk: chance === undefined ? chance : (risks.samples ? "~" : "") + percent(chance),
+      };
+      // Few squares change at a click, and only those are drawn again.
+      const look = JSON.stringify(facts);
+      if (look === square.look) return;
+      Object.assign(square, { look, facts });
+      square.element.setAttribute("class", `square ${facts.sensed ? "visited" : (facts.danger ?? "")}`);
+      square.element.style.setProperty("--risk", (chance ?? 0).toFixed(2));
+      fill(square.element, square.element.firstChild, marks(facts, isWorded));
+    });
+  }
+
+  outline({ chosen, grounds = [], clash = [] }) {
+    const frame = (kind, [x, y]) => {
+      const [left, top] = [(x - 1) * CELL, (this.#height - y) * CELL];
+      return s(
+        `g.outline.${kind}`,
+        { "data-square": `${x},${y}` },
+        s("rect", { x: left + 3, y: top + 3, width: CELL - 6, height: CELL - 6, rx: 4 }),
+        kind === "clash" && [
+          s("circle", { cx: left + 17, cy: top + 17, r: 10 }),
+          label("", [left + 17, top + 17], "!"),
+        ],
+      );
+    };
+    fill(
+      this.#outlines,
+      grounds.filter((square) => String(square) !== String(chosen)).map((square) => frame("ground", square)),
+      chosen && frame("chosen", chosen),
+      clash.map((square) => frame("clash", square)),
+    );
+  }
+
+  #lay(width, height, isZoomed, isWorded) {
+    const layout = String([width, height, isZoomed]);
+    if (layout === this.#layout) return;
+    [this.#layout, this.#width, this.#height] = [layout, width, height];
+    this.#squares = range(width * height).map((index) => {
+      const [x, y] = [(index % width) + 1, Math.floor(index / width) + 1];
+      const transform = `translate(${(x - 0.5) * CELL} ${(height - y + 0.5) * CELL})`;
+      return { element: s("g.square", { transform, "data-square": `${x},${y}` }, tile()) };
+    });
+    const size = isZoomed ? 20 : Math.max(width, height) * 2.2 + 3;
+    const numbered = (count) =>
+      range(count + 1).filter((at) => at > 0 && (isWorded || at === 1 || at % 5 === 0));
+    const axes = s(
+      "g.axes",
+      { "font-size": size },
+      numbered(width).map((x) => label("axis", [(x - 0.5) * CELL, height * CELL + size], x)),
+      numbered(height).map((y) => label("axis", [-size, (height - y + 0.5) * CELL], y)),
+    );
+    this.#board.lay(width, height, size * 1.7, this.#squares.map((each) => each.element), axes, this.#outlines);
+    this.#board.svg.style.width = isZoomed ? `${width * ZOOMED_PIXELS}px` : "";
+    this.element.classList.toggle("zoomed", isZoomed);
+    this.element.scrollTop = this.element.scrollHeight;
+  }
+
+  #describe([x, y]) {
+    const { sensed, danger, gold, risk } = this.#squares[(y - 1) * this.#width + x - 1].facts;
+    const words = sensed ? ["visited", ...sensed] : [danger, risk && `risk ${risk}`];
+    return [`(${x},${y})`, ...words, gold].filter(Boolean).join(", ");
+  }
+}

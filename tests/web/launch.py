@@ -1,0 +1,49 @@
+"""Starting the real command and a browser, for tests, the benchmark and the README's picture."""
+
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from playwright.sync_api import sync_playwright
+
+# Without these Chromium calls its maker's hosts as it starts.
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+class Workbench(NamedTuple):
+    address: str
+    process: subprocess.Popen
+
+    @property
+    def port(self):
+        return int(self.address.rpartition(":")[2])
+
+
+@contextmanager
+def serving(*arguments, **options):
+    command = [sys.executable, "-m", "thusly", "serve", "--no-browser", "--port", "0"]
+    with subprocess.Popen(
+        [*command, *map(str, arguments)], stderr=subprocess.PIPE, text=True, **options
+    ) as process:
+        try:
+            announcement = process.stderr.readline()
+            address = re.search(r"http://127\.0\.0\.1:\d+", announcement)
+            assert address, announcement + process.stderr.read()
+            yield Workbench(address[0], process)
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def browsing(executable):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=OFFLINE)
