@@ -44,7 +44,7 @@ def random_program(random):
     return lines, edges
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(40), 458, 473])
 def test_a_proof_is_of_the_first_answer_and_a_failure_blames_what_fails(seed):
     lines, edges = random_program(Random(seed))
     kb = prolog("\n".join(lines))

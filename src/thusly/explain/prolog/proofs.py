@@ -205,7 +205,9 @@ class ClauseProver:
         if self._moment is not self.prover.search.moment:
             self._moment, self._tabled, self._justified = self.prover.search.moment, {}, {}
         if step.goal not in self._tabled:
-            draft = self._tabled[step.goal] = Draft(True, "clause", step.goal)
+            # It stays so if it cannot be run again: a cut may have relied on an unbound argument.
+            draft = Draft(True, "unfollowed", step.goal, note="not followed further")
+            self._tabled[step.goal] = draft
             if step.memento is not None:
                 self.prover.work.append(partial(self._open, draft))
         return self._tabled[step.goal]
