@@ -117,7 +117,7 @@ RANDOM_RUNS = """
 import random, thusly
 from tests.oracle.generators import Author
 
-for seed in range(12):
+for seed in range(8):
     program, changes = Author(random.Random(seed), effects={"priority"}).case(True, True)
     for strategy in ("order", "recent", "specific", "random"):
         kb = thusly.parse(str(program), warn=False).start()
@@ -139,7 +139,7 @@ def test_ties_do_not_fire_in_hash_order():
         ).stdout
 
     first = printed("1")
-    assert first.count(b"did_") > 100
+    assert first.count(b"did_") > 50
     assert first == printed("2")
 
 

@@ -186,7 +186,7 @@ def test_forall_sees_the_facts_from_before_the_firing_and_a_wildcard_removes_all
     ("postcondition", "words"),
     [
         ("order(2, X)", "field `total` of `order` must be int"),
-        ("order(1, 6)", "same key"),
+        ("order(1, 6)", r"same key \(`id`\)"),
         ("order(2, 6) and order(2, 7)", "same key"),
         ("set order(id: 9, total: 1)", r"no told `order\(id: 9\)`"),
         ("set order(id: 1, total: X)", "field `total`"),

@@ -8,11 +8,13 @@ from types import CoroutineType
 from typing import Any
 
 from thusly.compiler.effects import Fact
+from thusly.core.cells import Row
 from thusly.core.errors import Error
 from thusly.core.terms import Key
-from thusly.core.values import from_cell
+from thusly.core.values import fact_term, from_cell
 from thusly.forward.productions import Instance, Rule
-from thusly.store import KeyClash, Store
+from thusly.store import Store
+from thusly.syntax.records import Record
 
 
 def refuse_clashes(rule: Rule, store: Store, removals: list[Fact], additions: list[Fact]) -> None:
@@ -26,7 +28,16 @@ def refuse_clashes(rule: Rule, store: Store, removals: list[Fact], additions: li
             present = store.relations[key].lookup(record.key_columns, cells)
             for other in (coming.setdefault((key, cells), row), *present):
                 if other != row and (other not in present or (key, other) not in leaving):
-                    raise KeyClash(key, row, other)
+                    raise _clash(record, row, other)
+
+
+def _clash(record: Record, row: Row, other: Row) -> Error:
+    fields = ", ".join(f"`{record.fields[column]}`" for column in record.key_columns)
+    new, old = fact_term(record.name, row), fact_term(record.name, other)
+    return Error(
+        f"`{new}` has the same key ({fields}) as `{old}`",
+        hint="A key has one row. Remove the old row in the same rule, or change it with `set`.",
+    )
 
 
 def call_handler(rule: Rule, handler: Callable[..., object], match: Instance) -> None:
