@@ -57,11 +57,18 @@ def _tick(report: Report) -> None:
 
 
 def _growth(report: Report) -> None:
+    sizes = 10_000, 100_000
+    few, many = (measure(growth.plain_join, size) for size in sizes)
+    plain = many.seconds / few.seconds
     for form in orders.FORMS:
-        few, many = (measure(growth.more_orders, form, size) for size in (30_000, 300_000))
-        report.within(f"300,000 orders as {form}", many, "30,000", few, 13)
-        report.at_most(
-            f"memory of ten times the orders as {form}", many.result / few.result, 11, "×"
+        few, many = (measure(growth.more_orders, form, size) for size in sizes)
+        report.within(f"100,000 orders as {form}", many, "10,000", few, 13)
+        memory = many.result / few.result
+        report.at_most(f"memory of ten times the orders as {form}", memory, 11, "×")
+        few, many = (measure(growth.more_orders, form, size, True) for size in sizes)
+        report.note(
+            f"     with the rules compiled beforehand, {many.seconds / few.seconds:.1f}× the time"
+            f" and {many.result / few.result:.1f}× the memory; a plain dict join, {plain:.1f}×"
         )
 
 

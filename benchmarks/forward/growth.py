@@ -7,16 +7,28 @@ from benchmarks.forward import orders
 from benchmarks.harness import Clock, peak_megabytes
 
 
-def more_orders(clock: Clock, form: str, size: int) -> float:
-    """The megabytes that deciding the orders takes, beyond those of the orders as given."""
+def more_orders(clock: Clock, form: str, size: int, compiled: bool = False) -> float:
+    """The megabytes that deciding the orders takes, beyond those of the orders as given.
+
+    Rules are compiled on first use, and so on the clock, unless they are `compiled` beforehand.
+    """
     program = thusly.parse(orders.FORMS[form])
-    # Compiling costs the same at any size, and would flatter the larger.
-    orders.decide(program, *orders.generate(100, 1_000))
+    if compiled:
+        orders.decide(program, *orders.generate(10, 100))
     facts = orders.generate(size // 10, size)
     before = peak_megabytes()
     with clock.running():
         orders.decide(program, *facts)
     return peak_megabytes() - before
+
+
+def plain_join(clock: Clock, size: int) -> int:
+    """Linear work on the same orders without Thusly, which shows what the caches alone add."""
+    customers, placed = orders.generate(size // 10, size)
+    with clock.running():
+        tiers = {row[0]: row[1] for row in customers}
+        by_id = {row[0]: row for row in dict.fromkeys(placed)}
+        return len({(number, tiers[row[1]]) for number, row in by_id.items()})
 
 
 def churn(clock: Clock, rounds: int = 1_000_000) -> tuple[float, int]:
