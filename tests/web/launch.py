@@ -6,7 +6,8 @@ import sys
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from playwright.sync_api import sync_playwright
+import httpx
+import psutil
 
 # Without these Chromium calls its maker's hosts as it starts.
 OFFLINE = [
@@ -27,6 +28,14 @@ class Workbench(NamedTuple):
     def port(self):
         return int(self.address.rpartition(":")[2])
 
+    def client(self):
+        # A proxy named in the environment must not come between.
+        return httpx.Client(base_url=self.address, trust_env=False, timeout=60)
+
+    def processes(self):
+        server = psutil.Process(self.process.pid)
+        return [server, *server.children(recursive=True)]
+
 
 @contextmanager
 def serving(*arguments, **options):
@@ -45,5 +54,7 @@ def serving(*arguments, **options):
 
 @contextmanager
 def browsing(executable):
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable, args=OFFLINE)

@@ -11,13 +11,16 @@ from thusly.core.source import printable
 
 Document: TypeAlias = dict[str, Any]
 
+MORE_TIME = "If the work is not endless, start `thusly serve` with a larger --timeout."
+
 _LONGEST_TEXT = 2_000
 _MOST_PROBLEMS = 50
 # Hints that name an option of the API or of another command, and what mends the same thing here.
 _HINTS = {
     "allow_files": "Rules in the workbench cannot use files. The other `thusly` commands allow it.",
     "--show-rules": "Revert, in the editor, puts back the rules that this world came with.",
-    "--timeout": "If the work is not endless, start `thusly serve` with a larger --timeout.",
+    "--samples": "For estimates, choose a number of samples under Options.",
+    "--timeout": MORE_TIME,
     "--size makes": "Set the cave's width and height, then load the file again.",
     "(--goal)": "Type a goal, or state it in the rules: `:- goal(at(harbour)).`",
 }

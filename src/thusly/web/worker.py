@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from thusly.core.errors import Error, LimitError
-from thusly.web.replies import Reply, failure, refusal
+from thusly.web.replies import MORE_TIME, Reply, failure, refusal
 
 
 class Allowance(NamedTuple):
@@ -21,8 +21,7 @@ class Allowance(NamedTuple):
     megabytes: int
 
     def out_of_time(self) -> LimitError:
-        hint = "If the work is not endless, start `thusly serve` with a larger --timeout."
-        return LimitError(f"stopped at the timeout of {self.seconds:g} s", hint=hint)
+        return LimitError(f"stopped at the timeout of {self.seconds:g} s", hint=MORE_TIME)
 
     def out_of_memory(self) -> LimitError:
         hint = "If the work is not endless, start `thusly serve` with a larger --memory."

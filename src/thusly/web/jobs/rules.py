@@ -62,12 +62,10 @@ def run(request: Request) -> Document:
     twin = kb.fork()
     done = _run(request, kb)
     cycles: Sequence[Cycle] = ()
-    if done.status != "limit" and 0 < done.firings <= MOST_ROWS:
+    if 0 < done.firings <= MOST_ROWS:
         # A trace holds all of working memory at each cycle, so only a short run gets one.
         with Transcript().attached(request.text("input", "")):
             cycles = _run(request, twin, trace=True).cycles
-    if done.status == "limit":
-        return failure(LimitError(f"{done.message}, after {counted(done.firings, 'firing')}"))
     return {
         "headline": f"{done.status.capitalize()} after {counted(done.firings, 'firing')}",
         "actions": _listing(done.actions),
@@ -110,14 +108,17 @@ def _start(request: Request) -> KnowledgeBase:
 
 def _ready(request: Request) -> KnowledgeBase:
     kb = _start(request)
-    if request.flag("after_run") and (done := _run(request, kb)).status == "limit":
-        raise LimitError(str(done.message))
+    if request.flag("after_run"):
+        _run(request, kb)
     return kb
 
 
 def _run(request: Request, kb: KnowledgeBase, *, trace: bool = False) -> Run:
     strategy = request.text("resolution", "") or None
-    return kb.run(strategy=strategy, seed=_seed(request), trace=trace, timeout=request.seconds)
+    done = kb.run(strategy=strategy, seed=_seed(request), trace=trace, timeout=request.seconds)
+    if done.status == "limit":
+        raise LimitError(f"gave up after {counted(done.firings, 'firing')}: {done.message}")
+    return done
 
 
 def _seed(request: Request) -> int:

@@ -4,6 +4,7 @@ import { arrow, Board, CELL, centre, label } from "../shared/board.js";
 import { fill, range, s } from "../shared/dom.js";
 
 const LARGEST_NUMBERED = 12;
+const PIECE_ROOM = 20;
 const KNIGHT =
   "M-19 27h40v-6h-3c2-22-1-39-19-44l-3-7-4 8-5 5-12 19 2 6 6 1 5-5 9-3c0 8-12 11-13 20h-3z";
 
@@ -49,8 +50,9 @@ export class Chessboard {
     const head = Math.min(22, 4 + this.#size * 2);
     const moves = points.slice(1).map((point, index) => {
       const ends = isForward ? [points[index], point] : [point, points[index]];
-      const kind = index === points.length - 2 ? "move.latest" : "move";
-      return arrow(kind, ...ends, { gap: 8, head });
+      const isLatest = index === points.length - 2;
+      const short = isLatest && isForward ? PIECE_ROOM : 0;
+      return arrow(isLatest ? "move.latest" : "move", ...ends, { gap: 8, short, head });
     });
     const dots = points.map(([cx, cy]) => s("circle.landed", { cx, cy, r: head / 3 }));
     const piece = (at) =>

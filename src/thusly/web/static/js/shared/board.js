@@ -7,9 +7,9 @@ export const centre = ([column, row]) => [(column + 0.5) * CELL, (row + 0.5) * C
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/** A line with a head, which stops `gap` short of both ends. */
-export function arrow(kind, [x1, y1], [x2, y2], { gap, head }) {
-  const end = Math.hypot(x2 - x1, y2 - y1) - gap;
+/** A line with a head, which stops `gap` short of both ends, and `short` more at its head. */
+export function arrow(kind, [x1, y1], [x2, y2], { gap, head, short = 0 }) {
+  const end = Math.hypot(x2 - x1, y2 - y1) - gap - short;
   const angle = (Math.atan2(y2 - y1, x2 - x1) * 180) / Math.PI;
   return s(
     `g.arrow.${kind}`,

@@ -5,16 +5,15 @@ import { remembered } from "./storage.js";
 export class Programs {
   #offered;
   #added;
-  #keepAdded;
   #edits = new Map();
 
   constructor(offered) {
     this.#offered = offered;
-    [this.#added, this.#keepAdded] = remembered("added", { programs: [] });
+    this.#changeAdded();
   }
 
   get all() {
-    return [...this.#offered, ...this.#added.programs];
+    return [...this.#offered, ...this.#added];
   }
 
   find(id) {
@@ -39,27 +38,34 @@ export class Programs {
 
   /** A file from the user's disk, under a title of its own. */
   add(name, text) {
-    const same = this.#added.programs.filter((program) => program.files[0].name === name).length;
+    const same = this.#added.filter((program) => program.files[0].name === name).length;
     const title = same ? `${name} (${same + 1})` : name;
     const files = [{ name, text }];
     const program = { id: `added:${Date.now()}`, group: "Yours", title, files, verb: "ask", goal: "" };
-    this.#keepAdded({ programs: [...this.#added.programs, program] });
+    this.#changeAdded((added) => [...added, program]);
     return program;
   }
 
   isAdded(program) {
-    return this.#added.programs.includes(program);
+    return this.#added.some(({ id }) => id === program.id);
   }
 
   remove(program) {
     this.#editsOf(program)[1]({ texts: [] });
-    this.#keepAdded({ programs: this.#added.programs.filter((other) => other !== program) });
+    this.#changeAdded((added) => added.filter(({ id }) => id !== program.id));
   }
 
   /** The one file of a world's rules. */
   world(name) {
     const program = this.find(`world:${name}`);
     return { ...this.files(program)[0], isEdited: this.isEdited(program) };
+  }
+
+  // The list is read afresh, as another tab may have added to it.
+  #changeAdded(changed) {
+    const [kept, keep] = remembered("added", { programs: [] });
+    if (changed) keep({ programs: changed(kept.programs) });
+    this.#added = kept.programs;
   }
 
   // Each program is kept apart, so that two tabs that edit different ones lose nothing.

@@ -14,12 +14,10 @@ function stored(key) {
 export function remembered(name, defaults) {
   const key = `thusly.${name}`;
   const state = { ...defaults };
-  const read = () => {
-    const kept = stored(key);
-    for (const field of Object.keys(defaults)) {
-      if (kindOf(kept[field]) === kindOf(defaults[field])) state[field] = kept[field];
-    }
-  };
+  const kept = stored(key);
+  for (const field of Object.keys(defaults)) {
+    if (kindOf(kept[field]) === kindOf(defaults[field])) state[field] = kept[field];
+  }
   const change = (fields) => {
     Object.assign(state, fields);
     try {
@@ -28,6 +26,5 @@ export function remembered(name, defaults) {
       dispatchEvent(new Event("unsaved"));
     }
   };
-  read();
   return [state, change];
 }

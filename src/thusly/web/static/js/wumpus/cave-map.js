@@ -4,7 +4,7 @@ import { Board, CELL, label, legend } from "../shared/board.js";
 import { fill, range, s } from "../shared/dom.js";
 import { percent } from "../shared/wording.js";
 
-const SIGNS = { safe: "✓", unsafe: "?", deadly: "✕", "": "–" };
+const SIGNS = { safe: "✓", unsafe: "", deadly: "✕", "": "–" };
 const GOLD = { golden: "◆", promising: "◇" };
 export const LARGEST_WORDED = 10;
 const ZOOMED_PIXELS = 72;
@@ -27,7 +27,7 @@ function marks({ sensed, danger, gold, risk }, isWorded) {
     return [words.map((word, index) => label("percept", [0, top + index * 20], word)), heap];
   }
   return [
-    danger !== undefined && label("verdict", [0, -8], `${SIGNS[danger]} ${danger}`),
+    danger !== undefined && label("verdict", [0, -8], `${SIGNS[danger]} ${danger}`.trim()),
     risk !== undefined && label("risk", [0, 17], risk),
     heap,
   ];
@@ -42,7 +42,7 @@ export function caveLegend(isWorded) {
   return legend([
     isWorded ? ["visited", sample("visited")] : ["visited: Breeze, Stench, ✱ both", sample("visited", "B")],
     ["safe", sample("safe", SIGNS.safe)],
-    ["unsafe, shaded by risk", sample("unsafe", isWorded && SIGNS.unsafe, 0.5)],
+    ["unsafe, shaded by risk", sample("unsafe", SIGNS.unsafe, 0.5)],
     ["deadly", sample("deadly", SIGNS.deadly)],
     ...(isWorded ? [["promising", label("sign.gold", [0, 0], GOLD.promising)]] : []),
     ["golden", label("sign.gold", [0, 0], GOLD.golden)],

@@ -53,11 +53,12 @@ export function wumpusPage({ server, catalogue, programs }) {
   const surveys = { verdicts: server.channel(), risks: server.channel() };
   let seen = {};
   let answer = {};
+  let checking;
   let queue = Promise.resolve();
 
   const isLarge = () => Math.max(state.cave.width, state.cave.height) > LARGEST_WORDED;
   // Changes are checked one after another, so quick clicks each build on the last that was accepted.
-  const inTurn = (task) => (queue = queue.then(task));
+  const inTurn = (task) => (queue = queue.then(task).catch(reportError));
 
   function draw(cave = state.cave) {
     const isZoomed = isLarge() && state.zoomed;
@@ -65,8 +66,9 @@ export function wumpusPage({ server, catalogue, programs }) {
     const chosen = answer.verdicts && answer.square;
     map.show(cave, { ...seen, isZoomed, isWorded });
     map.outline({ chosen, grounds: answer.grounds, clash: answer.clash });
+    const risks = map.element.dataset.pending?.includes("risks") ? null : seen.risks;
     if (answer.clash) fill(report, refusal(answer));
-    else fill(report, chosen ? squareReport(chosen, cave.width, answer, seen.risks) : invitation());
+    else fill(report, chosen ? squareReport(chosen, cave.width, answer, risks) : invitation());
     fill(key, caveLegend(isWorded));
     fill(tally, `${counted(cave.percepts.length, "square")} visited`);
     undoButton.disabled = state.history.length === 0;
@@ -108,7 +110,8 @@ export function wumpusPage({ server, catalogue, programs }) {
   }
 
   async function explain(cave, square) {
-    const reply = await server.send("wumpus/square", { ...cave, ...rules(), square });
+    checking = new AbortController();
+    const reply = await server.send("wumpus/square", { ...cave, ...rules(), square }, checking);
     answer = { ...reply, square };
     complain(reply.clash ? [] : reply.problems);
     if (!reply.problems) keep({ chosen: square ?? [] });
@@ -188,9 +191,11 @@ export function wumpusPage({ server, catalogue, programs }) {
     fill(links, editLink(agent), editLink(physics));
     showSettings();
     draw();
+    // An endless agent may have been mended in the editor since it was asked.
+    checking?.abort();
     inTurn(async () => {
-      await explain(state.cave, state.chosen.length ? state.chosen : undefined);
-      survey();
+      if (await explain(state.cave, state.chosen.length ? state.chosen : undefined)) survey();
+      else seen = {};
       draw();
     });
   }
