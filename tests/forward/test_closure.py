@@ -7,6 +7,7 @@ import subprocess
 import sys
 from datetime import date
 from decimal import Decimal
+from itertools import combinations
 
 import pytest
 
@@ -157,6 +158,15 @@ def test_paths_follow_the_edges_of_a_changing_graph(step):
         assert rows(kb, "path") == sorted(expected)
         assert rows(kb, "into_zero") == sorted((x,) for x, y in expected if y == 0)
         assert rows(kb, "size") == [(len(expected),)]
+
+
+@pytest.mark.parametrize("step", ["path(X, Y) and edge(Y, Z)", "edge(X, Y) and path(Y, Z)"])
+def test_paths_along_a_long_chain_are_derived_and_cut(step):
+    kb = start(f":- dynamic edge/2. path(X, Y) if edge(X, Y). path(X, Z) if {step}.")
+    kb.add_all("edge", [(n, n + 1) for n in range(149)])
+    assert rows(kb, "path") == list(combinations(range(150), 2))
+    kb.remove("edge", 147, 148)
+    assert rows(kb, "path") == [*combinations(range(148), 2), (148, 149)]
 
 
 def test_a_long_recursion_is_derived_and_withdrawn():

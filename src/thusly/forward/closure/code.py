@@ -117,6 +117,18 @@ class StratumCode:
         )
 
     @cached_property
+    def kept_column(self) -> int | None:
+        """In a recursion over pairs, a column that every step passes on as it is."""
+        for column in (0, 1):
+            heads = [(each.derivation.definition.args, each.seed.args) for each in self.loops]
+            if all(
+                type(head[column]) is Variable and head[column] == seed[column]
+                for head, seed in heads
+            ):
+                return column
+        return None
+
+    @cached_property
     def pair_rounds(self) -> dict[Key, list[tuple[Derivation, Callable[..., None]]]]:
         rounds: dict[Key, list[tuple[Derivation, Callable[..., None]]]] = {k: [] for k in self.keys}
         for each in self.loops:
