@@ -136,3 +136,18 @@ def test_ctrl_c_at_any_point_leaves_prolog_and_the_store_in_step():
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
+
+
+def test_a_slow_built_in_looks_at_the_clock_each_time_it_is_called(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("thusly.core.budget.monotonic", lambda: now[0])
+
+    def take_a_second():
+        now[0] += 1
+        return True
+
+    text = "loop :- take_a_second, msort([b, a], _), loop."
+    kb = thusly.parse(text, functions={"take_a_second": take_a_second}).start()
+    with pytest.raises(thusly.LimitError, match="timeout"):
+        kb.holds("loop", timeout=3)
+    assert now[0] == 4

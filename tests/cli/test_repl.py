@@ -129,3 +129,9 @@ def test_completion_offers_the_programs_names_first(family):
     top.load()
     offered = repl_terminal._Names(top).get_completions(Document("true, par"), CompleteEvent())
     assert [completion.text for completion in offered] == ["parent", "partition"]
+
+
+def test_clauses_can_be_typed_after_consulting_user(thusly_cli):
+    typed = "[user].\np(1).\nq(X) :-\n  p(X).\nend_of_file.\n[user].\nr.\nend_of_file.\nq(X), r.\n"
+    result = thusly_cli("repl", input=typed)
+    assert (result.status, result.out) == (0, "true.\ntrue.\nX = 1.\n")

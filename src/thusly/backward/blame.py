@@ -18,6 +18,8 @@ from thusly.backward.unification import bindings_to_unify
 from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.source import Span
 from thusly.core.terms import CyclicTermError, Key, Term, Var, deref, indicator, key_of
+from thusly.core.writer import dynamic_declaration
+from thusly.syntax.lacking import lacking_hint
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
@@ -38,7 +40,9 @@ def locate(m: Machine, error: Error, frame: Frame) -> None:
     """Give the error the place of the goal that raised it, or of the nearest call in progress."""
     if isinstance(error, UnknownProcedure):
         span = _call_site(m, error.key, frame)
-        error.problems = (Problem.at(span, error.message, _mend(m, error.key)),)
+        error.problems = (
+            Problem.at(span, error.message, lacking_hint(error.key) or _mend(m, error.key)),
+        )
         return
     for site in chain(_running(m, error, frame), map(m.linker.site_of, _continuation(frame))):
         if site and site.clause and _is_users(site.clause):
@@ -109,7 +113,7 @@ def _mend(m: Machine, key: Key) -> str:
     alike = {name for name, arity in known if arity == key[1]}
     if hint := did_you_mean(key[0], alike):
         return f"{hint.removesuffix('`?')}/{key[1]}`?"
-    return f"If it may have no clauses, declare it: `:- dynamic {indicator(key)}.`"
+    return f"If it may have no clauses, declare it: `{dynamic_declaration(key)}`"
 
 
 def culprits(m: Machine, frames: Iterable[Frame]) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from thusly.backward import library
@@ -12,6 +13,7 @@ from thusly.backward.protocol import Table, in_library
 from thusly.core.cells import thaw
 from thusly.core.errors import Error, Problem
 from thusly.core.files import read_source
+from thusly.core.source import Source
 from thusly.core.terms import (
     CONS,
     NIL,
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
     from thusly.backward.machine import Machine
 
 table = Table()
+
+_TYPED = "user.pl"
 
 
 @table.rewriting(CONS)
@@ -60,17 +64,17 @@ def _load(m: Machine, file: Term, again: bool) -> Term:
         if type(deref(file[1])) is not str or not library.has_library(deref(file[1])):
             raise existence_error("source_sink", file, "That library is not provided.")
         return "true"
-    path = _path_of(m, file)
+    path = _TYPED if file == "user" else _path_of(m, file)
     loaded = m.globals.setdefault("consulted", {})
     sources = {os.path.abspath(source.name) for source in m.code.rules.sources}
     if not again and (os.path.abspath(path) in loaded or os.path.abspath(path) in sources):
         return "true"
     rules = read_program(
-        [read_source(path)],
+        [_typed_clauses(m) if file == "user" else read_source(path)],
         functions=m.functions,
         is_builtin=m.code.shadows,
         has_library=library.has_library,
-        open_file=read_source,
+        open_file=read_source if m.allow_files else None,
         operators=m.operators.copy(),
     )
     if rules.definitions or rules.productions or rules.records or rules.chances:
@@ -78,8 +82,16 @@ def _load(m: Machine, file: Term, again: bool) -> Term:
             f"{path} holds more than Prolog, so it cannot be consulted while a program runs",
             hint="Load it together with the program's other files.",
         )
-    loaded[os.path.abspath(path)] = _define(m, rules, loaded.get(os.path.abspath(path), ()))
+    earlier = () if file == "user" else loaded.get(os.path.abspath(path), ())
+    loaded[os.path.abspath(path)] = _define(m, rules, earlier)
     return conjunction([*map(directive_goal, rules.directives)])
+
+
+def _typed_clauses(m: Machine) -> Source:
+    """What is typed for `[user].`, up to `end_of_file.` or the end of the input."""
+    lines = iter(m.streams.user_input.take_line, "")
+    text = "".join(takewhile(lambda line: line.strip() != "end_of_file.", lines))
+    return Source(_TYPED, text)
 
 
 def directive_goal(directive: Directive) -> Term:
@@ -112,7 +124,7 @@ def _define(m: Machine, rules: Rules, earlier: tuple[Key, ...]) -> tuple[Key, ..
             database.abolish(old)
     m.operators = rules.operators
     database.tabled |= rules.tabled
-    clauses = {key: list(each) for key, each in rules.clauses.items()}
+    clauses = {key: list[Clause](each) for key, each in rules.clauses.items()}
     for key in keys:
         if key in rules.dynamic and key not in clauses:
             database.create(key)

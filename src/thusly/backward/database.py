@@ -11,7 +11,6 @@ from thusly.backward.indexing import ALIVE, ClauseList, Entry
 from thusly.backward.unification import identical
 from thusly.core.budget import collector_paused
 from thusly.core.cells import Row, Struct, freeze, thaw
-from thusly.core.source import Span
 from thusly.core.terms import Key, Term, Var, Variable, make_term, map_leaves
 from thusly.store import KeyClash, Store
 from thusly.syntax.model import Clause
@@ -124,7 +123,7 @@ class Predicate:
             if entry.body is not None:
                 _, head, body = _as_pattern((":-", head, entry.body))
             span = self.database.code.fact_spans(self.key).get(entry.row)
-            entry.clause = Clause(head, body, cast(Span, span))
+            entry.clause = Clause(head, body, span)
         return entry.clause
 
     def copy_to(self, database: Database) -> Predicate:

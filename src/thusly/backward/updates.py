@@ -33,6 +33,7 @@ from thusly.core.thrown import (
     standard_error,
     type_error,
 )
+from thusly.core.writer import dynamic_declaration
 
 if TYPE_CHECKING:
     from thusly.backward.machine import Machine
@@ -45,7 +46,7 @@ def _static(key: Key, is_builtin: bool) -> PrologError:
     return standard_error(
         ("permission_error", "modify", "static_procedure", ("/", *key)),
         f"`{name}` is {'built in' if is_builtin else 'static'}, so its clauses cannot change",
-        "Use another name." if is_builtin else f"Declare it first: `:- dynamic {name}.`",
+        "Use another name." if is_builtin else f"Declare it first: `{dynamic_declaration(key)}`",
     )
 
 

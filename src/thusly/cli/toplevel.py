@@ -13,7 +13,7 @@ from thusly.backward import Machine
 from thusly.cli import output
 from thusly.core.budget import Budget
 from thusly.core.errors import Error, LimitError
-from thusly.core.terms import CONS, Key, Variable
+from thusly.core.terms import CONS, NIL, Key, Variable
 from thusly.core.values import to_term
 from thusly.core.writer import write_term
 from thusly.results.answers import Answer
@@ -24,6 +24,7 @@ End each goal with a full stop. After an answer, press ; for another or Enter to
 
   make.        load the files again, and start afresh
   [file].      load another file
+  [user].      type clauses, and then end_of_file.
   listing.     show the clauses; listing(name) shows one predicate's
   trace.       show each call, exit, redo and fail, until notrace.
   why(Goal).   show why a goal holds, or why it does not
@@ -34,6 +35,7 @@ Tab completes a name, the arrow keys and Ctrl-R bring back old goals, and Ctrl-C
 
 COMMANDS: tuple[Key, ...] = (("make", 0), ("help", 0), ("why", 1), ("run", 0))
 _LOADING: tuple[Key, ...] = ((CONS, 2), ("consult", 1), ("ensure_loaded", 1))
+_TYPING = ((CONS, "user", NIL), ("consult", "user"))
 _CLAUSES: tuple[Key, ...] = ((":-", 2), ("-->", 2))
 _GOAL = "<goal>"
 _ANSWER_PRIORITY = 699
@@ -106,7 +108,7 @@ class TopLevel:
         found = ask_backward(engines, query, {}, self._fresh_budget())
         for count, answer in enumerate(islice(found, self._limit), 1):
             self.may_have_more = machine.left_choices and count != self._limit
-            if key in _LOADING:
+            if key in _LOADING and query.goal not in _TYPING:
                 self._loads[query.span.text] = query
             yield answer
 

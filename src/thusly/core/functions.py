@@ -29,7 +29,10 @@ _DAY = timedelta(days=1)
 
 def not_a_number(value: Any) -> PrologError:
     if type(value) is str:
-        return type_error("evaluable", ("/", value, 0), "Compare text with =, \\=, @< or @>.")
+        hint = "Compare text with =, \\=, @< or @>."
+        if len(value) == 1 and value.isalnum():
+            hint += f" The code of this character is 0'{value}."
+        return type_error("evaluable", ("/", value, 0), hint)
     return type_error("number", to_term(value))
 
 
@@ -303,6 +306,7 @@ FUNCTIONS: dict[Key, Callable[..., Number]] = {
     ("integer", 1): _rounding(_nearest),
     ("round", 1): _rounding(_nearest),
     ("ceiling", 1): _rounding(math.ceil),
+    ("ceil", 1): _rounding(math.ceil),
     ("floor", 1): _rounding(math.floor),
     ("float", 1): _on_floats(float),
     ("float_integer_part", 1): _whole_part,

@@ -12,7 +12,7 @@ from thusly.core import limits
 from thusly.core.cells import Struct, thaw
 from thusly.core.numerals import float_text, integer_text
 from thusly.core.operators import Operator, Operators
-from thusly.core.terms import CONS, NIL, Boxed, Term, Var, Variable, arguments, deref, fold
+from thusly.core.terms import CONS, NIL, Boxed, Key, Term, Var, Variable, arguments, deref, fold
 
 _SYMBOLS = frozenset("+-*/\\^<>=~:.?@#&$")
 _SOLO = frozenset({NIL, "{}", "!", ";"})
@@ -65,6 +65,11 @@ def quote_atom(name: str) -> str:
     if name and _SYMBOLS.issuperset(name) and name != "." and "/*" not in name:
         return name
     return f"'{''.join(map(_escaped, name))}'"
+
+
+def dynamic_declaration(key: Key) -> str:
+    """The directive that declares a predicate, fit to be pasted into a program."""
+    return f":- dynamic {write_term(('/', *key), quoted=True)}."
 
 
 def _escaped(char: str) -> str:

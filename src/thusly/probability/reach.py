@@ -20,7 +20,7 @@ class Rule(NamedTuple):
 
     head: Pattern
     body: Pattern
-    span: Span
+    span: Span | None
     choice: tuple[int, int] | None = None
     """The chance's number, and the head's place in it."""
 

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import cast
+from typing import Any, cast
 
 from thusly.backward.definitions import clauses_of
 from thusly.backward.protocol import in_library
@@ -108,7 +108,7 @@ class Rewriting:
         self.rules = replace(
             rules,
             facts=tuple(fact for fact in rules.facts if fact.key not in self._clauses),
-            clauses=self._clauses,
+            clauses=cast(Any, self._clauses),  # Told and added clauses have no place in a file.
             definitions={k: each for k, each in rules.definitions.items() if k not in chances},
             chances=(),
             directives=(),
@@ -254,7 +254,7 @@ def _driver() -> Clause:
     last, number, goal = Variable("Last"), Variable("Number"), Variable("Goal")
     each = in_library(("between", 0, last, number))
     body = conjunction([each, ("$task", number, goal), ("call", goal), "$found"])
-    return Clause((DRIVER, last), body, cast(Span, None))
+    return Clause((DRIVER, last), body, None)
 
 
 def plain_names(message: str) -> str:

@@ -12,7 +12,7 @@ from thusly.core.terms import Key, arguments, key_of, variables
 from thusly.syntax import binding
 from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not, Or
 from thusly.syntax.dependencies import depends_on
-from thusly.syntax.model import Clause, Definition, Fact, Rules
+from thusly.syntax.model import Definition, Fact, Rules, WrittenClause
 from thusly.syntax.queries import maker_for
 from thusly.syntax.rulemaker import RuleMaker
 from thusly.syntax.statements import WrittenDefinition
@@ -71,7 +71,9 @@ def as_definitions(rules: Rules, keys: Iterable[Key]) -> Rules:
         )
 
 
-def _definitions(maker: RuleMaker, clauses: Iterable[Clause]) -> list[Definition | Fact] | None:
+def _definitions(
+    maker: RuleMaker, clauses: Iterable[WrittenClause]
+) -> list[Definition | Fact] | None:
     made: list[Definition | Fact] = []
     for clause in clauses:
         if clause.body == "true" and not variables(clause.head):

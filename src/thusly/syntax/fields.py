@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -18,12 +19,14 @@ from thusly.core.terms import (
     map_leaves,
     variables,
 )
+from thusly.core.values import to_term
 from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS
 from thusly.syntax.goals import DATABASE, GOAL_ARGUMENTS
 from thusly.syntax.nodes import Node
 from thusly.syntax.records import Record
 from thusly.syntax.tokens import negated
 
+_COMPARISONS = {(name, 2) for name in (*NUMERIC_TESTS, *TERM_TESTS, "=")}
 _AS_PROLOG = {("and", 2): ",", ("or", 2): ";", ("not", 1): "\\+"}
 
 
@@ -103,8 +106,43 @@ def refuse_tests(fact: Expansion) -> Expansion:
     return fact
 
 
+def type_literals(body: Node, records: Mapping[str, Record]) -> None:
+    """Give a literal the type of the field whose variable it meets, as `true` in `V = true`."""
+    fields: dict[Variable, list[tuple[Record, int]]] = {}
+    tests: list[Node] = []
+    waiting = [body] if records else []
+    while waiting:
+        node = waiting.pop()
+        key = node.key
+        if key in GOAL_ARGUMENTS:
+            waiting += [node.args[at] for at in GOAL_ARGUMENTS[key]]
+        elif key in _COMPARISONS:
+            tests.append(node)
+        elif key and node.args and (record := records.get(key[0])):
+            for column, arg in enumerate(expand(node, records).args):
+                if type(arg) is Variable and record.types[column]:
+                    fields.setdefault(arg, []).append((record, column))
+    for test in tests if fields else ():
+        for side, other in (test.args, test.args[::-1]):
+            places = fields.get(side.term, []) if type(side.term) is Variable else []
+            if len({record.types[column] for record, column in places}) == 1 and not other.args:
+                record, column = max(places, key=lambda place: place[0].optional[place[1]])
+                if _takes_field_type(test.term[0], record.types[column]):
+                    # Elsewhere in the rule the variable may hold a value of another type.
+                    with suppress(Error):
+                        other.term = _typed(record, column, other)
+    if tests and fields:
+        body.rebuild()
+
+
+def _takes_field_type(operator: str, kind: str | None) -> bool:
+    """Numbers of any type compare as they are, but a date is written as text."""
+    return operator not in NUMERIC_TESTS or kind in ("date", "datetime")
+
+
 def prolog_goal(node: Node, records: Mapping[str, Record]) -> Pattern:
     """A goal in rule syntax as plain Prolog."""
+    type_literals(node, records)
 
     def goals(part: Node) -> list[Node] | None:
         key = part.key
@@ -193,8 +231,7 @@ def _test(test: Node, record: Record, args: tuple[Pattern, ...]) -> Pattern:
         if type(side.term) is str and side.term in record.fields:
             column, other = record.fields.index(side.term), test.args[1 - at]
             is_literal = not other.args and not _fields_in(other.term, record)
-            is_date = record.types[column] in ("date", "datetime")
-            if is_literal and (is_date or operator in TERM_TESTS):
+            if is_literal and _takes_field_type(operator, record.types[column]):
                 sides[1 - at] = _typed(record, column, other)
     by_field = dict(zip(record.fields, args, strict=True))
     return (operator, *(map_leaves(side, lambda leaf: by_field.get(leaf, leaf)) for side in sides))
@@ -202,6 +239,8 @@ def _test(test: Node, record: Record, args: tuple[Pattern, ...]) -> Pattern:
 
 def _typed(record: Record, column: int, value: Node) -> Pattern:
     term, kind = value.term, record.types[column]
+    if term == "none" and record.optional[column] and value.span.text == "none":
+        return to_term(None)
     if kind is None or type(term) is Variable:
         return term
     try:

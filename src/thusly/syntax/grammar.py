@@ -18,23 +18,8 @@ from thusly.core.terms import (
     split_list,
 )
 from thusly.core.thrown import instantiation_error, type_error
-from thusly.syntax.nodes import Node
 
 Fresh = Callable[[], Term]
-_CONNECTIVES = ("-->", ",", ";", "|", "->", "*->", "\\+")
-
-
-def quotes_as_codes(rule: Node) -> Term:
-    """The rule, with double quotes that stand as terminals read as codes and not as an atom."""
-
-    def parts(node: Node) -> tuple[Node, ...] | None:
-        return node.args if node.args and node.term[0] in _CONNECTIVES else None
-
-    def leaf(node: Node) -> Term:
-        is_text = type(node.term) is str and node.span.text.lstrip("( ").startswith('"')
-        return make_list([*map(ord, node.term)]) if is_text else node.term
-
-    return fold(rule, parts, leaf, lambda node, terms: (node.term[0], *terms))
 
 
 def translate_rule(rule: Term, fresh: Fresh) -> Term:

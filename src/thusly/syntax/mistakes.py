@@ -8,6 +8,8 @@ from thusly.syntax.tokens import END, NAME, PUNCTUATION, VARIABLE, Token
 
 _OTHER_LANGUAGES = {
     "<=": "Write `=<` for less than or equal.",
+    "=>": "Write `>=` for greater than or equal.",
+    "<-": "Write a rule as `head :- body.`",
     "!": "Write `\\=` (or `=\\=` for numbers) for not equal.",
     "<>": "Write `\\=` (or `=\\=` for numbers) for not equal.",
     "&&": "Join conditions with a comma.",
@@ -17,6 +19,12 @@ _OTHER_LANGUAGES = {
     ".": "A full stop needs a space or a line end after it.",
 }
 _RULE_WORDS = ("if", "then", "and", "or", "rule", "record")
+_NO_ARGUMENTS = (NAME, "(", ")")
+_CONDITIONAL = "In a clause, write `( Condition -> Then ; Else )`."
+_NOT_KEYWORDS = {
+    "else": "A rule has no `else`. Write a second rule, with `not` before the condition.",
+    "when": "Write `if` for `when`.",
+}
 
 
 def unexpected(
@@ -35,9 +43,12 @@ def unexpected(
     found = f"`{span.text:.40}`" if span.text else "the end of the text"
     if wanted_term:
         after = f" after `{Span(source, before.start, before.end).text:.40}`" if at else ""
-        return Error(f"expected a term{after}, but found {found}", span)
+        is_empty_call = at > 1 and (tokens[at - 2].kind, before.value, token.value) == _NO_ARGUMENTS
+        hint = "A name without arguments has no brackets." if is_empty_call else None
+        return Error(f"expected a term{after}, but found {found}", span, hint)
     if is_operator:
         hint = "Add brackets to say which comes first, or end the statement before it with `.`"
+        hint = _OTHER_LANGUAGES["=>"] if token.value == "=>" else hint
         return Error(f"the operator {found} cannot follow the one before it", span, hint)
     if opener and (token.kind == END or (token.kind == PUNCTUATION and token.value in ")]}|,")):
         line, column = source.position(opener.start)
@@ -47,12 +58,11 @@ def unexpected(
         return Error(f"{found} closes nothing", span, "Remove it, or add its opening bracket.")
     wanted = f"`,`, `{closer}`" if closer else "a full stop"
     message = f"expected {wanted} or an operator, but found {found}"
-    return Error(message, span, _mend(source, tokens[0], before, token, closer))
+    return Error(message, span, _mend(source, tokens, at, closer))
 
 
-def _mend(
-    source: Source, first: Token, before: Token, token: Token, closer: str | None
-) -> str | None:
+def _mend(source: Source, tokens: list[Token], at: int, closer: str | None) -> str:
+    first, before, token = tokens[0], tokens[max(0, at - 1)], tokens[at]
     names = [each.value for each in (first, before, token) if each.kind in (NAME, VARIABLE)]
     if token.kind == PUNCTUATION and token.value == "(":
         if before.kind == VARIABLE:
@@ -62,8 +72,10 @@ def _mend(
     for name in names[::-1]:
         if name in _OTHER_LANGUAGES and (name != "!" or token.value == "!"):
             return _OTHER_LANGUAGES[name]
-    if source.name.lower().endswith(".pl") and any(n.lower() in _RULE_WORDS for n in names):
-        return "A `.pl` file is plain Prolog. Definitions and productions go in a `.rules` file."
+    is_clause = any(each.kind == NAME and each.value == ":-" for each in tokens[1:at])
+    for name in names:
+        if hint := _about_keyword(name, is_clause, source.name.lower().endswith(".pl")):
+            return hint
     line = source.position(before.end)[0]
     if line < source.position(token.start)[0]:
         missing = "a comma" if closer else "a full stop or a comma"
@@ -71,3 +83,17 @@ def _mend(
     if token.kind == NAME and not token.value[0].isalnum():
         return "That is not an operator. Declare it with `:- op(…).`, or put a space inside it."
     return "Is a comma missing? Text with spaces goes in quotes."
+
+
+def _about_keyword(name: str, is_clause: bool, is_prolog: bool) -> str | None:
+    word = name.lower()
+    if is_clause and word in ("if", "then", "else"):
+        return _CONDITIONAL
+    if is_clause and word in ("and", "or"):
+        return "In a clause, write `,` for and, `;` for or and `\\+` for not."
+    if is_prolog:
+        hint = "A `.pl` file is plain Prolog. Definitions and productions go in a `.rules` file."
+        return hint if word in _RULE_WORDS else None
+    if word in _RULE_WORDS and name[0].isupper() and (name.istitle() or word in _RULE_WORDS[4:]):
+        return f"Write `{word}`. With a capital, `{name}` is a variable."
+    return _NOT_KEYWORDS.get(word)

@@ -26,12 +26,20 @@ class Fact(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Clause:
-    """A Prolog clause; a fact's body is `true`. `node` is the statement as it was written."""
+    """A Prolog clause; a fact's body is `true`. `node` is the statement as it was written.
+
+    A clause that was told or asserted has no `span`.
+    """
 
     head: Pattern
     body: Pattern
-    span: Span
+    span: Span | None
     node: Node | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class WrittenClause(Clause):
+    span: Span
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -94,7 +102,7 @@ class Rules:
     sources: tuple[Source, ...]
     facts: tuple[Fact, ...]
     """The ground facts of predicates that have no other clauses, as written, repeats included."""
-    clauses: Mapping[Key, tuple[Clause, ...]]
+    clauses: Mapping[Key, tuple[WrittenClause, ...]]
     """All clauses, in order, of each predicate that has a body or a variable in one."""
     definitions: Mapping[Key, tuple[Definition, ...]]
     productions: tuple[Production, ...]

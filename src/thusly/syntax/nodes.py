@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 
 from thusly.core.source import Source, Span
-from thusly.core.terms import CONS, NIL, Key, Pattern, key_of
+from thusly.core.terms import CONS, NIL, Key, Pattern, fold, key_of
 
 
 class Node:
@@ -38,6 +38,15 @@ class Node:
     def items(self) -> list[Node]:
         """The parts of a list or a comma sequence."""
         return [part for part in self._operands([(",", 2), (CONS, 2)]) if part.key != (NIL, 0)]
+
+    def rebuild(self) -> None:
+        """Make each term again from those of its parts, after some of these were changed."""
+
+        def compound(node: Node, args: list[Pattern]) -> Pattern:
+            node.term = (node.term[0], *args)
+            return node.term
+
+        fold(self, lambda node: node.args or None, lambda node: node.term, compound)
 
     def _operands(self, keys: Container[Key | None]) -> Iterator[Node]:
         stack = [self]

@@ -9,6 +9,7 @@ from thusly.core.errors import Error
 from thusly.core.operators import Operator, Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import CONS, NIL, Variable
+from thusly.core.writer import quote_atom
 from thusly.syntax.mistakes import unexpected
 from thusly.syntax.nodes import Node
 from thusly.syntax.tokens import (
@@ -149,7 +150,9 @@ class Parser:
                 ):
                     at += 1
                     node = Node(negated(following.value), (), source, start, following.end)
-                elif kind == NAME and (prefix := self._prefix(value, tokens, at)):
+                elif (kind == NAME or (kind == QUOTED and quote_atom(value) != value)) and (
+                    prefix := self._prefix(value, tokens, at)
+                ):
                     opens = (
                         _PREFIX,
                         token,

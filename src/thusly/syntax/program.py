@@ -16,11 +16,20 @@ from thusly.core.terms import Key, Pattern, Variable, indicator, key_of, make_te
 from thusly.syntax import binding, goals
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
 from thusly.syntax.fields import expand_whole, prolog_goal
-from thusly.syntax.grammar import quotes_as_codes, translate_rule
-from thusly.syntax.model import Chance, Clause, Definition, Directive, Fact, Production, Rules
+from thusly.syntax.grammar import translate_rule
+from thusly.syntax.model import (
+    Chance,
+    Definition,
+    Directive,
+    Fact,
+    Production,
+    Rules,
+    WrittenClause,
+)
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
 from thusly.syntax.queries import make_query
+from thusly.syntax.quotes import read_quotes_as_codes
 from thusly.syntax.reader import MOST_PROBLEMS, Reader, is_prolog
 from thusly.syntax.records import Record
 from thusly.syntax.rulemaker import RuleMaker, written_keys
@@ -28,6 +37,11 @@ from thusly.syntax.statements import WrittenDefinition, WrittenProduction
 from thusly.syntax.strata import stratify
 
 _CONTROL = {(",", 2), (";", 2), ("->", 2), ("*->", 2), ("\\+", 1), ("!", 0), (":-", 2), (":-", 1)}
+_MEANT = {
+    **dict.fromkeys((",", "and"), "End each fact with a full stop, and no goal but a rule's last."),
+    "->": "A rule puts its conclusion first: `head :- body.`",
+    "!": "Is the full stop before it meant to be a comma?",
+}
 
 
 def read_program(
@@ -54,7 +68,7 @@ class _Assembly:
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
         self.records: dict[str, Record] = {}
-        self.entries: list[Fact | Clause | Directive] = []
+        self.entries: list[Fact | WrittenClause | Directive] = []
         self.chances: list[Chance] = []
         self.with_clauses: set[Key] = set()
 
@@ -164,17 +178,19 @@ class _Assembly:
 
     def _take(self, node: Node) -> None:
         key = node.key
+        if key and key[0] in (":-", "?-", "-->"):
+            read_quotes_as_codes(node, in_arithmetic=is_prolog(node.source))
         if key in ((":-", 1), ("?-", 1)):
             self.entries.append(Directive(self._goal(node.args[0]), node.span))
             return
         if key == ("-->", 2):
             self._take_grammar_rule(node)
             return
-        if key == ("=>", 2):
+        if key == ("=>", 2) and "=>" not in self.reader.own_operators:
             raise Error("rules with `=>` are not provided", node.span, "Write `Head :- Body.`")
         is_rule = key == (":-", 2) or (key == ("<-", 2) and "<-" not in self.reader.operators)
         head, body = (node.args[0], self._goal(node.args[1])) if is_rule else (node, "true")
-        if head.key in (("::", 2), (";", 2)) and not self.reader.redefines_chance:
+        if head.key in (("::", 2), (";", 2)) and "::" not in self.reader.own_operators:
             self.chances.append(
                 Chance(tuple(map(self._choice, head.operands(";"))), body, node.span)
             )
@@ -183,25 +199,23 @@ class _Assembly:
             # ProbLog's negative head: the body rules the atom out.
             self.chances.append(Chance(((1, head.term),), body, node.span))
             return
-        if head.key == (":", 2) and head.args[0].key == ("user", 0):
+        if head.key == (":", 2) and head.args[0].key in self.reader.modules:
             head = head.args[1]
         key, args, _, _ = expand_whole(head, self.records)
         if key in _CONTROL or (key == ("and", 2) and not is_prolog(node.source)):
-            hint = "End each fact with a full stop." if key[0] in (",", "and") else None
-            raise Error(f"`{indicator(key)}` is built in and cannot be defined", head.span, hint)
+            message = f"`{indicator(key)}` is built in and cannot be defined"
+            raise Error(message, head.span, _MEANT.get(key[0]))
         if body == "true" and not variables(head.term):
             self.entries.append(Fact(key, tuple(map(freeze, args)), node.span))
         else:
             self.with_clauses.add(key)
-            self.entries.append(Clause(make_term(key[0], args), body, node.span, node))
+            self.entries.append(WrittenClause(make_term(key[0], args), body, node.span, node))
 
     def _take_grammar_rule(self, node: Node) -> None:
         numbers = count()
-        _, head, body = translate_rule(
-            quotes_as_codes(node), lambda: Variable(f"S#{next(numbers)}")
-        )
+        _, head, body = translate_rule(node.term, lambda: Variable(f"S#{next(numbers)}"))
         self.with_clauses.add(key_of(head))
-        self.entries.append(Clause(head, body, node.span, node))
+        self.entries.append(WrittenClause(head, body, node.span, node))
 
     def _choice(self, node: Node) -> tuple[Pattern, Pattern]:
         if node.key != ("::", 2):
@@ -212,9 +226,9 @@ class _Assembly:
 
     def _sort_entries(
         self,
-    ) -> tuple[tuple[Fact, ...], dict[Key, tuple[Clause, ...]], tuple[Directive, ...]]:
+    ) -> tuple[tuple[Fact, ...], dict[Key, tuple[WrittenClause, ...]], tuple[Directive, ...]]:
         facts: list[Fact] = []
-        clauses: dict[Key, list[Clause]] = {key: [] for key in sorted(self.with_clauses)}
+        clauses: dict[Key, list[WrittenClause]] = {key: [] for key in sorted(self.with_clauses)}
         directives: list[Directive] = []
         # Directives run after loading. A dynamic predicate that one of them uses must not show it
         # clauses from further down the file, so those are asserted in their turn.
@@ -228,7 +242,9 @@ class _Assembly:
                 if entry.key not in clauses and entry.key not in in_use:
                     facts.append(entry)
                     continue
-                entry = Clause(make_term(entry.key[0], [*map(thaw, entry.row)]), "true", entry.span)
+                entry = WrittenClause(
+                    make_term(entry.key[0], [*map(thaw, entry.row)]), "true", entry.span
+                )
             if key_of(entry.head) in in_use:
                 directives.append(
                     Directive(("assertz", (":-", entry.head, entry.body)), entry.span)

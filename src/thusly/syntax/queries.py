@@ -15,6 +15,7 @@ from thusly.syntax.fields import expand_whole, prolog_goal
 from thusly.syntax.model import Fact, Query, Rules
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
+from thusly.syntax.quotes import read_quotes_as_codes
 from thusly.syntax.records import Record
 from thusly.syntax.rulemaker import RuleMaker
 from thusly.syntax.statements import with_keywords
@@ -63,6 +64,7 @@ def read_facts(text: str, rules: Rules) -> list[Fact]:
 
 
 def make_query(node: Node, records: Mapping[str, Record], rule_syntax: bool) -> Query:
+    read_quotes_as_codes(node, in_arithmetic=not rule_syntax)
     goal = prolog_goal(node, records) if rule_syntax else node.term
     shown = tuple(each for each in variables(node.term) if not each.name.startswith("_"))
     unordered = rule_syntax and any(part.key == ("and", 2) for part in node.operands(",", "or"))

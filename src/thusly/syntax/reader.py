@@ -28,6 +28,13 @@ _FLAT_FACT = re.compile(rf"{LAYOUT}(({_NAME})\(({_ARGUMENT}(?:, ?{_ARGUMENT})*+)
 _ARGUMENT_PARTS = re.compile(r"([-\w]+)(?:\((.*?)\))?")
 _IGNORED = ("discontiguous", "multifile", "meta_predicate", "public", "module_transparent")
 _LOADERS = ("consult", "include", "ensure_loaded", "use_module")
+_NOT_PROVIDED = {
+    ("if", 1): ("conditional compilation", "Keep one branch, without `:- if` and `:- endif`."),
+    **dict.fromkeys(
+        (("begin_tests", 1), ("begin_tests", 2)),
+        ("the library `plunit`", "Put the tests in a file of their own."),
+    ),
+}
 
 
 def is_prolog(source: Source) -> bool:
@@ -55,7 +62,8 @@ class Reader:
         self.strategy: str | None = None
         self.goal: Node | None = None
         self.initializations: list[Node] = []
-        self.redefines_chance = False
+        self.own_operators: set[str] = set()
+        self.modules: set[Key | None] = {("user", 0)}
 
     def read(self, source: Source) -> None:
         self.sources.append(source)
@@ -114,6 +122,7 @@ class Reader:
         elif (name, arity) == ("op", 3):
             self._operator(goal)
         elif (name, arity) == ("module", 2):
+            self.modules.add(goal.args[0].key)
             for export in goal.args[1].items():
                 if export.key == ("op", 3):
                     self._operator(export)
@@ -126,6 +135,9 @@ class Reader:
             self.strategy = known_strategy(goal.args[0].span.text, goal.args[0].span)
         elif (name, arity) == ("goal", 1) and parser.rule_syntax:
             self.goal = goal.args[0]
+        elif (name, arity) in _NOT_PROVIDED and not parser.rule_syntax:
+            what, hint = _NOT_PROVIDED[name, arity]
+            raise Error(f"{what} is not provided", goal.span, hint)
         elif (name, arity) == ("unknown", 1):
             self.flags["unknown"] = goal.args[0].span.text
         elif (name, arity) == ("set_prolog_flag", 2):
@@ -146,7 +158,7 @@ class Reader:
             if type(name.term) is not str or name.term == ",":
                 raise Error(f"`{name.span.text:.40}` cannot be made an operator", name.span)
             self.operators.declare(priority.term, kind.term, name.term)
-            self.redefines_chance |= name.term == "::"
+            self.own_operators.add(name.term)
 
     def _load(self, target: Node, parser: Parser) -> None:
         name = "".join(

@@ -33,7 +33,7 @@ from thusly.syntax.conditions import (
     Unify,
     Update,
 )
-from thusly.syntax.fields import expand, expand_whole, prolog_goal, refuse_tests
+from thusly.syntax.fields import expand, expand_whole, prolog_goal, refuse_tests, type_literals
 from thusly.syntax.goals import GOAL_ARGUMENTS
 from thusly.syntax.model import Definition, Production
 from thusly.syntax.nodes import Node
@@ -101,6 +101,7 @@ class RuleMaker:
 
     def goal(self, body: Node, given: AbstractSet[Variable]) -> tuple[Condition, ...]:
         """A question's conditions. They share whatever every way of meeting them binds."""
+        type_literals(body, self.records)
         conditions = self._conjunction(body, 0)
         conditions = binding.scoped(conditions, binding.always_bound(conditions) | given)
         binding.require_bound(conditions, given)
@@ -110,6 +111,7 @@ class RuleMaker:
         self, body: Node, outer: AbstractSet[Variable], given: AbstractSet[Variable] = _UNSCOPED
     ) -> tuple[tuple[Condition, ...], set[Variable]]:
         """The conditions, and what they bind. `outer` occur around them, and `given` are bound."""
+        type_literals(body, self.records)
         conditions = binding.scoped(self._conjunction(body, 0), outer | given)
         return conditions, binding.require_bound(conditions, given)
 
@@ -165,6 +167,8 @@ class RuleMaker:
                 return [Between(terms[0], terms[1], terms[2], span)]
             case ("aggregate_all", 3):
                 return [self._aggregate(node, depth)]
+            case ("=>", 2):
+                raise Error("`=>` is not a test", span, "Write `>=` for greater than or equal.")
             case ("!", 0):
                 hint = (
                     "A rule's conditions have no order. A Prolog clause, `head :- body`, may cut."

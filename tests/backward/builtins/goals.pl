@@ -109,6 +109,12 @@ goal(( atom_codes(Text, Codes), phrase(Body, Codes, _) )) :- member(Text-Body, [
     'a,b'-string_without([0',], _), ab-remainder(_), 'Ab'-alpha_to_lower(_), fF-xinteger(_), '\n'-eol
 ]).
 goal(brackets).
+goal(Goal) :- member(Goal, [
+    abs(-3, _), checklist(atom, [a, 1]), concat(_, _, ab), merge([1, 3], [1, 2], _),
+    merge_set([1, 3], [1, 2], _), sublist(atom, [a, 1, b], _), subsumes_chk(f(_), f(a)),
+    _ is ceil(1.5), debug(topic, 'not shown', []), style_check(-singleton),
+    ( debug(topic), debugging(topic), nodebug(topic), \+ debugging(topic) )
+]).
 goal(( nl, format(Template, Arguments) )) :- member(Template-Arguments, [
     '~w and ~q'-['A', 'A'], '~a~n'-[x], '~w'-hello, '~w ~w'-[a], '~w'-[a, b], '~s'-[[104, 105]], '~~'-[],
     '~d ~2d ~D ~2D ~1d'-[1, 1234, 1234567, 1234567, -5], '~2f ~0f ~4f ~e ~g'-[3.14159, 2.5, 2, 1.5, 0.25],

@@ -114,13 +114,15 @@ class _Layout:
         return [self.flat(goal, 999)]
 
 
+def _is_written(variable: Term) -> bool:
+    return type(variable) is Variable and variable.name[0].isupper() and not variable.anonymous
+
+
 def clause_text(clause: Term, operators: Operators) -> str:
     """A clause as `listing` shows it. Variables keep the names they had in the source."""
     clause = resolve(clause)
     names = letter_names(clause)
-    if all(
-        type(each) is Variable and each.name[0].isupper() for each in names if names[each] != "_"
-    ):
+    if all(_is_written(each) for each in names if names[each] != "_"):
         names = {each: name if name == "_" else each.name for each, name in names.items()}
     return _Layout(operators, names).clause(clause)
 

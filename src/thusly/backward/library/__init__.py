@@ -15,7 +15,7 @@ _EXPORT = re.compile(r"([\w>]+)'?/(\d+)")
 
 
 _AMONG_THE_BUILT_INS = (
-    "aggregate apply_macros backcomp dif edinburgh error gensym listing occurs "
+    "aggregate apply_macros dif edinburgh error gensym listing occurs "
     "solution_sequences sort statistics strings tabling writef"
 )
 

@@ -8,7 +8,11 @@ from thusly.core.errors import Problem
 from thusly.core.terms import Key
 from thusly.syntax.lint.futile import futile_rules
 from thusly.syntax.lint.names import doubtful_names
+from thusly.syntax.lint.premature import premature_arithmetic
 from thusly.syntax.lint.singletons import singletons
+from thusly.syntax.lint.slips import slips
+from thusly.syntax.lint.uses import Uses
+from thusly.syntax.lint.values import doubtful_values
 from thusly.syntax.model import Rules
 
 __all__ = ["lint"]
@@ -18,10 +22,14 @@ def lint(
     rules: Rules, is_builtin: Callable[[Key], bool], builtin_names: Callable[[], Iterable[Key]]
 ) -> list[Problem]:
     """Every warning, in the order of the program's text."""
+    uses = Uses(rules)
     problems = [
-        *doubtful_names(rules, is_builtin, builtin_names),
+        *doubtful_names(uses, is_builtin, builtin_names),
+        *doubtful_values(uses),
+        *premature_arithmetic(rules),
         *singletons(rules),
         *futile_rules(rules),
+        *slips(rules),
     ]
     order = {source.name: place for place, source in enumerate(rules.sources)}
     return sorted(

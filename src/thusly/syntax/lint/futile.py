@@ -10,6 +10,7 @@ from thusly.core.cells import freeze
 from thusly.core.errors import Problem
 from thusly.core.functions import COMPARISONS, NUMBER_TYPES
 from thusly.core.terms import Boxed, Key, Pattern, Variable, indicator
+from thusly.core.writer import dynamic_declaration
 from thusly.syntax.conditions import Add, Compare, Condition, Match, Not, Or, Remove, Unify
 from thusly.syntax.lint.places import warning
 from thusly.syntax.model import Definition, Production, Rules
@@ -28,7 +29,7 @@ def futile_rules(rules: Rules) -> Iterator[Problem]:
             yield warning(flaw[0].span, f"{_never(rule)}: {flaw[1]}")
     for key in baseless:
         first = rules.definitions[key][0]
-        hint = f"Add a base case or, if facts come later, `:- dynamic {indicator(key)}.`"
+        hint = f"Add a base case or, if facts come later, `{dynamic_declaration(key)}`"
         message = f"`{indicator(key)}` can never hold: its recursion has nowhere to start"
         yield warning(first.span, message, hint, key[0])
     for production in rules.productions:

@@ -9,7 +9,9 @@ from thusly.core.errors import Problem, did_you_mean, is_slip
 from thusly.core.functions import FUNCTIONS
 from thusly.core.source import Span
 from thusly.core.terms import CONS, NIL, Key, indicator, key_of
+from thusly.core.writer import dynamic_declaration
 from thusly.syntax.conditions import Add, Remove
+from thusly.syntax.lacking import lacking_hint
 from thusly.syntax.lint.places import warning
 from thusly.syntax.lint.uses import Uses, changes
 from thusly.syntax.model import Rules
@@ -67,9 +69,10 @@ def _unknown(
         hint = None
         # A hint costs a pass over all names, and nobody reads past the first few.
         if count < _MOST_HINTS:
-            hint = nearest(key, defined) or _nearest_builtin(key, builtin_names())
+            hint = nearest(key, defined) or lacking_hint(key)
+            hint = hint or _nearest_builtin(key, builtin_names())
         if hint or not may_be_made:
-            hint = hint or f"If its facts come later, declare it: `:- dynamic {indicator(key)}.`"
+            hint = hint or f"If its facts come later, declare it: `{dynamic_declaration(key)}`"
             yield warning(span, f"nothing defines `{indicator(key)}`", hint, key[0])
 
 

@@ -1,0 +1,84 @@
+"""Statements that read well, but mean something else than they seem to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain
+
+from thusly.core.errors import Problem
+from thusly.core.source import Span
+from thusly.core.terms import Boxed, Key, Pattern, Variable, indicator
+from thusly.core.writer import write_term
+from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS, Add
+from thusly.syntax.lint.places import warning
+from thusly.syntax.model import Rules
+
+_DATABASE = {(name, 1) for name in ("assert", "asserta", "assertz", "retract", "retractall")}
+_WRITING = {("write", 1), ("writeln", 1), ("writeq", 1), ("nl", 0), ("format", 1), ("format", 2)}
+_NEVER_REDEFINED = {
+    *_DATABASE,
+    *_WRITING,
+    *((name, 2) for name in (*NUMERIC_TESTS, *TERM_TESTS, "=", "=..")),
+    *((name, 0) for name in ("true", "fail", "false", "halt", "repeat")),
+    *((name, 3) for name in ("findall", "bagof", "setof")),
+    ("read", 1),
+}
+_HOOKS = {("term_expansion", 2), ("goal_expansion", 2)}
+
+
+def slips(rules: Rules) -> Iterator[Problem]:
+    for key, span in _stated(rules).items():
+        if key in _HOOKS:
+            yield warning(span, f"`{indicator(key)}` is not applied to the program's clauses")
+        elif key == (":", 2):
+            hint = "Write `:-` with no space in it, or use an operator other than `:`."
+            yield warning(span, "no goal can call this, as `:` names a module", hint)
+        else:
+            hint = "If it is a goal of the clause before it, join the two with a comma."
+            yield warning(span, f"this replaces the built-in `{indicator(key)}`", hint)
+    for definition in chain(*rules.definitions.values()):
+        yield from _uncomputed(definition.args, definition.span)
+    for production in rules.productions:
+        for added in production.postconditions:
+            if isinstance(added, Add):
+                yield from _uncomputed(added.args, added.span)
+                yield from _not_called(added)
+
+
+def _stated(rules: Rules) -> dict[Key, Span]:
+    """Where each predicate starts that is more likely a stray goal than the program's own."""
+    doubtful = {*_NEVER_REDEFINED, *_HOOKS, (":", 2)}
+    places = {fact.key: fact.span for fact in reversed(rules.facts) if fact.key in doubtful}
+    for key, clauses in rules.clauses.items():
+        # `X is Y + 1.` is a stray goal, but expert shells do state `tweety is bird.`
+        if clauses and (key in doubtful or (key == ("is", 2) and _is_sum(clauses[0].head[2]))):
+            places[key] = clauses[0].span
+    return {key: span for key, span in places.items() if span}
+
+
+def _not_called(added: Add) -> Iterator[Problem]:
+    if added.key in _DATABASE:
+        hint = "Write `fact` to add a fact, and `not fact` to remove one."
+    elif added.key in _WRITING:
+        hint = "A run shows each rule's action: `then action ; postconditions`."
+    else:
+        return
+    message = f"a postcondition is not called, so this adds a fact named `{added.key[0]}`"
+    yield warning(added.span, message, hint)
+
+
+def _uncomputed(args: tuple[Pattern, ...], span: Span) -> Iterator[Problem]:
+    for arg in filter(_is_sum, args):
+        shown = f"{write_term(arg, quoted=True):.60}"
+        hint = f"Put `Value is {shown}` in the conditions, and `Value` here."
+        yield warning(span, f"`{shown}` is kept as it is written, and not computed", hint)
+
+
+def _is_sum(pattern: Pattern) -> bool:
+    """Arithmetic on a variable and a number. `X-Y` and `X/Y` are as often pairs."""
+    if type(pattern) is not tuple or len(pattern) != 3 or pattern[0] not in ("+", "-", "*", "/"):
+        return False
+    kinds = {type(pattern[1]), type(pattern[2])}
+    return kinds in ({Variable, int}, {Variable, Boxed}) or (
+        kinds == {Variable} and pattern[0] in "+*"
+    )

@@ -1,0 +1,69 @@
+"""Double quotes make an atom, except where Prolog programs mean character codes by them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+from thusly.core.terms import CONS, make_list
+from thusly.syntax.conditions import NUMERIC_TESTS
+from thusly.syntax.goals import GOAL_ARGUMENTS
+from thusly.syntax.nodes import Node
+
+_Role = Literal["goal", "grammar", "expression"]
+_GRAMMAR_CONNECTIVES = (",", ";", "|", "->", "*->", "\\+")
+
+
+def read_quotes_as_codes(statement: Node, *, in_arithmetic: bool) -> None:
+    """Make codes of a grammar's quoted terminals and, if `in_arithmetic`, of the "a" in `X is "a"`.
+
+    The statement is a clause, a grammar rule, a directive or a goal, and is changed in place.
+    """
+    if statement.source.text.find('"', statement.start, statement.end) < 0:
+        return
+    waiting: list[tuple[Node, _Role]] = [(statement, "goal")]
+    while waiting:
+        node, role = waiting.pop()
+        text = _quoted_text(node)
+        if text is None:
+            waiting += _parts(node, role)
+        elif role == "grammar":
+            node.term = make_list([*map(ord, text)])
+        elif role == "expression" and in_arithmetic and len(text) == 1:
+            node.term = ord(text)
+    statement.rebuild()
+
+
+def _quoted_text(node: Node) -> str | None:
+    written = node.span.text.strip("( )") if type(node.term) is str else ""
+    if not written.startswith('"'):
+        return None
+    # Under the `double_quotes` flag, "" has been read as [] already.
+    return "" if written == '""' else str(node.term)
+
+
+def _parts(node: Node, role: _Role) -> Iterator[tuple[Node, _Role]]:
+    if not node.args:
+        return
+    name, arity = key = node.term[0], len(node.args)
+    if role == "expression":
+        yield from ((arg, role) for arg in node.args if name != CONS)
+    elif role == "grammar":
+        if name in _GRAMMAR_CONNECTIVES:
+            yield from ((arg, role) for arg in node.args)
+        elif key == ("{}", 1):
+            yield node.args[0], "goal"
+    elif key == ("-->", 2):
+        yield from ((arg, "grammar") for arg in node.args)
+    elif name in (":-", "?-") or key == (">>", 2):
+        yield node.args[-1], "goal"
+    elif name == "phrase":
+        yield node.args[0], "grammar"
+    elif name in ("maplist", "include", "exclude", "partition", "foldl"):
+        yield node.args[0], "goal"
+    elif key == ("is", 2):
+        yield node.args[1], "expression"
+    elif name in NUMERIC_TESTS and arity == 2:
+        yield from ((arg, "expression") for arg in node.args)
+    else:
+        yield from ((node.args[at], "goal") for at in GOAL_ARGUMENTS.get(key, ()))
