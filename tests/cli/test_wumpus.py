@@ -179,3 +179,10 @@ def test_an_endless_agent_ends_at_the_budget(thusly_cli):
     options = ("wumpus", "--rules", "loop.pl", "--max-steps", 20000)
     assert thusly_cli(*options, "--json").json["status"] == "limit"
     assert thusly_cli(*options, input="safe 1 1").status == 3
+
+
+def test_the_table_of_odds_goes_from_the_safest_square_in_reach_to_the_deadliest(thusly_cli):
+    printed = thusly_cli("wumpus", input="1 1\n2 1 breeze\n1 2 stench\nodds\n").out
+    rows = [line.split() for line in printed.split("safest first:\n")[1].splitlines()[1:4]]
+    assert [(row[0], row[-1]) for row in rows] == [("(2,2)", "0"), ("(1,3)", "1"), ("(3,1)", "1")]
+    assert "... and 10 more squares." in printed

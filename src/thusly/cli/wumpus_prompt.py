@@ -225,15 +225,16 @@ class Session:
         frontier = {
             near for x, y in visited for near in ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1))
         }
+        unvisited = [square for square in odds.chances if square not in visited]
         # Rounded, so that equal risks stay in the order of their squares.
-        unvisited = sorted(
-            (square for square in odds.chances if square not in visited),
-            key=lambda at: (at not in frontier, round(odds.chances[at].risk, 9), at),
-        )
-        if unvisited:
-            output.say("\nSafest first: the squares beside a visited one, and then the others.")
-            self._list_odds(odds, unvisited[:_ODDS_ROWS])
-        if rest := len(unvisited[_ODDS_ROWS:]):
+        unvisited.sort(key=lambda at: (round(odds.chances[at].risk, 9), at))
+        in_reach = [square for square in unvisited if square in frontier]
+        shown = (in_reach or unvisited)[:_ODDS_ROWS]
+        if shown:
+            which = "The squares beside a visited one" if in_reach else "The squares"
+            output.say(f"\n{which}, safest first:")
+            self._list_odds(odds, shown)
+        if rest := len(unvisited) - len(shown):
             output.say(f"... and {counted(rest, 'more square')}. For any one of them: odds X Y.")
 
     def _list_odds(self, odds: RiskMap, squares: list[Square]) -> None:
