@@ -8,5 +8,6 @@ count       count: each independent part is eliminated; or sampling, where one i
 from thusly.probability.clash import ImpossibleEvidence
 from thusly.probability.inference import Steps, odds, steps
 from thusly.probability.reach import SELECTIONS
+from thusly.probability.weights import check_chances
 
-__all__ = ["SELECTIONS", "ImpossibleEvidence", "Steps", "odds", "steps"]
+__all__ = ["SELECTIONS", "ImpossibleEvidence", "Steps", "check_chances", "odds", "steps"]

@@ -54,7 +54,7 @@ class GroundingCode:
         self.prolog = PrologCode(self.rewriting.rules, builtins=BUILTINS)
 
     @cached_property
-    def spans(self) -> dict[tuple[Key, Row], Span]:
+    def spans(self) -> dict[tuple[Key, Row], Span | None]:
         """Where each `query` and `evidence` fact was written."""
         stated = ("query", "evidence")
         return {(f.key, f.row): f.span for f in self.rules.facts if f.key[0] in stated} | {
@@ -66,11 +66,16 @@ class GroundingCode:
 
 
 def ground(
-    code: GroundingCode, store: Store, queries: Sequence[Query], budget: Budget, allow_files: bool
+    code: GroundingCode,
+    store: Store,
+    queries: Sequence[Query],
+    given: Mapping[Variable, Cell],
+    budget: Budget,
+    allow_files: bool,
 ) -> GroundProgram:
     """With no `queries`, those that the program states."""
     try:
-        return _Grounding(code, store, budget, allow_files).run(queries)
+        return _Grounding(code, store, budget, allow_files).run(queries, given)
     except LimitError as error:
         if "$" not in error.message:
             raise
@@ -89,14 +94,14 @@ class _Grounding:
         self._recorder = self._machine.globals[Recorder] = Recorder(code.rewriting, store)
         self._program = self._recorder.program
 
-    def run(self, queries: Sequence[Query]) -> GroundProgram:
+    def run(self, queries: Sequence[Query], given: Mapping[Variable, Cell]) -> GroundProgram:
         observed = [
             each
             for key in (("evidence", 1), ("evidence", 2))
             for row in self._stated(key)
             if (each := self._observation(key, row))
         ]
-        asked = [self._query_task(query) for query in queries] or [
+        asked = [self._query_task(query, given) for query in queries] or [
             self._task(_goal_term(row[0]), (("query", 1), row))
             for row in self._stated(("query", 1))
         ]
@@ -106,9 +111,14 @@ class _Grounding:
             for answer, literal in self._answers(task, negated=sign < 0):
                 describe = partial(self._describe, task.origin, answer, sign)
                 program.observations.append(Observation(sign * literal, describe))
+        weighed: dict[str, Variant] = {}
         for task in asked:
             for answer, literal in self._answers(task):
                 text = self._text(answer)
+                if weighed.setdefault(text, answer) != answer and _is_ground(answer):
+                    hint = "1.5 and Decimal('1.5') are two values. A typed field makes them one."
+                    message = f"two different answers are both written `{text}`"
+                    raise Error(message, self._span(task.origin), hint)
                 if task.instance is not None:
                     program.optional.discard(text)
                 elif text not in program.queries:
@@ -136,11 +146,12 @@ class _Grounding:
             goal, sign = goal[1], -sign
         return (self._task(goal, (key, row)), sign) if sign else None
 
-    def _query_task(self, query: Query) -> Task:
+    def _query_task(self, query: Query, given: Mapping[Variable, Cell]) -> Task:
+        bindings = {variable: thaw(cell) for variable, cell in given.items()}
         if not query.unordered:
-            return self._task(instantiate(query.goal, {}), query.span)
-        ordered = self._machine.goal_of(conditions_of(query, self._code.rules))
-        _, shown, goal = instantiate(("-", query.goal, ordered), {})
+            return self._task(instantiate(query.goal, bindings), query.span)
+        ordered = self._machine.goal_of(conditions_of(query, self._code.rules, given), given)
+        _, shown, goal = instantiate(("-", query.goal, ordered), bindings)
         return self._task(goal, query.span, shown)
 
     def _task(self, goal: Term, origin: Origin, shown: Term = None) -> Task:

@@ -10,8 +10,9 @@ from typing import Any
 
 from thusly.core import limits
 from thusly.core.budget import Budget, collector_paused
+from thusly.core.cells import Cell
 from thusly.core.errors import Error, LimitError
-from thusly.core.terms import Key
+from thusly.core.terms import Key, Variable
 from thusly.probability.circuit import Circuit, through
 from thusly.probability.clash import impossible
 from thusly.probability.count import count
@@ -94,19 +95,22 @@ def steps(
     queries: Sequence[Query],
     *,
     budget: Budget,
+    given: Mapping[Variable, Cell] | None = None,
     allow_files: bool = False,
     cache: dict[Any, Any] | None = None,
     clauses: Mapping[Key, Sequence[Clause]] | None = None,
 ) -> Steps:
     """Ground the queries, or with none those that the program states.
 
-    `clauses` replace the program's own. `cache` keeps compiled code between calls without them.
+    `given` are values for the queries' variables. `clauses` replace the program's own. `cache`
+    keeps compiled code between calls without them.
     """
     cache = {} if cache is None or clauses else cache
     with collector_paused():
         if GroundingCode not in cache:
             cache[GroundingCode] = GroundingCode(rules, clauses or {})
-        return Steps(ground(cache[GroundingCode], store, queries, budget, allow_files), budget)
+        program = ground(cache[GroundingCode], store, queries, given or {}, budget, allow_files)
+        return Steps(program, budget)
 
 
 def odds(

@@ -8,10 +8,11 @@ from math import fsum
 from typing import Any
 
 from thusly.core.arithmetic import evaluate
-from thusly.core.errors import Error
+from thusly.core.errors import Error, Problem
 from thusly.core.source import Span
-from thusly.core.terms import Term, variables
+from thusly.core.terms import Boxed, Term, variables
 from thusly.core.writer import write_term
+from thusly.syntax import Rules
 
 # Written chances such as 0.333333333334 may pass 1 by this much.
 _SLACK = 1e-9
@@ -51,3 +52,23 @@ def weights_of(
     if rest <= (len(weights) > 1) * sys.float_info.epsilon:
         return tuple(weights)
     return (*weights, rest)
+
+
+def check_chances(rules: Rules) -> None:
+    """Refuse the chances that are wrong as they are written, whatever their variables become."""
+    problems: list[Problem] = []
+    sound: set[tuple[Term, ...]] = set()
+    for chance in rules.chances:
+        written = tuple([each for each, _ in chance.choices])
+        is_numbers = all(type(each) is Boxed for each in written)
+        if is_numbers and written in sound:
+            continue
+        try:
+            weights_of([e for e in written if not variables(e)], chance.span, rules.functions)
+        except Error as error:
+            problems += error.problems
+        else:
+            if is_numbers:
+                sound.add(written)
+    if problems:
+        raise Error.of(problems)
