@@ -93,3 +93,29 @@ def test_each_decides_the_rows_with_one_value_together(thusly_cli, tmp_path, job
     assert result.json["facts"] == {"adult": [["ann"], ["dee"]]}
     assert [each["case"] for each in result.json["failed"]] == ["cy"]
     assert (tmp_path / "out.csv").read_text() == "ann\ndee\n"
+
+
+def test_shared_rows_from_a_generator_reach_every_chunk():
+    with ThreadPoolExecutor(1) as executor:
+        options = {"executor": executor, "shared": {"limit": iter([18])}, "chunk_size": 1}
+        outcomes = PROGRAM.map(CASES[20:22], lambda kb: kb.ask("limit(L)"), **options)
+        assert [outcome.to_json()["value"] for outcome in outcomes] == [[{"L": 18}]] * 2
+
+
+def test_outcomes_before_a_failure_of_the_source_are_kept():
+    def cases():
+        yield from CASES[:6]
+        raise ConnectionError
+
+    outcomes = []
+    with ThreadPoolExecutor(1) as executor, pytest.raises(ConnectionError):
+        outcomes.extend(decide(executor, cases()))
+    assert summary(outcomes) == EXPECTED[:6]
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"cases": 5}, {"query": 3}, {"executor": ThreadPoolExecutor}, {"max_steps": -1}]
+)
+def test_a_wrong_argument_fails_the_batch_and_not_each_case(wrong):
+    with pytest.raises(thusly.Error, match=next(iter(wrong))):
+        PROGRAM.map(**{"cases": CASES, "query": "adult(N)", **wrong})

@@ -161,3 +161,26 @@ def test_text_that_a_spreadsheet_would_run_stays_text(tmp_path):
         "text": "=1+2",
         "amount": "-2.50",
     }
+
+
+def test_a_first_row_with_empty_cells_is_not_a_title(tmp_path):
+    assert read(tmp_path, "1,,\n2,x,\n", "note") == [(1, None, None), (2, "x", None)]
+    assert read(tmp_path, "1,\n2,\n", "edge") == [(1, None), (2, None)]
+    assert read(tmp_path, "a,\nb,1\n", "edge", header=False) == [("a", None), ("b", 1)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("edge", "a,\n1,2\n"), ("note", "5,x,1\nid,text,amount\n1,y,2\n")]
+)
+def test_a_title_with_the_shape_of_a_row_is_not_dropped_in_silence(tmp_path, name, text):
+    with pytest.warns(thusly.RuleWarning, match="as a title"):
+        assert len(read(tmp_path, text, name)) == 1
+
+
+def test_a_fraction_is_not_read_as_thousands_where_commas_part_the_values(tmp_path):
+    with pytest.raises(thusly.Error, match=r"must be int, not `1\.500`"):
+        read(tmp_path, "1.500,x,1\n", "note")
+
+
+def test_a_stated_order_holds_for_dates_with_dots(tmp_path):
+    assert read(tmp_path, "a,1,01.02.2026,1,no", dates="mdy")[0][2] == date(2026, 1, 2)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from thusly.api.engines import Engines
@@ -11,25 +11,50 @@ from thusly.core.budget import Budget
 from thusly.core.cells import Cell, freeze, thaw
 from thusly.core.errors import Error, LimitError, did_you_mean
 from thusly.core.ordering import row_key
-from thusly.core.terms import Key, Term, Var, Variable, instantiate, make_list, make_term, variables
+from thusly.core.terms import (
+    Key,
+    Term,
+    Var,
+    Variable,
+    instantiate,
+    key_of,
+    make_list,
+    make_term,
+    variables,
+)
 from thusly.core.values import from_cell, from_term
 from thusly.results.answers import Answer, Facts
-from thusly.syntax import Query, conditions_of
+from thusly.syntax import Query, Rules, conditions_of
 from thusly.syntax.binding import walk
 from thusly.syntax.conditions import Condition, Match
-from thusly.syntax.goals import called
+from thusly.syntax.goals import GOAL_ARGUMENTS, called
 
 Bindings = dict[Variable, Cell]
 
 
-def given_values(query: Query, values: Mapping[str, Any]) -> Bindings:
+def given_values(rules: Rules, queries: Sequence[Query], values: Mapping[str, Any]) -> Bindings:
+    """A call's keywords as values for variables. Like a literal, each takes its field's type."""
     if not values:
         return {}
-    names = [each.name for each in variables(query.node.term) if not each.anonymous]
+    named = [each for query in queries for each in variables(query.node.term)]
+    names = [each.name for each in named if not each.anonymous]
     for name in values.keys() - names:
-        hint = did_you_mean(name, [*names, "direction", "max_steps", "timeout"])
-        raise Error(f"the goal has no variable `{name}`", query.span, hint)
-    return {Variable(name): ground_cell(value) for name, value in values.items()}
+        hint = did_you_mean(name, [*names, "direction", "samples", "seed", "max_steps", "timeout"])
+        raise Error(
+            f"the goal has no variable `{name}`", queries[0].span if queries else None, hint
+        )
+    given = {Variable(name): ground_cell(value) for name, value in values.items()}
+    goals = [query.goal for query in queries] if rules.records else []
+    while goals:
+        goal = goals.pop()
+        if type(goal) is not tuple:
+            continue
+        goals += [goal[at + 1] for at in GOAL_ARGUMENTS.get(key_of(goal), ())]
+        if record := rules.records.get(key_of(goal)):
+            for column, part in enumerate(goal[1:]):
+                if type(part) is Variable and part in given:
+                    given[part] = record.conform_cell(column, given[part])
+    return given
 
 
 def known_conditions(engines: Engines, query: Query, given: Bindings) -> tuple[Condition, ...]:
@@ -88,6 +113,8 @@ def ask_forward(
         engines = _with_clauses_as_definitions(engines, needed)
         engines.require_known(needed)
     conditions = known_conditions(engines, query, given)
+    matched = {each.key for each in walk(conditions) if isinstance(each, Match)}
+    engines.require_facts(matched | needed & engines.code.matched)
 
     def answers() -> Iterator[Answer]:
         closure = engines.closure()
@@ -109,12 +136,16 @@ def rows_of(engines: Engines, key: Key, max_steps: int | None, timeout: float | 
     rules = engines.code.rules
     if rules.undeclared or rules.chances:
         engines.require_known(engines.code.needed_for(key))
-    if key in rules.clauses:
+    if key in rules.clauses or engines.has_asserted_rules(key):
         args = [Var() for _ in range(key[1])]
         found = engines.machine().solve(make_term(key[0], args), Budget(max_steps, timeout))
         return Facts(tuple(from_term(make_list(args))) for _ in found)
     if key not in rules.definitions:
+        if key not in rules.declared and rules.flags.get("unknown") != "fail":
+            engines.require_told(key, None)
         return as_facts(engines.store.told(key), rules.records.get(key))
+    if engines.started_machine is not None:
+        engines.require_facts(engines.code.needed_for(key) & engines.code.matched)
     closure = engines.closure()
     closure.update(Budget(max_steps, timeout))
     return as_facts(closure.relation(key), rules.records.get(key))

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from io import StringIO
 from itertools import count, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from thusly.api.knowledge import KnowledgeBase
+from thusly.core.budget import Budget
 from thusly.core.errors import Error, LimitError
+from thusly.results.answers import Answers
 from thusly.results.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
 Case = str | Mapping[str, Any]
 
 # Enough to keep a machine's cores busy, while memory stays the same however many cases come.
-_CHUNKS_AHEAD = 32
+CHUNKS_AHEAD = 32
 
 
 @dataclass(frozen=True)
@@ -35,31 +38,47 @@ class Batch:
     def outcomes(
         self, cases: Iterable[Case], executor: Executor | None, chunk_size: int
     ) -> Iterator[Outcome]:
+        self._check(cases, executor, chunk_size)
+        # Each chunk is told the shared rows anew, so they must not be used up.
+        batch = replace(self, shared=_kept(self.shared))
+        # A mistake in the goal or the shared facts is the batch's, not each case's.
+        start = batch._start()
+        if isinstance(self.query, str):
+            self.program._code.query(self.query)
+        if executor is None:
+            return (batch._decide(start, index, case) for index, case in enumerate(cases))
+        return batch._on(executor, map(_kept, cases), chunk_size)
+
+    def _check(self, cases: object, executor: object, chunk_size: object) -> None:
         if not isinstance(chunk_size, int) or chunk_size < 1:
             raise Error(f"`chunk_size` is a whole number, 1 or more, not {chunk_size!r}")
         if isinstance(cases, str | Mapping):
             raise Error("`cases` is one case", hint="Give a list of them, or any other iterable.")
-        # A mistake in the goal or the shared facts is the batch's, not each case's.
-        start = self._start()
-        if isinstance(self.query, str):
-            self.program._code.query(self.query)
-        if executor is None:
-            return (self._decide(start, index, case) for index, case in enumerate(cases))
-        return self._on(executor, iter(cases), chunk_size)
+        if not isinstance(cases, Iterable):
+            raise Error(f"`cases` is a list or other iterable, not {cases!r:.40}")
+        if not isinstance(self.query, str) and not callable(self.query):
+            raise Error(f"`query` is a goal or a function, not {self.query!r:.40}")
+        if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
+            raise Error(f"`executor` is such as ProcessPoolExecutor(4), not {executor!r:.60}")
+        Budget(self.max_steps, self.timeout)
 
     def _on(self, executor: Executor, cases: Iterator[Case], size: int) -> Iterator[Outcome]:
+        failures: list[Exception] = []
+        cases = _until_failure(cases, failures)
         chunks = zip(count(0, size), iter(lambda: list(islice(cases, size)), []), strict=False)
         pending: deque[tuple[int, list[Case], Future[list[Outcome]]]] = deque()
         try:
             while True:
-                for first, chunk in islice(chunks, _CHUNKS_AHEAD - len(pending)):
+                for first, chunk in islice(chunks, CHUNKS_AHEAD - len(pending)):
                     pending.append((first, chunk, self._submit(executor, first, chunk)))
                 if not pending:
-                    return
+                    break
                 yield from self._collect(executor, *pending.popleft())
         finally:
             for _, _, future in pending:
                 future.cancel()
+        if failures:
+            raise failures[0]
 
     def _submit(self, executor: Executor, first: int, chunk: list[Case]) -> Future[list[Outcome]]:
         try:
@@ -89,11 +108,12 @@ class Batch:
         ]
 
     def decide_all(self, first: int, chunk: list[Case]) -> list[Outcome]:
-        start = self._start()
+        # What the directives write was shown once, when the batch began.
+        start = self._start(StringIO())
         return [self._decide(start, index, case) for index, case in enumerate(chunk, first)]
 
-    def _start(self) -> KnowledgeBase:
-        kb = self.program.start(max_steps=self.max_steps, timeout=self.timeout)
+    def _start(self, output: TextIO | None = None) -> KnowledgeBase:
+        kb = self.program._start(self.max_steps, self.timeout, output)
         _tell(kb, self.shared or {})
         return kb
 
@@ -103,12 +123,29 @@ class Batch:
             kb = start.fork()
             _tell(kb, case)
             if not isinstance(self.query, str):
-                return Outcome(index, "complete", self.query(kb))
+                value = self.query(kb)
+                # Lazy answers could not leave a process, and would fail outside their case.
+                return Outcome(index, "complete", [*value] if isinstance(value, Answers) else value)
             if self.program._code.rules.productions and (run := kb.run(**budget)).status == "limit":
                 raise LimitError(run.message or "")
             return Outcome(index, "complete", list(kb.ask(self.query, **budget)))
         except Exception as error:
             return _failed(index, error)
+
+
+def _kept(case: Any) -> Any:
+    """The case with its rows in lists where they came as iterators, which can be read only once."""
+    if not isinstance(case, Mapping) or not any(isinstance(r, Iterator) for r in case.values()):
+        return case
+    return {name: [*rows] if isinstance(rows, Iterator) else rows for name, rows in case.items()}
+
+
+def _until_failure(cases: Iterator[Case], failures: list[Exception]) -> Iterator[Case]:
+    """Cases are read ahead, so their source's failure must wait for the outcomes before it."""
+    try:
+        yield from cases
+    except Exception as error:
+        failures.append(error)
 
 
 def _tell(kb: KnowledgeBase, case: Case) -> None:

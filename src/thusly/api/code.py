@@ -13,7 +13,9 @@ from thusly.core.budget import collector_paused
 from thusly.core.terms import Key
 from thusly.store import Store
 from thusly.syntax import Query, Rules, as_definitions, read_query
-from thusly.syntax.dependencies import depends_on
+from thusly.syntax.binding import walk
+from thusly.syntax.conditions import Match
+from thusly.syntax.dependencies import depends_on, read_by
 from thusly.syntax.goals import called
 
 if TYPE_CHECKING:
@@ -72,6 +74,22 @@ class Code:
         from thusly.planning import Planner
 
         return Planner(self.rules)
+
+    @cached_property
+    def needed_to_fire(self) -> frozenset[Key]:
+        """What productions read, however indirectly, and what any rule hopes will be told."""
+        read = [key for rule in self.rules.productions for key in read_by(rule.conditions)]
+        return self._needed(read).union(self.rules.undeclared)
+
+    @cached_property
+    def matched(self) -> frozenset[Key]:
+        """The relations that conditions take as sets of rows, without asking Prolog."""
+        rules = self.rules
+        bodies = [each.conditions for group in rules.definitions.values() for each in group]
+        bodies += [each.conditions for each in rules.productions]
+        return frozenset(
+            part.key for body in bodies for part in walk(body) if isinstance(part, Match)
+        )
 
     def _needed_by(self, query: Query) -> frozenset[Key]:
         return self._needed(called(query.goal))

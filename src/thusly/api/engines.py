@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from thusly.api.code import Code
 from thusly.core.budget import Budget
 from thusly.core.errors import Error
 from thusly.core.source import Span
-from thusly.core.terms import Key, Term, indicator
+from thusly.core.terms import Key, Term, indicator, variables
 from thusly.store import Store
 from thusly.syntax import Query, read_query
 
@@ -27,8 +27,11 @@ class Engines:
         "_clauses_seen",
         "_closure",
         "_machine",
+        "_ruled",
+        "_told_seen",
         "code",
         "fact_files",
+        "output",
         "started_runner",
         "store",
         "told",
@@ -43,7 +46,9 @@ class Engines:
         self.started_runner: Runner | None = None
         self._machine: Machine | None = None
         self._closure: Closure | None = None
-        self._clauses_seen = 0
+        self._clauses_seen = self._told_seen = 0
+        self._ruled: tuple[int, dict[Key, bool]] | None = None
+        self.output: TextIO | None = None
 
     @property
     def started_machine(self) -> Machine | None:
@@ -54,7 +59,22 @@ class Engines:
             from thusly.backward import Machine
 
             self._machine = Machine(self.code.prolog, self.store, allow_files=self.code.allow_files)
+            if self.output is not None:
+                self._machine.streams.attach(output=self.output)
+        if len(self.told) != self._told_seen:
+            # A relation that was told may be empty, but Prolog learns of one only from its rows.
+            self._told_seen = len(self.told)
+            self._machine.database.notice_new_relations()
+            for key in self.told:
+                if not self._machine.is_users(key):
+                    self._machine.database.create(key)
         return self._machine
+
+    def write_to(self, output: TextIO) -> None:
+        """Send what the rules write to this stream, in place of standard output."""
+        self.output = output
+        if self._machine is not None:
+            self._machine.streams.attach(output=output)
 
     def closure(self) -> Closure:
         if self._closure is None:
@@ -79,6 +99,7 @@ class Engines:
     def solver_for(self, store: Store) -> Callable[[Term, Budget], Iterator[Term]]:
         """Prolog as it is here, but over other facts."""
         other = Engines(self.code, store)
+        other.told = self.told
         other._machine = self._machine and self._machine.fork(store)
         return other.solutions
 
@@ -109,7 +130,37 @@ class Engines:
 
     def told_keys(self) -> set[Key]:
         """The relations that a caller told or Prolog asserted."""
-        return self.told.union(self.store.keys())
+        asserted = self._machine.names() if self._machine else ()
+        return self.told.union(self.store.keys(), asserted)
+
+    def has_asserted_rules(self, key: Key) -> bool:
+        """Whether Prolog gave this relation of facts a clause with a body or a variable."""
+        machine = self._machine
+        if machine is None or not machine.version or key in self.code.rules.clauses:
+            return False
+        if self._ruled is None or self._ruled[0] != machine.version:
+            self._ruled = machine.version, {}
+        known = self._ruled[1]
+        if key not in known:
+            clauses = machine.clauses(key)
+            known[key] = any(each.body != "true" or variables(each.head) for each in clauses)
+        return known[key]
+
+    def require_facts(self, matched: Iterable[Key]) -> None:
+        """Refuse to match a relation's rows when some of its answers are not among them."""
+        for key in sorted(filter(self.has_asserted_rules, matched)):
+            raise Error(
+                f"`{indicator(key)}` was given a rule by `assert`, so it is no set of facts",
+                hint="Ask backward, or give it a clause with a body in the program.",
+            )
+
+    def require_fit_to_fire(self) -> None:
+        """Refuse to run or plan with productions that would miss some of what holds."""
+        rules = self.code.rules
+        if rules.undeclared or rules.chances:
+            self.require_known(self.code.needed_to_fire)
+        if self._machine is not None and self._machine.version:
+            self.require_facts(self.code.needed_to_fire & self.code.matched)
 
     def require_known(self, needed: Iterable[Key], span: Span | None = None) -> None:
         """Refuse to reason without odds from a chance, or from a relation that nothing gave."""

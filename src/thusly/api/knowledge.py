@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from thusly.api import asking, telling
+from thusly.api.containers import RowError
 from thusly.api.engines import Engines
 from thusly.api.names import require_name
-from thusly.api.rows import RowError, by_position, ground_cell, make_row, make_rows
+from thusly.api.rows import by_position, field_cells, ground_cell, make_row, make_rows
+from thusly.api.weighing import model_of
 from thusly.core.budget import Budget, collector_paused
-from thusly.core.cells import Cell, Row
+from thusly.core.cells import Row
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.files import read_source
 from thusly.core.terms import Key, Variable, key_of
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from thusly.api.program import Program
     from thusly.api.tables import DateOrder, DecimalMark
     from thusly.explain import Explainer
+    from thusly.probability import Steps
     from thusly.results.odds import Odds
     from thusly.results.plan import Plan, Replay
     from thusly.results.proof import Explanation
@@ -55,6 +58,18 @@ class KnowledgeBase:
         twin = KnowledgeBase(self.program, self._engines.fork())
         twin._handlers = dict(self._handlers)
         return twin
+
+    def __copy__(self, _memo: object = None) -> KnowledgeBase:
+        return self.fork()
+
+    __deepcopy__ = __copy__
+
+    def __reduce__(self) -> NoReturn:
+        hint = "Send its `program` and its `facts`, or use `Program.map`."
+        raise Error("a knowledge base cannot be pickled", hint=hint)
+
+    def __repr__(self) -> str:
+        return f"<KnowledgeBase of {self.program!r}>"
 
     # Facts
 
@@ -95,7 +110,7 @@ class KnowledgeBase:
         record, engines = self._record(name), self._engines
         arities = engines.code.names.arities(name, engines.told)
         with collector_paused():
-            table = read_table(path, record, arities, Conventions(decimal, dates, header))
+            table = read_table(_path(path), record, arities, Conventions(decimal, dates, header))
             return telling.tell_file(engines, name, table)
 
     def remove(self, name: str, /, *values: Any, **fields: Any) -> bool:
@@ -103,7 +118,8 @@ class KnowledgeBase:
         record = self._record(name)
         if record is None or not fields or values:
             return telling.untell_one(self._engines, *self._fact(name, values, fields))
-        rows = list(self._engines.store.told(record.key).lookup(*_cells(record, fields)))
+        cells = field_cells(record, fields)
+        rows = list(self._engines.store.told(record.key).lookup(tuple(cells), [*cells.values()]))
         for row in rows:
             self._engines.store.untell(record.key, row)
         return bool(rows)
@@ -114,7 +130,7 @@ class KnowledgeBase:
         if record is None or not record.key_columns:
             self._engines.code.names.existing(name, self._engines.told_keys())
             raise Error(f"`update` needs a record with a key, and `{name}` is none")
-        telling.update(self._engines, record, dict(zip(*_cells(record, fields), strict=True)))
+        telling.update(self._engines, record, field_cells(record, fields))
 
     def facts(
         self, name: str, *, max_steps: int | None = None, timeout: float | None = None
@@ -133,7 +149,7 @@ class KnowledgeBase:
         """Write a relation as CSV, TSV, JSON or JSON Lines, by the path's ending."""
         from thusly.api.tables import write_table
 
-        write_table(path, self.facts(name), self.program.fields(name))
+        write_table(_path(path), self.facts(name), self.program.fields(name))
 
     # Asking
 
@@ -151,10 +167,11 @@ class KnowledgeBase:
         is_forward = _one_of("direction", direction, ("backward", "forward")) == "forward"
         query = self._query(goal)
         ask = asking.ask_forward if is_forward else asking.ask_backward
-        given, budget = asking.given_values(query, values), Budget(max_steps, timeout)
-        answers = ask(self._engines, query, given, budget)
+        rules = self._engines.code.rules
+        given = asking.given_values(rules, [query], values)
+        answers = ask(self._engines, query, given, Budget(max_steps, timeout))
         names = [each.name for each in query.variables]
-        return Answers(names, answers, self._engines.code.rules.operators)
+        return Answers(names, answers, rules.operators)
 
     def holds(self, goal: str, /, **options: Any) -> bool:
         """Whether the goal has an answer. It takes the same keywords as `ask`."""
@@ -192,7 +209,7 @@ class KnowledgeBase:
         """Call `handler` with the action's arguments each time a run fires that action."""
         productions = self._engines.code.rules.productions
         actions = {key_of(each.action)[0] for each in productions if each.action is not None}
-        if action not in actions:
+        if not isinstance(action, str) or action not in actions:
             raise Error(
                 f"no rule has the action `{action}`", hint=did_you_mean(str(action), actions)
             )
@@ -213,7 +230,7 @@ class KnowledgeBase:
         """Fire productions until none matches. Now and then `progress` is told the steps taken."""
         engines = self._engines
         rules = engines.code.rules
-        engines.require_known(rules.undeclared)
+        engines.require_fit_to_fire()
         return engines.runner().run(
             strategy=known_strategy(strategy or rules.strategy or "order"),
             seed=seed,
@@ -256,7 +273,11 @@ class KnowledgeBase:
         """Replay the plan in a file, and name the first step that fails."""
         engines, budget = self._engines, Budget(max_steps, timeout)
         return engines.code.planner.validate(
-            engines.store, engines.solver_for, self._plan_goal(goal), read_source(path), budget
+            engines.store,
+            engines.solver_for,
+            self._plan_goal(goal),
+            read_source(_path(path)),
+            budget,
         )
 
     # Odds
@@ -268,43 +289,22 @@ class KnowledgeBase:
         seed: int | None = None,
         max_steps: int | None = None,
         timeout: float | None = None,
+        **values: Any,
     ) -> Odds:
         """The probability of each answer to the goals, by default the program's `query` facts."""
         from thusly.probability import odds
 
-        return odds(**self._model(goals, Budget(max_steps, timeout)), samples=samples, seed=seed)
+        model = model_of(self._engines, [*map(_text, goals)], values, Budget(max_steps, timeout))
+        return odds(**model, samples=samples, seed=seed)
 
     def odds_steps(
-        self, *goals: str, max_steps: int | None = None, timeout: float | None = None
-    ) -> Any:
+        self, *goals: str, max_steps: int | None = None, timeout: float | None = None, **values: Any
+    ) -> Steps:
         """The model behind `odds`, to look at: `.ground` and `.simplified`."""
         from thusly.probability import steps
 
-        return steps(**self._model(goals, Budget(max_steps, timeout)))
-
-    def _model(self, goals: Iterable[str], budget: Budget) -> dict[str, Any]:
-        engines = self._engines
-        code, machine = engines.code, engines.started_machine
-        if code.rules.flags.get("unknown") != "fail":
-            for key, span in code.rules.undeclared.items():
-                engines.require_told(key, span)
-        changed = {}
-        if machine and machine.version:
-            changed = {
-                key: clauses
-                for key in machine.names()
-                for clauses in [machine.clauses(key)]
-                if key in code.rules.clauses or len(clauses) != len(engines.store.told(key))
-            }
-        return {
-            "rules": code.rules,
-            "store": engines.store,
-            "queries": [code.query(_text(goal)) for goal in goals],
-            "budget": budget,
-            "allow_files": code.allow_files,
-            "cache": code.odds_cache,
-            "clauses": changed or None,
-        }
+        budget = Budget(max_steps, timeout)
+        return steps(**model_of(self._engines, [*map(_text, goals)], values, budget))
 
     def _plan_goal(self, goal: str | None) -> tuple[Condition, ...]:
         engines = self._engines
@@ -312,7 +312,7 @@ class KnowledgeBase:
         if query is None:
             hint = "Give one (--goal), or state it in the rules: `:- goal(at(harbour)).`"
             raise Error("there is no goal to plan for", hint=hint)
-        engines.require_known(engines.code.rules.undeclared)
+        engines.require_fit_to_fire()
         return asking.known_conditions(engines, query, {})
 
     def _explainer(self) -> Explainer:
@@ -336,7 +336,7 @@ class KnowledgeBase:
 
         query = self._query(str(goal) if type(goal) is int else goal)
         if named_production(self._engines.code.rules, query) is None:
-            return query, asking.given_values(query, values)
+            return query, asking.given_values(self._engines.code.rules, [query], values)
         return query, {Variable(name): ground_cell(value) for name, value in values.items()}
 
     def _query(self, goal: object) -> Query:
@@ -369,17 +369,16 @@ class KnowledgeBase:
         return record.key, make_row(values, record)
 
 
-def _cells(record: Record, fields: Mapping[str, Any]) -> tuple[tuple[int, ...], list[Cell]]:
-    columns = tuple(sorted(map(record.column, fields)))
-    return columns, [
-        record.conform_cell(at, ground_cell(fields[record.fields[at]])) for at in columns
-    ]
-
-
 def _text(text: object) -> str:
     if not isinstance(text, str | Term):
         raise Error(f"expected text in the rule language, not {text!r:.40}")
     return str(text)
+
+
+def _path(path: object) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise Error(f"expected a file's path, not {path!r:.40}")
+    return os.fsdecode(path)
 
 
 def _one_of(option: str, given: Any, choices: tuple[str, ...]) -> Any:

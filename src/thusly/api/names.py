@@ -9,9 +9,12 @@ from functools import cached_property
 from thusly.core.errors import Error, did_you_mean, is_slip
 from thusly.core.source import Span
 from thusly.core.terms import Key, indicator, key_of
+from thusly.core.writer import dynamic_declaration
 from thusly.syntax import Rules
-from thusly.syntax.goals import called
+from thusly.syntax.dependencies import depends_on, read_by
+from thusly.syntax.goals import DATABASE, called
 from thusly.syntax.queries import records_by_name
+from thusly.syntax.records import Record
 
 
 class Names:
@@ -48,6 +51,12 @@ class Names:
             keys.setdefault(key[0], []).append(key)
         return keys
 
+    def record(self, name: str) -> Record | None:
+        """The record that `name` or `name/arity` stands for."""
+        bare, _, arity = name.partition("/")
+        record = self.records.get(bare)
+        return record if record and arity in ("", str(len(record.fields))) else None
+
     def arities(self, name: str, told: Iterable[Key] = ()) -> list[int]:
         keys = self.by_name.get(name) or sorted(key for key in told if key[0] == name)
         return [arity for _, arity in keys]
@@ -62,13 +71,22 @@ class Names:
             raise Error(f"there is no relation `{name}`", hint=hint)
         return keys
 
+    def require_possible(self, names: Iterable[str], told: Collection[Key]) -> None:
+        """Refuse, before a run, the names of relations that cannot exist after it."""
+        rules = self._rules
+        read = [key for rule in rules.productions for key in read_by(rule.conditions)]
+        # What Prolog asserts may have any name.
+        if DATABASE.isdisjoint(reached := depends_on(rules, read)) and None not in reached:
+            for name in names:
+                self.existing(name, told)
+
     def admit(self, key: Key, span: Span | None = None) -> None:
         """Refuse to tell a new relation that looks like a slip for one of the program's."""
         name, arity = key
         if key in self.mentioned:
             return
         require_name(name)
-        declare = f"If it is meant, declare it: `:- dynamic {indicator(key)}.`"
+        declare = f"If it is meant, declare it: `{dynamic_declaration(key)}`"
         if name in self.records:
             fields = self.records[name].fields
             message = f"the record `{name}` has {len(fields)} fields, not {arity}"
@@ -86,9 +104,7 @@ class Names:
         others = sorted(indicator(other) for other in keys if other[0] == key[0])
         hint = f"Did you mean `{others[0]}`?" if others else None
         hint = hint or did_you_mean(indicator(key), map(indicator, keys))
-        hint = (
-            hint or f"Tell its facts, or if it may be empty declare `:- dynamic {indicator(key)}.`"
-        )
+        hint = hint or f"Tell its facts, or if it may be empty declare `{dynamic_declaration(key)}`"
         return Error(f"nothing defines `{indicator(key)}`", span, hint)
 
 

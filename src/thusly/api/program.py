@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from thusly.api.code import Code
 from thusly.api.engines import Engines
@@ -69,7 +69,7 @@ def parse(
         raise Error(
             f"`parse` takes text, not a {type(text).__name__}", hint="For a file, use `load`."
         )
-    return _warned(Program([Source(name, text)], functions, allow_files), warn)
+    return _warned(Program([Source(str(name), text)], functions, allow_files), warn)
 
 
 def _warned(program: Program, warn: bool) -> Program:
@@ -88,9 +88,8 @@ class Program:
         allow_files: bool = False,
         consulted: Iterable[Source] = (),
     ) -> None:
-        for name, function in (functions or {}).items():
-            if not callable(function):
-                raise Error(f"the function `{name}` cannot be called: it is {function!r:.40}")
+        if functions:
+            _check_functions(functions)
         kept = {source.name: source for source in consulted}
 
         def open_file(path: str) -> Source:
@@ -105,6 +104,10 @@ class Program:
             has_library=_has_library,
             open_file=open_file if allow_files else None,
         )
+        if rules.chances:
+            from thusly.probability import check_chances
+
+            check_chances(rules)
         self._code = Code(rules, allow_files)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -153,7 +156,7 @@ class Program:
 
     def fields(self, name: str) -> tuple[str, ...] | None:
         """The fields of the record with this name, or None if there is no such record."""
-        record = self._code.names.records.get(name)
+        record = self._code.names.record(str(name))
         return record.fields if record else None
 
     def defines(self, name: str, arity: int) -> bool:
@@ -168,9 +171,15 @@ class Program:
 
     def start(self, *, max_steps: int | None = None, timeout: float | None = None) -> KnowledgeBase:
         """A new knowledge base that holds the program's facts and has run its directives."""
+        return self._start(max_steps, timeout, None)
+
+    def _start(
+        self, max_steps: int | None, timeout: float | None, output: TextIO | None
+    ) -> KnowledgeBase:
         code = self._code
         engines = Engines(code, code.first_store.fork())
         if code.rules.directives:
+            engines.output = output
             engines.machine().run_directives(Budget(max_steps, timeout))
         return KnowledgeBase(self, engines)
 
@@ -195,6 +204,19 @@ class Program:
 
         batch = Batch(self, query, shared, max_steps, timeout)
         return batch.outcomes(cases, executor, chunk_size)
+
+
+def _check_functions(functions: Functions) -> None:
+    from inspect import iscoroutinefunction, isgeneratorfunction
+
+    if not isinstance(functions, Mapping) or not all(isinstance(name, str) for name in functions):
+        raise Error('`functions` maps names to functions, as in {"distance": math.dist}')
+    for name, function in functions.items():
+        if not callable(function):
+            raise Error(f"the function `{name}` cannot be called: it is {function!r:.40}")
+        # What these return counts as true, whatever they would go on to give.
+        if iscoroutinefunction(function) or isgeneratorfunction(function):
+            raise Error(f"the function `{name}` must return its result, without `async` or `yield`")
 
 
 def _is_builtin(key: Key) -> bool:

@@ -87,15 +87,16 @@ def tell_facts(engines: Engines, facts: Sequence[Fact]) -> int:
     for fact in facts:
         admit(engines, fact.key, fact.span)
     added: list[Fact] = []
-    for fact in facts:
-        try:
+    try:
+        for fact in facts:
             if tell_one(engines, fact.key, fact.row):
                 added.append(fact)
-        except Error as error:
-            for key, row, _ in added:
-                untell_one(engines, key, row)
+    except BaseException as error:
+        for key, row, _ in added:
+            untell_one(engines, key, row)
+        if isinstance(error, Error):
             error.locate(fact.span)
-            raise
+        raise
     return len(added)
 
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from io import StringIO
+from typing import Any, NamedTuple
 
 from thusly.api import KnowledgeBase, Program
+from thusly.api.batch import CHUNKS_AHEAD
 from thusly.api.rows import as_facts
 from thusly.api.tables import Conventions, read_table
 from thusly.api.tables.sheet import plain_name
@@ -19,6 +22,14 @@ from thusly.results.answers import Facts
 from thusly.results.values import json_value
 
 _DASK_WAIT_SECONDS = 10
+_LARGEST_CHUNK, _FEWEST_CHUNKS = 200, 64
+
+
+class _Decided(NamedTuple):
+    firings: int
+    actions: list[str]
+    tables: list[Facts]
+    written: str
 
 
 @dataclass(frozen=True)
@@ -28,24 +39,30 @@ class _Decision:
     wanted: tuple[str, ...]
     settings: Mapping[str, Any]
 
-    def __call__(self, kb: KnowledgeBase) -> tuple[int, list[str], list[Facts]]:
+    def __call__(self, kb: KnowledgeBase) -> _Decided:
+        # Collected, so that it comes in the order of the cases, and never amid `--json`.
+        kb._engines.write_to(written := StringIO())
         run = kb.run(**self.settings)
         if run.status == "limit":
             raise LimitError(run.message or "")
-        return run.firings, [*map(str, run.actions)], [kb.facts(name) for name in self.wanted]
+        budget = {name: self.settings[name] for name in ("max_steps", "timeout")}
+        tables = [kb.facts(name, **budget) for name in self.wanted]
+        return _Decided(run.firings, [*map(str, run.actions)], tables, written.getvalue())
 
 
 def read_tables(
-    program: Program, files: Sequence[tuple[str, str]], conventions: Conventions
+    program: Program, files: Sequence[tuple[str, str]], *stated: Any
 ) -> dict[str, tuple[Sequence[str], Facts]]:
     """Each relation's column names and rows. Keys are checked within a case, not across cases."""
-    names = program._code.names
+    names, conventions = program._code.names, Conventions(*stated)
     tables: dict[str, tuple[Sequence[str], Facts]] = {}
     for name, path in files:
         table = read_table(path, names.records.get(name), names.arities(name), conventions)
         if table.rows:
             names.admit((name, len(table.rows[0])))
-        tables.setdefault(name, (table.sheet.names, Facts()))[1].extend(as_facts(table.rows, None))
+        if name not in tables or not tables[name][1]:
+            tables[name] = table.sheet.names, Facts()
+        tables[name][1].extend(as_facts(table.rows, None))
     return tables
 
 
@@ -59,8 +76,18 @@ def run_cases(
 ) -> tuple[dict[str, Any], dict[str, Facts]]:
     """The run's JSON document, and the wanted relations over all cases that were decided."""
     cases, shared = _split(tables, field)
-    decision = _Decision(tuple(wanted), settings)
-    outcomes = program.map((case for _, case in cases), decision, executor=executor, shared=shared)
+    told = [(name, len(fields)) for name, (fields, _) in tables.items()]
+    program._code.names.require_possible(wanted, told)
+    outcomes = program.map(
+        (case for _, case in cases),
+        _Decision(tuple(wanted), settings),
+        executor=executor,
+        shared=shared,
+        # Small enough that a few slow cases are shared out too.
+        chunk_size=max(1, min(_LARGEST_CHUNK, len(cases) // _FEWEST_CHUNKS)),
+        max_steps=settings["max_steps"],
+        timeout=settings["timeout"],
+    )
     firings, actions, failed = 0, [], []
     # By cells, as Python would take 1 and 1.0 for one row, and cannot hash a list.
     rows: list[dict[Any, Any]] = [{} for _ in wanted]
@@ -79,9 +106,10 @@ def run_cases(
                     }
                 )
             else:
-                firings += outcome.value[0]
-                actions += outcome.value[1]
-                for kept, facts in zip(rows, outcome.value[2], strict=True):
+                firings += outcome.value.firings
+                actions += outcome.value.actions
+                sys.stdout.write(outcome.value.written)
+                for kept, facts in zip(rows, outcome.value.tables, strict=True):
                     kept.update((tuple(map(to_cell, row)), row) for row in facts)
             if progress is not None:
                 progress(outcome.index + 1)
@@ -135,9 +163,11 @@ def executor_for(jobs: int | None, scheduler: str | None) -> Iterator[Executor |
         import signal
         from concurrent.futures import ProcessPoolExecutor
 
+        # More would have no chunk to work on, and all are started at once.
+        workers = min(jobs, CHUNKS_AHEAD)
         # Ctrl-C reaches every process, and only this one should answer it.
         pool = ProcessPoolExecutor(
-            jobs, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+            workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
         )
         try:
             yield pool

@@ -106,10 +106,23 @@ def start(
     """A knowledge base of these files and `--facts`."""
     tables = named_files("--facts", facts)
     program = load(files, [name for name, _ in tables])
+    return told(program, tables, decimal, dates, header, max_steps=max_steps, timeout=timeout)
+
+
+def told(
+    program: Program,
+    tables: Sequence[tuple[str, str]],
+    decimal: Any,
+    dates: Any,
+    header: bool | None,
+    *,
+    max_steps: int | None,
+    timeout: float | None,
+) -> KnowledgeBase:
+    """A knowledge base that holds each named relation's file."""
     kb = program.start(max_steps=max_steps, timeout=timeout)
-    conventions: dict[str, Any] = {"decimal": decimal, "dates": dates, "header": header}
     for name, path in tables:
-        kb.add_file(name, path, **conventions)
+        kb.add_file(name, path, decimal=decimal, dates=dates, header=header)
     return kb
 
 

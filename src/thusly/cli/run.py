@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from datetime import date
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from thusly.api.tables import Conventions, write_table
+from thusly.api.tables import write_table
 from thusly.api.tables.writing import format_of
 from thusly.cli import options, output
 from thusly.core.errors import Error
+from thusly.core.files import require_writable
 from thusly.core.values import Term, show
 from thusly.results.cycle import COLUMNS
 from thusly.results.values import json_value
@@ -94,27 +96,18 @@ def command(
         )
     if each is not None and trace:
         raise Error("--trace follows one run, and --each makes many")
-    for _, path in outputs:
-        format_of(path)
+    _check_outputs(outputs)
     wanted = list(dict.fromkeys([*shown, *(name for name, _ in outputs)]))
+    given, conventions = options.named_files("--facts", facts), (decimal, dates, header)
     with output.program_output(as_json) as written:
+        program = options.load(files, [name for name, _ in given])
         if each is None:
-            kb = options.start(
-                files, facts, decimal, dates, header, max_steps=max_steps, timeout=timeout
-            )
-            program = kb.program
+            kb = options.told(program, given, *conventions, max_steps=max_steps, timeout=timeout)
             document, tables = _run_once(kb, wanted, settings, trace=trace, as_json=as_json)
         else:
             from thusly.cli import cases
 
-            given = options.named_files("--facts", facts)
-            program = options.load(files, [name for name, _ in given])
-            conventions: list[Any] = [decimal, dates, header]
-            inputs = cases.read_tables(
-                program,
-                given,
-                Conventions(*conventions),
-            )
+            inputs = cases.read_tables(program, given, *conventions)
             with cases.executor_for(jobs, scheduler) as executor:
                 document, tables = cases.run_cases(
                     program, inputs, each, wanted, settings, executor
@@ -133,10 +126,21 @@ def command(
     output.finish(statuses.get(document["status"], output.ANSWERED))
 
 
+def _check_outputs(outputs: list[tuple[str, str]]) -> None:
+    """Before the run, whose work a bad path would lose."""
+    names: dict[str, str] = {}
+    for name, path in outputs:
+        format_of(path)
+        require_writable(path)
+        if (other := names.setdefault(os.path.realpath(path), name)) != name:
+            raise Error(f"--out would write both `{other}` and `{name}` to {path}")
+
+
 def _run_once(
     kb: KnowledgeBase, wanted: list[str], settings: dict[str, Any], *, trace: bool, as_json: bool
 ) -> tuple[dict[str, Any], dict[str, Facts]]:
     """A run that is cut short gives no relations, as they would be half done."""
+    kb.program._code.names.require_possible(wanted, kb._engines.told_keys())
     with output.progress("firings") as progress:
         run = kb.run(trace=trace, progress=progress, **settings)
     if run.cycles and not as_json:

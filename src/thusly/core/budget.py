@@ -122,7 +122,9 @@ class collector_paused(ContextDecorator):
 
     def __enter__(self) -> None:
         self._was_enabled = gc.isenabled()
-        gc.disable()
+        # Not always, or another thread's resuming just now would be undone for good.
+        if self._was_enabled:
+            gc.disable()
 
     def __exit__(self, *_: object) -> None:
         if self._was_enabled:

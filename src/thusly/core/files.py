@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import errno
 import os
 from pathlib import Path
 
@@ -87,6 +88,22 @@ def write_text(path: str | os.PathLike[str], text: str) -> None:
             _replace(Path(os.path.realpath(name)), data)
     except (OSError, ValueError) as error:
         raise _file_error(name, "cannot write", error) from None
+
+
+def require_writable(path: str | os.PathLike[str]) -> None:
+    """Refuse, before the work is done, a path that `write_text` is sure to fail on."""
+    name = os.fspath(path)
+    target = os.path.realpath(name)
+    folder = os.path.dirname(target)
+    code = 0
+    if os.path.isdir(target):
+        code = errno.EISDIR
+    elif not os.path.isdir(folder) and not os.path.exists(name):
+        code = errno.ENOENT
+    elif not os.access(name if os.path.exists(name) else folder, os.W_OK):
+        code = errno.EACCES
+    if code:
+        raise _file_error(name, "cannot write", OSError(code, os.strerror(code)))
 
 
 def _replace(target: Path, data: bytes) -> None:

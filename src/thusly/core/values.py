@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 from thusly.core import terms
 from thusly.core.cells import Cell, Row, Struct, freeze, thaw
 from thusly.core.errors import Error
 from thusly.core.terms import CONS, NIL, Boxed, Var, Variable, fold, make_list, split_list
+
+# A NaN equals nothing, but a tuple finds the very same object equal, so each kind has just one.
+_NANS: dict[type, Any] = {float: math.nan, Decimal: Decimal("NaN")}
 
 
 class Term:
@@ -50,6 +55,8 @@ def box(value: Any) -> terms.Term:
     # The text "[]" is boxed, or it would come back as an empty list.
     if kind is int or (kind is str and value != NIL) or kind is Variable:
         return value
+    if kind.__module__.startswith(("numpy", "pandas")) and type(plain := _plain(value)) is not kind:
+        return to_term(plain)
     try:
         hash(value)
     except TypeError:
@@ -57,7 +64,21 @@ def box(value: Any) -> terms.Term:
             f"a value of type {kind.__name__} cannot be part of a fact, as it is not hashable",
             hint="Use a list, a tuple or a frozen object, or give its parts as separate fields.",
         ) from None
-    return Boxed((kind, value))
+    return Boxed((kind, _NANS[kind] if kind in _NANS and value != value else value))
+
+
+def _plain(value: Any) -> Any:
+    """A NumPy or pandas value as the Python value that it stands for."""
+    name = type(value).__name__
+    if name in ("NAType", "NaTType"):
+        return None
+    if name in ("datetime64", "timedelta64") and value.dtype.name.endswith("[ns]"):
+        # NumPy gives a bare count where Python's times are too coarse.
+        value = value.astype(f"{name}[us]")
+    for conversion in ("to_pydatetime", "to_pytimedelta", "tolist"):
+        if hasattr(value, conversion):
+            return getattr(value, conversion)()
+    return value
 
 
 def to_term(value: Any) -> terms.Term:
@@ -104,9 +125,8 @@ def from_term(term: terms.Term, names: dict[Var, Variable] | None = None) -> Any
 
 
 def to_cell(value: Any) -> Cell:
-    if isinstance(value, list | Term):
-        return freeze(to_term(value))
-    return box(value)
+    term = to_term(value) if isinstance(value, list | Term) else box(value)
+    return freeze(term) if type(term) is tuple else term
 
 
 def from_cell(cell: Cell) -> Any:

@@ -9,9 +9,11 @@ from itertools import islice
 from typing import Any
 
 from thusly.core.operators import Operators
+from thusly.core.source import printable
 from thusly.core.values import show, to_term
 from thusly.core.writer import write_term
 from thusly.results.markup import ROWS_SHOWN, html_table
+from thusly.results.values import json_value
 
 Answer = dict[str, Any]
 
@@ -19,7 +21,7 @@ Answer = dict[str, Any]
 class Answers(Iterator[Answer]):
     """Each answer maps the goal's variables to values, and is worked out only when it is taken.
 
-    As a bool it says whether another answer comes.
+    As a bool it says whether another answer comes. Printing it takes no answer away.
     """
 
     def __init__(
@@ -39,6 +41,20 @@ class Answers(Iterator[Answer]):
     def __bool__(self) -> bool:
         return bool(self._peek(1))
 
+    def __str__(self) -> str:
+        answers = self._peek(ROWS_SHOWN + 1 if self.variables else 1)
+        lines = [*map(self.line, answers[:ROWS_SHOWN]), *["…"] * (len(answers) > ROWS_SHOWN)]
+        return printable("\n".join(lines) or "no")
+
+    def __repr__(self) -> str:
+        # Debuggers call this, so it works nothing out.
+        return f"<Answers for {', '.join(self.variables) or 'yes or no'}>"
+
+    def to_json(self) -> dict[str, Any]:
+        """All answers that are left."""
+        self._ahead += self._answers
+        return {"status": "complete", "answers": json_value([*self._ahead])}
+
     def line(self, answer: Answer) -> str:
         """An answer as text, such as `X = bob, Y = 3`; `yes` where it has no variables."""
         return (
@@ -50,7 +66,7 @@ class Answers(Iterator[Answer]):
 
     def _peek(self, count: int) -> list[Answer]:
         self._ahead += islice(self._answers, max(0, count - len(self._ahead)))
-        return list(self._ahead)
+        return list(islice(self._ahead, count))
 
     def _repr_html_(self) -> str:
         answers = self._peek(ROWS_SHOWN + 1)

@@ -6,6 +6,7 @@ import json
 import math
 from collections.abc import Iterable
 from datetime import date
+from enum import Enum
 from typing import Any
 
 from thusly.core.numerals import integer_text
@@ -21,14 +22,20 @@ def json_value(value: Any) -> Any:
 def _parts(value: Any) -> Iterable[Any] | None:
     if isinstance(value, list | tuple):
         return value
+    if isinstance(value, dict):
+        return value.values()
     return value.args if isinstance(value, Term) and value.args else None
 
 
 def _branch(value: Any, parts: list[Any]) -> Any:
+    if isinstance(value, dict):
+        return dict(zip(map(str, value), parts, strict=True))
     return {"functor": value.functor, "args": parts} if isinstance(value, Term) else parts
 
 
 def _leaf(value: Any) -> Any:
+    if isinstance(value, Enum):
+        return json_value(value.value)
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float) and math.isfinite(value):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from enum import Enum
 from functools import cached_property
 from types import NoneType
 from typing import Any
@@ -73,12 +75,16 @@ class Record:
         value = from_cell(cell)
         if type(value) in TYPES[kind]:
             return cell
-        if self.optional[column] and (value is None or value == "none"):
+        if isinstance(value, Enum):
+            return self.conform_cell(column, to_cell(value.value))
+        # pandas marks a gap with NaN.
+        is_gap = value is None or (type(value) is float and math.isnan(value))
+        if self.optional[column] and (is_gap or value == "none"):
             return to_cell(None)
         try:
             return to_cell(_convert(value, kind))
         except (ValueError, ArithmeticError):
-            raise self.wrong_type(column, f"{value!r:.60}", is_empty=value is None) from None
+            raise self.wrong_type(column, f"{value!r:.60}", is_empty=is_gap) from None
 
     def wrong_type(self, column: int, shown: str, *, is_empty: bool = False) -> Error:
         field, kind = self.fields[column], self.types[column]
@@ -91,7 +97,7 @@ class Record:
 def _convert(value: Any, kind: str) -> Any:
     """The value as `kind`, where that loses nothing. Rule text spells bools and dates as atoms."""
     given = type(value)
-    if kind == "decimal" and given in (int, float) and value == value:
+    if kind == "decimal" and (given is int or (given is float and math.isfinite(value))):
         return Decimal(repr(value) if given is float else value)
     if kind == "float" and given is int:
         return float(value)

@@ -28,7 +28,7 @@ _TIME = re.compile(
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 
 
-def readings(text: str) -> dict[DateOrder, datetime]:
+def readings(text: str, *, is_stated: bool = False) -> dict[DateOrder, datetime]:
     """The moment that the text spells under each order of day and month that can read it."""
     with suppress(ValueError):
         return dict.fromkeys(_ORDERS, datetime.fromisoformat(text))
@@ -40,8 +40,9 @@ def readings(text: str) -> dict[DateOrder, datetime]:
     found: dict[DateOrder, datetime] = {}
     for order in _ORDERS:
         with suppress(ValueError):
-            # No country writes the month first with dots.
-            year, month, day = _year_month_day(parts, order == "dmy" or "." in day_text)
+            # No country writes the month first with dots, so only the user can say so.
+            is_day_first = order == "dmy" or ("." in day_text and not is_stated)
+            year, month, day = _year_month_day(parts, is_day_first)
             found[order] = datetime(year, month, day, *_time(clock))
     return found
 

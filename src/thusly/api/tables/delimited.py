@@ -7,7 +7,7 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from thusly.api.tables.sheet import Sheet, find_fields, plain_name
@@ -75,9 +75,15 @@ def _fit(
     if not sample:
         return (0,)
     named = max(_fields_named(record, cells) for cells in sample) if record else 0
-    width, rows = Counter(map(len, reversed(sample))).most_common(1)[0]
+    width = _commonest(map(len, sample))
+    rows = sum(len(cells) == width for cells in sample)
     # Commas also stand inside numbers and text, so any other separator that fits as well wins.
     return named, width in arities, width > 1, rows, width > 1 and separator != ","
+
+
+def _commonest(widths: Iterable[int]) -> int:
+    """Among equals the latest, as titles come first."""
+    return Counter(reversed([*widths])).most_common(1)[0][0]
 
 
 def _fields_named(record: Record, cells: Sequence[str]) -> int:
@@ -108,6 +114,7 @@ def _with_record(
     except Error as error:
         raise sheet.mistake(line, error.message, error.hint) from None
     sheet.columns = [None if place is None else place + 1 for place in places]
+    _warn_of_rows_among(sheet, [each for each in lines[:at] if _used(each[1]) == _used(names)])
     rows = [each for each in lines[at + 1 :] if each[1] != names]
     _refuse_other_widths(sheet, rows, _used(names), len(names), max(filter(None, sheet.columns)))
     return rows
@@ -116,11 +123,12 @@ def _with_record(
 def _without_record(
     sheet: Sheet, lines: list[Line], arities: Sequence[int], header: bool | None
 ) -> list[Line]:
-    width = Counter(_used(cells) for _, cells in lines[:_ROWS_TO_JUDGE_BY][::-1]).most_common(1)[0][
-        0
-    ]
-    if not any(arity == width for arity in arities):
-        width = max(_used(cells) for _, cells in lines[:_ROWS_TO_JUDGE_BY])
+    sample = [cells for _, cells in lines[:_ROWS_TO_JUDGE_BY]]
+    width = _commonest(map(_used, sample))
+    if width not in arities:
+        # A last column may be empty throughout.
+        width = max(map(_used, sample))
+        width = next((n for n in arities if width <= n <= _commonest(map(len, sample))), width)
     return _by_position(sheet, lines, width, header, is_checked=False)
 
 
@@ -131,12 +139,12 @@ def _by_position(
 
     `is_checked` says that typed fields will refuse a header that is taken for a row.
     """
-    start = next((at for at, (_, cells) in enumerate(lines) if _used(cells) > 1 or width == 1), 0)
-    for line, cells in lines[:start] if header is False else ():
-        raise sheet.mistake(line, f"expected {width} values, but found {len(cells)}")
-    lines = lines[start:]
+    start = 0 if header is False else _titles(lines, width)
+    titles, lines = lines[:start], lines[start:]
     if header is None:
         header = not is_checked and _looks_like_header(sheet, lines)
+    if not header:
+        _warn_of_rows_among(sheet, [title for title in titles if len(title[1]) >= width])
     sheet.has_header, sheet.columns = header, range(1, width + 1)
     if not sheet.names:
         sheet.names = lines[0][1][:width] if header else ()
@@ -146,23 +154,41 @@ def _by_position(
     return rows
 
 
+def _titles(lines: list[Line], width: int) -> int:
+    """How many of the first rows are one piece of text, above wider rows."""
+    for at, (_, cells) in enumerate(lines):
+        if width == 1 or _used(cells) > 1 or _NUMERIC.fullmatch(cells[0]):
+            return at
+    return 0
+
+
+def _warn_of_rows_among(sheet: Sheet, titles: list[Line]) -> None:
+    """These were passed over, but have the shape of a row."""
+    for line, cells in titles[:1]:
+        message = f"took `{', '.join(filter(None, cells)):.60}` as a title, not a fact"
+        _warn(sheet, line, message, "If every row is a fact, say --no-header (`header=False`).")
+
+
+def _warn(sheet: Sheet, line: int, message: str, hint: str) -> None:
+    warnings.warn(str(Problem(message, sheet.file, line, None, hint, "warning")), RuleWarning, 2)
+
+
 def _looks_like_header(sheet: Sheet, lines: list[Line]) -> bool:
     line, first = lines[0]
     rest = [cells for _, cells in lines[1:]]
     if any(map(_NUMERIC.fullmatch, first)):
         return False
-    if rest and any(
-        all(_NUMERIC.fullmatch(cells[at]) for cells in rest if at < len(cells) and cells[at])
-        for at in range(_used(rest[0]))
-    ):
-        return True
+    for at, name in enumerate(first):
+        column = [cells[at] for cells in rest if at < len(cells) and cells[at]]
+        if name and column and all(map(_NUMERIC.fullmatch, column)):
+            return True
     values = set(filter(None, first))
     is_header = all(values.isdisjoint(cells) or cells == first for cells in rest)
     message = (
         f"took `{', '.join(first):.60}` as {'the names of the columns' if is_header else 'a fact'}"
     )
     hint = "Say which with --header or --no-header (`header=`), or declare a record."
-    warnings.warn(str(Problem(message, sheet.file, line, None, hint, "warning")), RuleWarning, 2)
+    _warn(sheet, line, message, hint)
     return is_header
 
 

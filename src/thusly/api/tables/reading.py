@@ -33,6 +33,10 @@ _TRUTH = {
 }
 # Without a type, only the plain spellings are numbers: 007 and +44 stay text.
 _UNTYPED_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)*(?:[eE][-+][0-9]{1,3})?")
+_SPELLINGS = {
+    "date": "Write a day that exists, with a year of four digits and no time, as 2026-01-31.",
+    "datetime": "Write it with a year of four digits, as 2026-01-31 14:30 or 2026-01-31T14:30Z.",
+}
 _MARK_HINT = "Say which with --decimal point or --decimal comma (`decimal=`)."
 _ORDER_HINT = "Say which with --dates dmy or --dates mdy (`dates=`)."
 
@@ -124,7 +128,7 @@ class _Typist:
             value = _TRUTH.get(text.lower())
         elif kind in _NUMBER_TYPES:
             value = self._number(text, kind)
-        elif found := dates.readings(text):
+        elif found := dates.readings(text, is_stated=bool(self.conventions.dates)):
             value = _settle(
                 text, found, self.conventions.dates, lambda: self._date_orders, _ORDER_HINT
             )
@@ -132,12 +136,8 @@ class _Typist:
                 value = value.date() if value.time() == time() else None
         if value is None and self.record:
             error = self.record.wrong_type(at, f"`{text:.60}`")
-            hint = (
-                "Write it with a year of four digits, as 2026-01-31."
-                if kind in _DATE_TYPES
-                else None
-            )
-            raise Error(error.message, hint=hint or self._header_hint(at, text) or error.hint)
+            hint = self._header_hint(at, text) or _SPELLINGS.get(kind, error.hint)
+            raise Error(error.message, hint=hint)
         return value
 
     def _header_hint(self, at: int, text: str) -> str | None:
@@ -153,7 +153,9 @@ class _Typist:
             if is_grouped:
                 return text
         number = self._number(text, "number")
-        return text if number is None else float(number) if type(number) is Decimal else number
+        if type(number) is Decimal:
+            number = float(number) if math.isfinite(float(number)) else None
+        return text if number is None else number
 
     def _number(self, text: str, kind: str) -> Any:
         if len(text) > 100 and len(text) > limits.DIGITS.value:
@@ -165,13 +167,16 @@ class _Typist:
             whole = {
                 mark: number for mark, number in found.items() if number == number.to_integral()
             }
-            found = whole or found
+            # A whole number's `1.500` is 1500, except where the point must be a decimal point.
+            found = found if self._likely_marks(text) else whole or found
         if not found:
             return None
         number = _settle(
             text, found, self.conventions.decimal, lambda: self._likely_marks(text), _MARK_HINT
         )
-        return None if number is None else self._as_number(number, kind)
+        if number is None or (kind == "int" and number != number.to_integral()):
+            return None
+        return self._as_number(number, kind)
 
     def _as_number(self, number: Decimal, kind: str) -> Any:
         if abs(number.adjusted()) > 100 and abs(number.adjusted()) > limits.DIGITS.value:

@@ -8,12 +8,13 @@ import os
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
+from enum import Enum
 from typing import Any
 
 from thusly.api.tables.sheet import FORMULA
 from thusly.core.errors import Error
 from thusly.core.files import write_text
-from thusly.core.values import show
+from thusly.core.values import Term, show
 from thusly.results.values import json_text, json_value
 
 Rows = Sequence[Sequence[Any]]
@@ -34,16 +35,12 @@ def write_table(path: str | os.PathLike[str], rows: Rows, fields: Sequence[str] 
     if ending in (".csv", ".tsv"):
         text = _delimited(rows, fields, "," if ending == ".csv" else "\t")
     else:
-        items = (json_value(row) for row in rows)
-        lines = [
-            json_text(dict(zip(fields, item, strict=True)) if fields else item) for item in items
-        ]
-        is_array = ending == ".json"
-        text = (
-            "[\n" + ",\n".join(lines) + "\n]\n"
-            if is_array
-            else "".join(f"{line}\n" for line in lines)
-        )
+        items = (dict(zip(fields, row, strict=True)) for row in rows) if fields else rows
+        lines = [json_text(json_value(item)) for item in items]
+        if ending == ".json":
+            text = "[\n" + ",\n".join(lines) + "\n]\n"
+        else:
+            text = "".join(f"{line}\n" for line in lines)
     write_text(path, text)
 
 
@@ -55,13 +52,15 @@ def _delimited(rows: Rows, fields: Sequence[str] | None, separator: str) -> str:
 
 
 def _cell(value: Any) -> str:
-    if value is None or isinstance(value, bool):
-        return {None: "", True: "true", False: "false"}[value]
-    if isinstance(value, date):
-        return value.isoformat()
+    if isinstance(value, Enum):
+        value = value.value
+    if value is None:
+        return ""
     if isinstance(value, Decimal):
         return str(value)
     if isinstance(value, int | float):
         return show(value)
-    text = value if isinstance(value, str) else show(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    text = show(value) if isinstance(value, list | Term) else str(value)
     return f"'{text}" if FORMULA.match(text) else text

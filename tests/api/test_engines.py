@@ -1,0 +1,78 @@
+"""Where one engine cannot see what another knows, the answer is never a silent "no"."""
+
+from decimal import Decimal
+
+import pytest
+
+import thusly
+
+
+def start(text):
+    return thusly.parse(text, warn=False).start()
+
+
+@pytest.mark.parametrize("condition", ["rain", "not rain", "not wet", "damp"])
+def test_productions_cannot_read_a_chance(condition):
+    kb = start(f"0.5::rain. wet if rain. damp :- rain. rule go: if {condition} then out.")
+    for reason in (kb.run, lambda: kb.plan("out")):
+        with pytest.raises(thusly.Error, match="`rain/0` holds only by chance"):
+            reason()
+
+
+def test_productions_run_beside_chances_that_they_do_not_read():
+    kb = start("0.5::rain :- out. keen. rule go: if keen then out.")
+    kb.run()
+    assert kb.odds("rain") == {"rain": 0.5}
+
+
+@pytest.mark.parametrize(
+    "reason",
+    [
+        lambda kb: kb.facts("q"),
+        lambda kb: kb.holds("q(7)", direction="forward"),
+        lambda kb: kb.holds("p(7)", direction="forward"),
+        lambda kb: kb.run(),
+        lambda kb: kb.plan("done(7)"),
+    ],
+)
+def test_a_relation_with_an_asserted_rule_is_not_taken_for_its_facts(reason):
+    kb = start(":- dynamic p/1. p(1). q(X) if p(X). rule go: if q(X) then done(X).")
+    kb.holds("assertz((p(X) :- X = 7))")
+    assert kb.holds("q(7)")
+    assert kb.facts("p") == [(1,), (7,)]
+    with pytest.raises(thusly.Error, match="`p/1` was given a rule"):
+        reason(kb)
+    kb.holds("retract((p(X) :- X = 7))")
+    reason(kb)
+
+
+@pytest.mark.parametrize(
+    "tell", [lambda kb: kb.add_all("s", []), lambda kb: kb.add("s", 1) and kb.remove("s", 1)]
+)
+def test_a_relation_that_was_told_may_be_empty_for_every_engine(tell):
+    kb = start("r :- s(_). 0.5::c :- \\+ s(1).")
+    with pytest.raises(thusly.Error, match="nothing defines `s/1`"):
+        kb.facts("s")
+    tell(kb)
+    assert kb.facts("s") == []
+    assert not kb.holds("r")
+    assert kb.odds("c") == {"c": 0.5}
+
+
+def test_a_relation_that_prolog_emptied_is_still_known():
+    kb = start("a.")
+    kb.holds("assertz(seen(1)), retract(seen(1))")
+    assert kb.facts("seen") == []
+
+
+def test_chances_that_are_wrong_as_written_are_all_found_at_load():
+    with pytest.raises(thusly.Error) as caught:
+        thusly.parse("0.7::a; 0.6::b.\n0.5::c.\n20::d.\n0.9::e; P::f; 1/5::g :- P = 0.\n20::h.")
+    assert [problem.line for problem in caught.value.problems] == [1, 3, 4, 5]
+
+
+def test_answers_that_are_written_alike_do_not_share_one_probability():
+    kb = start(":- dynamic size/2. P::fits(S) :- size(S, P).")
+    kb.add_all("size", [(1.5, 0.2), (Decimal("1.5"), 0.3)])
+    with pytest.raises(thusly.Error, match=r"both written `fits\(1.5\)`"):
+        kb.odds("fits(S)")
