@@ -13,6 +13,7 @@ import pytest
 from tests.web.launch import serving
 from thusly.web.pool import Pool
 from thusly.web.worker import Allowance
+from thusly.worlds.wumpus import agent_rules, physics_rules
 
 
 def ask(client, text, goal, job="ask", **options):
@@ -118,6 +119,12 @@ def test_endless_answers_and_output_are_cut_short(client):
     assert len(reply["output"]) < 51_000
 
 
+def test_a_program_reads_its_input_and_may_halt(client):
+    files = [{"name": "a.pl", "text": "main :- read(X), write(X), halt."}]
+    reply = client.post("/api/rules/ask", json={"files": files, "goal": "main", "input": "hi."})
+    assert (reply.json()["status"], reply.json()["output"]) == ("halted", "hi")
+
+
 def test_an_answer_with_an_unbound_variable_has_a_proof(client):
     question = {"files": [{"name": "a.pl", "text": "p(1, a).\np(2, f(_))."}], "goal": "p(N, X)"}
     [step] = client.post("/api/rules/why", json={**question, "answer": 1}).json()["steps"]
@@ -131,6 +138,18 @@ def test_every_program_on_offer_is_free_of_mistakes(client):
         assert client.post("/api/rules/check", json=program).json()["problems"] == []
         if program["verb"] == "run":
             assert client.post("/api/rules/run", json=program).json()["actions"]["items"]
+        elif program["verb"] == "plan":
+            assert client.post("/api/rules/plan", json=program).json()["outcome"] == "found"
+
+
+def test_the_quick_verdicts_beside_a_click_are_those_of_the_whole_cave(client):
+    rules = {"agent": agent_rules(), "physics": physics_rules()}
+    cave = {role: {"name": each.name, "text": each.text} for role, each in rules.items()}
+    cave |= {"width": 5, "height": 3, "percepts": [[2, 1, "breeze"], [1, 2, "stench"]]}
+    near = client.post("/api/wumpus/square", json={**cave, "square": [2, 1]}).json()["near"]
+    danger = client.post("/api/wumpus/verdicts", json=cave).json()["danger"]
+    assert near == [[0, "safe"], [2, "deadly"], [6, "safe"]]
+    assert near == [[index, danger[index]] for index, _ in near]
 
 
 def test_time_and_memory_are_limited_and_other_requests_go_on():

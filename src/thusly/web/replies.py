@@ -41,6 +41,10 @@ def refusal(error: Error, code: int = 200) -> Reply:
 
 
 def failure(error: Error) -> Document:
+    # Only `halt` has a code, and with 0 it is how many Prolog programs end.
+    if getattr(error, "code", None) == 0:
+        halt = Problem("the program halted", severity="warning")
+        return {"status": "halted", "problems": problems_json([halt])}
     status = "limit" if isinstance(error, LimitError) else "error"
     return {"status": status, "problems": problems_json(error.problems)}
 

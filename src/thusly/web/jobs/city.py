@@ -47,7 +47,8 @@ def _closed(request: Request) -> list[Dblock]:
 def _frames(found: Route, explored: list[Position]) -> list[Document]:
     """Each cycle, with how many positions had been explored when the search came to it."""
     turns = {position: turn for turn, position in enumerate(explored, 1)}
-    frames, spread = [], 0
+    frames: list[Document] = []
+    spread = 0
     for cycle in found.cycles[:_MOST_EXPLORED]:
         spread = max(spread, turns.get(cycle.current, len(explored)))
         frames.append(cycle._asdict() | {"label": str(cycle.current), "spread": spread})

@@ -27,6 +27,7 @@ def square(request: Request) -> Document:
     return {
         "verdicts": cave.verdicts(chosen),
         "reasons": [_reason_json(reason) for reason in reasons],
+        "near": _dangers_beside(cave, *chosen),
         "grounds": sorted({each for reason in reasons for each in reason.squares}),
     }
 
@@ -94,8 +95,21 @@ def _cave(request: Request) -> Cave:
     return _empty_cave(request).tell_all(told)
 
 
+def _dangers_beside(cave: Cave, x: int, y: int) -> list[tuple[int, str]]:
+    """Each neighbour's place in the lists of `verdicts`, and what they will hold there."""
+    width, height = cave.size
+    return [
+        (
+            (row - 1) * width + column - 1,
+            next((v for v in ("deadly", "safe", "unsafe") if cave.holds(v, (column, row))), ""),
+        )
+        for column, row in ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1))
+        if 1 <= column <= width and 1 <= row <= height
+    ]
+
+
 def _refused(clash: Clash) -> Document:
-    document = failure(clash) | {"clash": clash.squares}
+    document: Document = failure(clash) | {"clash": clash.squares}
     if clash.reason:
         document["problems"][0]["hint"] = None
         document["reasons"] = [_reason_json(clash.reason)]

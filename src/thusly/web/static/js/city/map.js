@@ -15,7 +15,9 @@ const barrier = (x, y) => [
 const landmark = (kind, [x, y]) =>
   s(
     `g.landmark.${kind}`,
-    kind === "start" ? s("circle", { cx: x, cy: y, r: 27 }) : s("rect", { x: x - 25, y: y - 25, width: 50, height: 50, rx: 9 }),
+    kind === "start"
+      ? s("circle", { cx: x, cy: y, r: 27 })
+      : s("rect", { x: x - 25, y: y - 25, width: 50, height: 50, rx: 9 }),
     label("", [x, y], kind[0].toUpperCase()),
   );
 const enlarged = (...shapes) => s("g", { transform: "scale(1.8)" }, shapes);
@@ -57,14 +59,26 @@ export class CityMap {
         return true;
       },
     });
-    board.lay(side, side, 24, this.#streets(), this.#targets(), this.#search, this.#fixed, this.#ends);
+    board.lay(
+      side,
+      side,
+      24,
+      this.#streets(),
+      this.#targets(),
+      this.#search,
+      this.#fixed,
+      this.#ends,
+    );
     this.element = board.element;
   }
 
   showCity({ closed, start, goal }) {
     this.#closed = closed;
     const drawn = closed.filter((dblock) => this.#isOnGrid(dblock));
-    fill(this.#fixed, drawn.map((dblock) => this.#along(dblock, barrier(CELL / 2, LANE))));
+    fill(
+      this.#fixed,
+      drawn.map((dblock) => this.#along(dblock, barrier(CELL / 2, LANE))),
+    );
     fill(this.#ends, landmark("goal", this.#point(goal)), landmark("start", this.#point(start)));
   }
 
@@ -106,7 +120,11 @@ export class CityMap {
       .map((dblock) => {
         const name = this.#name(dblock);
         // The lane takes its quarter of the houses too, which makes it large enough for a finger.
-        const area = s("path.lane", { d: "M0 0H100L50 50z", "data-dblock": name }, s("title", name));
+        const area = s(
+          "path.lane",
+          { d: "M0 0H100L50 50z", "data-dblock": name },
+          s("title", name),
+        );
         area.dblock = dblock;
         const hint = arrow("offer", [0, LANE], [CELL, LANE], { gap: 22, head: 20 });
         return this.#along(dblock, area, hint);

@@ -38,7 +38,10 @@ export function cityPage({ server, catalogue, programs }) {
   const form = new Form(state, (fields) => ("placing" in fields ? keep(fields) : change(fields)));
   const problems = h("div.problems", { role: "alert" });
   const sharedPlayer = h("div.player-place");
-  const stages = h("div.stages", views.map((view) => view.element));
+  const stages = h(
+    "div.stages",
+    views.map((view) => view.element),
+  );
 
   function change(fields, notes) {
     keep({ ...fields, frame: Number.MAX_SAFE_INTEGER });
@@ -82,15 +85,22 @@ export function cityPage({ server, catalogue, programs }) {
     "div.toolbar",
     form.choice("Chaining", "mode", { ...MODES, both: "Side by side" }),
     form.menu("Strategy", "strategy", STRATEGIES),
-    form.choice("A crossing becomes the", "placing", { start: "Start", goal: "Goal" }),
+    form.choice("Click a crossing to set", "placing", { start: "Start", goal: "Goal" }),
     h("span.spring"),
-    group("Closures", button("Open all", () => change({ closed: [] })), button("Sample", () => change({ closed: sample }))),
+    group(
+      "Closures",
+      button("Open all", () => change({ closed: [] })),
+      button("Sample", () => change({ closed: sample })),
+    ),
     group("city.cfg", loadButton("Load", load), button("Save", save)),
   );
   const help = h(
     "p.help",
     "Click one side of a street to close or open that direction; traffic keeps right. ",
-    h("span.keys", "On the map, arrows move, S and G place the start and the goal, and Shift with an arrow closes a block."),
+    h(
+      "span.keys",
+      "On the map, arrows move, S and G place the start and the goal, and Shift with an arrow closes a block.",
+    ),
   );
   form.update();
   return {

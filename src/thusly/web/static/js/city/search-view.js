@@ -23,8 +23,17 @@ export class SearchView {
     this.element = h(
       "div.stage",
       { "data-mode": mode },
-      h("section.card.board-card", h("header", h("h2", title), this.#counts), this.map.element, cityLegend()),
-      h("div.side", h("section.card", this.#outcome, this.playerPlace, this.#cycle), this.#rules.element),
+      h(
+        "section.card.board-card",
+        h("header", h("h2", title), this.#counts),
+        this.map.element,
+        cityLegend(),
+      ),
+      h(
+        "div.side",
+        h("section.card", this.#outcome, this.playerPlace, this.#cycle),
+        this.#rules.element,
+      ),
     );
   }
 
@@ -54,7 +63,11 @@ export class SearchView {
     const { plan, explored, expanded } = reply;
     const isForward = this.mode === "forward";
     const driven = isForward ? plan.slice(0, index) : plan.slice(plan.length - index);
-    this.map.showSearch({ explored: explored.slice(0, frame.spread), driven, current: frame.current });
+    this.map.showSearch({
+      explored: explored.slice(0, frame.spread),
+      driven,
+      current: frame.current,
+    });
     const sofar = index === this.frames - 1 ? expanded : Math.min(expanded, frame.spread);
     fill(this.#counts, h("b", sofar), " expanded · ", h("b", driven.length), " in the plan");
     fill(

@@ -4,6 +4,7 @@ import { arrow, Board, CELL, centre, label } from "../shared/board.js";
 import { fill, range, s } from "../shared/dom.js";
 
 const LARGEST_NUMBERED = 12;
+const MOST_HEADS = 16;
 const PIECE_ROOM = 20;
 const KNIGHT =
   "M-19 27h40v-6h-3c2-22-1-39-19-44l-3-7-4 8-5 5-12 19 2 6 6 1 5-5 9-3c0 8-12 11-13 20h-3z";
@@ -41,7 +42,11 @@ export class Chessboard {
         label("", [x, y + offset], kind),
       );
     };
-    fill(this.#ends, tag("start", start, 39), !tour && tag("goal", goal, goal === start ? -39 : 39));
+    fill(
+      this.#ends,
+      tag("start", start, 36),
+      !tour && tag("goal", goal, goal === start ? -36 : 36),
+    );
   }
 
   /** `squares` are in the order that the search met them, which is from the goal if backward. */
@@ -52,11 +57,17 @@ export class Chessboard {
       const ends = isForward ? [points[index], point] : [point, points[index]];
       const isLatest = index === points.length - 2;
       const short = isLatest && isForward ? PIECE_ROOM : 0;
-      return arrow(isLatest ? "move.latest" : "move", ...ends, { gap: 8, short, head });
+      // On a long path, a head on every move would hide the board.
+      const shape =
+        isLatest || points.length <= MOST_HEADS ? { gap: 8, short, head } : { gap: 0, head: 0 };
+      return arrow(isLatest ? "move.latest" : "move", ...ends, shape);
     });
     const dots = points.map(([cx, cy]) => s("circle.landed", { cx, cy, r: head / 3 }));
     const piece = (at) =>
-      s("path.piece", { d: KNIGHT, transform: `translate(${at}) scale(${this.#size > 4 ? 1.1 : 0.8})` });
+      s("path.piece", {
+        d: KNIGHT,
+        transform: `translate(${at}) scale(${this.#size > 4 ? 1.1 : 0.8})`,
+      });
     fill(this.#moves, moves, dots, points.length > 0 && piece(points.at(-1)));
   }
 

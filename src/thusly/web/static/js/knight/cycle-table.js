@@ -9,18 +9,28 @@ export class CycleTable {
 
   constructor() {
     const table = h("table.cycles", h("thead", this.#head), this.#body);
-    this.element = h("div.table-box", { tabindex: 0, role: "group", "aria-label": "Cycles" }, table);
+    this.element = h(
+      "div.table-box",
+      { tabindex: 0, role: "group", "aria-label": "Cycles" },
+      table,
+    );
   }
 
   load({ frames = [], outcome, mode }) {
     const hasGoal = frames[0]?.goal != null;
     const current = mode === "backward" ? "Current goal" : "Current";
     const columns = ["Cycle", current, hasGoal && "Goal", "Conflict set", "Fired"];
-    fill(this.#head, columns.map((name) => name && h("th", { scope: "col" }, name)));
+    fill(
+      this.#head,
+      columns.map((name) => name && h("th", { scope: "col" }, name)),
+    );
     this.#rows = frames.map(({ cycle, current, goal, conflict_set: matching, fired }) => {
       const last = fired ?? (outcome === "found" ? "halt" : "none");
       const cells = [cycle, current, hasGoal && goal, matching.join(", "), last];
-      return h("tr", cells.map((cell) => cell !== false && h("td", cell)));
+      return h(
+        "tr",
+        cells.map((cell) => cell !== false && h("td", cell)),
+      );
     });
     fill(this.#body, this.#rows);
   }

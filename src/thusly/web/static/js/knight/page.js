@@ -37,14 +37,18 @@ export function knightPage({ server, catalogue, programs }) {
   const player = new Player((frame) => {
     const frames = journey.frames?.slice(0, frame + 1) ?? [];
     keep({ frame });
-    board.showMoves(frames.map((each) => each.current), journey.mode === "forward");
+    board.showMoves(
+      frames.map((each) => each.current),
+      journey.mode === "forward",
+    );
     table.show(frame);
     ruleText.mark(frames.at(-1));
   });
 
   function change(fields) {
     // A board too small for any tour would be a poor first sight of one.
-    const size = fields.task === "tour" && state.size < SMALLEST_TOUR ? 8 : (fields.size ?? state.size);
+    const size =
+      fields.task === "tour" && state.size < SMALLEST_TOUR ? 8 : (fields.size ?? state.size);
     const [start, goal] = [state.start, state.goal].map((square) => Math.min(square, size * size));
     keep({ start, goal, ...fields, size, frame: Number.MAX_SAFE_INTEGER });
     search();
@@ -74,12 +78,19 @@ export function knightPage({ server, catalogue, programs }) {
     form.number("Size", "size", 3, catalogue.largest.board),
     form.when(isPath, form.choice("Chaining", "mode", MODES)),
     form.when(isPath, form.menu("Strategy", "strategy", STRATEGIES)),
-    form.when(isPath, form.choice("A square becomes the", "placing", { start: "Start", goal: "Goal" })),
+    form.when(
+      isPath,
+      form.choice("Click a square to set", "placing", { start: "Start", goal: "Goal" }),
+    ),
   );
   const stage = h(
     "div.stage",
     h("section.card.board-card", board.element),
-    h("div.side", h("section.card.trace", summary, player.element, table.element), ruleText.element),
+    h(
+      "div.side",
+      h("section.card.trace", summary, player.element, table.element),
+      ruleText.element,
+    ),
   );
   const help = h(
     "p.help",

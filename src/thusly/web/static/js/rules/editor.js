@@ -54,9 +54,14 @@ export class Editor {
   /** Selects a line from a column on. */
   goTo(line, column = 1) {
     const { line: text } = this.#lines[line - 1] ?? { line: "" };
-    const start = this.#lines.slice(0, line - 1).reduce((sum, each) => sum + each.line.length + 1, 0);
+    const start = this.#lines
+      .slice(0, line - 1)
+      .reduce((sum, each) => sum + each.line.length + 1, 0);
     this.#input.focus({ preventScroll: true });
-    this.#input.setSelectionRange(start + [...text].slice(0, column - 1).join("").length, start + text.length);
+    this.#input.setSelectionRange(
+      start + [...text].slice(0, column - 1).join("").length,
+      start + text.length,
+    );
     this.element.scrollIntoView({ block: "nearest" });
     reveal(this.element, this.#copy.children[line - 1], 80);
   }

@@ -16,8 +16,19 @@ const INVITATIONS = {
   plan: "Plan looks for actions that reach a goal. With none typed, it takes the one in the rules.",
   odds: "Odds weighs a goal against the evidence. With none typed, it takes the rules' queries.",
 };
-const RESOLUTIONS = { "": "As stated", order: "Order", recent: "Recent", specific: "Specific", random: "Random" };
-const SAMPLES = { "": "Exact", 1000: "1,000 samples", 10000: "10,000 samples", 100000: "100,000 samples" };
+const RESOLUTIONS = {
+  "": "As stated",
+  order: "Order",
+  recent: "Recent",
+  specific: "Specific",
+  random: "Random",
+};
+const SAMPLES = {
+  "": "Exact",
+  1000: "1,000 samples",
+  10000: "10,000 samples",
+  100000: "100,000 samples",
+};
 const OPTIONS = {
   direction: "backward",
   mode: "forward",
@@ -88,7 +99,9 @@ export function rulesPage({ server, programs }) {
       reply.status,
       h("div.problems", problemItems(reply.problems, goTo)),
       RESULTS[asked.verb](reply, { explain, goTo }),
-      reply.output ? [h("h3", "Output"), h("pre.output.code", { tabindex: 0 }, reply.output)] : null,
+      reply.output
+        ? [h("h3", "Output"), h("pre.output.code", { tabindex: 0 }, reply.output)]
+        : null,
     );
   }
 
@@ -123,8 +136,14 @@ export function rulesPage({ server, programs }) {
       form.text("Input, for rules that read", "input", "textarea"),
     ),
   );
-  const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && onsubmit(event);
-  const side = h("div.side", h("div.toolbar", form.choice("Question", "verb", VERBS)), asking, results);
+  const onkeydown = (event) =>
+    event.key === "Enter" && (event.ctrlKey || event.metaKey) && onsubmit(event);
+  const side = h(
+    "div.side",
+    h("div.toolbar", form.choice("Question", "verb", VERBS)),
+    asking,
+    results,
+  );
 
   function enter(worldFile) {
     // Files that the command line names come first, the first time that it names them.
@@ -137,5 +156,8 @@ export function rulesPage({ server, programs }) {
     if (worldFile) history.replaceState(null, "", "#rules");
   }
 
-  return { element: h("div.page", { onkeydown }, h("div.stage.workshop", source.element, side)), enter };
+  return {
+    element: h("div.page", { onkeydown }, h("div.stage.workshop", source.element, side)),
+    enter,
+  };
 }

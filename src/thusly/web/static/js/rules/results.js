@@ -8,11 +8,18 @@ import { proofTree } from "./proof.js";
 
 const headline = (text) => h("h2.headline", prose(text));
 const code = (line) => h("span.code", coloured({ line }));
-const leftOut = ({ items, more }) => more && h("p.aside", `Only the first ${items.length} are shown.`);
+const leftOut = ({ items, more }) =>
+  more && h("p.aside", `Only the first ${items.length} are shown.`);
 const section = (title, { items }, ...body) => items.length > 0 && [h("h3", title), body];
 
 function numbered(listing) {
-  return [h("ol.terms", listing.items.map((item) => h("li", code(item)))), leftOut(listing)];
+  return [
+    h(
+      "ol.terms",
+      listing.items.map((item) => h("li", code(item))),
+    ),
+    leftOut(listing),
+  ];
 }
 
 function explained(listing, explain) {
@@ -32,10 +39,28 @@ function explained(listing, explain) {
 function trace(cycles) {
   const table = h(
     "table.cycles",
-    h("thead", h("tr", cycles.columns.map((name) => h("th", { scope: "col" }, name)))),
-    h("tbody", cycles.items.map((row) => h("tr", row.map((cell) => h("td", cell))))),
+    h(
+      "thead",
+      h(
+        "tr",
+        cycles.columns.map((name) => h("th", { scope: "col" }, name)),
+      ),
+    ),
+    h(
+      "tbody",
+      cycles.items.map((row) =>
+        h(
+          "tr",
+          row.map((cell) => h("td", cell)),
+        ),
+      ),
+    ),
   );
-  const body = [h("summary", "Cycles"), h("div.table-box", { tabindex: 0 }, table), leftOut(cycles)];
+  const body = [
+    h("summary", "Cycles"),
+    h("div.table-box", { tabindex: 0 }, table),
+    leftOut(cycles),
+  ];
   return cycles.items.length > 0 && h("details.more", body);
 }
 
@@ -52,7 +77,9 @@ function ask({ answers, problems }, { explain }) {
 }
 
 function why({ steps }, { goTo }) {
-  return steps && [headline(steps[0].holds ? "It holds" : "It does not hold"), proofTree(steps, goTo)];
+  return (
+    steps && [headline(steps[0].holds ? "It holds" : "It does not hold"), proofTree(steps, goTo)]
+  );
 }
 
 function run({ headline: title, actions, added, removed, cycles }, { explain }) {
@@ -83,7 +110,10 @@ function plan({ outcome, headline: summary, hint, steps, cycles }) {
 function odds({ odds: listing, samples }) {
   if (!listing) return null;
   if (!listing.items.length) {
-    return [headline("No goal has an answer"), h("p.aside", prose("Type a goal, or state one: `query(rain).`"))];
+    return [
+      headline("No goal has an answer"),
+      h("p.aside", prose("Type a goal, or state one: `query(rain).`")),
+    ];
   }
   const digits = (chance) => {
     const rounded = Number(chance.toPrecision(samples ? 3 : 6));
@@ -93,7 +123,11 @@ function odds({ odds: listing, samples }) {
     h(
       "tr",
       h("td", code(goal)),
-      h("td", (samples ? "~" : "") + digits(chance), interval && h("div.remark", interval.map(digits).join(" to "))),
+      h(
+        "td",
+        (samples ? "~" : "") + digits(chance),
+        interval && h("div.remark", interval.map(digits).join(" to ")),
+      ),
       h("td", h("meter", { value: chance, "aria-hidden": "true" })),
     );
   const title = samples ? `Estimates from ${counted(samples, "sample")}` : "Exact odds";

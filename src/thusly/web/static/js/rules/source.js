@@ -44,7 +44,11 @@ export class Source {
       ),
     );
     const header = h("header", this.#tabs, h("span.edit-link", this.#edited, this.#boardLink));
-    this.element = h("div.source", tools, h("section.card", header, this.#editor.element, this.#problems));
+    this.element = h(
+      "div.source",
+      tools,
+      h("section.card", header, this.#editor.element, this.#problems),
+    );
   }
 
   get files() {
@@ -59,7 +63,10 @@ export class Source {
     this.program = program;
     const groups = Map.groupBy(this.#programs.all, (each) => each.group);
     const option = ({ id, title }) => h("option", { value: id }, title);
-    fill(this.#menu, [...groups].map(([label, each]) => h("optgroup", { label }, each.map(option))));
+    fill(
+      this.#menu,
+      [...groups].map(([label, each]) => h("optgroup", { label }, each.map(option))),
+    );
     this.#menu.value = program.id;
     this.#boardLink.hidden = !program.world;
     this.#boardLink.href = `#${program.world}`;

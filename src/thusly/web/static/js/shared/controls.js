@@ -31,7 +31,12 @@ export class Form {
   /** Buttons in a row, of which one is down. */
   choice(label, name, options) {
     const choices = Object.entries(options).map(([value, text]) => {
-      const input = h("input", { type: "radio", name, value, onchange: () => this.#set(name, value) });
+      const input = h("input", {
+        type: "radio",
+        name,
+        value,
+        onchange: () => this.#set(name, value),
+      });
       this.#updates.push(() => (input.checked = this.#state[name] === value));
       return h("label", input, h("span", text));
     });
@@ -53,12 +58,20 @@ export class Form {
   }
 
   text(label, name, tag = "input") {
-    const input = h(`${tag}.code`, { spellcheck: "false", autocapitalize: "off", autocomplete: "off" });
+    const input = h(`${tag}.code`, {
+      spellcheck: "false",
+      autocapitalize: "off",
+      autocomplete: "off",
+    });
     return this.#labelled(label, name, input, "input", () => input.value);
   }
 
   toggle(label, name) {
-    const input = h("input", { type: "checkbox", name, onchange: () => this.#set(name, input.checked) });
+    const input = h("input", {
+      type: "checkbox",
+      name,
+      onchange: () => this.#set(name, input.checked),
+    });
     this.#updates.push(() => (input.checked = this.#state[name]));
     return h("label.toggle", input, label);
   }

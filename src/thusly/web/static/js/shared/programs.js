@@ -41,7 +41,14 @@ export class Programs {
     const same = this.#added.filter((program) => program.files[0].name === name).length;
     const title = same ? `${name} (${same + 1})` : name;
     const files = [{ name, text }];
-    const program = { id: `added:${Date.now()}`, group: "Yours", title, files, verb: "ask", goal: "" };
+    const program = {
+      id: `added:${Date.now()}`,
+      group: "Yours",
+      title,
+      files,
+      verb: "ask",
+      goal: "",
+    };
     this.#changeAdded((added) => [...added, program]);
     return program;
   }

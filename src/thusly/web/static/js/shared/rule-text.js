@@ -3,8 +3,15 @@
 import { fill, h, reveal } from "./dom.js";
 import { coloured, linesOf } from "./highlight.js";
 
+/** A long line then wraps before a condition, and not inside one. */
+const heldTogether = (text) => text.replace(/(?<=,|\b(?:and|not)) (?!\s)/gi, "\u00a0");
+
 export function editLink({ name, isEdited }, label = `Edit ${name}`) {
-  return h("span.edit-link", isEdited && h("span.badge", "edited"), h("a", { href: `#rules/${name}` }, label));
+  return h(
+    "span.edit-link",
+    isEdited && h("span.badge", "edited"),
+    h("a", { href: `#rules/${name}` }, label),
+  );
 }
 
 export class RuleText {
@@ -18,7 +25,7 @@ export class RuleText {
 
   /** `rules` is the reply's, and is absent where the file has a mistake. */
   load(file, rules) {
-    const lines = linesOf(rules?.text ?? "");
+    const lines = linesOf(heldTogether(rules?.text ?? ""));
     this.#rules = new Map(
       rules?.lines.map(([name, first, last]) => {
         const text = lines.slice(first - 1, last).map((line) => h("div", coloured(line)));

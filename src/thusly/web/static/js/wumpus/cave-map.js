@@ -40,7 +40,9 @@ export function caveLegend(isWorded) {
     return square;
   };
   return legend([
-    isWorded ? ["visited", sample("visited")] : ["visited: Breeze, Stench, ✱ both", sample("visited", "B")],
+    isWorded
+      ? ["visited", sample("visited")]
+      : ["visited: Breeze, Stench, ✱ both", sample("visited", "B")],
     ["safe", sample("safe", SIGNS.safe)],
     ["unsafe, shaded by risk", sample("unsafe", SIGNS.unsafe, 0.5)],
     ["deadly", sample("deadly", SIGNS.deadly)],
@@ -85,7 +87,10 @@ export class CaveMap {
       const look = JSON.stringify(facts);
       if (look === square.look) return;
       Object.assign(square, { look, facts });
-      square.element.setAttribute("class", `square ${facts.sensed ? "visited" : (facts.danger ?? "")}`);
+      square.element.setAttribute(
+        "class",
+        `square ${facts.sensed ? "visited" : (facts.danger ?? "")}`,
+      );
       square.element.style.setProperty("--risk", (chance ?? 0).toFixed(2));
       fill(square.element, square.element.firstChild, marks(facts, isWorded));
     });
@@ -106,7 +111,9 @@ export class CaveMap {
     };
     fill(
       this.#outlines,
-      grounds.filter((square) => String(square) !== String(chosen)).map((square) => frame("ground", square)),
+      grounds
+        .filter((square) => String(square) !== String(chosen))
+        .map((square) => frame("ground", square)),
       chosen && frame("chosen", chosen),
       clash.map((square) => frame("clash", square)),
     );
@@ -130,7 +137,14 @@ export class CaveMap {
       numbered(width).map((x) => label("axis", [(x - 0.5) * CELL, height * CELL + size], x)),
       numbered(height).map((y) => label("axis", [-size, (height - y + 0.5) * CELL], y)),
     );
-    this.#board.lay(width, height, size * 1.7, this.#squares.map((each) => each.element), axes, this.#outlines);
+    this.#board.lay(
+      width,
+      height,
+      size * 1.7,
+      this.#squares.map((each) => each.element),
+      axes,
+      this.#outlines,
+    );
     this.#board.svg.style.width = isZoomed ? `${width * ZOOMED_PIXELS}px` : "";
     this.element.classList.toggle("zoomed", isZoomed);
     this.element.scrollTop = this.element.scrollHeight;

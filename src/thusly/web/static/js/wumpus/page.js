@@ -11,6 +11,7 @@ import { caveLegend, CaveMap, LARGEST_WORDED } from "./cave-map.js";
 import { invitation, refusal, squareReport } from "./reasons.js";
 
 const PERCEPTS = { b: "breeze", s: "stench", g: "glitter" };
+const SMALLEST_ZOOMED = 6;
 const FILES = { agent: "agent.pl", physics: "physics.pl" };
 // The browser's storage is small, so a reload keeps only so many squares' worth of steps to undo.
 const KEPT_SQUARES = 50_000;
@@ -32,7 +33,10 @@ export function wumpusPage({ server, catalogue, programs }) {
     glitter: false,
     zoomed: false,
   });
-  const rules = () => ({ agent: programs.world(FILES.agent), physics: programs.world(FILES.physics) });
+  const rules = () => ({
+    agent: programs.world(FILES.agent),
+    physics: programs.world(FILES.physics),
+  });
   const map = new CaveMap({ onPick: (square) => act(state.tool, square), onKey: press });
   const report = h("section.card.report", { "aria-live": "polite" });
   const problems = h("div.problems", { role: "alert" });
@@ -56,13 +60,14 @@ export function wumpusPage({ server, catalogue, programs }) {
   let checking;
   let queue = Promise.resolve();
 
-  const isLarge = () => Math.max(state.cave.width, state.cave.height) > LARGEST_WORDED;
+  const side = () => Math.max(state.cave.width, state.cave.height);
+  const canZoom = () => side() >= SMALLEST_ZOOMED;
   // Changes are checked one after another, so quick clicks each build on the last that was accepted.
   const inTurn = (task) => (queue = queue.then(task).catch(reportError));
 
   function draw(cave = state.cave) {
-    const isZoomed = isLarge() && state.zoomed;
-    const isWorded = isZoomed || !isLarge();
+    const isZoomed = canZoom() && state.zoomed;
+    const isWorded = isZoomed || side() <= LARGEST_WORDED;
     const chosen = answer.verdicts && answer.square;
     map.show(cave, { ...seen, isZoomed, isWorded });
     map.outline({ chosen, grounds: answer.grounds, clash: answer.clash });
@@ -115,6 +120,11 @@ export function wumpusPage({ server, catalogue, programs }) {
     answer = { ...reply, square };
     complain(reply.clash ? [] : reply.problems);
     if (!reply.problems) keep({ chosen: square ?? [] });
+    // The squares around the click change now, while the whole of a large cave is worked out.
+    for (const [index, danger] of seen.verdicts ? (reply.near ?? []) : []) {
+      if (seen.risks && seen.verdicts.danger[index] !== danger) seen.risks.risk[index] = undefined;
+      seen.verdicts.danger[index] = danger;
+    }
     return !reply.problems;
   }
 
@@ -132,9 +142,14 @@ export function wumpusPage({ server, catalogue, programs }) {
   }
 
   function act(tool, square) {
-    const sensed = Object.values(PERCEPTS).filter((name) => state[name]).join(" ");
+    const sensed = Object.values(PERCEPTS)
+      .filter((name) => state[name])
+      .join(" ");
     const changes = {
-      tell: (cave) => ({ ...cave, percepts: [...without(cave, square).percepts, [...square, sensed]] }),
+      tell: (cave) => ({
+        ...cave,
+        percepts: [...without(cave, square).percepts, [...square, sensed]],
+      }),
       forget: (cave) => without(cave, square),
       why: (cave) => cave,
     };
@@ -209,7 +224,12 @@ export function wumpusPage({ server, catalogue, programs }) {
     group("Changes", undoButton, button("Clear", clear)),
     group("Percept file", loadButton("Load", load), button("Save", save)),
   );
-  const header = h("header", h("h2", "Verdicts and risk"), form.when(isLarge, form.toggle("Zoom in", "zoomed")), tally);
+  const header = h(
+    "header",
+    h("h2", "Verdicts and risk"),
+    form.when(canZoom, form.toggle("Zoom in", "zoomed")),
+    tally,
+  );
   const setup = h(
     "section.card",
     h("header", h("h2", "The cave"), links),
@@ -217,14 +237,24 @@ export function wumpusPage({ server, catalogue, programs }) {
       "div.toolbar",
       settingsForm.number("Width", "width", 2, catalogue.largest.cave),
       settingsForm.number("Height", "height", 2, catalogue.largest.cave),
-      settingsForm.menu("Glitter shows", "glitter", { same: "on the gold", adjacent: "beside it too" }),
+      settingsForm.menu("Glitter shows", "glitter", {
+        same: "on the gold",
+        adjacent: "beside it too",
+      }),
     ),
   );
-  const stage = h("div.stage", h("section.card.board-card", header, map.element, key), h("div.side", report, setup));
+  const stage = h(
+    "div.stage",
+    h("section.card.board-card", header, map.element, key),
+    h("div.side", report, setup),
+  );
   const help = h(
     "p.help",
     "A square's reason rests on the squares with a dashed frame. ",
-    h("span.keys", "In the cave, arrows move, B, S and G choose percepts, Enter tells, W asks why, Delete forgets, and U undoes."),
+    h(
+      "span.keys",
+      "In the cave, arrows move, B, S and G choose percepts, Enter tells, W asks why, Delete forgets, and U undoes.",
+    ),
   );
   return { element: h("div.page", toolbar, problems, stage, help), enter };
 }

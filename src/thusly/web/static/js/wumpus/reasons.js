@@ -18,16 +18,25 @@ export function refusal({ problems, reasons }) {
 export function squareReport([x, y], width, { verdicts, reasons }, risks) {
   const chance = (name) =>
     risks ? (risks.samples ? "~" : "") + percent(risks[name][(y - 1) * width + x - 1]) : "…";
-  const figure = ([name, title]) => h("div", h("dt", title), h("dd", { "data-figure": title }, chance(name)));
+  const figure = ([name, title]) =>
+    h("div", h("dt", title), h("dd", { "data-figure": title }, chance(name)));
   return [
-    h("h2.headline", `Square (${x},${y})`, verdicts.map((verdict) => h(`span.badge.${verdict}`, verdict))),
+    h(
+      "h2.headline",
+      `Square (${x},${y})`,
+      verdicts.map((verdict) => h(`span.badge.${verdict}`, verdict)),
+    ),
     h("dl.figures.even", Object.entries(CHANCES).map(figure)),
-    risks?.samples && h("p.aside", `Too wide for exact odds: estimates from ${risks.samples} samples.`),
+    risks?.samples &&
+      h("p.aside", `Too wide for exact odds: estimates from ${risks.samples} samples.`),
     tree(reasons),
   ];
 }
 
 export const invitation = () => [
   h("h2.headline", "Tell the advisor what you sense"),
-  h("p.aside", "Tick the percepts, then click the square where they were sensed. With none ticked, it was calm."),
+  h(
+    "p.aside",
+    "Tick the percepts, then click the square where they were sensed. With none ticked, it was calm.",
+  ),
 ];
