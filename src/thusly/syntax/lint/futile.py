@@ -11,7 +11,7 @@ from thusly.core.errors import Problem
 from thusly.core.functions import COMPARISONS, NUMBER_TYPES
 from thusly.core.terms import Boxed, Key, Pattern, Variable, indicator
 from thusly.core.writer import dynamic_declaration
-from thusly.syntax.conditions import Add, Compare, Condition, Match, Not, Or, Remove, Unify
+from thusly.syntax.conditions import Add, Between, Compare, Condition, Match, Not, Or, Remove, Unify
 from thusly.syntax.lint.places import warning
 from thusly.syntax.model import Definition, Production, Rules
 
@@ -129,11 +129,18 @@ def _number(pattern: Pattern) -> Any:
 
 
 def _empty_ranges(conditions: Sequence[Condition]) -> Iterator[_Flaw]:
-    bounds: dict[Variable, list[tuple[str, Any, Compare]]] = {}
+    bounds: dict[Variable, list[tuple[str, Any, Condition]]] = {}
     for each in conditions:
-        if not isinstance(each, Compare) or each.operator not in _MIRRORED:
+        if isinstance(each, Between):
+            low, high = _number(each.low), _number(each.high)
+            if type(low) is type(high) is int and low > high:
+                yield each, f"{_quoted(each)} is never true"
+        if not isinstance(each, Compare | Unify):
             continue
-        subject, operator, limit = each.left, each.operator, _number(each.right)
+        operator = each.operator if isinstance(each, Compare) else "=:="
+        if operator not in _MIRRORED:
+            continue
+        subject, limit = each.left, _number(each.right)
         if limit is None:
             subject, operator, limit = each.right, _MIRRORED[operator], _number(each.left)
         if limit is None:

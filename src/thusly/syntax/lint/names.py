@@ -11,18 +11,19 @@ from thusly.core.source import Span
 from thusly.core.terms import CONS, NIL, Key, indicator, key_of
 from thusly.core.writer import dynamic_declaration
 from thusly.syntax.conditions import Add, Remove
+from thusly.syntax.goals import called
 from thusly.syntax.lacking import lacking_hint
 from thusly.syntax.lint.places import warning
 from thusly.syntax.lint.uses import Uses, changes
-from thusly.syntax.model import Rules
+from thusly.syntax.model import Clause, Rules
 
 _MOST_HINTS = 50
 
 
 def doubtful_names(
-    rules: Rules, is_builtin: Callable[[Key], bool], builtin_names: Callable[[], Iterable[Key]]
+    uses: Uses, is_builtin: Callable[[Key], bool], builtin_names: Callable[[], Iterable[Key]]
 ) -> Iterator[Problem]:
-    uses = Uses(rules)
+    rules = uses.rules
     defined = {*rules.declared, *rules.clauses, *rules.definitions, *rules.tabled, *uses.made}
     for chance in rules.chances:
         defined.update(key_of(head) for _, head in chance.choices)
@@ -33,7 +34,9 @@ def doubtful_names(
                 unknown.setdefault(key, span)
         yield from _unknown(unknown, defined, builtin_names, uses.makes_unknown)
     yield from _unknown_functions(uses)
-    yield from _unread(rules, {key for key, _ in uses.calls} & defined)
+    read = {key for key, _ in uses.calls} & defined
+    slips = dict(_unread(rules, read))
+    yield from {**dict(_only_removed(uses, read)), **slips}.values()
 
 
 def nearest(key: Key, known: Iterable[Key]) -> str | None:
@@ -72,8 +75,13 @@ def _unknown(
             hint = nearest(key, defined) or lacking_hint(key)
             hint = hint or _nearest_builtin(key, builtin_names())
         if hint or not may_be_made:
-            hint = hint or f"If its facts come later, declare it: `{dynamic_declaration(key)}`"
-            yield warning(span, f"nothing defines `{indicator(key)}`", hint, key[0])
+            yield warning(
+                span, f"nothing defines `{indicator(key)}`", hint or _declare(key), key[0]
+            )
+
+
+def _declare(key: Key) -> str:
+    return f"If its facts come later, declare it: `{dynamic_declaration(key)}`"
 
 
 def _unknown_functions(uses: Uses) -> Iterator[Problem]:
@@ -96,7 +104,7 @@ def _unknown_functions(uses: Uses) -> Iterator[Problem]:
                 yield warning(span, f"`{part}` is text, where a number is needed", hint, part)
 
 
-def _unread(rules: Rules, read: set[Key]) -> Iterator[Problem]:
+def _unread(rules: Rules, read: set[Key]) -> Iterator[tuple[Key, Problem]]:
     """Relations that no rule reads, and that are one slip from a relation that some rule does."""
     statements = Counter([fact.key for fact in rules.facts])
     places = {fact.key: fact.span for fact in reversed(rules.facts) if fact.key not in read}
@@ -108,6 +116,10 @@ def _unread(rules: Rules, read: set[Key]) -> Iterator[Problem]:
     for key, definitions in rules.definitions.items():
         statements[key] += len(definitions)
         places.setdefault(key, definitions[0].span)
+    for key, clauses in rules.clauses.items():
+        statements[key] += len(clauses)
+        if len(clauses) == 1:
+            places.setdefault(key, clauses[0].span)
     unread = [key for key in places if key not in read and key not in rules.records]
     if not unread:
         return
@@ -121,8 +133,23 @@ def _unread(rules: Rules, read: set[Key]) -> Iterator[Problem]:
             is_rarer = statements[key] <= statements[meant] or not statements[meant]
             if is_rarer and key not in rules.dynamic and _is_slip(key, meant, rules):
                 hint = f"Did you mean `{indicator(meant)}`?"
-                yield warning(places[key], f"no rule reads `{indicator(key)}`", hint, key[0])
+                yield key, warning(places[key], f"no rule reads `{indicator(key)}`", hint, key[0])
                 break
+
+
+def _only_removed(uses: Uses, read: set[Key]) -> Iterator[tuple[Key, Problem]]:
+    """Relations that a postcondition removes from, and that nothing else mentions."""
+    rules = uses.rules
+    written = [each for rule in rules.productions for each in changes(rule.postconditions)]
+    known = {*read, *uses.made, *rules.dynamic, *rules.records, *rules.definitions}
+    known.update(each.key for each in written if isinstance(each, Add))
+    removals = [each for each in written if isinstance(each, Remove) and each.key not in known]
+    known.update(fact.key for fact in (rules.facts if removals else ()))
+    for each in reversed(removals[:_MOST_HINTS]):
+        if each.key not in known:
+            message = f"this removes `{indicator(each.key)}`, which nothing adds or reads"
+            hint = nearest(each.key, read) or _declare(each.key)
+            yield each.key, warning(each.span, message, hint, each.key[0])
 
 
 def _stems(name: str) -> list[str]:
@@ -131,11 +158,23 @@ def _stems(name: str) -> list[str]:
     return [name, *(name[:place] + name[place + 1 :] for place in range(len(name)))]
 
 
+def _is_stray_clause(clause: Clause, meant: Key, rules: Rules) -> bool:
+    """Whether it looks like the base case or the recursive case of `meant`, and no entry point."""
+    if meant not in rules.clauses:
+        return False
+    if clause.body == "true":
+        return any(meant in called(each.body) for each in rules.clauses[meant])
+    return meant in called(clause.body)
+
+
 def _is_slip(key: Key, meant: Key, rules: Rules) -> bool:
     """Whether the two differ only in their number of arguments, or only by a letter."""
+    is_rule = key in rules.definitions or key in rules.clauses
     if key[0] == meant[0]:
         # A rule with fewer or more arguments than its namesake is a common way to write a wrapper.
-        return key not in rules.definitions and meant not in rules.clauses
-    if key in rules.definitions and (key[0] == meant[0] + "s" or meant[0] == key[0] + "s"):
+        return not is_rule and meant not in rules.clauses
+    if is_rule and (key[0] == meant[0] + "s" or meant[0] == key[0] + "s"):
+        return False
+    if key in rules.clauses and not _is_stray_clause(rules.clauses[key][0], meant, rules):
         return False
     return key[1] == meant[1] and is_slip(key[0], meant[0])

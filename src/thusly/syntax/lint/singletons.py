@@ -10,11 +10,8 @@ from thusly.core.terms import Pattern, Variable
 from thusly.syntax.binding import patterns_of, walk
 from thusly.syntax.conditions import Add, Condition, ForAll, Remove, Update
 from thusly.syntax.lint.places import warning
-from thusly.syntax.lint.uses import changes
+from thusly.syntax.lint.uses import QUESTIONS, changes
 from thusly.syntax.model import Production, Rules
-
-# `query(path(X, Y)).` asks for every instance, and is always written with named variables.
-_QUESTIONS = {("query", 1), ("evidence", 1), ("evidence", 2)}
 
 
 def singletons(rules: Rules) -> Iterator[Problem]:
@@ -33,7 +30,8 @@ def singletons(rules: Rules) -> Iterator[Problem]:
 
 def _statements(rules: Rules) -> Iterator[tuple[list[Pattern], Span]]:
     for key, clauses in rules.clauses.items():
-        if key not in _QUESTIONS:
+        # `query(path(X, Y)).` asks for every instance, and is always written with named variables.
+        if key not in QUESTIONS:
             for clause in clauses:
                 yield [clause.head, clause.body], clause.span
     for chance in rules.chances:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+from thusly.core.cells import thaw
+from thusly.core.errors import Error
 from thusly.core.source import Span
 from thusly.core.terms import CONS, Key, Pattern, key_of
 from thusly.syntax.binding import walk
@@ -21,6 +24,7 @@ from thusly.syntax.conditions import (
 )
 from thusly.syntax.goals import GOAL_ARGUMENTS
 from thusly.syntax.model import Rules
+from thusly.syntax.queries import conditions_of
 
 _CLOSURES: dict[Key, int] = {
     **{("call", extra + 1): extra for extra in range(1, 8)},
@@ -36,13 +40,17 @@ _CLOSURES: dict[Key, int] = {
 """Predicates that call their first argument, and how many arguments they add to it."""
 _MAKERS = {(name, 1) for name in ("assert", "asserta", "assertz", "retractall", "dynamic")}
 _LOADERS = {("consult", 1), ("ensure_loaded", 1), ("include", 1), (CONS, 2)}
-_ARITHMETIC = {("is", 2), *((test, 2) for test in NUMERIC_TESTS)}
+ARITHMETIC = {("is", 2), *((test, 2) for test in NUMERIC_TESTS)}
+
+QUESTIONS = (("query", 1), ("evidence", 1), ("evidence", 2))
+"""The facts by which a program with chances asks about its goals."""
 
 
 class Uses:
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.calls: list[tuple[Key, Span]] = []
+        self.matches: list[Match] = []
         self.expressions: list[tuple[Pattern, Span]] = []
         self.made: set[Key] = set()
         self.makes_unknown = False
@@ -62,11 +70,22 @@ class Uses:
             for change in changes(production.postconditions):
                 if isinstance(change, ForAll):
                     self._read_conditions(change.conditions)
+        if rules.goal is not None:
+            # A goal that is not valid is refused when it is planned for.
+            with suppress(Error):
+                self._read_conditions(conditions_of(rules.goal, rules))
+        for key, row, span in rules.facts if rules.chances else ():
+            if key in QUESTIONS:
+                self._read_goal(thaw(row[0]), span)
+        for key in QUESTIONS if rules.chances else ():
+            for clause in rules.clauses.get(key, ()):
+                self._read_goal(clause.head[1], clause.span)
 
     def _read_conditions(self, conditions: Iterable[Condition]) -> None:
         for each in walk(conditions):
             match each:
                 case Match():
+                    self.matches.append(each)
                     self.calls.append((each.key, each.span))
                 case Call():
                     name = each.key[0]
@@ -99,7 +118,7 @@ class Uses:
                 self.makes_unknown = True
             elif key in _MAKERS and not extra:
                 self._note_made(goal)
-            elif key in _ARITHMETIC and not extra:
+            elif key in ARITHMETIC and not extra:
                 self.expressions += [(side, span) for side in goal[1 + (name == "is") :]]
             else:
                 self.makes_unknown |= key in _MAKERS
