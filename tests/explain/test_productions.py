@@ -41,7 +41,25 @@ def test_why_not_of_a_rule_that_has_fired_says_why_it_does_not_again(kb):
     kb.run()
     assert kb.why("approve").holds
     assert not kb.why_not("approve").holds
-    assert kb.why_not("stop").holds
+    assert kb.why_not("stop").text == "rule stop does not fire again"
+    assert "a match fires only once" in kb.why_not("stop").note
+
+
+def test_a_firing_is_not_blamed_for_what_a_caller_removed_later(kb):
+    kb.run()
+    kb.remove("order", 1, 400, "ok")
+    assert kb.why_not("order(id: 1)").firing is None
+    assert kb.why_not("order(id: 1, status: new)").firing == 1
+
+
+def test_a_removed_record_is_not_said_to_have_changed_into_another():
+    kb = thusly.parse("""
+        record job(id, state) key id.
+        job(1, done). job(2, open).
+        rule tidy: if job(J, done) then not job(J, done).
+    """).start()
+    kb.run()
+    assert kb.why_not("job(state: done)").note == "removed by rule tidy in firing 1"
 
 
 def test_a_firing_is_explained_by_the_facts_of_its_time_through_recursion_and_prolog():

@@ -120,3 +120,47 @@ def test_dif_waits_for_later_goals():
 def test_a_goal_that_was_true_of_a_variable_is_shown_as_it_was():
     kb = prolog("p(X) :- var(X), (atom(X) -> fail ; X = a).")
     assert [step.text for step in kb.why("p(_)").because] == ["var(X)", "not atom(X)", "X is a"]
+
+
+def texts(explanation):
+    return [step.text for step in explanation.walk() if not step.because]
+
+
+@pytest.mark.parametrize("goal", ["p(3)", "X = 3, G = (X < 2 ; X > 5, n(X) ; n(X)), G"])
+def test_every_side_of_a_disjunction_that_fails_is_blamed(goal):
+    kb = prolog("n(1). p(X) :- (X < 2 ; X > 5, n(X) ; n(X)).")
+    [either] = [step for step in kb.why(goal).walk() if step.kind == "either"]
+    assert [part.holds for part in either.because] == [False] * 3
+
+
+def test_a_disjunction_that_holds_is_not_blamed():
+    kb = prolog("n(1). p(X) :- (X < 2 ; X > 5), n(X).")
+    assert texts(kb.why("p(7)")) == ["X is 7, which is > 5", "n(7)"]
+
+
+def test_maplist_names_the_item_that_fails_and_folds_the_others():
+    kb = prolog("small(X) :- X < 500. twice(X, Y) :- Y is 2 * X.")
+    text = str(kb.why("numlist(1, 900, L), maplist(small, L)"))
+    assert "X is 500, needs < 500" in text
+    assert len(text.splitlines()) < 12
+    assert [step.text for step in kb.why("maplist(twice, [1, 2], L)").because] == [
+        "twice(1, 2)",
+        "twice(2, 4)",
+    ]
+    assert not kb.why("maplist(twice, [1, 2], [_])")
+
+
+def test_a_collector_that_fails_says_what_it_found():
+    kb = prolog("n(1). n(2).")
+    assert kb.why("findall(X, n(X), [1])").note == "it gives [1, 2], over 2 rows"
+    assert texts(kb.why("setof(X, (n(X), X > 5), _)")) == ["n(1)", "X is 1, needs > 5"]
+
+
+def test_shared_variables_keep_their_names():
+    kb = prolog("n(1). m(2). p :- forall(n(X), X < 2), \\+ (n(Y), m(Y)).")
+    assert texts(kb.why("p")) == ["forall(n(X), X<2)", "not (n(Y), m(Y))"]
+
+
+def test_a_grammar_rule_says_what_input_it_met():
+    kb = prolog("noun --> [cat].")
+    assert "[cow], needs [cat" in str(kb.why("phrase(noun, [cow])"))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sys
-from pathlib import Path
+from os.path import realpath
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from thusly.cli import options, output
 from thusly.core.errors import Error, LimitError
+from thusly.core.files import write_text
 
 if TYPE_CHECKING:
     from thusly.results.proof import Explanation
@@ -68,15 +69,11 @@ def command(
 
 
 def _save(name: str, text: str, inputs: list[str]) -> None:
-    path = Path(name)
-    try:
-        if path.exists() and any(path.samefile(each) for each in inputs):
-            raise Error(
-                f"`{name}` is one of the files that were read", hint="Name another file to write."
-            )
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise Error(f"cannot write `{name}`: {error.strerror or error}") from None
+    if realpath(name) in map(realpath, inputs):
+        raise Error(
+            f"`{name}` is one of the files that were read", hint="Name another file to write."
+        )
+    write_text(name, text)
 
 
 def _print(explanation: Explanation, depth: int | None) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from thusly.core.cells import Cell, Row, Struct, thaw
 from thusly.core.terms import Key, Pattern, Variable, indicator
 from thusly.explain.drafts import Bindings, Draft, goal_cell, joined
+from thusly.explain.lookalikes import mismatch
 from thusly.explain.misses import Miss, nearest_fact, nearest_miss
 from thusly.explain.proving import Prover, firing_words
 from thusly.explain.search import ANY, Conditions, extended, known_columns
@@ -123,23 +124,31 @@ class Blamer:
         removals = self.present.removals
         if not self.rules.productions:
             return False
-        for row in self.present.finder.rows(removals.rows(key), key[1], *known_columns(args, {})):
-            firing = removals.latest(key, row).remover
-            if firing is not None and extended(args, row, {}) is not None:
-                self.prover.credit(draft, "removed", firing)
-                draft.note = f"removed by {firing_words(firing)}"
-                if changes := self._differences(key, args, draft):
-                    draft.note = f"{changes[0].label}: changed by {firing_words(firing)}"
-                return True
-        return False
+        rows = self.present.finder.rows(removals.rows(key), key[1], *known_columns(args, {}))
+        gone = [removals.latest(key, row) for row in rows if extended(args, row, {}) is not None]
+        # The last of them to go is the one to blame, and a caller may have removed that.
+        last = max(gone, key=lambda each: (each.serial, each.remover is None), default=None)
+        if last is None or (firing := last.remover) is None:
+            return False
+        self.prover.credit(draft, "removed", firing)
+        draft.note = f"removed by {firing_words(firing)}"
+        changes = self._differences(key, args, draft)
+        # Another record with other values is no sign that this one was changed.
+        if changes and not changes[0].note:
+            draft.note = f"{changes[0].label}: changed by {firing_words(firing)}"
+        return True
 
     def _differences(self, key: Key, args: Sequence[Pattern], draft: Draft) -> list[Draft]:
         """How the nearest record differs, field by field. Any other fact is named in the note."""
         columns, values = known_columns(args, {})
         row = nearest_fact(self.search, key, columns, values)
         record = self.rules.records.get(key)
-        if row is None or record is None:
-            if row is not None and draft.kind == "missing":
+        if row is None:
+            return []
+        if types := mismatch(zip([row[at] for at in columns], values, strict=True)):
+            draft.note += f", as {types}"
+        if record is None:
+            if draft.kind == "missing":
                 draft.note += f"; there is {spell(goal_cell(key[0], row))}"
             return []
         is_keyed = bool(record.key_columns) and set(columns) >= set(record.key_columns)

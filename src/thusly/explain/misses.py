@@ -11,6 +11,7 @@ from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
 from thusly.explain.drafts import Bindings
+from thusly.explain.lookalikes import lookalikes, same_type
 from thusly.explain.search import Conditions, Search, extended, known_columns
 from thusly.explain.wording import substitute
 from thusly.store import Columns
@@ -132,8 +133,22 @@ def _same_key(search: Search, key: Key, columns: Columns, values: Row) -> Row | 
     return next(iter(search.rows(key, tuple(sorted(record.key_columns)), wanted)), None)
 
 
+def _in_other_types(search: Search, key: Key, columns: Columns, values: Row) -> Row | None:
+    """The fact with each value in the type that its column has, going by the first row."""
+    for first in islice(search.rows(key, (), ()), 1):
+        meant = tuple(
+            next((each for each in lookalikes(value) if same_type(each, first[at])), value)
+            for at, value in zip(columns, values, strict=True)
+        )
+        if meant != values:
+            return next(iter(search.rows(key, columns, meant)), None)
+    return None
+
+
 def nearest_fact(search: Search, key: Key, columns: Columns, values: Row) -> Row | None:
     """The fact that was probably meant, where none has `values` in `columns`."""
+    if (row := _in_other_types(search, key, columns, values)) is not None:
+        return row
     record = search.rules.records.get(key)
     if record is not None and record.key_columns and set(columns) >= set(record.key_columns):
         return _same_key(search, key, columns, values)

@@ -27,13 +27,14 @@ def by_name(blamer: Blamer, rule: Production, bindings: Bindings, *, again: bool
     firing = runner.latest(rule, bindings) if runner else None
     if firing is None or again:
         miss = _nearest(blamer, rule, bindings)
-        if firing is None or miss.unmet or not (runner and runner.has_fired(rule, miss.bindings)):
-            draft = blamer.rule(rule.name, rule, rule.conditions, miss)
-            draft.label = f"{label} does not fire"
-            if miss.unmet:
-                times = runner.fired(rule) if runner else 0
-                draft.note = f"it has fired {counted(times, 'time')}" if times else ""
-            return draft
+        draft = blamer.rule(rule.name, rule, rule.conditions, miss)
+        draft.label = f"{label} does not fire{' again' if firing else ''}"
+        if miss.unmet:
+            times = runner.fired(rule) if runner else 0
+            draft.note = f"it has fired {counted(times, 'time')}" if times else ""
+        else:
+            draft.note = "it" + draft.note.removeprefix(label)
+        return draft
     draft = Draft(
         True, "fired", rule.name, note=f"firing {firing.number:,}", label=f"{label} fired"
     )

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Literal
 
 from thusly.core.arithmetic import evaluate, number_term
 from thusly.core.cells import Cell, Row, Struct, freeze
 from thusly.core.errors import Error
 from thusly.core.terms import Key, Pattern, Variable, arguments, fold, make_term, variables
+from thusly.explain.lookalikes import mismatch
 from thusly.results.proof_wording import spell
 from thusly.syntax.binding import patterns_of, walk
 from thusly.syntax.conditions import (
@@ -112,6 +114,7 @@ class Wording:
 
     def __init__(self, rules: Rules, conditions: Sequence[Condition] = ()) -> None:
         self.rules = rules
+        self._spelt: dict[int, tuple[Pattern, str]] = {}
         parts = list(walk(conditions))
         uses = Counter(each for part in parts for each in variables(("", *patterns_of(part))))
         self._idle = {each for each, count in uses.items() if count == 1 and each.anonymous}
@@ -191,6 +194,8 @@ class Wording:
         if operator in {"holds": _SAME, "negated": _DIFFERENT}.get(verdict, ()):
             is_named = operator != "=" and self._is_subject(right, values)
             return subject + f", as is {self._name(right)}" * is_named, "".join(notes)
+        if verdict == "fails" and (test[0] == "is" or operator in ("=", "==")):
+            notes.append(mismatch([(self._cell(left, values, numeric), substitute(right, values))]))
         if type(right) is Variable and right in values:
             limit += f" ({self._name(right)})"
         elif numeric and type(right) is tuple:
@@ -199,7 +204,7 @@ class Wording:
 
     def _is_subject(self, side: Pattern, values: Values) -> bool:
         """Whether the side has a name and a value, so that one can say what it is."""
-        named = variables(side)
+        named = [side] if type(side) is Variable else variables(side)
         return bool(named) and all(
             each in values
             and type(values[each]) is not Variable
@@ -208,16 +213,20 @@ class Wording:
         )
 
     def _name(self, pattern: Pattern) -> str:
-        return spell(substitute(pattern, self._names), 699)
+        # A long proof words the same few tests again and again.
+        if id(pattern) not in self._spelt:
+            self._spelt[id(pattern)] = pattern, spell(substitute(pattern, self._names), 699)
+        return self._spelt[id(pattern)][1]
 
-    def _value(self, pattern: Pattern, values: Values, numeric: bool = False) -> str:
+    def _cell(self, pattern: Pattern, values: Values, numeric: bool) -> Cell:
         cell = substitute(pattern, values)
         if numeric and type(cell) is Struct:
-            try:
-                cell = freeze(number_term(evaluate(cell, self.rules.functions)))
-            except Error:
-                return spell(cell, 699)
-        return spell(cell, 699)
+            with suppress(Error):
+                return freeze(number_term(evaluate(cell, self.rules.functions)))
+        return cell
+
+    def _value(self, pattern: Pattern, values: Values, numeric: bool = False) -> str:
+        return spell(self._cell(pattern, values, numeric), 699)
 
     def _working(self, expression: Pattern, values: Values, *, named: bool = True) -> str:
         if type(expression) is not tuple:

@@ -13,7 +13,7 @@ from thusly.results.proof import Explanation
 SCREEN_LINES = 36
 _SCREEN_LEVELS = 10
 _ROWS_SHOWN = 5
-_LISTS = ("aggregate", "rules")
+_LISTS = ("aggregate", "rules", "either")
 _CAUSED_BY_PROOFS = ("blocked", "removed", "aggregate")
 
 State = Literal["open", "folded", "repeated", "more", "cause"]
@@ -72,15 +72,18 @@ def lines_to(root: Explanation, depth: int, *, brief: bool = False) -> Iterator[
 
 
 def _parts(step: Explanation, level: int, brief: bool) -> list[Line]:
-    shown = step.because
-    if brief and step.kind in _LISTS and len(shown) > _ROWS_SHOWN + 1:
-        shown = shown[:_ROWS_SHOWN]
+    parts = step.because
+    is_long = brief and len(parts) > (_ROWS_SHOWN + 1 if step.kind in _LISTS else SCREEN_LINES)
     aside = brief and not step.holds and step.kind not in _CAUSED_BY_PROOFS
-    lines = [
-        Line(level, part, "folded" if aside and part.holds else "open", False) for part in shown
-    ]
-    if len(shown) < len(step.because):
-        lines.append(Line(level, step, "more", False, len(step.because) - len(shown)))
+    lines: list[Line] = []
+    for at, part in enumerate(parts):
+        # What failed in a long body is the point of showing it.
+        if not is_long or at < _ROWS_SHOWN or not (part.holds or step.kind in _LISTS):
+            lines.append(Line(level, part, "folded" if aside and part.holds else "open", False))
+        elif lines[-1].state == "more":
+            lines[-1] = lines[-1]._replace(hidden=lines[-1].hidden + 1)
+        else:
+            lines.append(Line(level, step, "more", False, 1))
     lines[-1] = lines[-1]._replace(last=True)
     return lines
 

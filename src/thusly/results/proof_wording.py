@@ -12,6 +12,8 @@ _CHARACTERS = 400
 
 
 def spell(cell: Cell, priority: int = 1200) -> str:
+    if type(cell) is int and 0 <= cell < 10**18:
+        return str(cell)
     return _write(_Pruner(_PARTS, _ITEMS).prune(cell, _LEVELS), priority, spacing=True)
 
 

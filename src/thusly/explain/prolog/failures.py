@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 from thusly.backward import Halted
 from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.errors import Error, LimitError
-from thusly.core.terms import Pattern, Term, indicator, instantiate, key_of
+from thusly.core.terms import Pattern, Term, Variable, indicator, instantiate, key_of
 from thusly.explain.blaming import Attempt, settle
 from thusly.explain.drafts import Bindings, Draft, arguments_of, joined, key_of_cell
-from thusly.explain.prolog.proofs import ClauseProver, Recording
+from thusly.explain.prolog.proofs import COLLECTORS, ClauseProver, Recording, collected, is_plumbing
 from thusly.explain.prolog.resolution import NEGATIONS, Environment, Step
 from thusly.explain.prolog.snapshots import Freezer, Solved, as_term
+from thusly.explain.proving import rows_note
 from thusly.explain.wording import TESTS, counted, substitute
+from thusly.results.proof_wording import spell
 
 if TYPE_CHECKING:
     from thusly.explain.blaming import Blamer
@@ -23,10 +25,14 @@ if TYPE_CHECKING:
 _EFFORT = 1_000_000
 _SMALL_GOAL = 50
 _STEPS_PER_PART = 6
+_DISJUNCTIONS = {(";", 2), ("|", 2)}
+_NESTED_DISJUNCTIONS = 20
 
 
 class _Probe(Recording):
     """Runs one body that is known to fail, and keeps its furthest failure."""
+
+    blames_every_side = True
 
     def __init__(self, prolog: ClauseProver) -> None:
         super().__init__(prolog, opens=lambda key: False)
@@ -55,6 +61,7 @@ class ClauseBlamer:
         self.prolog = blamer.prover.prolog
         self.budget = self.prolog.budget
         self._effort = 0
+        self._nesting = 0
 
     def answer(self, goal: Pattern, bindings: Bindings) -> Draft:
         """The proof of a question's first answer, or its failure."""
@@ -70,7 +77,7 @@ class ClauseBlamer:
         else:
             whole = Freezer().cells([answer])[0]
             parts = self.prolog.first_solution(goal, given, whole) or self.prolog.prove(whole) or []
-        if len(parts) == 1 and (answer is not None or key_of(goal) not in ((",", 2), (";", 2))):
+        if len(parts) == 1 and (answer is not None or key_of(goal) != (",", 2)):
             return parts[0]
         return Draft(answer is not None, "conjunction" if parts else "builtin", whole, parts)
 
@@ -93,7 +100,10 @@ class ClauseBlamer:
         goal, key = step.goal, key_of_cell(step.goal)
         machine = self.blamer.present.sandbox.machine()
         draft = Draft(False, "builtin", goal)
-        if key in TESTS:
+        if is_plumbing(step):
+            rest, wanted = map(spell, goal.args)
+            draft.kind, draft.label = "test", f"the input left is {rest}, needs {wanted}"
+        elif key in TESTS:
             draft.kind = "test"
             draft.label, draft.note = self.prolog.test_words(step, "fails")
         elif key in NEGATIONS:
@@ -102,8 +112,11 @@ class ClauseBlamer:
             draft.parts = (step.memento and self.prolog.prove(goal.args[0])) or []
         elif key == ("forall", 2) and step.memento:
             self._counterexample(draft)
+        elif key in _DISJUNCTIONS and step.memento and self._nesting < _NESTED_DISJUNCTIONS:
+            self._every_side(draft, step)
         elif not machine.is_users(key):
-            pass
+            if key in COLLECTORS and step.memento:
+                self._other_result(draft)
         elif not step.memento:
             draft.kind, draft.note = "unfollowed", "after the goals before it changed the facts"
         elif self.prolog.has_clauses(machine, key):
@@ -111,6 +124,27 @@ class ClauseBlamer:
         else:
             return self.blamer.fact(key, arguments_of(goal))
         return draft
+
+    def _every_side(self, draft: Draft, step: Solved) -> None:
+        # A goal that was built as the program ran has only its frozen form.
+        pattern = step.pattern if type(step.pattern) is tuple else thaw(step.pattern)
+        self._nesting += 1
+        sides = [self.body(side, step.environment()) for side in _sides(pattern)]
+        self._nesting -= 1
+        draft.kind, draft.label = "either", "one of these"
+        draft.parts = [joined(side) for side in sorted(filter(None, sides), key=len, reverse=True)]
+
+    def _other_result(self, draft: Draft) -> None:
+        """Say what a `findall` or its kin gives instead, or why it finds nothing."""
+        name, (template, goal, _, *tail) = draft.goal.functor, draft.goal.args
+        free = Struct(name, (template, goal, Variable("result#"), *tail))
+        machine = self.blamer.present.sandbox.machine()
+        if (found := next(machine.solutions(as_term(free), self.budget), None)) is None:
+            draft.kind, draft.note = "aggregate", rows_note(0)
+            draft.parts = self.body(thaw(collected(free)), {})
+        else:
+            self.prolog.collect(draft, free)
+            draft.note = f"it gives {spell(Freezer().cells([found[3]])[0])}, {draft.note}"
 
     def _counterexample(self, draft: Draft) -> None:
         condition, action = draft.goal.args
@@ -147,3 +181,14 @@ class ClauseBlamer:
         draft.kind, draft.note = "missing", "no clause matches"
         draft.span = clauses[0].span if clauses and not attempts else None
         settle(draft, attempts, "clause")
+
+
+def _sides(disjunction: Pattern) -> list[Pattern]:
+    """An if-then-else at the end is one side."""
+    sides, rest = [], disjunction
+    while type(rest) is tuple and key_of(rest) in _DISJUNCTIONS:
+        if type(rest[1]) is tuple and key_of(rest[1]) in (("->", 2), ("*->", 2)):
+            break
+        sides.append(rest[1])
+        rest = rest[2]
+    return [*sides, rest]

@@ -28,14 +28,14 @@ from thusly.explain.prolog.resolution import Environment, Resolution, Step
 from thusly.explain.prolog.snapshots import Freezer, Solved, as_term
 from thusly.explain.proving import ROWS_KEPT, rows_note
 from thusly.explain.search import is_ground
-from thusly.explain.wording import TESTS, Verdict, Wording, fact_label, substitute
+from thusly.explain.wording import TESTS, Verdict, Wording, fact_label
 from thusly.results.proof_wording import spell
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
     from thusly.explain.proving import Prover
 
-_COLLECTORS = {(name, 3) for name in ("findall", "bagof", "setof", "aggregate_all")} | {
+COLLECTORS = {(name, 3) for name in ("findall", "bagof", "setof", "aggregate_all")} | {
     ("findall", 4)
 }
 _CATCH = ("catch", 3)
@@ -60,7 +60,7 @@ class Recording(Resolution):
         # What a goal found cannot be found again once the program has changed its own facts.
         elif self.sandbox.is_untouched(self.machine):
             step.memento = True
-            if key in _COLLECTORS:
+            if key in COLLECTORS:
                 step.memento = Freezer(step.frame.environment).cells([goal])[0]
 
 
@@ -126,7 +126,7 @@ class ClauseProver:
         roots: list[Draft] = []
         for step in steps:
             drafts.append(self._draft(step))
-            if not _is_plumbing(step):
+            if not is_plumbing(step):
                 (roots if step.parent is None else drafts[step.parent].parts).append(drafts[-1])
         return roots
 
@@ -146,10 +146,8 @@ class ClauseProver:
             return self._opened_later(step)
         if machine.is_users(key) and is_ground(goal):
             return self._fact(key, step)
-        draft = Draft(True, "builtin", goal)
-        if key in _COLLECTORS and step.memento is not None:
-            bound = {name: cell for name, cell in step.values.items() if type(cell) is not Variable}
-            draft.label = spell(substitute(step.pattern, bound))
+        draft = Draft(True, "builtin", goal, label=spell(step.named()))
+        if key in COLLECTORS and step.memento is not None:
             self.prover.work.append(partial(self.collect, draft, step.memento))
         elif key == _CATCH and step.memento is not None:
             self.prover.work.append(lambda: draft.parts.extend(self.prove(goal.args[0]) or ()))
@@ -177,7 +175,7 @@ class ClauseProver:
         if key in TESTS and step.memento is None:
             draft.label, draft.note = self.test_words(step, "negated")
         else:
-            draft.label = f"not {self.goal_words(goal)}"
+            draft.label = f"not {self.goal_words(step.named() if step.memento is None else goal)}"
         return draft
 
     def goal_words(self, goal: Cell) -> str:
@@ -190,9 +188,7 @@ class ClauseProver:
 
     def collect(self, draft: Draft, collector: Cell) -> None:
         """Rest a `findall` or its kin on the proof of each row."""
-        goal = collector.args[1]
-        while key_of_cell(goal) == ("^", 2):
-            goal = goal.args[1]
+        goal = collected(collector)
         resolution, count = Recording(self), 0
         environment: Environment = {}
         for count, _ in enumerate(resolution.solve(thaw(goal), environment), 1):
@@ -290,7 +286,15 @@ class ClauseProver:
         return self._reordered[clause]
 
 
-def _is_plumbing(step: Solved) -> bool:
+def collected(collector: Cell) -> Cell:
+    """The goal whose answers a `findall` or its kin gathers."""
+    goal = collector.args[1]
+    while key_of_cell(goal) == ("^", 2):
+        goal = goal.args[1]
+    return goal
+
+
+def is_plumbing(step: Solved) -> bool:
     """Whether the step is a `=` that the user never wrote, as a grammar rule is full of."""
     if step.negated or type(step.pattern) is not tuple or key_of(step.pattern) != ("=", 2):
         return False

@@ -13,7 +13,19 @@ from typing import Any, NamedTuple, TypeAlias
 from thusly.backward.machine import Machine
 from thusly.core.budget import Budget
 from thusly.core.ordering import compare
-from thusly.core.terms import Key, Pattern, Term, Var, Variable, deref, instantiate, key_of
+from thusly.core.terms import (
+    NIL,
+    Key,
+    Pattern,
+    Term,
+    Var,
+    Variable,
+    deref,
+    instantiate,
+    key_of,
+    make_list,
+    split_list,
+)
 from thusly.explain.wording import TESTS
 from thusly.syntax.model import Clause
 
@@ -38,7 +50,7 @@ class Step:
 class Frame(NamedTuple):
     """Where goals stand: under which step, with which variables, and how far a cut reaches.
 
-    A `trial` is the condition of an if-then-else, whose failure is no failure of the clause.
+    A `trial`, such as the condition of an if-then-else, can fail without the clause failing.
     """
 
     parent: Step | None
@@ -73,6 +85,9 @@ class Resolution:
     Subclasses choose which goals to open, and may watch for those that fail.
     """
 
+    blames_every_side = False
+    """Whether `missed` is told of a whole disjunction, and not of the goals inside it."""
+
     def __init__(self, machine: Machine, budget: Budget, opens: Callable[[Key], bool]) -> None:
         self.machine = machine
         self.budget = budget
@@ -87,7 +102,7 @@ class Resolution:
         """Called when the machine has solved a goal, before later goals bind its variables."""
 
     def missed(self, step: Step) -> None:
-        """Called when a goal has no solution at all."""
+        """Called when a goal has no solution at all, or a disjunction has none left."""
 
     def foregone(self, goal: Term, is_last: bool) -> bool | None:
         """Whether the goal holds, if that is known without running it."""
@@ -163,13 +178,33 @@ class Resolution:
         term = self._term(goal, frame)
         if key[0] == "call" and key[1]:
             return self._call(term[1], term[2:], frame, rest)
-        if key in (("phrase", 2), ("phrase", 3)) and self._is_nonterminal(deref(term[1])):
+        if key in (("phrase", 2), ("phrase", 3)) and self._is_users(deref(term[1]), 2):
             return self._call(term[1], (*term[2:], "[]")[:2], frame, rest)
+        if key[0] == "maplist" and (calls := self._mapped(term)) is not None:
+            return self._call(calls, (), frame, rest)
         return self._predicate(Step(term, goal, frame), key, rest)
 
-    def _is_nonterminal(self, body: Term) -> bool:
-        return type(body) in (str, tuple) and self.machine.is_users(
-            (key_of(body)[0], key_of(body)[1] + 2)
+    def _mapped(self, goal: Term) -> Term:
+        """The calls that `maplist` makes of a user's predicate, or None if they are not known."""
+        if key_of(goal)[1] < 2 or self.machine.is_users(key_of(goal)):
+            return None
+        closure, lists = deref(goal[1]), [split_list(each) for each in goal[2:]]
+        lengths = {len(items) for items, tail in lists if type(tail) is str and tail == NIL}
+        if len(lengths) != 1 or 0 in lengths or not self._is_users(closure, len(lists)):
+            return None
+        [length], mark = lengths, len(self._trail)
+        columns = [[Var() for _ in range(length)] for _ in lists]
+        if not self._unify(("", *map(make_list, columns)), ("", *goal[2:])):
+            self._undo(mark)
+            return None
+        calls: Term = "true"
+        for row in reversed(list(zip(*columns, strict=True))):
+            calls = (",", ("call", closure, *row), calls)
+        return calls
+
+    def _is_users(self, closure: Term, extra: int) -> bool:
+        return type(closure) in (str, tuple) and self.machine.is_users(
+            (key_of(closure)[0], key_of(closure)[1] + extra)
         )
 
     def _term(self, pattern: Pattern, frame: Frame) -> Term:
@@ -203,8 +238,15 @@ class Resolution:
             return test, frame, (deref(goal[2]), frame, rest)
         if type(first) is tuple and key_of(first) in (("->", 2), ("*->", 2)):
             return self._conditional(first, deref(goal[2]), frame, rest)
+        if self.blames_every_side and not frame.trial and not _may_cut(goal):
+            self._choose(self._exhausted(Step(self._term(goal, frame), goal, frame)))
+            frame = frame._replace(trial=True)
         self._choose(iter([(deref(goal[2]), frame, rest)]))
         return first, frame, rest
+
+    def _exhausted(self, disjunction: Step) -> Iterator[_Goals]:
+        self.missed(disjunction)
+        yield from ()
 
     def _conditional(self, test: Pattern, otherwise: Pattern, frame: Frame, rest: _Goals) -> _Goals:
         name, condition, then = test
@@ -316,6 +358,14 @@ class Resolution:
         trail = self._trail
         while len(trail) > mark:
             trail.pop().ref = None
+
+
+def _may_cut(body: Pattern) -> bool:
+    goals = [body]
+    for goal in goals:
+        if type(goal) is tuple and key_of(goal) in _CONTROL:
+            goals += map(deref, goal[1:])
+    return any(type(goal) is str and goal == "!" for goal in goals)
 
 
 def _may_match(goal: Term, head: Pattern) -> bool:

@@ -9,6 +9,7 @@ from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.terms import Pattern, Term, Var, Variable, arguments, deref, fold, instantiate
 from thusly.explain.drafts import Bindings
 from thusly.explain.prolog.resolution import Environment, Step
+from thusly.explain.wording import substitute
 from thusly.syntax.model import Clause
 
 
@@ -23,6 +24,16 @@ class Solved(NamedTuple):
     clause: Clause | None
     bindings: Bindings | None
     memento: Any
+
+    def named(self) -> Cell:
+        """The goal, with its clause's names for the variables that have no value."""
+        bound = {name: cell for name, cell in self.values.items() if type(cell) is not Variable}
+        return substitute(self.pattern, bound)
+
+    def environment(self) -> Environment:
+        """`values`, ready for a part of `pattern` to be run again."""
+        terms = as_term(Struct("", ("", *self.values.values())))[2:]
+        return dict(zip(self.values, terms, strict=True))
 
 
 class Freezer:
