@@ -14,10 +14,12 @@ from thusly.backward.copying import copy_term, variant_key
 from thusly.backward.frames import Frame, Site
 from thusly.backward.goals import is_connective
 from thusly.backward.linking import UnknownProcedure
+from thusly.backward.protocol import in_library
 from thusly.backward.unification import bindings_to_unify
 from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.source import Span
 from thusly.core.terms import CyclicTermError, Key, Term, Var, deref, indicator, key_of
+from thusly.core.thrown import PrologError
 from thusly.core.writer import dynamic_declaration
 from thusly.syntax.lacking import lacking_hint
 from thusly.syntax.model import Clause
@@ -48,6 +50,27 @@ def locate(m: Machine, error: Error, frame: Frame) -> None:
         if site and site.clause and _is_users(site.clause):
             error.locate(_span_of(site))
             return
+
+
+def with_context(m: Machine, error: PrologError, frame: Frame) -> Term:
+    """The ball, in which an error that a built-in raised names that built-in."""
+    match ball := copy_term(error.term):
+        case ("error", formal, Var()) if key := _raiser(m, error, frame):
+            if key != ("throw", 1) and m.code.builtin(key):
+                return ("error", formal, ("context", in_library(("/", *key)), Var()))
+    return ball
+
+
+def _raiser(m: Machine, error: Error, frame: Frame) -> Key | None:
+    for site in _running(m, error, frame):
+        if site and site.goal is not None:
+            return key_of(site.goal[2] if key_of(site.goal) == (":", 2) else site.goal)
+    if frame is None:
+        return None
+    if frame[0] is control.interpret:
+        return key_of(control.goal_in(frame))
+    steps = chain(m.linker.entries.items(), m.linker.system_entries.items())
+    return next((key for key, step in steps if step is frame[0]), None)
 
 
 def _running(m: Machine, error: Error, frame: Frame) -> Iterator[Site | None]:

@@ -10,7 +10,6 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from thusly.backward import blame, control, tracing
-from thusly.backward.copying import copy_term
 from thusly.backward.frames import Choice, Frame
 from thusly.backward.protocol import Halted
 from thusly.backward.tabling import Tabled, Tabling
@@ -122,7 +121,7 @@ class Search:
         """The frame that runs the recovery of the innermost `catch/3` that takes this error."""
         m = self.m
         if isinstance(error, PrologError):
-            ball = copy_term(error.term)
+            ball = blame.with_context(m, error, frame)
         else:
             ball = ("error", ("type_error", "acyclic_term", Var()), Var())
         while frame is not None or self.tabling.evaluations:
