@@ -186,3 +186,8 @@ def test_the_table_of_odds_goes_from_the_safest_square_in_reach_to_the_deadliest
     rows = [line.split() for line in printed.split("safest first:\n")[1].splitlines()[1:4]]
     assert [(row[0], row[-1]) for row in rows] == [("(2,2)", "0"), ("(1,3)", "1"), ("(3,1)", "1")]
     assert "... and 10 more squares." in printed
+
+
+def test_a_mistake_in_piped_lines_is_placed_at_its_own_line(thusly_cli):
+    error = thusly_cli("wumpus", "--json", input="tell 1 1\n\nsafe 9 9\n").json["error"]
+    assert (error["line"], error["column"]) == (3, 6)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from thusly.cli import options, output
-from thusly.core.errors import LimitError
+from thusly.core.errors import Error, LimitError
 from thusly.results.answers import Answer, Answers
 from thusly.results.values import json_value
 
@@ -51,6 +51,12 @@ def command(
         except LimitError as error:
             output.report(error.problems)
             document, status = output.error_json(error, "limit"), output.BUDGET_SPENT
+        except Error as error:
+            # What came before the error helps to find its cause.
+            if as_json and not (found or written.getvalue()):
+                raise
+            output.report(error.problems)
+            document, status = output.error_json(error), output.BAD_INPUT
     if as_json:
         output.emit_json({**document, "answers": found, "output": written.getvalue()})
     output.finish(status if status is not None else output.ANSWERED if found else output.NO_ANSWER)

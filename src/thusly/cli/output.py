@@ -47,6 +47,8 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def report(problems: Iterable[Problem]) -> None:
+    if getattr(sys.stdout, "is_mid_line", False):
+        print(flush=True)
     for problem in problems:
         if not sys.stderr.isatty():
             note(problem)

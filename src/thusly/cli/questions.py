@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from thusly.cli import output
-from thusly.core.errors import Error
+from thusly.core.errors import Error, Problem
 
 _QUIT = ("quit", "exit", "q")
 _CHUNK = 1 << 16
@@ -20,6 +21,14 @@ def explain(error: Error) -> None:
     else:
         sentence = error.message[0].upper() + error.message[1:]
         output.note(f"{sentence}." + (f"\n  {error.hint}" if error.hint else ""))
+
+
+def moved_to_line(problems: Iterable[Problem], file: str, line: int) -> tuple[Problem, ...]:
+    """The problems of a text that was read by itself, but starts on this line of `file`."""
+    return tuple(
+        replace(each, line=each.line + line - 1) if each.file == file and each.line else each
+        for each in problems
+    )
 
 
 class Prompt:

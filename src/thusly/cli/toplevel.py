@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -11,6 +10,7 @@ from thusly.api import KnowledgeBase
 from thusly.api.asking import ask_backward
 from thusly.backward import Machine
 from thusly.cli import output
+from thusly.cli.questions import moved_to_line
 from thusly.core.budget import Budget
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import CONS, NIL, Key, Variable
@@ -79,12 +79,7 @@ class TopLevel:
         try:
             yield from self._answers(text)
         except Error as error:
-            error.problems = tuple(
-                replace(each, line=each.line + line - 1)
-                if each.file == _GOAL and each.line
-                else each
-                for each in error.problems
-            )
+            error.problems = moved_to_line(error.problems, _GOAL, line)
             raise
 
     def _answers(self, text: str) -> Iterator[Answer]:

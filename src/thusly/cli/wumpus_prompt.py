@@ -10,10 +10,10 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 
 from thusly.cli import boards, output
-from thusly.cli.questions import Prompt, explain
+from thusly.cli.questions import Prompt, explain, moved_to_line
 from thusly.core.errors import Error, LimitError, did_you_mean
 from thusly.core.files import read_text, write_text
 from thusly.core.source import Source, Span
@@ -96,16 +96,16 @@ class Session:
         """Obey lines until they end, and give the exit status. If `strict`, a mistake ends it."""
         prompt = self._prompt = Prompt([*self._commands, "quit", *PERCEPTS])
         status = output.ANSWERED
-        while True:
+        for number in count(1):
             try:
                 line = prompt.ask("\nwumpus> ")
             except EOFError:
-                self.save_picture()
-                return status
+                break
             try:
                 self._obey(line)
             except Error as error:
                 if strict:
+                    error.problems = moved_to_line(error.problems, Prompt.SOURCE, number)
                     raise
                 explain(error)
                 if isinstance(error, Clash):
@@ -116,6 +116,8 @@ class Session:
                 if not prompt.interactive:
                     raise
                 output.note("Interrupted.")
+        self.save_picture()
+        return status
 
     def heat_map(self) -> RiskMap | None:
         return self._odds() if self._shows_odds else None
