@@ -86,3 +86,18 @@ def test_rounds_of_add_run_and_remove_leave_nothing_behind(strategy, ending, mon
 
     settled = objects_after(range(100))
     assert objects_after(range(100, 1_600)) - settled < 1_200
+
+
+@pytest.mark.parametrize("strategy", ["order", "recent"])
+@pytest.mark.parametrize("kind", ["_", "a"])
+def test_a_drained_relation_is_taken_in_order_past_the_rows_that_stay(strategy, kind):
+    kb, _ = counting(f"""
+        if count(N) and item(X, {kind}) and X >= 20 and X < 1480 and M is N + 1
+        then took(X) ; not item(X, a) and not count(N) and count(M).
+    """)
+    kb.add_all("item", [(n, "a") for n in range(1_500)])
+    kb.add("count", 0)
+    taken = [action.args[0] for action in kb.run(strategy=strategy).actions]
+    assert taken == sorted(range(20, 1_480), reverse=strategy == "recent")
+    kb.add("item", 700, "a")
+    assert [action.args for action in kb.run(strategy=strategy).actions] == [(700,)]

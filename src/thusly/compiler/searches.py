@@ -139,13 +139,15 @@ class _SearchWriter(Emitter):
             self._leave_loop()
 
     def _candidates(self, stage: AgedScan) -> str:
-        condition, bucket = stage.scan.condition, self.bucket(stage.scan)
-        if stage.scan.single:
-            return f"tuple({bucket})"
+        scan, condition = stage.scan, stage.scan.condition
+        if scan.single:
+            return f"tuple({self.bucket(scan)})"
+        queue = self.hoist(f"relations[{self.module.key(condition.key)}].queue", "queue")
+        bucket = f"{queue}({scan.columns}, {self.wanted(scan)})"
         direction = scans.newest_first if self._newest else scans.oldest_first
         by_age, ages = self.constant(direction, direction.__name__), self.rows(condition.key)
         if not stage.partners:
-            return f"{by_age}({bucket}, {ages})"
+            return f"{by_age}({bucket})"
         if stage.anchored:
             passed = self._passed()
             with self.function("joined", passed) as joined:
@@ -161,7 +163,7 @@ class _SearchWriter(Emitter):
             self.join(steps, lambda: self.line("return True"))
         reads = self.constant(relations_read((condition, *stage.partners)))
         part = self.constant(object())
-        return f"joins.partnered({by_age}, {bucket}, {ages}, {part}, {reads}, {has_partners})"
+        return f"joins.partnered({by_age}, {bucket}, {part}, {reads}, {has_partners})"
 
     def _loop_sorted(self, conditions: tuple[Condition, ...]) -> None:
         wanted, passed = self._sought.variables, [*self._passed(), *self._ages.values()]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any, TypeAlias
@@ -16,6 +17,10 @@ A bucket is never empty. It starts as a tuple of one row, a fifth of the size of
 becomes a dict of rows when a second one comes.
 """
 
+# A dict keeps the slots of what it lost, and a scan must step over them to reach its first row.
+_WORN_AFTER_REMOVALS = 1_000
+_WORTH_LINKING = 32
+
 
 class Relation:
     """`rows` maps each row to a mark: its age if it was told, its stamp if it was derived.
@@ -23,11 +28,12 @@ class Relation:
     `rows` and each index stay the same objects for good, so generated code may hold on to them.
     """
 
-    __slots__ = ("_indexes", "rows")
+    __slots__ = ("_indexes", "_removals", "rows")
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self.rows: dict[Row, int] = dict.fromkeys(rows, 0) if rows else {}
         self._indexes: dict[Columns, tuple[Callable[[Row], Any], Index]] = {}
+        self._removals = 0
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -60,6 +66,17 @@ class Relation:
         rows: Collection[Row] = self.index(columns).get(wanted, ())
         return rows
 
+    def queue(self, columns: Columns, wanted: Any) -> Collection[Row]:
+        """An index's bucket, or all rows, with both ends in reach however many rows have left."""
+        is_worn = self._removals > _WORN_AFTER_REMOVALS
+        if not (columns or is_worn):
+            return self.rows
+        index = self.index(columns)
+        bucket: Collection[Row] = index.get(wanted, ())
+        if is_worn and type(bucket) is dict and len(bucket) > _WORTH_LINKING:
+            bucket = index[wanted] = OrderedDict(bucket)
+        return bucket
+
     def peek(self, columns: Columns, values: Sequence[Cell]) -> Collection[Row] | None:
         """What `lookup` gives, or None if that would take a new index."""
         if not columns or not self.rows:
@@ -71,7 +88,7 @@ class Relation:
         buckets = [
             self.lookup(indexed, [wanted[column] for column in indexed])
             for indexed in self._indexes
-            if wanted.keys() >= set(indexed)
+            if indexed and wanted.keys() >= set(indexed)
         ]
         if not buckets:
             return None
@@ -81,7 +98,14 @@ class Relation:
         """Add a row that is not here."""
         self.rows[row] = mark
         for select, index in self._indexes.values():
-            _enter(select, index, (row,))
+            # As `_enter` does, whose call would double the cost of a single row.
+            bucket = index.get(values := select(row))
+            if bucket is None:
+                index[values] = (row,)
+            elif type(bucket) is tuple:
+                index[values] = {bucket[0]: None, row: None}
+            else:
+                bucket[row] = None
 
     def add_all(self, marked: dict[Row, int]) -> None:
         """Add rows, none of which is here."""
@@ -96,9 +120,10 @@ class Relation:
     def remove(self, row: Row) -> None:
         """Remove a row that is here."""
         del self.rows[row]
+        self._removals += 1
         if not self.rows:
-            # A dict keeps the slots of what it lost, and every scan would walk over them.
             self.rows.clear()
+            self._removals = 0
         for select, index in self._indexes.values():
             values = select(row)
             if len(index[values]) == 1:
@@ -124,6 +149,8 @@ def integers_in(column: int) -> Columns:
 
 
 def _selector(columns: Columns) -> Callable[[Row], Any]:
+    if not columns:
+        return lambda row: ()
     if columns[0] >= 0:
         return itemgetter(*columns)
     column = ~columns[0]
