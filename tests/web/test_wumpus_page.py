@@ -53,6 +53,9 @@ def test_a_large_cave_by_keyboard_and_by_file(page, thusly_cli, tmp_path):
     set_number(page, "Height", 50)
     tell(page, 40, 30, "glitter")
     expect(square(page, 41, 30)).to_have_class("square safe")
+    choose(page, "Zoom in")
+    expect(square(page, 41, 30)).to_contain_text("safe0%")
+    expect(square(page, 41, 30)).to_be_in_viewport()
     saved = save(page, tmp_path)
     squares = thusly_cli("wumpus", "--percepts", saved, "--json").json["squares"]
     assert [(each["x"], each["y"]) for each in squares if "golden" in each["verdicts"]] == [

@@ -51,7 +51,7 @@ def opened_files(paths: Sequence[str]) -> list[Document]:
     if not paths:
         return []
     if any(path.lower().endswith(".pddl") for path in paths):
-        files = [{"name": f"{Path(paths[-1]).stem}.rules", "text": load(*paths).text}]
+        files = [_translated(paths)]
         question = {"verb": "plan"}
     else:
         files = [{"name": path, "text": read_source(path).text} for path in dict.fromkeys(paths)]
@@ -75,6 +75,10 @@ def _examples() -> list[Document]:
         question |= {"verb": "run"} if facts else {}
         files = [_file(path), *facts]
         programs.append(_program(f"example:{title}", "Examples", files, title=title, **question))
+    if pddl := sorted(map(str, folder.glob("pddl/*.pddl"))):
+        file = _translated(pddl)
+        title = f"pddl/{file['name']}"
+        programs.append(_program(f"example:{title}", "Examples", [file], title=title, verb="plan"))
     return sorted(programs, key=lambda program: "/" in program["title"])
 
 
@@ -109,6 +113,10 @@ def _worlds() -> list[Document]:
         for world, each in rulebooks.items()
         for rules in each
     ]
+
+
+def _translated(pddl: Sequence[str]) -> Document:
+    return {"name": f"{Path(pddl[-1]).stem}.rules", "text": load(*pddl).text}
 
 
 def _file(path: Path) -> Document:

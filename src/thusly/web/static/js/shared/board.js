@@ -53,11 +53,22 @@ export class Board {
 
   /** `margin` is the room for labels, left of the cells and below them. */
   lay(columns, rows, margin, ...layers) {
+    if (String(this.#size) !== String([columns, rows])) this.#cell = null;
     this.#size = [columns, rows];
-    const box = [-margin - 4, -4, columns * CELL + margin + 8, rows * CELL + margin + 8];
+    const box = [-margin - 4, -4, columns * CELL + margin * 1.2 + 8, rows * CELL + margin + 8];
     this.svg.setAttribute("viewBox", box.join(" "));
     fill(this.svg, layers, this.#cursor);
     this.#place(this.#cell ?? [0, rows - 1]);
+  }
+
+  /** Where the board is larger than its box, brings the cursor to the middle. */
+  centreCursor() {
+    const { scrollWidth, scrollHeight, clientWidth, clientHeight } = this.element;
+    const [across, down] = this.#cell.map((at, axis) => (at + 0.5) / this.#size[axis]);
+    this.element.scrollTo(
+      across * scrollWidth - clientWidth / 2,
+      down * scrollHeight - clientHeight / 2,
+    );
   }
 
   #place(cell) {

@@ -147,7 +147,7 @@ export class CaveMap {
     );
     this.#board.svg.style.width = isZoomed ? `${width * ZOOMED_PIXELS}px` : "";
     this.element.classList.toggle("zoomed", isZoomed);
-    this.element.scrollTop = this.element.scrollHeight;
+    this.#board.centreCursor();
   }
 
   #describe([x, y]) {
