@@ -129,6 +129,11 @@ def test_answers_print_and_give_json_without_being_used_up(kb):
     assert str(kb.ask("between(1, inf, X)")).endswith("…")
 
 
+def test_a_dict_given_to_add_is_told_how(kb):
+    with pytest.raises(thusly.Error, match="as keywords"):
+        kb.add("order", {"id": 1, "tier": "gold", "total": 5})
+
+
 async def later():
     return False
 

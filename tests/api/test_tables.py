@@ -184,3 +184,9 @@ def test_a_fraction_is_not_read_as_thousands_where_commas_part_the_values(tmp_pa
 
 def test_a_stated_order_holds_for_dates_with_dots(tmp_path):
     assert read(tmp_path, "a,1,01.02.2026,1,no", dates="mdy")[0][2] == date(2026, 1, 2)
+
+
+def test_a_file_without_even_a_header_is_remarked_on(tmp_path):
+    assert read(tmp_path, HEADER) == []
+    with pytest.warns(thusly.RuleWarning, match="is empty"):
+        assert read(tmp_path, "") == []

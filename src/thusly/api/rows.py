@@ -45,6 +45,9 @@ def by_position(record: Record, values: Sequence[Any], fields: Mapping[str, Any]
     for field in fields:
         if record.column(field) < len(values):
             raise Error(f"field `{field}` of `{record.name}` is given twice")
+    if len(values) == 1 and not fields and isinstance(values[0], Mapping):
+        hint = f'Give its fields as keywords: add("{record.name}", **row).'
+        raise Error(f"a {type(values[0]).__name__} is not a field of `{record.name}`", hint=hint)
     return [*values, *pick_fields(record, fields, rest)]
 
 

@@ -38,6 +38,8 @@ def read_delimited(
         else:
             lines = _with_record(sheet, lines, record, header)
         _take(sheet, lines)
+    elif record is not None and header is not False:
+        _warn(sheet, 1, "this file is empty, without even a header", "Did its export fail?")
     return sheet
 
 
