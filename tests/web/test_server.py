@@ -139,7 +139,8 @@ def test_every_program_on_offer_is_free_of_mistakes(client):
         if program["verb"] == "run":
             assert client.post("/api/rules/run", json=program).json()["actions"]["items"]
         elif program["verb"] == "plan":
-            assert client.post("/api/rules/plan", json=program).json()["outcome"] == "found"
+            reply = client.post("/api/rules/plan", json=program).json()
+            assert reply.get("outcome") == "found", reply
 
 
 def test_the_quick_verdicts_beside_a_click_are_those_of_the_whole_cave(client):

@@ -29,7 +29,7 @@ def catalogue(paths: Sequence[str]) -> Document:
         opened = opened_files(paths)
     except Error as error:
         opened, problems = [], problems_json(error.problems)
-    starter = _program("starter", "Yours", [_file(_HERE / "family.rules")])
+    starter = _program("starter", "Yours", [_file(_HERE / "starter.rules")])
     return {
         "status": "complete",
         "problems": problems,
