@@ -36,6 +36,17 @@ def test_both_directions_find_what_brute_force_finds(kind):
 
 
 @pytest.mark.parametrize("kind", [brute_force.switches, brute_force.general])
+def test_compact_states_change_nothing_that_first_finds(kind, monkeypatch):
+    for seed in range(200, 225):
+        task, _ = brute_force.task_and_cost(Random(seed), kind)
+        kb, plans = thusly.parse(repr(task), warn=False).start(), []
+        for is_compact in (False, True):
+            monkeypatch.setattr(attempts, "_has_many_facts", lambda _, answer=is_compact: answer)
+            plans.append(kb.plan(strategy="first"))
+        assert plans[0] == plans[1], task
+
+
+@pytest.mark.parametrize("kind", [brute_force.switches, brute_force.general])
 def test_the_heuristic_searches_do_too_without_the_blind_ones(kind, monkeypatch):
     monkeypatch.setattr(attempts, "_LIFTED_PROBE", 0)
     monkeypatch.setattr(attempts, "_race", attempts._guided)

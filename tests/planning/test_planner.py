@@ -268,3 +268,32 @@ def test_no_plan_or_trace_depends_on_the_hash_seed():
         for seed in ("1", "2")
     }
     assert len(outputs) == 1
+
+
+@pytest.mark.parametrize("extra", ["", " and moved"])
+def test_endless_arithmetic_backward_suggests_planning_forward(extra):
+    rule = f"if n(X) and Y is X + 1 then n(Y) and not n(X){extra}."
+    plan = thusly.parse(f"n(0). {rule}").start().plan("n(3)", direction="backward", max_steps=50)
+    assert plan.status == "limit"
+    assert "forward" in plan.hint
+
+
+def test_an_error_that_only_regression_meets_says_so():
+    kb = thusly.parse("""n(0). locked.
+        if n(0) then n(2) and not n(0) and not locked.
+        if n(X) and not locked and Y is 6 // X then result(Y).
+    """).start()
+    assert kb.plan("result(3)").cost == 2
+    with pytest.raises(thusly.Error, match="division by zero") as caught:
+        kb.plan("result(3)", direction="backward")
+    assert caught.value.line == 3
+    assert "forward planning does not" in caught.value.hint
+
+
+def test_a_notebook_shows_a_plan_and_its_trace():
+    kb = thusly.parse("at(a). if at(a) then go('<b>') ; at(b) and not at(a).").start()
+    found, impossible = kb.plan("at(b)"), kb.plan("at(c)")
+    assert "&lt;b&gt;" in found._repr_html_()
+    assert "<table" not in impossible._repr_html_()
+    assert [plan.cycles._repr_html_().count("<tr>") for plan in (found, impossible)] == [3, 2]
+    assert repr(found.explored) == "[(at(a),)]"

@@ -196,3 +196,16 @@ def test_a_mistake_gives_its_file_line_and_cause(load, old, new, file, line, wor
 def test_a_domain_alone_asks_for_its_problem():
     with pytest.raises(thusly.Error, match="this domain has no problem"):
         thusly.load(EXAMPLES / "courier.pddl")
+
+
+TYPED = """(:types car - vehicle place) (:predicates (at ?v - car ?p - place))
+    (:action stay :parameters (?v ?p) :precondition (at ?v ?p) :effect (at ?v ?p))"""
+
+
+def test_swapped_arguments_are_refused_by_type(solve):
+    with pytest.raises(thusly.Error, match="`home` is not of the type `car` that `at` needs"):
+        solve(TYPED, "(:objects c - car home - place) (:init (at home c)) (:goal (at c home))")
+
+
+def test_an_object_with_only_a_supertype_or_none_is_accepted(solve):
+    assert solve(TYPED, "(:objects c - vehicle home) (:init (at c home)) (:goal (at c home))") == []

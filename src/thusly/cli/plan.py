@@ -1,12 +1,12 @@
 """`thusly plan`."""
 
 from collections.abc import Callable
-from os.path import realpath
 from typing import Annotated, Any
 
 import typer
 
 from thusly.cli import options, output
+from thusly.cli.destinations import check_destination
 from thusly.core.errors import Error
 from thusly.core.files import write_text
 from thusly.core.values import Term
@@ -51,7 +51,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Find the moves that lead from the facts to a goal."""
-    _refuse_conflicts(files, out, validate, show_rules)
+    _refuse_conflicts(out, validate, show_rules)
+    check_destination("--out", out, files, facts)
     if show_rules:
         text = options.load(files).text
         if as_json:
@@ -75,16 +76,10 @@ def command(
         _print_plan(result, _bracketed if is_pddl else str, trace, out, as_json)
 
 
-def _refuse_conflicts(
-    files: list[str], out: str | None, validate: str | None, show_rules: bool
-) -> None:
+def _refuse_conflicts(out: str | None, validate: str | None, show_rules: bool) -> None:
     given = {"--out": out, "--validate": validate, "--show-rules": show_rules or None}
     if len(chosen := [name for name, value in given.items() if value is not None]) > 1:
         raise Error(f"{chosen[0]} and {chosen[1]} cannot be used together")
-    if out is not None and realpath(out) in map(realpath, files):
-        raise Error(
-            f"--out would overwrite `{out}`, which is being read", hint="Name another file."
-        )
 
 
 def _bracketed(step: Term) -> str:

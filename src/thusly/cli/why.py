@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import sys
-from os.path import realpath
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from thusly.cli import options, output
-from thusly.core.errors import Error, LimitError
+from thusly.cli.destinations import check_destination
+from thusly.core.errors import LimitError
 from thusly.core.files import write_text
 
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Explain why a goal holds, or why it does not. Productions are run first."""
+    check_destination("--svg", svg, files, facts)
+    check_destination("--html", html, files, facts)
     # What the program writes is no part of the explanation.
     with output.program_output(True):
         kb = options.start(
@@ -54,26 +56,17 @@ def command(
             if run.status == "limit":
                 raise LimitError(str(run.message))
         explanation = kb.why(goal, max_steps=max_steps, timeout=timeout)
-    inputs = [*files, *(path for _, path in options.named_files("--facts", facts))]
     if svg is not None:
-        _save(svg, explanation.to_svg(depth), inputs)
+        write_text(svg, explanation.to_svg(depth))
     if html is not None:
         from thusly.results.proof_markup import page_of
 
-        _save(html, page_of(explanation, depth), inputs)
+        write_text(html, page_of(explanation, depth))
     if as_json:
         output.emit_json(explanation.to_json(depth))
     else:
         _print(explanation, depth)
     output.finish(output.ANSWERED if explanation.holds else output.NO_ANSWER)
-
-
-def _save(name: str, text: str, inputs: list[str]) -> None:
-    if realpath(name) in map(realpath, inputs):
-        raise Error(
-            f"`{name}` is one of the files that were read", hint="Name another file to write."
-        )
-    write_text(name, text)
 
 
 def _print(explanation: Explanation, depth: int | None) -> None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from thusly.compiler.loader import locate
 from thusly.core import limits
 from thusly.core.budget import Budget, blaming
 from thusly.core.cells import freeze
@@ -17,7 +18,8 @@ from thusly.planning import search
 from thusly.planning.lifted import Lifted, gap
 from thusly.planning.schemas import Step
 from thusly.planning.search import Search, Space, State, Trail
-from thusly.syntax.conditions import Condition, Match, Not
+from thusly.results.plan import LazySequence
+from thusly.syntax.conditions import Condition, Match, Not, Remove
 
 if TYPE_CHECKING:
     from thusly.planning.grounding import Grounding
@@ -29,12 +31,18 @@ Steps = Callable[[State], list[Step]]
 # So many states are tried without grounding, or without a heuristic, before either is paid for.
 _LIFTED_PROBE = 2_000
 _BLIND_PROBE = 2_000
+_MOST_FACTS_KEPT_WHOLE = 100
 _MOST_MOVES = 200_000
 _MOST_MOVES_IF_ENDLESS = 30_000
 # Past these sizes of table, joins are quicker than bit sets, and mutexes cost more than they save.
 _MOST_FORWARD_BITS = 2 * 10**8
 _MOST_MUTEX_BITS = 10**6
 _MOST_BACKWARD_BITS = 10**9
+
+_RELAXED = (
+    "Backward planning first tries the rules on every fact that could hold if nothing were "
+    "removed; forward planning does not."
+)
 
 
 @dataclass(slots=True)
@@ -44,7 +52,7 @@ class Route:
     describe: Describe
     steps: Steps
     starts: Sequence[State]
-    path: list[State] | None = None
+    path: Sequence[State] | None = None
 
 
 @dataclass
@@ -61,6 +69,9 @@ class Attempts:
         lifted, trail = self.lifted, Trail()
         route = self.route = Route(lifted.describer(), lifted.steps, [lifted.start])
         space = lifted.space(goal, in_order=strategy == "first")
+        if strategy == "first" and _has_many_facts(lifted):
+            self._first_compactly(route, space)
+            return route
         plain = self._lifted_search(space, trail, strategy, lambda: lifted.distance(goal))
         self.explored = [(trail.explored, route.describe)]
         # Among the places of one token, a heuristic costs as much as the search it would guide.
@@ -75,6 +86,16 @@ class Attempts:
         self._run(plain, trail, route.steps)
         route.path = trail.path
         return route
+
+    def _first_compactly(self, route: Route, space: Space) -> None:
+        from thusly.planning.compaction import Compactor
+
+        compactor, trail, describe = Compactor(self.lifted.layout), Trail(), route.describe
+        self.explored = [(trail.explored, lambda node: describe(compactor.state(node)))]
+        running = search.depth_first(compactor.space(space), trail)
+        self._run(running, trail, lambda node: route.steps(compactor.state(node)))
+        if (nodes := trail.path) is not None:
+            route.path = LazySequence(len(nodes), lambda at: compactor.state(nodes[at]))
 
     def backward(self, goal: Sequence[Condition], strategy: str) -> Route:
         lifted = self.lifted
@@ -153,10 +174,10 @@ class Attempts:
         if (
             path := self._packed_search(packed, strategy, describer(task.facts, False))
         ) is not None:
-            route.path = [self.lifted.start]
+            route.path = states = [self.lifted.start]
             for step, _ in taken(Route(route.describe, packed.steps, (), path), strategy):
-                same = (each for each in route.steps(route.path[-1]) if each[:2] == step[:2])
-                route.path.append(next(same).successor)
+                same = (each for each in route.steps(states[-1]) if each[:2] == step[:2])
+                states.append(next(same).successor)
         return True
 
     def _backward_packed(self, goal: Sequence[Condition], strategy: str) -> Route:
@@ -165,7 +186,12 @@ class Attempts:
         from thusly.planning.packed import describer, packed_task
         from thusly.planning.regression import Regression
 
-        grounding = Grounding(self.lifted)
+        try:
+            grounding = Grounding(self.lifted)
+        except Error as error:
+            locate(error)
+            problem = replace(error.problems[0], hint=f"{error.hint or ''} {_RELAXED}".lstrip())
+            raise (LimitError if isinstance(error, LimitError) else Error).of([problem]) from None
         task = packed_task(grounding, grounding.goals(goal), _MOST_BACKWARD_BITS, in_order=True)
         beside = companions(task, self.budget)
         packed = Regression(without_mutexes(task, beside), beside, self.budget)
@@ -186,6 +212,18 @@ class Attempts:
             running = _race(packed, space, trail)
         self._run(running, trail, packed.steps)
         return trail.path
+
+
+def _has_many_facts(lifted: Lifted) -> bool:
+    """Whether states are, or as facts are added may come to be, too large to keep whole."""
+    layout = lifted.layout
+    if len(layout.registers) == len(layout.fluents):
+        return False
+    if sum(map(len, lifted.slots(lifted.start))) > _MOST_FACTS_KEPT_WHOLE:
+        return True
+    written = [each for schema in lifted.code.schemas for each in schema.written()]
+    removed = {each.key for each in written if isinstance(each, Remove)}
+    return any(key[1] and key not in removed for key in layout.fluents)
 
 
 def goal_terms(goal: Sequence[Condition]) -> tuple[Term, ...]:
@@ -210,8 +248,8 @@ def taken(route: Route, strategy: str) -> Iterator[tuple[Step, tuple[str | int, 
         fitting = [step for step in steps if step.successor == following]
         if strategy != "first":
             fitting.sort(key=lambda step: step.schema.price(step.cost))
-        # The path's own copy of the state is kept, as states can be large.
-        yield fitting[0]._replace(successor=following), conflict_set(steps)
+        # States can be large, and the path has them.
+        yield fitting[0]._replace(successor=None), conflict_set(steps)
 
 
 def _blind(space: Space, trail: Trail, has_equal_costs: bool) -> Search:

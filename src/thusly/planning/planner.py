@@ -19,7 +19,7 @@ from thusly.planning.lifted import Lifted
 from thusly.planning.schemas import total_cost
 from thusly.planning.search import State
 from thusly.results.cycle import Cycle
-from thusly.results.plan import LazySequence, Plan, Replay
+from thusly.results.plan import LazySequence, Plan, Replay, Trace
 from thusly.store import Store
 from thusly.syntax.conditions import Condition
 from thusly.syntax.model import Rules
@@ -104,7 +104,7 @@ def _found(route: Route, direction: str, strategy: str) -> dict[str, Any]:
         "status": "found",
         "steps": tuple(actions if direction == "forward" else reversed(actions)),
         "cost": total_cost(step for step, _ in choices),
-        "cycles": LazySequence(len(path), cycle),
+        "cycles": Trace(len(path), cycle),
     }
 
 
@@ -125,14 +125,16 @@ def _gave_up(
     return {"status": "limit", "cycles": cycles, "message": message, "hint": hint}
 
 
-def _first_row(route: Route | None, goal: Sequence[Condition]) -> tuple[Cycle]:
+def _first_row(route: Route | None, goal: Sequence[Condition]) -> Trace:
     if route is None or not route.starts:
-        return (Cycle(0, goal_terms(goal), (), None),)
-    try:
-        names = conflict_set(route.steps(route.starts[0]))
-    except LimitError:
-        names = ()
-    return (Cycle(0, route.describe(route.starts[0]), names, None),)
+        row = Cycle(0, goal_terms(goal), (), None)
+    else:
+        try:
+            names = conflict_set(route.steps(route.starts[0]))
+        except LimitError:
+            names = ()
+        row = Cycle(0, route.describe(route.starts[0]), names, None)
+    return Trace(1, lambda _: row)
 
 
 def _explored(attempts: Attempts | None) -> Sequence[tuple[Term, ...]]:

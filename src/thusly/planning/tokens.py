@@ -84,9 +84,10 @@ class TokenRegression:
         try:
             finish(breadth_first(listing, trail), trail, lifted.budget)
         except LimitError as error:
-            raise blaming(
-                error, f"listing the facts that {lifted.code.rule_names()} can add"
-            ) from None
+            hint = (
+                "Regressing arithmetic lists every fact that can hold. Bound it, or plan forward."
+            )
+            raise blaming(LimitError(error.message, hint=hint), lifted.code.rule_names()) from None
         if wanted is None:
             goals = sorted(filter(forward.is_goal, trail.explored), key=row_key)
         else:

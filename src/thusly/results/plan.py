@@ -9,12 +9,14 @@ from typing import Any, Generic, Literal, TypeVar, overload
 
 from thusly.core.errors import Problem
 from thusly.core.values import Term
-from thusly.results.cycle import Cycle
-from thusly.results.markup import html_table
+from thusly.results.cycle import COLUMNS, Cycle
+from thusly.results.markup import escape, html_table
 from thusly.results.values import json_value
 
 Item = TypeVar("Item")
 Status = Literal["found", "impossible", "limit"]
+
+_ITEMS_SHOWN = 10
 
 
 class LazySequence(Sequence[Item], Generic[Item]):
@@ -48,7 +50,15 @@ class LazySequence(Sequence[Item], Generic[Item]):
         return tuple, (tuple(self),)
 
     def __repr__(self) -> str:
-        return f"<{self._length:,} items>"
+        more = [f"… {self._length - _ITEMS_SHOWN:,} more"] * (self._length > _ITEMS_SHOWN)
+        return f"[{', '.join([*map(repr, self[:_ITEMS_SHOWN]), *more])}]"
+
+
+class Trace(LazySequence[Cycle]):
+    """A plan's cycles, which a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        return html_table(COLUMNS, (cycle.cells() for cycle in self))
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +106,7 @@ class Plan:
         return "\n".join([*numbered(self.steps), self.summary()])
 
     def _repr_html_(self) -> str:
-        return html_table(("Step", "Action"), enumerate(self.steps, 1), self.summary())
+        return _html(self.steps, self.summary())
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +132,12 @@ class Replay:
         return str(self.problem)
 
     def _repr_html_(self) -> str:
-        return html_table(("Step", "Action"), enumerate(self.steps, 1), str(self))
+        return _html(self.steps, str(self))
+
+
+def _html(steps: Sequence[Term], outcome: str) -> str:
+    table = html_table(("Step", "Action"), enumerate(steps, 1)) if steps else ""
+    return f'{table}<p style="white-space:pre-wrap">{escape(outcome)}</p>'
 
 
 def numbered(steps: Sequence[object]) -> list[str]:

@@ -156,8 +156,13 @@ class Declarations:
                 self.types.setdefault(parent.word, [])
         self.objects: dict[str, set[str]] = {}
         for item, kinds in domain.typed(":constants") + problem.typed(":objects"):
-            self.objects.setdefault(item.name("an object"), set()).update(self._with_parents(kinds))
+            types = self._with_parents(self.type_names(kinds))
+            self.objects.setdefault(item.name("an object"), set()).update(types)
         self.predicates = self._arities(domain.entries(":predicates"), "predicate")
+        self._signatures = {
+            form.head: [kinds for _, kinds in self.parameters(form.parts[1:])]
+            for form in domain.entries(":predicates")
+        }
         self.derived = {form.operands(2)[0].head for form in domain.sections[":derived"]}
         functions = domain.typed(":functions")
         for function, kinds in functions:
@@ -179,8 +184,18 @@ class Declarations:
             parameters.append((item, self.type_names(kinds)))
         return parameters
 
-    def _with_parents(self, kinds: Sequence[Form]) -> set[str]:
-        found, waiting = {"object"}, self.type_names(kinds)
+    def check_objects(self, fact: Form) -> None:
+        """Refuse an object of a type unrelated to its place's, as swapped arguments have."""
+        for arg, wanted in zip(fact.parts[1:], self._signatures[fact.head], strict=True):
+            kinds = self.objects.get(arg.word)
+            # Loose files give an object only a supertype, or none, and planners accept them.
+            if kinds and kinds.isdisjoint(wanted) and not kinds <= self._with_parents(wanted):
+                types = "` or `".join(wanted)
+                message = f"`{arg.word}` is not of the type `{types}` that `{fact.head}` needs here"
+                raise Error(message, arg.span, "Are the arguments in the declared order?")
+
+    def _with_parents(self, kinds: Sequence[str]) -> set[str]:
+        found, waiting = {"object"}, list(kinds)
         while waiting:
             if (kind := waiting.pop()) not in found:
                 found.add(kind)

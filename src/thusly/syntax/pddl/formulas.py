@@ -210,6 +210,7 @@ class RuleWriter:
             form.parts[0].name("a predicate")
             raise unknown("predicate", form.parts[0], self._declared.predicates, ":predicates")
         args = form.operands(self._declared.predicates[form.head])
+        self._declared.check_objects(form)
         name = self._relations.predicates[form.head]
         return compound(name, [self._term(arg, scope) for arg in args])
 

@@ -1,0 +1,22 @@
+"""Files that a command is asked to write."""
+
+from collections.abc import Sequence
+from os.path import realpath
+
+from thusly.cli import options
+from thusly.core.errors import Error
+from thusly.core.files import require_writable
+
+
+def check_destination(
+    option: str, path: str | None, files: Sequence[str], facts: Sequence[str] | None
+) -> None:
+    """Refuse, before the work is done, a file that is being read or cannot be written."""
+    if path is None:
+        return
+    inputs = [*files, *(name for _, name in options.named_files("--facts", facts))]
+    if realpath(path) in map(realpath, inputs):
+        raise Error(
+            f"{option} would overwrite `{path}`, which is being read", hint="Name another file."
+        )
+    require_writable(path)
