@@ -164,3 +164,12 @@ def test_shared_variables_keep_their_names():
 def test_a_grammar_rule_says_what_input_it_met():
     kb = prolog("noun --> [cat].")
     assert "[cow], needs [cat" in str(kb.why("phrase(noun, [cow])"))
+
+
+def test_a_term_whose_parts_are_shared_is_not_spelt_out():
+    kb = prolog("tree(0, a). tree(N, f(T, T)) :- N > 0, M is N - 1, tree(M, T).")
+    assert kb.why("tree(60, T)").height == 60
+
+
+def test_a_clause_that_cannot_be_followed_is_not_said_not_to_match():
+    assert prolog("r(a). q(X) :- X = f(X), r(X).").why("q(_)").kind == "error"

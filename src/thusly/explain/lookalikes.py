@@ -46,7 +46,7 @@ def lookalikes(cell: Cell) -> list[Cell]:
 
 
 def mismatch(pairs: Iterable[tuple[Cell, Cell]]) -> str:
-    """What tells the first value that is there from the one that is needed, if only its type does."""
+    """Words for the first value that differs from the one that is needed only in type."""
     for there, needed in pairs:
         if there in lookalikes(needed):
             return f"{_KINDS[type(_plain(there))]} does not match {_KINDS[type(_plain(needed))]}"

@@ -231,12 +231,13 @@ class Search:
 
 
 def is_ground(cell: Cell) -> bool:
-    stack = [cell]
+    stack, seen = [cell], set()
     while stack:
         cell = stack.pop()
         if type(cell) is Variable:
             return False
-        if type(cell) is Struct:
+        if type(cell) is Struct and id(cell) not in seen:
+            seen.add(id(cell))
             stack += cell.args
     return True
 

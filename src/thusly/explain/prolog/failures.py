@@ -164,7 +164,10 @@ class ClauseBlamer:
                 next(probe.solve_by(as_term(goal), clause), None)
             except LimitError:
                 raise
-            except Error:
+            except Error as error:
+                attempts.append(
+                    ((True, 0), Draft(False, "error", goal, [], error.message, clause.span))
+                )
                 continue
             self._effort += probe.effort
             if probe.furthest:

@@ -111,8 +111,11 @@ class ClauseProver:
         resolution = Recording(self)
         try:
             for _ in resolution.solve(goal, environment):
-                if answer not in (None, Freezer().cells([instantiate(goal, environment)])[0]):
-                    return None
+                if answer is not None:
+                    # By hash, as comparing terms that share their parts can take exponential time.
+                    [found] = Freezer().cells([instantiate(goal, environment)])
+                    if hash(found) != hash(answer):
+                        return None
                 return self.adopt(Freezer(environment).steps(resolution.steps))
         except LimitError:
             raise
