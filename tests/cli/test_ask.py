@@ -1,6 +1,10 @@
-"""`thusly ask` when a program goes wrong part of the way."""
+"""`thusly ask`."""
+
+from pathlib import Path
 
 import pytest
+
+FAMILY = Path(__file__).parents[2] / "examples" / "family.rules"
 
 
 @pytest.fixture
@@ -19,3 +23,18 @@ def test_the_answers_and_output_before_an_error_are_kept_in_json(program, thusly
 def test_an_unfinished_line_is_ended_before_an_error_is_shown(program, thusly_cli):
     result = thusly_cli("ask", program, "-q", "next(Y)")
     assert (result.status, result.out) == (2, "1\nY = 2\na\n")
+
+
+@pytest.mark.parametrize("mode", ["backward", "forward"])
+@pytest.mark.parametrize(
+    ("goal", "expected"),
+    [
+        ("ancestor(X, gus)", ["ann", "bob", "dan"]),
+        ("cousin(fay, X)", ["dan", "eve"]),
+        ("childless(X)", ["eve", "fay", "gus"]),
+        ("descendants(ann, X)", [6]),
+    ],
+)
+def test_the_family_tree_answers_in_both_modes(goal, expected, mode, thusly_cli):
+    answers = thusly_cli("ask", FAMILY, "-q", goal, "--mode", mode, "--json").json["answers"]
+    assert sorted(answer["X"] for answer in answers) == expected
