@@ -84,6 +84,17 @@ def test_deep_terms_hash_compare_pickle_and_print():
     )
 
 
+def test_terms_that_share_parts_compare_and_pickle_once_for_each_part():
+    def doubled(term):
+        for _ in range(100):
+            term = ("f", term, term)
+        return freeze(term)
+
+    assert pickle.loads(pickle.dumps(doubled(-1))) == doubled(-1)
+    # Python hashes these two alike, so only their leaves tell them apart.
+    assert doubled(-1) != doubled(-2)
+
+
 def test_a_partial_list_is_not_a_python_list():
     assert str(from_term(make_list([1, 2], Var()))) == "[1,2|_1]"
 

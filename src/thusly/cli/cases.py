@@ -160,6 +160,7 @@ def executor_for(jobs: int | None, scheduler: str | None) -> Iterator[Executor |
         with _dask_client(scheduler) as client:
             yield client.get_executor(pure=False)
     elif jobs and jobs > 1:
+        import multiprocessing
         import signal
         from concurrent.futures import ProcessPoolExecutor
 
@@ -167,13 +168,15 @@ def executor_for(jobs: int | None, scheduler: str | None) -> Iterator[Executor |
         workers = min(jobs, CHUNKS_AHEAD)
         # Ctrl-C reaches every process, and only this one should answer it.
         pool = ProcessPoolExecutor(
-            workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+            workers,
+            # Forking is unsafe beside the progress bar's thread, and Windows cannot.
+            multiprocessing.get_context("spawn"),
+            initializer=signal.signal,
+            initargs=(signal.SIGINT, signal.SIG_IGN),
         )
         try:
             yield pool
         except BaseException:
-            import multiprocessing
-
             for worker in multiprocessing.active_children():
                 worker.terminate()
             raise

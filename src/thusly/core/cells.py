@@ -28,6 +28,8 @@ class Struct:
 
     def __eq__(self, other: object) -> bool:
         pairs: list[tuple[Cell, Cell]] = [(self, other)]
+        # Parts may be shared, and a small term then has exponentially many paths.
+        compared: set[tuple[int, int]] = set()
         while pairs:
             left, right = pairs.pop()
             if left is right:
@@ -42,33 +44,36 @@ class Struct:
                 or len(left.args) != len(right.args)
             ):
                 return False
-            else:
+            elif Struct not in map(type, left.args):
+                if left.args != right.args:
+                    return False
+            elif (pair := (id(left), id(right))) not in compared:
+                compared.add(pair)
                 pairs += zip(left.args, right.args, strict=True)
         return True
 
     def __reduce__(self) -> tuple[Any, ...]:
-        prefix: list[Any] = []
-        stack: list[Cell] = [self]
-        while stack:
-            cell = stack.pop()
-            if type(cell) is Struct:
-                prefix.append([cell.functor, len(cell.args)])
-                stack += reversed(cell.args)
-            else:
-                prefix.append(cell)
-        return _from_prefix, (prefix,)
+        parts: list[Any] = []
+
+        def note(part: Any) -> int:
+            parts.append(part)
+            return len(parts) - 1
+
+        fold(self, _struct_arguments, note, lambda node, places: note([node.functor, *places]))
+        return _from_parts, (parts,)
 
     def __repr__(self) -> str:
         return f"<Struct {self.functor}/{len(self.args)}>"
 
 
-def _from_prefix(prefix: list[Any]) -> Cell:
-    stack: list[Cell] = []
-    for item in reversed(prefix):
-        if type(item) is list:
-            item = Struct(item[0], tuple([stack.pop() for _ in range(item[1])]))
-        stack.append(item)
-    return stack[0]
+def _from_parts(parts: list[Any]) -> Cell:
+    """A list among the parts is a functor and the places of its arguments, which come earlier."""
+    cells: list[Cell] = []
+    for part in parts:
+        if type(part) is list:
+            part = Struct(part[0], tuple([cells[place] for place in part[1:]]))
+        cells.append(part)
+    return cells[-1]
 
 
 def freeze(term: Term) -> Cell:
