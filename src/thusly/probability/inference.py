@@ -85,7 +85,7 @@ def _too_wide(wide: TooWide) -> LimitError:
     )
     hint = f"For estimates, give `samples` (--samples 10000). {limit.variable} raises the limit."
     if wide.suits_diagrams and not diagrams.is_installed():
-        hint += " The extra `thusly[sdd]` reaches a little further."
+        hint += " The `sdd` extra reaches a little further."
     return LimitError(message, hint=hint)
 
 
