@@ -209,3 +209,10 @@ def test_swapped_arguments_are_refused_by_type(solve):
 
 def test_an_object_with_only_a_supertype_or_none_is_accepted(solve):
     assert solve(TYPED, "(:objects c - vehicle home) (:init (at c home)) (:goal (at c home))") == []
+
+
+@pytest.mark.filterwarnings("error")
+def test_removing_and_adding_one_fact_is_no_mistake(solve):
+    action = "(:action send :precondition (free) :effect (and (not (free)) (free) (sent)))"
+    task = "(:init (free)) (:goal (and (sent) (free)))"
+    assert solve(f"(:predicates (free) (sent)) {action}", task) == ["send"]

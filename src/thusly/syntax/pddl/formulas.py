@@ -178,7 +178,9 @@ class RuleWriter:
                 costs.append(part.parts[2])
             else:
                 written.append(self._changed(part, scope))
-        return written
+        # Domains remove and add one fact to mark it as busy, which in a sequence changes nothing.
+        undone = {f"not {each}" for each in written}
+        return [each for each in written if each not in undone]
 
     def _for_all(self, form: Form, scope: Scope) -> str:
         guards: list[str] = []
