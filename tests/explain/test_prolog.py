@@ -173,3 +173,8 @@ def test_a_term_whose_parts_are_shared_is_not_spelt_out():
 
 def test_a_clause_that_cannot_be_followed_is_not_said_not_to_match():
     assert prolog("r(a). q(X) :- X = f(X), r(X).").why("q(_)").kind == "error"
+
+
+def test_a_disjunction_that_changes_facts_is_not_run_again():
+    kb = prolog(":- dynamic seen/1. p :- (assertz(seen(1)), fail ; \\+ seen(1)).")
+    assert [step.kind for step in kb.why("p").because] == ["unfollowed"]

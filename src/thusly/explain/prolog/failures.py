@@ -114,11 +114,13 @@ class ClauseBlamer:
             self._counterexample(draft)
         elif key in _DISJUNCTIONS and step.memento and self._nesting < _NESTED_DISJUNCTIONS:
             self._every_side(draft, step)
-        elif not machine.is_users(key):
+        elif key not in _DISJUNCTIONS and not machine.is_users(key):
             if key in COLLECTORS and step.memento:
                 self._other_result(draft)
         elif not step.memento:
-            draft.kind, draft.note = "unfollowed", "after the goals before it changed the facts"
+            draft.kind, draft.note = "unfollowed", "not followed, as facts were changed on the way"
+        elif key in _DISJUNCTIONS:
+            draft.kind, draft.note = "unfollowed", "not followed further"
         elif self.prolog.has_clauses(machine, key):
             return self.blamer.later(goal, None, partial(self._blame_clauses, goal))
         else:
