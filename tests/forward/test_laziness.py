@@ -101,3 +101,41 @@ def test_a_drained_relation_is_taken_in_order_past_the_rows_that_stay(strategy, 
     assert taken == sorted(range(20, 1_480), reverse=strategy == "recent")
     kb.add("item", 700, "a")
     assert [action.args for action in kb.run(strategy=strategy).actions] == [(700,)]
+
+
+@pytest.mark.parametrize("strategy", ["order", "recent"])
+@pytest.mark.parametrize(
+    ("conditions", "taking"),
+    [
+        ("item(X) and looked(X) and 0 =:= X mod 2", "not item(X)"),
+        ("item(X) and looked(X) and even(X)", "not item(X)"),
+        ("item(X) and looked(X) and even(X) and not done(X)", "done(X)"),
+    ],
+)
+def test_numbering_rows_passes_over_each_of_the_others_once(strategy, conditions, taking):
+    kb, seen = counting(f"""
+        :- dynamic even/1.
+        if {conditions} and count(N) and M is N + 1
+        then took(X) ; {taking} and not count(N) and count(M).
+    """)
+    kb.add_all("item", [(n,) for n in range(200)])
+    kb.add_all("even", [(n,) for n in range(0, 200, 2)])
+    kb.add("count", 0)
+    taken = [action.args[0] for action in kb.run(strategy=strategy).actions]
+    assert taken == sorted(range(0, 200, 2), reverse=strategy == "recent")
+    assert len(seen) < 1_000
+
+
+@pytest.mark.parametrize("strategy", ["order", "recent"])
+@pytest.mark.parametrize("change", ["b(3)", "not c(4)", "a(9)"])
+def test_a_row_that_was_passed_over_is_found_once_it_has_partners(strategy, change):
+    kb, _ = counting(f"""
+        :- dynamic a/1, b/1, c/1, tick/1.
+        if a(X) and b(X) and not c(X) and tick(N) then go(X, N) ; true.
+        if tick(4) then {change}.
+        if tick(N) and N < 6 and M is N + 1 then not tick(N) and tick(M).
+    """)
+    kb.add_all("a", [(n,) for n in range(8)])
+    kb.tell("b(1). b(4). b(9). c(4). tick(0).")
+    last = {action.args[0] for action in kb.run(strategy=strategy).actions if action.args[1] == 6}
+    assert last == {1, int(change[-2])}

@@ -55,7 +55,7 @@ class Pair:
         """Run both. False if they can be compared no further."""
         before = set(self.naive.ages)
         expected = self.naive.run(strategy, self.most_firings)
-        if expected.status == "limit" and not self.has_handlers:
+        if expected.status == "too large" or (expected.status == "limit" and not self.has_handlers):
             return False
         self.actions = []
         try:
@@ -122,7 +122,7 @@ def test_a_trace_shows_each_conflict_set_and_changes_nothing(strategy, case, ran
     follow(case, random, strategy, runs=0.5, trace=True)
 
 
-@pytest.mark.parametrize("strategy", ["order", "specific"])
+@pytest.mark.parametrize("strategy", STRATEGIES)
 @settings(max_examples=40)
 @given(programs, randoms)
 def test_rules_without_handlers_agree_although_they_may_fire_in_bulk(strategy, case, random):
@@ -135,6 +135,10 @@ def test_rules_without_handlers_agree_although_they_may_fire_in_bulk(strategy, c
 def test_the_shortcuts_for_large_relations_agree_on_small_ones(strategy, case, random):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("thusly.compiler.scans._FIRST_PAGE", 1)
+        patch.setattr("thusly.compiler.scans._PAGE_GROWTH", 2)
+        patch.setattr("thusly.compiler.scans._COPIED_WHOLE", 0)
+        patch.setattr("thusly.store.relation._WORN_AFTER_REMOVALS", 0)
+        patch.setattr("thusly.store.relation._WORTH_LINKING", 0)
         patch.setattr("thusly.compiler.scans._WORTH_A_JOIN", 0)
         patch.setattr("thusly.compiler.search_plan._MOST_LOOPS", random.choice([1, 12]))
         patch.setattr("thusly.forward.agenda.MANY_RULES", 0)

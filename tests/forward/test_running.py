@@ -262,3 +262,10 @@ def test_a_rule_may_have_many_conditions(strategy):
     kb.add_all("edge", [(n, n + 1) for n in range(43)])
     fired = [action.args[0] for action in kb.run(strategy=strategy).actions]
     assert fired == ([3] if strategy == "recent" else [0, 2])
+
+
+@pytest.mark.parametrize("priority", ["nan", "inf"])
+def test_a_constant_priority_must_be_finite_too(priority):
+    kb = thusly.parse(f"go. rule odd priority {priority}: if go then done.", warn=False).start()
+    with pytest.raises(thusly.Error, match="finite"):
+        kb.run()

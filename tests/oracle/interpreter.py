@@ -15,6 +15,8 @@ from tests.oracle.matching import (
     value_of,
 )
 
+LONGEST_ADDITIONS = 2_000
+
 
 class Refused(Exception):
     """A second value for a key, or a `set` of a record that is not there. Nothing has changed."""
@@ -24,7 +26,8 @@ class Refused(Exception):
 class Outcome:
     """`actions` are `(name, row)`, and `conflict_sets` the names of the rules in each cycle.
 
-    The status is `refused` if the run ended at a firing that is an error.
+    The status is `refused` if the run ended at a firing that is an error, and `too large` if at
+    one with a huge term: a rule like `p([X, X])` from `p(X)` doubles it each time.
     """
 
     status: str
@@ -78,6 +81,9 @@ class Interpreter:
                 self._check_keys(removals, additions)
             except Refused:
                 outcome.status = "refused"
+                return outcome
+            if len(repr(additions)) > LONGEST_ADDITIONS:
+                outcome.status = "too large"
                 return outcome
             if len(outcome.conflict_sets) - 1 == max_steps:
                 outcome.status = "limit"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain, filterfalse, islice, tee
+from itertools import chain, filterfalse, islice
 from typing import Any, TypeAlias
 
 from thusly.core.cells import Row
@@ -11,6 +11,8 @@ from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
 
 Ages: TypeAlias = Mapping[Row, int]
+Change: TypeAlias = tuple[Key, bool]
+"""A relation, and whether it gains a row or loses one."""
 ByAge: TypeAlias = Callable[[Any], Iterable[Row]]
 
 # Most searches end within their first rows, and must not pay for a copy of a large bucket.
@@ -35,7 +37,7 @@ def newest_first(bucket: Any) -> Iterable[Row]:
 def _pages(bucket: Any, direction: Callable[[Any], Iterator[Row]]) -> Iterator[Iterable[Row]]:
     """Ever longer copies of one end of the bucket, each without the rows already given.
 
-    A row that has left, or left and come back, may be given or not: its age rules it out later.
+    A row that left or came meanwhile may be given or not: the search rules it out by its age.
     """
     size, given = _FIRST_PAGE, set[Row]()
     page = tuple(islice(direction(bucket), size))
@@ -61,47 +63,76 @@ def narrowed(by_age: ByAge, bucket: Any, ages: Ages, joined: Iterable[Row]) -> I
 
 
 class PartialJoins:
-    """For parts of rules, the rows that have partners, kept while their relations stay the same.
+    """For parts of rules, the rows that have partners, kept while no other row can gain one.
 
-    `changed` holds a number for each relation, which its owner must replace at every change.
+    A rule that takes rows one by one, and starts again each time, thus passes over each row that
+    it cannot take only once.
     """
 
-    __slots__ = ("_kept", "changed")
+    __slots__ = ("_kept", "_latest")
 
     def __init__(self) -> None:
-        self.changed: dict[Key, int] = {}
-        self._kept: dict[object, tuple[list[int | None], Iterator[Row] | None]] = {}
+        self._latest: dict[Change, object] = {}
+        self._kept: dict[object, tuple[list[object], int, _Survivors | None]] = {}
+
+    def note(self, change: Change) -> None:
+        """Must be called at every change."""
+        self._latest[change] = object()
 
     def partnered(
         self,
         by_age: ByAge,
         bucket: Any,
+        ages: Ages,
         part: object,
-        reads: tuple[Key, ...],
+        revivals: tuple[Change, ...],
         has_partners: Callable[[Row], Any],
     ) -> Iterable[Row]:
+        """`revivals` are the changes that can give a row a partner."""
         if len(bucket) <= _WORTH_A_JOIN:
             return by_age(bucket)
-        stamp = list(map(self.changed.get, reads))
-        then, kept = self._kept.get(part, (None, None))
-        if stamp != then:
+        stamp, newest = list(map(self._latest.get, revivals)), ages[next(reversed(bucket))]
+        then, newest_then, kept = self._kept.get(part, (None, 0, None))
+        if stamp != then or newest > newest_then:
             # Keeping doubles the work, so it starts only once a part is needed twice unchanged.
-            self._kept[part] = stamp, None
+            self._kept[part] = stamp, newest, None
             return by_age(bucket)
-        kept, rows = tee(kept or filter(_unless_it_fails(has_partners), by_age(bucket)))
-        self._kept[part] = stamp, kept
-        return rows
+        if kept is None:
+            kept = _Survivors(by_age(bucket))
+            self._kept[part] = stamp, newest, kept
+        return kept.passing(ages, has_partners)
 
 
-def _unless_it_fails(test: Callable[[Row], Any]) -> Callable[[Row], Any]:
-    """A row whose test raises an error is left to the search, which knows the test's guards."""
+class _Survivors:
+    """Rows in a linked list, read from their source on demand, that many scans thin out at once.
 
-    def passes(row: Row) -> Any:
-        try:
-            return test(row)
-        except LimitError:
-            raise
-        except Error:
-            return True
+    A link is a row and the next link, or is empty if the source has not been read that far.
+    """
 
-    return passes
+    __slots__ = ("_source", "_start")
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self._source = iter(rows)
+        self._start: list[Any] = [None, []]
+
+    def passing(self, ages: Ages, test: Callable[[Row], Any]) -> Iterator[Row]:
+        behind = self._start
+        while True:
+            link = behind[1]
+            if not link:
+                if (row := next(self._source, None)) is None:
+                    return
+                link += row, []
+            row = link[0]
+            try:
+                passes = row in ages and test(row)
+            except LimitError:
+                raise
+            except Error:
+                # The row is left to the search, which knows the test's guards.
+                passes = True
+            if passes:
+                yield row
+                behind = link
+            else:
+                behind[1] = link[1]

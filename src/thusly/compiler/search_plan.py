@@ -107,7 +107,8 @@ def seed_columns(fact: Match, seed: Match) -> dict[int, int]:
 
 def gates_of(rules: Rules, conditions: Sequence[Condition], seed: Match) -> list[Gate]:
     """For the rule's ground facts, and for the first fact that shares a variable with the seed."""
-    ground, joined = [], []
+    ground: list[Gate] = []
+    joined: list[Gate] = []
     for fact in conditions:
         if fact is seed or not isinstance(fact, Match) or not has_age(rules, fact):
             continue

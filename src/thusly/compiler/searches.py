@@ -4,7 +4,8 @@ A search is a generator `search(relations, None, budget, fired, joins, seed, tim
 yields `(rank, match)` in order of rank, for the matches that rest on told facts no newer than
 `limit` and that `fired` does not show to have fired since `time`. A match is the production's
 number and then its variables' cells. Facts may change while the search waits: asked again, it gives
-the same match until that has fired or stopped being true, or until it is sent True.
+the same match until that has fired or stopped being true, or until it is sent True, which
+promises that no fact has gone since it gave the match.
 """
 
 from __future__ import annotations
@@ -72,6 +73,8 @@ class _SearchWriter(Emitter):
         self._ages: dict[Condition, str] = {}
         # For each depth of loop, the tests that a change to the facts can undo.
         self._rechecks: list[list[str]] = [[]]
+        # Those of them that a new fact can undo.
+        self._absences: set[str] = set()
 
     def write(self) -> None:
         sought, seed = self._sought, self._sought.seed
@@ -101,6 +104,7 @@ class _SearchWriter(Emitter):
                 self._require_fact(stage.condition, self.row(stage.condition.args))
             elif isinstance(stage, Absent) and relations_read([stage.condition]):
                 self._rechecks[-1].append(self.holds(stage))
+                self._absences.add(self._rechecks[-1][-1])
                 self.require(self._rechecks[-1][-1])
             else:
                 self.step(stage)
@@ -161,9 +165,15 @@ class _SearchWriter(Emitter):
             self.locals.append("seeds")
             steps = steps_of(self.rules, (condition, *stage.partners), (), (), seed=condition)
             self.join(steps, lambda: self.line("return True"))
-        reads = self.constant(relations_read((condition, *stage.partners)))
+        revivals = self.constant(
+            tuple(
+                (key, isinstance(each, Match))
+                for each in stage.partners
+                for key in relations_read([each])
+            )
+        )
         part = self.constant(object())
-        return f"joins.partnered({by_age}, {bucket}, {part}, {reads}, {has_partners})"
+        return f"joins.partnered({by_age}, {bucket}, {ages}, {part}, {revivals}, {has_partners})"
 
     def _loop_sorted(self, conditions: tuple[Condition, ...]) -> None:
         wanted, passed = self._sought.variables, [*self._passed(), *self._ages.values()]
@@ -201,10 +211,17 @@ class _SearchWriter(Emitter):
 
     def _offer(self, rank: str) -> None:
         with self.block("while fired.get(match, -1) < time:"):
-            self.line(f"if (yield {rank}, match): break")
+            with self.block(f"if (yield {rank}, match):"):
+                # The innermost loop moves on in any case.
+                for depth, tests in enumerate(self._rechecks[:-1]):
+                    self._recheck(depth, [each for each in tests if each in self._absences])
+                self.line("break")
             for depth, tests in enumerate(self._rechecks):
-                for test in tests:
-                    self.line(f"if not {test}: {f'undone = {depth}; break' if depth else 'return'}")
+                self._recheck(depth, tests)
+
+    def _recheck(self, depth: int, tests: list[str]) -> None:
+        for test in tests:
+            self.line(f"if not {test}: {f'undone = {depth}; break' if depth else 'return'}")
 
     def _match(self) -> str:
         return self.row([self._sought.number, *self._sought.variables])

@@ -1,7 +1,8 @@
 """Writes a production as a sweep: all its matches at once, oldest first, and the rows they add.
 
 `sweep(relations, None, budget, room)` returns None if there are more than `room` matches.
-Otherwise it returns the matches, and each new row with the place of the first match that adds it.
+Otherwise it returns two lists: the matches' cells end to end, which take less memory than tuples
+and none of the collector's time, and for each match its row, or None if that is there already.
 """
 
 from __future__ import annotations
@@ -28,31 +29,30 @@ def write_sweep(
         steps = (replace(steps[0], columns=()), *steps[1:])
     in_order = _gives_oldest_first(rules, sought, steps)
 
-    def collect() -> None:
-        match = writer.row([sought.number, *sought.variables])
-        if not in_order:
-            rank = rank_text(
-                writer, sought, lambda m: f"{writer.rows(m.key)}[{writer.row(m.args)}]"
-            )
-            match = f"({rank}, {match})"
-        writer.line(f"matches.append({match})")
-        writer.line("if (room := room - 1) < 0: return None")
+    def keep() -> None:
+        writer.line(f"cells += {writer.row([sought.number, *sought.variables])}")
+        if add is not None:
+            writer.span = add.span
+            told = writer.hoist(f"relations[{module.key(add.key)}].rows", "rows")
+            writer.line(f"row = {writer.written_row(add)}")
+            writer.line(f"written.append(None if row in {told} else row)")
 
-    writer.line("matches, written = [], {}")
+    def collect() -> None:
+        writer.line("if (room := room - 1) < 0: return None")
+        if in_order:
+            keep()
+            return
+        rank = rank_text(writer, sought, lambda m: f"{writer.rows(m.key)}[{writer.row(m.args)}]")
+        writer.line(f"ranked.append(({rank}, {writer.row(sought.variables)}))")
+
+    writer.line("cells, written, ranked = [], [], []")
     writer.join(steps, collect)
     if not in_order:
-        writer.line("matches = [match for _, match in sorted(matches)]")
-    if add is not None:
         with writer.scope():
-            writer.span = add.span
-            writer.loop("place, match", "enumerate(matches)")
-            writer.unpack([None, *sought.variables], "match")
-            writer.line(f"row = {writer.written_row(add)}")
-            told = f"relations[{module.key(add.key)}].rows"
-            writer.line(
-                f"if row not in {writer.hoist(told, 'rows')}: written.setdefault(row, place)"
-            )
-    writer.line("return matches, written")
+            writer.loop("_, match", "sorted(ranked)")
+            writer.unpack(sought.variables, "match")
+            keep()
+    writer.line("return cells, written")
     writer.finish()
 
 

@@ -12,11 +12,13 @@ from thusly.compiler.runtime import Solver
 from thusly.core import limits
 from thusly.core.budget import Budget
 from thusly.core.errors import Error, LimitError
+from thusly.core.terms import Key
 from thusly.forward.closure import Closure
 from thusly.forward.firing import blame, call_handler, refuse_clashes
 from thusly.forward.history import Deeds, Fired, Sweep
 from thusly.forward.memory import WorkingMemory
 from thusly.forward.productions import Instance, Rule
+from thusly.forward.streaks import Streak
 from thusly.forward.sweeps import SweepCode
 from thusly.store import KeyClash
 
@@ -26,6 +28,10 @@ _FIRINGS_FOR_EACH_FACT = 100
 # Revising definitions takes as long as several firings, and a runaway must still end soon.
 _COST_OF_DERIVING = 4
 _MOST_SWEPT = 2_000_000
+# The clock is read between streaks. Starting one costs as much as a firing or two.
+_LONGEST_STREAK = 256
+_SHORT_STREAK = 2
+_PAUSE_AFTER_SHORT_STREAK = 32
 
 
 class Actor:
@@ -60,9 +66,17 @@ class Actor:
         agenda, mirror, trace, history = memory.agenda, memory.mirror, memory.trace, memory.history
         sweeps = memory.code.ranking(strategy).sweeps if may_sweep and not trace else {}
         rules = memory.code.productions
+        streak_keys = {} if trace else memory.code.streak_keys
         first, halts = history.count, False
+        latest = repeats = 0
         while not halts and (winner := agenda.winner(sweeps)) is not None:
             if isinstance(winner, tuple):
+                repeats = repeats + 1 if winner[0] == latest else 0
+                latest = winner[0]
+                if repeats > 0 and latest in streak_keys:
+                    fired = self._streak(rules[latest - 1], streak_keys[latest])
+                    repeats = -1 if fired >= _SHORT_STREAK else -_PAUSE_AFTER_SHORT_STREAK
+                    continue
                 budget.spend()
                 if history.count >= self._last:
                     raise _past_the_default(history.count - first)
@@ -130,15 +144,18 @@ class Actor:
         match, number, _ = memory.firing = firing
         memory.agenda.fired[match] = chosen_at
         if history.count != number:
-            history.count = number
-            history.counts[match[0]] = history.counts.get(match[0], 0) + 1
-            history.last[match[0]] = firing
-            history.recent.append(firing)
+            history.add((firing,))
         for key, row in removals:
             store.untell(key, row)
         for key, row in additions:
             store.tell(key, row)
         memory.firing = None
+
+    def _streak(self, rule: Rule, key: Key) -> int:
+        if rule.action in self._handlers:
+            return 0
+        room = min(self._last - self._memory.history.count, _LONGEST_STREAK)
+        return Streak(self._memory, self._deeds, rule, key).run(self._budget, max(room, 0))
 
     def _sweep(self, rule: Rule, code: SweepCode) -> bool:
         """Fire all the rule's matches, or none if that would meet an error or the budget."""
@@ -154,36 +171,36 @@ class Actor:
             return False
         if found is None:
             return False
-        matches, written = found
-        if not matches:
+        cells, rows = found
+        if not cells:
             memory.agenda.swept(rule)
             return True
-        sweep = Sweep(memory.store.version, memory.history.count, matches, code.key, written)
+        sweep = Sweep(rule, memory.store.version, memory.history.count, cells, code.key, rows)
         try:
             self._commit_sweep(rule, sweep)
         except KeyClash:
-            memory.is_sweeping = False
+            memory.is_batching = False
             return False
         except BaseException:
             with suppress(KeyClash):
                 self._commit_sweep(rule, sweep)
             raise
-        budget.steps += len(matches)
+        budget.steps += len(sweep)
         return True
 
     def _commit_sweep(self, rule: Rule, sweep: Sweep) -> None:
         memory, history = self._memory, self._memory.history
         if sweep.key is not None:
-            memory.is_sweeping = True
-            memory.store.tell_all(sweep.key, list(sweep.written))
-            memory.is_sweeping = False
+            memory.is_batching = True
+            memory.store.tell_all(sweep.key, sweep.new_rows())
+            memory.is_batching = False
         memory.agenda.swept(rule)
         if history.count == sweep.count_before:
-            history.count += len(sweep.matches)
+            history.count += len(sweep)
             history.sweeps.append(sweep)
             self._deeds.sweeps.append(sweep)
             if rule.action is not None:
-                self._deeds.acted += sweep.matches
+                self._deeds.acted += map(sweep.match, range(len(sweep)))
 
 
 def _past_the_default(firings: int) -> LimitError:

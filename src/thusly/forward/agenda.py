@@ -8,7 +8,7 @@ are a heap, each under the rank of its best match so far, so only the one on top
 from __future__ import annotations
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from heapq import heapify, heappop, heappush, heapreplace
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -22,7 +22,7 @@ from thusly.core.terms import Key
 from thusly.forward.code import ProductionCode
 from thusly.forward.productions import Instance, Rule, Search, Trigger
 from thusly.forward.waking import MANY_RULES
-from thusly.store import Store
+from thusly.store import Index, Store
 
 if TYPE_CHECKING:
     from random import Random
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 Seed: TypeAlias = tuple[Trigger, Row, int]
 Entry: TypeAlias = tuple[Any, float, tuple[Any, ...], int, Trigger, Row, int, Search | None]
 """The negated priority, the rule's place, the match's rank, a serial, the seed and its search."""
+Alarm: TypeAlias = tuple[Callable[[Row], Any], Row, Index]
+"""A row trips it if `select(row + constants)` is in the index."""
 
 # Where a match's rank is not its order in a search, all matches are found before any is chosen.
 _UNRANKED = -math.inf
@@ -100,7 +102,7 @@ class Agenda:
         self._strategy = None
 
     def changed(self, key: Key, row: Row, added: bool, time: int) -> None:
-        self._joins.changed[key] = time
+        self._joins.note((key, added))
         if added:
             switch = self._code.on_addition.get(key)
         else:
@@ -157,6 +159,35 @@ class Agenda:
             return found[1]
         self.fired.clear()
         return None
+
+    def unrivalled(self) -> Search | None:
+        """The winner's search, if all its matches come ahead of those of any other seed."""
+        top, *next_best = self._heap[:3]
+        return None if any(each[:2] == top[:2] for each in next_best) else top[7]
+
+    def alarms(self, key: Key) -> list[Alarm] | None:
+        """While only this relation changes, a new row of it leaves no seed unless it trips one.
+
+        None if any row may leave one.
+        """
+        switch, relations = self._code.on_addition.get(key), self._store.relations
+        if switch is None:
+            return []
+        if not switch.is_simple:
+            return None
+        alarms = []
+        for trigger in switch.always:
+            if trigger.rule in self._unstarted:
+                continue
+            for needed, columns, select, constants in trigger.gates:
+                if columns:
+                    alarms.append((select, constants, relations[needed].index(columns)))
+                    break
+                if needed != key and constants not in relations[needed].rows:
+                    break
+            else:
+                return None
+        return alarms
 
     def start(self, rule: Rule) -> None:
         """Search for the rule's matches one at a time after all."""

@@ -38,7 +38,8 @@ class ProductionCode:
     """A program's productions.
 
     `watched` holds the definitions that their conditions read, and `watched_reads` all that those
-    depend on, with None if that cannot be known.
+    depend on, with None if that cannot be known. `streak_keys` has, by number, the rules that may
+    fire in streaks, and the relation that each adds to.
     """
 
     def __init__(self, rules: Rules) -> None:
@@ -58,8 +59,17 @@ class ProductionCode:
         self.followed = [
             key for key in self.watched.definitions if {(key, True), (key, False)} & seeded.keys()
         ]
+        self.streak_keys = {
+            rule.number: add.key
+            for rule in self.productions
+            if (add := rule.sole_addition) and not (rule.may_clash or self.is_watched(add.key))
+        }
 
         self._rankings: dict[bool, Ranking] = {}
+
+    def is_watched(self, key: Key) -> bool:
+        """Whether a change to the relation can change a definition that a production reads."""
+        return key in self.watched_reads or None in self.watched_reads
 
     def ranking(self, strategy: str) -> Ranking:
         is_specific = strategy == "specific"

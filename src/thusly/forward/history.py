@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
@@ -13,7 +15,7 @@ from thusly.compiler.effects import Fact
 from thusly.core.cells import Cell, Row
 from thusly.core.terms import Key, Variable
 from thusly.forward.code import ProductionCode
-from thusly.forward.productions import Instance
+from thusly.forward.productions import Instance, Rule
 from thusly.syntax.model import Production
 
 Fired: TypeAlias = tuple[Instance, int, int]
@@ -43,28 +45,44 @@ class Removal(NamedTuple):
     serial: int
 
 
-class Sweep(NamedTuple):
-    """Firings that were made all at once, after `count` others and the store's `version`.
+@dataclass(frozen=True)
+class Sweep:
+    """A rule's firings that were made all at once, after `count_before` others and at `version`.
 
-    `written` has each new row of `key`, oldest first, with the place of its match.
+    `cells` are the matches end to end. `rows` has the row that each adds to `key`, or None for one
+    that was there before.
     """
 
+    rule: Rule
     version: int
     count_before: int
-    matches: list[Instance]
+    cells: list[Cell]
     key: Key | None
-    written: dict[Row, int]
+    rows: list[Row | None]
 
-    def writer(self, row: Row, age: int) -> Fired:
-        place = self.written[row]
-        return self.matches[place], self.count_before + place + 1, age - 1
+    def __len__(self) -> int:
+        return len(self.cells) // (len(self.rule.variables) + 1)
 
-    def latest_first(self) -> Iterator[Fired]:
-        writers = set(self.written.values())
-        version = self.version + len(writers)
-        for place in reversed(range(len(self.matches))):
-            version -= place in writers
-            yield self.matches[place], self.count_before + place + 1, version
+    @cached_property
+    def writers(self) -> list[int]:
+        """For each new row, oldest first, the place of the first match that adds it."""
+        places: dict[Row, int] = {}
+        for place, row in enumerate(self.rows):
+            if row is not None:
+                places.setdefault(row, place)
+        return list(places.values())
+
+    def new_rows(self) -> list[Row]:
+        """In the order they are added, some perhaps more than once."""
+        return [row for row in self.rows if row is not None]
+
+    def match(self, place: int) -> Instance:
+        width = len(self.rule.variables) + 1
+        return tuple(self.cells[place * width : (place + 1) * width])
+
+    def fired(self, place: int) -> Fired:
+        version = self.version + bisect_left(self.writers, place)
+        return self.match(place), self.count_before + place + 1, version
 
 
 class History:
@@ -92,6 +110,13 @@ class History:
         twin.sweeps, twin._removals = self.sweeps.copy(), self._removals.copy()
         return twin
 
+    def add(self, firings: Sequence[Fired]) -> None:
+        """Count firings of one rule."""
+        match, self.count, _ = last = firings[-1]
+        self.counts[match[0]] = self.counts.get(match[0], 0) + len(firings)
+        self.last[match[0]] = last
+        self.recent.extend(firings)
+
     def removed(self, key: Key, row: Row, age: int, remover: Fired | None) -> None:
         removals = self._removals
         removals.append((key, row, age, self.writers.pop(age, None), remover, self.count))
@@ -99,13 +124,13 @@ class History:
             self.forgotten = removals.popleft()[5]
 
     def times_fired(self, number: int) -> int:
-        swept = sum(len(each.matches) for each in self.sweeps if each.matches[0][0] == number)
+        swept = sum(len(each) for each in self.sweeps if each.rule.number == number)
         return swept + self.counts.get(number, 0)
 
-    def writer(self, row: Row, age: int) -> Firing | None:
+    def writer(self, age: int) -> Firing | None:
         at = bisect_left(self.sweeps, age, key=attrgetter("version"))
-        if at and age <= (sweep := self.sweeps[at - 1]).version + len(sweep.written):
-            return self.firing(sweep.writer(row, age))
+        if at and age <= (sweep := self.sweeps[at - 1]).version + len(sweep.writers):
+            return self.firing(sweep.fired(sweep.writers[age - sweep.version - 1]))
         return self.firing(self.writers.get(age))
 
     def firing(self, fired: Fired | None) -> Firing | None:
@@ -119,14 +144,18 @@ class History:
     def latest_removals(self) -> Iterator[Removal]:
         """The removals on record, the latest first."""
         for key, row, age, writer, remover, serial in reversed(self._removals.copy()):
-            wrote = self.firing(writer) or self.writer(row, age)
+            wrote = self.firing(writer) or self.writer(age)
             yield Removal(key, row, age, wrote, self.firing(remover), serial)
 
     def latest(self, production: Production, bindings: Mapping[Variable, Cell]) -> Firing | None:
         """The production's latest firing on record that agrees with the bindings."""
         last = self.last.get(production.number)
         singly = ([last], reversed(self.recent), reversed(self.writers.values())) if last else ()
-        swept = [s.latest_first() for s in self.sweeps if s.matches[0][0] == production.number]
+        swept = [
+            map(each.fired, reversed(range(len(each))))
+            for each in self.sweeps
+            if each.rule.number == production.number
+        ]
         for fired in chain(*singly, *swept):
             if fired[0][0] == production.number and agrees(self._code, fired[0], bindings):
                 return self.firing(fired)
@@ -171,7 +200,7 @@ class Deeds:
     def _net(self) -> tuple[dict[int, Fact], dict[int, Fact]]:
         gained, lost = self.gained.copy(), self.lost.copy()
         for sweep in self.sweeps:
-            for age, row in enumerate(sweep.written, sweep.version + 1):
+            for age, row in enumerate(dict.fromkeys(sweep.new_rows()), sweep.version + 1):
                 if sweep.key is not None and lost.pop(age, None) is None:
                     gained[age] = sweep.key, row
         return dict(sorted(gained.items())), lost

@@ -15,7 +15,7 @@ from thusly.store import Store
 
 
 class WorkingMemory:
-    """`deeds` and `trace` are set during a run, and `firing` or `is_sweeping` while it writes."""
+    """`deeds` and `trace` are set during a run, and `firing` or `is_batching` while it writes."""
 
     def __init__(self, code: ProductionCode, store: Store, solver: Solver) -> None:
         self.code = code
@@ -27,7 +27,7 @@ class WorkingMemory:
         self.deeds: Deeds | None = None
         self.trace: Trace | None = None
         self.firing: Fired | None = None
-        self.is_sweeping = False
+        self.is_batching = False
         self.is_watching = not code.productions
 
     def watch(self) -> None:
@@ -60,7 +60,7 @@ class WorkingMemory:
 
     def end(self) -> None:
         self.watch()
-        self.deeds, self.trace, self.firing, self.is_sweeping = None, None, None, False
+        self.deeds, self.trace, self.firing, self.is_batching = None, None, None, False
 
     def catch_up(self, budget: Budget) -> None:
         """Bring the definitions that productions read up to date."""
@@ -72,8 +72,8 @@ class WorkingMemory:
             )
 
     def _changed(self, key: Key, row: Row, added: bool) -> None:
-        if self.is_sweeping:
-            # Only rules that have yet to start can read the row, so it leaves no seed.
+        if self.is_batching:
+            # A sweep or a streak keeps its own record, and leaves what seeds there are.
             if self.mirror is not None:
                 self.mirror.note(key, row, added, self.store.version, self.store.version)
             return

@@ -49,7 +49,7 @@ class Mirror:
         self._moves: dict[Fact, tuple[bool, bool, int]] = {}
 
     def copy_facts(self) -> None:
-        for key in filter(self._reads, self._real.keys()):
+        for key in filter(self._code.is_watched, self._real.keys()):
             self._store.tell_all(key, list(self._real.told(key)))
         self._time = self._real.version
 
@@ -57,11 +57,11 @@ class Mirror:
         """Start from no facts, behind by every change that the store remembers."""
         changes = [
             (key, row, True, age, age)
-            for key in filter(self._reads, self._real.keys())
+            for key in filter(self._code.is_watched, self._real.keys())
             for row, age in self._real.told(key).rows.items()
         ]
         for key, row, age, time in self._real.removals:
-            if self._reads(key):
+            if self._code.is_watched(key):
                 changes += [(key, row, True, age, age), (key, row, False, time, time)]
         self.behind.extend(sorted(changes, key=itemgetter(3)))
 
@@ -77,7 +77,7 @@ class Mirror:
         self._closure.refresh_calls()
 
     def note(self, key: Key, row: Row, added: bool, time: int, event: int) -> None:
-        if self._reads(key):
+        if self._code.is_watched(key):
             self.behind.append((key, row, added, time, event))
             if len(self.behind) > _CHANGES_REPLAYED:
                 self._apply_next()
@@ -105,9 +105,6 @@ class Mirror:
         self._derive(budget)
         if self._moves:
             self._report(listener)
-
-    def _reads(self, key: Key) -> bool:
-        return key in self._code.watched_reads or None in self._code.watched_reads
 
     def _apply_next(self) -> None:
         key, row, added, self._time, self._event = self.behind[0]

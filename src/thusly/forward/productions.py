@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Generator, Mapping
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
-from thusly.compiler.effects import every_postcondition, write_effects
-from thusly.compiler.emitter import Emitter
+from thusly.compiler.effects import EffectWriter, every_postcondition, write_effects
 from thusly.compiler.module import Module
 from thusly.compiler.search_plan import Gate, constant_cells, gates_of, has_age
 from thusly.compiler.searches import Sought, write_search
@@ -87,6 +87,11 @@ class Rule:
             and rules.records[each.key].key_columns
             for each in effects
         )
+        match production.postconditions:
+            case (Add() as add,):
+                self.sole_addition: Add | None = add
+            case _:
+                self.sole_addition = None
         self.for_all_reads_definitions = any(
             isinstance(part, Match) and part.key in rules.definitions
             for each in effects
@@ -97,6 +102,11 @@ class Rule:
     @cached_property
     def effects(self) -> Callable[..., bool]:
         return self._loaded(self._write_effects)
+
+    @cached_property
+    def added_row(self) -> Callable[..., Row]:
+        """From a match to the row of its `sole_addition`."""
+        return self._loaded(self._write_added_row)
 
     @cached_property
     def arguments(self) -> Callable[..., Row]:
@@ -132,6 +142,10 @@ class Rule:
     def _write_effects(self, module: Module, name: str) -> None:
         write_effects(module, self.rules, name, self.variables, self.production.postconditions)
 
+    def _write_added_row(self, module: Module, name: str) -> None:
+        if add := self.sole_addition:
+            self._write_value(module, name, lambda e: e.written_row(add))
+
     def _write_arguments(self, module: Module, name: str) -> None:
         action = self.production.action
         self._write_value(
@@ -141,8 +155,8 @@ class Rule:
     def _write_priority(self, module: Module, name: str) -> None:
         self._write_value(module, name, lambda e: e.number(self.production.priority))
 
-    def _write_value(self, module: Module, name: str, value: Callable[[Emitter], str]) -> None:
-        emitter = Emitter(module, self.rules, name, (), ["match"])
+    def _write_value(self, module: Module, name: str, value: Callable[[EffectWriter], str]) -> None:
+        emitter = EffectWriter(module, self.rules, name, (), ["match"])
         emitter.span = self.production.span
         emitter.unpack([None, *self.variables], "match")
         emitter.line(f"return {value(emitter)}")
@@ -152,6 +166,7 @@ class Rule:
 def _fixed_priority(rules: Rules, priority: Pattern) -> Any:
     """The priority, or None if each match must work it out, and so meet any error in it."""
     try:
-        return None if variables(priority) else +evaluate(priority, rules.functions)
-    except (Error, TypeError):
+        value = None if variables(priority) else evaluate(priority, rules.functions)
+        return value if value is not None and math.isfinite(value) else None
+    except (Error, TypeError, OverflowError):
         return None

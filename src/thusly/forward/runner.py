@@ -2,7 +2,7 @@
 
 splitting, productions, sweeps, code    what is compiled, once for a program
 memory, agenda, mirror, history         what one knowledge base holds
-acting, firing, tracing                 one run
+acting, firing, streaks, tracing        one run
 """
 
 from __future__ import annotations
@@ -105,7 +105,7 @@ class Runner:
     def writer(self, key: Key, row: Row) -> Firing | None:
         """The firing that wrote a fact which is still there."""
         age = self._memory.store.told(key).rows.get(row)
-        return None if age is None else self._memory.history.writer(row, age)
+        return None if age is None else self._memory.history.writer(age)
 
     def latest_removals(self) -> Iterator[Removal]:
         return self._memory.history.latest_removals()

@@ -15,13 +15,13 @@ from thusly.compiler.module import Module
 from thusly.compiler.search_plan import constant_cells
 from thusly.compiler.searches import relations_read
 from thusly.compiler.sweeps import write_sweep
-from thusly.core.cells import Row
+from thusly.core.cells import Cell, Row
 from thusly.core.terms import Key
-from thusly.forward.productions import Instance, Rule
-from thusly.syntax.conditions import Add, Match
+from thusly.forward.productions import Rule
+from thusly.syntax.conditions import Match
 from thusly.syntax.dependencies import depends_on
 
-Swept: TypeAlias = tuple[list[Instance], dict[Row, int]]
+Swept: TypeAlias = tuple[list[Cell], list[Row | None]]
 
 _RULES_FOR_AN_INDEX = 5
 
@@ -29,16 +29,16 @@ _RULES_FOR_AN_INDEX = 5
 class SweepCode:
     """`key` is the relation that the rule adds to, if any."""
 
-    def __init__(self, rule: Rule, add: Add | None, *, indexed: bool) -> None:
+    def __init__(self, rule: Rule, *, indexed: bool) -> None:
         self._rule = rule
-        self._add = add
         self._indexed = indexed
-        self.key = add.key if add else None
+        self.key = rule.sole_addition.key if rule.sole_addition else None
 
     @cached_property
     def find(self) -> Callable[..., Swept | None]:
         module, rule = Module(), self._rule
-        write_sweep(module, rule.watched, "sweep", rule.everything.sought, self._add, self._indexed)
+        sought = rule.everything.sought
+        write_sweep(module, rule.watched, "sweep", sought, rule.sole_addition, self._indexed)
         find: Callable[..., Swept | None] = module.load()["sweep"]
         return find
 
@@ -54,15 +54,11 @@ def sweeps_among(rules: list[Rule], places: list[int]) -> dict[Rule, SweepCode]:
     sweeps = {}
     for rule in ranked:
         read |= depends_on(rule.watched, set(relations_read(rule.conditions)) - read)
-        match rule.production.postconditions:
-            case ():
-                add = None
-            case (Add() as add,) if add.key not in read and None not in read:
-                pass
-            case _:
-                continue
+        add = rule.sole_addition
+        if rule.production.postconditions and (add is None or add.key in read or None in read):
+            continue
         if rule.priority is not None:
-            sweeps[rule] = SweepCode(rule, add, indexed=gates[_gate(rule)] >= _RULES_FOR_AN_INDEX)
+            sweeps[rule] = SweepCode(rule, indexed=gates[_gate(rule)] >= _RULES_FOR_AN_INDEX)
     return sweeps
 
 
