@@ -21,17 +21,22 @@ def run(report: Report) -> None:
 
 
 def _manners(report: Report) -> None:
-    ours = measure(manners.in_thusly)
-    by_recency = [measure(manners.in_clips, order, "depth") for order in manners.CLIPS_ORDERS]
-    tuned = measure(manners.in_clips, manners.TUNED_ORDER, "breadth")
-    for each in (ours, tuned, *by_recency):
+    ours, compiled = measure(manners.in_thusly), measure(manners.in_thusly, True)
+    theirs = {
+        name: measure(manners.in_clips, *encoding)
+        for name, encoding in manners.CLIPS_ENCODINGS.items()
+    }
+    for each in (ours, compiled, *theirs.values()):
         report.agree("Manners, a proper seating", each.result[0], True)
-    best = min(by_recency, key=attrgetter("seconds"))
+    best = min(theirs.values(), key=attrgetter("seconds"))
+    report.agree("Manners, firings", ours.result[1], best.result[1])
     report.faster("Manners, 128 guests", ours, "clipspy", best, 5)
     report.note(
-        "     with its conditions reordered, and oldest match first in place of newest, clipspy"
-        f" takes {tuned.seconds:.3g} s: {tuned.seconds / ours.seconds:.2f}× our time"
+        f"     with the rules compiled beforehand, as clipspy's are: {compiled.seconds:.3g} s,"
+        f" {best.seconds / compiled.seconds:.2f}× faster"
     )
+    for name, each in theirs.items():
+        report.note(f"     clipspy, {name}: {each.seconds:.3g} s, {each.result[1]:,} firings")
 
 
 def _orders(report: Report) -> None:
@@ -58,18 +63,16 @@ def _tick(report: Report) -> None:
 
 def _growth(report: Report) -> None:
     sizes = 10_000, 100_000
-    few, many = (measure(growth.plain_join, size) for size in sizes)
-    plain = many.seconds / few.seconds
     for form in orders.FORMS:
         few, many = (measure(growth.more_orders, form, size) for size in sizes)
         report.within(f"100,000 orders as {form}", many, "10,000", few, 13)
         memory = many.result / few.result
         report.at_most(f"memory of ten times the orders as {form}", memory, 11, "×")
-        few, many = (measure(growth.more_orders, form, size, True) for size in sizes)
-        report.note(
-            f"     with the rules compiled beforehand, {many.seconds / few.seconds:.1f}× the time"
-            f" and {many.result / few.result:.1f}× the memory; a plain dict join, {plain:.1f}×"
-        )
+    few, many = (measure(growth.plain_join, size) for size in sizes)
+    report.note(
+        f"     a plain dict join of the same orders takes {many.seconds / few.seconds:.1f}× the"
+        f" time and {many.result / few.result:.1f}× the memory"
+    )
 
 
 def _rules(report: Report) -> None:

@@ -7,14 +7,13 @@ from benchmarks.forward import orders
 from benchmarks.harness import Clock, peak_megabytes
 
 
-def more_orders(clock: Clock, form: str, size: int, compiled: bool = False) -> float:
+def more_orders(clock: Clock, form: str, size: int) -> float:
     """The megabytes that deciding the orders takes, beyond those of the orders as given.
 
-    Rules are compiled on first use, and so on the clock, unless they are `compiled` beforehand.
+    A small job compiles the rules first, as that fixed cost would hide how the rest grows.
     """
     program = thusly.parse(orders.FORMS[form])
-    if compiled:
-        orders.decide(program, *orders.generate(10, 100))
+    orders.decide(program, *orders.generate(10, 100))
     facts = orders.generate(size // 10, size)
     before = peak_megabytes()
     with clock.running():
@@ -22,13 +21,15 @@ def more_orders(clock: Clock, form: str, size: int, compiled: bool = False) -> f
     return peak_megabytes() - before
 
 
-def plain_join(clock: Clock, size: int) -> int:
-    """Linear work on the same orders without Thusly, which shows what the caches alone add."""
+def plain_join(clock: Clock, size: int) -> float:
+    """Linear work on the same orders without Thusly: what caches and dict sizes alone add."""
     customers, placed = orders.generate(size // 10, size)
+    before = peak_megabytes()
     with clock.running():
         tiers = {row[0]: row[1] for row in customers}
         by_id = {row[0]: row for row in dict.fromkeys(placed)}
-        return len({(number, tiers[row[1]]) for number, row in by_id.items()})
+        dict.fromkeys((number, tiers[row[1]]) for number, row in by_id.items())
+    return peak_megabytes() - before
 
 
 def churn(clock: Clock, rounds: int = 1_000_000) -> tuple[float, int]:

@@ -90,14 +90,16 @@ _SEATING = (
 )
 _UNSEATED = "(not (path ?parent ?name ?)) (not (chosen ?parent ?name ?hobby))"
 _CONTEXT, _COUNT = "?context <- (context assign_seats)", "?count <- (count ?id)"
-CLIPS_ORDERS = (
-    f"{_CONTEXT} {_SEATING} {_COUNT} {_UNSEATED}",
-    f"{_CONTEXT} {_SEATING} {_UNSEATED} {_COUNT}",
-    f"{_SEATING} {_UNSEATED} {_COUNT} {_CONTEXT}",
-)
-"""Orders for the conditions of `find_seating`, the classic one first, to take the fastest of."""
-TUNED_ORDER = f"{_SEATING} {_UNSEATED} {_CONTEXT} {_COUNT}"
-"""This keeps the most joins, but does not finish when the newest match wins, as Manners has it."""
+_CLASSIC = f"{_CONTEXT} {_SEATING} {_COUNT} {_UNSEATED}"
+_CONTEXT_LAST = f"{_SEATING} {_UNSEATED} {_COUNT} {_CONTEXT}"
+CLIPS_ENCODINGS = {
+    "classic": (_CLASSIC, "depth"),
+    "count last": (f"{_CONTEXT} {_SEATING} {_UNSEATED} {_COUNT}", "depth"),
+    "context last": (_CONTEXT_LAST, "depth"),
+    "context and count last, breadth": (f"{_SEATING} {_UNSEATED} {_CONTEXT} {_COUNT}", "breadth"),
+    "context last, breadth": (_CONTEXT_LAST, "breadth"),
+}
+"""Orders for the conditions of `find_seating`, each with a strategy, to take the fastest of."""
 
 
 def generate(size: int) -> Rows:
@@ -123,8 +125,16 @@ def is_proper(seated: Rows, guests: Rows) -> bool:
     )
 
 
-def in_thusly(clock: Clock, size: int = 128) -> tuple[bool, int]:
-    guests, program = generate(size), thusly.parse(RULES)
+def in_thusly(clock: Clock, compiled: bool = False, size: int = 128) -> tuple[bool, int]:
+    """Importing the engine and compiling the rules are on the clock, unless `compiled` before."""
+    program = thusly.parse(RULES)
+    if compiled:
+        _seat(Clock(), program, 8)
+    return _seat(clock, program, size)
+
+
+def _seat(clock: Clock, program: thusly.Program, size: int) -> tuple[bool, int]:
+    guests = generate(size)
     with clock.running():
         kb = program.start()
         kb.add_all("guest", guests)

@@ -7,7 +7,7 @@ from benchmarks.forward.peer import Rows, as_text, environment_with, facts_of
 from benchmarks.harness import Clock
 
 SIZE, TICKS = 2_000, 1_000
-FACTS = {
+FACTS: dict[str, Rows] = {
     "a": [(number,) for number in range(SIZE)],
     "b": [(number, number) for number in range(SIZE)],
     "c": [(number,) for number in range(SIZE - 1, 2 * SIZE - 1)],
