@@ -5,7 +5,8 @@ from tests.web.launch import browsing, serving
 
 @pytest.fixture(scope="session")
 def workbench():
-    with serving() as started:
+    # However slow the machine, an endless rule must still be running when a test presses Stop.
+    with serving("--timeout", 600) as started:
         yield started
 
 
@@ -20,7 +21,7 @@ def client(workbench):
 def browser(chromium):
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=20_000)
+    expect.set_options(timeout=60_000)
     with browsing(chromium) as launched:
         yield launched
 
@@ -29,6 +30,7 @@ def browser(chromium):
 def page(browser, workbench):
     """A page with empty storage. Anything on its console, or sent to another host, is a failure."""
     opened = browser.new_page(base_url=workbench.address, viewport={"width": 1440, "height": 900})
+    opened.set_default_timeout(60_000)
     complaints = []
 
     def note_foreign(request):

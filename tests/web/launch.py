@@ -38,8 +38,8 @@ class Workbench(NamedTuple):
 
 
 @contextmanager
-def serving(*arguments, **options):
-    command = [sys.executable, "-m", "thusly", "serve", "--no-browser", "--port", "0"]
+def serving(*arguments, program=(sys.executable, "-m", "thusly"), **options):
+    command = [*program, "serve", "--no-browser", "--port", "0"]
     with subprocess.Popen(
         [*command, *map(str, arguments)], stderr=subprocess.PIPE, text=True, **options
     ) as process:

@@ -36,6 +36,7 @@ def test_a_city_saved_from_the_page_gives_the_command_the_same_route(page, thusl
 
 
 def test_cycles_are_played_side_by_side_as_the_command_traces_them(page, thusly_cli, tmp_path):
+    page.clock.install(time="2030-01-01")
     page.goto("/")
     choose(page, "Side by side")
     config = save(page, tmp_path)
@@ -62,9 +63,13 @@ def test_cycles_are_played_side_by_side_as_the_command_traces_them(page, thusly_
             assert (
                 number < view.locator(".board .explored").count() <= 2 * number * (number + 1) + 1
             )
+    # With the clock held, a slow machine cannot reach the last cycle before Pause is pressed.
+    page.clock.pause_at("2030-01-02")
     press(page, "Play")
-    expect(views["forward"].locator("[data-figure=Cycle]")).not_to_have_text("2")
+    page.clock.run_for(1000)
     press(page, "Pause")
+    page.clock.run_for(5000)
+    expect(views["forward"].locator("[data-figure=Cycle]")).to_have_text("3")
     expect(page.get_by_role("button", name="Play")).to_be_visible()
 
 
@@ -85,3 +90,11 @@ def test_the_keyboard_walls_in_the_start_and_files_are_read_as_they_were_saved(p
 
     edit_world(page, "city.rules", " AND NOT closed(Street, Avenue, n)", "")
     expect(headline(page)).to_have_text("Route from (0 A) to (2 A): 2 blocks")
+
+
+def test_the_whole_route_shows_again_once_a_mistake_in_the_rules_is_mended(page):
+    page.goto("/")
+    edit_world(page, "city.rules", "rule north:", "rule north: (")
+    expect(headline(page)).to_have_text("No search to show")
+    edit_world(page, "city.rules", "rule north: (", "rule north:")
+    expect(page.locator(".counts:visible")).to_contain_text("13 in the plan")

@@ -22,6 +22,7 @@ def test_answers_proofs_failures_runs_plans_and_odds(page):
     )
     ask(page, "ancestor(eve, ann)")
     press(page, "Why not?")
+    expect(page.locator(".proof")).to_be_focused()
     expect(page.locator(".proof")).to_contain_text("✕parent(eve, ann)")
 
     choose(page, "Run")
@@ -51,8 +52,21 @@ def test_mistakes_are_marked_at_their_line_and_work_is_kept(page, tmp_path):
     text = "cat(zoë).\npet(X) if cta(X).\n/* a\nb */ dog(."
     expect(editor(page)).to_have_value(text)
     assert save(page, tmp_path).read_text(encoding="utf-8") == text
+
+
+def test_a_refused_file_is_still_reported_after_a_late_check(page):
+    checks = []
+    page.route("**/api/rules/check", lambda route: checks.append(route))
+    page.goto("/#rules")
     load(page, "huge.rules", b"%" * 3_000_000)
-    expect(page.locator(".checked")).to_contain_text("past the limit of 2 MB")
+    expect(page.locator(".problem")).to_contain_text("past the limit of 2 MB")
+    while not checks:
+        page.wait_for_timeout(50)
+    checks[0].continue_()
+    expect(page.locator(".checked")).to_contain_text("No mistakes found")
+    expect(page.locator(".problem")).to_contain_text("past the limit of 2 MB")
+    press(page, "New")
+    expect(page.locator(".problem")).to_have_count(0)
 
 
 def test_markup_typed_as_an_atom_stays_text(page):
@@ -79,6 +93,18 @@ def test_an_endless_rule_is_stopped_and_the_next_request_works(page):
     expect(results(page)).to_contain_text("The work was stopped")
     ask(page, "fine(X)")
     expect(page.locator(".answer")).to_contain_text("X = 1")
+
+
+def test_answers_that_come_after_an_edit_are_shown_as_out_of_date(page):
+    questions = []
+    page.route("**/api/rules/ask", lambda route: questions.append(route))
+    page.goto("/#rules")
+    press(page, "Ask")
+    editor(page).fill("ancestor(ann, nobody).")
+    while not questions:
+        page.wait_for_timeout(50)
+    questions[0].continue_()
+    expect(page.locator(".results.stale")).to_contain_text("4 answers")
 
 
 def test_files_of_the_command_line_make_one_program(page, tmp_path):

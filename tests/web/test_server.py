@@ -1,12 +1,16 @@
+import http.client
 import json
+import os
+import shutil
 import signal
 import socket
 import sys
+import sysconfig
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from multiprocessing.context import SpawnProcess
 
-import httpx
 import psutil
 import pytest
 
@@ -21,12 +25,28 @@ def ask(client, text, goal, job="ask", **options):
     return client.post(f"/api/rules/{job}", json=question, **options).json()
 
 
+def start_loop(workbench):
+    """A connection on which an endless question has been sent."""
+    question = {"files": [{"name": "test.pl", "text": "loop :- loop."}], "goal": "loop"}
+    connection = http.client.HTTPConnection("127.0.0.1", workbench.port, timeout=60)
+    headers = {"Content-Type": "application/json"}
+    connection.request("POST", "/api/rules/ask", json.dumps(question).encode(), headers)
+    return closing(connection)
+
+
+def save_city(pool, *, is_abandoned=False):
+    abandoned = threading.Event()
+    if is_abandoned:
+        abandoned.set()
+    return json.loads(pool.run("city/save", b"{}", abandoned).body)
+
+
 def message(reply):
     return reply["problems"][0]["message"]
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 15
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -153,15 +173,14 @@ def test_the_quick_verdicts_beside_a_click_are_those_of_the_whole_cave(client):
     assert near == [[index, danger[index]] for index, _ in near]
 
 
-def test_time_and_memory_are_limited_and_other_requests_go_on():
-    with (
-        serving("--timeout", 1.5, "--memory", 150) as workbench,
-        workbench.client() as client,
-        ThreadPoolExecutor() as threads,
-    ):
-        looping = threads.submit(ask, client, "loop :- loop.", "loop")
-        assert ask(client, "a(1).", "a(X)")["answers"]["items"] == ["X = 1"]
-        assert "timeout of 1.5 s, in `loop/0`" in message(looping.result())
+def test_time_is_limited():
+    with serving("--timeout", 1.5) as workbench, workbench.client() as client:
+        assert "timeout of 1.5 s" in message(ask(client, "loop :- loop.", "loop"))
+        assert client.post("/api/city/save", json={}).json()["status"] == "complete"
+
+
+def test_memory_is_limited():
+    with serving("--timeout", 600, "--memory", 150) as workbench, workbench.client() as client:
         grown = ask(client, "grow(A) :- atom_concat(A, A, B), grow(B).", "grow(a)")
         assert "memory" in message(grown)
         assert ask(client, "a(2).", "a(X)")["answers"]["items"] == ["X = 2"]
@@ -169,35 +188,70 @@ def test_time_and_memory_are_limited_and_other_requests_go_on():
 
 def test_a_worker_that_cannot_stop_itself_is_ended():
     with Pool(Allowance(seconds=0.1, megabytes=500)) as pool:
-
-        def save():
-            return json.loads(pool.run("city/save", b"{}", threading.Event()).body)
-
-        assert save()["status"] == "complete"
+        assert save_city(pool)["status"] == "complete"
         worker = psutil.Process(pool._idle[-1]._process.pid)
         worker.suspend()
-        assert message(save()) == "stopped at the timeout of 0.1 s"
+        assert message(save_city(pool)) == "stopped at the timeout of 0.1 s"
         assert has_ended(worker)
-        assert save()["status"] == "complete"
+        assert save_city(pool)["status"] == "complete"
+
+
+def test_a_request_dropped_while_its_worker_starts_does_not_end_that_worker():
+    with Pool(Allowance(seconds=60, megabytes=500)) as pool:
+        worker = psutil.Process(pool._idle[-1]._process.pid)
+        worker.suspend()
+        assert message(save_city(pool, is_abandoned=True)) == "the work was stopped"
+        assert not has_ended(worker)
+        worker.resume()
+        assert save_city(pool)["status"] == "complete"
+
+
+def test_a_system_that_refuses_a_new_process_gets_a_message(monkeypatch):
+    def refuse(_):
+        raise OSError(12, "Cannot allocate memory")
+
+    with Pool(Allowance(seconds=60, megabytes=500)) as pool:
+        for worker in pool._idle:
+            worker.end()
+        with monkeypatch.context() as patch:
+            patch.setattr(SpawnProcess, "start", refuse)
+            assert "Cannot allocate memory" in message(save_city(pool))
+        assert save_city(pool)["status"] == "complete"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
-def test_a_dropped_request_ends_its_worker_and_ctrl_c_ends_them_all():
-    with serving() as workbench, workbench.client() as client, ThreadPoolExecutor() as threads:
+def test_a_worker_that_is_starting_takes_no_notice_of_ctrl_c():
+    with Pool(Allowance(seconds=60, megabytes=500)) as pool:
+        process = pool._idle[-1]._process
+        os.kill(process.pid, signal.SIGINT)
+        assert save_city(pool)["status"] == "complete"
+        assert process.is_alive()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
+def test_other_requests_go_on_a_dropped_one_ends_its_worker_and_ctrl_c_ends_them_all():
+    with serving("--timeout", 600) as workbench, workbench.client() as client:
         ask(client, "", "true")
         before = workbench.processes()
-        with pytest.raises(httpx.ReadTimeout):
-            ask(client, "loop :- loop.", "loop", timeout=0.5)
+        with start_loop(workbench):
+            assert ask(client, "a(1).", "a(X)")["answers"]["items"] == ["X = 1"]
         eventually(lambda: any(map(has_ended, before)))
 
-        ask(client, "", "true")
-        looping = threads.submit(ask, client, "loop :- loop.", "loop")
-        time.sleep(0.5)
-        processes = workbench.processes()
-        workbench.process.send_signal(signal.SIGINT)
-        assert message(looping.result()) == "the work was stopped"
-        assert workbench.process.communicate(timeout=15)[1] == "Interrupted.\n"
+        with start_loop(workbench) as looping:
+            ask(client, "", "true")  # By its reply, the server has read the earlier request.
+            processes = workbench.processes()
+            workbench.process.send_signal(signal.SIGINT)
+            assert message(json.load(looping.getresponse())) == "the work was stopped"
+        assert workbench.process.communicate(timeout=60)[1] == "Interrupted.\n"
         eventually(lambda: all(map(has_ended, processes)))
+
+
+def test_python_files_in_the_folder_do_not_stand_in_for_the_standard_library(tmp_path):
+    for name in ("random", "signal"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('homework')")
+    script = shutil.which("thusly", path=sysconfig.get_path("scripts"))
+    with serving(program=[script], cwd=tmp_path) as workbench, workbench.client() as client:
+        assert ask(client, "a(1).", "a(X)")["answers"]["items"] == ["X = 1"]
 
 
 def test_a_taken_port_gets_one_line(thusly_cli):
@@ -213,7 +267,7 @@ def test_a_missing_extra_gets_one_line(thusly_cli, monkeypatch):
     result = thusly_cli("serve")
     [line] = result.err.splitlines()
     assert result.status == 2
-    assert "pip install 'thusly[web]'" in line
+    assert 'pip install ".[web]"' in line
 
 
 def test_a_missing_file_is_reported_before_serving(thusly_cli, tmp_path):

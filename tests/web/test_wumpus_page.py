@@ -67,3 +67,16 @@ def test_a_large_cave_by_keyboard_and_by_file(page, thusly_cli, tmp_path):
     load(page, "small.txt", "# --size 3x2 --glitter same\r\n1 1 Stench\r\n".encode("utf-8-sig"))
     expect(page.locator(".board .square")).to_have_count(6)
     expect(square(page, 1, 1)).to_have_text("stench")
+
+
+def test_a_click_counts_though_its_square_is_redrawn_while_the_button_is_down(page):
+    page.goto("/#wumpus")
+    expect(square(page, 3, 1)).to_contain_text("%")
+    page.get_by_label("breeze", exact=True).check()
+    square(page, 3, 1).hover()
+    page.mouse.down()
+    for key in ("ArrowRight", "Enter"):
+        page.get_by_role("application").press(key)
+    expect(square(page, 3, 1)).to_contain_text("56%")
+    page.mouse.up()
+    expect(square(page, 3, 1)).to_contain_text("breeze")

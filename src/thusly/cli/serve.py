@@ -32,7 +32,8 @@ def command(
 ) -> None:
     """Open the workbench in a browser."""
     if not all(map(find_spec, _EXTRA)):
-        raise Error("the workbench needs the `web` extra: pip install 'thusly[web]'")
+        mend = 'in the folder of Thusly\'s source, run pip install ".[web]"'
+        raise Error(f"the workbench needs the `web` extra: {mend}")
     from thusly.web.serving import serve
     from thusly.web.worker import Allowance
 

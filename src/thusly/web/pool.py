@@ -3,7 +3,13 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
+import signal
+import sys
 import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import resource_tracker
 from time import monotonic
 from typing import Self
 
@@ -22,34 +28,64 @@ _GRACE_SECONDS = 2
 _STOPPED = "the work was stopped"
 
 
+@contextmanager
+def _sheltered() -> Iterator[None]:
+    """Guards a new process from its surroundings, until it runs our code and can guard itself."""
+    # Python would take a `random.py` of the present folder for the standard library's.
+    was_safe = os.environ.get("PYTHONSAFEPATH")
+    os.environ["PYTHONSAFEPATH"] = "1"
+    with ExitStack() as undo:
+        if was_safe is None:
+            undo.callback(os.environ.pop, "PYTHONSAFEPATH")
+        if sys.platform != "win32":
+            # Ctrl-C would print a traceback. Starting the tracker unblocks it, so that goes first.
+            resource_tracker.ensure_running()
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
+
+
 class _Worker:
     def __init__(self, allowance: Allowance) -> None:
         context = multiprocessing.get_context("spawn")
         self._allowance = allowance
-        self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=work, args=(far_end, allowance), daemon=True)
-        self._process.start()
-        far_end.close()
+        try:
+            self._pipe, far_end = context.Pipe()
+            self._process = context.Process(target=work, args=(far_end, allowance), daemon=True)
+            with far_end, _sheltered():
+                self._process.start()
+        except OSError as error:
+            message = f"no process could be started for the rules ({error.strerror})"
+            raise Error(message, hint="Close other programs, then try again.") from None
         self._usage = psutil.Process(self._process.pid)
         self._is_ready = False
+        self._is_spent = False
 
     def run(self, name: str, body: bytes, *stops: threading.Event) -> Reply:
-        """The job's reply. After an `Error` this worker is of no more use."""
+        """The job's reply. A worker that is stopped before it has the job is still of use.
+
+        Else, where starting takes longer than the page waits, quick clicks would end each in turn.
+        """
         try:
             if not self._is_ready:
                 self._wait(float("inf"), stops)
                 self._is_ready = self._pipe.recv()
+            self._is_spent = True
             self._pipe.send((name, body))
             self._wait(monotonic() + self._allowance.seconds + _GRACE_SECONDS, stops)
             reply: Reply = self._pipe.recv()
         except (EOFError, OSError, psutil.Error):
+            self._is_spent = True
             raise Error("the process that ran these rules ended without an answer") from None
+        self._is_spent = False
         return reply
 
     def is_fit(self) -> bool:
         """Python seldom gives memory back, and the next job must not pay for the last one's."""
+        if self._is_spent or not self._process.is_alive():
+            return False
         try:
-            return self._process.is_alive() and self._megabytes() < self._allowance.megabytes / 2
+            return self._megabytes() < self._allowance.megabytes / 2
         except psutil.Error:
             return False
 
@@ -76,6 +112,7 @@ class Pool:
         self._allowance = allowance
         self._places = threading.Semaphore(MOST_WORKERS)
         self._closed = threading.Event()
+        # Starting a process reaps the ended ones, so no thread starts or ends one without this.
         self._lock = threading.Lock()
         self._idle = [_Worker(allowance) for _ in range(_KEPT_READY)]
 
@@ -87,12 +124,11 @@ class Pool:
         try:
             worker = self._take()
             try:
-                reply = worker.run(name, body, abandoned, self._closed)
-            except Error as error:
-                worker.end()
-                reply = refusal(error)
-            self._put_back(worker)
-            return reply
+                return worker.run(name, body, abandoned, self._closed)
+            finally:
+                self._put_back(worker)
+        except Error as error:
+            return refusal(error)
         finally:
             self._places.release()
 
@@ -125,4 +161,5 @@ class Pool:
                 return
             worker.end()
             if len(self._idle) < _KEPT_READY and not self._closed.is_set():
-                self._idle.insert(0, _Worker(self._allowance))
+                with suppress(Error):  # The next job tries again, and reports it.
+                    self._idle.insert(0, _Worker(self._allowance))

@@ -3,7 +3,7 @@
 import { button, Form, group, MODES, STRATEGIES } from "../shared/controls.js";
 import { fill, h } from "../shared/dom.js";
 import { download, loadButton, upload } from "../shared/files.js";
-import { Player } from "../shared/player.js";
+import { LAST, Player } from "../shared/player.js";
 import { inEditor, showProblems } from "../shared/problems.js";
 import { remembered } from "../shared/storage.js";
 import { SearchView } from "./search-view.js";
@@ -19,7 +19,7 @@ export function cityPage({ server, catalogue, programs }) {
     mode: "forward",
     strategy: "shortest",
     placing: "goal",
-    frame: Number.MAX_SAFE_INTEGER,
+    frame: LAST,
   });
   const actions = {
     onPlace: (position, end = state.placing) => change({ [end]: position }),
@@ -31,8 +31,8 @@ export function cityPage({ server, catalogue, programs }) {
   const views = Object.keys(MODES).map((mode) => new SearchView(mode, avenues, actions));
   const channels = new Map(views.map((view) => [view, server.channel()]));
   const shownViews = () => views.filter((view) => [view.mode, "both"].includes(state.mode));
-  const player = new Player((frame) => {
-    keep({ frame });
+  const player = new Player((frame, place) => {
+    keep({ frame: place });
     for (const view of shownViews()) view.show(frame);
   });
   const form = new Form(state, (fields) => ("placing" in fields ? keep(fields) : change(fields)));
@@ -44,7 +44,7 @@ export function cityPage({ server, catalogue, programs }) {
   );
 
   function change(fields, notes) {
-    keep({ ...fields, frame: Number.MAX_SAFE_INTEGER });
+    keep({ ...fields, frame: LAST });
     search(notes);
   }
 

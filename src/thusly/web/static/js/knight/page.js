@@ -3,7 +3,7 @@
 import { Form, MODES, STRATEGIES } from "../shared/controls.js";
 import { fill, h } from "../shared/dom.js";
 import { outcome } from "../shared/outcome.js";
-import { Player } from "../shared/player.js";
+import { LAST, Player } from "../shared/player.js";
 import { inEditor, showProblems } from "../shared/problems.js";
 import { RuleText } from "../shared/rule-text.js";
 import { remembered } from "../shared/storage.js";
@@ -34,9 +34,9 @@ export function knightPage({ server, catalogue, programs }) {
   const problems = h("div.problems", { role: "alert" });
   const form = new Form(state, (fields) => ("placing" in fields ? keep(fields) : change(fields)));
   let journey = {};
-  const player = new Player((frame) => {
+  const player = new Player((frame, place) => {
     const frames = journey.frames?.slice(0, frame + 1) ?? [];
-    keep({ frame });
+    keep({ frame: place });
     board.showMoves(
       frames.map((each) => each.current),
       journey.mode === "forward",
@@ -50,7 +50,7 @@ export function knightPage({ server, catalogue, programs }) {
     const size =
       fields.task === "tour" && state.size < SMALLEST_TOUR ? 8 : (fields.size ?? state.size);
     const [start, goal] = [state.start, state.goal].map((square) => Math.min(square, size * size));
-    keep({ start, goal, ...fields, size, frame: Number.MAX_SAFE_INTEGER });
+    keep({ start, goal, ...fields, size, frame: LAST });
     search();
   }
 

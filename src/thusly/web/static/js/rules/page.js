@@ -94,7 +94,8 @@ export function rulesPage({ server, programs }) {
       const { steps, problems } = await server.send("rules/why", { ...asked, ...fields });
       return steps ? proofTree(steps, goTo) : h("div.problems", problemItems(problems, goTo));
     };
-    source.mark(reply.problems);
+    const isStale = source.files.some(({ text }, index) => text !== asked.files[index].text);
+    if (!isStale) source.mark(reply.problems);
     show(
       reply.status,
       h("div.problems", problemItems(reply.problems, goTo)),
@@ -103,6 +104,7 @@ export function rulesPage({ server, programs }) {
         ? [h("h3", "Output"), h("pre.output.code", { tabindex: 0 }, reply.output)]
         : null,
     );
+    results.classList.toggle("stale", isStale);
   }
 
   const only = (verbs, control) => form.when(() => verbs.includes(question.verb), control);

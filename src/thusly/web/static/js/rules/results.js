@@ -67,7 +67,13 @@ function trace(cycles) {
 function ask({ answers, problems }, { explain }) {
   if (!answers || (problems && !answers.items.length)) return null;
   const count = answers.items.length;
-  const whyNot = async (event) => event.target.replaceWith(await explain({}));
+  const whyNot = async ({ target }) => {
+    const reasons = await explain({});
+    const hadFocus = document.activeElement === target;
+    target.replaceWith(reasons);
+    reasons.tabIndex = -1;
+    if (hadFocus) reasons.focus({ preventScroll: true });
+  };
   if (!count) return [headline("No"), h("button", { type: "button", onclick: whyNot }, "Why not?")];
   const title = answers.items[0] === "yes" ? "Yes" : counted(count, "answer");
   return [

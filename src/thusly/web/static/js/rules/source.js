@@ -23,6 +23,7 @@ export class Source {
   #edited = h("span.badge", "edited");
   #boardLink = h("a", "See the board");
   #problems = h("div.problems.checked", { "aria-live": "polite" });
+  #refusal = h("div.problems", { role: "alert" });
   #revertButton = button("Revert", () => this.#revert());
   #closeButton = button("Close", () => this.#close());
 
@@ -47,6 +48,7 @@ export class Source {
     this.element = h(
       "div.source",
       tools,
+      this.#refusal,
       h("section.card", header, this.#editor.element, this.#problems),
     );
   }
@@ -75,6 +77,7 @@ export class Source {
     fill(this.#tabs, program.files.map(tab));
     this.#found = [];
     fill(this.#problems);
+    fill(this.#refusal);
     this.#showFile(0);
     this.#listener.onOpen(program);
     this.#check();
@@ -111,6 +114,7 @@ export class Source {
   #edit(text) {
     this.#programs.edit(this.program, this.#fileIndex, text);
     this.#showEdited();
+    fill(this.#refusal);
     this.#listener.onEdit();
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#check(), CHECK_AFTER_MS);
@@ -128,7 +132,7 @@ export class Source {
 
   async #load(file) {
     const reply = await upload(this.#server, "rules/open", file);
-    if (reply.problems) showProblems(this.#problems, reply.problems);
+    if (reply.problems) showProblems(this.#refusal, reply.problems);
     else this.open(this.#programs.add(reply.name, reply.text));
   }
 

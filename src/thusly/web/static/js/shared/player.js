@@ -3,6 +3,9 @@
 import { button } from "./controls.js";
 import { h } from "./dom.js";
 
+/** The frame that is the answer, however many there are. */
+export const LAST = Number.MAX_SAFE_INTEGER;
+
 const frameMilliseconds = (count) => Math.min(900, Math.max(60, 14_000 / count));
 
 export class Player {
@@ -12,6 +15,7 @@ export class Player {
   #play = button("Play", () => (this.#timer ? this.pause() : this.play()), "primary.play");
   #slider = h("input", { type: "range", min: 0, "aria-label": "Cycle" });
 
+  /** `show(frame, place)` also hears the place to come back to, should the frames change. */
   constructor(show) {
     this.#show = show;
     this.at = 0;
@@ -26,7 +30,7 @@ export class Player {
   }
 
   /** New frames. By default the last is shown, which is the answer. */
-  load(count, at = Infinity) {
+  load(count, at = LAST) {
     this.#count = count;
     this.#slider.max = count - 1;
     this.seek(at);
@@ -59,6 +63,6 @@ export class Player {
   #go(at) {
     this.at = Math.max(0, Math.min(this.#count - 1, at));
     this.#slider.value = this.at;
-    this.#show(this.at);
+    this.#show(this.at, this.#isAtEnd() ? LAST : this.at);
   }
 }

@@ -92,7 +92,9 @@ export class CaveMap {
         `square ${facts.sensed ? "visited" : (facts.danger ?? "")}`,
       );
       square.element.style.setProperty("--risk", (chance ?? 0).toFixed(2));
-      fill(square.element, square.element.firstChild, marks(facts, isWorded));
+      // The tile stays in place: a click is lost if what the button went down on is taken out.
+      while (square.element.children.length > 1) square.element.lastChild.remove();
+      square.element.append(...[marks(facts, isWorded)].flat(Infinity).filter(Boolean));
     });
   }
 
