@@ -161,6 +161,13 @@ def test_every_program_on_offer_is_free_of_mistakes(client):
         elif program["verb"] == "plan":
             reply = client.post("/api/rules/plan", json=program).json()
             assert reply.get("outcome") == "found", reply
+        elif program["verb"] == "ask" and program["group"] == "Examples":
+            assert program["goal"], program["title"]
+
+
+def test_loading_pddl_says_how_to_open_it(client):
+    reply = client.post("/api/rules/open", json={"name": "Domain.PDDL", "data": ""}).json()
+    assert "thusly serve domain.pddl" in reply["problems"][0]["hint"]
 
 
 def test_the_quick_verdicts_beside_a_click_are_those_of_the_whole_cave(client):

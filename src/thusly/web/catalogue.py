@@ -18,7 +18,7 @@ from thusly.worlds.knight import knight_rules
 from thusly.worlds.wumpus import agent_rules, physics_rules
 
 _HERE = Path(__file__).parent
-_COMMAND = re.compile(r"^%\s+thusly (ask|why|run|plan|odds) (.*)", re.MULTILINE)
+_COMMAND = re.compile(r"^%.*?\bthusly (ask|why|run|plan|odds) (.*)", re.MULTILINE)
 _GOAL = re.compile(r"""(?:-q|--goal) (?:"([^"]*)"|'([^']*)'|(\S+))""")
 
 

@@ -25,6 +25,9 @@ MOST_ROWS = 200
 
 def open_file(request: Request) -> Document:
     text, name = request.upload()
+    if name.lower().endswith(".pddl"):
+        mend = "Name both when you start: `thusly serve domain.pddl problem.pddl`."
+        raise Error("PDDL needs a domain and a problem, and Load takes one file", hint=mend)
     return {"name": name, "text": Source(name, text).text}
 
 
