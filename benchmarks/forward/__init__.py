@@ -1,6 +1,6 @@
 """Productions and definitions beside CLIPS and SWI-Prolog, and how their cost grows.
 
-Workloads: manners, orders, request, tick, growth, rules, churn, closure and change.
+Workloads: manners, orders, request, tick, growth, drain, rules, churn, closure and change.
 """
 
 from __future__ import annotations
@@ -75,6 +75,18 @@ def _growth(report: Report) -> None:
     )
 
 
+def _drain(report: Report) -> None:
+    for name, conditions in growth.DRAINS.items():
+        for strategy in ("order", "recent"):
+            few, many = (
+                measure(growth.drain, conditions, strategy, size, runs=1)
+                for size in (10_000, 100_000)
+            )
+            title = f"draining {name} of 100,000 under `{strategy}`"
+            report.agree(title, many.result, 100_000 if name == "all rows" else 50_000)
+            report.within(title, many, "10,000", few, 20)
+
+
 def _rules(report: Report) -> None:
     from benchmarks.closure import compare_rule_counts
 
@@ -97,6 +109,7 @@ WORKLOADS = {
     "request": _request,
     "tick": _tick,
     "growth": _growth,
+    "drain": _drain,
     "rules": _rules,
     "churn": _churn,
 }

@@ -32,6 +32,28 @@ def plain_join(clock: Clock, size: int) -> float:
     return peak_megabytes() - before
 
 
+DRAINS = {
+    "all rows": "item(Id, Kind)",
+    "one kind": "item(Id, Kind) and wanted(Kind)",
+    "one bucket": "item(Id, 1)",
+}
+
+
+def drain(clock: Clock, conditions: str, strategy: str, size: int) -> int:
+    """Take rows off a relation while counting them, which starts a new search at every firing."""
+    kb = thusly.parse(
+        f""":- dynamic item/2, wanted/1. wanted(1). count(0).
+        if {conditions} and count(N) and Next is N + 1
+        then not item(Id, _) and not count(N) and count(Next).""",
+        warn=False,
+    ).start()
+    kb.add("item", -1, 1)
+    kb.run(strategy=strategy)
+    with clock.running():
+        kb.add_all("item", [(number, number % 2) for number in range(size)])
+        return kb.run(strategy=strategy).firings
+
+
 def churn(clock: Clock, rounds: int = 1_000_000) -> tuple[float, int]:
     """The megabytes gained from the first tenth of the rounds to the last, and the firings."""
     kb = thusly.parse(

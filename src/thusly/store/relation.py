@@ -98,7 +98,7 @@ class Relation:
         """Add a row that is not here."""
         self.rows[row] = mark
         for select, index in self._indexes.values():
-            # As `_enter` does, whose call would double the cost of a single row.
+            # As `_enter` does, without a call for each index at every firing.
             bucket = index.get(values := select(row))
             if bucket is None:
                 index[values] = (row,)
