@@ -182,6 +182,22 @@ def test_programs_rows_and_errors_can_be_pickled(kb):
     assert pickle.loads(pickle.dumps(caught.value)).problems == caught.value.problems
 
 
+@dataclass
+class Scaled:
+    factor: int
+
+    def __call__(self, number):
+        return number * self.factor
+
+
+def test_a_program_is_read_once_however_often_it_is_unpickled(kb):
+    pickled = pickle.dumps(kb.program)
+    assert pickle.loads(pickled) is pickle.loads(pickled)
+    for factor in (2, 3):
+        program = thusly.parse("n(N) if N is scaled(5).", functions={"scaled": Scaled(factor)})
+        assert pickle.loads(pickle.dumps(program)).start().facts("n") == [(5 * factor,)]
+
+
 def test_a_program_reads_other_files_only_when_allowed(tmp_path):
     (tmp_path / "main.pl").write_text(":- [facts].\nq(X) :- p(X).")
     (tmp_path / "facts.pl").write_text("p(1).")

@@ -6,7 +6,8 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from thusly.api.code import Code
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from thusly.results.outcome import Outcome
 
 Functions = Mapping[str, Callable[..., Any]]
+_Functions = tuple[tuple[str, Callable[..., Any]], ...]
+_Texts = tuple[tuple[str, str], ...]
 
 
 class RulePlace(NamedTuple):
@@ -114,7 +117,13 @@ class Program:
         # As its text: compiled code cannot be pickled, and long terms would overflow.
         rules = self._code.rules
         consulted = [source for source in rules.sources if source not in self._sources]
-        return Program, (self._sources, rules.functions, self._code.allow_files, consulted)
+        functions = tuple(rules.functions.items())
+        return _unpickled, (
+            _texts(self._sources),
+            functions,
+            self._code.allow_files,
+            _texts(consulted),
+        )
 
     def __repr__(self) -> str:
         return f"<Program {', '.join(source.name for source in self._sources)}>"
@@ -217,6 +226,28 @@ def _check_functions(functions: Functions) -> None:
         # What these return counts as true, whatever they would go on to give.
         if iscoroutinefunction(function) or isgeneratorfunction(function):
             raise Error(f"the function `{name}` must return its result, without `async` or `yield`")
+
+
+def _texts(sources: Iterable[Source]) -> _Texts:
+    return tuple((source.name, source.text) for source in sources)
+
+
+def _unpickled(
+    texts: _Texts, functions: _Functions, allow_files: bool, consulted: _Texts
+) -> Program:
+    try:
+        hash(functions)
+    except TypeError:
+        return _read_once.__wrapped__(texts, functions, allow_files, consulted)
+    return _read_once(texts, functions, allow_files, consulted)
+
+
+# A batch sends its program with every chunk, and a worker should compile it only once.
+@lru_cache(maxsize=2)
+def _read_once(
+    texts: _Texts, functions: _Functions, allow_files: bool, consulted: _Texts
+) -> Program:
+    return Program(starmap(Source, texts), dict(functions), allow_files, starmap(Source, consulted))
 
 
 def _is_builtin(key: Key) -> bool:
