@@ -19,6 +19,15 @@ def test_productions_cannot_read_a_chance(condition):
             reason()
 
 
+@pytest.mark.parametrize("facts", ["", "p(2)."])
+def test_a_goal_that_is_built_at_run_time_cannot_read_a_chance(facts):
+    kb = start(f"0.5::p(1). {facts} q(X) :- G =.. [p, X], G.")
+    for reason in (lambda: list(kb.ask("q(X)")), lambda: kb.why("q(X)")):
+        with pytest.raises(thusly.Error, match="`p/1` holds only by chance"):
+            reason()
+    assert kb.odds("q(1)") == {"q(1)": 0.5}
+
+
 def test_productions_run_beside_chances_that_they_do_not_read():
     kb = start("0.5::rain :- out. keen. rule go: if keen then out.")
     kb.run()

@@ -164,13 +164,11 @@ class Engines:
 
     def require_known(self, needed: Iterable[Key], span: Span | None = None) -> None:
         """Refuse to reason without odds from a chance, or from a relation that nothing gave."""
-        rules, names = self.code.rules, self.code.names
+        rules = self.code.rules
         if not rules.undeclared and not rules.chances:
             return
         for key in sorted(needed):
-            if key in names.uncertain:
-                hint = "Ask for its odds: `kb.odds(goal)` or `thusly odds`."
-                raise Error(f"`{indicator(key)}` holds only by chance", span, hint)
+            rules.require_certain(key, span)
             if key in rules.undeclared and rules.flags.get("unknown") != "fail":
                 self.require_told(key, rules.undeclared[key])
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from thusly.core.errors import Error, did_you_mean, is_slip
 from thusly.core.source import Span
-from thusly.core.terms import Key, indicator, key_of
+from thusly.core.terms import Key, indicator
 from thusly.core.writer import dynamic_declaration
 from thusly.syntax import Rules
 from thusly.syntax.dependencies import depends_on, read_by
@@ -23,15 +23,9 @@ class Names:
         self.records = records_by_name(rules)
 
     @cached_property
-    def uncertain(self) -> frozenset[Key]:
-        """The predicates that are given a chance."""
-        chances = self._rules.chances
-        return frozenset(key_of(head) for chance in chances for _, head in chance.choices)
-
-    @cached_property
     def known(self) -> frozenset[Key]:
         rules = self._rules
-        return rules.declared.union(rules.definitions, rules.clauses, self.uncertain)
+        return rules.declared.union(rules.definitions, rules.clauses, rules.uncertain)
 
     @cached_property
     def mentioned(self) -> frozenset[Key]:

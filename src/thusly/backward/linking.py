@@ -130,6 +130,7 @@ class Linker:
 
     def _user_step(self, key: Key) -> Step | None:
         m = self.m
+        m.code.rules.require_certain(key)
         predicate = m.database.find(key)
         if predicate is None:
             function = m.functions.get(key[0])

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from thusly.core.cells import Row
-from thusly.core.errors import Problem
+from thusly.core.errors import Error, Problem
 from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
-from thusly.core.terms import Key, Pattern, Variable
+from thusly.core.terms import Key, Pattern, Variable, indicator, key_of
 from thusly.syntax.conditions import Condition, Postcondition
 from thusly.syntax.nodes import Node
 from thusly.syntax.records import Record
@@ -128,6 +129,16 @@ class Rules:
     has_rule_syntax: bool
     """Whether any source is a rule file, so that goals may use `and`, `or` and `not`."""
     warnings: tuple[Problem, ...]
+
+    @cached_property
+    def uncertain(self) -> frozenset[Key]:
+        """The predicates that are given a chance."""
+        return frozenset(key_of(head) for chance in self.chances for _, head in chance.choices)
+
+    def require_certain(self, key: Key, span: Span | None = None) -> None:
+        if key in self.uncertain:
+            hint = "Ask for its odds: `kb.odds(goal)` or `thusly odds`."
+            raise Error(f"`{indicator(key)}` holds only by chance", span, hint)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
