@@ -36,6 +36,7 @@ DRAINS = {
     "all rows": "item(Id, Kind)",
     "one kind": "item(Id, Kind) and wanted(Kind)",
     "one bucket": "item(Id, 1)",
+    "derived rows": "odd(Id)",
 }
 
 
@@ -43,6 +44,7 @@ def drain(clock: Clock, conditions: str, strategy: str, size: int) -> int:
     """Take rows off a relation while counting them, which starts a new search at every firing."""
     kb = thusly.parse(
         f""":- dynamic item/2, wanted/1. wanted(1). count(0).
+        odd(Id) if item(Id, 1).
         if {conditions} and count(N) and Next is N + 1
         then not item(Id, _) and not count(N) and count(Next).""",
         warn=False,

@@ -1,6 +1,7 @@
 """A run looks at no more facts than it needs, and remembers no more than it must."""
 
 import gc
+import random
 
 import pytest
 
@@ -139,3 +140,45 @@ def test_a_row_that_was_passed_over_is_found_once_it_has_partners(strategy, chan
     kb.tell("b(1). b(4). b(9). c(4). tick(0).")
     last = {action.args[0] for action in kb.run(strategy=strategy).actions if action.args[1] == 6}
     assert last == {1, int(change[-2])}
+
+
+@pytest.mark.parametrize("strategy", ["order", "recent"])
+@pytest.mark.parametrize(
+    ("conditions", "taking"),
+    [
+        ("waiting(X, _) and looked(X) and 0 =:= X mod 2", "not item(X)"),
+        ("waiting(X, _) and looked(X) and 0 =:= X mod 2 and not done(X)", "done(X)"),
+        ("parity(P) and waiting(X, P) and looked(X)", "not item(X)"),
+    ],
+)
+def test_numbering_derived_rows_looks_at_each_a_few_times(strategy, conditions, taking):
+    kb, seen = counting(f"""
+        :- dynamic item/1. parity(0).
+        waiting(X, P) if item(X) and P is X mod 2.
+        if {conditions} and count(N) and M is N + 1
+        then took(X) ; {taking} and not count(N) and count(M).
+    """)
+    kb.add_all("item", [(n * 7 % 200,) for n in range(200)])
+    kb.add("count", 0)
+    assert [each.args[0] for each in kb.run(strategy=strategy).actions] == [*range(0, 200, 2)]
+    assert len(seen) < 1_500
+
+
+def test_derived_rows_that_come_while_others_are_taken_keep_the_standard_order():
+    kb, seen = counting("""
+        :- dynamic item/1, after/2. count(0).
+        ready(X) if item(X) and not (after(X, Y) and item(Y)).
+        if ready(X) and looked(X) and count(N) and M is N + 1
+        then took(X) ; not item(X) and not count(N) and count(M).
+    """)
+    rng = random.Random(1)
+    shuffled = rng.sample(range(300), 300)
+    after = {shuffled[at]: rng.choice(shuffled[:at]) for at in range(100, 300)}
+    kb.add_all("item", [(n,) for n in shuffled])
+    kb.add_all("after", after.items())
+    expected, left = [], set(shuffled)
+    while left:
+        expected.append(min(n for n in left if after.get(n) not in left))
+        left.remove(expected[-1])
+    assert [each.args[0] for each in kb.run().actions] == expected
+    assert len(seen) < 3_000

@@ -140,6 +140,7 @@ def test_the_shortcuts_for_large_relations_agree_on_small_ones(strategy, case, r
         patch.setattr("thusly.store.relation._WORN_AFTER_REMOVALS", 0)
         patch.setattr("thusly.store.relation._WORTH_LINKING", 0)
         patch.setattr("thusly.compiler.scans._WORTH_A_JOIN", 0)
+        patch.setattr("thusly.compiler.value_order._SORTED_ANEW", 0)
         patch.setattr("thusly.compiler.search_plan._MOST_LOOPS", random.choice([1, 12]))
         patch.setattr("thusly.forward.agenda.MANY_RULES", 0)
         patch.setattr("thusly.forward.waking.MANY_RULES", 0)

@@ -1,11 +1,12 @@
-"""The rows that a search loops over: in order of age, and safe from changes while it waits."""
+"""The rows that a search loops over: in order of rank, and safe from changes while it waits."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import chain, filterfalse, islice
 from typing import Any, TypeAlias
 
+from thusly.compiler.value_order import ValueOrders
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
@@ -69,15 +70,18 @@ class PartialJoins:
     it cannot take only once.
     """
 
-    __slots__ = ("_kept", "_latest")
+    __slots__ = ("_kept", "_latest", "by_value")
 
     def __init__(self) -> None:
+        self.by_value = ValueOrders()
         self._latest: dict[Change, object] = {}
         self._kept: dict[object, tuple[list[object], int, _Survivors | None]] = {}
 
-    def note(self, change: Change) -> None:
+    def note(self, key: Key, row: Row, added: bool) -> None:
         """Must be called at every change."""
-        self._latest[change] = object()
+        self._latest[key, added] = object()
+        if key in self.by_value.kept:
+            self.by_value.note(key, row, added)
 
     def partnered(
         self,
@@ -91,16 +95,30 @@ class PartialJoins:
         """`revivals` are the changes that can give a row a partner."""
         if len(bucket) <= _WORTH_A_JOIN:
             return by_age(bucket)
-        stamp, newest = list(map(self._latest.get, revivals)), ages[next(reversed(bucket))]
+        newest = ages[next(reversed(bucket))]
+        return self.thinned(by_age, bucket, ages, part, revivals, has_partners, newest)
+
+    def thinned(
+        self,
+        in_order: ByAge,
+        bucket: Any,
+        present: Container[Row],
+        part: object,
+        revivals: tuple[Change, ...],
+        has_partners: Callable[[Row], Any],
+        newest: int = 0,
+    ) -> Iterable[Row]:
+        """A new row must show in `newest`, or be among the `revivals`."""
+        stamp = list(map(self._latest.get, revivals))
         then, newest_then, kept = self._kept.get(part, (None, 0, None))
         if stamp != then or newest > newest_then:
             # Keeping doubles the work, so it starts only once a part is needed twice unchanged.
             self._kept[part] = stamp, newest, None
-            return by_age(bucket)
+            return in_order(bucket)
         if kept is None:
-            kept = _Survivors(by_age(bucket))
+            kept = _Survivors(in_order(bucket))
             self._kept[part] = stamp, newest, kept
-        return kept.passing(ages, has_partners)
+        return kept.passing(present, has_partners)
 
 
 class _Survivors:
@@ -115,7 +133,7 @@ class _Survivors:
         self._source = iter(rows)
         self._start: list[Any] = [None, []]
 
-    def passing(self, ages: Ages, test: Callable[[Row], Any]) -> Iterator[Row]:
+    def passing(self, present: Container[Row], test: Callable[[Row], Any]) -> Iterator[Row]:
         behind = self._start
         while True:
             link = behind[1]
@@ -125,7 +143,7 @@ class _Survivors:
                 link += row, []
             row = link[0]
             try:
-                passes = row in ages and test(row)
+                passes = row in present and test(row)
             except LimitError:
                 raise
             except Error:

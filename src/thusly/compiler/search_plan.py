@@ -38,6 +38,15 @@ class AgedScan:
 
 
 @dataclass(frozen=True, slots=True)
+class ValueScan:
+    """A loop over derived facts in the standard order of the `ranked` columns."""
+
+    scan: Scan
+    ranked: Columns
+    partners: tuple[Condition, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Sorted:
     """The last conditions, whose matches have no order of their own and are found all at once."""
 
@@ -57,7 +66,7 @@ class Gate(NamedTuple):
     constants: Row
 
 
-Stage: TypeAlias = AgedScan | Sorted | Step
+Stage: TypeAlias = AgedScan | ValueScan | Sorted | Step
 
 
 def has_age(rules: Rules, condition: Condition) -> bool:
@@ -70,7 +79,11 @@ def branches(condition: Condition, known: AbstractSet[Variable]) -> bool:
 
 
 def stages_of(
-    rules: Rules, ordered: Sequence[Condition], seed: Match | None, bound: Iterable[Variable]
+    rules: Rules,
+    ordered: Sequence[Condition],
+    seed: Match | None,
+    bound: Iterable[Variable],
+    tie_breakers: Sequence[Variable],
 ) -> Iterator[Stage]:
     """The stages that follow the seed, which may be one of the conditions that `order` gave."""
     known = set(bound)
@@ -80,16 +93,21 @@ def stages_of(
     while waiting:
         chosen = next((each for each in waiting if _is_due(rules, each, waiting, known)), None)
         chosen = chosen or next((each for each in waiting if has_age(rules, each)), None)
-        if chosen is None or (loops == _MOST_LOOPS and branches(chosen, known)):
+        is_outermost = not loops and seed is None
+        stage: Stage | None
+        if chosen is None:
+            chosen = waiting[0]
+            stage = _value_scan(rules, waiting, known, tie_breakers, is_outermost)
+        else:
+            (step,) = steps_of(rules, [chosen], known, outer_variables(chosen))
+            stage = (
+                _aged_scan(step, waiting, known, is_outermost) if isinstance(step, Scan) else step
+            )
+        if stage is None or (loops == _MOST_LOOPS and branches(chosen, known)):
             yield Sorted(tuple(waiting))
             return
-        (step,) = steps_of(rules, [chosen], known, outer_variables(chosen))
-        if isinstance(step, Scan):
-            is_outermost = not loops and seed is None
-            yield _aged_scan(step, waiting, known, is_outermost)
-            loops += 1
-        else:
-            yield step
+        yield stage
+        loops += isinstance(stage, AgedScan | ValueScan)
         waiting.remove(chosen)
         known |= binds(chosen)
 
@@ -137,6 +155,30 @@ def _is_due(
         return False
     # What was written ahead of it may be its guard.
     return condition is waiting[0] or not can_raise(condition)
+
+
+def _value_scan(
+    rules: Rules,
+    waiting: list[Condition],
+    known: set[Variable],
+    tie_breakers: Sequence[Variable],
+    is_outermost: bool,
+) -> ValueScan | None:
+    """A loop over the next condition, if it is a fact that binds just the next tie breakers."""
+    fact = waiting[0]
+    if not isinstance(fact, Match):
+        return None
+    unbound = binds(fact) - known
+    following = [each for each in tie_breakers if each not in known][: len(unbound)]
+    columns = {arg: at for at, arg in enumerate(fact.args) if type(arg) is Variable}
+    (step,) = steps_of(rules, [fact], known, outer_variables(fact))
+    if set(following) != unbound or not unbound <= columns.keys() or not isinstance(step, Scan):
+        return None
+    loop = _aged_scan(step, waiting, known, is_outermost)
+    # A join from the bound end finds the few rows sooner than a loop over all.
+    if loop.anchored:
+        return None
+    return ValueScan(step, tuple(columns[each] for each in following), loop.partners)
 
 
 def _aged_scan(

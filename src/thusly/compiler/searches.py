@@ -17,8 +17,17 @@ from thusly.compiler import scans
 from thusly.compiler.emitter import Emitter
 from thusly.compiler.module import Module
 from thusly.compiler.ordering import order, outer_variables
-from thusly.compiler.search_plan import AgedScan, Sorted, Stage, branches, has_age, stages_of
+from thusly.compiler.search_plan import (
+    AgedScan,
+    Sorted,
+    Stage,
+    ValueScan,
+    branches,
+    has_age,
+    stages_of,
+)
 from thusly.compiler.steps import Absent, Present, steps_of
+from thusly.compiler.value_order import Arrangement
 from thusly.compiler.writing import tuple_text
 from thusly.core.ordering import row_key
 from thusly.core.terms import Key, Variable
@@ -88,13 +97,13 @@ class _SearchWriter(Emitter):
                     self._require_fact(seed, "seed")
             bound = sought.variables if sought.is_known else ()
             ordered = (*order(sought.conditions), *sought.seed_tests)
-            self._write_stages(stages_of(self.rules, ordered, seed, bound))
+            self._write_stages(stages_of(self.rules, ordered, seed, bound, sought.variables))
         self.finish()
 
     def _write_stages(self, stages: Iterator[Stage]) -> None:
         for stage in stages:
-            if isinstance(stage, AgedScan):
-                self._loop_by_age(stage, stages)
+            if isinstance(stage, AgedScan | ValueScan):
+                self._loop_in_order(stage, stages)
                 return
             if isinstance(stage, Sorted):
                 self._loop_sorted(stage.conditions)
@@ -127,10 +136,10 @@ class _SearchWriter(Emitter):
             return f"({self._age(condition, row)} <= limit)"
         return f"({row} in {self.rows(condition.key)})"
 
-    def _loop_by_age(self, stage: AgedScan, later: Iterator[Stage]) -> None:
+    def _loop_in_order(self, stage: AgedScan | ValueScan, later: Iterator[Stage]) -> None:
         scan, condition = stage.scan, stage.scan.condition
         self.span = condition.span
-        candidates = self._candidates(stage)
+        candidates = self._by_age(stage) if isinstance(stage, AgedScan) else self._by_value(stage)
         with self.scope():
             row = self.fresh("row")
             self._enter_loop(row, candidates)
@@ -142,7 +151,7 @@ class _SearchWriter(Emitter):
             self._write_stages(later)
             self._leave_loop()
 
-    def _candidates(self, stage: AgedScan) -> str:
+    def _by_age(self, stage: AgedScan) -> str:
         scan, condition = stage.scan, stage.scan.condition
         if scan.single:
             return f"tuple({self.bucket(scan)})"
@@ -159,21 +168,33 @@ class _SearchWriter(Emitter):
                 self.join(steps, lambda: self.line(f"yield {self.row(condition.args)}"))
             narrowed = self.constant(scans.narrowed, "narrowed")
             return f"{narrowed}({by_age}, {bucket}, {ages}, {joined}({', '.join(passed)}))"
+        partners = self._partners(condition, stage.partners, ())
+        return f"joins.partnered({by_age}, {bucket}, {ages}, {partners})"
+
+    def _by_value(self, stage: ValueScan) -> str:
+        condition, given = stage.scan.condition, stage.scan.columns
+        arrangement = self.constant(Arrangement(condition.key, given, stage.ranked))
+        cells = self.row(condition.args[column] for column in given)
+        rows = f"joins.by_value.rows({arrangement}, relations, {cells})"
+        if not stage.partners:
+            return rows
+        partners = self._partners(condition, stage.partners, ((condition.key, True),))
+        return f"joins.thinned(iter, {rows}, {self.rows(condition.key)}, {partners})"
+
+    def _partners(
+        self, condition: Match, partners: tuple[Condition, ...], revivals: tuple[scans.Change, ...]
+    ) -> str:
+        """The arguments with which `joins` passes over the rows that have no partners."""
         with self.function("has_partners", ["row"]) as has_partners:
             self.names = {}
             self.line("seeds = (row,)")
             self.locals.append("seeds")
-            steps = steps_of(self.rules, (condition, *stage.partners), (), (), seed=condition)
+            steps = steps_of(self.rules, (condition, *partners), (), (), seed=condition)
             self.join(steps, lambda: self.line("return True"))
-        revivals = self.constant(
-            tuple(
-                (key, isinstance(each, Match))
-                for each in stage.partners
-                for key in relations_read([each])
-            )
+        revivals += tuple(
+            (key, isinstance(each, Match)) for each in partners for key in relations_read([each])
         )
-        part = self.constant(object())
-        return f"joins.partnered({by_age}, {bucket}, {ages}, {part}, {revivals}, {has_partners})"
+        return f"{self.constant(object())}, {self.constant(revivals)}, {has_partners}"
 
     def _loop_sorted(self, conditions: tuple[Condition, ...]) -> None:
         wanted, passed = self._sought.variables, [*self._passed(), *self._ages.values()]

@@ -102,7 +102,7 @@ class Agenda:
         self._strategy = None
 
     def changed(self, key: Key, row: Row, added: bool, time: int) -> None:
-        self._joins.note((key, added))
+        self._joins.note(key, row, added)
         if added:
             switch = self._code.on_addition.get(key)
         else:
