@@ -5,6 +5,7 @@ Workloads: manners, orders, request, tick, growth, drain, rules, churn, closure 
 
 from __future__ import annotations
 
+from itertools import pairwise
 from operator import attrgetter
 
 from benchmarks.forward import growth, manners, orders, tick
@@ -62,17 +63,20 @@ def _tick(report: Report) -> None:
 
 
 def _growth(report: Report) -> None:
-    sizes = 10_000, 100_000
+    # Two steps, as one alone says more about where dicts resize and caches end than about the work.
+    sizes = 10_000, 100_000, 1_000_000
     for form in orders.FORMS:
-        few, many = (measure(growth.more_orders, form, size) for size in sizes)
-        report.within(f"100,000 orders as {form}", many, "10,000", few, 13)
-        memory = many.result / few.result
-        report.at_most(f"memory of ten times the orders as {form}", memory, 11, "×")
-    few, many = (measure(growth.plain_join, size) for size in sizes)
-    report.note(
-        f"     a plain dict join of the same orders takes {many.seconds / few.seconds:.1f}× the"
-        f" time and {many.result / few.result:.1f}× the memory"
-    )
+        measures = [(size, measure(growth.more_orders, form, size)) for size in sizes]
+        for (fewer, few), (more, many) in pairwise(measures):
+            report.within(f"{more:,} orders as {form}", many, f"{fewer:,}", few, 13)
+            memory = many.result / few.result
+            report.at_most(f"memory of {more:,} orders as {form}", memory, 11, "×")
+    measures = [(size, measure(growth.plain_join, size)) for size in sizes]
+    for (_, few), (more, many) in pairwise(measures):
+        report.note(
+            f"     a plain dict join of {more:,} takes {many.seconds / few.seconds:.1f}× the time"
+            f" and {many.result / few.result:.1f}× the memory of a tenth"
+        )
 
 
 def _drain(report: Report) -> None:
