@@ -29,7 +29,8 @@ def browser(chromium):
 @pytest.fixture
 def page(browser, workbench):
     """A page with empty storage. Anything on its console, or sent to another host, is a failure."""
-    opened = browser.new_page(base_url=workbench.address, viewport={"width": 1440, "height": 900})
+    viewport = {"width": 1440, "height": 900}
+    opened = browser.new_context(base_url=workbench.address, viewport=viewport).new_page()
     opened.set_default_timeout(60_000)
     complaints = []
 

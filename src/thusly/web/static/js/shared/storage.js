@@ -1,10 +1,10 @@
-// State that survives a reload.
+// State that survives a reload. Each tab keeps its own, and a new tab starts from the latest.
 
 const kindOf = (value) => (Array.isArray(value) ? "array" : value === null ? "null" : typeof value);
 
 function stored(key) {
   try {
-    return JSON.parse(localStorage.getItem(key)) ?? {};
+    return JSON.parse(sessionStorage.getItem(key) ?? localStorage.getItem(key)) ?? {};
   } catch {
     return {};
   }
@@ -21,7 +21,9 @@ export function remembered(name, defaults) {
   const change = (fields) => {
     Object.assign(state, fields);
     try {
-      localStorage.setItem(key, JSON.stringify(state));
+      const text = JSON.stringify(state);
+      sessionStorage.setItem(key, text);
+      localStorage.setItem(key, text);
     } catch {
       dispatchEvent(new Event("unsaved"));
     }
