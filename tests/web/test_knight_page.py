@@ -1,6 +1,8 @@
+import re
+
 from playwright.sync_api import expect
 
-from tests.web.gestures import choose, edit_world, press, set_number
+from tests.web.gestures import choose, edit_world, editor, press, set_number, visit
 
 TABLE = [
     ["0", "1", "2", "1, 2", "1"],
@@ -42,3 +44,28 @@ def test_other_squares_sizes_and_the_tour(page):
     expect(page.locator(".board .move")).to_have_count(24)
     visited = page.locator("tbody td:nth-child(2)").all_text_contents()
     assert sorted(map(int, visited)) == list(range(1, 26))
+
+
+def test_the_backward_table_ends_where_the_goal_meets_the_start(page):
+    page.goto("/#knight")
+    choose(page, "Backward")
+    expect(page.locator("thead th").nth(2)).to_have_text("Start")
+    expect(page.locator("tbody tr").last.locator("td")).to_have_text(["3", "1", "1", "", "halt"])
+
+
+def test_tabs_share_rules_and_keep_their_own_boards(page):
+    page.goto("/#knight")
+    path = page.locator("tbody td:nth-child(2)")
+    expect(path).to_have_count(6)
+    page.locator("[data-square='2']").click()
+    other = page.context.new_page()
+    other.goto("/#knight")
+    other.locator("[data-square='6']").click()
+    edit_world(other, "knight.rules", "rule 1: ", "% ")
+    expect(path).to_have_text(["1", "6", "7", "2"])
+    page.reload()
+    expect(path).to_have_text(["1", "6", "7", "2"])
+
+    visit(page, "Edit knight.rules")
+    edit_world(other, "knight.rules", "rule 2: ", "% second ")
+    expect(editor(page)).to_have_value(re.compile("% second "))

@@ -54,17 +54,6 @@ def test_mistakes_are_marked_at_their_line_and_work_is_kept(page, tmp_path):
     assert save(page, tmp_path).read_text(encoding="utf-8") == text
 
 
-def test_work_in_one_tab_survives_work_in_another(page):
-    page.goto("/#rules")
-    editor(page).fill("first.")
-    other = page.context.new_page()
-    other.goto("/#rules")
-    expect(editor(other)).to_have_value("first.")
-    editor(other).fill("second.")
-    page.reload()
-    expect(editor(page)).to_have_value("first.")
-
-
 def test_a_refused_file_is_still_reported_after_a_late_check(page):
     checks = []
     page.route("**/api/rules/check", lambda route: checks.append(route))

@@ -16,6 +16,7 @@ const PAGES = new Map([
   ["wumpus", wumpusPage],
   ["rules", rulesPage],
 ]);
+const FOLLOW_AFTER_MS = 500;
 
 function offerThemes(button) {
   const [choice, choose] = remembered("theme", { theme: "" });
@@ -62,6 +63,12 @@ function route(context) {
     shown.enter(detail);
   };
   addEventListener("hashchange", show);
+  // A board follows rules that are edited in another tab, once the typing pauses.
+  let timer;
+  context.programs.addEventListener("edited", () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => shown.enter(), FOLLOW_AFTER_MS);
+  });
   show();
 }
 

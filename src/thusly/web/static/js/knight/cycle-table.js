@@ -16,17 +16,20 @@ export class CycleTable {
     );
   }
 
-  load({ frames = [], outcome, mode }) {
+  /** The search halts when the two columns after the cycle's number are equal. */
+  load({ frames = [], mode }, start) {
     const hasGoal = frames[0]?.goal != null;
-    const current = mode === "backward" ? "Current goal" : "Current";
-    const columns = ["Cycle", current, hasGoal && "Goal", "Conflict set", "Fired"];
+    const isBackward = mode === "backward";
+    const [current, target] = isBackward ? ["Current goal", "Start"] : ["Current", "Goal"];
+    const columns = ["Cycle", current, hasGoal && target, "Conflict set", "Fired"];
     fill(
       this.#head,
       columns.map((name) => name && h("th", { scope: "col" }, name)),
     );
     this.#rows = frames.map(({ cycle, current, goal, conflict_set: matching, fired }) => {
-      const last = fired ?? (outcome === "found" ? "halt" : "none");
-      const cells = [cycle, current, hasGoal && goal, matching.join(", "), last];
+      const last = fired ?? (matching.length ? "none" : "halt");
+      const end = isBackward ? start : goal;
+      const cells = [cycle, current, hasGoal && end, matching.join(", "), last];
       return h(
         "tr",
         cells.map((cell) => cell !== false && h("td", cell)),

@@ -67,7 +67,7 @@ export function knightPage({ server, catalogue, programs }) {
     journey = reply;
     showProblems(problems, reply.problems, inEditor(name));
     fill(summary, reply.frames ? outcome(reply) : h("h2.headline", "No search to show"));
-    table.load(reply);
+    table.load(reply, fields.start);
     ruleText.load(rules, reply.rules);
     player.load(reply.frames?.length ?? 1, state.frame);
   }

@@ -31,6 +31,10 @@ export class Source {
   constructor(server, programs, listener) {
     [this.#server, this.#programs, this.#listener] = [server, programs, listener];
     this.#sendCheck = server.channel();
+    programs.addEventListener("edited", () => {
+      this.#showFile(this.#fileIndex);
+      this.#checkSoon();
+    });
     const tools = h(
       "div.toolbar",
       h("label.field", h("span", "Program"), this.#menu),
@@ -115,6 +119,10 @@ export class Source {
     this.#programs.edit(this.program, this.#fileIndex, text);
     this.#showEdited();
     fill(this.#refusal);
+    this.#checkSoon();
+  }
+
+  #checkSoon() {
     this.#listener.onEdit();
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#check(), CHECK_AFTER_MS);

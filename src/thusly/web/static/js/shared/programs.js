@@ -2,14 +2,22 @@
 
 import { remembered } from "./storage.js";
 
-export class Programs {
+const SHARED = { shared: true };
+
+/** All tabs share them. It sends `edited` when another tab has changed a program's text. */
+export class Programs extends EventTarget {
   #offered;
   #added;
   #edits = new Map();
 
   constructor(offered) {
+    super();
     this.#offered = offered;
     this.#changeAdded();
+    addEventListener("storage", ({ key }) => {
+      const id = key?.match(/^thusly\.edits\.(.*)/s)?.[1];
+      if (this.#edits.delete(id)) this.dispatchEvent(new Event("edited"));
+    });
   }
 
   get all() {
@@ -70,14 +78,16 @@ export class Programs {
 
   // The list is read afresh, as another tab may have added to it.
   #changeAdded(changed) {
-    const [kept, keep] = remembered("added", { programs: [] });
+    const [kept, keep] = remembered("added", { programs: [] }, SHARED);
     if (changed) keep({ programs: changed(kept.programs) });
     this.#added = kept.programs;
   }
 
   // Each program is kept apart, so that two tabs that edit different ones lose nothing.
   #editsOf({ id }) {
-    if (!this.#edits.has(id)) this.#edits.set(id, remembered(`edits.${id}`, { texts: [] }));
+    if (!this.#edits.has(id)) {
+      this.#edits.set(id, remembered(`edits.${id}`, { texts: [] }, SHARED));
+    }
     return this.#edits.get(id);
   }
 }
