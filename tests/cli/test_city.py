@@ -45,7 +45,7 @@ def test_the_prompt_plans_until_quit_and_asks_again_after_a_bad_answer(thusly_cl
     assert [line for line in result.out.splitlines() if line.startswith("Route")] == [
         "Route from (7 D) to (7 E): 3 blocks.",
         "Route from (4 I) to (5 I): 3 blocks.",
-        "Route from (1 A) to (1 A): 0 blocks. The plan is empty, as the start is the goal.",
+        "Route from (1 A) to (1 A): 0 blocks.",
     ]
     assert result.out.count("Backward chaining") == 1
     assert "no avenue `Z`" in result.err

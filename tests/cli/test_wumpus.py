@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.oracle import caves
+from thusly.cli.questions import Prompt
 
 TEXTBOOK = "tell 1 1\ntell 2 1 breeze\ntell 1 2 stench\n"
 BREEZES = "1 1\n1 2 breeze\n2 1 breeze\n"
@@ -191,3 +192,64 @@ def test_the_table_of_odds_goes_from_the_safest_square_in_reach_to_the_deadliest
 def test_a_mistake_in_piped_lines_is_placed_at_its_own_line(thusly_cli):
     error = thusly_cli("wumpus", "--json", input="tell 1 1\n\nsafe 9 9\n").json["error"]
     assert (error["line"], error["column"]) == (3, 6)
+
+
+def test_load_takes_over_the_saved_cave_and_undo_brings_back_the_old_one(thusly_cli):
+    saving = "tell 1 1\ntell 2 1 glitter\ntell 6 6\nsave cave.txt\n"
+    thusly_cli("wumpus", "--size", "6", "--glitter", "adjacent", input=saving)
+    result = thusly_cli("wumpus", input="tell 3 3 glitter\nload cave.txt\ngolden\nundo\ngolden\n")
+    assert replies(result)[1:] == [
+        "Loaded 3 squares from cave.txt, a 6x6 cave with --glitter adjacent.",
+        "Golden: no square",
+        "Undone, which leaves 1 square visited.",
+        "Golden: (3,3)",
+    ]
+
+
+def test_save_replaces_percepts_and_nothing_else(thusly_cli):
+    rules = thusly_cli("wumpus", "--show-rules").out
+    Path("mine.pl").write_text(rules)
+    Path("cave.txt").write_text("9 9 breeze\n")
+    result = thusly_cli("wumpus", input="tell 1 1\nsave mine.pl\nsave cave.txt\n")
+    assert "`mine.pl` is there already" in result.err
+    assert (Path("mine.pl").read_text(), Path("cave.txt").read_text()) == (rules, "1 1\n")
+
+
+@pytest.mark.parametrize("world", [["wumpus"], ["knight"], ["city", "--from", "0A", "--to", "1A"]])
+def test_no_world_draws_over_its_rules(thusly_cli, world):
+    name = "mine.pl" if world == ["wumpus"] else "mine.rules"
+    Path(name).write_text(rules := thusly_cli(*world, "--show-rules").out)
+    result = thusly_cli(*world, "--rules", name, "--svg", name, input="")
+    assert (result.status, Path(name).read_text()) == (2, rules)
+
+
+def test_slips_at_the_prompt_change_nothing(thusly_cli):
+    result = thusly_cli("wumpus", input="tell 1 1\nsaef 2 2\nforget 4 4\nundo\n")
+    assert "Did you mean `safe`?" in result.err
+    assert replies(result)[2:] == [
+        "There is nothing to forget: (4,4) was not visited.",
+        "Undone, which leaves 0 squares visited.",
+    ]
+
+
+def test_the_physics_given_as_the_agent_is_sent_to_its_own_option(thusly_cli):
+    Path("mine.pl").write_text(thusly_cli("wumpus", "--odds", "--show-rules").out)
+    assert "--physics" in thusly_cli("wumpus", "--odds", "--rules", "mine.pl", input="").err
+
+
+def test_ctrl_c_on_a_typed_line_keeps_what_was_told(thusly_cli, monkeypatch):
+    lines = iter(["tell 3 3 glitter", KeyboardInterrupt, "golden", EOFError])
+
+    def typed(_question):
+        if not isinstance(line := next(lines), str):
+            raise line
+        return line
+
+    class Terminal(Prompt):
+        def __init__(self, _words):
+            super().__init__()
+            self.interactive, self._read = True, typed
+
+    monkeypatch.setattr("thusly.cli.wumpus_prompt.Prompt", Terminal)
+    result = thusly_cli("wumpus")
+    assert (result.status, result.out.splitlines()[-1]) == (0, "Golden: (3,3)")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from thusly.cli import boards, options, output
+from thusly.cli.destinations import check_destination
 from thusly.cli.questions import Prompt, explain
 from thusly.core.errors import Error
 from thusly.core.files import read_text
@@ -57,6 +58,7 @@ def command(
     if (start is None) != (goal is None) or (as_json and start is None):
         message = "--json needs both --from and --to" if as_json else "give both --from and --to"
         raise Error(message, hint="For example: --from 0A --to 9J. With neither, it asks.")
+    check_destination("--svg", svg, [rules, config or _CONFIG])
     city = City(size, _closures(config, size), rulebook)
 
     def drive(start: Position, goal: Position, mode: str) -> Route:
@@ -153,7 +155,7 @@ def _print_route(city: City, route: Route, trace: bool, plain_ascii: bool) -> No
         boards.print_wrapped("Plan:  ", route.plan, " ")
         boards.print_wrapped("Drive: ", route.directions(), ", ")
     else:
-        output.say(f"{route.headline()}. The plan is empty, as the start is the goal.")
+        output.say(f"{route.headline()}.\nThe plan is empty, as the start is the goal.")
     output.say(boards.effort(route.mode, route.strategy, route.expanded, route.seconds))
     if trace:
         output.say()

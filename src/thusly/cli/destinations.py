@@ -9,12 +9,12 @@ from thusly.core.files import require_writable
 
 
 def check_destination(
-    option: str, path: str | None, files: Sequence[str], facts: Sequence[str] | None
+    option: str, path: str | None, files: Sequence[str | None], facts: Sequence[str] | None = None
 ) -> None:
     """Refuse, before the work is done, a file that is being read or cannot be written."""
     if path is None:
         return
-    inputs = [*files, *(name for _, name in options.named_files("--facts", facts))]
+    inputs = [*filter(None, files), *(name for _, name in options.named_files("--facts", facts))]
     if realpath(path) in map(realpath, inputs):
         raise Error(
             f"{option} would overwrite `{path}`, which is being read", hint="Name another file."

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from thusly.cli import boards, options, output
+from thusly.cli.destinations import check_destination
 from thusly.core.errors import Error
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ def command(
         unwanted = "--mode backward" if goal is None else "--to"
         message = "a tour goes forward from its start, and ends wherever it can"
         raise Error(message, hint=f"Leave out {unwanted}.")
+    check_destination("--svg", svg, [rules])
     knight = Knight(size, rulebook)
     with output.program_output(as_json), output.progress("states") as progress:
         budget = {"max_steps": max_steps, "timeout": timeout, "progress": progress}

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from thusly.cli import boards, options, output
+from thusly.cli.destinations import check_destination
 from thusly.core.files import read_text
 
 _ODDS = "Odds"
@@ -74,6 +75,7 @@ def command(
     if show_rules:
         boards.show_rules(laws if odds else agent, as_json)
         return
+    check_destination("--svg", svg, [rules, physics, percepts])
     text = "" if percepts is None else read_text(percepts)
     saved_size, saved_glitter = saved_settings(text)
     # With --json, anything else that would be printed goes to standard error.

@@ -22,7 +22,7 @@ from thusly.worlds.wording import counted, listed
 from thusly.worlds.wumpus import PERCEPTS, VERDICTS, Cave, Chances, Clash, RiskMap, Square
 from thusly.worlds.wumpus.board import draw_cave
 from thusly.worlds.wumpus.chances import rounded
-from thusly.worlds.wumpus.percepts import read_sensed, read_square, words_of
+from thusly.worlds.wumpus.percepts import read_percepts, read_sensed, read_square, words_of
 
 _HELP = """\
 tell X Y [breeze] [stench] [glitter]   a square was visited; telling it again replaces it
@@ -75,7 +75,7 @@ class Session:
             "why": self._why,
             "odds": self._show_odds,
             "board": lambda _: self._draw(self.heat_map()),
-            "forget": lambda rest: self._change(self.cave.forget(self._square(rest)), "Forgotten"),
+            "forget": self._forget,
             "undo": self._undo,
             "save": self._save,
             "load": self._load,
@@ -98,11 +98,9 @@ class Session:
         status = output.ANSWERED
         for number in count(1):
             try:
-                line = prompt.ask("\nwumpus> ")
+                self._obey(prompt.ask("\nwumpus> "))
             except EOFError:
                 break
-            try:
-                self._obey(line)
             except Error as error:
                 if strict:
                     error.problems = moved_to_line(error.problems, Prompt.SOURCE, number)
@@ -115,7 +113,7 @@ class Session:
             except KeyboardInterrupt:
                 if not prompt.interactive:
                     raise
-                output.note("Interrupted.")
+                output.note("Interrupted. To leave, type quit.")
         self.save_picture()
         return status
 
@@ -134,7 +132,10 @@ class Session:
         if not name:
             return
         if name not in self._commands:
-            hint = did_you_mean(name, [*self._commands, "quit"]) or "Type help for the list."
+            names = [*self._commands, "quit"]
+            if rest.text.strip(" (")[:1].isdigit():
+                names = [each for each in names if each not in ("save", "load")]
+            hint = did_you_mean(name, names) or "Type help for the list."
             raise Error(f"{quoted(name)} is not a command", hint=hint)
         self._commands[name](rest)
 
@@ -165,6 +166,13 @@ class Session:
         words = _words(rest)
         return read_square(words, self.cave.size), read_sensed(words[2:])
 
+    def _forget(self, rest: Span) -> None:
+        square = self._square(rest)
+        if square in self.cave.percepts:
+            self._change(self.cave.forget(square), "Forgotten")
+        else:
+            output.say(f"There is nothing to forget: {square} was not visited.")
+
     def _undo(self, rest: Span) -> None:
         if _words(rest):
             raise Error("`undo` takes back one change", hint="To take back a square: forget X Y.")
@@ -173,12 +181,17 @@ class Session:
 
     def _load(self, rest: Span) -> None:
         path = _file_name(rest)
-        cave = self.cave.load(read_text(path), path)
+        cave = self.cave.restore(read_text(path), path)
         output.report(cave.warnings)
-        self._change(cave, f"Loaded {counted(len(cave.percepts), 'square')} from {path}")
+        loaded = f"Loaded {counted(len(cave.percepts), 'square')} from {path}"
+        if (cave.size, cave.glitter) != (self.cave.size, self.cave.glitter):
+            loaded += ", a {}x{} cave with --glitter {}".format(*cave.size, cave.glitter)
+        self._change(cave, loaded)
 
     def _save(self, rest: Span) -> None:
         path = _file_name(rest)
+        if os.path.isfile(path) and not _holds_percepts(path):
+            raise Error(f"`{path}` is there already, and is no percept file", hint="Name another.")
         write_text(path, self.cave.to_text())
         output.say(f"Saved {counted(len(self.cave.percepts), 'square')} in {path}.")
 
@@ -276,6 +289,15 @@ def _words(rest: Span) -> list[Span]:
     """Without a comment, or the full stop of a question that is put as in Prolog."""
     content = re.split("[#%]", rest.text, maxsplit=1)[0].rstrip(" .?")
     return words_of(rest._replace(end=rest.start + len(content)))
+
+
+def _holds_percepts(path: str) -> bool:
+    """Whether a file is one that `save` may replace, in a cave of whatever size."""
+    try:
+        read_percepts(read_text(path), path, (sys.maxsize, sys.maxsize))
+    except Error:
+        return False
+    return True
 
 
 def _file_name(rest: Span) -> str:

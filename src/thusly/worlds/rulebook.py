@@ -49,14 +49,15 @@ class Rulebook:
         """The first and last line of each production, by its name."""
         return {rule.name: (rule.line, rule.last_line) for rule in self.program.productions}
 
-    def require(self, needs: Mapping[tuple[str, int], str]) -> None:
+    def require(self, needs: Mapping[tuple[str, int], str], hint: str | None = None) -> None:
         """Refuse rules that lack a predicate. `needs` says what each is for."""
         lacking = [key for key in needs if not self.program.defines(*key)]
         names = [f"`{name}/{arity}`" for name, arity in lacking]
+        hint = hint or _START_OVER
         if len(lacking) == 1:
-            raise self.mistake(f"these rules have no {names[0]}, {needs[lacking[0]]}", _START_OVER)
+            raise self.mistake(f"these rules have no {names[0]}, {needs[lacking[0]]}", hint)
         if lacking:
-            raise self.mistake(f"these rules lack {listed(names)}", _START_OVER)
+            raise self.mistake(f"these rules lack {listed(names)}", hint)
 
     def require_productions(self) -> None:
         if not self.program.productions:

@@ -23,6 +23,7 @@ from thusly.worlds.wumpus.percepts import (
     Square,
     check_square,
     read_percepts,
+    saved_settings,
     write_percepts,
 )
 from thusly.worlds.wumpus.reasons import Reason
@@ -34,6 +35,7 @@ _NEEDS = (
     | {("consistent", 0): "which says whether any cave fits"}
     | {(name, 2): "which the agent is told" for name in ("size", "visited", *PERCEPTS)}
 )
+_FOR_PHYSICS = "A copy of what --odds --show-rules prints goes to --physics."
 _DOUBTS = {"unsafe": ("pit", "wumpus"), "promising": ("gold",)}
 
 
@@ -58,10 +60,13 @@ class Clash(Error):
 
 
 class _Change(NamedTuple):
-    """What each changed square held before, None if it was not visited, and the change before."""
+    """What each changed square held before, None if it was not visited, and the change before.
+
+    Where a file brought another size or glitter range, `earlier` is the whole cave before.
+    """
 
     before: Mapping[Square, frozenset[str] | None]
-    earlier: _Change | None
+    earlier: _Change | Cave | None
 
 
 class Cave:
@@ -84,7 +89,7 @@ class Cave:
             raise Error(f"the glitter range is `same` or `adjacent`, not {quoted(str(glitter))}")
         self.agent = agent or agent_rules()
         self.physics = physics or physics_rules()
-        self.agent.require(_NEEDS)
+        self.agent.require(_NEEDS, _FOR_PHYSICS if self.agent.program.defines("risk", 2) else None)
         self._budget = budget
         # Every verdict asks `consistent` first, which would be half the work of a board.
         self._untold = self.agent.tabling("consistent/0").start(**budget)
@@ -130,7 +135,8 @@ class Cave:
     def undo(self) -> Cave:
         if self._last_change is None:
             raise Error("there is nothing to undo")
-        return self._with(*self._last_change)
+        before, earlier = self._last_change
+        return earlier if isinstance(earlier, Cave) else self._with(before, earlier)
 
     def load(self, text: str, name: str = "percepts.txt") -> Cave:
         """The cave with a percept file's squares in place of its own."""
@@ -142,6 +148,15 @@ class Cave:
             clash.locate(max(spans, key=lambda span: span.start, default=None))
             raise
         cave.warnings = file.warnings
+        return cave
+
+    def restore(self, text: str, name: str = "percepts.txt") -> Cave:
+        """As `load`, but with the size and the glitter range that the file notes, if it does."""
+        size, glitter = saved_settings(text)
+        if size is None or (size, glitter) == (self.size, self.glitter):
+            return self.load(text, name)
+        cave = Cave(size, glitter, self.agent, self.physics, **self._budget).load(text, name)
+        cave._last_change = _Change({}, self)
         return cave
 
     def to_text(self) -> str:
