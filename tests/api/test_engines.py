@@ -85,3 +85,43 @@ def test_answers_that_are_written_alike_do_not_share_one_probability():
     kb.add_all("size", [(1.5, 0.2), (Decimal("1.5"), 0.3)])
     with pytest.raises(thusly.Error, match=r"both written `fits\(1.5\)`"):
         kb.odds("fits(S)")
+
+
+def both_ways(kb, goal):
+    backward, forward = (list(kb.ask(goal, direction=way)) for way in ("backward", "forward"))
+    assert backward == forward
+    return forward
+
+
+@pytest.mark.parametrize(
+    ("inner", "total"),
+    [
+        ("order(_O, _T) and (rush(_O) or gift(_O))", 5),
+        ("order(_O, _T), (rush(_O) or gift(_O))", 5),
+        ("order(_O, _T) and (_O =:= 1 or 1 / (_O - 1) > 0)", 10),
+        ("order(_O, _T) and (tag(_O, _) or _T > 9)", 10),
+    ],
+)
+def test_an_or_in_an_aggregate_counts_the_same_in_both_directions(inner, total):
+    facts = "order(1, 5). order(2, 5). rush(1). gift(1). tag(1, a). tag(1, b)."
+    kb = start(f"{facts} total(S) if aggregate_all(sum(_T), ({inner}), S).")
+    for goal in (f"aggregate_all(sum(_T), ({inner}), S)", "total(S)"):
+        assert both_ways(kb, goal) == [{"S": total}]
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [
+        "p(I, C) and (C = none or C > 3)",
+        "p(I, C) and (free(I) or I = 3 and fail or C > 3)",
+        "p(I, C) and not not (C = none or C > 3)",
+        "p(I, _) and (I =:= 1 or 1 / (I - 1) > 0.7)",
+    ],
+)
+def test_one_side_of_an_or_guards_the_next_in_both_directions(conditions):
+    kb = start(f"""
+        record p(id: int, cap: optional(int)). p(1, none). p(2, 5). p(3, 2). free(1).
+        ok(I) if {conditions}.
+    """)
+    assert both_ways(kb, "ok(I)") == [{"I": 1}, {"I": 2}]
+    assert both_ways(kb, "ok(1)") == [{}]

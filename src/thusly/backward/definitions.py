@@ -12,7 +12,7 @@ from thusly.backward.copying import is_ground, variant_key
 from thusly.backward.frames import Frame, Step
 from thusly.backward.goals import conjunction
 from thusly.backward.protocol import Table, in_library
-from thusly.compiler.ordering import order
+from thusly.compiler.ordering import can_raise, order
 from thusly.core.cells import freeze, thaw
 from thusly.core.errors import Error
 from thusly.core.terms import (
@@ -27,7 +27,7 @@ from thusly.core.terms import (
     split_list,
 )
 from thusly.core.values import fact_term
-from thusly.syntax.binding import binds, mentioned, variables_of
+from thusly.syntax.binding import binds, bound_inside, mentioned, variables_of, walk
 from thusly.syntax.conditions import (
     Aggregate,
     Between,
@@ -66,8 +66,13 @@ class Translation:
         return Variable(f"value#{next(self._numbers)}#")
 
     def goal(
-        self, conditions: Sequence[Condition], known: Iterable[Variable], given: Iterable[Variable]
+        self,
+        conditions: Sequence[Condition],
+        known: Iterable[Variable],
+        given: Iterable[Variable],
+        counting: bool = False,
     ) -> Pattern:
+        """With `counting`, values of the variables that are local to an `or` tell answers apart."""
         known, given = set(known), {*known, *given}
         waiting, goals = list(order(conditions, known)), []
         while waiting:
@@ -77,12 +82,14 @@ class Translation:
                 narrowed = (c for c in waiting if isinstance(c, Match) and mentioned(c) & given)
                 condition = next(narrowed, condition) if mentioned(condition) else condition
             waiting.remove(condition)
-            goals.append(self._condition(condition, known, given))
+            goals.append(self._condition(condition, known, given, counting))
             known |= binds(condition)
             given |= known
         return conjunction(goals)
 
-    def _condition(self, each: Condition, known: set[Variable], given: set[Variable]) -> Pattern:
+    def _condition(
+        self, each: Condition, known: set[Variable], given: set[Variable], counting: bool
+    ) -> Pattern:
         match each:
             case Match():
                 return self._match(each, known)
@@ -101,13 +108,31 @@ class Translation:
             case Not():
                 return ("\\+", self.goal(each.conditions, known, given))
             case Or():
-                goal: Pattern = self._builtin("fail")
-                for at, branch in enumerate(reversed(each.branches)):
-                    inner = self.goal(branch, known, given)
-                    goal = (";", inner, goal) if at else inner
-                return goal
+                return self._either(each, known, given, counting)
             case Aggregate():
                 return self._aggregate(each, known)
+
+    def _either(
+        self, either: Or, known: set[Variable], given: set[Variable], counting: bool
+    ) -> Pattern:
+        goal: Pattern = self._builtin("fail")
+        only_tests = (bound_inside(either) if counting else either.shared) <= known
+        needs_guard = False
+        for at, branch in enumerate(reversed(either.branches)):
+            inner = self.goal(branch, known, given, counting)
+            # An `or` that only tests ends at the first side that holds, which may guard the rest.
+            if needs_guard and only_tests and not self._may_recur(branch):
+                inner = ("->", inner, "true")
+            goal = (";", inner, goal) if at else inner
+            needs_guard |= any(map(can_raise, branch))
+        return goal
+
+    def _may_recur(self, conditions: Sequence[Condition]) -> bool:
+        return any(
+            part.key in self._recursive if isinstance(part, Match) else bool(self._recursive)
+            for part in walk(conditions)
+            if isinstance(part, Match | Call)
+        )
 
     def _builtin(self, name: str, *args: Pattern) -> Pattern:
         key, rules = (name, len(args)), self._rules
@@ -147,7 +172,7 @@ class Translation:
         )
 
     def _aggregate(self, aggregate: Aggregate, known: set[Variable]) -> Pattern:
-        goals = [self.goal(aggregate.conditions, known, ())]
+        goals = [self.goal(aggregate.conditions, known, (), counting=True)]
         value = 0 if aggregate.template is None else aggregate.template
         if aggregate.function in ("sum", "min", "max"):
             value, expression = self.fresh(), value

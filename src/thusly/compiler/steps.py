@@ -10,7 +10,7 @@ from typing import TypeAlias
 from thusly.compiler.ordering import can_raise, join_order, order, outer_variables
 from thusly.core.terms import Key, Variable, variables
 from thusly.store import Columns
-from thusly.syntax.binding import binds, variables_of
+from thusly.syntax.binding import binds, bound_inside, variables_of
 from thusly.syntax.conditions import (
     Aggregate,
     Between,
@@ -196,7 +196,7 @@ class _Planner:
                     self.plan(branch, given, bound, needed, counting)
                     for branch in condition.branches
                 )
-                outputs = _bound_inside(condition) - bound if counting else needed
+                outputs = bound_inside(condition) - bound if counting else needed
                 return Either(condition, branches, by_name(outputs))
             case Call():
                 ground = needed | (bound - given)
@@ -224,9 +224,3 @@ class _Planner:
 def by_name(found: Iterable[Variable]) -> tuple[Variable, ...]:
     """Variables in an order that does not depend on the hash seed."""
     return tuple(sorted(found, key=lambda variable: variable.name))
-
-
-def _bound_inside(condition: Condition) -> set[Variable]:
-    if isinstance(condition, Or):
-        return {v for branch in condition.branches for each in branch for v in _bound_inside(each)}
-    return binds(condition)

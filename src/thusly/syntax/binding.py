@@ -108,6 +108,13 @@ def binds(condition: Condition) -> set[Variable]:
     return set()
 
 
+def bound_inside(condition: Condition) -> set[Variable]:
+    """What it binds, and what any side of an `or` binds for itself."""
+    if isinstance(condition, Or):
+        return {v for branch in condition.branches for each in branch for v in bound_inside(each)}
+    return binds(condition)
+
+
 def always_bound(conditions: Iterable[Condition]) -> set[Variable]:
     """The variables that are bound whichever side of each `or` holds."""
     found: set[Variable] = set()

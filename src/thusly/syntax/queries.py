@@ -10,7 +10,7 @@ from thusly.core.errors import Error
 from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import Variable, variables
-from thusly.syntax.conditions import Condition
+from thusly.syntax.conditions import AGGREGATES, Condition
 from thusly.syntax.fields import expand_whole, prolog_goal
 from thusly.syntax.model import Fact, Query, Rules
 from thusly.syntax.nodes import Node
@@ -67,8 +67,23 @@ def make_query(node: Node, records: Mapping[str, Record], rule_syntax: bool) -> 
     read_quotes_as_codes(node, in_arithmetic=not rule_syntax)
     goal = prolog_goal(node, records) if rule_syntax else node.term
     shown = tuple(each for each in variables(node.term) if not each.name.startswith("_"))
-    unordered = rule_syntax and any(part.key == ("and", 2) for part in node.operands(",", "or"))
-    return Query(goal, shown, node, node.span, unordered)
+    return Query(goal, shown, node, node.span, rule_syntax and _is_in_rule_words(node))
+
+
+def _is_in_rule_words(goal: Node) -> bool:
+    """Whether `and` joins the goal, or `and` or `or` what one of its aggregates is taken over."""
+    parts = [(goal, False)]
+    while parts:
+        part, is_aggregated = parts.pop()
+        if part.key == ("and", 2) or (is_aggregated and part.key == ("or", 2)):
+            return True
+        if part.key in ((",", 2), ("or", 2), ("not", 1)):
+            parts += [(each, is_aggregated) for each in part.args]
+        elif part.key == ("aggregate_all", 3):
+            name, arity = part.args[0].key or ("", 0)
+            if name in AGGREGATES and arity <= 1:
+                parts.append((part.args[1], True))
+    return False
 
 
 def records_by_name(rules: Rules) -> dict[str, Record]:
