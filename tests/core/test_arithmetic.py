@@ -23,6 +23,17 @@ def expression(text, **values):
         ("X * 0.1", {"X": Decimal("12.50")}, Decimal("1.250")),
         ("X / 4 + 1", {"X": Decimal("1.00")}, Decimal("1.25")),
         ("round(X)", {"X": Decimal("-2.5")}, -3),
+        ("round(X, 2)", {"X": Decimal("-2.345")}, Decimal("-2.35")),
+        ("round(X, 2)", {"X": Decimal(3)}, Decimal("3.00")),
+        ("round(X, 2)", {"X": Decimal("-0.001")}, Decimal("0.00")),
+        ("round(X, 2)", {"X": Decimal(10**40)}, Decimal(f"{10**40}.00")),
+        ("round(X, -2)", {"X": Decimal("1250.5")}, Decimal(1300)),
+        ("round(2.675, 2)", {}, 2.68),
+        ("round(0.5, 10 ^ 30)", {}, 0.5),
+        ("round(1250, -2)", {}, 1300),
+        ("decimal(3) * 0.1", {}, Decimal("0.3")),
+        ("max(3, X) * 0.1", {"X": Decimal(1)}, Decimal("0.3")),
+        ("max(inf, X)", {"X": Decimal(1)}, float("inf")),
         ("X - Y", {"X": date(2024, 3, 1), "Y": date(2024, 2, 1)}, 29),
         ("X + 30", {"X": date(2024, 2, 1)}, date(2024, 3, 2)),
         ("X - Y", {"X": datetime(2024, 1, 2, 12), "Y": date(2024, 1, 1)}, 1.5),
@@ -34,7 +45,7 @@ def expression(text, **values):
 )
 def test_values_keep_their_type(text, values, expected):
     result = evaluate(expression(text, **values))
-    assert (type(result), result) == (type(expected), expected)
+    assert repr(result) == repr(expected)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import math
 import operator
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from importlib import import_module
 from time import process_time, time_ns
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -24,6 +24,7 @@ Binary: TypeAlias = Callable[[Number, Number], Number]
 
 NUMBER_TYPES = frozenset({int, float, Decimal})
 _BITS_PER_DIGIT = math.log2(10)
+_UNBOUNDED = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
 _DAY = timedelta(days=1)
 
 
@@ -209,6 +210,25 @@ def _nearest(value: Number) -> int:
     return int(Decimal(value).to_integral_value(ROUND_HALF_UP))
 
 
+def _decimal(value: Any) -> Decimal:
+    if type(_number(value)) is float and not math.isfinite(value):
+        raise evaluation_error("undefined")
+    return Decimal(repr(value) if type(value) is float else value)
+
+
+def _round_to(value: Any, places: Any) -> Number:
+    """A float is rounded as it is spelt, so that 2.675 goes up."""
+    exact = _decimal(value)
+    if type(value) is not Decimal and _integer(places) >= -int(exact.as_tuple().exponent):
+        return value
+    refuse_if_huge(max(abs(_integer(places)), exact.adjusted()) * _BITS_PER_DIGIT)
+    unit = Decimal((0, (1,), -places))
+    rounded = _attempt(exact.quantize, unit, ROUND_HALF_UP, _UNBOUNDED)
+    if places < 0:
+        rounded = rounded.quantize(1, context=_UNBOUNDED)
+    return _attempt(type(value), rounded if rounded else rounded.copy_abs())
+
+
 def _sign(value: Any) -> Number:
     return type(_number(value))((value > 0) - (value < 0))
 
@@ -250,7 +270,11 @@ COMPARISONS: dict[str, Callable[[Number, Number], bool]] = {
 
 def _extreme(beats: Callable[[Number, Number], bool]) -> Binary:
     def choose(left: Any, right: Any) -> Number:
-        return right if beats(right, left) or (type(right) is float and right == left) else left
+        wins = beats(right, left) or (type(right) is float and right == left)
+        chosen, other = (right, left) if wins else (left, right)
+        # Money stays exact when a plain number caps it.
+        is_capped = type(other) is Decimal and chosen not in (math.inf, -math.inf)
+        return _decimal(chosen) if is_capped else chosen
 
     return choose
 
@@ -305,6 +329,8 @@ FUNCTIONS: dict[Key, Callable[..., Number]] = {
     ("truncate", 1): _truncate,
     ("integer", 1): _rounding(_nearest),
     ("round", 1): _rounding(_nearest),
+    ("round", 2): _round_to,
+    ("decimal", 1): _decimal,
     ("ceiling", 1): _rounding(math.ceil),
     ("ceil", 1): _rounding(math.ceil),
     ("floor", 1): _rounding(math.floor),
