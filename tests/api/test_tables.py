@@ -190,3 +190,11 @@ def test_a_file_without_even_a_header_is_remarked_on(tmp_path):
     assert read(tmp_path, HEADER) == []
     with pytest.warns(thusly.RuleWarning, match="is empty"):
         assert read(tmp_path, "") == []
+
+
+def test_in_one_column_a_value_may_be_the_name_of_the_column(tmp_path):
+    kb = thusly.parse("record label(tag: text).").start()
+    (tmp_path / "a.csv").write_text("tag\nsale\ntag\n")
+    with pytest.warns(thusly.RuleWarning, match="repeats the header"):
+        kb.add_file("label", tmp_path / "a.csv")
+    assert kb.facts("label") == [("sale",), ("tag",)]

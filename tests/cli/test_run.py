@@ -52,3 +52,32 @@ def test_no_more_processes_start_than_can_have_work(monkeypatch):
     monkeypatch.setattr(futures, "ProcessPoolExecutor", futures.ThreadPoolExecutor, raising=False)
     with executor_for(100_000, None) as pool:
         assert pool._max_workers == 32
+
+
+ORDERS = "id,customer,n\n1,ann,1\n1,ann,2\n"
+
+
+@pytest.mark.parametrize(("rows", "out"), [(ORDERS, "old.csv"), (f"{ORDERS}2,bob,1\n", "in.csv")])
+def test_failed_cases_cost_no_file_its_rows(thusly_cli, tmp_path, monkeypatch, rows, out):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.rules").write_text("record order(id: int, customer: text, n: int) key id.")
+    for name in ("in.csv", "old.csv"):
+        (tmp_path / name).write_text(rows)
+    options = "--facts", "order=in.csv", "--each", "customer", "--out", f"order={out}"
+    result = thusly_cli("run", "a.rules", *options)
+    assert (result.status, (tmp_path / out).read_text()) == (2, rows)
+    assert f"{out} was not written" in result.err
+
+
+def test_cases_that_each_change_a_shared_table_are_pointed_out(thusly_cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.rules").write_text("""
+        record order(id: int, n: int). record stock(item: text, left: int) key item.
+        if order(Id, N) and stock(a, Left) and Rest is Left - N
+        then not order(Id, N) and set stock(item: a, left: Rest).
+    """)
+    (tmp_path / "order.csv").write_text("id,n\n1,1\n2,2\n")
+    (tmp_path / "stock.csv").write_text("item,left\na,10\n")
+    facts = "--facts", "order=order.csv", "--facts", "stock=stock.csv"
+    result = thusly_cli("run", "a.rules", *facts, "--each", "id", "--show", "stock")
+    assert "each case changed a copy of `stock`" in result.err

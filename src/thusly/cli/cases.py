@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from io import StringIO
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from thusly.api import KnowledgeBase, Program
@@ -16,10 +17,12 @@ from thusly.api.rows import as_facts
 from thusly.api.tables import Conventions, read_table
 from thusly.api.tables.sheet import plain_name
 from thusly.cli import output
+from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError, did_you_mean
 from thusly.core.values import show, to_cell
 from thusly.results.answers import Facts
 from thusly.results.values import json_value
+from thusly.syntax.records import Record
 
 _DASK_WAIT_SECONDS = 10
 _LARGEST_CHUNK, _FEWEST_CHUNKS = 200, 64
@@ -113,6 +116,9 @@ def run_cases(
                     kept.update((tuple(map(to_cell, row)), row) for row in facts)
             if progress is not None:
                 progress(outcome.index + 1)
+    for name, kept in zip(wanted, rows, strict=True):
+        if shared.get(name):
+            _warn_of_versions(program._code.names.records.get(name), kept)
     statuses = {each["status"] for each in failed}
     status = next((each for each in ("error", "limit") if each in statuses), "complete")
     document = {
@@ -123,6 +129,15 @@ def run_cases(
         "failed": failed,
     }
     return document, {name: Facts(kept.values()) for name, kept in zip(wanted, rows, strict=True)}
+
+
+def _warn_of_versions(record: Record | None, rows: Collection[Row]) -> None:
+    columns = record.key_columns if record else ()
+    if record and columns and len(set(map(itemgetter(*columns), rows))) < len(rows):
+        output.note(
+            f"warning: each case changed a copy of `{record.name}` of its own, so a key has several"
+            " rows.\n  If the cases are to see each other's changes, leave out --each."
+        )
 
 
 def _split(

@@ -112,8 +112,13 @@ def command(
                 document, tables = cases.run_cases(
                     program, inputs, each, wanted, settings, executor
                 )
+    failures = len(document.get("failed", ()))
+    inputs_read = {os.path.realpath(path) for _, path in given}
     for name, path in outputs if tables else ():
-        write_table(path, tables[name], program.fields(name))
+        if failures and (failures == document["cases"] or os.path.realpath(path) in inputs_read):
+            output.note(f"{path} was not written, as it would lack the cases that failed.")
+        else:
+            write_table(path, tables[name], program.fields(name))
     tables = {name: table for name, table in tables.items() if name in shown}
     if as_json:
         rows = {name: [json_value(row) for row in table] for name, table in tables.items()}

@@ -117,7 +117,7 @@ def _with_record(
         raise sheet.mistake(line, error.message, error.hint) from None
     sheet.columns = [None if place is None else place + 1 for place in places]
     _warn_of_rows_among(sheet, [each for each in lines[:at] if _used(each[1]) == _used(names)])
-    rows = [each for each in lines[at + 1 :] if each[1] != names]
+    rows = _less_repeated_headers(sheet, lines[at + 1 :], names)
     _refuse_other_widths(sheet, rows, _used(names), len(names), max(filter(None, sheet.columns)))
     return rows
 
@@ -151,9 +151,19 @@ def _by_position(
     if not sheet.names:
         sheet.names = lines[0][1][:width] if header else ()
         sheet.names = [*sheet.names, *map(str, sheet.columns[len(sheet.names) :])]
-    rows = [each for each in lines[1:] if each[1] != lines[0][1]] if header else lines
+    rows = _less_repeated_headers(sheet, lines[1:], lines[0][1]) if header else lines
     _refuse_other_widths(sheet, rows, width, width, width)
     return rows
+
+
+def _less_repeated_headers(sheet: Sheet, lines: list[Line], header: list[str]) -> list[Line]:
+    """In a file of one column, a value may well be the same as the column's name."""
+    if _used(header) > 1:
+        return [each for each in lines if each[1] != header]
+    if repeats := [line for line, cells in lines if cells == header]:
+        message = f"took `{header[0]:.60}` as a fact, although it repeats the header"
+        _warn(sheet, repeats[0], message, "If it is a header, delete the line.")
+    return lines
 
 
 def _titles(lines: list[Line], width: int) -> int:
