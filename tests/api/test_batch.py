@@ -119,3 +119,25 @@ def test_outcomes_before_a_failure_of_the_source_are_kept():
 def test_a_wrong_argument_fails_the_batch_and_not_each_case(wrong):
     with pytest.raises(thusly.Error, match=next(iter(wrong))):
         PROGRAM.map(**{"cases": CASES, "query": "adult(N)", **wrong})
+
+
+def test_what_follows_from_shared_facts_is_derived_once():
+    looks = []
+    program = thusly.parse(
+        """:- dynamic order/1, price/2.
+        live(Item, Price) if price(Item, Price) and looked(Item).
+        rule quote: if order(Item) and live(Item, Price) then quoted(Price).""",
+        functions={"looked": lambda item: looks.append(item) or True},
+    )
+    cases = [{"order": [n], "price": [(n, -n)]} for n in range(1, 50)]
+    outcomes = program.map(cases, "quoted(P)", shared={"price": [(n, n) for n in range(300)]})
+    assert [each.value for each in outcomes] == [[{"P": -n}, {"P": n}] for n in range(1, 50)]
+    assert len(looks) < 1_000
+
+
+def test_shared_facts_need_not_make_sense_without_a_case():
+    program = thusly.parse(""":- dynamic n/1, skip/1.
+        share(S) if n(N) and not skip(N) and S is 600 // N.
+        rule best: if share(600) then found.""")
+    outcomes = program.map(["skip(0)", "skip(1)"], "found", shared={"n": range(300)})
+    assert [(each.status, each.value) for each in outcomes] == [("complete", [{}]), ("error", None)]

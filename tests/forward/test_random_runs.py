@@ -1,5 +1,8 @@
 """Random productions under random changes do what the naive interpreter does."""
 
+from contextlib import suppress
+from copy import copy
+
 import pytest
 from hypothesis import given, settings, strategies
 
@@ -7,6 +10,7 @@ import thusly
 from tests.oracle.generators import cases
 from tests.oracle.interpreter import Interpreter, Refused
 from tests.oracle.matching import exact, exact_rows
+from thusly.core.budget import Budget
 
 STRATEGIES = ["order", "recent", "specific"]
 MOST_MATCHES = 100
@@ -146,6 +150,30 @@ def test_the_shortcuts_for_large_relations_agree_on_small_ones(strategy, case, r
         patch.setattr("thusly.forward.waking.MANY_RULES", 0)
         patch.setattr("thusly.forward.agenda._TIDY_AFTER_REMOVALS", 0)
         follow(case, random, strategy, runs=0.5)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@settings(max_examples=30)
+@given(programs, randoms)
+def test_forks_of_the_frozen_start_of_a_batch_agree(strategy, case, random):
+    program, changes = case
+    shared = random.randint(0, len(changes))
+    start = Pair(program, False, 20)
+    for change in changes[:shared]:
+        start.change(change)
+    start.kb._engines.freeze(Budget())
+    for _ in range(2):
+        pair = copy(start)
+        pair.kb, pair.naive = start.kb.fork(), Interpreter(program)
+        for change in changes[:shared]:
+            with suppress(Refused):
+                change.apply_to(pair.naive)
+        for change in changes[shared:]:
+            if len(pair.naive.born) > MOST_MATCHES:
+                break
+            pair.change(change)
+            if random.random() < 0.5 and not pair.run(strategy):
+                break
 
 
 @settings(max_examples=30)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import StringIO
 from itertools import count, islice
@@ -23,6 +24,9 @@ Case = str | Mapping[str, Any]
 
 # Enough to keep a machine's cores busy, while memory stays the same however many cases come.
 CHUNKS_AHEAD = 32
+# Below so many shared facts, deriving a case from nothing is as quick as revising a copy.
+_WORTH_A_HEAD_START = 200
+_STEPS_FOR_EACH_SHARED_FACT = 1_000
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Batch:
         if isinstance(self.query, str):
             self.program._code.query(self.query)
         if executor is None:
+            start = batch._frozen(start)
             return (batch._decide(start, index, case) for index, case in enumerate(cases))
         return batch._on(executor, map(_kept, cases), chunk_size)
 
@@ -109,13 +114,27 @@ class Batch:
 
     def decide_all(self, first: int, chunk: list[Case]) -> list[Outcome]:
         # What the directives write was shown once, when the batch began.
-        start = self._start(StringIO())
+        start = self._frozen(self._start(StringIO()))
         return [self._decide(start, index, case) for index, case in enumerate(chunk, first)]
 
     def _start(self, output: TextIO | None = None) -> KnowledgeBase:
         kb = self.program._start(self.max_steps, self.timeout, output)
         _tell(kb, self.shared or {})
         return kb
+
+    def _frozen(self, start: KnowledgeBase) -> KnowledgeBase:
+        """What each case is a fork of, with the work on the shared facts done."""
+        facts = sum(map(len, start._engines.store.relations.values()))
+        if facts < _WORTH_A_HEAD_START:
+            return start
+        if self.program._code.rules.productions or not isinstance(self.query, str):
+            # Without a case's facts a definition may fail or be endless, which is no mistake.
+            with suppress(Error):
+                derived = start.fork()
+                derived._engines.freeze(Budget(_STEPS_FOR_EACH_SHARED_FACT * facts, self.timeout))
+                return derived
+        start._engines.freeze(None)
+        return start
 
     def _decide(self, start: KnowledgeBase, index: int, case: Case) -> Outcome:
         budget: dict[str, Any] = {"max_steps": self.max_steps, "timeout": self.timeout}

@@ -29,6 +29,7 @@ class WorkingMemory:
         self.firing: Fired | None = None
         self.is_batching = False
         self.is_watching = not code.productions
+        self._has_head_start = False
 
     def watch(self) -> None:
         """Start to follow the store. The sweeps that open a first run are faster without."""
@@ -39,24 +40,40 @@ class WorkingMemory:
     def inherit(self, original: WorkingMemory) -> None:
         """Take over what the memory of the store that this one was forked from knows."""
         self.agenda, self.history = original.agenda.fork(self.store), original.history.fork()
+        self._has_head_start = original._has_head_start
         self.watch()
         if original.mirror is not None:
             self.mirror = original.mirror.fork(self.store, self._solver)
             self.agenda.relations = self.mirror.relations
 
+    def freeze(self, budget: Budget) -> None:
+        """Derive for all its forks what their first run would. Nothing has run here, or will."""
+        if self.code.watched.definitions:
+            mirror = self._start_mirror("order")
+            self.catch_up(budget)
+            mirror.freeze()
+            self._has_head_start = True
+
     def begin(self, strategy: str, seed: int | None, budget: Budget) -> bool:
         """Get ready for a run, and say whether it may sweep."""
-        if self.mirror is None and self.code.watched.definitions:
-            self.watch()
-            mirror = Mirror(self.code, self.store, self._solver)
-            if strategy == "recent":
-                mirror.recall_changes()
-            else:
-                mirror.copy_facts()
-            self.agenda.relations, self.mirror = mirror.relations, mirror
+        # The other strategies rank by the changes that a head start has already taken in.
+        is_missing = self._has_head_start and strategy not in ("order", "specific")
+        if (is_missing or self.mirror is None) and self.code.watched.definitions:
+            self._start_mirror(strategy)
+        self._has_head_start = False
         may_sweep = self.agenda.begin(strategy, seed, budget)
         self.catch_up(budget)
         return may_sweep
+
+    def _start_mirror(self, strategy: str) -> Mirror:
+        self.watch()
+        mirror = Mirror(self.code, self.store, self._solver)
+        if strategy == "recent":
+            mirror.recall_changes()
+        else:
+            mirror.copy_facts()
+        self.agenda.relations, self.mirror = mirror.relations, mirror
+        return mirror
 
     def end(self) -> None:
         self.watch()

@@ -73,6 +73,9 @@ class Mirror:
         twin._time, twin._event, twin._is_followed = self._time, self._event, self._is_followed
         return twin
 
+    def freeze(self) -> None:
+        self._closure.freeze()
+
     def refresh_calls(self) -> None:
         self._closure.refresh_calls()
 

@@ -52,6 +52,9 @@ class Runner:
         twin.status = self.status
         return twin
 
+    def freeze(self, budget: Budget) -> None:
+        self._memory.freeze(budget)
+
     def refresh_calls(self) -> None:
         """Note that Prolog clauses have changed, and with them perhaps what a goal answers."""
         if self._memory.mirror is not None:

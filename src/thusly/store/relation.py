@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
 from operator import itemgetter
 from typing import Any, TypeAlias
 
@@ -26,14 +27,16 @@ class Relation:
     """`rows` maps each row to a mark: its age if it was told, its stamp if it was derived.
 
     `rows` and each index stay the same objects for good, so generated code may hold on to them.
+    `_lender` is a frozen relation whose rows are the first of these, and whose indexes are copied.
     """
 
-    __slots__ = ("_indexes", "_removals", "rows")
+    __slots__ = ("_indexes", "_lender", "_removals", "rows")
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self.rows: dict[Row, int] = dict.fromkeys(rows, 0) if rows else {}
         self._indexes: dict[Columns, tuple[Callable[[Row], Any], Index]] = {}
         self._removals = 0
+        self._lender: Relation | None = None
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -53,10 +56,22 @@ class Relation:
     def index(self, columns: Columns) -> Index:
         known = self._indexes.get(columns)
         if known is None:
-            known = _selector(columns), {}
-            _enter(*known, self.rows)
+            lender = self._lender
+            if lender is None or lender is self:
+                known = _selector(columns), {}
+                _enter(*known, self.rows)
+            else:
+                known = _selector(columns), lender._copy_of_index(columns)
+                newer = islice(reversed(self.rows), len(self) - len(lender))
+                _enter(*known, list(newer)[::-1])
             self._indexes[columns] = known
         return known[1]
+
+    def _copy_of_index(self, columns: Columns) -> Index:
+        index = self.index(columns)
+        if len(index) == len(self.rows):
+            return index.copy()
+        return {values: each.copy() if len(each) > 1 else each for values, each in index.items()}
 
     def lookup(self, columns: Columns, values: Sequence[Cell]) -> Collection[Row]:
         """The rows that hold `values` in `columns`. Copy them before changing the relation."""
@@ -119,6 +134,7 @@ class Relation:
 
     def remove(self, row: Row) -> None:
         """Remove a row that is here."""
+        self._lender = None
         del self.rows[row]
         self._removals += 1
         if not self.rows:
@@ -133,14 +149,20 @@ class Relation:
 
     def reindex(self) -> None:
         """Make the indexes agree with `rows`, after a change that was cut short."""
+        self._lender = None
         for select, index in self._indexes.values():
             index.clear()
             _enter(select, index, self.rows)
 
     def copy(self) -> Relation:
         twin = Relation()
-        twin.rows = self.rows.copy()
+        twin.rows, twin._lender = self.rows.copy(), self._lender
         return twin
+
+    def freeze(self) -> None:
+        """Promise that it never changes again, so that its copies need not each build an index."""
+        self._indexes.clear()
+        self._lender = self
 
 
 def integers_in(column: int) -> Columns:

@@ -114,6 +114,11 @@ class Closure:
             twin._watch()
         return twin
 
+    def freeze(self) -> None:
+        """Promise that neither it nor its store changes again, which makes forks cheaper."""
+        for relation in (*self._store.relations.values(), *self.relations.values()):
+            relation.freeze()
+
     def _watch(self) -> None:
         if not self._is_watching:
             self._store.watch(None, self._note)
