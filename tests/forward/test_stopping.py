@@ -119,3 +119,10 @@ def test_threads_share_one_program_from_its_first_use():
     finally:
         sys.setswitchinterval(interval)
     assert results == [(list(range(1, limit + 1)), [(limit,)]) for limit in range(20, 60)]
+
+
+def test_an_endless_run_of_larger_firings_stops_sooner(monkeypatch):
+    monkeypatch.setenv("THUSLY_MAX_FIRINGS", "1000")
+    rules = "record c(id, n) key id. c(1, 0). if c(I, N) and M is N + 1 then set c(id: I, n: M)."
+    run = start(rules).run()
+    assert (run.status, run.firings) == ("limit", (1_000 + 100) // 2)

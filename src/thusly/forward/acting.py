@@ -84,7 +84,10 @@ class Actor:
                     memory.watch()
                 if trace:
                     trace.record(agenda.conflict_set(), winner)
-                halts = self._fire(rules[winner[0] - 1], winner)
+                rule = rules[latest - 1]
+                halts = self._fire(rule, winner)
+                if rule.extra_effort:
+                    self._last = max(self._last - rule.extra_effort, self._least)
             elif winner.action in self._handlers or not self._sweep(winner, sweeps[winner]):
                 agenda.start(winner)
             if mirror is not None and mirror.behind:

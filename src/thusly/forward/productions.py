@@ -25,6 +25,8 @@ Instance: TypeAlias = tuple[Any, ...]
 """A match: the production's number, and then its variables' cells."""
 Search: TypeAlias = Generator[tuple[tuple[Any, ...], Instance], bool | None, None]
 
+_CHANGES_IN_A_SET = 3
+
 
 class Trigger:
     """A way into a production: from a row that came or went, a whole match, or nothing."""
@@ -79,6 +81,9 @@ class Rule:
         added = {each.key for each in effects if isinstance(each, Add | Update)}
         removed = {each.key for each in effects if isinstance(each, Remove | Update)}
         self.writes = added | removed
+        changes = sum(_CHANGES_IN_A_SET if isinstance(each, Update) else 1 for each in effects)
+        # How many more firings of a plain counter, with its two changes, would take as long.
+        self.extra_effort = max(changes - 1, 0) // 2
         self.may_restore = not added.isdisjoint(removed)
         # A `set` keeps its record's key, so only an addition can clash.
         self.may_clash = any(
