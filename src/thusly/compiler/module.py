@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from thusly.compiler.loader import load
 from thusly.core.source import Span, printable
-from thusly.core.terms import Key
+from thusly.core.terms import Key, Variable
 
 _COMMENT_COLUMN = 64
 _COMMENT_WIDTH = 60
 
 
 class Line(NamedTuple):
+    """`names` has the local name of each variable that is bound there."""
+
     text: str
     span: Span | None
+    names: Mapping[Variable, str] = {}
 
 
 class Module:
@@ -45,13 +48,14 @@ class Module:
     def load(self) -> dict[str, Any]:
         source = "\n".join(line.text for line in self._lines)
         spans = {number: line.span for number, line in enumerate(self._lines, 1) if line.span}
-        return load(source, self._constants, spans)
+        names = [line.names for line in self._lines]
+        return load(source, self._constants, spans, names=names)
 
     def listing(self) -> str:
         """The source for reading, with each condition's text in a comment. It is never run."""
         shown = []
         previous = None
-        for text, span in self._lines:
+        for text, span, _ in self._lines:
             if span is not None and span != previous:
                 words = " ".join(span.text[: _COMMENT_WIDTH * 4].split())
                 words = words if len(words) <= _COMMENT_WIDTH else f"{words[:_COMMENT_WIDTH]}…"

@@ -70,7 +70,7 @@ class FunctionWriter:
         return name
 
     def line(self, text: str) -> None:
-        self._lines.append(Line("    " * self._depth + text, self.span))
+        self._lines.append(Line("    " * self._depth + text, self.span, self.names.copy()))
 
     def open(self, header: str) -> None:
         """Start a block, which lasts to the end of the enclosing `scope`."""
@@ -129,4 +129,4 @@ class FunctionWriter:
 
 
 def _indented(lines: list[Line], depth: int) -> list[Line]:
-    return [Line("    " * depth + text if text else "", span) for text, span in lines]
+    return [Line("    " * depth + text if text else "", at, names) for text, at, names in lines]
