@@ -19,6 +19,10 @@ import thusly
         ("p(X) <- n(X).", "`head :- body.`"),
         ("n(X) -> p(X).", "conclusion first"),
         ("p :- q. !.", "meant to be a comma"),
+        (".5::a.", "write `0.5`"),
+        ("0.1::a;.25::b.", "write `0.25`"),
+        ("p(X) :- X is 1-.5.", "write `0.5`"),
+        ("p(1).5::a.", "needs a space"),
         ("p().", "has no brackets"),
     ],
 )

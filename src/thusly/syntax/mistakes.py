@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from thusly.core.errors import Error
 from thusly.core.source import Source, Span
 from thusly.syntax.tokens import END, NAME, PUNCTUATION, VARIABLE, Token
@@ -18,6 +20,8 @@ _OTHER_LANGUAGES = {
     "//": "Comments start with `%`.",
     ".": "A full stop needs a space or a line end after it.",
 }
+# After a name or a bracket, the point is a full stop that lacks its space.
+_BARE_FRACTION = re.compile(r"(?<![\w)\]'])\.[0-9]+")
 _RULE_WORDS = ("if", "then", "and", "or", "rule", "record")
 _NO_ARGUMENTS = (NAME, "(", ")")
 _CONDITIONAL = "In a clause, write `( Condition -> Then ; Else )`."
@@ -41,6 +45,9 @@ def unexpected(
     token, before = tokens[at], tokens[max(0, at - 1)]
     span = Span(source, token.start, token.end)
     found = f"`{span.text:.40}`" if span.text else "the end of the text"
+    if fraction := _bare_fraction(source, token) or _bare_fraction(source, before):
+        mend = f"A number starts with a digit: write `0{fraction.text:.40}`."
+        return Error(f"`{fraction.text:.40}` is not a number", fraction, mend)
     if wanted_term:
         after = f" after `{Span(source, before.start, before.end).text:.40}`" if at else ""
         is_empty_call = at > 1 and (tokens[at - 2].kind, before.value, token.value) == _NO_ARGUMENTS
@@ -59,6 +66,12 @@ def unexpected(
     wanted = f"`,`, `{closer}`" if closer else "a full stop"
     message = f"expected {wanted} or an operator, but found {found}"
     return Error(message, span, _mend(source, tokens, at, closer))
+
+
+def _bare_fraction(source: Source, token: Token) -> Span | None:
+    """A number such as `.5`, whose point ends this token."""
+    found = _BARE_FRACTION.match(source.text, token.end - 1) if token.kind == NAME else None
+    return found and Span(source, *found.span())
 
 
 def _mend(source: Source, tokens: list[Token], at: int, closer: str | None) -> str:

@@ -37,7 +37,9 @@ _NO_OPERATORS: dict[str, Operator] = {}
 
 # What the term being read is part of: an operator's argument, or the inside of a bracket.
 _WHOLE, _PREFIX, _INFIX, _BRACKET, _BRACE, _CALL, _LIST, _TAIL = range(8)
-_Frame = tuple[int, Token, list[Node], int, int, bool]
+_Frame = tuple[int, Token, list[Node], int, int, str]
+# The punctuation that is an operator: anywhere, in an argument, and in a list's item.
+_ANYWHERE, _IN_CALL, _IN_LIST = ",|", "|", ""
 _CLOSERS = {_BRACKET: ")", _BRACE: "}", _CALL: ")", _LIST: "]", _TAIL: "]"}
 
 
@@ -103,14 +105,14 @@ class Parser:
             tokens, at = [*tokens[at:stop], tokens[stop]._replace(kind=END)], 0
         source, infixes, postfixes = self.source, self.operators.infix, self.operators.postfix
         # The innermost unfinished term: its kind, first token, parts so far, the priority that it
-        # will have, the highest that its next part may have, and whether a comma ends that part.
-        inside, first, parts, rank, limit, in_list = (
+        # will have, the highest that its next part may have, and the marks that may join that part.
+        inside, first, parts, rank, limit, marks = (
             _WHOLE,
             tokens[at],
             list[Node](),
             0,
             1200,
-            False,
+            _ANYWHERE,
         )
         stack: list[_Frame] = []
         while True:
@@ -128,11 +130,12 @@ class Parser:
             elif kind == NUMBER:
                 node = Node(value, (), source, start, end)
             elif kind == PUNCTUATION and value == "(":
-                opens = _BRACKET, token, [], 0, 1200, False
+                opens = _BRACKET, token, [], 0, 1200, _ANYWHERE
             elif kind == PUNCTUATION and value not in "[{":
                 raise unexpected(source, tokens, at - 1, wanted_term=True)
             elif kind == PUNCTUATION and not _is(following, "]" if value == "[" else "}"):
-                opens = _LIST if value == "[" else _BRACE, token, [], 0, 1200, value == "["
+                bracket, inner = (_LIST, _IN_LIST) if value == "[" else (_BRACE, _ANYWHERE)
+                opens = bracket, token, [], 0, 1200, inner
             elif kind in (NAME, QUOTED, PUNCTUATION):
                 if kind == PUNCTUATION:
                     value, end = value + following.value, following.end
@@ -141,7 +144,7 @@ class Parser:
                     following = tokens[at]
                 if following.start == end and _is(following, "("):
                     at += 1
-                    opens = _CALL, token, [], 0, 1200, True
+                    opens = _CALL, token, [], 0, 1200, _IN_CALL
                 elif (
                     kind == NAME
                     and following.kind == NUMBER
@@ -159,7 +162,7 @@ class Parser:
                         [],
                         min(prefix.priority, limit),
                         min(prefix.right, limit),
-                        in_list,
+                        marks,
                     )
                 else:
                     node = Node(value, (), source, start, end)
@@ -172,9 +175,7 @@ class Parser:
             while opens is None:
                 token = tokens[at]
                 kind, value = token.kind, token.value
-                if kind in (NAME, QUOTED) or (
-                    kind == PUNCTUATION and not in_list and value in ",|"
-                ):
+                if kind in (NAME, QUOTED) or (kind == PUNCTUATION and value in marks):
                     infix = infixes.get(value) or self._more_infix.get(value)
                     postfix = postfixes.get(value)
                     if postfix and infix and self._starts_term(tokens, at + 1):
@@ -185,7 +186,7 @@ class Parser:
                         at += 1
                         continue
                     if infix and infix.priority <= limit and priority <= infix.left:
-                        opens = _INFIX, token, [node], infix.priority, infix.right, in_list
+                        opens = _INFIX, token, [node], infix.priority, infix.right, marks
                         at += 1
                         break
                 if inside == _WHOLE:
@@ -222,10 +223,10 @@ class Parser:
                         )
                     node = self._close(inside, first, parts, token.end)
                 priority = rank
-                inside, first, parts, rank, limit, in_list = stack.pop()
+                inside, first, parts, rank, limit, marks = stack.pop()
             if opens is not None:
-                stack.append((inside, first, parts, rank, limit, in_list))
-                inside, first, parts, rank, limit, in_list = opens
+                stack.append((inside, first, parts, rank, limit, marks))
+                inside, first, parts, rank, limit, marks = opens
 
     def _prefix(self, name: str, tokens: list[Token], following: int) -> Operator | None:
         """The name's prefix operator, unless what follows makes it a plain atom."""
