@@ -1,3 +1,5 @@
+import io
+
 import pytest
 from prompt_toolkit.application import create_app_session
 from prompt_toolkit.completion import CompleteEvent
@@ -46,6 +48,11 @@ def typing(family, capsys):
         ("X = (a :- b).", "X = (a:-b).\n"),
         ("write(hello).", "hello\ntrue.\n"),
         ("read(X).\ntyped.\nY = 1.", "X = typed.\nY = 1.\n"),
+        (
+            "read(X).\ntom. % a name\nread_line_to_string(user_input, S).\nnext\n",
+            "X = tom.\nS = next.\n",
+        ),
+        ("read(X).\ntom. bob.\nread(Y).\n", "X = tom.\nY = bob.\n"),
         ("op(700, xfx, likes).\nX = [a likes b].", "true.\nX = [a likes b].\n"),
         ("assertz(parent(cal, dee)).\nmake.\nparent(cal, X).", "true.\ntrue.\nfalse.\n"),
         ("halt.\nX = 1.", ""),
@@ -135,3 +142,8 @@ def test_clauses_can_be_typed_after_consulting_user(thusly_cli):
     typed = "[user].\np(1).\nq(X) :-\n  p(X).\nend_of_file.\n[user].\nr.\nend_of_file.\nq(X), r.\n"
     result = thusly_cli("repl", input=typed)
     assert (result.status, result.out) == (0, "true.\ntrue.\nX = 1.\n")
+
+
+def test_a_goal_does_not_read_the_end_of_a_line_that_another_goal_read(typing, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("tom.\nnext\n"))
+    assert typing("read(X).\rread_line_to_string(user_input, S).\r") == ["X = tom.", "S = next."]

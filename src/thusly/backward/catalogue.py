@@ -11,6 +11,7 @@ from thusly.backward import (
     cleanup,
     consulting,
     control,
+    depth,
     dif,
     library,
     primitives,
@@ -27,7 +28,7 @@ from thusly.syntax.parser import Parser
 
 _OWN: Mapping[Key, Builtin] = {
     key: builtin
-    for module in (cleanup, consulting, control, dif, primitives, updates)
+    for module in (cleanup, consulting, control, depth, dif, primitives, updates)
     for key, builtin in module.table.items()
 }
 

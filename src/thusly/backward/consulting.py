@@ -43,7 +43,7 @@ def consult_each(m: Machine, first: Term, rest: Term) -> Term:
     return (",", in_library(("consult", first)), in_library(("consult", rest)))
 
 
-@table.rewriting("consult")
+@table.rewriting("consult", "reconsult")
 def consult(m: Machine, file: Term) -> Term:
     return _load(m, file, again=True)
 
@@ -82,6 +82,8 @@ def _load(m: Machine, file: Term, again: bool) -> Term:
             f"{path} holds more than Prolog, so it cannot be consulted while a program runs",
             hint="Load it together with the program's other files.",
         )
+    for warning in rules.warnings:
+        m.streams.user_error.write(f"{warning}\n")
     earlier = () if file == "user" else loaded.get(os.path.abspath(path), ())
     loaded[os.path.abspath(path)] = _define(m, rules, earlier)
     return conjunction([*map(directive_goal, rules.directives)])
@@ -96,6 +98,9 @@ def _typed_clauses(m: Machine) -> Source:
 
 def directive_goal(directive: Directive) -> Term:
     """A goal that runs the directive once. If it fails, that is reported and is not fatal."""
+    # Each clause that waits its turn is such a directive, and it cannot fail.
+    if key_of(directive.goal) == ("assertz", 1):
+        return in_library(instantiate(directive.goal, {}))
     warning = Problem.at(directive.span, "this directive failed", severity="warning")
     report = in_library(("format", "user_error", "~w~n", make_list([str(warning)])))
     return (";", ("->", in_library(("call", instantiate(directive.goal, {}))), "true"), report)

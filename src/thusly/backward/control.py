@@ -20,7 +20,7 @@ from thusly.backward.goals import (
 )
 from thusly.backward.protocol import Table
 from thusly.core.terms import NIL, Term, Var, deref, key_of, make_list, split_list
-from thusly.core.thrown import PrologError, instantiation_error, type_error
+from thusly.core.thrown import PrologError, domain_error, instantiation_error, type_error
 
 if TYPE_CHECKING:
     from thusly.backward.machine import Machine
@@ -208,6 +208,35 @@ def _deliver(frame: Frame) -> Frame:
     return then if m.unify(result, make_list(found, tail)) else None
 
 
+@table.control("findnsols", arities=(4, 5))
+def findnsols(
+    m: Machine, then: Frame, size: Term, template: Term, goal: Term, result: Term, tail: Term = NIL
+) -> Frame:
+    from thusly.backward.builtins.arguments import integer_of
+
+    if integer_of(size) < 0:
+        raise domain_error("not_less_than_zero", size)
+    found: list[Term] = []
+    deliver = (_deliver, then, m, found, result, tail)
+    if not size:
+        return deliver
+    _, template, goal = copy_term(("", template, goal))
+    m.choices.append((len(m.trail), deliver, 0))
+    return call(m, (_gather_some, then, m, deliver, size, template, len(m.choices)), goal)
+
+
+def _gather_some(frame: Frame) -> Frame:
+    _, then, m, (*_, found, result, tail), size, template, height = frame
+    found.append(copy_term(template))
+    if len(found) < size:
+        return None
+    chunk = found.copy()
+    found.clear()
+    if len(m.choices) == height:
+        m.choices.pop()
+    return (_deliver, then, m, chunk, result, tail)
+
+
 @table.control("catch")
 def catch(m: Machine, then: Frame, goal: Term, catcher: Term, recovery: Term) -> Frame:
     # The choice keeps the trail's mark. The catch is active while its frame is in the continuation.
@@ -255,7 +284,7 @@ def _take_row(frame: Frame, row: Sequence[Term] = ()) -> Frame:
 
 def needs_all_solutions(frame: Frame) -> bool:
     """Whether this frame acts on the goal before it having no solution, or no more."""
-    return frame[0] in (commit, soft_commit, refute, gather)
+    return frame[0] in (commit, soft_commit, refute, gather, _gather_some)
 
 
 def goal_in(frame: Frame) -> Term:

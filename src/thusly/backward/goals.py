@@ -71,12 +71,21 @@ def callable_of(term: Term) -> Term:
     return term
 
 
+def inner_goals(goal: Term) -> list[Term] | None:
+    """The goals that a control construct is given."""
+    places = _GOAL_ARGUMENTS.get(key_of(goal)) if type(goal) is tuple else None
+    return [goal[at] for at in places] if places else None
+
+
+def with_inner_goals(goal: Term, goals: list[Term]) -> Term:
+    parts = list(goal)
+    for at, inner in zip(_GOAL_ARGUMENTS[key_of(goal)], goals, strict=True):
+        parts[at] = inner
+    return tuple(parts)
+
+
 def qualified(body: Term) -> Term:
     """A library's body, in which each goal that it spells out is the library's own."""
-
-    def inner_goals(goal: Term) -> list[Term] | None:
-        places = _GOAL_ARGUMENTS.get(key_of(goal)) if type(goal) is tuple else None
-        return [goal[at] for at in places] if places else None
 
     def leaf(goal: Term) -> Term:
         if type(goal) is Var or type(goal) is Variable or goal == "!":
@@ -84,10 +93,8 @@ def qualified(body: Term) -> Term:
         return goal if key_of(goal) == (":", 2) else in_library(goal)
 
     def rebuild(goal: Term, goals: list[Term]) -> Term:
-        parts = list(goal)
-        for at, inner in zip(_GOAL_ARGUMENTS[key_of(goal)], goals, strict=True):
-            parts[at] = inner
-        return tuple(parts) if is_connective(goal) else in_library(tuple(parts))
+        goal = with_inner_goals(goal, goals)
+        return goal if is_connective(goal) else in_library(goal)
 
     return fold(body, inner_goals, leaf, rebuild)
 

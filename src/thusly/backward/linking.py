@@ -162,7 +162,11 @@ class Linker:
         return self._library.get(key)
 
     def library_predicate(self, key: Key) -> Predicate | None:
-        clauses = library.find(key) and self._library_clauses(key)
+        return self.system_predicate(key) if library.find(key) else None
+
+    def system_predicate(self, key: Key) -> Predicate | None:
+        """A library's predicate, which may be private to one that is in use."""
+        clauses = self._library_clauses(key)
         return Predicate(self.m.database, key, False, clauses) if clauses else None
 
     def step_of(self, target: Target, clauses: Sequence[Clause], may_loop: bool) -> Step:

@@ -50,6 +50,11 @@ table.deterministic("\\==")(lambda m, left, right: not identical(left, right))
 table.deterministic("is")(lambda m, target, term: m.unify(target, number_term(m.value(term))))
 
 
+@table.deterministic("same_term")
+def same_term(m: Machine, left: Term, right: Term) -> bool:
+    return left is right if type(left) is tuple else identical(left, right)
+
+
 @table.deterministic("atom")
 def is_atom(m: Machine, term: Term) -> bool:
     """The empty list is an atom in ISO, and not in SWI-Prolog."""

@@ -99,21 +99,21 @@ def clause(m: Machine, then: Frame, head: Term, body: Term) -> Frame:
         raise permission_error("access", "private_procedure", ("/", *key))
     if m.reader is not None:
         predicate.readers.add(m.reader)
-    return _each_clause(m, then, predicate, head, body, remove=False)
+    return each_clause(m, then, predicate, head, body, remove=False)
 
 
 @table.control("retract")
 def retract(m: Machine, then: Frame, clause: Term) -> Frame:
     head, body = _head_and_body(clause)
     predicate = _changeable(m, key_of(head))
-    return None if predicate is None else _each_clause(m, then, predicate, head, body, remove=True)
+    return None if predicate is None else each_clause(m, then, predicate, head, body, remove=True)
 
 
 def _arguments(head: Term) -> tuple[Term, ...]:
     return tuple(map(deref, head[1:])) if type(head) is tuple else ()
 
 
-def _each_clause(
+def each_clause(
     m: Machine, then: Frame, predicate: Predicate, head: Term, body: Term, remove: bool
 ) -> Frame:
     args = _arguments(head)

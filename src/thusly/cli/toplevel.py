@@ -34,8 +34,8 @@ End each goal with a full stop. After an answer, press ; for another or Enter to
 Tab completes a name, the arrow keys and Ctrl-R bring back old goals, and Ctrl-C stops a goal."""
 
 COMMANDS: tuple[Key, ...] = (("make", 0), ("help", 0), ("why", 1), ("run", 0))
-_LOADING: tuple[Key, ...] = ((CONS, 2), ("consult", 1), ("ensure_loaded", 1))
-_TYPING = ((CONS, "user", NIL), ("consult", "user"))
+_LOADING: tuple[Key, ...] = ((CONS, 2), ("consult", 1), ("reconsult", 1), ("ensure_loaded", 1))
+_TYPING = ((CONS, "user", NIL), ("consult", "user"), ("reconsult", "user"))
 _CLAUSES: tuple[Key, ...] = ((":-", 2), ("-->", 2))
 _GOAL = "<goal>"
 _ANSWER_PRIORITY = 699
@@ -76,6 +76,8 @@ class TopLevel:
 
     def answers(self, text: str, line: int = 1) -> Iterator[Answer]:
         """The answers to a goal that starts on this line of the input."""
+        # An earlier goal's `read/1` stopped at its full stop, short of the line's end.
+        self.machine.streams.user_input.drop_blank_rest()
         try:
             yield from self._answers(text)
         except Error as error:

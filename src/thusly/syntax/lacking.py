@@ -1,18 +1,22 @@
-"""Predicates of SWI-Prolog that programs call, and that are not here."""
+"""Predicates of SWI-Prolog and ProbLog that programs call, and that are not here."""
 
 from __future__ import annotations
 
 from thusly.core.terms import Key, indicator
 
 _LACKING = """
-    all_different/1 all_distinct/1 call_with_depth_limit/3 call_with_inference_limit/3
-    call_with_time_limit/2 findnsols/4 format_time/3 freeze/2 get_attr/3 label/1 labeling/2
-    nb_setarg/3 nospy/1 print_term/2 put_attr/3 readln/1 run_tests/0 setarg/3 shell/1 shell/2 spy/1
-    leash/1 thread_create/3 when/2
+    all_different/1 all_distinct/1 apropos/1 assert/2 asserta/2 assertz/2
+    call_with_inference_limit/3 call_with_time_limit/2 clause/3 format_time/3 freeze/2 get_attr/3
+    help/1 label/1 labeling/2 nb_setarg/3 nospy/1 print_term/2 put_attr/3 readln/1 run_tests/0
+    run_tests/1 setarg/3 shell/1 shell/2 spy/1 leash/1 thread_create/3 when/2
 """
+
+SUBQUERIES = frozenset(("subquery", arity) for arity in (2, 3, 5))
 
 
 def lacking_hint(key: Key) -> str | None:
     """What to say of such a predicate, as neither a new spelling nor a declaration would help."""
+    if key in SUBQUERIES:
+        return "ProbLog has it, but it is not provided here."
     is_lacking = indicator(key) in _LACKING.split()
     return "SWI-Prolog has it, but it is not provided here." if is_lacking else None

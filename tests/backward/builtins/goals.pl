@@ -109,6 +109,28 @@ goal(( atom_codes(Text, Codes), phrase(Body, Codes, _) )) :- member(Text-Body, [
     'a,b'-string_without([0',], _), ab-remainder(_), 'Ab'-alpha_to_lower(_), fF-xinteger(_), '\n'-eol
 ]).
 goal(brackets).
+goal(( term_to_atom(Term, Text), write_canonical(Term) )) :- member(Text, [
+    'f(a | b, c)', 'f(a :- b | c)', 'f(a | b | c)', '[f(a | b) | c]', '[a :- b | c]', 'f([a | b] | c)'
+]).
+goal(writef(Template, Arguments)) :- member(Template-Arguments, [
+    '%5L|%5R|%5C|%6C|'-[a, b, c, d], '%3l|%3r|%3c|%L'-[a, 1, f], '%2L|%2R|%2C|'-[ab, ab, ab],
+    '%1L|%1R|%1C|'-[ab, ab, ab], '%5L|'-[], '%w %d %p %t'-['A', 'A', 'A', 'A'],
+    '%s %n %r%f'-[[104], 65, ab, 3], '\\% \\65 \\t \\\\ \\q'-[]
+]).
+goal(Goal) :- member(Goal, [
+    findall(X, X = 1 | X = 2, _), write_ln('a b'), string_to_list(ab, _), is_alpha(a), is_alpha(0'1),
+    is_digit('1'), is_digit(_), is_digit(ab), is_alnum(a), is_lower(a), is_upper(a), is_punct(!),
+    is_space(' '), same_term(f(X), f(X)), (X = f(_), same_term(X, X)), same_term(1.0, 1.0),
+    same_term(_, _), findnsols(2, X, member(X, [a, b, c]), _), findnsols(2, X, member(X, [a, b]), _),
+    findnsols(1, X, ( X = a ; fail ), _), findnsols(2, X, between(1, inf, X), _, _),
+    findnsols(2, _, fail, _), findnsols(0, _, true, _), findnsols(-1, _, true, _),
+    findnsols(a, _, true, _)
+]).
+goal(call_with_depth_limit(Goal, Limit, _)) :- member(Goal-Limit, [
+    true-9, fail-9, age(_, _)-9, age(_, _)-0, age(_, _)-a, down(3)-9, down(3)-4, down(3)-3, endless-50,
+    member(_, [a, b, c])-9, ( down(1), age(_, 7) )-9, first_age(_)-9, first_age(_)-1, by_call-9,
+    deep_or_not-3, maplist(endless, [a])-20, throw(error(oops, _))-9
+]).
 goal(Goal) :- member(Goal, [
     abs(-3, _), checklist(atom, [a, 1]), concat(_, _, ab), merge([1, 3], [1, 2], _),
     merge_set([1, 3], [1, 2], _), sublist(atom, [a, 1, b], _), subsumes_chk(f(_), f(a)),
@@ -125,6 +147,16 @@ goal(( nl, format(Template, Arguments) )) :- member(Template-Arguments, [
 ]).
 
 brackets :- format("[]"), split('[a]', '', "[]").
+
+down(0).
+down(N) :- N > 0, M is N - 1, down(M).
+
+endless :- endless.
+endless(X) :- call(endless, X).
+first_age(Age) :- age(_, Age), !.
+by_call :- call(first_age, _).
+deep_or_not :- down(5).
+deep_or_not.
 
 by_length(Order, Xs, Ys) :- length(Xs, M), length(Ys, N), compare(Order, M, N).
 

@@ -37,6 +37,10 @@ from thusly.core.thrown import PrologError, describe, domain_error, standard_err
 table = Table()
 
 _PIECE = re.compile(r"([^~]+)|~(\d{1,18}|\*|`.)?:?(.?)", re.DOTALL)
+_WRITEF_PIECE = re.compile(
+    r"%[wdptsnrf]|%(?P<width>[0-9]{1,18})(?P<side>[lrcLRC])|\\(?P<escape>[nlrt%\\]|[0-9]{1,3})"
+)
+_WRITEF_ESCAPES = {"n": "\n", "l": "\n", "r": "\r", "t": "\t", "%": "%", "\\": "\\"}
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _TERM_STYLES = {"w": plain_text, "q": quoted_text, "p": quoted_text, "k": canonical_text}
 
@@ -226,13 +230,25 @@ def writef(m: Context, template: Term, arguments: Term = NIL) -> bool:
     supply = iter(split_list(arguments)[0])
 
     def fill(found: re.Match[str]) -> str:
-        if found[0][0] == "\\":
-            return "\n"
+        if escape := found["escape"]:
+            return _WRITEF_ESCAPES.get(escape) or chr(int(escape))
+        if found[0] == "%f":
+            return ""
         if (argument := next(supply, None)) is None:
             return found[0]
-        return spelt_text(m, argument) if found[0] == "%s" else plain_text(m, argument)
+        if found["width"]:
+            text = plain_text(m, argument)
+            # Text that fills its column still gets a space on each padded side.
+            gap = max(int(found["width"]) - len(text), 2 if found["side"] in "cC" else 1)
+            before = {"l": 0, "c": (gap + 1) // 2, "r": gap}[found["side"].lower()]
+            return repeated(" ", before) + text + repeated(" ", gap - before)
+        if found[0] == "%n":
+            return any_character(deref(argument))
+        if found[0] == "%r":
+            return repeated(plain_text(m, argument), count_of(deref(next(supply, 1))))
+        return {"%s": spelt_text, "%w": plain_text}.get(found[0], quoted_text)(m, argument)
 
-    m.streams.output.write(re.sub(r"%[wdps]|\\[nl]", fill, text_of(m, template)))
+    m.streams.output.write(_WRITEF_PIECE.sub(fill, text_of(m, template)))
     return True
 
 

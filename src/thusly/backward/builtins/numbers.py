@@ -83,7 +83,7 @@ def set_random(m: Context, option: Term) -> bool:
     return True
 
 
-@table.deterministic("random")
+@table.deterministic("random", "random_float")
 def random(m: Context, fraction: Term) -> bool:
     return m.unify(fraction, number_term(generator(m).random()))
 

@@ -143,6 +143,13 @@ class Input(Stream):
         self.offset = text.find("\n", start) + 1 or len(text)
         return text[start : self.offset]
 
+    def drop_blank_rest(self) -> None:
+        """Pass what is left of a line that has been begun, if it is only layout."""
+        text, start = self.source.text, self.offset
+        end = text.find("\n", start) + 1 or len(text)
+        if start and text[start - 1] != "\n" and text[start:end].lstrip()[:1] in ("", "%"):
+            self.offset = end
+
     def pass_end(self) -> None:
         if self.is_past_end and self.eof_action == "error":
             raise permission_error("input", "past_end_of_stream", self.term)

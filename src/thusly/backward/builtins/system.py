@@ -16,6 +16,7 @@ from thusly.backward.builtins.arguments import (
 from thusly.backward.library import has_library
 from thusly.backward.protocol import Context, Halted, Port, Table, Tracer
 from thusly.core.arithmetic import number_term
+from thusly.core.errors import Error
 from thusly.core.source import printable
 from thusly.core.terms import Term, key_of, make_list
 from thusly.core.thrown import domain_error, standard_error
@@ -33,6 +34,12 @@ _CLOCKS: dict[str, Callable[[], float]] = {
 @table.deterministic("halt", arities=(0, 1))
 def halt(m: Context, status: Term = 0) -> bool:
     raise Halted(integer_of(status))
+
+
+@table.deterministic("abort")
+def abort(m: Context) -> bool:
+    """The error is not a thrown term, so it passes every `catch/3`."""
+    raise Error("the program aborted")
 
 
 @table.deterministic("get_time")

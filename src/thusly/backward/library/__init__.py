@@ -15,8 +15,8 @@ _EXPORT = re.compile(r"([\w>]+)'?/(\d+)")
 
 
 _AMONG_THE_BUILT_INS = (
-    "aggregate apply_macros dif edinburgh error gensym listing occurs "
-    "solution_sequences sort statistics strings tabling writef"
+    "aggregate apply_macros dif edinburgh error gensym listing occurs plunit "
+    "pio pure_input solution_sequences sort statistics strings tabling writef"
 )
 
 

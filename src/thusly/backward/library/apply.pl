@@ -2,13 +2,14 @@
 
 :- module(apply, [
     convlist/3, exclude/3, foldl/4, foldl/5, foldl/6, include/3, maplist/2, maplist/3,
-    maplist/4, maplist/5, partition/4, partition/5, scanl/4
+    maplist/4, maplist/5, maplist/6, partition/4, partition/5, scanl/4
 ]).
 
 maplist(Goal, As) :- map_(As, Goal).
 maplist(Goal, As, Bs) :- map_(As, Bs, Goal).
 maplist(Goal, As, Bs, Cs) :- map_(As, Bs, Cs, Goal).
 maplist(Goal, As, Bs, Cs, Ds) :- map_(As, Bs, Cs, Ds, Goal).
+maplist(Goal, As, Bs, Cs, Ds, Es) :- map_(As, Bs, Cs, Ds, Es, Goal).
 
 map_([], _).
 map_([A|As], Goal) :- call(Goal, A), map_(As, Goal).
@@ -21,6 +22,11 @@ map_([A|As], [B|Bs], [C|Cs], Goal) :- call(Goal, A, B, C), map_(As, Bs, Cs, Goal
 
 map_([], [], [], [], _).
 map_([A|As], [B|Bs], [C|Cs], [D|Ds], Goal) :- call(Goal, A, B, C, D), map_(As, Bs, Cs, Ds, Goal).
+
+map_([], [], [], [], [], _).
+map_([A|As], [B|Bs], [C|Cs], [D|Ds], [E|Es], Goal) :-
+    call(Goal, A, B, C, D, E),
+    map_(As, Bs, Cs, Ds, Es, Goal).
 
 include(Test, List, Passed) :- split_(List, Test, Passed, _).
 exclude(Test, List, Failed) :- split_(List, Test, _, Failed).

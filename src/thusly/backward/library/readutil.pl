@@ -1,7 +1,7 @@
 % Whole files.
 
 :- module(readutil, [
-    read_file_to_codes/3, read_file_to_string/3, read_file_to_terms/3
+    phrase_from_file/2, read_file_to_codes/3, read_file_to_string/3, read_file_to_terms/3
 ]).
 
 read_file_to_string(File, Text, Options) :-
@@ -10,6 +10,8 @@ read_file_to_string(File, Text, Options) :-
 read_file_to_codes(File, Codes, Options) :-
     read_file_to_string(File, Text, Options),
     atom_codes(Text, Codes).
+
+phrase_from_file(Body, File) :- read_file_to_codes(File, Codes, []), phrase(Body, Codes).
 
 read_file_to_terms(File, Terms, Options) :-
     setup_call_cleanup(open(File, read, In, Options), terms_(In, Terms), close(In)).
