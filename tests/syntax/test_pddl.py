@@ -216,3 +216,25 @@ def test_removing_and_adding_one_fact_is_no_mistake(solve):
     action = "(:action send :precondition (free) :effect (and (not (free)) (free) (sent)))"
     task = "(:init (free)) (:goal (and (sent) (free)))"
     assert solve(f"(:predicates (free) (sent)) {action}", task) == ["send"]
+
+
+@pytest.mark.parametrize(
+    ("place", "objects", "words"),
+    [
+        ("?x", "a b", "no object is of the type `block`"),
+        ("?x - block", "a b", "needs it to be of the type `block`"),
+        ("?x - block", "b - block a", "needs it to be of the type `block`"),
+    ],
+)
+def test_an_object_that_lacks_its_type_is_pointed_out(load, place, objects, words):
+    domain = f"""(define (domain d) (:types block) (:predicates (held {place}))
+                 (:action take :parameters (?x - block) :effect (held ?x)))"""
+    with pytest.warns(thusly.RuleWarning, match=words):
+        program = load(domain, f"(define (problem p) (:objects {objects}) (:goal (held a)))")
+    assert program.warnings[0].file.endswith("problem.pddl")
+
+
+def test_pddl_is_known_by_its_text_whatever_the_file_is_called(tmp_path):
+    (domain := tmp_path / "d.txt").write_text(f"; A comment.\n{COURIER.upper()}")
+    (problem := tmp_path / "p").write_text(MORNING)
+    assert thusly.load(domain, problem).start().plan().status == "found"

@@ -19,6 +19,7 @@ from thusly.core.files import read_source
 from thusly.core.source import Source
 from thusly.core.terms import Key
 from thusly.syntax import read_program
+from thusly.syntax.reader import is_pddl
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -52,10 +53,15 @@ def load(
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise Error("`load` takes one or more paths", hint="For rules in a string, use `parse`.")
     sources = [read_source(path) for path in dict.fromkeys(os.fspath(each) for each in paths)]
-    if any(source.name.lower().endswith(".pddl") for source in sources):
+    if any(map(is_pddl, sources)):
         from thusly.syntax.pddl import translate
 
-        return Program([translate(sources)], functions, allow_files)
+        rule_file, doubts = translate(sources)
+        program = Program([rule_file], functions, allow_files)
+        program._doubts = doubts
+        for problem in doubts if warn else ():
+            warnings.warn(str(problem), RuleWarning, stacklevel=2)
+        return program
     return _warned(Program(sources, functions, allow_files), warn)
 
 
@@ -112,6 +118,7 @@ class Program:
 
             check_chances(rules)
         self._code = Code(rules, allow_files)
+        self._doubts = rules.warnings
 
     def __reduce__(self) -> tuple[Any, ...]:
         # As its text: compiled code cannot be pickled, and long terms would overflow.
@@ -148,7 +155,7 @@ class Program:
             given = {key for key in self._code.names.mentioned if key[0] in names}
             undeclared = {key: span for key, span in rules.undeclared.items() if key not in given}
             rules = replace(rules, declared=rules.declared | given, undeclared=undeclared)
-        return tuple(lint(rules, _is_builtin, backward.builtin_names))
+        return (*self._doubts, *lint(rules, _is_builtin, backward.builtin_names))
 
     @property
     def productions(self) -> tuple[RulePlace, ...]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from thusly.core.cells import Row, Struct
 from thusly.core.errors import Error, Problem, did_you_mean
@@ -16,7 +17,7 @@ from thusly.syntax.model import STRATEGIES, Fact
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
 from thusly.syntax.statements import Statement, read_statement
-from thusly.syntax.tokens import LAYOUT
+from thusly.syntax.tokens import LAYOUT, read_tokens
 
 MOST_PROBLEMS = 100
 
@@ -26,19 +27,27 @@ _SIMPLE = rf"(?:{_NAME}|-?[0-9]{{1,18}}+)"
 _ARGUMENT = rf"(?:{_NAME}\({_SIMPLE}(?:, ?{_SIMPLE})*+\)|{_SIMPLE})"
 _FLAT_FACT = re.compile(rf"{LAYOUT}(({_NAME})\(({_ARGUMENT}(?:, ?{_ARGUMENT})*+)\)\.)(?=\s|\Z)")
 _ARGUMENT_PARTS = re.compile(r"([-\w]+)(?:\((.*?)\))?")
-_IGNORED = ("discontiguous", "multifile", "meta_predicate", "public", "module_transparent")
+_IGNORED = ("discontiguous", "meta_predicate", "public", "module_transparent")
 _LOADERS = ("consult", "include", "ensure_loaded", "use_module")
-_NOT_PROVIDED = {
-    ("if", 1): ("conditional compilation", "Keep one branch, without `:- if` and `:- endif`."),
-    **dict.fromkeys(
-        (("begin_tests", 1), ("begin_tests", 2)),
-        ("the library `plunit`", "Put the tests in a file of their own."),
-    ),
-}
+_PDDL_GAP = r"(?:[\s\ufeff]|;[^\n]*+)*+"
+_PDDL_START = re.compile(
+    rf"(?i){_PDDL_GAP}\(\s*(?:define{_PDDL_GAP}\(\s*(?:domain|problem)|in-package)\s"
+)
+
+
+class Dynamic(NamedTuple):
+    """A declaration in its place among the statements, as a directive above it may abolish."""
+
+    keys: list[Key]
+    span: Span
 
 
 def is_prolog(source: Source) -> bool:
     return source.name.lower().endswith((".pl", ".pro", ".prolog"))
+
+
+def is_pddl(source: Source) -> bool:
+    return source.name.lower().endswith(".pddl") or _PDDL_START.match(source.text) is not None
 
 
 class Reader:
@@ -53,7 +62,7 @@ class Reader:
         self.has_library = has_library
         self.open_file = open_file
         self.sources: list[Source] = []
-        self.statements: list[Statement | Fact] = []
+        self.statements: list[Statement | Fact | Dynamic] = []
         self.problems: list[Problem] = []
         self.operators = operators or Operators.standard()
         self.flags: dict[str, Any] = {}
@@ -64,6 +73,9 @@ class Reader:
         self.initializations: list[Node] = []
         self.own_operators: set[str] = set()
         self.modules: set[Key | None] = {("user", 0)}
+        self.module_files: set[Source] = set()
+        self.included: set[Source] = set()
+        self.multifile: set[Key] = set()
 
     def read(self, source: Source) -> None:
         self.sources.append(source)
@@ -117,12 +129,20 @@ class Reader:
         if not arity:
             return False
         if name in ("dynamic", "table"):
-            keys = self.dynamic if name == "dynamic" else self.tabled
-            keys.update(_indicator(item) for arg in goal.args for item in _declared_items(arg))
+            keys = [_indicator(item) for arg in goal.args for item in _declared_items(arg)]
+            (self.dynamic if name == "dynamic" else self.tabled).update(keys)
+            if name == "dynamic":
+                self.statements.append(Dynamic(keys, goal.span))
+        elif name == "multifile":
+            for item in _declared_items(goal.args[0]):
+                # A hook of another module, such as `prolog:message//1`, need not make sense here.
+                with suppress(Error):
+                    self.multifile.add(_indicator(item))
         elif (name, arity) == ("op", 3):
             self._operator(goal)
         elif (name, arity) == ("module", 2):
             self.modules.add(goal.args[0].key)
+            self.module_files.add(parser.source)
             for export in goal.args[1].items():
                 if export.key == ("op", 3):
                     self._operator(export)
@@ -130,14 +150,16 @@ class Reader:
             self.initializations.append(goal.args[0])
         elif name in _LOADERS or name == CONS:
             for target in (goal if name == CONS else goal.args[0]).items():
-                self._load(target, parser)
+                self._load(target, parser, is_included=name == "include")
         elif (name, arity) == ("strategy", 1) and parser.rule_syntax:
             self.strategy = known_strategy(goal.args[0].span.text, goal.args[0].span)
         elif (name, arity) == ("goal", 1) and parser.rule_syntax:
             self.goal = goal.args[0]
-        elif (name, arity) in _NOT_PROVIDED and not parser.rule_syntax:
-            what, hint = _NOT_PROVIDED[name, arity]
-            raise Error(f"{what} is not provided", goal.span, hint)
+        elif (name, arity) == ("if", 1) and not parser.rule_syntax:
+            hint = "Keep one branch, without `:- if` and `:- endif`."
+            raise Error("conditional compilation is not provided", goal.span, hint)
+        elif name == "begin_tests" and not parser.rule_syntax:
+            _pass_over_tests(goal, parser)
         elif (name, arity) == ("unknown", 1):
             self.flags["unknown"] = goal.args[0].span.text
         elif (name, arity) == ("set_prolog_flag", 2):
@@ -160,7 +182,7 @@ class Reader:
             self.operators.declare(priority.term, kind.term, name.term)
             self.own_operators.add(name.term)
 
-    def _load(self, target: Node, parser: Parser) -> None:
+    def _load(self, target: Node, parser: Parser, is_included: bool) -> None:
         name = "".join(
             (target.args[0] if target.key == ("library", 1) else target).span.text.split()
         )
@@ -181,7 +203,19 @@ class Reader:
                 source = self.open_file(path)
             except Error as error:
                 raise Error(f"{path}: {error.message}", target.span, error.hint) from None
+            if is_included:
+                self.included.add(source)
             self.read(source)
+
+
+def _pass_over_tests(begin: Node, parser: Parser) -> None:
+    """Move past a unit of `plunit`. Only its tokens are read, as it may have its own operators."""
+    while parser.offset < len(parser.source.text):
+        tokens, _, parser.offset = read_tokens(parser.source, parser.offset)
+        if [token.value for token in tokens[:2]] == [":-", "end_tests"]:
+            return
+    hint = f"End them with `:- end_tests({begin.args[0].span.text:.40}).`"
+    raise Error("these tests never end", begin.span, hint)
 
 
 def _flat_row(text: str) -> Row:

@@ -155,9 +155,17 @@ class Declarations:
             for parent in parents:
                 self.types.setdefault(parent.word, [])
         self.objects: dict[str, set[str]] = {}
-        for item, kinds in domain.typed(":constants") + problem.typed(":objects"):
+        objects = domain.typed(":constants") + problem.typed(":objects")
+        for item, kinds in objects:
             types = self._with_parents(self.type_names(kinds))
             self.objects.setdefault(item.name("an object"), set()).update(types)
+        self.untyped = {
+            item.word: item
+            for item, kinds in objects
+            if not kinds and self.objects[item.word] == {"object"}
+        }
+        self.wanted_types: dict[str, list[str]] = {}
+        """For an untyped object, the types of the first typed place where a fact puts it."""
         self.predicates = self._arities(domain.entries(":predicates"), "predicate")
         self._signatures = {
             form.head: [kinds for _, kinds in self.parameters(form.parts[1:])]
@@ -188,6 +196,8 @@ class Declarations:
         """Refuse an object of a type unrelated to its place's, as swapped arguments have."""
         for arg, wanted in zip(fact.parts[1:], self._signatures[fact.head], strict=True):
             kinds = self.objects.get(arg.word)
+            if arg.word in self.untyped and "object" not in wanted:
+                self.wanted_types.setdefault(arg.word, wanted)
             # Loose files give an object only a supertype, or none, and planners accept them.
             if kinds and kinds.isdisjoint(wanted) and not kinds <= self._with_parents(wanted):
                 types = "` or `".join(wanted)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from thusly.core.errors import Error, did_you_mean
+from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.source import Source, printable
 from thusly.syntax.pddl.declarations import (
     Declarations,
@@ -17,10 +17,11 @@ from thusly.syntax.pddl.formulas import Relations, RuleWriter, atom, compound, c
 
 _ACTION_PARTS = (":parameters", ":precondition", ":effect")
 _LINE_WIDTH = 96
+_MOST_WARNINGS = 5
 
 
-def translate(sources: Sequence[Source]) -> Source:
-    """The rule file for a PDDL domain and problem, which may come in either order."""
+def translate(sources: Sequence[Source]) -> tuple[Source, tuple[Problem, ...]]:
+    """The rule file for a PDDL domain and problem, which may come in either order, and warnings."""
     domain, problem = domain_and_problem(sources)
     relations = Relations(Declarations(domain, problem))
     priced = _minimises_cost(problem)
@@ -32,7 +33,27 @@ def translate(sources: Sequence[Source]) -> Source:
     title = printable(f"% The problem {problem.name} of the domain {domain.name}, from PDDL.")
     blocks = [title, _declarations(relations), *rules, *_objects(relations), facts, goal]
     text = "\n\n".join(filter(None, blocks)) + "\n"
-    return Source(f"{problem.form.span.file} (as rules)", text)
+    return Source(f"{problem.form.span.file} (as rules)", text), _untyped_objects(relations)
+
+
+def _untyped_objects(relations: Relations) -> tuple[Problem, ...]:
+    """Warn of objects without a type, where the task seems to want them to have one."""
+    declared = relations.declared
+    empty = relations.tested_types.difference(*declared.objects.values())
+    warnings = []
+    for name, form in declared.untyped.items():
+        if kinds := declared.wanted_types.get(name):
+            reason = f"a fact needs it to be of the type `{kinds[0]}`"
+            hint = f"No parameter of that type can take it. Declare it as `{name} - {kinds[0]}`."
+            warnings.append(
+                Problem.at(form.span, f"`{name}` has no type, but {reason}", hint, "warning")
+            )
+    if empty and declared.untyped and not warnings:
+        (name, form), kind = next(iter(declared.untyped.items())), min(empty)
+        message = f"`{name}` has no type, and no object is of the type `{kind}`"
+        hint = f"A parameter of that type can take nothing. Write types as in `{name} - {kind}`."
+        warnings.append(Problem.at(form.span, message, hint, "warning"))
+    return tuple(warnings[:_MOST_WARNINGS])
 
 
 def _minimises_cost(problem: Definition) -> bool:
