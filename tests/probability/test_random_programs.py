@@ -81,3 +81,23 @@ def test_odds_equal_problogs():
         theirs = problog.get_evaluatable().create_from(PrologString(str(model))).evaluate()
         expected = {str(goal): chance for goal, chance in theirs.items()}
         assert dict(start(model).odds()) == pytest.approx(expected, abs=1e-9), str(model)
+
+
+@pytest.mark.parametrize(
+    ("expression", "ours", "theirs"),
+    [
+        ("4/2", "2", "2.0"),
+        ("-7//2", "-3", "-4"),
+        ("-7 rem 2", "-1", "1"),
+        ("round(2.5)", "3", "2"),
+        ("integer(2.7)", "3", "2"),
+    ],
+)
+def test_arithmetic_differs_from_problogs_as_the_manual_says(expression, ours, theirs):
+    problog = pytest.importorskip("problog")
+    from problog.program import PrologString
+
+    text = f"0.5::r(X) :- X is {expression}. query(r(_))."
+    assert list(thusly.parse(text, name="model.pl").start().odds()) == [f"r({ours})"]
+    found = problog.get_evaluatable().create_from(PrologString(text)).evaluate()
+    assert list(map(str, found)) == [f"r({theirs})"]

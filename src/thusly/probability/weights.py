@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import fsum
 from typing import Any
 
 from thusly.core.arithmetic import evaluate
 from thusly.core.errors import Error, Problem
 from thusly.core.source import Span
-from thusly.core.terms import Boxed, Term, variables
+from thusly.core.terms import Boxed, Term, indicator, variables
 from thusly.core.writer import write_term
 from thusly.syntax import Rules
+from thusly.syntax.goals import called
+from thusly.syntax.lacking import SUBQUERIES
 
 # Written chances such as 0.333333333334 may pass 1 by this much.
 _SLACK = 1e-9
@@ -55,8 +57,8 @@ def weights_of(
 
 
 def check_chances(rules: Rules) -> None:
-    """Refuse the chances that are wrong as they are written, whatever their variables become."""
-    problems: list[Problem] = []
+    """Refuse what is wrong as it is written, whatever its variables become."""
+    problems = list(_subqueries(rules))
     sound: set[tuple[Term, ...]] = set()
     for chance in rules.chances:
         written = tuple([each for each, _ in chance.choices])
@@ -72,3 +74,15 @@ def check_chances(rules: Rules) -> None:
                 sound.add(written)
     if problems:
         raise Error.of(problems)
+
+
+def _subqueries(rules: Rules) -> Iterator[Problem]:
+    lacking = SUBQUERIES.difference(
+        rules.clauses, rules.declared, rules.definitions, rules.uncertain
+    )
+    bodies = [(each.body, each.span) for each in rules.chances]
+    bodies += [(each.body, each.span) for group in rules.clauses.values() for each in group]
+    for body, span in bodies if "subquery" not in rules.functions else ():
+        for key in sorted(lacking.intersection(called(body))) if body != "true" else ():
+            hint = "Ask for those odds separately, and tell the result as a fact."
+            yield Problem.at(span, f"ProbLog's `{indicator(key)}` is not provided", hint)
