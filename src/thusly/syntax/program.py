@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from itertools import count
 from typing import Any
 
 from thusly.core.budget import collector_paused
-from thusly.core.cells import freeze, thaw
+from thusly.core.cells import freeze
 from thusly.core.errors import Error, Problem
 from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import Key, Pattern, Variable, indicator, key_of, make_term, variables
-from thusly.syntax import binding, goals
+from thusly.syntax import binding
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
 from thusly.syntax.fields import expand_whole, prolog_goal
 from thusly.syntax.grammar import translate_rule
+from thusly.syntax.load_order import Entry, LoadOrder, clashes
 from thusly.syntax.model import (
     Chance,
     Definition,
@@ -44,8 +44,6 @@ _MEANT = {
     "!": "Is the full stop before it meant to be a comma?",
 }
 
-_Entry = Fact | WrittenClause | Directive | Dynamic
-
 
 def read_program(
     sources: Iterable[Source],
@@ -71,7 +69,7 @@ class _Assembly:
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
         self.records: dict[str, Record] = {}
-        self.entries: list[_Entry] = []
+        self.entries: list[Entry] = []
         self.chances: list[Chance] = []
         self.with_clauses: set[Key] = set()
 
@@ -99,7 +97,7 @@ class _Assembly:
         # Rules are not checked beside syntax errors, where one broken line would fault many others.
         self._stop_at_mistakes()
         self._take_statements()
-        order = _LoadOrder(self.entries, self.with_clauses, reader)
+        order = LoadOrder(self.entries, self.with_clauses, reader)
         facts, directives = tuple(order.facts), tuple(order.directives)
         clauses = {key: tuple(each) for key, each in order.clauses.items()}
         written = [each for each in reader.statements if isinstance(each, WrittenProduction)]
@@ -140,7 +138,7 @@ class _Assembly:
             functions=functions,
             is_builtin=is_builtin,
             has_rule_syntax=not all(map(is_prolog, reader.sources)),
-            warnings=() if self.chances else tuple(_clashes(self.entries, reader)),
+            warnings=() if self.chances else tuple(clashes(self.entries, reader)),
         )
 
     def _key(self, head: Node) -> Key:
@@ -273,135 +271,6 @@ class _Assembly:
                     message = f"a second `{record.name}` with the same `{fields}`"
                     hint = f"The first is at {first.span.file}:{first.span.line}."
                     self.reader.problems.append(Problem.at(fact.span, message, hint))
-
-
-class _LoadOrder:
-    """Sorts entries into what is there from the start, and what runs in its turn.
-
-    Directives run after loading. One that uses a predicate that can change must not see or erase
-    its clauses from further down the file, so those are asserted after it.
-    """
-
-    def __init__(self, entries: list[_Entry], with_clauses: set[Key], reader: Reader) -> None:
-        self.facts: list[Fact] = []
-        self.clauses: dict[Key, list[WrittenClause]] = {key: [] for key in sorted(with_clauses)}
-        self.directives: list[Directive] = []
-        self._entries = entries
-        self._dynamic = reader.dynamic
-        self._facts_may_change = not all(map(is_prolog, reader.sources))
-        self._in_use: set[Key] = set()
-        self._abolished: set[Key] = set()
-        # The last directives have nothing below them, and so need no study.
-        end = len(entries)
-        while end and type(entries[end - 1]) is Directive:
-            end -= 1
-        facts, clauses, in_use = self.facts, self.clauses, self._in_use
-        for at, entry in enumerate(entries):
-            if type(entry) is Fact and entry.key not in clauses and entry.key not in in_use:
-                facts.append(entry)
-            elif isinstance(entry, Dynamic):
-                for key in entry.keys:
-                    self._declare_again(key, entry.span)
-            elif not isinstance(entry, Directive):
-                self._take_clause(entry)
-            elif at >= end:
-                self.directives.append(entry)
-            elif not self._erases_nothing(entry.goal, at):
-                self.directives.append(entry)
-                self._note_uses(entry.goal, at)
-
-    @cached_property
-    def _first_places(self) -> dict[Key, int]:
-        """Where each predicate's first clause is among the entries."""
-        places: dict[Key, int] = {}
-        for at, entry in enumerate(self._entries):
-            if type(entry) is Fact:
-                if entry.key not in places:
-                    places[entry.key] = at
-            elif type(entry) is WrittenClause:
-                places.setdefault(key_of(entry.head), at)
-        return places
-
-    def _starts_below(self, key: Key, at: int) -> bool:
-        return self._first_places.get(key, -1) > at
-
-    def _erases_nothing(self, goal: Pattern, at: int) -> bool:
-        """Whether it clears a predicate that has nothing yet, and so at most declares it."""
-        key = goals.erased_by(goal)
-        if key is None or goal[0] == "retract" or self.directives:
-            return False
-        if not self._starts_below(key, at):
-            return False
-        if goal[0] == "retractall":
-            self._dynamic.add(key)
-        return True
-
-    def _note_uses(self, goal: Pattern, at: int) -> None:
-        used, retracted, abolished = goals.footprint(
-            goal, self.clauses, self._dynamic, self._facts_named
-        )
-        self._abolished |= abolished
-        self._in_use |= abolished | (used & self._dynamic)
-        for key in retracted:
-            if self._starts_below(key, at):
-                self._dynamic.add(key)
-                self._in_use.add(key)
-            elif self._facts_may_change and key not in self.clauses:
-                self._in_use.add(key)
-
-    def _facts_named(self, name: str) -> Iterator[Pattern]:
-        if any(key[0] == name for key in self._first_places):
-            for fact in self.facts:
-                if fact.key[0] == name:
-                    yield from map(thaw, fact.row)
-
-    def _declare_again(self, key: Key, span: Span) -> None:
-        if key in self._abolished:
-            self._abolished.remove(key)
-            self._dynamic.add(key)
-            self.directives.append(Directive(("dynamic", ("/", *key)), span))
-
-    def _take_clause(self, entry: Fact | WrittenClause) -> None:
-        if isinstance(entry, Fact):
-            head = make_term(entry.key[0], [*map(thaw, entry.row)])
-            entry = WrittenClause(head, "true", entry.span)
-        if (key := key_of(entry.head)) in self._in_use:
-            self._declare_again(key, entry.span)
-            self.directives.append(
-                Directive(("assertz", (":-", entry.head, entry.body)), entry.span)
-            )
-        else:
-            self.clauses[key].append(entry)
-
-
-def _clashes(entries: list[_Entry], reader: Reader) -> Iterator[Problem]:
-    """Warn of each predicate that two Prolog files seem to have made, each for itself.
-
-    A file that only gives facts, and does not call them, is taken to add to the other's.
-    """
-    files = {source for source in reader.sources if is_prolog(source)} - reader.included
-    if len(files) < 2:
-        return
-    places: dict[Key, dict[Source, Span]] = {}
-    own: dict[Source, set[Key | None]] = {source: set() for source in files}
-    for entry in entries:
-        source = entry.span.source
-        if type(entry) is Fact:
-            places.setdefault(entry.key, {}).setdefault(source, entry.span)
-        elif type(entry) is WrittenClause and source in files:
-            places.setdefault(key_of(entry.head), {}).setdefault(source, entry.span)
-            own[source].update([key_of(entry.head), *goals.called(entry.body)])
-    for key in sorted(places.keys() - reader.dynamic - reader.multifile):
-        spans = [
-            span
-            for source, span in places[key].items()
-            if source in files and (key in own[source] or source in reader.module_files)
-        ]
-        for span in spans[1:]:
-            name, first = indicator(key), f"{spans[0].file}:{spans[0].line}"
-            message = f"`{name}` is defined at {first} too, and gets the clauses of both files"
-            hint = f"Rename one or, if they belong together, declare `:- multifile {name}.`"
-            yield Problem.at(span, message, hint, "warning")
 
 
 def _all_conditions(
