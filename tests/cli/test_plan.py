@@ -74,3 +74,12 @@ def test_a_file_that_is_no_plan_is_bad_input(thusly_cli, tmp_path, text):
     (tmp_path / "plan").write_text(text)
     result = thusly_cli("plan", *COURIER, "--validate", tmp_path / "plan", "--json")
     assert (result.status, result.json["error"]["line"]) == (2, 1)
+
+
+@pytest.mark.parametrize("name", ["is", "and", "or", "go"])
+def test_pddl_under_any_file_and_action_name_is_planned_in_its_own_form(thusly_cli, tmp_path, name):
+    domain, problem = tmp_path / "d.txt", tmp_path / "p.txt"
+    domain.write_text(f"""(define (domain d) (:predicates (p ?x ?y))
+        (:action {name} :parameters (?x ?y) :effect (p ?x ?y)))""")
+    problem.write_text("(define (problem p) (:objects a b) (:goal (p a b)))")
+    assert f"({name} a b)" in thusly_cli("plan", domain, problem).out

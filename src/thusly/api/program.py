@@ -58,7 +58,7 @@ def load(
 
         rule_file, doubts = translate(sources)
         program = Program([rule_file], functions, allow_files)
-        program._doubts = doubts
+        program._doubts, program._is_from_pddl = doubts, True
         for problem in doubts if warn else ():
             warnings.warn(str(problem), RuleWarning, stacklevel=2)
         return program
@@ -118,7 +118,7 @@ class Program:
 
             check_chances(rules)
         self._code = Code(rules, allow_files)
-        self._doubts = rules.warnings
+        self._doubts, self._is_from_pddl = rules.warnings, False
 
     def __reduce__(self) -> tuple[Any, ...]:
         # As its text: compiled code cannot be pickled, and long terms would overflow.

@@ -72,8 +72,7 @@ def command(
     if isinstance(result, Replay):
         _print_replay(result, as_json)
     else:
-        is_pddl = any(name.lower().endswith(".pddl") for name in files)
-        _print_plan(result, _bracketed if is_pddl else str, trace, out, as_json)
+        _print_plan(result, _bracketed if kb.program._is_from_pddl else str, trace, out, as_json)
 
 
 def _refuse_conflicts(out: str | None, validate: str | None, show_rules: bool) -> None:

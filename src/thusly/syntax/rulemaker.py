@@ -72,11 +72,13 @@ class RuleMaker:
 
     def production(self, number: int, written: WrittenProduction) -> Production:
         parts = [node for node in (written.priority, written.cost, written.action) if node]
-        if written.action and (written.action.key is None or written.action.key in _NOT_FACTS):
+        action = written.action
+        is_quoted = action and action.key and action.span.text.startswith(f"'{action.key[0]}'(")
+        if action and (action.key is None or (action.key in _NOT_FACTS and not is_quoted)):
             hint = (
                 "An action is one term, such as `drive(From, To)`; postconditions follow the `;`."
             )
-            raise Error("this is not an action", written.action.span, hint)
+            raise Error("this is not an action", action.span, hint)
         outer = binding.variables_of(*(node.term for node in parts))
         for effect in written.effects.operands(",", "and"):
             if effect.key != ("forall", 2):

@@ -11,6 +11,7 @@ from thusly.core.errors import Error
 from thusly.core.files import read_source
 from thusly.core.limits import REQUEST_SIZE
 from thusly.core.values import Term
+from thusly.syntax.reader import is_pddl
 from thusly.web.replies import Document, problems_json
 from thusly.web.sizes import CITY_SIDE, LARGEST_BOARD, LARGEST_CAVE
 from thusly.worlds.city import SAMPLE, avenue_name, city_rules, read_config
@@ -50,11 +51,12 @@ def opened_files(paths: Sequence[str]) -> list[Document]:
     """The files of the command line, which make one program as they do for other commands."""
     if not paths:
         return []
-    if any(path.lower().endswith(".pddl") for path in paths):
+    sources = [read_source(path) for path in dict.fromkeys(paths)]
+    if any(map(is_pddl, sources)):
         files = [_translated(paths)]
         question = {"verb": "plan"}
     else:
-        files = [{"name": path, "text": read_source(path).text} for path in dict.fromkeys(paths)]
+        files = [{"name": source.name, "text": source.text} for source in sources]
         question = {}
     if sum(len(file["text"].encode()) for file in files) > REQUEST_SIZE.value << 20:
         raise REQUEST_SIZE.refusal("the text to edit")

@@ -13,6 +13,7 @@ from thusly.core.source import Source
 from thusly.results.answers import Answers
 from thusly.results.cycle import COLUMNS, Cycle
 from thusly.results.run import Run
+from thusly.syntax.reader import is_pddl
 from thusly.web.jobs.proofs import steps_json
 from thusly.web.jobs.request import Request
 from thusly.web.jobs.searches import DIRECTIONS, mode_and_strategy
@@ -25,10 +26,11 @@ MOST_ROWS = 200
 
 def open_file(request: Request) -> Document:
     text, name = request.upload()
-    if name.lower().endswith(".pddl"):
+    source = Source(name, text)
+    if is_pddl(source):
         mend = "Name both when you start: `thusly serve domain.pddl problem.pddl`."
         raise Error("PDDL needs a domain and a problem, and Load takes one file", hint=mend)
-    return {"name": name, "text": Source(name, text).text}
+    return {"name": name, "text": source.text}
 
 
 def check(request: Request) -> Document:
