@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 
 from thusly.core.errors import Problem
 from thusly.core.terms import Key
-from thusly.syntax.lint.futile import futile_rules
+from thusly.syntax.lint.futile import futile_changes, futile_rules
+from thusly.syntax.lint.mismatches import mismatched_types
 from thusly.syntax.lint.names import doubtful_names
 from thusly.syntax.lint.premature import premature_arithmetic
 from thusly.syntax.lint.singletons import singletons
@@ -26,9 +27,11 @@ def lint(
     problems = [
         *doubtful_names(uses, is_builtin, builtin_names),
         *doubtful_values(uses),
+        *mismatched_types(uses),
         *premature_arithmetic(rules),
         *singletons(rules),
         *futile_rules(rules),
+        *futile_changes(uses),
         *slips(rules),
     ]
     order = {source.name: place for place, source in enumerate(rules.sources)}

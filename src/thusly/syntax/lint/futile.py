@@ -1,4 +1,4 @@
-"""Rules that can never fire, and productions that undo their own work."""
+"""Rules that can never fire, and postconditions that can have no effect."""
 
 from __future__ import annotations
 
@@ -11,8 +11,20 @@ from thusly.core.errors import Problem
 from thusly.core.functions import COMPARISONS, NUMBER_TYPES
 from thusly.core.terms import Boxed, Key, Pattern, Variable, indicator
 from thusly.core.writer import dynamic_declaration
-from thusly.syntax.conditions import Add, Between, Compare, Condition, Match, Not, Or, Remove, Unify
+from thusly.syntax.conditions import (
+    Add,
+    Between,
+    Compare,
+    Condition,
+    Match,
+    Not,
+    Or,
+    Remove,
+    Unify,
+    Update,
+)
 from thusly.syntax.lint.places import warning
+from thusly.syntax.lint.uses import Uses, changes
 from thusly.syntax.model import Definition, Production, Rules
 
 _MIRRORED = {"<": ">", ">": "<", "=<": ">=", ">=": "=<", "=:=": "=:=", "=\\=": "=\\="}
@@ -34,6 +46,31 @@ def futile_rules(rules: Rules) -> Iterator[Problem]:
         yield warning(first.span, message, hint, key[0])
     for production in rules.productions:
         yield from _undone(production)
+
+
+def futile_changes(uses: Uses) -> Iterator[Problem]:
+    """Postconditions that remove or set facts which only definitions give."""
+    rules = uses.rules
+    written = [each for rule in rules.productions for each in changes(rule.postconditions)]
+    derived = rules.definitions.keys() - rules.dynamic - uses.made
+    derived -= {each.key for each in written if isinstance(each, Add)}
+    doubtful = [
+        each for each in written if isinstance(each, Remove | Update) and each.key in derived
+    ]
+    if not doubtful or uses.makes_unknown:
+        return
+    derived -= {fact.key for fact in rules.facts}
+    for each in doubtful:
+        if each.key in derived:
+            verb = "remove" if isinstance(each, Remove) else "set"
+            message = (
+                f"there is nothing to {verb}, as only definitions give `{indicator(each.key)}`"
+            )
+            hint = (
+                "A derived fact holds while its conditions do, so change a fact that it rests on. "
+                f"If some are told later, declare it: `{dynamic_declaration(each.key)}`"
+            )
+            yield warning(each.span, message, hint)
 
 
 def _never(rule: Definition | Production) -> str:
