@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 from thusly.core.cells import Cell, Row, Struct, thaw
 from thusly.core.terms import Key, Pattern, Variable, indicator
 from thusly.explain.drafts import Bindings, Draft, goal_cell, joined
-from thusly.explain.lookalikes import mismatch
-from thusly.explain.misses import Miss, nearest_fact, nearest_miss
+from thusly.explain.lookalikes import are_lookalikes, kind_of, mismatch
+from thusly.explain.misses import Miss, nearest_fact
 from thusly.explain.proving import Prover, firing_words
 from thusly.explain.search import ANY, Conditions, extended, known_columns
+from thusly.explain.ties import Distance, TieBreaker
 from thusly.explain.wording import Wording, as_goal, counted, fact_label, substitute
 from thusly.results.proof_wording import spell
 from thusly.syntax.conditions import (
@@ -41,7 +42,7 @@ _LONGEST_CHAIN = 250_000
 _OTHER_GOALS = 500
 _NEGATIONS_FOLLOWED = 20
 
-Attempt = tuple[tuple[float, ...], Draft]
+Attempt = tuple[Distance, Draft]
 """How far a rule was from giving a goal, and the story of it."""
 
 
@@ -51,6 +52,7 @@ class Blamer:
         self.rules = prover.rules
         self.present = prover.present
         self.search = prover.search
+        self.ties = TieBreaker(prover.search)
         self._goals: dict[Cell, Draft] = {}
         self._unopened: dict[Draft, Callable[[], None]] = {}
 
@@ -119,6 +121,11 @@ class Blamer:
         is_told = key not in self.rules.definitions or len(self.present.store.told(key))
         differences = self._differences(key, args, draft) if is_told else []
         settle(draft, attempts, "rule", differences)
+        if key in self.rules.definitions and not differences:
+            twin = self.prover.twins.of_fact(key, *known_columns(args, {}))
+            # With no rule to blame, the note on told facts stays, and has said it.
+            if twin and (attempts or not is_told):
+                draft.note += f"; {twin}"
 
     def _blame_removal(self, key: Key, args: Sequence[Pattern], draft: Draft) -> bool:
         removals = self.present.removals
@@ -141,7 +148,8 @@ class Blamer:
     def _differences(self, key: Key, args: Sequence[Pattern], draft: Draft) -> list[Draft]:
         """How the nearest record differs, field by field. Any other fact is named in the note."""
         columns, values = known_columns(args, {})
-        row = nearest_fact(self.search, key, columns, values)
+        row = self.prover.twins.find(key, columns, values)
+        row = row or nearest_fact(self.search, key, columns, values)
         record = self.rules.records.get(key)
         if row is None:
             return []
@@ -158,7 +166,7 @@ class Blamer:
                 "field",
                 Struct("=", (row[at], value)),
                 note="" if is_keyed else f"in {fact_label(self.rules, key, row, columns)}",
-                label=f"{record.fields[at]} is {spell(row[at])}, needs {spell(value)}",
+                label=_field_words(record.fields[at], row[at], value),
             )
             for at, value in zip(columns, values, strict=True)
             if row[at] != value
@@ -187,7 +195,7 @@ class Blamer:
         bindings = self.search.enter(conditions, head, wanted)
         if bindings is None:
             return
-        miss = nearest_miss(self.search, conditions, bindings)
+        miss = self.ties.nearest(conditions, bindings)
         draft = self.rule(goal_cell(key[0], row), rule, conditions, miss)
         draft.label = fact_label(self.rules, key, row)
         if not miss.unmet:
@@ -196,8 +204,9 @@ class Blamer:
                 words = fact_label(self.rules, key, given) or spell(goal_cell(key[0], given))
                 goal = Struct("=", (goal_cell(key[0], given), draft.goal))
                 draft.note = _title(rule)
-                draft.parts.append(Draft(False, "head", goal, label=f"this gives {words} instead"))
-        yield miss.distance, draft
+                label, note = f"this gives {words} instead", mismatch(zip(given, row, strict=True))
+                draft.parts.append(Draft(False, "head", goal, note=note, label=label))
+        yield self.ties.distance(miss), draft
 
     def _idleness(self, production: Production, bindings: Bindings) -> str:
         """Why a production that matches has not had its effect."""
@@ -261,8 +270,8 @@ class Blamer:
                 draft.label = wording.conditions([condition], bindings)
                 draft.parts = self.prover.premises(condition.conditions, blocker, wording)
             case Or():
-                misses = [(nearest_miss(self.search, b, bindings), b) for b in condition.branches]
-                misses.sort(key=lambda pair: pair[0].distance)
+                misses = [(self.ties.nearest(b, bindings), b) for b in condition.branches]
+                misses.sort(key=lambda pair: self.ties.distance(pair[0]))
                 draft.kind, draft.label = "either", "one of these" if misses else "false"
                 sides = [self.parts(branch, miss, wording) for miss, branch in misses]
                 draft.parts = [joined(side) for side in sides if not all(p.holds for p in side)]
@@ -278,6 +287,13 @@ def settle(draft: Draft, attempts: list[Attempt], noun: str, others: Sequence[Dr
     draft.parts = [*others, *parts]
     if parts and not others:
         draft.kind, draft.note = "rules", f"{counted(len(parts), noun)} could give it"
+
+
+def _field_words(field: str, there: Cell, needed: Cell) -> str:
+    one, other = spell(there), spell(needed)
+    if one == other and are_lookalikes(there, needed):
+        one, other = f"{one} ({kind_of(there)})", f"{other} ({kind_of(needed)})"
+    return f"{field} is {one}, needs {other}"
 
 
 def _title(rule: Definition | Production) -> str:

@@ -12,8 +12,7 @@ from thusly.core.source import Span
 from thusly.core.terms import Key, key_of
 from thusly.explain.blaming import Blamer
 from thusly.explain.drafts import Bindings, Draft, finish
-from thusly.explain.misses import nearest_miss
-from thusly.explain.moments import FactFile, Present
+from thusly.explain.moments import FactFile, Present, Underivable
 from thusly.explain.productions import acting, by_action, by_name
 from thusly.explain.proving import Prover
 from thusly.explain.search import Conditions
@@ -49,6 +48,7 @@ class Explainer:
     ) -> None:
         self._rules = rules
         self._store = store
+        self._runner = runner
         self._require_told = require_told
         self._present = partial(Present, rules, store, closure, machine, runner, fact_files)
 
@@ -63,7 +63,18 @@ class Explainer:
     def _explain(
         self, query: Query, bindings: Bindings, budget: Budget, again: bool
     ) -> Explanation:
-        blamer = Blamer(Prover(self._present(budget)))
+        runner = self._runner
+        present = self._present(budget, runner.take_recollection() if runner else None)
+        try:
+            explanation = self._build(Blamer(Prover(present)), query, bindings, again)
+        except Underivable as underivable:
+            raise underivable.error from None
+        # Only now, as an explanation that is cut short may leave it half written.
+        if runner is not None:
+            runner.keep_recollection(present.recollection)
+        return explanation
+
+    def _build(self, blamer: Blamer, query: Query, bindings: Bindings, again: bool) -> Explanation:
         with collector_paused():
             if (production := named_production(self._rules, query)) is not None:
                 root = by_name(blamer, production, bindings, again=again)
@@ -131,7 +142,7 @@ def _of_conditions(blamer: Blamer, conditions: Conditions, bindings: Bindings) -
     if found is not None:
         parts = blamer.prover.premises(conditions, found, wording)
     else:
-        miss = nearest_miss(search, conditions, bindings)
+        miss = blamer.ties.nearest(conditions, bindings)
         for _, error in () if miss.failed else miss.errors:
             raise error
         parts = blamer.parts(conditions, miss, wording)

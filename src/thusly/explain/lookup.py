@@ -12,7 +12,7 @@ from thusly.core.cells import Row
 from thusly.store import Columns
 
 # Building an index costs about as much as this many scans.
-_SCANS_PER_INDEX = 8
+SCANS_PER_INDEX = 8
 
 
 class Finder:
@@ -27,7 +27,7 @@ class Finder:
         if rows is not None:
             return rows
         self._scans[id(relation), columns] += 1
-        if self._scans[id(relation), columns] > _SCANS_PER_INDEX:
+        if self._scans[id(relation), columns] > SCANS_PER_INDEX:
             return list(relation.lookup(columns, values))
         wanted = values[0] if len(values) == 1 else values
         return compress(relation, map(eq, map(itemgetter(*columns), relation), repeat(wanted)))

@@ -11,14 +11,14 @@ from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
 from thusly.explain.drafts import Bindings
-from thusly.explain.lookalikes import lookalikes, same_type
 from thusly.explain.search import Conditions, Search, extended, known_columns
 from thusly.explain.wording import substitute
 from thusly.store import Columns
 from thusly.syntax.binding import binds, mentioned, needs
-from thusly.syntax.conditions import NUMERIC_TESTS, Call, Compare, Condition, Function, Match
+from thusly.syntax.conditions import NUMERIC_TESTS, Call, Compare, Condition, Function, Match, Or
 
 _TRIES = 20_000
+_RIVALS = 2_000
 
 
 class Miss(NamedTuple):
@@ -45,13 +45,19 @@ class Miss(NamedTuple):
         return bool(self.unmet) and not self.held, self.unmet, self.gap, -len(self.held)
 
 
-def nearest_miss(search: Search, conditions: Conditions, bindings: Bindings) -> Miss:
-    """The partial match that leaves the fewest conditions unmet: none, if they all can hold."""
+def nearest_misses(
+    search: Search, conditions: Conditions, bindings: Bindings, most_tries: int = _TRIES
+) -> tuple[Miss, list[Miss]]:
+    """The first partial match that leaves the fewest conditions unmet, and its rivals.
+
+    A rival is as near, and has a failed condition to look into. It may have conditions left to try.
+    """
     plan = search.plan(conditions, bindings)
     best: Miss | None = None
+    rivals: list[Miss] = []
     stack = [iter((Miss(bindings),))]
     tries = 0
-    while stack and tries < _TRIES:
+    while stack and tries < most_tries:
         miss = next(stack[-1], None)
         if miss is None:
             stack.pop()
@@ -59,15 +65,44 @@ def nearest_miss(search: Search, conditions: Conditions, bindings: Bindings) -> 
         search.budget.spend()
         tries += best is not None
         if best is not None and (miss.unmet, miss.gap) >= (best.unmet, best.gap):
-            continue
-        if len(stack) <= len(plan):
+            is_tie = (miss.unmet, miss.gap) == (best.unmet, best.gap)
+            if is_tie and len(rivals) < _RIVALS and _has_depth(search, miss):
+                rivals.append(miss)
+        elif len(stack) <= len(plan):
             stack.append(_advance(search, plan[len(stack) - 1], miss))
         elif not miss.unmet:
-            return miss
+            return miss, []
         else:
-            best = miss
+            best, rivals = miss, []
     assert best is not None
-    return best
+    return best, rivals
+
+
+def _has_depth(search: Search, miss: Miss) -> bool:
+    return any(
+        isinstance(each, Or) or (isinstance(each, Match) and each.key in search.rules.definitions)
+        for each, _ in miss.failed
+    )
+
+
+def completed(
+    search: Search, conditions: Conditions, bindings: Bindings, rival: Miss, most_tries: int
+) -> Miss | None:
+    """The rival, once the conditions that it had left all hold; or None if they do not."""
+    left = search.plan(conditions, bindings)[len(rival.held) + rival.unmet :]
+    stack = [iter((rival,))]
+    while stack and most_tries:
+        miss = next(stack[-1], None)
+        if miss is None:
+            stack.pop()
+            continue
+        search.budget.spend()
+        most_tries -= 1
+        if miss.unmet == rival.unmet:
+            if len(stack) > len(left):
+                return miss
+            stack.append(_advance(search, left[len(stack) - 1], miss))
+    return None
 
 
 def _advance(search: Search, condition: Condition, miss: Miss) -> Iterator[Miss]:
@@ -133,22 +168,8 @@ def _same_key(search: Search, key: Key, columns: Columns, values: Row) -> Row | 
     return next(iter(search.rows(key, tuple(sorted(record.key_columns)), wanted)), None)
 
 
-def _in_other_types(search: Search, key: Key, columns: Columns, values: Row) -> Row | None:
-    """The fact with each value in the type that its column has, going by the first row."""
-    for first in islice(search.rows(key, (), ()), 1):
-        meant = tuple(
-            next((each for each in lookalikes(value) if same_type(each, first[at])), value)
-            for at, value in zip(columns, values, strict=True)
-        )
-        if meant != values:
-            return next(iter(search.rows(key, columns, meant)), None)
-    return None
-
-
 def nearest_fact(search: Search, key: Key, columns: Columns, values: Row) -> Row | None:
     """The fact that was probably meant, where none has `values` in `columns`."""
-    if (row := _in_other_types(search, key, columns, values)) is not None:
-        return row
     record = search.rules.records.get(key)
     if record is not None and record.key_columns and set(columns) >= set(record.key_columns):
         return _same_key(search, key, columns, values)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, partial
+from itertools import chain, takewhile
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from thusly.core.budget import Budget
 from thusly.core.cells import Row
+from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
-from thusly.explain.lookup import Finder
-from thusly.explain.removals import Removals, Rewind
+from thusly.explain.recollection import Recollection
+from thusly.explain.removals import Rewind
 from thusly.explain.sandbox import Sandbox
 from thusly.store import Columns, Store
 from thusly.syntax.dependencies import depends_on
@@ -36,6 +37,13 @@ class Origin(NamedTuple):
     removal: Removal | None = None
 
 
+class Underivable(Exception):
+    """The definitions raise `error`. It is no `Error`, which a search would take for a "no"."""
+
+    def __init__(self, error: Error) -> None:
+        self.error = error
+
+
 class Present:
     is_exact = True
 
@@ -48,6 +56,7 @@ class Present:
         runner: Runner | None,
         fact_files: Sequence[FactFile],
         budget: Budget,
+        recollection: Recollection | None = None,
     ) -> None:
         self.rules = rules
         self.store = store
@@ -55,8 +64,9 @@ class Present:
         self.runner = runner
         self.fact_files = fact_files
         self.budget = budget
-        self.finder = Finder()
-        self.removals = Removals(runner)
+        self.recollection = recollection or Recollection(rules, runner)
+        self.finder = self.recollection.finder
+        self.removals = self.recollection.removals
         self.sandbox = Sandbox(lambda: store, machine)
         self.derived: dict[tuple[Key, Columns, Row], Iterable[Row]] = {}
         self._closure = closure
@@ -66,7 +76,12 @@ class Present:
     @cached_property
     def closure(self) -> Closure:
         closure = self._closure()
-        closure.update(self.budget)
+        try:
+            closure.update(self.budget)
+        except LimitError:
+            raise
+        except Error as error:
+            raise Underivable(error) from None
         return closure
 
     @cached_property
@@ -139,6 +154,7 @@ class Past:
         present, firing = self.present, self.firing
         ages = present.store.told(key).rows
         gone = present.finder.rows(present.removals.rows(key, firing), key[1], columns, values)
+        gone = takewhile(partial(present.removals.is_since, firing, key), gone)
         return chain(
             [row for row in gone if present.removals.across(firing, key, row)],
             (row for row in present.told_rows(key, columns, values) if ages[row] < firing.clock),
@@ -155,7 +171,7 @@ class Past:
         told = self.present.store.relations.get(key)
         if told and next(reversed(told.rows.values())) >= self.firing.clock:
             return True
-        return bool(self.present.removals.rows(key, self.firing))
+        return self.present.removals.has_lost(key, self.firing)
 
     def has_closed(self, key: Key) -> bool:
         return key in self.present.recursions or not self.has_changed(key)

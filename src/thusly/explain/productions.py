@@ -6,7 +6,7 @@ from thusly.core.errors import Error, did_you_mean
 from thusly.core.terms import Key, Pattern, key_of
 from thusly.explain.blaming import Attempt, Blamer, settle
 from thusly.explain.drafts import Bindings, Draft, arguments_of
-from thusly.explain.misses import Miss, nearest_miss
+from thusly.explain.misses import Miss
 from thusly.explain.proving import firing_words
 from thusly.explain.wording import counted, substitute
 from thusly.syntax.model import Production, Rules
@@ -23,8 +23,8 @@ def by_name(blamer: Blamer, rule: Production, bindings: Bindings, *, again: bool
     for variable in sorted(bindings.keys() - set(rule.variables), key=str):
         hint = did_you_mean(variable.name, map(str, rule.variables))
         raise Error(f"{label} has no variable `{variable}`", hint=hint)
-    runner = blamer.present.runner
-    firing = runner.latest(rule, bindings) if runner else None
+    runner, firings = blamer.present.runner, blamer.present.recollection.firings
+    firing = firings.latest(rule, bindings) if firings else None
     if firing is None or again:
         miss = _nearest(blamer, rule, bindings)
         draft = blamer.rule(rule.name, rule, rule.conditions, miss)
@@ -44,14 +44,14 @@ def by_name(blamer: Blamer, rule: Production, bindings: Bindings, *, again: bool
 
 def by_action(blamer: Blamer, action: Pattern, given: Bindings) -> Draft:
     """The latest firing that took the action, or why no rule does."""
-    goal, runner = substitute(action, given), blamer.present.runner
+    goal, firings = substitute(action, given), blamer.present.recollection.firings
     candidates = []
     for rule in acting(blamer.rules, key_of(action)):
         head = rule.action[1:] if type(rule.action) is tuple else ()
         bindings = blamer.search.enter(rule.conditions, head, arguments_of(goal))
         if bindings is None:
             continue
-        if runner and (firing := runner.latest(rule, bindings)):
+        if firings and (firing := firings.latest(rule, bindings)):
             note = f"done by {firing_words(firing)}"
             draft = Draft(True, "fired", substitute(rule.action, firing.bindings), note=note)
             blamer.prover.credit(draft, "fired", firing)
@@ -60,7 +60,9 @@ def by_action(blamer: Blamer, action: Pattern, given: Bindings) -> Draft:
     attempts: list[Attempt] = []
     for rule, bindings in candidates:
         miss = _nearest(blamer, rule, bindings)
-        attempts.append((miss.distance, blamer.rule(goal, rule, rule.conditions, miss)))
+        attempts.append(
+            (blamer.ties.distance(miss), blamer.rule(goal, rule, rule.conditions, miss))
+        )
     draft = Draft(False, "missing", goal, note="no rule has this action")
     settle(draft, attempts, "rule")
     return draft
@@ -68,4 +70,4 @@ def by_action(blamer: Blamer, action: Pattern, given: Bindings) -> Draft:
 
 def _nearest(blamer: Blamer, rule: Production, bindings: Bindings) -> Miss:
     blamer.search.enter(rule.conditions, (), ())
-    return nearest_miss(blamer.search, rule.conditions, bindings)
+    return blamer.ties.nearest(rule.conditions, bindings)

@@ -11,8 +11,10 @@ from thusly.core.cells import Row
 from thusly.core.terms import Key, indicator
 from thusly.explain.derivations import Derivations
 from thusly.explain.drafts import Bindings, Draft, FileLine, goal_cell, joined
+from thusly.explain.lookalikes import mismatch
 from thusly.explain.moments import Origin, Past, Present
 from thusly.explain.search import Admits, Conditions, Search
+from thusly.explain.twins import Twins
 from thusly.explain.wording import Wording, as_goal, counted, fact_label, substitute
 from thusly.syntax.conditions import (
     Aggregate,
@@ -49,6 +51,7 @@ class Prover:
         self.present = present
         self.rules = present.rules
         self.search = Search(present.rules, present, present.budget)
+        self.twins = Twins(self.search, present)
         self.work: list[Callable[[], None]] = []
         self.absences: list[tuple[Draft, Key, Row]] = []
         """Negations of derived facts, under which it is worth saying why the fact does not hold."""
@@ -93,13 +96,11 @@ class Prover:
             self.work.pop()()
 
     def _place_told_facts(self) -> None:
-        """Give each told fact the line where it is written, in one pass over the program's."""
-        drafts: dict[tuple[Key, Row], list[Draft]] = {}
-        for key, row, draft in self._told:
-            drafts.setdefault((key, row), []).append(draft)
-        for key, row, span in self.rules.facts if drafts else ():
-            for draft in drafts.pop((key, row), ()):
-                draft.span = span
+        """Give each told fact the line where it is written."""
+        if self._told:
+            places = self.present.recollection.places({(key, row) for key, row, _ in self._told})
+            for key, row, draft in self._told:
+                draft.span = places.get((key, row))
 
     def fact(self, key: Key, row: Row, used: list[int] | None = None) -> Draft:
         """The proof of a fact that holds. A wide record shows only the columns `used`."""
@@ -190,6 +191,8 @@ class Prover:
                 draft.label, draft.note = wording.test(pattern[1], bindings, "negated")
             case Not():
                 draft.kind, draft.label = "absent", wording.conditions([condition], bindings)
+                if is_exact:
+                    draft.note = self.twins.of_conditions(condition.conditions, bindings)
                 self._note_absence(draft, condition, bindings)
             case Aggregate() if is_exact:
                 return [self.aggregate(condition, bindings, wording, holds=True)]
@@ -216,12 +219,19 @@ class Prover:
     ) -> Draft:
         result, rows = self.search.aggregate(aggregate, bindings)
         inner = aggregate.conditions
+        if rows:
+            notes = [rows_note(len(rows))]
+        else:
+            notes = [f"no {wording.conditions(inner, bindings)}"]
+            notes.append(self.twins.of_conditions(inner, bindings))
+        if result is not None and not holds:
+            notes.append(mismatch([(result, substitute(aggregate.result, bindings))]))
         return Draft(
             holds,
             "aggregate",
             substitute(as_goal([aggregate]), bindings),
             [joined(self.premises(inner, row, wording)) for row in rows[:ROWS_KEPT]],
-            rows_note(len(rows)) if rows else f"no {wording.conditions(inner, bindings)}",
+            "; ".join(filter(None, notes)),
             aggregate.span,
             wording.aggregate(aggregate, bindings, result, holds),
         )

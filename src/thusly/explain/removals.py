@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from thusly.core.budget import Budget
@@ -46,9 +47,16 @@ class Removals:
             self._next = next(self._unread, None)
 
     def rows(self, key: Key, since: Firing | None = None) -> Relation:
-        """The rows removed from a relation: at least all those since the firing."""
+        """The rows removed from a relation: at least all since the firing, the latest first."""
         self.read_back_to(since)
         return self._relations[key]
+
+    def has_lost(self, key: Key, since: Firing) -> bool:
+        return any(self.is_since(since, key, row) for row in islice(self.rows(key, since), 1))
+
+    def is_since(self, firing: Firing, key: Key, row: Row) -> bool:
+        """Whether a row that has been read was last removed in or after the firing."""
+        return self.latest(key, row).serial >= firing.number
 
     def latest(self, key: Key, row: Row) -> Removal:
         return self._by_fact[key, row][0]

@@ -184,18 +184,20 @@ class Wording:
             operator, left, right = "=:=", right, substitute(left, values)
         elif not self._is_subject(left, values) and not operator.startswith("@"):
             operator, left, right = _MIRRORED.get(operator, operator), right, left
+        numeric = operator in NUMERIC_TESTS
+        types = ""
+        if not numeric or (test[0] == "is" and verdict != "holds"):
+            types = mismatch([(self._cell(left, values, numeric), substitute(right, values))])
         if not self._is_subject(left, values) or (operator == "=" and type(left) is tuple):
             plain = _spell_goal(substitute(test, values))
-            return (f"not {plain}" if verdict == "negated" else plain), ""
-        numeric = operator in NUMERIC_TESTS
+            return (f"not {plain}" if verdict == "negated" else plain), types
         subject = f"{self._name(left)} is {self._value(left, values, numeric)}"
         limit = self._value(right, values, numeric)
         notes = [self._working(left, values, named=False)] if type(left) is tuple else []
         if operator in {"holds": _SAME, "negated": _DIFFERENT}.get(verdict, ()):
             is_named = operator != "=" and self._is_subject(right, values)
             return subject + f", as is {self._name(right)}" * is_named, "".join(notes)
-        if verdict == "fails" and (test[0] == "is" or operator in ("=", "==")):
-            notes.append(mismatch([(self._cell(left, values, numeric), substitute(right, values))]))
+        notes.append(types)
         if type(right) is Variable and right in values:
             limit += f" ({self._name(right)})"
         elif numeric and type(right) is tuple:

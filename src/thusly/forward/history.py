@@ -147,23 +147,47 @@ class History:
             wrote = self.firing(writer) or self.writer(age)
             yield Removal(key, row, age, wrote, self.firing(remover), serial)
 
-    def latest(self, production: Production, bindings: Mapping[Variable, Cell]) -> Firing | None:
-        """The production's latest firing on record that agrees with the bindings."""
-        last = self.last.get(production.number)
+    def latest_firings(self, number: int) -> Iterator[Fired]:
+        """A production's firings on record, the latest first, some more than once."""
+        last = self.last.get(number)
         singly = ([last], reversed(self.recent), reversed(self.writers.values())) if last else ()
         swept = [
             map(each.fired, reversed(range(len(each))))
             for each in self.sweeps
-            if each.rule.number == production.number
+            if each.rule.number == number
         ]
-        for fired in chain(*singly, *swept):
-            if fired[0][0] == production.number and agrees(self._code, fired[0], bindings):
-                return self.firing(fired)
-        return None
+        return (fired for fired in chain(*singly, *swept) if fired[0][0] == number)
 
     def lately_fired(self, firings: int) -> set[int]:
         """The numbers of the productions in the last so many single firings on record."""
         return {match[0] for match, _, _ in islice(reversed(self.recent), firings)}
+
+
+class FiringIndex:
+    """Firings by the values of some of their variables. It is good until the history changes."""
+
+    def __init__(self, history: History, code: ProductionCode) -> None:
+        self._history = history
+        self._code = code
+        self._indexes: dict[tuple[int, ...], tuple[dict[Row, Fired], Iterator[Fired]] | None] = {}
+
+    def latest(self, production: Production, bindings: Mapping[Variable, Cell]) -> Firing | None:
+        """The production's latest firing on record that agrees with the bindings."""
+        variables = self._code.productions[production.number - 1].variables
+        places = [at for at, each in enumerate(variables, 1) if each in bindings]
+        wanted = tuple([bindings[variables[at - 1]] for at in places])
+        shape = (production.number, *places)
+        read, unread = self._indexes.get(shape) or ({}, self._history.latest_firings(shape[0]))
+        # One question does not repay the memory, so what is read is kept from the second on.
+        is_kept = shape in self._indexes
+        self._indexes[shape] = (read, unread) if is_kept else None
+        for fired in () if wanted in read else unread:
+            values = tuple([fired[0][at] for at in places])
+            if is_kept or values == wanted:
+                read.setdefault(values, fired)
+            if values == wanted:
+                break
+        return self._history.firing(read.get(wanted))
 
 
 def agrees(code: ProductionCode, match: Instance, bindings: Mapping[Variable, Cell]) -> bool:

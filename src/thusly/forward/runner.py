@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
-from typing import Literal
+from typing import Any, Literal
 
 from thusly.compiler.loader import span_of
 from thusly.compiler.runtime import Solver
@@ -21,7 +21,7 @@ from thusly.core.terms import Key, Variable
 from thusly.forward.acting import Actor, Handlers
 from thusly.forward.closure import Closure
 from thusly.forward.code import ProductionCode
-from thusly.forward.history import Deeds, Firing, Removal, agrees
+from thusly.forward.history import Deeds, Firing, FiringIndex, Removal, agrees
 from thusly.forward.memory import WorkingMemory
 from thusly.forward.tracing import Trace
 from thusly.results.run import Run
@@ -44,6 +44,8 @@ class Runner:
         self._solver = solver
         self._memory = WorkingMemory(code, store, solver)
         self.status: Literal["complete", "halted", "limit"] | None = None
+        self._recollection: Any = None
+        self._recalled_at = (0, 0)
 
     def fork(self, store: Store, closure: Closure, solver: Solver) -> Runner:
         """The same runner over a fork of the store: what has fired here has fired there."""
@@ -105,6 +107,16 @@ class Runner:
 
     # For explanations
 
+    def take_recollection(self) -> Any:
+        """What the last explanation kept, or None if anything has changed since."""
+        kept, self._recollection = self._recollection, None
+        then = self._recalled_at
+        self._recalled_at = self._memory.store.version, self._memory.history.count
+        return kept if then == self._recalled_at else None
+
+    def keep_recollection(self, recollection: object) -> None:
+        self._recollection = recollection
+
     def writer(self, key: Key, row: Row) -> Firing | None:
         """The firing that wrote a fact which is still there."""
         age = self._memory.store.told(key).rows.get(row)
@@ -121,8 +133,8 @@ class Runner:
     def fired(self, production: Production) -> int:
         return self._memory.history.times_fired(production.number)
 
-    def latest(self, production: Production, bindings: Mapping[Variable, Cell]) -> Firing | None:
-        return self._memory.history.latest(production, bindings)
+    def firing_index(self) -> FiringIndex:
+        return FiringIndex(self._memory.history, self._code)
 
     def has_fired(self, production: Production, bindings: Mapping[Variable, Cell]) -> bool:
         """For a match that holds now, whether it has fired since it became true."""

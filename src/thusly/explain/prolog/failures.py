@@ -6,11 +6,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from thusly.backward import Halted
-from thusly.core.cells import Cell, Struct, thaw
+from thusly.core.cells import Cell, Struct, freeze, thaw
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Pattern, Term, Variable, indicator, instantiate, key_of
 from thusly.explain.blaming import Attempt, settle
 from thusly.explain.drafts import Bindings, Draft, arguments_of, joined, key_of_cell
+from thusly.explain.lookalikes import goal_mismatch, mismatch
 from thusly.explain.prolog.proofs import COLLECTORS, ClauseProver, Recording, collected, is_plumbing
 from thusly.explain.prolog.resolution import NEGATIONS, Environment, Step
 from thusly.explain.prolog.snapshots import Freezer, Solved, as_term
@@ -115,6 +116,7 @@ class ClauseBlamer:
         elif key in _DISJUNCTIONS and step.memento and self._nesting < _NESTED_DISJUNCTIONS:
             self._every_side(draft, step)
         elif key not in _DISJUNCTIONS and not machine.is_users(key):
+            draft.note = goal_mismatch(goal)
             if key in COLLECTORS and step.memento:
                 self._other_result(draft)
         elif not step.memento:
@@ -184,6 +186,8 @@ class ClauseBlamer:
                 break
         self._effort += self.budget.steps - steps
         draft.kind, draft.note = "missing", "no clause matches"
+        if not attempts and (types := mismatch((freeze(each.head), goal) for each in clauses)):
+            draft.note += f", as {types}"
         draft.span = clauses[0].span if clauses and not attempts else None
         settle(draft, attempts, "clause")
 

@@ -12,6 +12,7 @@ from thusly.backward.machine import Machine
 from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import (
+    Boxed,
     Key,
     Pattern,
     Term,
@@ -24,10 +25,11 @@ from thusly.core.terms import (
     variables,
 )
 from thusly.explain.drafts import Bindings, Draft, arguments_of, joined, key_of_cell
+from thusly.explain.lookalikes import WORDS, goal_mismatch
 from thusly.explain.prolog.resolution import Environment, Resolution, Step
 from thusly.explain.prolog.snapshots import Freezer, Solved, as_term
 from thusly.explain.proving import ROWS_KEPT, rows_note
-from thusly.explain.search import is_ground
+from thusly.explain.search import is_ground, known_columns
 from thusly.explain.wording import TESTS, Verdict, Wording, fact_label
 from thusly.results.proof_wording import spell
 from thusly.syntax.model import Clause
@@ -149,7 +151,7 @@ class ClauseProver:
             return self._opened_later(step)
         if machine.is_users(key) and is_ground(goal):
             return self._fact(key, step)
-        draft = Draft(True, "builtin", goal, label=spell(step.named()))
+        draft = Draft(True, "builtin", goal, note=goal_mismatch(goal), label=spell(step.named()))
         if key in COLLECTORS and step.memento is not None:
             self.prover.work.append(partial(self.collect, draft, step.memento))
         elif key == _CATCH and step.memento is not None:
@@ -179,7 +181,18 @@ class ClauseProver:
             draft.label, draft.note = self.test_words(step, "negated")
         else:
             draft.label = f"not {self.goal_words(step.named() if step.memento is None else goal)}"
+            draft.note = goal_mismatch(goal) or self._twin(key, goal)
         return draft
+
+    def _twin(self, key: Key, goal: Cell) -> str:
+        if key in self.rules.definitions:
+            # Reading these takes the whole closure, which only a typed value is worth.
+            if not any(type(cell) is Boxed or cell in WORDS for cell in arguments_of(goal)):
+                return ""
+        elif key in self.rules.clauses or not self.prover.present.store.relations.get(key):
+            return ""
+        args = [thaw(cell) for cell in arguments_of(goal)]
+        return self.prover.twins.of_fact(key, *known_columns(args, {}))
 
     def goal_words(self, goal: Cell) -> str:
         return fact_label(self.rules, key_of_cell(goal), arguments_of(goal)) or spell(goal, 900)
