@@ -61,3 +61,10 @@ def test_an_explanation_does_not_depend_on_those_before_it():
     kb.run()
     goals = ["done(2)", "gate(1)", "done(1)", "job(2)"] * 10
     assert [str(kb.why(goal)) for goal in goals] == [str(kb.fork().why(goal)) for goal in goals]
+
+
+def test_a_knowledge_base_that_never_ran_stops_scanning_too():
+    kb = thusly.parse(":- dynamic o/2. known(I) if o(I, _).").start()
+    kb.add_all("o", [(number, "new") for number in range(50)])
+    assert all(kb.why("known(I)", I=number).holds for number in range(50))
+    assert kb._engines.store.told(("o", 2)).peek((0,), [7]) == [(7, "new")]

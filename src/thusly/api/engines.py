@@ -16,6 +16,7 @@ from thusly.syntax import Query, read_query
 
 if TYPE_CHECKING:
     from thusly.backward import Machine
+    from thusly.explain import Explainer
     from thusly.forward.closure import Closure
     from thusly.forward.runner import Runner
 
@@ -26,6 +27,7 @@ class Engines:
     __slots__ = (
         "_clauses_seen",
         "_closure",
+        "_explainer",
         "_machine",
         "_ruled",
         "_told_seen",
@@ -46,6 +48,7 @@ class Engines:
         self.started_runner: Runner | None = None
         self._machine: Machine | None = None
         self._closure: Closure | None = None
+        self._explainer: tuple[object, Explainer] | None = None
         self._clauses_seen = self._told_seen = 0
         self._ruled: tuple[int, dict[Key, bool]] | None = None
         self.output: TextIO | None = None
@@ -92,6 +95,17 @@ class Engines:
             runner = _runner_class()
             self.started_runner = runner(self.code.productions, self.store, closure, self.solutions)
         return self.started_runner
+
+    def explainer(self) -> Explainer:
+        """Kept, as what one explanation looks up serves the next."""
+        from thusly.explain import Explainer
+
+        runner, files = self.started_runner, self.fact_files
+        if self._explainer is None or self._explainer[0] != (runner, len(files)):
+            engines = self.closure, self.machine, runner
+            explainer = Explainer(self.code.rules, self.store, *engines, self.require_told, files)
+            self._explainer = (runner, len(files)), explainer
+        return self._explainer[1]
 
     def solutions(self, goal: Term, budget: Budget) -> Iterator[Term]:
         return self.machine().solutions(goal, budget)

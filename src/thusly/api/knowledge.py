@@ -27,7 +27,6 @@ from thusly.syntax.records import Record
 if TYPE_CHECKING:
     from thusly.api.program import Program
     from thusly.api.tables import DateOrder, DecimalMark
-    from thusly.explain import Explainer
     from thusly.probability import Steps
     from thusly.results.odds import Odds
     from thusly.results.plan import Plan, Replay
@@ -188,7 +187,7 @@ class KnowledgeBase:
     ) -> Explanation:
         """A `Proof` of the goal or, if it does not hold, the `Failure` that says why not."""
         query, given = self._question(goal, values)
-        return self._explainer().why(query, given, Budget(max_steps, timeout))
+        return self._engines.explainer().why(query, given, Budget(max_steps, timeout))
 
     def why_not(
         self,
@@ -201,7 +200,7 @@ class KnowledgeBase:
     ) -> Explanation:
         """Why the goal does not hold, or the named production did not fire; else its `Proof`."""
         query, given = self._question(goal, values)
-        return self._explainer().why_not(query, given, Budget(max_steps, timeout))
+        return self._engines.explainer().why_not(query, given, Budget(max_steps, timeout))
 
     # Running
 
@@ -314,21 +313,6 @@ class KnowledgeBase:
             raise Error("there is no goal to plan for", hint=hint)
         engines.require_fit_to_fire()
         return asking.known_conditions(engines, query, {})
-
-    def _explainer(self) -> Explainer:
-        from thusly.explain import Explainer
-
-        engines = self._engines
-        rules, store = engines.code.rules, engines.store
-        return Explainer(
-            rules,
-            store,
-            engines.closure,
-            engines.machine,
-            engines.started_runner,
-            engines.require_told,
-            engines.fact_files,
-        )
 
     def _question(self, goal: str | int, values: dict[str, Any]) -> tuple[Query, asking.Bindings]:
         """A goal to explain. If it names a production, the values are for that rule's variables."""

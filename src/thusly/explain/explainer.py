@@ -15,6 +15,7 @@ from thusly.explain.drafts import Bindings, Draft, finish
 from thusly.explain.moments import FactFile, Present, Underivable
 from thusly.explain.productions import acting, by_action, by_name
 from thusly.explain.proving import Prover
+from thusly.explain.recollection import Recollection
 from thusly.explain.search import Conditions
 from thusly.explain.wording import as_goal, substitute
 from thusly.results.proof import Explanation
@@ -51,6 +52,7 @@ class Explainer:
         self._runner = runner
         self._require_told = require_told
         self._present = partial(Present, rules, store, closure, machine, runner, fact_files)
+        self._recollections: dict[tuple[int, int], Recollection] = {}
 
     def why(self, query: Query, bindings: Bindings, budget: Budget) -> Explanation:
         """The proof of the goal's first answer or, if it has none, why not."""
@@ -63,15 +65,14 @@ class Explainer:
     def _explain(
         self, query: Query, bindings: Bindings, budget: Budget, again: bool
     ) -> Explanation:
-        runner = self._runner
-        present = self._present(budget, runner.take_recollection() if runner else None)
+        moment = self._store.version, self._runner.firings if self._runner else 0
+        present = self._present(budget, self._recollections.pop(moment, None))
         try:
             explanation = self._build(Blamer(Prover(present)), query, bindings, again)
         except Underivable as underivable:
             raise underivable.error from None
         # Only now, as an explanation that is cut short may leave it half written.
-        if runner is not None:
-            runner.keep_recollection(present.recollection)
+        self._recollections = {moment: present.recollection}
         return explanation
 
     def _build(self, blamer: Blamer, query: Query, bindings: Bindings, again: bool) -> Explanation:

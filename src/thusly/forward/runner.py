@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
-from typing import Any, Literal
+from typing import Literal
 
 from thusly.compiler.loader import span_of
 from thusly.compiler.runtime import Solver
@@ -44,8 +44,6 @@ class Runner:
         self._solver = solver
         self._memory = WorkingMemory(code, store, solver)
         self.status: Literal["complete", "halted", "limit"] | None = None
-        self._recollection: Any = None
-        self._recalled_at = (0, 0)
 
     def fork(self, store: Store, closure: Closure, solver: Solver) -> Runner:
         """The same runner over a fork of the store: what has fired here has fired there."""
@@ -107,15 +105,10 @@ class Runner:
 
     # For explanations
 
-    def take_recollection(self) -> Any:
-        """What the last explanation kept, or None if anything has changed since."""
-        kept, self._recollection = self._recollection, None
-        then = self._recalled_at
-        self._recalled_at = self._memory.store.version, self._memory.history.count
-        return kept if then == self._recalled_at else None
-
-    def keep_recollection(self, recollection: object) -> None:
-        self._recollection = recollection
+    @property
+    def firings(self) -> int:
+        """How many there have been, in all runs."""
+        return self._memory.history.count
 
     def writer(self, key: Key, row: Row) -> Firing | None:
         """The firing that wrote a fact which is still there."""
