@@ -179,6 +179,7 @@ def test_inline_integer_arithmetic_agrees_with_prolog():
     [
         "mean(Id, M) if sold(Id, Sum, Count, _) and M is Sum / Count.",
         "odd(Id) if sold(Id, Sum, Count, _) and not (other(X) and X > Sum / Count).",
+        "mean(Id, M) if sold(Id, Sum, Count, _) and (M = 1 or M is Sum / Count).",
         "if sold(Id, Sum, Count, _) and Sum / Count > 9 then large(Id).",
     ],
 )
@@ -186,4 +187,4 @@ def test_an_error_in_arithmetic_names_the_values_that_caused_it(rule):
     kb = thusly.parse(f"sold(a, 6, 2, x). sold('B 2', 5, 0, x). other(1). {rule}").start()
     with pytest.raises(thusly.Error, match="division by zero") as caught:
         kb.run()
-    assert caught.value.hint.startswith("Here Id = 'B 2', Sum = 5, Count = 0")
+    assert caught.value.hint.replace(", X = 1", "") == "Here Id = 'B 2', Sum = 5, Count = 0."

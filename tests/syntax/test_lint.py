@@ -135,3 +135,9 @@ def test_the_examples_have_no_warnings(path):
 def test_loading_issues_the_same_warnings():
     with pytest.warns(UserWarning, match="`Y` occurs only once"):
         thusly.parse("e(1, 2). p(X) if e(X, Y).")
+
+
+def test_a_defined_relation_that_will_be_told_may_be_removed_from():
+    program = thusly.parse("b(1). a(X) if b(X). rule r: if a(X) then not a(X).", warn=False)
+    assert "nothing to remove" in program.warnings[0].message
+    assert program.warnings_given(["a"]) == ()

@@ -154,7 +154,8 @@ class Program:
         if names:
             given = {key for key in self._code.names.mentioned if key[0] in names}
             undeclared = {key: span for key, span in rules.undeclared.items() if key not in given}
-            rules = replace(rules, declared=rules.declared | given, undeclared=undeclared)
+            declared, dynamic = rules.declared | given, rules.dynamic | given
+            rules = replace(rules, declared=declared, dynamic=dynamic, undeclared=undeclared)
         return (*self._doubts, *lint(rules, _is_builtin, backward.builtin_names))
 
     @property

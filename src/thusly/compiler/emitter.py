@@ -166,8 +166,12 @@ class Emitter(ExpressionWriter):
         return ", ".join(targets) if len(targets) > 1 else tuple_text(targets), unchecked
 
     def loop_over(self, patterns: Sequence[Pattern | None], rows: str, burns: bool = True) -> None:
+        before = self.names.copy()
         target, unchecked = self._targets(patterns)
+        # An error in `rows` must not be told with values that are left from an earlier turn.
+        self.names, after = before, self.names
         self.loop(target, rows)
+        self.names = after
         if burns:
             self.burn()
         for pattern, name in unchecked:
