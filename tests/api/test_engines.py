@@ -125,3 +125,21 @@ def test_one_side_of_an_or_guards_the_next_in_both_directions(conditions):
     """)
     assert both_ways(kb, "ok(I)") == [{"I": 1}, {"I": 2}]
     assert both_ways(kb, "ok(1)") == [{}]
+
+
+@pytest.mark.parametrize(
+    "second", ["used(X, N) and N < C", "aggregate_all(count, used(X, _), N) and N < C"]
+)
+@pytest.mark.parametrize("first", ["C = none", "free(X)"])
+def test_one_side_of_an_or_still_guards_the_next_when_facts_change(first, second):
+    kb = start(f""":- dynamic used/2. cap(a, none). free(a). cap(b, 1).
+        ok(X) if cap(X, C) and ({first} or ({second})).""")
+    for change, row in [(kb.add, ("a", 1)), (kb.add, ("b", 0)), (kb.remove, ("a", 1))]:
+        kb.facts("ok")
+        change("used", *row)
+        assert sorted(kb.facts("ok")) == [(each["X"],) for each in kb.ask("ok(X)")]
+
+
+def test_one_side_of_an_or_guards_a_recursive_one():
+    kb = start("c(a, none). c(b, 5). p(X) if c(X, C) and (C = none or (p(a) and C > 3)).")
+    assert both_ways(kb, "p(X)") == [{"X": "a"}, {"X": "b"}]

@@ -101,7 +101,7 @@ class Derivation:
 
     @cached_property
     def triggers(self) -> list[Trigger]:
-        return [Trigger(self, each) for each in occurrences(self.definition.conditions)]
+        return [Trigger(self, each) for each in occurrences(self.definition.conditions, self.own)]
 
     @cached_property
     def tallied(self) -> list[Members]:

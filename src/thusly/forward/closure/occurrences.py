@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, replace
 
-from thusly.compiler.ordering import order
-from thusly.core.terms import Variable
-from thusly.syntax.binding import binds
+from thusly.compiler.ordering import can_raise, order
+from thusly.core.terms import Key, Variable
+from thusly.syntax.binding import binds, mentioned, walk
 from thusly.syntax.conditions import Aggregate, Condition, Match, Not, Or
 
 
@@ -46,22 +46,37 @@ class Occurrence:
 
 
 def occurrences(
-    conditions: Sequence[Condition], bound: AbstractSet[Variable] = frozenset()
+    conditions: Sequence[Condition],
+    own: Collection[Key],
+    bound: AbstractSet[Variable] = frozenset(),
 ) -> Iterator[Occurrence]:
+    """`own` are the relations of the rule's stratum."""
     ordered = order(conditions, bound)
     known = set(bound)
     for at, condition in enumerate(ordered):
         if isinstance(condition, Match):
             yield Occurrence(condition, ordered)
         elif isinstance(condition, Or):
-            for branch in condition.branches:
-                for inner in occurrences(branch, known):
-                    decided = (*ordered[:at], *inner.conditions, *ordered[at + 1 :])
+            for side, branch in enumerate(condition.branches):
+                guards = _guards(condition, side, own) if condition.shared <= known else []
+                for inner in occurrences(branch, own, known):
+                    decided = (*ordered[:at], *guards, *inner.conditions, *ordered[at + 1 :])
                     yield replace(inner, conditions=decided)
         elif isinstance(condition, Not | Aggregate):
             either_way = isinstance(condition, Aggregate)
-            for inner in occurrences(condition.conditions, condition.shared):
+            for inner in occurrences(condition.conditions, own, condition.shared):
                 beside = (*inner.beside, *(c for c in inner.conditions if isinstance(c, Match)))
                 helps, hinders = either_way or inner.hinders, either_way or inner.helps
                 yield Occurrence(inner.match, ordered, condition, beside, helps, hinders)
         known |= binds(condition)
+
+
+def _guards(either: Or, side: int, own: Collection[Key]) -> list[Not]:
+    """That no earlier side holds, if this one can raise. One that does gives the row itself."""
+    if not any(map(can_raise, either.branches[side])):
+        return []
+    return [
+        Not(branch, either.shared & set().union(*map(mentioned, branch)), either.span)
+        for branch in either.branches[:side]
+        if not any(isinstance(part, Match) and part.key in own for part in walk(branch))
+    ]
