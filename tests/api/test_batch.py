@@ -141,3 +141,13 @@ def test_shared_facts_need_not_make_sense_without_a_case():
         rule best: if share(600) then found.""")
     outcomes = program.map(["skip(0)", "skip(1)"], "found", shared={"n": range(300)})
     assert [(each.status, each.value) for each in outcomes] == [("complete", [{}]), ("error", None)]
+
+
+def test_a_function_that_only_asks_pays_for_no_closure():
+    looks = []
+    program = thusly.parse(
+        ":- dynamic n/1. seen(N) if n(N) and looked(N).",
+        functions={"looked": lambda number: looks.append(number) or True},
+    )
+    (outcome,) = program.map([{}], lambda kb: kb.holds("seen(3)"), shared={"n": range(300)})
+    assert (outcome.value, looks) == (True, [3])

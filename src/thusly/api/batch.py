@@ -26,18 +26,19 @@ Case = str | Mapping[str, Any]
 CHUNKS_AHEAD = 32
 # Below so many shared facts, deriving a case from nothing is as quick as revising a copy.
 _WORTH_A_HEAD_START = 200
-_STEPS_FOR_EACH_SHARED_FACT = 1_000
+_STEPS_FOR_EACH_SHARED_FACT = 20
 
 
 @dataclass(frozen=True)
 class Batch:
-    """All that a worker needs beside its cases."""
+    """All that a worker needs beside its cases. With `runs`, each case is known to be run."""
 
     program: Program
     query: str | Callable[[KnowledgeBase], Any]
     shared: Case | None
     max_steps: int | None
     timeout: float | None
+    runs: bool = False
 
     def outcomes(
         self, cases: Iterable[Case], executor: Executor | None, chunk_size: int
@@ -127,11 +128,15 @@ class Batch:
         facts = sum(map(len, start._engines.store.relations.values()))
         if facts < _WORTH_A_HEAD_START:
             return start
-        if self.program._code.rules.productions or not isinstance(self.query, str):
+        code = self.program._code
+        # Prolog clauses may read or write what differs from case to case.
+        if (self.runs or code.rules.productions) and not code.closure.calling_clauses:
+            steps = _STEPS_FOR_EACH_SHARED_FACT * facts
+            budget = Budget(min(steps, self.max_steps or steps), self.timeout)
             # Without a case's facts a definition may fail or be endless, which is no mistake.
             with suppress(Error):
                 derived = start.fork()
-                derived._engines.freeze(Budget(_STEPS_FOR_EACH_SHARED_FACT * facts, self.timeout))
+                derived._engines.freeze(budget)
                 return derived
         start._engines.freeze(None)
         return start

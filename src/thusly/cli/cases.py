@@ -12,7 +12,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from thusly.api import KnowledgeBase, Program
-from thusly.api.batch import CHUNKS_AHEAD
+from thusly.api.batch import CHUNKS_AHEAD, Batch
 from thusly.api.rows import as_facts
 from thusly.api.tables import Conventions, read_table
 from thusly.api.tables.sheet import plain_name
@@ -81,16 +81,11 @@ def run_cases(
     cases, shared = _split(tables, field)
     told = [(name, len(fields)) for name, (fields, _) in tables.items()]
     program._code.names.require_possible(wanted, told)
-    outcomes = program.map(
-        (case for _, case in cases),
-        _Decision(tuple(wanted), settings),
-        executor=executor,
-        shared=shared,
-        # Small enough that a few slow cases are shared out too.
-        chunk_size=max(1, min(_LARGEST_CHUNK, len(cases) // _FEWEST_CHUNKS)),
-        max_steps=settings["max_steps"],
-        timeout=settings["timeout"],
-    )
+    decision = _Decision(tuple(wanted), settings)
+    batch = Batch(program, decision, shared, settings["max_steps"], settings["timeout"], runs=True)
+    # Small enough that a few slow cases are shared out too.
+    chunk_size = max(1, min(_LARGEST_CHUNK, len(cases) // _FEWEST_CHUNKS))
+    outcomes = batch.outcomes((case for _, case in cases), executor, chunk_size)
     firings, actions, failed = 0, [], []
     # By cells, as Python would take 1 and 1.0 for one row, and cannot hash a list.
     rows: list[dict[Any, Any]] = [{} for _ in wanted]
