@@ -38,6 +38,7 @@ def warnings_of(text, record=RECORD):
         ("price(1.5). p if o(total: T) and price(T).", "price(T", "float `1.5`", "=:="),
         ("p if o(rate: R) and member(R, [0.5, 1]).", "member", "integer `1`", "=:="),
         ("p if o(total: T) and U is T * 2 and U = 3.", "U = 3", "integer `3`", "=:="),
+        ("p if o(total: T) and U is max(0, T) and U = 0.", "U = 0", "integer `0`", "=:="),
         ("s(S) if aggregate_all(sum(T), o(total: T), S). p if s(1.5).", "s(1.5", "float", "s("),
         ("m(M) if aggregate_all(max(T), o(total: T), M). p if m(2).", "m(2", "integer", "m("),
         ("near(12345). p if o(zip: Z) and near(Z).", "near(Z", "integer", "near(zip: text)"),
@@ -85,3 +86,8 @@ def test_the_check_reads_few_facts_and_none_without_types(record, most, monkeypa
     facts = " ".join(f"n({number})." for number in range(3_000))
     assert warnings_of(f"{facts} p if o(id: I) and n(I).", record) == ()
     assert len(read) <= most
+
+
+def test_the_zero_that_starts_a_running_maximum_is_no_mistake():
+    assert not warnings_of("""best(0). winner(I) if best(B) and o(id: I, total: B).
+        if o(total: T) and best(B) and T > B then not best(B) and best(T).""")

@@ -44,7 +44,7 @@ from thusly.syntax.model import Definition, Fact, Production
 # A column's first facts stand for the rest, so that a large file costs no more than a small one.
 _FACTS_SAMPLED = 200
 _MEMBERSHIP = {("member", 2), ("memberchk", 2)}
-_EXACT = ("+", "-", "*")
+_EXACT = ("+", "-", "*", "min", "max", "abs")
 
 _Rule = Definition | Production
 _Scope = dict[Variable, Values]
@@ -202,7 +202,7 @@ def _members(listed: Pattern, scope: _Scope, span: Span) -> Values:
 
 
 def _computed(expression: Pattern, scope: _Scope) -> Values:
-    """Sums and products with a decimal in them are decimals. Of others nothing is said."""
+    """Sums, products and extremes with a decimal are decimals. Of others nothing is said."""
     found, stack = ANYTHING, [expression]
     while stack:
         part = stack.pop()

@@ -152,9 +152,15 @@ def clash(holder: Values, others: Values) -> tuple[Typed, Sample] | None:
             if isinstance(stray, Typed):
                 if not others.is_open and _are_confused(field, stray, holder, others):
                     return field, stray
+            elif field.kind in NUMBERS and any(_is_field(field, each) for each in others.samples):
+                continue  # Beside the field's own values it is a start, as 0 is for a maximum.
             elif field.kind in stray.resembles and _is_meant(field.kind, stray.sure, is_apart):
                 return field, stray
     return None
+
+
+def _is_field(field: Typed, sample: Sample) -> bool:
+    return isinstance(sample, Typed) and sample.kind == field.kind
 
 
 def _is_meant(kind: str, is_sure: bool, is_apart: bool) -> bool:
