@@ -26,6 +26,8 @@ CLEANED = [
     (":- dynamic at/1. :- maplist(assertz, [at(first)]). at(home).", "[first,home]"),
     (":- dynamic at/1. at(home). :- maplist(retractall, [at(_)]).", "[]"),
     (":- dynamic at/1. :- initialization(retractall(at(_))). at(home).", "[]"),
+    (":- dynamic at/1. :- initialization(assertz(at(first)), now). at(home).", "[first,home]"),
+    (":- dynamic at/1. :- reset. reset :- retractall(at(_)). at(home).", "[home]"),
 ]
 SHOW = "findall(_X, at(_X), L), predicate_property(at(_), dynamic)"
 
@@ -50,6 +52,18 @@ def test_swi_prolog_leaves_the_same_clauses(text, left, tmp_path, swipl):
 def test_a_rule_files_facts_outlive_a_clean_up_above_them(clean_up):
     kb = thusly.parse(f"at(old). :- {clean_up}. at(home). here(X) if at(X).").start()
     assert kb.facts("here") == [("home",)]
+
+
+def test_a_consulted_files_facts_outlive_a_clean_up_by_the_running_program(tmp_path):
+    (path := tmp_path / "level.pl").write_text(":- dynamic at/1. :- reset. at(home).")
+    kb = start(":- dynamic at/1. reset :- retractall(at(_)).", allow_files=True)
+    assert answers(kb, f"consult('{path}'), {SHOW}") == ["[home]"]
+
+
+@pytest.mark.parametrize("ending", ["run_tests", "initialization(run_tests)"])
+def test_unit_tests_are_passed_over_with_the_directive_that_runs_them(ending):
+    kb = start(f"q(1). :- begin_tests(a). test(a) :- q(2). :- end_tests(a). :- {ending}.")
+    assert answers(kb, "q(X)") == ["1"]
 
 
 def test_a_directive_cannot_change_the_static_clauses_above_it():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from thusly.core.cells import thaw
@@ -27,12 +27,19 @@ class LoadOrder:
     its clauses from further down the file, so those are asserted after it.
     """
 
-    def __init__(self, entries: list[Entry], with_clauses: set[Key], reader: Reader) -> None:
+    def __init__(
+        self,
+        entries: list[Entry],
+        with_clauses: set[Key],
+        reader: Reader,
+        is_builtin: Callable[[Key], bool],
+    ) -> None:
         self.facts: list[Fact] = []
         self.clauses: dict[Key, list[WrittenClause]] = {key: [] for key in sorted(with_clauses)}
         self.directives: list[Directive] = []
         self._entries = entries
         self._dynamic = reader.dynamic
+        self._is_builtin = is_builtin
         self._facts_may_change = not all(map(is_prolog, reader.sources))
         self._in_use: set[Key] = set()
         self._abolished: set[Key] = set()
@@ -67,6 +74,15 @@ class LoadOrder:
                 places.setdefault(key_of(entry.head), at)
         return places
 
+    @cached_property
+    def _every_clause(self) -> dict[Key, list[WrittenClause]]:
+        """A directive can call those below it too."""
+        clauses: dict[Key, list[WrittenClause]] = {}
+        for entry in self._entries:
+            if type(entry) is WrittenClause:
+                clauses.setdefault(key_of(entry.head), []).append(entry)
+        return clauses
+
     def _starts_below(self, key: Key, at: int) -> bool:
         return self._first_places.get(key, -1) > at
 
@@ -83,8 +99,12 @@ class LoadOrder:
 
     def _note_uses(self, goal: Pattern, at: int) -> None:
         used, retracted, abolished = goals.footprint(
-            goal, self.clauses, self._dynamic, self._facts_named
+            goal, self._every_clause, self._dynamic, self._facts_named
         )
+        # In a file that is consulted, this may be a predicate of the running program.
+        foreign = used - self._dynamic - retracted - abolished - self._first_places.keys()
+        if not self._facts_may_change and not all(map(self._is_builtin, foreign)):
+            used |= self._dynamic
         self._abolished |= abolished
         self._in_use |= abolished | (used & self._dynamic)
         for key in retracted:

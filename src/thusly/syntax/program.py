@@ -97,7 +97,7 @@ class _Assembly:
         # Rules are not checked beside syntax errors, where one broken line would fault many others.
         self._stop_at_mistakes()
         self._take_statements()
-        order = LoadOrder(self.entries, self.with_clauses, reader)
+        order = LoadOrder(self.entries, self.with_clauses, reader, is_builtin)
         facts, directives = tuple(order.facts), tuple(order.directives)
         clauses = {key: tuple(each) for key, each in order.clauses.items()}
         written = [each for each in reader.statements if isinstance(each, WrittenProduction)]

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from operator import is_not
 from typing import Any, NamedTuple
 
 from thusly.core.cells import Row, Struct
@@ -70,6 +71,7 @@ class Reader:
         self.tabled: set[Key] = set()
         self.strategy: str | None = None
         self.goal: Node | None = None
+        self._has_tests = False
         self.initializations: list[Node] = []
         self.own_operators: set[str] = set()
         self.modules: set[Key | None] = {("user", 0)}
@@ -111,10 +113,10 @@ class Reader:
     def _take(self, statement: Statement, parser: Parser) -> None:
         if isinstance(statement, Node) and statement.key in ((":-", 1), ("?-", 1)):
             goals = statement.args[0].operands(",")
-            left = [goal for goal in goals if not self._declare(goal, parser)]
+            left = [goal for goal in map(_at_once, goals) if not self._declare(goal, parser)]
             if not left:
                 return
-            if len(left) < len(goals):
+            if len(left) < len(goals) or any(map(is_not, left, goals)):
                 body = left[-1]
                 for goal in reversed(left[:-1]):
                     body = Node(
@@ -126,6 +128,8 @@ class Reader:
     def _declare(self, goal: Node, parser: Parser) -> bool:
         """Obey the goal if it is a declaration, and say whether that is all there is to it."""
         name, arity = goal.key or ("", 0)
+        if self._has_tests and _runs_tests(goal):
+            return True
         if not arity:
             return False
         if name in ("dynamic", "table"):
@@ -160,6 +164,7 @@ class Reader:
             raise Error("conditional compilation is not provided", goal.span, hint)
         elif name == "begin_tests" and not parser.rule_syntax:
             _pass_over_tests(goal, parser)
+            self._has_tests = True
         elif (name, arity) == ("unknown", 1):
             self.flags["unknown"] = goal.args[0].span.text
         elif (name, arity) == ("set_prolog_flag", 2):
@@ -206,6 +211,16 @@ class Reader:
             if is_included:
                 self.included.add(source)
             self.read(source)
+
+
+def _at_once(goal: Node) -> Node:
+    is_now = goal.key == ("initialization", 2) and goal.term[2] == "now"
+    return goal.args[0] if is_now else goal
+
+
+def _runs_tests(goal: Node) -> bool:
+    inner = goal.args[0] if goal.key == ("initialization", 1) else goal
+    return inner.key in (("run_tests", 0), ("run_tests", 1))
 
 
 def _pass_over_tests(begin: Node, parser: Parser) -> None:
