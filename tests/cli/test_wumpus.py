@@ -212,7 +212,8 @@ def test_save_replaces_percepts_and_nothing_else(thusly_cli):
     Path("cave.txt").write_text("9 9 breeze\n")
     result = thusly_cli("wumpus", input="tell 1 1\nsave mine.pl\nsave cave.txt\n")
     assert "`mine.pl` is there already" in result.err
-    assert (Path("mine.pl").read_text(), Path("cave.txt").read_text()) == (rules, "1 1\n")
+    assert Path("mine.pl").read_text() == rules
+    assert Path("cave.txt").read_text() == "# --size 4x4 --glitter same\n1 1\n"
 
 
 @pytest.mark.parametrize("world", [["wumpus"], ["knight"], ["city", "--from", "0A", "--to", "1A"]])
@@ -253,3 +254,9 @@ def test_ctrl_c_on_a_typed_line_keeps_what_was_told(thusly_cli, monkeypatch):
     monkeypatch.setattr("thusly.cli.wumpus_prompt.Prompt", Terminal)
     result = thusly_cli("wumpus")
     assert (result.status, result.out.splitlines()[-1]) == (0, "Golden: (3,3)")
+
+
+def test_the_usual_cave_loads_as_itself_into_any_other(thusly_cli):
+    thusly_cli("wumpus", input="tell 1 1\ntell 3 1 glitter\nsave cave.txt\n")
+    result = thusly_cli("wumpus", "--glitter", "adjacent", input="load cave.txt\ngolden\n")
+    assert replies(result)[1] == "Golden: (3,1)"

@@ -160,13 +160,12 @@ def _whole(words: list[Span]) -> Span:
 
 
 def write_percepts(percepts: Percepts, size: Size, glitter: str) -> str:
-    """A percept file. For any cave but the usual one, a comment first says which it is."""
+    """A percept file. A comment first says which cave it is."""
     lines = [
         " ".join([str(x), str(y), *(percept for percept in PERCEPTS if percept in sensed)])
         for (x, y), sensed in percepts.items()
     ]
-    if (size, glitter) != (DEFAULT_SIZE, "same"):
-        lines.insert(0, f"# --size {size[0]}x{size[1]} --glitter {glitter}")
+    lines.insert(0, f"# --size {size[0]}x{size[1]} --glitter {glitter}")
     return "".join(f"{line}\n" for line in lines)
 
 
