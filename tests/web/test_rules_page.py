@@ -129,3 +129,15 @@ def test_every_page_fits_a_phone_and_the_theme_is_kept(page):
         visit(page, name)
         expect(page.locator(f"main {landmark}").first).to_be_visible()
         assert page.locator("html").evaluate("root => root.scrollWidth") == 360
+
+
+def test_typing_brings_back_a_program_that_another_tab_closed(page):
+    page.goto("/#rules")
+    press(page, "New")
+    other = page.context.new_page()
+    other.goto("/#rules")
+    press(other, "Close")
+    page.wait_for_function("() => !localStorage.getItem('thusly.added').includes('new.rules')")
+    editor(page).fill("important(1).")
+    page.reload()
+    expect(editor(page)).to_have_value("important(1).")

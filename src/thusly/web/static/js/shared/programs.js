@@ -42,6 +42,11 @@ export class Programs extends EventTarget {
     const [{ texts }, keep] = this.#editsOf(program);
     texts[index] = text === program.files[index].text ? null : text;
     keep({ texts });
+    // Another tab may have closed it.
+    if (program.id.startsWith("added:")) {
+      const isThere = (added) => added.some(({ id }) => id === program.id);
+      this.#changeAdded((added) => (isThere(added) ? added : [...added, program]));
+    }
   }
 
   /** A file from the user's disk, under a title of its own. */
