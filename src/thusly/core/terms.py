@@ -89,6 +89,16 @@ def key_of(term: Term) -> Key:
     return (term[0], len(term) - 1) if type(term) is tuple else (term, 0)
 
 
+def args_of(term: Term) -> tuple[Term, ...]:
+    """The arguments of a compound, and none for anything else."""
+    return term[1:] if type(term) is tuple else ()
+
+
+def type_of(term: Term) -> type:
+    """The Python type of a value, boxed or not."""
+    return term[0] if type(term) is Boxed else type(term)
+
+
 def indicator(key: Key) -> str:
     return f"{key[0]}/{key[1]}"
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 from types import NoneType
 
 from thusly.core.cells import Cell, Struct
-from thusly.core.terms import CONS, Boxed, Variable
+from thusly.core.terms import CONS, Boxed, Variable, type_of
 from thusly.core.values import box
 from thusly.core.writer import value_text
 
@@ -28,10 +28,6 @@ WORDS = {"true": True, "false": False, "none": None}
 _LONGEST = 30
 _PARTS_COMPARED = 1_000
 _MEMBERSHIP = ("member", "memberchk")
-
-
-def type_of(cell: Cell) -> type:
-    return cell[0] if type(cell) is Boxed else type(cell)
 
 
 def kind_of(cell: Cell) -> str:

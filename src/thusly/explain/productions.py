@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from thusly.core.errors import Error, did_you_mean
-from thusly.core.terms import Key, Pattern, key_of
+from thusly.core.terms import Key, Pattern, args_of, key_of
 from thusly.explain.blaming import Attempt, Blamer, settle
 from thusly.explain.drafts import Bindings, Draft, arguments_of
 from thusly.explain.misses import Miss
@@ -47,7 +47,7 @@ def by_action(blamer: Blamer, action: Pattern, given: Bindings) -> Draft:
     goal, firings = substitute(action, given), blamer.present.recollection.firings
     candidates = []
     for rule in acting(blamer.rules, key_of(action)):
-        head = rule.action[1:] if type(rule.action) is tuple else ()
+        head = args_of(rule.action)
         bindings = blamer.search.enter(rule.conditions, head, arguments_of(goal))
         if bindings is None:
             continue

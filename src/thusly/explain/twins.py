@@ -5,10 +5,10 @@ from __future__ import annotations
 from itertools import islice, product
 
 from thusly.core.cells import Cell, Row
-from thusly.core.terms import Key
+from thusly.core.terms import Key, type_of
 from thusly.core.values import box
 from thusly.explain.drafts import Bindings, goal_cell
-from thusly.explain.lookalikes import WORDS, goal_mismatch, lookalikes, mismatch, type_of
+from thusly.explain.lookalikes import WORDS, goal_mismatch, lookalikes, mismatch
 from thusly.explain.moments import Present
 from thusly.explain.search import Conditions, Search, known_columns
 from thusly.explain.wording import as_goal, fact_label, substitute

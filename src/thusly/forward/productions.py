@@ -14,7 +14,7 @@ from thusly.compiler.searches import Sought, write_search
 from thusly.core.arithmetic import evaluate
 from thusly.core.cells import Row
 from thusly.core.errors import Error
-from thusly.core.terms import Key, Pattern, key_of, variables
+from thusly.core.terms import Key, Pattern, args_of, key_of, variables
 from thusly.forward.splitting import Split, blocker
 from thusly.store import Relation
 from thusly.syntax.binding import walk
@@ -153,9 +153,7 @@ class Rule:
 
     def _write_arguments(self, module: Module, name: str) -> None:
         action = self.production.action
-        self._write_value(
-            module, name, lambda e: e.row(action[1:] if type(action) is tuple else ())
-        )
+        self._write_value(module, name, lambda e: e.row(args_of(action)))
 
     def _write_priority(self, module: Module, name: str) -> None:
         self._write_value(module, name, lambda e: e.number(self.production.priority))

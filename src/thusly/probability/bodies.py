@@ -19,6 +19,7 @@ from thusly.core.terms import (
     Pattern,
     Var,
     Variable,
+    args_of,
     deref,
     indicator,
     key_of,
@@ -170,7 +171,7 @@ class Body:
 
     def _followed_call(self, goal: Pattern) -> Rewritten:
         literal = self.fresh()
-        arguments = goal[1:] if type(goal) is tuple else ()
+        arguments = args_of(goal)
         return (self.entries[key_of(goal)], *arguments, literal), [literal]
 
     def _effect(self, goal: Pattern, before: list[Pattern]) -> Pattern:

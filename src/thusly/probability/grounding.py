@@ -18,6 +18,7 @@ from thusly.core.terms import (
     Term,
     Var,
     Variable,
+    args_of,
     instantiate,
     key_of,
     variables,
@@ -162,7 +163,7 @@ class _Grounding:
         entry = rewriting.entries.get(key_of(goal))
         if entry is not None:
             literals: Term = Var()
-            goal = (entry, *(goal[1:] if type(goal) is tuple else ()), literals)
+            goal = (entry, *args_of(goal), literals)
         else:
             goal, parts = Body(rewriting.reach, rewriting.entries, Var, None).rewrite(goal)
             literals = support(parts)

@@ -18,7 +18,17 @@ from thusly.backward.protocol import in_library
 from thusly.core.cells import Row, freeze
 from thusly.core.errors import Error
 from thusly.core.source import Span
-from thusly.core.terms import Boxed, Key, Pattern, Variable, indicator, key_of, make_term, variables
+from thusly.core.terms import (
+    Boxed,
+    Key,
+    Pattern,
+    Variable,
+    args_of,
+    indicator,
+    key_of,
+    make_term,
+    variables,
+)
 from thusly.probability.bodies import Body, conjunction, conjuncts, site, support
 from thusly.probability.program import GroundProgram
 from thusly.probability.reach import SELECTIONS, Reach, Rule, callees
@@ -146,7 +156,7 @@ class Rewriting:
             first = self.start.add_choice(weights, len(heads))
             for node, head in enumerate(heads, first):
                 self.heads[node] = head
-                row = (*map(freeze, _arguments(head)), node)
+                row = (*map(freeze, args_of(head)), node)
                 self.rows.setdefault(key_of(head), []).append(row)
             return
         for place, head in enumerate(heads):
@@ -194,7 +204,7 @@ class Rewriting:
             raise Error(message, cutting.span, "Use `\\+`, or move the cut to its own predicate.")
         clauses = [self._twin_clause(name, key, rule) for rule in rules]
         if has_rows:
-            arguments = (*_arguments(general), self._fresh())
+            arguments = (*args_of(general), self._fresh())
             span = self._spans.get(key) or rules[0].span
             clauses.append(Clause((name, *arguments), (rows_key(key)[0], *arguments), span))
         self._clauses[name, key[1] + 1] = tuple(clauses)
@@ -206,7 +216,7 @@ class Rewriting:
             whole = (*whole, instances.shown)
         body = Body(self.reach, self.entries, self._fresh, rule.span, whole, key)
         goal, literals = body.rewrite(rule.body)
-        arguments = _arguments(rule.head)
+        arguments = args_of(rule.head)
         if rule.choice is not None:
             literals.append(self._fresh())
             chosen = ("$choose", Boxed((Instances, instances)), rule.choice[1])
@@ -220,7 +230,7 @@ class Rewriting:
     def _add_entry(self, key: Key, general: Pattern) -> None:
         call, found, atom = self._fresh(), self._fresh(), self._fresh()
         span = self._spans.get(key) or self._written[key][0].span
-        goals = [("$enter", general, call), (_TWIN + key[0], *_arguments(general), found)]
+        goals = [("$enter", general, call), (_TWIN + key[0], *args_of(general), found)]
         literals = [found]
         if key in self._denied:
             body = Body(self.reach, self.entries, self._fresh, span, general, key)
@@ -228,7 +238,7 @@ class Rewriting:
             goals.append(goal)
             literals += more
         goals.append(("$derive", site(span), call, general, support(literals), atom))
-        head = (_ENTRY + key[0], *_arguments(general), atom)
+        head = (_ENTRY + key[0], *args_of(general), atom)
         self._clauses[key_of(head)] = (Clause(head, conjunction(goals), span),)
 
     def _add_guard(self, key: Key, general: Pattern) -> None:
@@ -265,10 +275,6 @@ def plain_names(message: str) -> str:
     return f"{start}, in {', '.join(dict.fromkeys(names))}" if mark and names else start
 
 
-def _arguments(head: Pattern) -> tuple[Pattern, ...]:
-    return head[1:] if type(head) is tuple else ()
-
-
 def _denial(atom: Pattern) -> Pattern:
     """What a negative head derives. The atom holds when it is derived and this is not."""
-    return make_term(_DENIAL + key_of(atom)[0], _arguments(atom))
+    return make_term(_DENIAL + key_of(atom)[0], args_of(atom))

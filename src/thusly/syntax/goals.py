@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from thusly.core.terms import Key, Pattern, Variable, key_of
+from thusly.core.terms import Key, Pattern, Variable, args_of, key_of
 from thusly.syntax.model import Clause
 
 GOAL_ARGUMENTS: dict[Key, tuple[int, ...]] = {
@@ -148,7 +148,7 @@ def _parts(goal: Pattern, text_named: Callable[[str], Iterable[Pattern]]) -> lis
         part = stack.pop()
         if type(part) in (str, tuple):
             parts.append(part)
-            stack += part[1:] if type(part) is tuple else ()
+            stack += args_of(part)
             if (name := key_of(part)[0]) not in names:
                 names.add(name)
                 stack += text_named(name)

@@ -25,7 +25,7 @@ from thusly.backward.codegen.lowering import (
 )
 from thusly.backward.codegen.unifying import Terms
 from thusly.backward.frames import Site
-from thusly.core.terms import Var
+from thusly.core.terms import Var, args_of
 
 
 class Bodies:
@@ -95,7 +95,7 @@ class Bodies:
     def _call(self, call: Call, rest: Sequence[Instruction], scope: Scope) -> None:
         out = self.out
         out.site = call.site
-        patterns = call.goal[1:] if type(call.goal) is tuple else ()
+        patterns = args_of(call.goal)
         args = [self.terms.build(pattern, scope) for pattern in patterns]
         then = self._continuation(rest, scope)
         if call.target == self.looping:

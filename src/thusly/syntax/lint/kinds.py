@@ -12,7 +12,7 @@ from types import NoneType
 from typing import TypeAlias
 
 from thusly.core.source import Span
-from thusly.core.terms import Boxed, Key, Pattern
+from thusly.core.terms import Boxed, Key, Pattern, type_of
 from thusly.syntax.records import TYPES, Record
 
 Column: TypeAlias = tuple[Key, int]
@@ -58,7 +58,7 @@ class Written:
 
     @property
     def type(self) -> type:
-        return self.value[0] if type(self.value) is Boxed else type(self.value)
+        return type_of(self.value)
 
     @property
     def shape(self) -> Hashable:
