@@ -17,10 +17,11 @@ from thusly.backward.goals import (
     callable_of,
     is_connective,
     qualified,
+    with_arguments,
 )
 from thusly.backward.protocol import Table
 from thusly.core.terms import NIL, Term, Var, deref, key_of, make_list, split_list
-from thusly.core.thrown import PrologError, domain_error, instantiation_error, type_error
+from thusly.core.thrown import PrologError, instantiation_error, type_error
 
 if TYPE_CHECKING:
     from thusly.backward.machine import Machine
@@ -134,11 +135,7 @@ def call_with(m: Machine, then: Frame, closure: Term, *extra: Term) -> Frame:
         return (m.entries[closure, len(extra)], then, *extra)
     if type(closure) is tuple and closure[0] != ":":
         return (m.entries[closure[0], len(closure) + len(extra) - 1], then, *closure[1:], *extra)
-    goal = callable_of(closure)
-    goal = (*goal, *extra) if type(goal) is tuple else (goal, *extra)
-    if type(closure) is tuple and closure[0] == ":" and len(closure) == 3:
-        goal = (":", closure[1], goal)
-    return call(m, then, goal)
+    return call(m, then, with_arguments(closure, extra))
 
 
 def _register_connective(name: str) -> None:
@@ -212,10 +209,9 @@ def _deliver(frame: Frame) -> Frame:
 def findnsols(
     m: Machine, then: Frame, size: Term, template: Term, goal: Term, result: Term, tail: Term = NIL
 ) -> Frame:
-    from thusly.backward.builtins.arguments import integer_of
+    from thusly.backward.builtins.arguments import count_of
 
-    if integer_of(size) < 0:
-        raise domain_error("not_less_than_zero", size)
+    size = count_of(size)
     found: list[Term] = []
     deliver = (_deliver, then, m, found, result, tail)
     if not size:

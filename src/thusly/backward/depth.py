@@ -13,12 +13,13 @@ from thusly.backward.goals import (
     inner_goals,
     is_connective,
     qualified,
+    with_arguments,
     with_inner_goals,
 )
 from thusly.backward.protocol import Table
 from thusly.backward.updates import each_clause
 from thusly.core.terms import Boxed, Key, Term, Var, deref, fold, key_of
-from thusly.core.thrown import instantiation_error, type_error
+from thusly.core.thrown import type_error
 
 if TYPE_CHECKING:
     from thusly.backward.database import Predicate
@@ -50,10 +51,10 @@ class _Gauge:
 
 @table.control("call_with_depth_limit")
 def call_with_depth_limit(m: Machine, then: Frame, goal: Term, limit: Term, result: Term) -> Frame:
-    if type(limit) is not int:
-        raise instantiation_error() if type(limit) is Var else type_error("integer", limit)
+    from thusly.backward.builtins.arguments import integer_of
+
+    gauge = _Gauge(integer_of(limit))
     callable_of(goal)
-    gauge = _Gauge(limit)
     m.choices.append((len(m.trail), (_exhausted, then, m, gauge, result), 0))
     solved = (_solved, then, m, gauge, result, len(m.choices))
     return call(m, solved, gauge.watching(as_body(goal), 1 + is_connective(goal)))
@@ -90,7 +91,8 @@ def at_depth(m: Machine, then: Frame, goal: Term, depth: Term, boxed: Term) -> F
     if inner_goals(bare) and (in_library or not m.is_users(key)):
         return call(m, then, gauge.watching(bare, depth))
     if key[0] == "call" and key[1]:
-        return (m.system_entries["$at_depth", 3], then, _extended(bare[1], bare[2:]), depth, boxed)
+        goal = with_arguments(bare[1], bare[2:])
+        return (m.system_entries["$at_depth", 3], then, goal, depth, boxed)
     gauge.deepest = max(gauge.deepest, depth)
     if depth > gauge.limit:
         return None
@@ -119,10 +121,3 @@ def at_depth(m: Machine, then: Frame, goal: Term, depth: Term, boxed: Term) -> F
 def _enter(frame: Frame) -> Frame:
     _, then, m, gauge, body, depth, height = frame
     return (interpret, then, m, gauge.watching(deref(body), depth), height, None)
-
-
-def _extended(closure: Term, extra: tuple[Term, ...]) -> Term:
-    """The goal that `call/N` makes, in the closure's module."""
-    closure, bare = deref(closure), callable_of(closure)
-    goal = (*bare, *extra) if type(bare) is tuple else (bare, *extra)
-    return (":", closure[1], goal) if key_of(closure) == (":", 2) else goal

@@ -71,6 +71,13 @@ def callable_of(term: Term) -> Term:
     return term
 
 
+def with_arguments(closure: Term, extra: tuple[Term, ...]) -> Term:
+    """The goal that `call/N` makes, in the closure's module."""
+    closure, bare = deref(closure), callable_of(closure)
+    goal = (*bare, *extra) if type(bare) is tuple else (bare, *extra)
+    return (":", closure[1], goal) if key_of(closure) == (":", 2) else goal
+
+
 def inner_goals(goal: Term) -> list[Term] | None:
     """The goals that a control construct is given."""
     places = _GOAL_ARGUMENTS.get(key_of(goal)) if type(goal) is tuple else None
