@@ -138,7 +138,7 @@ class Batch:
                 derived = start.fork()
                 derived._engines.freeze(budget)
                 return derived
-        start._engines.freeze(None)
+        start._engines.store.freeze()
         return start
 
     def _decide(self, start: KnowledgeBase, index: int, case: Case) -> Outcome:

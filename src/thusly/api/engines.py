@@ -131,18 +131,12 @@ class Engines:
             )
         return twin
 
-    def freeze(self, budget: Budget | None) -> None:
-        """Promise that only forks of this are used from now on, and do once what each would redo.
-
-        With a budget, that includes deriving the definitions.
-        """
-        if budget is not None:
-            self.closure().update(budget)
-            if self.code.rules.productions:
-                self.runner().freeze(budget)
-            self.closure().freeze()
-        for relation in self.store.relations.values():
-            relation.freeze()
+    def freeze(self, budget: Budget) -> None:
+        """Promise that only forks of this are used from now on, and derive what each would."""
+        self.closure().update(budget)
+        if self.code.rules.productions:
+            self.runner().freeze(budget)
+        self.closure().freeze()
 
     def query(self, text: str) -> Query:
         """A goal, read with the operators and flags that Prolog has set by now."""

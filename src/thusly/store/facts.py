@@ -148,6 +148,11 @@ class Store:
             raise
         return len(aged)
 
+    def freeze(self) -> None:
+        """Promise that it never changes again, which makes its forks cheaper."""
+        for relation in self.relations.values():
+            relation.freeze()
+
     def fork(self) -> Store:
         """A store of its own with the same facts and ages, and no watchers."""
         twin = Store(self._key_columns)

@@ -116,8 +116,9 @@ class Closure:
 
     def freeze(self) -> None:
         """Promise that neither it nor its store changes again, which makes forks cheaper."""
-        for relation in (*self._store.relations.values(), *self.relations.values()):
-            relation.freeze()
+        self._store.freeze()
+        for key in self._code.stratum_of:
+            self.relations[key].freeze()
 
     def _watch(self) -> None:
         if not self._is_watching:
