@@ -59,9 +59,7 @@ def load(
         rule_file, doubts = translate(sources)
         program = Program([rule_file], functions, allow_files)
         program._doubts, program._is_from_pddl = doubts, True
-        for problem in doubts if warn else ():
-            warnings.warn(str(problem), RuleWarning, stacklevel=2)
-        return program
+        return _warned(program, warn)
     return _warned(Program(sources, functions, allow_files), warn)
 
 
@@ -82,8 +80,10 @@ def parse(
 
 
 def _warned(program: Program, warn: bool) -> Program:
-    for problem in program.warnings if warn else ():
-        warnings.warn(str(problem), RuleWarning, stacklevel=3)
+    if warn:
+        # Rules that were made from PDDL are not the user's to mend, so they are not checked.
+        for problem in program._doubts if program._is_from_pddl else program.warnings:
+            warnings.warn(str(problem), RuleWarning, stacklevel=3)
     return program
 
 

@@ -112,8 +112,8 @@ def run_cases(
             if progress is not None:
                 progress(outcome.index + 1)
     for name, kept in zip(wanted, rows, strict=True):
-        if shared.get(name):
-            _warn_of_versions(program._code.names.records.get(name), kept)
+        if shared.get(name) and (record := program._code.names.records.get(name)):
+            _warn_of_versions(record, kept)
     statuses = {each["status"] for each in failed}
     status = next((each for each in ("error", "limit") if each in statuses), "complete")
     document = {
@@ -126,9 +126,9 @@ def run_cases(
     return document, {name: Facts(kept.values()) for name, kept in zip(wanted, rows, strict=True)}
 
 
-def _warn_of_versions(record: Record | None, rows: Collection[Row]) -> None:
-    columns = record.key_columns if record else ()
-    if record and columns and len(set(map(itemgetter(*columns), rows))) < len(rows):
+def _warn_of_versions(record: Record, rows: Collection[Row]) -> None:
+    columns = record.key_columns
+    if columns and len(set(map(itemgetter(*columns), rows))) < len(rows):
         output.note(
             f"warning: each case changed a copy of `{record.name}` of its own, so a key has several"
             " rows.\n  If the cases are to see each other's changes, leave out --each."

@@ -37,10 +37,11 @@ def command(
             return options.start(
                 files, facts, decimal, dates, header, max_steps=max_steps, timeout=timeout
             )
-        kb = parse("", name="user.pl", allow_files=True).start()
-        for name, path in options.named_files("--facts", facts):
-            kb.add_file(name, path, decimal=decimal, dates=dates, header=header)  # type: ignore[arg-type]
-        return kb
+        empty = parse("", name="user.pl", allow_files=True)
+        tables = options.named_files("--facts", facts)
+        return options.told(
+            empty, tables, decimal, dates, header, max_steps=max_steps, timeout=timeout
+        )
 
     converse: Callable[[TopLevel], int]
     if as_json:

@@ -13,7 +13,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from thusly.core.cells import Row
-from thusly.core.ordering import sort_key
+from thusly.core.ordering import row_key
 from thusly.core.terms import Key
 from thusly.store import Columns
 
@@ -29,7 +29,7 @@ class Arrangement(NamedTuple):
 
 
 def _rank(columns: Columns, row: Row) -> tuple[Any, ...]:
-    return tuple([sort_key(row[column]) for column in columns])
+    return row_key(tuple([row[column] for column in columns]))
 
 
 class _SortedRows:
