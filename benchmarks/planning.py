@@ -26,7 +26,13 @@ from benchmarks.harness import Clock, Report, measure
 SECONDS, MEMORY = 10.0, 2 << 30
 CITY_SIZE = 300
 _HEADINGS = {"n": (1, 0), "e": (0, 1), "s": (-1, 0), "w": (0, -1)}
-_PACKAGES = ("thusly.api", "thusly.planning", "thusly.syntax.pddl", "thusly.backward", "pyperplan")
+_PACKAGES = (
+    "thusly.api",
+    "thusly.planning",
+    "thusly.syntax.frontends.pddl",
+    "thusly.prolog",
+    "pyperplan",
+)
 _SUITES = Path(os.environ.get("THUSLY_SUITES", Path(__file__).parents[2] / "shared" / "suites"))
 
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from thusly.core.errors import Error, LimitError, Problem, RuleWarning
     from thusly.core.terms import Variable
     from thusly.core.values import Term, show
-    from thusly.probability.clash import ImpossibleEvidence
+    from thusly.probability.compile.unsat_core import ImpossibleEvidence
     from thusly.results.answers import Answers
     from thusly.results.cycle import Cycle
     from thusly.results.odds import Odds
@@ -52,7 +52,7 @@ _HOMES = {
     "core.errors": ("Error", "LimitError", "Problem", "RuleWarning"),
     "core.terms": ("Variable",),
     "core.values": ("Term", "show"),
-    "probability.clash": ("ImpossibleEvidence",),
+    "probability.compile.unsat_core": ("ImpossibleEvidence",),
     "results.answers": ("Answers",),
     "results.cycle": ("Cycle",),
     "results.odds": ("Odds",),

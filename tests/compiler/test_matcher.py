@@ -2,9 +2,9 @@
 
 import pytest
 
+from thusly.compiler.join_order import order
 from thusly.compiler.loader import load, locate
 from thusly.compiler.matcher import evaluator, matcher
-from thusly.compiler.ordering import order
 from thusly.core.budget import Budget
 from thusly.core.errors import Error
 from thusly.core.source import Source, Span

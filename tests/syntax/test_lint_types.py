@@ -3,7 +3,7 @@
 import pytest
 
 import thusly
-from thusly.syntax.lint import flow
+from thusly.syntax.lint import type_flow
 
 RECORD = """record o(id: int, day: date, at: datetime, ok: bool, note: optional(text),
     total: decimal, rate: float, zip: text) key id.
@@ -81,8 +81,8 @@ def test_values_that_can_match_raise_no_alarm(text):
 
 @pytest.mark.parametrize(("record", "most"), [(RECORD, 300), ("record o(id, day). ", 0)])
 def test_the_check_reads_few_facts_and_none_without_types(record, most, monkeypatch):
-    read, written = [], flow.written
-    monkeypatch.setattr(flow, "written", lambda *args: read.append(args) or written(*args))
+    read, written = [], type_flow.written
+    monkeypatch.setattr(type_flow, "written", lambda *args: read.append(args) or written(*args))
     facts = " ".join(f"n({number})." for number in range(3_000))
     assert warnings_of(f"{facts} p if o(id: I) and n(I).", record) == ()
     assert len(read) <= most

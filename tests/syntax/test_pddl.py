@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import thusly
-from thusly.backward import builtin_names
+from thusly.prolog import builtin_names
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "pddl"
 COURIER = (EXAMPLES / "courier.pddl").read_text(encoding="utf-8")

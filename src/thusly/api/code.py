@@ -13,16 +13,16 @@ from thusly.core.budget import collector_paused
 from thusly.core.terms import Key
 from thusly.store import Store
 from thusly.syntax import Query, Rules, as_definitions, read_query
-from thusly.syntax.binding import walk
+from thusly.syntax.analysis.binding import walk
+from thusly.syntax.analysis.dependencies import depends_on, read_by
+from thusly.syntax.analysis.goals import called
 from thusly.syntax.conditions import Match
-from thusly.syntax.dependencies import depends_on, read_by
-from thusly.syntax.goals import called
 
 if TYPE_CHECKING:
-    from thusly.backward import PrologCode
-    from thusly.forward.closure import ClosureCode
-    from thusly.forward.runner import ProductionCode
+    from thusly.datalog import ClosureCode
     from thusly.planning import Planner
+    from thusly.productions.interpreter import ProductionCode
+    from thusly.prolog import PrologCode
 
 _QUERIES_KEPT = 512
 
@@ -53,19 +53,19 @@ class Code:
 
     @cached_property
     def closure(self) -> ClosureCode:
-        from thusly.forward.closure import ClosureCode
+        from thusly.datalog import ClosureCode
 
         return ClosureCode(self.rules)
 
     @cached_property
     def productions(self) -> ProductionCode:
-        from thusly.forward.runner import ProductionCode
+        from thusly.productions.interpreter import ProductionCode
 
         return ProductionCode(self.rules)
 
     @cached_property
     def prolog(self) -> PrologCode:
-        from thusly.backward import PrologCode
+        from thusly.prolog import PrologCode
 
         return PrologCode(self.rules)
 

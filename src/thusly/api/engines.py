@@ -15,10 +15,10 @@ from thusly.store import Store
 from thusly.syntax import Query, read_query
 
 if TYPE_CHECKING:
-    from thusly.backward import Machine
+    from thusly.datalog import Closure
     from thusly.explain import Explainer
-    from thusly.forward.closure import Closure
-    from thusly.forward.runner import Runner
+    from thusly.productions.interpreter import Runner
+    from thusly.prolog import Machine
 
 
 class Engines:
@@ -59,7 +59,7 @@ class Engines:
 
     def machine(self) -> Machine:
         if self._machine is None:
-            from thusly.backward import Machine
+            from thusly.prolog import Machine
 
             self._machine = Machine(self.code.prolog, self.store, allow_files=self.code.allow_files)
             if self.output is not None:
@@ -203,13 +203,13 @@ class Engines:
 # An import statement costs a microsecond each time it runs, and these run for each request.
 @cache
 def _closure_class() -> type[Closure]:
-    from thusly.forward.closure import Closure
+    from thusly.datalog import Closure
 
     return Closure
 
 
 @cache
 def _runner_class() -> type[Runner]:
-    from thusly.forward.runner import Runner
+    from thusly.productions.interpreter import Runner
 
     return Runner

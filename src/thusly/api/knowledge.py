@@ -6,12 +6,12 @@ import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
-from thusly.api import asking, telling
+from thusly.api import queries, updates
 from thusly.api.containers import RowError
 from thusly.api.engines import Engines
 from thusly.api.names import require_name
+from thusly.api.probability_model import model_of
 from thusly.api.rows import by_position, field_cells, ground_cell, make_row, make_rows
-from thusly.api.weighing import model_of
 from thusly.core.budget import Budget, collector_paused
 from thusly.core.cells import Row
 from thusly.core.errors import Error, did_you_mean
@@ -25,8 +25,8 @@ from thusly.syntax.reader import known_strategy
 from thusly.syntax.records import Record
 
 if TYPE_CHECKING:
+    from thusly.api.fact_files import DateOrder, DecimalMark
     from thusly.api.program import Program
-    from thusly.api.tables import DateOrder, DecimalMark
     from thusly.probability import Steps
     from thusly.results.odds import Odds
     from thusly.results.plan import Plan, Replay
@@ -74,12 +74,12 @@ class KnowledgeBase:
 
     def tell(self, text: str) -> int:
         """Add facts that are written in the rule language, and say how many are new."""
-        return telling.tell_facts(self._engines, read_facts(_text(text), self._engines.code.rules))
+        return updates.tell_facts(self._engines, read_facts(_text(text), self._engines.code.rules))
 
     def add(self, name: str, /, *values: Any, **fields: Any) -> bool:
         """Add a fact from its values, or a record from its fields, and say whether it is new."""
         key, row = self._fact(name, values, fields)
-        return telling.tell_one(self._engines, key, row)
+        return updates.tell_one(self._engines, key, row)
 
     def add_all(self, name: str, rows: Any) -> int:
         """Add tuples, dicts, dataclasses, pydantic models or a data frame: all of them, or none."""
@@ -92,7 +92,7 @@ class KnowledgeBase:
                 made = make_rows(rows, self._record(name))
             except RowError as error:
                 raise in_row(error.index, error) from None
-            return telling.tell_table(self._engines, name, made, in_row)
+            return updates.tell_table(self._engines, name, made, in_row)
 
     def add_file(
         self,
@@ -104,19 +104,19 @@ class KnowledgeBase:
         header: bool | None = None,
     ) -> int:
         """Add the rows of a CSV, TSV, JSON or JSON Lines file. The options settle ambiguities."""
-        from thusly.api.tables import Conventions, read_table
+        from thusly.api.fact_files import Conventions, read_table
 
         record, engines = self._record(name), self._engines
         arities = engines.code.names.arities(name, engines.told)
         with collector_paused():
             table = read_table(_path(path), record, arities, Conventions(decimal, dates, header))
-            return telling.tell_file(engines, name, table)
+            return updates.tell_file(engines, name, table)
 
     def remove(self, name: str, /, *values: Any, **fields: Any) -> bool:
         """Remove a told fact, or all rows with the given fields, and say whether there was any."""
         record = self._record(name)
         if record is None or not fields or values:
-            return telling.untell_one(self._engines, *self._fact(name, values, fields))
+            return updates.untell_one(self._engines, *self._fact(name, values, fields))
         cells = field_cells(record, fields)
         rows = list(self._engines.store.told(record.key).lookup(tuple(cells), [*cells.values()]))
         for row in rows:
@@ -129,7 +129,7 @@ class KnowledgeBase:
         if record is None or not record.key_columns:
             self._engines.code.names.existing(name, self._engines.told_keys())
             raise Error(f"`update` needs a record with a key, and `{name}` is none")
-        telling.update(self._engines, record, field_cells(record, fields))
+        updates.update(self._engines, record, field_cells(record, fields))
 
     def facts(
         self, name: str, *, max_steps: int | None = None, timeout: float | None = None
@@ -141,12 +141,12 @@ class KnowledgeBase:
         keys = [record.key] if record else names.by_name.get(name)
         keys = keys or names.existing(name, engines.told_keys())
         with collector_paused():
-            parts = [asking.rows_of(engines, key, max_steps, timeout) for key in keys]
+            parts = [queries.rows_of(engines, key, max_steps, timeout) for key in keys]
             return parts[0] if len(parts) == 1 else Facts(row for part in parts for row in part)
 
     def write_file(self, name: str, path: FilePath) -> None:
         """Write a relation as CSV, TSV, JSON or JSON Lines, by the path's ending."""
-        from thusly.api.tables import write_table
+        from thusly.api.fact_files import write_table
 
         write_table(_path(path), self.facts(name), self.program.fields(name))
 
@@ -165,9 +165,9 @@ class KnowledgeBase:
         """The answers to a goal, lazily. Other keywords give values to the goal's variables."""
         is_forward = _one_of("direction", direction, ("backward", "forward")) == "forward"
         query = self._query(goal)
-        ask = asking.ask_forward if is_forward else asking.ask_backward
+        ask = queries.ask_forward if is_forward else queries.ask_backward
         rules = self._engines.code.rules
-        given = asking.given_values(rules, [query], values)
+        given = queries.given_values(rules, [query], values)
         answers = ask(self._engines, query, given, Budget(max_steps, timeout))
         names = [each.name for each in query.variables]
         return Answers(names, answers, rules.operators)
@@ -312,15 +312,15 @@ class KnowledgeBase:
             hint = "Give one (--goal), or state it in the rules: `:- goal(at(harbour)).`"
             raise Error("there is no goal to plan for", hint=hint)
         engines.require_fit_to_fire()
-        return asking.known_conditions(engines, query, {})
+        return queries.known_conditions(engines, query, {})
 
-    def _question(self, goal: str | int, values: dict[str, Any]) -> tuple[Query, asking.Bindings]:
+    def _question(self, goal: str | int, values: dict[str, Any]) -> tuple[Query, queries.Bindings]:
         """A goal to explain. If it names a production, the values are for that rule's variables."""
         from thusly.explain import named_production
 
         query = self._query(str(goal) if type(goal) is int else goal)
         if named_production(self._engines.code.rules, query) is None:
-            return query, asking.given_values(self._engines.code.rules, [query], values)
+            return query, queries.given_values(self._engines.code.rules, [query], values)
         return query, {Variable(name): ground_cell(value) for name, value in values.items()}
 
     def _query(self, goal: object) -> Query:

@@ -11,8 +11,8 @@ from thusly.core.source import Span
 from thusly.core.terms import Key, indicator
 from thusly.core.writer import dynamic_declaration
 from thusly.syntax import Rules
-from thusly.syntax.dependencies import depends_on, read_by
-from thusly.syntax.goals import DATABASE, called
+from thusly.syntax.analysis.dependencies import depends_on, read_by
+from thusly.syntax.analysis.goals import DATABASE, called
 from thusly.syntax.queries import records_by_name
 from thusly.syntax.records import Record
 

@@ -54,7 +54,7 @@ def load(
         raise Error("`load` takes one or more paths", hint="For rules in a string, use `parse`.")
     sources = [read_source(path) for path in dict.fromkeys(os.fspath(each) for each in paths)]
     if any(map(is_pddl, sources)):
-        from thusly.syntax.pddl import translate
+        from thusly.syntax.frontends.pddl import translate
 
         rule_file, doubts = translate(sources)
         program = Program([rule_file], functions, allow_files)

@@ -30,7 +30,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Answer a question from facts, definitions and Prolog clauses."""
-    from thusly.backward import Halted
+    from thusly.prolog import Halted
 
     found: list[Answer] = []
     document: dict[str, Any] = {"status": "complete"}

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 from thusly.api import KnowledgeBase, Program
 from thusly.api.batch import CHUNKS_AHEAD, Batch
+from thusly.api.fact_files import Conventions, read_table
+from thusly.api.fact_files.sheet import plain_name
 from thusly.api.rows import as_facts
-from thusly.api.tables import Conventions, read_table
-from thusly.api.tables.sheet import plain_name
 from thusly.cli import output
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError, did_you_mean

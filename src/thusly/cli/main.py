@@ -103,7 +103,7 @@ def _invoke(arguments: list[str]) -> int:
 
 
 def _fail(error: Error, as_json: bool) -> int:
-    from thusly.backward import Halted
+    from thusly.prolog import Halted
 
     if isinstance(error, Halted):
         if as_json:

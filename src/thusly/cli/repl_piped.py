@@ -6,13 +6,13 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from thusly.backward import Halted
-from thusly.backward.builtins.reading import await_statement
-from thusly.backward.builtins.streams import Input
 from thusly.cli import output
 from thusly.cli.toplevel import TopLevel
 from thusly.core.errors import Error, LimitError
 from thusly.core.source import printable
+from thusly.prolog import Halted
+from thusly.prolog.builtins.reading import await_statement
+from thusly.prolog.builtins.streams import Input
 from thusly.results.values import json_value
 from thusly.syntax.tokens import END, read_tokens
 

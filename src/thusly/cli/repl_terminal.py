@@ -22,17 +22,17 @@ from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.lexers import PygmentsLexer
 
 from thusly import __version__
-from thusly.backward import Halted, builtin_names
-from thusly.backward.builtins.reading import has_statement
-from thusly.backward.builtins.streams import Input
-from thusly.backward.builtins.system import port_line
-from thusly.backward.protocol import Port
 from thusly.cli import output
 from thusly.cli.repl_piped import goals_in
 from thusly.cli.toplevel import COMMANDS, TopLevel
 from thusly.core.errors import Error
 from thusly.core.source import printable
 from thusly.core.terms import Term
+from thusly.prolog import Halted, builtin_names
+from thusly.prolog.builtins.reading import has_statement
+from thusly.prolog.builtins.streams import Input
+from thusly.prolog.builtins.system import port_line
+from thusly.prolog.protocol import Port
 from thusly.syntax.highlight import RulesLexer
 
 _AFTER_AN_ANSWER = {

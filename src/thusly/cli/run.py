@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from thusly.api.tables import write_table
-from thusly.api.tables.writing import format_of
+from thusly.api.fact_files import write_table
+from thusly.api.fact_files.writing import format_of
 from thusly.cli import options, output
 from thusly.core.errors import Error
 from thusly.core.files import require_writable

@@ -7,8 +7,7 @@ from itertools import islice
 from typing import Any
 
 from thusly.api import KnowledgeBase
-from thusly.api.asking import ask_backward
-from thusly.backward import Machine
+from thusly.api.queries import ask_backward
 from thusly.cli import output
 from thusly.cli.questions import moved_to_line
 from thusly.core.budget import Budget
@@ -16,6 +15,7 @@ from thusly.core.errors import Error, LimitError
 from thusly.core.terms import CONS, NIL, Key, Variable
 from thusly.core.values import to_term
 from thusly.core.writer import write_term
+from thusly.prolog import Machine
 from thusly.results.answers import Answer
 from thusly.syntax import Query, read_query
 

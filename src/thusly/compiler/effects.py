@@ -20,7 +20,7 @@ from thusly.core.ordering import row_key
 from thusly.core.terms import Key, Pattern, Variable, variables
 from thusly.core.values import from_cell, show
 from thusly.store import Columns, Relation
-from thusly.syntax.binding import binds, patterns_of, variables_of, walk
+from thusly.syntax.analysis.binding import binds, patterns_of, variables_of, walk
 from thusly.syntax.conditions import Add, ForAll, Halt, Match, Postcondition, Remove, Update
 from thusly.syntax.model import Rules
 from thusly.syntax.records import Record

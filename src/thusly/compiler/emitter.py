@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from thusly.compiler import runtime
 from thusly.compiler.aggregates import AGGREGATES
 from thusly.compiler.expressions import ExpressionWriter
+from thusly.compiler.function_writer import tuple_text
 from thusly.compiler.patterns import is_small
 from thusly.compiler.steps import (
     Absent,
@@ -23,7 +24,6 @@ from thusly.compiler.steps import (
     by_name,
     is_test,
 )
-from thusly.compiler.writing import tuple_text
 from thusly.core.cells import Struct
 from thusly.core.terms import Key, Pattern, Variable, variables
 from thusly.store import Columns

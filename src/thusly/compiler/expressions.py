@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from thusly.compiler.function_writer import FunctionWriter, tuple_text
 from thusly.compiler.module import Module
 from thusly.compiler.patterns import fill, is_small
 from thusly.compiler.runtime import number_cell, number_reader
-from thusly.compiler.writing import FunctionWriter, tuple_text
 from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, ISO_FUNCTIONS, call_function, is_number
 from thusly.core.cells import Struct, freeze
 from thusly.core.ordering import sort_key

@@ -11,7 +11,7 @@ from thusly.compiler.steps import steps_of
 from thusly.core.cells import Cell, Row
 from thusly.core.source import Span
 from thusly.core.terms import Pattern, Variable
-from thusly.syntax.binding import variables_of, walk
+from thusly.syntax.analysis.binding import variables_of, walk
 from thusly.syntax.conditions import Call, Condition, Match
 from thusly.syntax.model import Rules
 

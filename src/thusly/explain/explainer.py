@@ -10,25 +10,25 @@ from thusly.core.budget import Budget, collector_paused
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.source import Span
 from thusly.core.terms import Key, key_of
-from thusly.explain.blaming import Blamer
-from thusly.explain.drafts import Bindings, Draft, finish
-from thusly.explain.moments import FactFile, Present, Underivable
+from thusly.explain.cache import Recollection
+from thusly.explain.matching import Conditions
+from thusly.explain.nodes import Bindings, Draft, finish
+from thusly.explain.phrasing import as_goal, substitute
 from thusly.explain.productions import acting, by_action, by_name
-from thusly.explain.proving import Prover
-from thusly.explain.recollection import Recollection
-from thusly.explain.search import Conditions
-from thusly.explain.wording import as_goal, substitute
+from thusly.explain.snapshots import FactFile, Present, Underivable
+from thusly.explain.why.provenance import Prover
+from thusly.explain.why_not.failures import Blamer
 from thusly.results.proof import Explanation
 from thusly.store import Store
 from thusly.syntax import conditions_of
-from thusly.syntax.binding import walk
+from thusly.syntax.analysis.binding import walk
 from thusly.syntax.conditions import Call, Match
 from thusly.syntax.model import Production, Query, Rules
 
 if TYPE_CHECKING:
-    from thusly.backward.machine import Machine
-    from thusly.forward.closure import Closure
-    from thusly.forward.runner import Runner
+    from thusly.datalog import Closure
+    from thusly.productions.interpreter import Runner
+    from thusly.prolog.machine import Machine
 
 
 class Explainer:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.terms import Key, Pattern, args_of, key_of
-from thusly.explain.blaming import Attempt, Blamer, settle
-from thusly.explain.drafts import Bindings, Draft, arguments_of
-from thusly.explain.misses import Miss
-from thusly.explain.proving import firing_words
-from thusly.explain.wording import counted, substitute
+from thusly.explain.nodes import Bindings, Draft, arguments_of
+from thusly.explain.phrasing import counted, substitute
+from thusly.explain.why.provenance import firing_words
+from thusly.explain.why_not.failures import Attempt, Blamer, settle
+from thusly.explain.why_not.near_miss import Miss
 from thusly.syntax.model import Production, Rules
 
 

@@ -16,10 +16,10 @@ from thusly.explain.sandbox import Sandbox
 from thusly.store import Relation, Store
 
 if TYPE_CHECKING:
-    from thusly.backward.machine import Machine
-    from thusly.forward.closure import Closure
-    from thusly.forward.history import Firing, Removal
-    from thusly.forward.runner import Runner
+    from thusly.datalog import Closure
+    from thusly.productions.history import Firing, Removal
+    from thusly.productions.interpreter import Runner
+    from thusly.prolog.machine import Machine
 
 
 class Removals:

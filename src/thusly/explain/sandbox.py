@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from thusly.store import Store
 
 if TYPE_CHECKING:
-    from thusly.backward.machine import Machine
+    from thusly.prolog.machine import Machine
 
 
 class _Discarded(StringIO):

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from thusly.core.terms import Key, Variable
-from thusly.planning.influence import Influence
+from thusly.planning.fluents import Influence
 from thusly.planning.schemas import Schema, schema_of
-from thusly.syntax.binding import variables_of, walk
+from thusly.syntax.analysis.binding import variables_of, walk
 from thusly.syntax.conditions import Condition, Match
 from thusly.syntax.model import Rules
 

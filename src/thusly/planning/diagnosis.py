@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from time import monotonic
 
-from thusly.compiler.ordering import outer_variables
+from thusly.compiler.join_order import outer_variables
 from thusly.core.budget import Budget
 from thusly.core.errors import Error
 from thusly.core.terms import Variable, indicator
-from thusly.planning.attempts import Attempts
+from thusly.planning.strategies import Attempts
 from thusly.syntax.conditions import Add, Condition, Match
 
 Part = list[Condition]

@@ -19,12 +19,12 @@ from thusly.core.budget import blaming
 from thusly.core.cells import Cell, Row
 from thusly.core.errors import LimitError
 from thusly.core.terms import Key, Pattern, Variable
-from thusly.planning.alternatives import Alternatives, both, contradict, none_of, simplest
 from thusly.planning.code import PlanningCode
-from thusly.planning.generators import is_typed
-from thusly.planning.keys import Rivals
+from thusly.planning.dnf import Alternatives, both, contradict, none_of, simplest
+from thusly.planning.key_constraints import Rivals
 from thusly.planning.lifted import Lifted
 from thusly.planning.schemas import Schema
+from thusly.planning.successors import is_typed
 from thusly.planning.task import ALWAYS, Fact, GroundMove, Literals
 from thusly.store import Relation
 from thusly.syntax.conditions import Add, Condition, Match, Not, Remove

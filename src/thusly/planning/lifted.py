@@ -15,9 +15,9 @@ from thusly.core.ordering import row_key
 from thusly.core.terms import Key, variables
 from thusly.core.values import Term, fact_term
 from thusly.planning.code import PlanningCode
-from thusly.planning.generators import Layout, Maker, forward_moves, state_test
 from thusly.planning.schemas import Schema, Step, keeps_one
 from thusly.planning.search import Edge, Space, State
+from thusly.planning.successors import Layout, Maker, forward_moves, state_test
 from thusly.store import Columns, Relation, Store
 from thusly.syntax.conditions import Condition, Match, Not
 
@@ -73,7 +73,7 @@ class Lifted:
         rules = self.code.rules_for(conditions)
         if not rules.definitions and not calls_prolog(conditions):
             return
-        from thusly.forward.closure import Closure, ClosureCode
+        from thusly.datalog import Closure, ClosureCode
 
         copy = store.fork()
         self.solver = solver_for(copy)

@@ -13,8 +13,8 @@ from thusly.core.ordering import row_key
 from thusly.core.values import Term, fact_term
 from thusly.planning.bits import members, selection_of, transposed, union_of
 from thusly.planning.grounding import Grounding
-from thusly.planning.landmarks import LandmarkCut, Landmarks
-from thusly.planning.relaxation import Layers, Relaxation
+from thusly.planning.heuristics.ff import Layers, Relaxation
+from thusly.planning.heuristics.lm_cut import LandmarkCut, Landmarks
 from thusly.planning.schemas import Step
 from thusly.planning.search import Advice, Edge, Space
 from thusly.planning.task import Fact, Literals, Task, pack, relevant_moves

@@ -11,8 +11,8 @@ from thusly.core.errors import Error
 from thusly.core.source import Source, Span
 from thusly.core.terms import make_term, variables
 from thusly.syntax import read_query
+from thusly.syntax.frontends.pddl.forms import read_forms
 from thusly.syntax.model import Rules
-from thusly.syntax.pddl.forms import read_forms
 
 # Other planners put a time before each step, and a duration after it.
 _NUMBERING = re.compile(r"[0-9.]+[:.]|\[[0-9.]+\]")

@@ -13,11 +13,11 @@ from thusly.core.errors import Error, LimitError
 from thusly.core.source import Source
 from thusly.core.terms import Key
 from thusly.core.values import Term
-from thusly.planning.attempts import Attempts, Describe, Route, conflict_set, goal_terms, taken
 from thusly.planning.code import PlanningCode
 from thusly.planning.lifted import Lifted
 from thusly.planning.schemas import total_cost
 from thusly.planning.search import State
+from thusly.planning.strategies import Attempts, Describe, Route, conflict_set, goal_terms, taken
 from thusly.results.cycle import Cycle
 from thusly.results.plan import LazySequence, Plan, Replay, Trace
 from thusly.store import Store
@@ -81,7 +81,7 @@ class Planner:
         source: Source,
         budget: Budget,
     ) -> Replay:
-        from thusly.planning.replay import replay
+        from thusly.planning.validation import replay
 
         try:
             return replay(Lifted(self._code(store), store, solver_for, goal, budget), goal, source)

@@ -8,9 +8,9 @@ from operator import or_
 
 from thusly.core.budget import Budget
 from thusly.planning.bits import members, transposed, union_of
-from thusly.planning.influence import MOST_ALTERNATIVES, too_many_alternatives
+from thusly.planning.fluents import MOST_ALTERNATIVES, too_many_alternatives
+from thusly.planning.heuristics.ff import Layers, Relaxation
 from thusly.planning.packed import Packed
-from thusly.planning.relaxation import Layers, Relaxation
 from thusly.planning.search import Space
 from thusly.planning.task import Move, Task
 

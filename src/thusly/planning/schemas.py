@@ -16,7 +16,7 @@ from thusly.core.errors import Error
 from thusly.core.ordering import row_key
 from thusly.core.terms import Key, Pattern, Variable
 from thusly.core.values import Term, from_cell, show
-from thusly.syntax.binding import binds, variables_of
+from thusly.syntax.analysis.binding import binds, variables_of
 from thusly.syntax.conditions import Add, Condition, ForAll, Match, Postcondition, Remove, Update
 from thusly.syntax.model import Production
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from thusly.core.budget import collector_paused
 from thusly.core.cells import Cell, Struct
 from thusly.core.values import Term, from_cell
-from thusly.results.proof_wording import spell
+from thusly.results.proof_terms import spell
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)

@@ -8,7 +8,7 @@ from typing import Any
 from thusly.core.source import printable
 from thusly.results.proof import Explanation
 from thusly.results.proof_outline import Caption, captions, lines_to, outline
-from thusly.results.proof_wording import spell_as_written
+from thusly.results.proof_terms import spell_as_written
 
 _INDENTS = 24
 _JSON_LEVELS = 100

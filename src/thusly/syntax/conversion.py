@@ -9,14 +9,14 @@ from dataclasses import replace
 from thusly.core.cells import freeze
 from thusly.core.errors import Error
 from thusly.core.terms import Key, arguments, key_of, variables
-from thusly.syntax import binding
+from thusly.syntax.analysis import binding
+from thusly.syntax.analysis.dependencies import depends_on
+from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not, Or
-from thusly.syntax.dependencies import depends_on
 from thusly.syntax.model import Definition, Fact, Rules, WrittenClause
 from thusly.syntax.queries import maker_for
-from thusly.syntax.rulemaker import RuleMaker
+from thusly.syntax.rule_builder import RuleMaker
 from thusly.syntax.statements import WrittenDefinition
-from thusly.syntax.strata import stratify
 
 
 def as_definitions(rules: Rules, keys: Iterable[Key]) -> Rules:

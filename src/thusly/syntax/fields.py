@@ -20,8 +20,8 @@ from thusly.core.terms import (
     variables,
 )
 from thusly.core.values import to_term
+from thusly.syntax.analysis.goals import DATABASE, GOAL_ARGUMENTS
 from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS
-from thusly.syntax.goals import DATABASE, GOAL_ARGUMENTS
 from thusly.syntax.nodes import Node
 from thusly.syntax.records import Record
 from thusly.syntax.tokens import negated

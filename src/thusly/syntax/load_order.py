@@ -9,7 +9,7 @@ from thusly.core.cells import thaw
 from thusly.core.errors import Problem
 from thusly.core.source import Source, Span
 from thusly.core.terms import Key, Pattern, indicator, key_of, make_term
-from thusly.syntax import goals
+from thusly.syntax.analysis import goals
 from thusly.syntax.model import (
     Directive,
     Fact,

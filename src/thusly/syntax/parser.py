@@ -10,8 +10,8 @@ from thusly.core.operators import Operator, Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import CONS, NIL, Variable
 from thusly.core.writer import quote_atom
-from thusly.syntax.mistakes import unexpected
 from thusly.syntax.nodes import Node
+from thusly.syntax.syntax_errors import unexpected
 from thusly.syntax.tokens import (
     CODES,
     END,

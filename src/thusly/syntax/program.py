@@ -13,10 +13,11 @@ from thusly.core.errors import Error, Problem
 from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import Key, Pattern, Variable, indicator, key_of, make_term, variables
-from thusly.syntax import binding
+from thusly.syntax.analysis import binding
+from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
+from thusly.syntax.dcg import translate_rule
 from thusly.syntax.fields import expand_whole, prolog_goal
-from thusly.syntax.grammar import translate_rule
 from thusly.syntax.load_order import Entry, LoadOrder, clashes
 from thusly.syntax.model import (
     Chance,
@@ -33,9 +34,8 @@ from thusly.syntax.queries import make_query
 from thusly.syntax.quotes import read_quotes_as_codes
 from thusly.syntax.reader import MOST_PROBLEMS, Dynamic, Reader, is_prolog
 from thusly.syntax.records import Record
-from thusly.syntax.rulemaker import RuleMaker, written_keys
+from thusly.syntax.rule_builder import RuleMaker, written_keys
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
-from thusly.syntax.strata import stratify
 
 _CONTROL = {(",", 2), (";", 2), ("->", 2), ("*->", 2), ("\\+", 1), ("!", 0), (":-", 2), (":-", 1)}
 _MEANT = {

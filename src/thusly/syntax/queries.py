@@ -17,7 +17,7 @@ from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
 from thusly.syntax.quotes import read_quotes_as_codes
 from thusly.syntax.records import Record
-from thusly.syntax.rulemaker import RuleMaker
+from thusly.syntax.rule_builder import RuleMaker
 from thusly.syntax.statements import with_keywords
 
 _NOT_TOLD = ((":-", 1), (":-", 2), ("::", 2), (";", 2), ("or", 2), ("not", 1), ("\\+", 1))

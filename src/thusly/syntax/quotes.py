@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from thusly.core.terms import CONS, make_list
+from thusly.syntax.analysis.goals import GOAL_ARGUMENTS
 from thusly.syntax.conditions import NUMERIC_TESTS
-from thusly.syntax.goals import GOAL_ARGUMENTS
 from thusly.syntax.nodes import Node
 
 _Role = Literal["goal", "grammar", "expression"]

@@ -5,22 +5,22 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from thusly.backward import Halted
 from thusly.core.cells import Cell, Struct, freeze, thaw
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Pattern, Term, Variable, indicator, instantiate, key_of
-from thusly.explain.blaming import Attempt, settle
-from thusly.explain.drafts import Bindings, Draft, arguments_of, joined, key_of_cell
-from thusly.explain.lookalikes import goal_mismatch, mismatch
+from thusly.explain.nodes import Bindings, Draft, arguments_of, joined, key_of_cell
+from thusly.explain.phrasing import TESTS, counted, substitute
+from thusly.explain.prolog.frozen import Freezer, Solved, as_term
 from thusly.explain.prolog.proofs import COLLECTORS, ClauseProver, Recording, collected, is_plumbing
 from thusly.explain.prolog.resolution import NEGATIONS, Environment, Step
-from thusly.explain.prolog.snapshots import Freezer, Solved, as_term
-from thusly.explain.proving import rows_note
-from thusly.explain.wording import TESTS, counted, substitute
-from thusly.results.proof_wording import spell
+from thusly.explain.why.provenance import rows_note
+from thusly.explain.why_not.failures import Attempt, settle
+from thusly.explain.why_not.lookalikes import goal_mismatch, mismatch
+from thusly.prolog import Halted
+from thusly.results.proof_terms import spell
 
 if TYPE_CHECKING:
-    from thusly.explain.blaming import Blamer
+    from thusly.explain.why_not.failures import Blamer
 
 # Each level down runs its goal again, so following a long recursion is quadratic, and has to stop.
 _EFFORT = 1_000_000

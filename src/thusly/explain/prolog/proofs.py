@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from thusly.backward.machine import Machine
 from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import (
@@ -24,18 +23,19 @@ from thusly.core.terms import (
     key_of,
     variables,
 )
-from thusly.explain.drafts import Bindings, Draft, arguments_of, joined, key_of_cell
-from thusly.explain.lookalikes import WORDS, goal_mismatch
+from thusly.explain.matching import is_ground, known_columns
+from thusly.explain.nodes import Bindings, Draft, arguments_of, joined, key_of_cell
+from thusly.explain.phrasing import TESTS, Verdict, Wording, fact_label
+from thusly.explain.prolog.frozen import Freezer, Solved, as_term
 from thusly.explain.prolog.resolution import Environment, Resolution, Step
-from thusly.explain.prolog.snapshots import Freezer, Solved, as_term
-from thusly.explain.proving import ROWS_KEPT, rows_note
-from thusly.explain.search import is_ground, known_columns
-from thusly.explain.wording import TESTS, Verdict, Wording, fact_label
-from thusly.results.proof_wording import spell
+from thusly.explain.why.provenance import ROWS_KEPT, rows_note
+from thusly.explain.why_not.lookalikes import WORDS, goal_mismatch
+from thusly.prolog.machine import Machine
+from thusly.results.proof_terms import spell
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
-    from thusly.explain.proving import Prover
+    from thusly.explain.why.provenance import Prover
 
 COLLECTORS = {(name, 3) for name in ("findall", "bagof", "setof", "aggregate_all")} | {
     ("findall", 4)

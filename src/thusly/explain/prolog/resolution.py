@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
-from thusly.backward.machine import Machine
 from thusly.core.budget import Budget
 from thusly.core.ordering import compare
 from thusly.core.terms import (
@@ -26,7 +25,8 @@ from thusly.core.terms import (
     make_list,
     split_list,
 )
-from thusly.explain.wording import TESTS
+from thusly.explain.phrasing import TESTS
+from thusly.prolog.machine import Machine
 from thusly.syntax.model import Clause
 
 Environment: TypeAlias = dict[Variable, Term]

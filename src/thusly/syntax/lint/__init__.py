@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 
 from thusly.core.errors import Problem
 from thusly.core.terms import Key
-from thusly.syntax.lint.futile import futile_changes, futile_rules
-from thusly.syntax.lint.mismatches import mismatched_types
+from thusly.syntax.lint.dead_rules import futile_changes, futile_rules
 from thusly.syntax.lint.names import doubtful_names
-from thusly.syntax.lint.premature import premature_arithmetic
+from thusly.syntax.lint.pitfalls import slips
 from thusly.syntax.lint.singletons import singletons
-from thusly.syntax.lint.slips import slips
+from thusly.syntax.lint.type_mismatch import mismatched_types
+from thusly.syntax.lint.unbound_arithmetic import premature_arithmetic
 from thusly.syntax.lint.uses import Uses
 from thusly.syntax.lint.values import doubtful_values
 from thusly.syntax.model import Rules

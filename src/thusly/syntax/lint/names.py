@@ -10,12 +10,12 @@ from thusly.core.functions import FUNCTIONS
 from thusly.core.source import Span
 from thusly.core.terms import CONS, NIL, Key, indicator, key_of
 from thusly.core.writer import dynamic_declaration
+from thusly.syntax.analysis.goals import called
 from thusly.syntax.conditions import Add, Remove
-from thusly.syntax.goals import called
-from thusly.syntax.lacking import lacking_hint
 from thusly.syntax.lint.places import warning
 from thusly.syntax.lint.uses import Uses, changes
 from thusly.syntax.model import Clause, Rules
+from thusly.syntax.unsupported import lacking_hint
 
 _MOST_HINTS = 50
 

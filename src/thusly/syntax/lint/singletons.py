@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from thusly.core.errors import Problem, did_you_mean
 from thusly.core.source import Span
 from thusly.core.terms import Pattern, Variable
-from thusly.syntax.binding import patterns_of, walk
+from thusly.syntax.analysis.binding import patterns_of, walk
 from thusly.syntax.conditions import Add, Condition, ForAll, Remove, Update
 from thusly.syntax.lint.places import warning
 from thusly.syntax.lint.uses import QUESTIONS, changes

@@ -9,7 +9,8 @@ from thusly.core.cells import thaw
 from thusly.core.errors import Error
 from thusly.core.source import Span
 from thusly.core.terms import CONS, Key, Pattern, key_of
-from thusly.syntax.binding import walk
+from thusly.syntax.analysis.binding import walk
+from thusly.syntax.analysis.goals import GOAL_ARGUMENTS
 from thusly.syntax.conditions import (
     NUMERIC_TESTS,
     Aggregate,
@@ -22,7 +23,6 @@ from thusly.syntax.conditions import (
     Match,
     Postcondition,
 )
-from thusly.syntax.goals import GOAL_ARGUMENTS
 from thusly.syntax.model import Rules
 from thusly.syntax.queries import conditions_of
 

@@ -1,0 +1,260 @@
+"""A file's values as typed rows. What one value leaves open, the rest of the file settles."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import time
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from thusly.api.fact_files import dates, numbers
+from thusly.api.fact_files.delimited import read_delimited
+from thusly.api.fact_files.json_rows import read_json
+from thusly.api.fact_files.sheet import FORMULA, Conventions, Sheet
+from thusly.core import limits
+from thusly.core.cells import Cell, Row
+from thusly.core.errors import Error
+from thusly.core.files import read_text
+from thusly.core.numerals import integer_from_digits
+from thusly.core.terms import fold
+from thusly.core.values import Term, to_cell
+from thusly.syntax.records import Record
+
+_NUMBER_TYPES = ("int", "float", "decimal", "number")
+_DATE_TYPES = ("date", "datetime")
+_TRUTH = {
+    **dict.fromkeys(("true", "yes", "y", "t", "1"), True),
+    **dict.fromkeys(("false", "no", "n", "f", "0"), False),
+}
+# Without a type, only the plain spellings are numbers: 007 and +44 stay text.
+_UNTYPED_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)*(?:[eE][-+][0-9]{1,3})?")
+_SPELLINGS = {
+    "date": "Write a day that exists, with a year of four digits and no time, as 2026-01-31.",
+    "datetime": "Write it with a year of four digits, as 2026-01-31 14:30 or 2026-01-31T14:30Z.",
+}
+_MARK_HINT = "Say which with --decimal point or --decimal comma (`decimal=`)."
+_ORDER_HINT = "Say which with --dates dmy or --dates mdy (`dates=`)."
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    rows: list[Row]
+    sheet: Sheet
+
+    def place(self, index: int, error: Error) -> Error:
+        return self.sheet.mistake(self.sheet.lines[index], error.message, error.hint)
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    record: Record | None,
+    arities: Sequence[int],
+    conventions: Conventions,
+) -> Table:
+    """`arities` are those that the program knows the relation by."""
+    file, text = os.fspath(path), read_text(path)
+    ending = os.path.splitext(file)[1].lower()
+    if ending in (".json", ".jsonl", ".ndjson") or (
+        ending not in (".csv", ".tsv") and re.match(r"\s*[\[{]", text)
+    ):
+        sheet = read_json(file, text, record, one_per_line=ending in (".jsonl", ".ndjson"))
+    else:
+        sheet = read_delimited(file, text, record, arities, conventions.header)
+    if not sheet.rows or not sheet.names:
+        return Table([()] * len(sheet.rows), sheet)
+    typist = _Typist(sheet, record, conventions)
+    return Table(list(zip(*map(typist.column, range(len(sheet.names))), strict=True)), sheet)
+
+
+class _Typist:
+    def __init__(self, sheet: Sheet, record: Record | None, conventions: Conventions) -> None:
+        self.sheet = sheet
+        self.record = record
+        self.conventions = conventions
+        self.types = record.types if record else (None,) * len(sheet.names)
+
+    def column(self, at: int) -> list[Cell]:
+        cells: list[Cell] = []
+        known: dict[str, Cell] = {}
+        for row in self.sheet.rows:
+            value = row[at]
+            try:
+                if type(value) is not str:
+                    cells.append(self._conformed(at, self._from_json(at, value)))
+                    continue
+                if value not in known:
+                    known[value] = self._conformed(at, self._from_text(at, value))
+                cells.append(known[value])
+            except Error as error:
+                line = self.sheet.lines[len(cells)]
+                column = self.sheet.columns[at] if self.sheet.separator else None
+                raise self.sheet.mistake(line, error.message, error.hint, column) from None
+        return cells
+
+    def _conformed(self, at: int, value: Any) -> Cell:
+        cell = to_cell(value)
+        return cell if self.record is None else self.record.conform_cell(at, cell)
+
+    def _from_json(self, at: int, value: Any) -> Any:
+        kind = self.types[at]
+        if type(value) is Decimal and kind in _NUMBER_TYPES:
+            return self._as_number(value, kind)
+        if kind == "text" and type(value) in (int, Decimal):
+            return str(Decimal(value))
+        return fold(
+            value,
+            _json_parts,
+            lambda leaf: float(leaf) if type(leaf) is Decimal else leaf,
+            _json_join,
+        )
+
+    def _from_text(self, at: int, text: str) -> Any:
+        kind, is_delimited = self.types[at], self.sheet.separator is not None
+        if not text and (kind != "text" or (self.record and self.record.optional[at])):
+            return None if is_delimited or kind not in (None, "text") else text
+        if kind in (None, "text"):
+            if is_delimited and text.startswith("'") and FORMULA.match(text):
+                return text[1:]
+            if kind is None and is_delimited and _UNTYPED_NUMBER.fullmatch(text):
+                return self._untyped_number(text)
+            return text
+        value: Any = None
+        if kind == "bool":
+            value = _TRUTH.get(text.lower())
+        elif kind in _NUMBER_TYPES:
+            value = self._number(text, kind)
+        elif found := dates.readings(text, is_stated=bool(self.conventions.dates)):
+            value = _settle(
+                text, found, self.conventions.dates, lambda: self._date_orders, _ORDER_HINT
+            )
+            if kind == "date" and value is not None:
+                value = value.date() if value.time() == time() else None
+        if value is None and self.record:
+            error = self.record.wrong_type(at, f"`{text:.60}`")
+            hint = self._header_hint(at, text) or _SPELLINGS.get(kind, error.hint)
+            raise Error(error.message, hint=hint)
+        return value
+
+    def _header_hint(self, at: int, text: str) -> str | None:
+        if not self.sheet.has_header and self.sheet.rows[0][at] == text and text[:1].isalpha():
+            return f"If this row is a header, name its columns: {', '.join(self.sheet.names)}."
+        return None
+
+    def _untyped_number(self, text: str) -> Any:
+        if "," in text and "comma" not in (self.conventions.decimal, *self._decimal_marks):
+            is_grouped = (
+                self.conventions.decimal or self._decimal_marks or self.sheet.separator == ","
+            )
+            if is_grouped:
+                return text
+        number = self._number(text, "number")
+        if type(number) is Decimal:
+            number = float(number) if math.isfinite(float(number)) else None
+        return text if number is None else number
+
+    def _number(self, text: str, kind: str) -> Any:
+        if len(text) > 100 and len(text) > limits.DIGITS.value:
+            raise limits.DIGITS.refusal("this number")
+        if text.isascii() and text.isdigit():
+            return Decimal(text) if kind == "decimal" else integer_from_digits(text)
+        found = numbers.readings(text)
+        if kind == "int" and not self.conventions.decimal and not self._decimal_marks:
+            whole = {
+                mark: number for mark, number in found.items() if number == number.to_integral()
+            }
+            # A whole number's `1.500` is 1500, except where the point must be a decimal point.
+            found = found if self._likely_marks(text) else whole or found
+        if not found:
+            return None
+        number = _settle(
+            text, found, self.conventions.decimal, lambda: self._likely_marks(text), _MARK_HINT
+        )
+        if number is None or (kind == "int" and number != number.to_integral()):
+            return None
+        return self._as_number(number, kind)
+
+    def _as_number(self, number: Decimal, kind: str) -> Any:
+        if abs(number.adjusted()) > 100 and abs(number.adjusted()) > limits.DIGITS.value:
+            raise limits.DIGITS.refusal("this number")
+        if kind == "float":
+            return float(number) if math.isfinite(float(number)) else number
+        is_whole = (
+            number == number.to_integral() if kind == "int" else number.as_tuple().exponent == 0
+        )
+        return int(number) if is_whole and kind != "decimal" else number
+
+    def _likely_marks(self, text: str) -> Mapping[str, str]:
+        # Where commas part the values, and in JSON, a point is a decimal point.
+        is_plain = self.sheet.separator in (",", None) and "," not in text
+        return self._decimal_marks or ({"point": text} if is_plain else {})
+
+    @cached_property
+    def _decimal_marks(self) -> dict[str, str]:
+        """Each decimal mark that some value can only be read with, and such a value."""
+        texts = [text for text in self._texts(_NUMBER_TYPES) if "." in text or "," in text]
+        if self.sheet.separator not in (",", None):
+            texts += filter(_UNTYPED_NUMBER.fullmatch, self._texts([None]))
+        return _evidence(texts, numbers.readings)
+
+    @cached_property
+    def _date_orders(self) -> dict[str, str]:
+        return _evidence(self._texts(_DATE_TYPES), dates.readings)
+
+    def _texts(self, kinds: Sequence[str | None]) -> Iterable[str]:
+        columns = [at for at, kind in enumerate(self.types) if kind in kinds]
+        return dict.fromkeys(
+            row[at] for row in self.sheet.rows for at in columns if type(row[at]) is str
+        )
+
+
+def _evidence(texts: Iterable[str], readings: Callable[[str], Mapping[Any, Any]]) -> dict[str, str]:
+    shown: dict[str, str] = {}
+    for text in texts:
+        if len(found := readings(text)) == 1:
+            shown.setdefault(next(iter(found)), text)
+    return shown
+
+
+def _settle(
+    text: str,
+    found: Mapping[Any, Any],
+    stated: str | None,
+    evidence: Callable[[], Mapping[str, str]],
+    hint: str,
+) -> Any:
+    """The one reading of the text under the convention that is stated, or that the file shows."""
+    if stated is not None:
+        return found.get(stated)
+    one, *other = found.values()
+    if other == [one] or not other:
+        return one
+    shown = evidence()
+    if len(shown) == 1:
+        return found[next(iter(shown))]
+    choices = " or ".join(str(each).removesuffix(" 00:00:00") for each in found.values())
+    message = f"`{text:.40}` may be {choices}"
+    if shown:
+        message += f", as the file has both `{'` and `'.join(shown.values())}`"
+    raise Error(message, hint=hint)
+
+
+def _json_parts(value: Any) -> list[Any] | None:
+    if isinstance(value, dict):
+        if value.keys() != {"functor", "args"} or (type(value["functor"]), type(value["args"])) != (
+            str,
+            list,
+        ):
+            raise Error(
+                "a field cannot hold a JSON object", hint="Give its parts fields of their own."
+            )
+        return list(value["args"])
+    return value if isinstance(value, list) else None
+
+
+def _json_join(value: Any, parts: list[Any]) -> Any:
+    return Term(value["functor"], parts) if isinstance(value, dict) else parts

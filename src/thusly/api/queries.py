@@ -1,0 +1,164 @@
+"""Answering a goal, by resolution or from the closure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from thusly.api.engines import Engines
+from thusly.api.rows import as_facts, ground_cell
+from thusly.core.budget import Budget
+from thusly.core.cells import Cell, freeze, thaw
+from thusly.core.errors import Error, LimitError, did_you_mean
+from thusly.core.ordering import row_key
+from thusly.core.terms import (
+    Key,
+    Term,
+    Var,
+    Variable,
+    instantiate,
+    key_of,
+    make_list,
+    make_term,
+    variables,
+)
+from thusly.core.values import from_cell, from_term
+from thusly.results.answers import Answer, Facts
+from thusly.syntax import Query, Rules, conditions_of
+from thusly.syntax.analysis.binding import walk
+from thusly.syntax.analysis.goals import GOAL_ARGUMENTS, called
+from thusly.syntax.conditions import Condition, Match
+
+Bindings = dict[Variable, Cell]
+
+
+def given_values(rules: Rules, queries: Sequence[Query], values: Mapping[str, Any]) -> Bindings:
+    """A call's keywords as values for variables. Like a literal, each takes its field's type."""
+    if not values:
+        return {}
+    named = [each for query in queries for each in variables(query.node.term)]
+    names = [each.name for each in named if not each.anonymous]
+    for name in values.keys() - names:
+        hint = did_you_mean(name, [*names, "direction", "samples", "seed", "max_steps", "timeout"])
+        raise Error(
+            f"the goal has no variable `{name}`", queries[0].span if queries else None, hint
+        )
+    given = {Variable(name): ground_cell(value) for name, value in values.items()}
+    goals = [query.goal for query in queries] if rules.records else []
+    while goals:
+        goal = goals.pop()
+        if type(goal) is not tuple:
+            continue
+        goals += [goal[at + 1] for at in GOAL_ARGUMENTS.get(key_of(goal), ())]
+        if record := rules.records.get(key_of(goal)):
+            for column, part in enumerate(goal[1:]):
+                if type(part) is Variable and part in given:
+                    given[part] = record.conform_cell(column, given[part])
+    return given
+
+
+def known_conditions(engines: Engines, query: Query, given: Bindings) -> tuple[Condition, ...]:
+    """The goal as conditions, none of which names something unknown."""
+    conditions = conditions_of(query, engines.code.rules, given)
+    for condition in walk(conditions):
+        if isinstance(condition, Match):
+            engines.require_told(condition.key, condition.span)
+    return conditions
+
+
+def ask_backward(
+    engines: Engines, query: Query, given: Bindings, budget: Budget
+) -> Iterator[Answer]:
+    machine, rules = engines.machine(), engines.code.rules
+    pattern = query.goal
+    if query.unordered:
+        pattern = machine.goal_of(known_conditions(engines, query, given), frozenset(given))
+    terms: dict[Variable, Term] = {variable: thaw(cell) for variable, cell in given.items()}
+    goal = instantiate(pattern, terms)
+    shown = [(each.name, terms.get(each, Var())) for each in query.variables]
+    keys = set(filter(None, called(query.goal)))
+    # Rules speak of sets, so what differs only in a field that was left out is one answer.
+    is_set = keys.isdisjoint(rules.clauses) and (
+        query.unordered
+        or not (keys.isdisjoint(rules.definitions) and keys.isdisjoint(rules.records))
+    )
+
+    def answers() -> Iterator[Answer]:
+        seen: set[tuple[Cell, ...]] = set()
+        try:
+            for _ in machine.solve(goal, budget):
+                if is_set:
+                    row = tuple([freeze(term) for _, term in shown])
+                    if row in seen:
+                        continue
+                    seen.add(row)
+                names: dict[Var, Variable] = {}
+                yield {name: from_term(term, names) for name, term in shown}
+                if is_set and not shown:
+                    return
+        except Error as error:
+            if type(error) is not LimitError:
+                error.locate(query.span)
+            raise
+
+    return answers()
+
+
+def ask_forward(
+    engines: Engines, query: Query, given: Bindings, budget: Budget
+) -> Iterator[Answer]:
+    """The answers, as a set in the standard order."""
+    needed = engines.code.needed_by(query)
+    if not needed.isdisjoint(engines.code.rules.clauses):
+        engines = _with_clauses_as_definitions(engines, needed)
+        engines.require_known(needed)
+    conditions = known_conditions(engines, query, given)
+    matched = {each.key for each in walk(conditions) if isinstance(each, Match)}
+    engines.require_facts(matched | needed & engines.code.matched)
+
+    def answers() -> Iterator[Answer]:
+        closure = engines.closure()
+        closure.update(budget)
+        unbound = {each: Variable(f"_{at}") for at, each in enumerate(query.variables, 1)}
+        rows = {
+            tuple([found.get(each, given.get(each, blank)) for each, blank in unbound.items()])
+            for found in closure.matches(conditions, given, budget)
+        }
+        names = [each.name for each in query.variables]
+        for row in sorted(rows, key=row_key):
+            yield dict(zip(names, map(from_cell, row), strict=True))
+
+    return answers()
+
+
+def rows_of(engines: Engines, key: Key, max_steps: int | None, timeout: float | None) -> Facts:
+    """All facts of one relation or predicate."""
+    rules = engines.code.rules
+    if rules.undeclared or rules.chances:
+        engines.require_known(engines.code.needed_for(key))
+    if key in rules.clauses or engines.has_asserted_rules(key):
+        args = [Var() for _ in range(key[1])]
+        found = engines.machine().solve(make_term(key[0], args), Budget(max_steps, timeout))
+        return Facts(tuple(from_term(make_list(args))) for _ in found)
+    if key not in rules.definitions:
+        if key not in rules.declared and rules.flags.get("unknown") != "fail":
+            engines.require_told(key, None)
+        return as_facts(engines.store.told(key), rules.records.get(key))
+    if engines.started_machine is not None:
+        engines.require_facts(engines.code.needed_for(key) & engines.code.matched)
+    closure = engines.closure()
+    closure.update(Budget(max_steps, timeout))
+    return as_facts(closure.relation(key), rules.records.get(key))
+
+
+def _with_clauses_as_definitions(engines: Engines, needed: frozenset[Key]) -> Engines:
+    machine = engines.started_machine
+    if machine is not None and machine.version:
+        # Clauses were added or removed since the program was read, and only Prolog knows them.
+        return engines
+    code = engines.code.as_definitions(needed)
+    other = Engines(code, engines.store.fork())
+    other.told = engines.told
+    for key, row, _ in code.rules.facts[len(engines.code.rules.facts) :]:
+        other.store.tell(key, row)
+    return other

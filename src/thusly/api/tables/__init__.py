@@ -1,7 +1,0 @@
-"""Files of facts: CSV, TSV, JSON and JSON Lines, read as spreadsheets and people save them."""
-
-from thusly.api.tables.reading import Table, read_table
-from thusly.api.tables.sheet import Conventions, DateOrder, DecimalMark
-from thusly.api.tables.writing import write_table
-
-__all__ = ["Conventions", "DateOrder", "DecimalMark", "Table", "read_table", "write_table"]

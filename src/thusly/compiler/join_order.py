@@ -1,0 +1,110 @@
+"""The order in which conditions are tried."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+
+from thusly.core.errors import Error
+from thusly.core.terms import Key, Variable
+from thusly.syntax.analysis.binding import binds, mentioned, needs, walk
+from thusly.syntax.conditions import (
+    NUMERIC_TESTS,
+    Aggregate,
+    Between,
+    Call,
+    Compare,
+    Condition,
+    Evaluate,
+    Function,
+    Match,
+    Not,
+    Or,
+)
+
+_TEST, _JOIN, _LARGE_JOIN, _PRODUCT, _NOT_YET = range(5)
+
+
+def order(conditions: Sequence[Condition], bound: Iterable[Variable] = ()) -> tuple[Condition, ...]:
+    """The conditions as written, except that each waits until its variables are bound.
+
+    Facts keep their written order. A Prolog goal also waits for whatever else can bind its
+    variables, as nothing says which of them it needs. Nested conditions are left as they are.
+    """
+    known = set(bound)
+    waiting = list(conditions)
+    ordered = []
+    while waiting:
+        chosen = next((each for each in waiting if _is_due(each, waiting, known)), None)
+        if chosen is None:
+            names = sorted(str(variable) for variable in needs(waiting[0], known))
+            raise Error(f"nothing binds `{names[0]}`", waiting[0].span)
+        waiting.remove(chosen)
+        ordered.append(chosen)
+        known.update(binds(chosen))
+    return tuple(ordered)
+
+
+def _is_due(condition: Condition, waiting: Collection[Condition], known: set[Variable]) -> bool:
+    if needs(condition, known):
+        return False
+    if not _binds_by_prolog(condition):
+        return True
+    unbound = binds(condition) - known
+    return not unbound or not any(
+        not (_binds_by_prolog(other) or unbound.isdisjoint(binds(other)) or needs(other, known))
+        for other in waiting
+    )
+
+
+def _binds_by_prolog(condition: Condition) -> bool:
+    if isinstance(condition, Or):
+        return any(_binds_by_prolog(each) for branch in condition.branches for each in branch)
+    return isinstance(condition, Call)
+
+
+def join_order(
+    ordered: Sequence[Condition], bound: Iterable[Variable], large: Collection[Key] = ()
+) -> list[Condition]:
+    """A cheaper order for what `order` gave: tests first, then joins on variables that are bound.
+
+    Whatever can raise an error stays behind all that was ahead of it, so a guard keeps guarding.
+    Among equals, relations in `large` come last.
+    """
+    known = set(bound)
+    waiting = [(each, outer_variables(each), can_raise(each)) for each in ordered]
+
+    def expense(position: int) -> int:
+        condition, variables, raises = waiting[position]
+        if isinstance(condition, Match):
+            if variables <= known:
+                return _TEST
+            if variables.isdisjoint(known):
+                return _PRODUCT
+            return _LARGE_JOIN if condition.key in large else _JOIN
+        if position and (raises or needs(condition, known)):
+            return _NOT_YET
+        if variables <= known or not isinstance(condition, Or | Between | Call):
+            return _TEST
+        return _PRODUCT if variables.isdisjoint(known) else _LARGE_JOIN
+
+    chosen = []
+    while waiting:
+        condition, variables, _ = waiting.pop(min(range(len(waiting)), key=expense))
+        chosen.append(condition)
+        known |= variables
+    return chosen
+
+
+def outer_variables(condition: Condition) -> set[Variable]:
+    """The condition's variables, without those that are local to it."""
+    if isinstance(condition, Not | Or | Aggregate):
+        return binds(condition) | condition.shared
+    return mentioned(condition)
+
+
+def can_raise(condition: Condition) -> bool:
+    return any(
+        isinstance(part, Call | Function | Evaluate | Between | Aggregate)
+        or (isinstance(part, Compare) and part.operator in NUMERIC_TESTS)
+        for part in walk([condition])
+    )

@@ -1,0 +1,11 @@
+"""Datalog: the least model of the definitions, by semi-naive evaluation, kept true incrementally.
+
+Compiled once for a program: code, compiled_rules, occurrences, discrimination, guards, emitters,
+binary_joins. Held by a knowledge base: relations, binary_relations, views, aggregates, delta.
+At work in an update: materialisation, seminaive, incremental, delete_rederive.
+"""
+
+from thusly.datalog.code import ClosureCode
+from thusly.datalog.materialisation import Closure, Stamp
+
+__all__ = ["Closure", "ClosureCode", "Stamp"]

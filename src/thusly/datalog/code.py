@@ -1,0 +1,215 @@
+"""A program's definitions, arranged for the closure and shared by all its knowledge bases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
+from typing import TypeAlias
+
+from thusly.compiler.matcher import matcher
+from thusly.compiler.module import Module
+from thusly.compiler.steps import by_name
+from thusly.core.cells import Row
+from thusly.core.terms import Key, Variable, make_term
+from thusly.datalog.binary_joins import write_round
+from thusly.datalog.compiled_rules import Derivation, Trigger, compiled
+from thusly.datalog.discrimination import Dispatch, constants_of
+from thusly.datalog.guards import Gate, Relay, gates_of
+from thusly.syntax.analysis.binding import binds, walk
+from thusly.syntax.analysis.dependencies import depends_on
+from thusly.syntax.analysis.goals import called
+from thusly.syntax.conditions import Call, Condition, Match
+from thusly.syntax.model import Definition, Rules, Stratum
+
+_MOST_CONDITIONS_FOR_PAIRS = 6
+_QUESTIONS_KEPT = 512
+
+
+class StratumCode:
+    """A stamp in a recursive stratum is `round * width + position`."""
+
+    def __init__(
+        self, rules: Rules, number: int, stratum: Stratum, gates: dict[Definition, Gate]
+    ) -> None:
+        self.rules = rules
+        self.number = number
+        self.keys = stratum.keys
+        self.recursive = stratum.recursive
+        own = frozenset(self.keys)
+        self.derivations = {
+            key: [
+                Derivation(rules, definition, position, own, gates.get(definition))
+                for position, definition in enumerate(rules.definitions[key], 1)
+            ]
+            for key in self.keys
+        }
+        self.all = [each for derivations in self.derivations.values() for each in derivations]
+        self.width = 1 + max(map(len, self.derivations.values()))
+        self.key_columns = {
+            key: record.key_columns
+            for key in self.keys
+            if (record := rules.records.get(key)) and record.key_columns
+        }
+        parts = [part for each in self.all for part in walk(each.definition.conditions)]
+        self.reads = {part.key for part in parts if isinstance(part, Match)}
+        goals = [make_term(part.key[0], part.args) for part in parts if isinstance(part, Call)]
+        self.calls = {key for goal in goals for key in called(goal)}
+
+    @cached_property
+    def starters(self) -> list[Derivation]:
+        """The definitions that can hold before the stratum has any rows."""
+        return [
+            each
+            for each in self.all
+            if not any(
+                isinstance(condition, Match) and condition.key in self.derivations
+                for condition in each.definition.conditions
+            )
+        ]
+
+    @cached_property
+    def loops(self) -> list[Trigger]:
+        """Where the stratum reads itself."""
+        triggers = [trigger for each in self.all for trigger in each.triggers]
+        return [each for each in triggers if each.occurrence.match.key in self.derivations]
+
+    def input_triggers(self) -> list[Trigger]:
+        """Where the stratum, and the tallies of its aggregates, read other relations."""
+        parts = [part for each in self.all for part in (*each.tallied, each)]
+        triggers = [trigger for part in parts for trigger in part.triggers]
+        return [each for each in triggers if each.occurrence.match.key not in self.derivations]
+
+    @cached_property
+    def readers(self) -> dict[Key, Dispatch[Trigger]]:
+        readers: dict[Key, Dispatch[Trigger]] = {key: Dispatch() for key in self.keys}
+        for trigger in self.loops:
+            readers[trigger.seed.key].add(trigger.seed.args, trigger)
+        return readers
+
+    @cached_property
+    def heads(self) -> dict[Key, Dispatch[Derivation]]:
+        heads: dict[Key, Dispatch[Derivation]] = {key: Dispatch() for key in self.keys}
+        for each in self.all:
+            heads[each.key].add(each.definition.args, each)
+        return heads
+
+    @cached_property
+    def holds_pairs(self) -> bool:
+        """Whether this is a linear recursion over relations of two plain columns."""
+        records = [self.rules.records.get(key) for key in self.keys]
+        return (
+            self.recursive
+            and all(arity == 2 for _, arity in self.keys)
+            and not any(record.key_columns or any(record.types) for record in records if record)
+            and not self.calls
+            and all(map(self._is_plain_loop, self.loops))
+        )
+
+    def _is_plain_loop(self, trigger: Trigger) -> bool:
+        conditions = trigger.occurrence.conditions
+        own = [c for c in walk(conditions) if isinstance(c, Match) and c.key in self.derivations]
+        first, second = trigger.seed.args
+        return (
+            len(own) == 1
+            and len(conditions) <= _MOST_CONDITIONS_FOR_PAIRS
+            and type(first) is type(second) is Variable
+            and first != second
+        )
+
+    @cached_property
+    def kept_column(self) -> int | None:
+        """In a recursion over pairs, a column that every step passes on as it is."""
+        for column in (0, 1):
+            heads = [(each.derivation.definition.args, each.seed.args) for each in self.loops]
+            if all(
+                type(head[column]) is Variable and head[column] == seed[column]
+                for head, seed in heads
+            ):
+                return column
+        return None
+
+    @cached_property
+    def pair_rounds(self) -> dict[Key, list[tuple[Derivation, Callable[..., None]]]]:
+        rounds: dict[Key, list[tuple[Derivation, Callable[..., None]]]] = {k: [] for k in self.keys}
+        for each in self.loops:
+            rounds[each.seed.key].append((each.derivation, compiled(partial(write_round, each))))
+        return rounds
+
+
+Reader: TypeAlias = tuple[StratumCode, Trigger]
+
+
+class ClosureCode:
+    """`through_prolog` gives the strata whose goals can read a relation, or for None, any one.
+
+    `calling_clauses` are those whose goals go beyond the built-ins.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        gates = gates_of(each for group in rules.definitions.values() for each in group)
+        self.strata = [StratumCode(rules, *each, gates) for each in enumerate(rules.strata)]
+        self.stratum_of = {key: stratum for stratum in self.strata for key in stratum.keys}
+        self.through_prolog: dict[Key | None, list[StratumCode]] = {}
+        for stratum in self.strata:
+            for key in depends_on(rules, stratum.calls) if stratum.calls else ():
+                self.through_prolog.setdefault(key, []).append(stratum)
+        self.calling_clauses = [
+            stratum
+            for stratum in self.strata
+            if any(
+                not key or key in rules.clauses or not rules.is_builtin(key)
+                for key in stratum.calls
+            )
+        ]
+        self.inputs = {*self.stratum_of, *self.through_prolog}.union(
+            *(s.reads for s in self.strata)
+        )
+        self.question = lru_cache(_QUESTIONS_KEPT)(self._question)
+
+    @cached_property
+    def readers(self) -> dict[Key, Dispatch[Reader | Relay[Reader]]]:
+        """For each relation, where the strata above it read it."""
+        readers: dict[Key, Dispatch[Reader | Relay[Reader]]] = {}
+        relays: dict[object, Relay[Reader]] = {}
+        for stratum in self.strata:
+            for trigger in stratum.input_triggers():
+                match, gate = trigger.occurrence.match, trigger.relaying_gate()
+                dispatch = readers.setdefault(match.key, Dispatch())
+                if gate is None:
+                    dispatch.add(match.args, (stratum, trigger))
+                    continue
+                joined = gate.match.key, gate.columns, gate.link(match)
+                shape = match.key, constants_of(match.args), joined
+                if shape not in relays:
+                    relays[shape] = Relay(gate, match)
+                    dispatch.add(match.args, relays[shape])
+                relays[shape].items.setdefault(gate.values, []).append((stratum, trigger))
+        return readers
+
+    def _question(
+        self, conditions: Sequence[Condition], bound: Sequence[Variable]
+    ) -> tuple[tuple[Variable, ...], Callable[..., Iterator[Row]]]:
+        """The variables that the conditions bind, and the function that finds their values."""
+        found = {
+            variable
+            for condition in conditions
+            for variable in binds(condition)
+            if not (variable.anonymous and isinstance(condition, Call))
+        }
+        wanted = by_name(found.difference(bound))
+        return wanted, matcher(self.rules, conditions, bound, wanted, snapshot=True)
+
+    def source(self) -> str:
+        """The functions that derive each definition, at first and after a change."""
+        module = Module()
+        for stratum in self.strata:
+            for derivation in stratum.all:
+                name = f"definition_{derivation.definition.number + 1}"
+                if derivation in stratum.starters:
+                    derivation.write_whole(module, name)
+                for number, trigger in enumerate(derivation.triggers, 1):
+                    if stratum.holds_pairs and trigger in stratum.loops:
+                        write_round(trigger, module, f"{name}_round_{number}")
+                    trigger.write(module, f"{name}_change_{number}")
+        return module.listing() if self.strata else ""

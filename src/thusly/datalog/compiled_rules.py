@@ -1,0 +1,190 @@
+"""The functions that a definition is compiled to, each when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from thusly.compiler.matcher import calls_prolog, matcher
+from thusly.compiler.module import Module
+from thusly.compiler.steps import Gather, Scan, Step, by_name, steps_of
+from thusly.core.budget import Budget
+from thusly.core.cells import Row
+from thusly.core.terms import Key, Variable
+from thusly.datalog.emitters import RevisingEmitter, WholeEmitter, is_tallied
+from thusly.datalog.guards import Gate
+from thusly.datalog.occurrences import Occurrence, occurrences
+from thusly.syntax.analysis.binding import binds, settle, variables_of, walk
+from thusly.syntax.conditions import Aggregate, Condition, Evaluate, Match
+from thusly.syntax.model import Definition, Rules
+
+Derive = Callable[..., None]
+"""`f(facts, solver, budget, found, mark)`, or with `seeds` last: marks each head in `found`."""
+
+
+class Derivation:
+    """A definition, compiled. `position` counts from 1 among the definitions of its relation.
+
+    `own` are the relations of its stratum, which joins read last. Deriving it whole starts from the
+    index of its `gate`. Without one it scans, as an index pays only where many rules share it.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        definition: Definition,
+        position: int = 1,
+        own: Collection[Key] = (),
+        gate: Gate | None = None,
+    ) -> None:
+        self.rules = rules
+        self.definition = definition
+        self.key = definition.key
+        self.position = position
+        self.bit = 1 << position
+        self.own = own
+        self.gate = gate
+        self._finders: dict[frozenset[int] | None, Callable[..., Iterator[Row]]] = {}
+
+    def steps(self, conditions: Sequence[Condition], seed: Match | None) -> tuple[Step, ...]:
+        wanted = variables_of(*self.definition.args)
+        return steps_of(self.rules, conditions, (), wanted, seed, large=self.own)
+
+    def write_whole(self, module: Module, name: str) -> None:
+        gate = self.gate
+        steps = self.steps(self.definition.conditions, gate.match if gate else None)
+        if gate:
+            steps = (Scan(gate.match, gate.columns), *steps[1:])
+        elif steps and isinstance(steps[0], Scan) and not steps[0].single:
+            steps = (replace(steps[0], columns=()), *steps[1:])
+        emitter = WholeEmitter(module, self.rules, name, (), ("found", "mark"))
+        emitter.derive(self.definition, steps, joins_marks=self.position > 1)
+
+    @cached_property
+    def whole(self) -> Derive:
+        """Derives all that the definition gives, keeping the marks of those before it."""
+        return compiled(self.write_whole)
+
+    def write_seeded(
+        self, module: Module, name: str, seed: Match, conditions: Sequence[Condition]
+    ) -> None:
+        emitter = RevisingEmitter(module, self.rules, name, (), ("found", "mark", "seeds"))
+        emitter.conditions = conditions
+        emitter.derive(self.definition, self.steps(conditions, seed))
+
+    def gives(self, row: Row, facts: Any, solver: Any, budget: Budget) -> bool:
+        """Whether the definition derives the row from these facts."""
+        converted = facts.converted.get(self.key)
+        if converted not in self._finders:
+            self._finders[converted] = self._finder(converted or frozenset())
+        return row in self._finders[converted](facts, solver, budget, (row,))
+
+    def _finder(self, converted: frozenset[int]) -> Callable[..., Iterator[Row]]:
+        """Yields heads that may be the seed. A converted value cannot be looked for as it is."""
+        definition = self.definition
+        args = [
+            Variable(f"converted#{column}") if column in converted else arg
+            for column, arg in enumerate(definition.args)
+        ]
+        steps = self.steps(definition.conditions, Match(self.key, tuple(args), definition.span))
+
+        def write(module: Module, name: str) -> None:
+            emitter = RevisingEmitter(module, self.rules, name, (), ("seeds",))
+            emitter.conditions = definition.conditions
+            emitter.snapshot = calls_prolog(definition.conditions)
+            emitter.join(steps, lambda: emitter.line(f"yield {emitter.head(definition)}"))
+            emitter.finish()
+
+        return compiled(write)
+
+    @cached_property
+    def triggers(self) -> list[Trigger]:
+        return [Trigger(self, each) for each in occurrences(self.definition.conditions, self.own)]
+
+    @cached_property
+    def tallied(self) -> list[Members]:
+        """The aggregates that may be tallied, each after those inside it."""
+        inside = reversed(list(walk(self.definition.conditions)))
+        return [
+            Members(self.rules, c) for c in inside if isinstance(c, Aggregate) and is_tallied(c)
+        ]
+
+
+class Members(Derivation):
+    """The matches inside an aggregate, as rows of its group, its other variables and its value."""
+
+    def __init__(self, rules: Rules, aggregate: Aggregate) -> None:
+        self.aggregate = aggregate
+        inside, _ = settle(aggregate.conditions, frozenset())
+        value = Variable("value#")
+        template = 1 if aggregate.template is None else aggregate.template
+        args = (*by_name(aggregate.shared), *by_name(inside - aggregate.shared), value)
+        conditions = (*aggregate.conditions, Evaluate(value, template, aggregate.span))
+        super().__init__(rules, Definition(0, ("", -1), args, conditions, aggregate.span))
+
+
+class Trigger:
+    """What to run when rows that fit one occurrence have changed.
+
+    For a plain match the rows themselves seed the join. For one inside a `not` or an aggregate
+    they first give the values of the shared variables that they bear on, and those seed it.
+    """
+
+    def __init__(self, derivation: Derivation, occurrence: Occurrence) -> None:
+        self.derivation = derivation
+        self.occurrence = occurrence
+
+    @cached_property
+    def seed(self) -> Match:
+        match, within = self.occurrence.match, self.occurrence.within
+        if within is None:
+            return match
+        reached = within.shared & set().union(*map(binds, self.occurrence.links()))
+        return Match(match.key, by_name(reached), within.span)
+
+    def relaying_gate(self) -> Gate | None:
+        """The rule's gate, if the changed rows lead to it by a shared variable."""
+        gate, match = self.derivation.gate, self.occurrence.match
+        if gate is None or gate.match is match or self.occurrence.within is not None:
+            return None
+        return gate if gate.match.key not in self.derivation.own and gate.link(match)[0] else None
+
+    def write(self, module: Module, name: str) -> None:
+        self.derivation.write_seeded(module, name, self.seed, self.occurrence.conditions)
+
+    @cached_property
+    def derive(self) -> Derive:
+        return compiled(self.write)
+
+    @cached_property
+    def affected(self) -> Callable[..., Iterator[Row]]:
+        rules, match = self.derivation.rules, self.occurrence.match
+        return matcher(rules, self.occurrence.links(), (), self.seed.args, seed=match)
+
+    @cached_property
+    def extreme(self) -> Callable[..., Any] | None:
+        """For a seed, the least or greatest value, which most changes leave as it was."""
+        within = self.occurrence.within
+        if not isinstance(within, Aggregate) or within.function not in ("min", "max"):
+            return None
+        if len(self.seed.args) < len(within.shared):
+            return None
+
+        def write(module: Module, name: str) -> None:
+            rules = self.derivation.rules
+            (step,) = steps_of(rules, [within], within.shared, ())
+            assert isinstance(step, Gather)
+            emitter = RevisingEmitter(module, rules, name, self.seed.args)
+            emitter.line(f"return {emitter.aggregate(step)}")
+            emitter.finish()
+
+        return compiled(write)
+
+
+def compiled(write: Callable[[Module, str], None]) -> Callable[..., Any]:
+    module = Module()
+    write(module, "derive")
+    function: Callable[..., Any] = module.load()["derive"]
+    return function

@@ -1,0 +1,262 @@
+"""Taking in one set of changes, stratum by stratum, at the cost of what they touch.
+
+A join seeded by the changed rows over the facts as they were finds the rows in doubt, and the same
+join over the facts as they are finds the rows gained. A row in doubt stays if it can still be
+derived.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from heapq import heappop, heappush
+
+from thusly.core.budget import Budget
+from thusly.core.cells import Cell, Row
+from thusly.core.errors import Error, LimitError
+from thusly.core.terms import Key
+from thusly.datalog.code import ClosureCode, StratumCode
+from thusly.datalog.compiled_rules import Derivation, Members, Trigger
+from thusly.datalog.delete_rederive import Withdrawal
+from thusly.datalog.delta import Change, Journal
+from thusly.datalog.guards import Relay
+from thusly.datalog.relations import EarlierFacts, Facts
+from thusly.datalog.seminaive import TOLD_BIT, Deriver, refuse_clashes
+from thusly.datalog.views import Before
+
+_NO_CHANGE = Change([], [])
+
+Task = tuple[Trigger, Sequence[Row], bool]
+"""Changed rows that fit a trigger, and whether they were added."""
+Heads = dict[Derivation, dict[Row, int]]
+
+
+class Revision:
+    """`journals` are the closure's: a derived row is noted there before it is changed."""
+
+    def __init__(
+        self,
+        code: ClosureCode,
+        deriver: Deriver,
+        facts: Facts,
+        journals: dict[Key, Journal],
+        budget: Budget,
+    ) -> None:
+        self.stratum: StratumCode | None = None
+        self._code = code
+        self._deriver = deriver
+        self._solver = deriver.solver
+        self._journals = journals
+        self._budget = budget
+        self._now = facts
+        self._before = EarlierFacts(facts)
+        self._changes: dict[Key, Change] = {}
+        self._told: dict[Key, Change] = {}
+        self._tasks: dict[StratumCode, list[Task]] = {}
+        self._agenda: list[int] = []
+        self._redone: set[StratumCode] = set()
+
+    def told(self, key: Key, change: Change) -> None:
+        """Note a change to the store."""
+        if not (change.added or change.removed):
+            return
+        code = self._code
+        if code.through_prolog:
+            self.redo([*code.through_prolog.get(key, ()), *code.through_prolog.get(None, ())])
+        if key in code.stratum_of:
+            self._told[key] = change
+            self._tasks_of(code.stratum_of[key])
+        else:
+            self._publish(key, change)
+
+    def redo(self, strata: Iterable[StratumCode]) -> None:
+        """Have the strata derived again from nothing."""
+        for stratum in strata:
+            self._redone.add(stratum)
+            self._tasks_of(stratum)
+
+    def run(self) -> None:
+        while self._agenda:
+            stratum = self.stratum = self._code.strata[heappop(self._agenda)]
+            if stratum in self._redone:
+                self._derive_again(stratum)
+            else:
+                tasks = self._tasks[stratum]
+                if self._now.tallies:
+                    self._revise_tallies(tasks)
+                tasks = [task for task in tasks if type(task[0].derivation) is not Members]
+                if stratum.recursive:
+                    self._revise_recursive(stratum, tasks)
+                else:
+                    self._revise(stratum, tasks)
+            for key in stratum.keys:
+                if journal := self._journals.get(key):
+                    self._publish(key, journal.net(self._now[key].rows))
+        self._now.end_update()
+
+    def _tasks_of(self, stratum: StratumCode) -> list[Task]:
+        if stratum not in self._tasks:
+            self._tasks[stratum] = []
+            heappush(self._agenda, stratum.number)
+        return self._tasks[stratum]
+
+    def _publish(self, key: Key, change: Change) -> None:
+        readers = self._code.readers.get(key)
+        if readers is None or not (change.added or change.removed):
+            return
+        self._changes[key] = change
+        self._before[key] = Before(self._now[key], *change)
+        for rows, added in ((change.added, True), (change.removed, False)):
+            for reader, fitting in readers.fitting(rows):
+                reached = (
+                    reader.fitting(fitting, self._now)
+                    if isinstance(reader, Relay)
+                    else [(reader, fitting)]
+                )
+                for (stratum, trigger), seeds in reached:
+                    self._tasks_of(stratum).append((trigger, seeds, added))
+
+    def _seeded(self, tasks: list[Task]) -> tuple[list[Task], list[Task]]:
+        """The joins to run over the facts as they were, and over the facts as they are."""
+        doubting, gaining = [], []
+        for trigger, rows, added in tasks:
+            occurrence = trigger.occurrence
+            if occurrence.within is not None:
+                rows = self._affected(trigger, rows)
+            if occurrence.hinders if added else occurrence.helps:
+                doubting.append((trigger, rows, added))
+            if occurrence.helps if added else occurrence.hinders:
+                gaining.append((trigger, rows, added))
+        return doubting, gaining
+
+    def _affected(self, trigger: Trigger, rows: Sequence[Row]) -> list[Row]:
+        """The values of shared variables for which a `not` or an aggregate may have changed."""
+        either = Facts(self._now)
+        for match in trigger.occurrence.beside:
+            if match is not trigger.occurrence.match and match.key in self._changes:
+                either[match.key] = Before(
+                    self._now[match.key], (), self._changes[match.key].removed
+                )
+        seeds = dict.fromkeys(trigger.affected(either, self._solver, self._budget, rows))
+        return [seed for seed in seeds if not (trigger.extreme and self._is_same(trigger, seed))]
+
+    def _is_same(self, trigger: Trigger, seed: Row) -> bool:
+        assert trigger.extreme is not None
+        try:
+            before = trigger.extreme(self._before, self._solver, self._budget, *seed)
+            return bool(before == trigger.extreme(self._now, self._solver, self._budget, *seed))
+        except LimitError:
+            raise
+        except Error:
+            return False  # The rule may never ask about this group.
+
+    def _heads(self, tasks: list[Task], facts: Facts) -> Heads:
+        heads: Heads = {}
+        for trigger, seeds, _ in tasks:
+            derivation = trigger.derivation
+            found = heads.setdefault(derivation, {})
+            trigger.derive(facts, self._solver, self._budget, found, derivation.position, seeds)
+        return heads
+
+    def _revise_tallies(self, tasks: list[Task]) -> None:
+        by_members: dict[Members, list[Task]] = {}
+        for task in tasks:
+            members = task[0].derivation
+            if type(members) is Members and self._now.tallies.get(members.aggregate):
+                by_members.setdefault(members, []).append(task)
+        # An aggregate inside another has the shorter text, and must be up to date first.
+        for members in sorted(by_members, key=lambda each: len(each.aggregate.span.text)):
+            try:
+                self._revise_tally(members, by_members[members])
+            except LimitError:
+                raise
+            except Error:
+                # The fault may lie in a group that no rule asks about.
+                del self._now.tallies[members.aggregate]
+
+    def _revise_tally(self, members: Members, tasks: list[Task]) -> None:
+        tallies = self._now.tallies[members.aggregate]
+        width = len(members.aggregate.shared)
+        doubting, gaining = self._seeded(tasks)
+        changes: dict[Row, tuple[list[Cell], list[Cell]]] = defaultdict(lambda: ([], []))
+        sides = (gaining, self._now, self._before), (doubting, self._before, self._now)
+        for side, (joins, facts, others) in enumerate(sides):
+            for row in self._heads(joins, facts).get(members, ()):
+                group = row[:width]
+                if group in tallies and not members.gives(row, others, self._solver, self._budget):
+                    changes[group][side].append(row[-1])
+        for group, (gained, lost) in changes.items():
+            self._before.results[members.aggregate, group] = tallies[group].result
+            if not tallies[group].revise(gained, lost):
+                del tallies[group]
+
+    def _revise(self, stratum: StratumCode, tasks: list[Task]) -> None:
+        key = stratum.keys[0]
+        relation, journal = self._now[key], self._journals[key]
+        rows = relation.rows
+        doubting, gaining = self._seeded(tasks)
+        gained = self._heads(gaining, self._now)
+        told = self._told.get(key, _NO_CHANGE)
+        given = [(each.bit, heads) for each, heads in gained.items()]
+        for bit, heads in [(TOLD_BIT, told.added), *given]:
+            for row in heads:
+                if row in rows:
+                    rows[row] |= bit
+                else:
+                    journal.setdefault(row, False)
+                    relation.add(row, bit)
+        lost = [(TOLD_BIT, row) for row in told.removed]
+        for derivation, heads in self._heads(doubting, self._before).items():
+            still = gained.get(derivation, ())
+            for row in heads:
+                if not (
+                    row in still or derivation.gives(row, self._now, self._solver, self._budget)
+                ):
+                    lost.append((derivation.bit, row))
+        for bit, row in lost:
+            if rows.get(row, 0) & ~bit:
+                rows[row] &= ~bit
+            elif row in rows:
+                journal.setdefault(row, True)
+                relation.remove(row)
+        if key in stratum.key_columns:
+            refuse_clashes(stratum, key, relation, journal.net(rows).added)
+
+    def _revise_recursive(self, stratum: StratumCode, tasks: list[Task]) -> None:
+        doubting, gaining = self._seeded(tasks)
+        told = {key: self._told[key] for key in stratum.keys if key in self._told}
+        withdrawal = Withdrawal(stratum, self._now, self._before, self._deriver, self._budget)
+        for key, change in told.items():
+            rows = self._now[key].rows
+            rows.update({row: 0 for row in change.added if row in rows})
+            withdrawal.doubt_told(key, change.removed)
+        for derivation, heads in self._heads(doubting, self._before).items():
+            withdrawal.doubt(derivation.key, heads)
+        found = withdrawal.run(self._journals)
+        if found is None:
+            self._derive_again(stratum)
+            return
+        for derivation, heads in self._heads(gaining, self._now).items():
+            found.setdefault(derivation.key, {}).update(heads)
+        for key, change in told.items():
+            found.setdefault(key, {}).update(dict.fromkeys(change.added, 0))
+        self._deriver.grow(stratum, self._now, self._budget, found, self._journals)
+
+    def _derive_again(self, stratum: StratumCode) -> None:
+        """Derive the stratum aside, then make its relations the same, as others hold on to them."""
+        for derivation in stratum.all:
+            for members in derivation.tallied:
+                self._now.tallies.pop(members.aggregate, None)
+        aside = Facts(self._now)
+        self._deriver.derive(stratum, aside, self._budget)
+        for key in stratum.keys:
+            relation, fresh, journal = self._now[key], aside[key].rows, self._journals[key]
+            for row in [row for row in relation.rows if row not in fresh]:
+                journal.setdefault(row, True)
+                relation.remove(row)
+            for row, stamp in fresh.items():
+                if row in relation.rows:
+                    relation.rows[row] = stamp
+                else:
+                    journal.setdefault(row, False)
+                    relation.add(row, stamp)

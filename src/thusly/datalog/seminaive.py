@@ -1,0 +1,264 @@
+"""Deriving a stratum from nothing, and growing a recursive one round by round.
+
+Outside recursion a row's stamp has a bit for each definition that gives it, and bit 0 if it was
+told. Inside, it says in which round and by which definition the row came, and is 0 if told.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from operator import itemgetter
+
+from thusly.compiler.runtime import Solver
+from thusly.core import limits
+from thusly.core.budget import Budget
+from thusly.core.cells import Cell, Row
+from thusly.core.errors import Error
+from thusly.core.terms import Key
+from thusly.core.values import fact_term
+from thusly.datalog.binary_joins import Columnar
+from thusly.datalog.binary_relations import PairRelation, pairs_in
+from thusly.datalog.code import StratumCode
+from thusly.datalog.compiled_rules import Derivation
+from thusly.datalog.delta import Journal
+from thusly.datalog.relations import Facts
+from thusly.store import Relation, Store
+
+TOLD_BIT = 1
+_BATCH = 4096
+_VALUES_IN_A_SLICE = 128
+Found = dict[Key, dict[Row, int]]
+"""Rows of a stratum's relations, each with the position of a definition that gives it."""
+Grouped = dict[Key, dict[Cell, list[Cell]]]
+"""Pairs of a stratum's relations, by their first cell."""
+
+
+def source_of(stratum: StratumCode, key: Key, stamp: int) -> Derivation | None:
+    """A definition that gives the row with this stamp, or None if the row was told."""
+    position = stamp % stratum.width if stratum.recursive else (stamp & -stamp).bit_length() - 1
+    return stratum.derivations[key][position - 1] if position else None
+
+
+class Deriver:
+    """`round` only goes up, so a row's round is above those of the rows that it came from."""
+
+    def __init__(self, store: Store, solver: Solver) -> None:
+        self.store = store
+        self.solver = solver
+        self.round = 0
+
+    def derive(self, stratum: StratumCode, facts: Facts, budget: Budget) -> None:
+        """Put new relations for the stratum in `facts`."""
+        if stratum.recursive:
+            self._derive_recursive(stratum, facts, budget)
+            return
+        key = stratum.keys[0]
+        relation = facts[key] = Relation()
+        rows = relation.rows
+        for derivation in stratum.all:
+            if derivation.gate is None or derivation.gate.is_open(facts):
+                derivation.whole(facts, self.solver, budget, rows, derivation.bit)
+        for row in self.store.relations.get(key, ()):
+            rows[row] = rows.get(row, 0) | TOLD_BIT
+        columns = stratum.key_columns.get(key)
+        if columns and len(set(map(itemgetter(*columns), rows))) < len(rows):
+            refuse_clashes(stratum, key, relation, rows)
+
+    def _derive_recursive(self, stratum: StratumCode, facts: Facts, budget: Budget) -> None:
+        for key in stratum.keys:
+            facts[key] = PairRelation() if stratum.holds_pairs else Relation()
+        found: Found = {key: {} for key in stratum.keys}
+        for derivation in stratum.starters:
+            if derivation.gate is not None and not derivation.gate.is_open(facts):
+                continue
+            heads: dict[Row, int] = {}
+            derivation.whole(facts, self.solver, budget, heads, derivation.position)
+            found[derivation.key].update(heads)
+        for key in stratum.keys:
+            found[key].update(dict.fromkeys(self.store.relations.get(key, ()), 0))
+        self.grow(stratum, facts, budget, found, None)
+
+    def grow(
+        self,
+        stratum: StratumCode,
+        facts: Facts,
+        budget: Budget,
+        found: Found,
+        journals: dict[Key, Journal] | None,
+    ) -> None:
+        """Add the rows that are new among those found, and semi-naively all that follows."""
+        meter = _Meter(stratum, facts, budget)
+        new = self._add(stratum, facts, meter, found, journals)
+        if new and stratum.holds_pairs:
+            columnar = Columnar(facts)
+            for seeds in _slices(new, stratum.kept_column):
+                meter.rounds = 0
+                self._grow_pairs(stratum, facts, meter, seeds, journals, columnar)
+        else:
+            self._grow_rows(stratum, facts, meter, new, journals)
+        meter.settle()
+
+    def _add(
+        self,
+        stratum: StratumCode,
+        facts: Facts,
+        meter: _Meter,
+        found: Found,
+        journals: dict[Key, Journal] | None,
+    ) -> dict[Key, list[Row]]:
+        """Add the rows of one round, and give those that are new."""
+        self.round += 1
+        start = self.round * stratum.width
+        stamps = {0: 0}  # Rows share their stamp, as an integer of its own would take 32 bytes.
+        new = {}
+        for key, positions in found.items():
+            relation = facts[key]
+            known = relation.rows
+            rows = [row for row in positions if row not in known]
+            for at in range(0, len(rows), _BATCH):
+                batch = {}
+                for row in rows[at : at + _BATCH]:
+                    batch[row] = stamps.setdefault(positions[row], start + positions[row])
+                if journals is not None:
+                    _note_new(journals[key], batch, meter.budget)
+                relation.add_all(batch)
+                meter.count(len(batch))
+            if rows:
+                new[key] = rows
+                if key in stratum.key_columns:
+                    refuse_clashes(stratum, key, relation, rows)
+        return new
+
+    def _grow_rows(
+        self,
+        stratum: StratumCode,
+        facts: Facts,
+        meter: _Meter,
+        new: dict[Key, list[Row]],
+        journals: dict[Key, Journal] | None,
+    ) -> None:
+        while new:
+            found: Found = {}
+            for key, rows in new.items():
+                for trigger, seeds in stratum.readers[key].fitting(rows):
+                    derivation = trigger.derivation
+                    heads: dict[Row, int] = {}
+                    trigger.derive(
+                        facts, self.solver, meter.budget, heads, derivation.position, seeds
+                    )
+                    if found.setdefault(derivation.key, heads) is not heads:
+                        found[derivation.key].update(heads)
+            meter.rounds += 1
+            new = self._add(stratum, facts, meter, found, journals)
+
+    def _grow_pairs(
+        self,
+        stratum: StratumCode,
+        facts: Facts,
+        meter: _Meter,
+        new: Grouped,
+        journals: dict[Key, Journal] | None,
+        columnar: Columnar,
+    ) -> None:
+        while new:
+            self.round += 1
+            meter.rounds += 1
+            found: Grouped = {}
+            try:
+                for key, seeds in new.items():
+                    for derivation, run in stratum.pair_rounds[key]:
+                        stamp = self.round * stratum.width + derivation.position
+                        groups = facts[derivation.key].groups
+                        heads = found.setdefault(derivation.key, defaultdict(list))
+                        run(facts, self.solver, meter.budget, seeds, groups, heads, stamp, columnar)
+                if journals is not None:
+                    for key, heads in found.items():
+                        _note_new(journals[key], pairs_in(heads), meter.budget)
+            except BaseException:
+                # No journal may know of these pairs yet, so nothing else would take them back.
+                for key, heads in found.items():
+                    facts[key].discard_groups(heads)
+                raise
+            new = {key: heads for key, heads in found.items() if heads}
+            for key, heads in new.items():
+                meter.count(facts[key].grew(heads))
+
+
+def _slices(rows: dict[Key, list[Row]], kept_column: int | None) -> list[Grouped]:
+    """The pairs in parts that can each be grown to the end alone.
+
+    Pairs that differ in a kept column never meet. A few values at a time stay in the processor's
+    cache from round to round, which saves a deep recursion over a third of its time.
+    """
+    slices: dict[int, Grouped] = defaultdict(dict)
+    numbers: dict[Cell, int] = {}
+    interned: dict[Cell, Cell] = {}
+    for key, pairs in rows.items():
+        for pair in pairs:
+            number = (
+                0 if kept_column is None else numbers.setdefault(pair[kept_column], len(numbers))
+            )
+            groups = slices[number // _VALUES_IN_A_SLICE].setdefault(key, {})
+            groups.setdefault(pair[0], []).append(interned.setdefault(pair[1], pair[1]))
+    return list(slices.values())
+
+
+def _note_new(journal: Journal, rows: Iterable[Row], budget: Budget) -> None:
+    for number, row in enumerate(rows, 1):
+        journal.setdefault(row, False)
+        if not number % _BATCH:
+            budget.spend(0)
+
+
+class _Meter:
+    """Each row that recursion derives is a step of the budget."""
+
+    def __init__(self, stratum: StratumCode, facts: Facts, budget: Budget) -> None:
+        self.budget = budget
+        self.rounds = 0
+        self._relations = [facts[key] for key in stratum.keys]
+        self._steps = 0
+        self._allowance = budget.allowance(256)
+
+    def count(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps >= self._allowance:
+            self.settle()
+
+    def settle(self) -> None:
+        if not self._steps:
+            return
+        self.budget.spend(self._steps)
+        self._steps, self._allowance = 0, self.budget.allowance(256)
+        if sum(map(len, self._relations)) > limits.TABLE_SIZE.value:
+            raise limits.TABLE_SIZE.spent("the closure")
+        if self.rounds > limits.ROUNDS.value:
+            raise limits.ROUNDS.spent("the closure")
+
+
+def refuse_clashes(
+    stratum: StratumCode, key: Key, relation: Relation, rows: Collection[Row]
+) -> None:
+    """It is an error if one of the rows shares its record's key with another."""
+    columns = stratum.key_columns[key]
+    select, index = itemgetter(*columns), relation.index(columns)
+    for row in rows:
+        if len(index[select(row)]) > 1:
+            one, other, *_ = index[select(row)]
+            raise _clash(stratum, key, [(each, relation.rows[each]) for each in (one, other)])
+
+
+def _clash(stratum: StratumCode, key: Key, stamped: list[tuple[Row, int]]) -> Error:
+    claims, span = [], None
+    for row, stamp in stamped:
+        if derivation := source_of(stratum, key, stamp):
+            span = derivation.definition.span
+            claims.append(f"the rule at {span.file}:{span.line} gives `{fact_term(key[0], row)}`")
+        else:
+            claims.append(f"`{fact_term(key[0], row)}` was told")
+    return Error(
+        f"`{key[0]}` has two values for one key: {' and '.join(claims)}",
+        span,
+        "Make the rules exclude each other, or take the key off the record.",
+    )

@@ -1,0 +1,36 @@
+"""What explanations have looked up, kept until the facts change so that the next need not."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from thusly.core.cells import Row
+from thusly.core.source import Span
+from thusly.core.terms import Key
+from thusly.explain.lookup import SCANS_PER_INDEX, Finder
+from thusly.explain.removals import Removals
+from thusly.syntax.model import Rules
+
+if TYPE_CHECKING:
+    from thusly.productions.interpreter import Runner
+
+
+class Recollection:
+    def __init__(self, rules: Rules, runner: Runner | None) -> None:
+        self.finder = Finder()
+        self.removals = Removals(runner)
+        self.firings = runner.firing_index() if runner else None
+        self._rules = rules
+        self._passes = 0
+        self._places: dict[tuple[Key, Row], Span] | None = None
+
+    def places(self, facts: Collection[tuple[Key, Row]]) -> dict[tuple[Key, Row], Span]:
+        """Where each of these facts is first written, if it is in the program."""
+        self._passes += 1
+        stated = reversed(self._rules.facts)
+        if self._passes <= SCANS_PER_INDEX:
+            return {(key, row): span for key, row, span in stated if (key, row) in facts}
+        if self._places is None:
+            self._places = {(key, row): span for key, row, span in stated}
+        return self._places

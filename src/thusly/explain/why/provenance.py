@@ -1,0 +1,242 @@
+"""Proofs of facts: told, derived by a definition, or written by a firing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from heapq import heappop, heappush
+from typing import TYPE_CHECKING
+
+from thusly.core.cells import Row
+from thusly.core.terms import Key, indicator
+from thusly.explain.matching import Admits, Conditions, Search
+from thusly.explain.nodes import Bindings, Draft, FileLine, goal_cell, joined
+from thusly.explain.phrasing import Wording, as_goal, counted, fact_label, substitute
+from thusly.explain.snapshots import Origin, Past, Present
+from thusly.explain.why.derivations import Derivations
+from thusly.explain.why_not.lookalikes import mismatch
+from thusly.explain.why_not.type_mismatch import Twins
+from thusly.syntax.conditions import (
+    Aggregate,
+    Call,
+    Compare,
+    Condition,
+    Evaluate,
+    Match,
+    Not,
+    Or,
+    Unify,
+    Update,
+)
+
+if TYPE_CHECKING:
+    from thusly.explain.prolog.proofs import ClauseProver
+    from thusly.productions.history import Firing
+
+ROWS_KEPT = 1_000
+"""How many of an aggregate's rows a proof holds."""
+_FORGOTTEN = "held at the time; not followed further back"
+# Each firing may see another total of the same large aggregate, so looking back has to stop.
+_ROWS_READ_IN_THE_PAST = 200_000
+
+
+def firing_words(firing: Firing) -> str:
+    return f"rule {firing.production.name} in firing {firing.number:,}"
+
+
+class Prover:
+    """Hands out drafts at once, and fills them in when `complete` is called."""
+
+    def __init__(self, present: Present) -> None:
+        self.present = present
+        self.rules = present.rules
+        self.search = Search(present.rules, present, present.budget)
+        self.twins = Twins(self.search, present)
+        self.work: list[Callable[[], None]] = []
+        self.absences: list[tuple[Draft, Key, Row]] = []
+        """Negations of derived facts, under which it is worth saying why the fact does not hold."""
+        self._wordings: dict[Conditions, Wording] = {}
+        self._derived: dict[tuple[Key, Row], Draft] = {}
+        self._derivations = Derivations(self.search)
+        self._written: dict[int, Draft] = {}
+        self._told: list[tuple[Key, Row, Draft]] = []
+        self._premises: dict[int, list[Draft]] = {}
+        self._firings: list[tuple[int, Firing]] = []
+
+    @cached_property
+    def prolog(self) -> ClauseProver:
+        from thusly.explain.prolog.proofs import ClauseProver
+
+        return ClauseProver(self)
+
+    def wording(self, conditions: Conditions) -> Wording:
+        if conditions not in self._wordings:
+            self._wordings[conditions] = Wording(self.rules, conditions)
+        return self._wordings[conditions]
+
+    def complete(self) -> None:
+        """Fill in every draft: those about the present, then those about each earlier firing."""
+        self._work_off()
+        limit = self.search.rows_read + _ROWS_READ_IN_THE_PAST
+        while self._firings:
+            _, firing = heappop(self._firings)
+            is_affordable = self.search.rows_read < limit
+            self.search.moment = Past(self.present, firing, is_affordable=is_affordable)
+            self._derived, self._derivations = {}, Derivations(self.search)
+            conditions = firing.production.conditions
+            self.search.enter(conditions, (), ())
+            self._premises[firing.number] += self.premises(
+                conditions, firing.bindings, self.wording(conditions)
+            )
+            self._work_off()
+        self._place_told_facts()
+
+    def _work_off(self) -> None:
+        while self.work:
+            self.work.pop()()
+
+    def _place_told_facts(self) -> None:
+        """Give each told fact the line where it is written."""
+        if self._told:
+            places = self.present.recollection.places({(key, row) for key, row, _ in self._told})
+            for key, row, draft in self._told:
+                draft.span = places.get((key, row))
+
+    def fact(self, key: Key, row: Row, used: list[int] | None = None) -> Draft:
+        """The proof of a fact that holds. A wide record shows only the columns `used`."""
+        moment = self.search.moment
+        goal = goal_cell(key[0], row)
+        if (origin := moment.origin(key, row)) is not None:
+            label = fact_label(self.rules, key, row, None if origin.writer else used)
+            draft = Draft(True, "told", goal, label=label)
+            return self._stored(draft, key, row, origin)
+        if (key, row) not in self._derived:
+            draft = Draft(True, "earlier", goal, label=fact_label(self.rules, key, row))
+            draft.note = _FORGOTTEN
+            self._derived[key, row] = draft
+            if key in self.rules.definitions and moment.is_exact:
+                self.work.append(lambda: self._derive(draft, key, row))
+        return self._derived[key, row]
+
+    def _stored(self, draft: Draft, key: Key, row: Row, origin: Origin) -> Draft:
+        if origin.writer is None:
+            draft.note = "told"
+            for first, file, lines in self.present.fact_files:
+                if first <= origin.age < first + len(lines):
+                    draft.span = FileLine(file, lines[origin.age - first])
+            if draft.span is None:
+                self._told.append((key, row, draft))
+        else:
+            self.credit(draft, "written", origin.writer)
+            draft.note = f"written by {firing_words(origin.writer)}"
+        if origin.removal is not None:
+            remover = origin.removal.remover
+            changes = remover.production.postconditions if remover else ()
+            is_set = any(isinstance(each, Update) and each.key == key for each in changes)
+            draft.note += ", since changed" if is_set else ", since removed"
+        return draft if origin.writer is None else self._written.setdefault(origin.age, draft)
+
+    def credit(self, draft: Draft, kind: str, firing: Firing) -> None:
+        """Rest a step on a firing, and that on what it matched."""
+        if firing.number not in self._premises:
+            self._premises[firing.number] = []
+            heappush(self._firings, (-firing.number, firing))
+        draft.kind, draft.parts = kind, self._premises[firing.number]
+        draft.rule, draft.span = firing.production.name, firing.production.span
+        draft.firing, draft.bindings = firing.number, firing.bindings
+
+    def _derive(self, draft: Draft, key: Key, row: Row) -> None:
+        search = self.search
+        stamp = search.moment.stamp(key, row)
+        admits = None
+        if stamp is not None and (recursion := self.present.recursions.get(key)):
+
+            def admits(premise: Key, cells: Row) -> bool:
+                """Premises of a lower rank, so that the proof cannot come round to itself."""
+                earlier = search.moment.stamp(premise, cells) if premise in recursion else None
+                return earlier is None or earlier.rank < stamp.rank
+
+        for rule in (stamp.definition,) if stamp else self.rules.definitions[key]:
+            if (found := self._derivations.find(rule, row, admits)) is not None:
+                wording = self.wording(rule.conditions)
+                draft.parts = self.premises(rule.conditions, found, wording, admits)
+                draft.kind = draft.note = "definition"
+                draft.rule, draft.span, draft.bindings = indicator(key), rule.span, found
+                return
+
+    def premises(
+        self, conditions: Conditions, bindings: Bindings, wording: Wording, admits: Admits = None
+    ) -> list[Draft]:
+        """The proofs of conditions that hold under the bindings, in their written order."""
+        return [
+            part for each in conditions for part in self._premise(each, bindings, wording, admits)
+        ]
+
+    def _premise(
+        self, condition: Condition, bindings: Bindings, wording: Wording, admits: Admits
+    ) -> list[Draft]:
+        if isinstance(condition, Match):
+            row = tuple([substitute(arg, bindings) for arg in condition.args])
+            used = wording.used_columns(condition) if condition.key in self.rules.records else None
+            return [self.fact(condition.key, row, used)]
+        pattern = as_goal([condition])
+        draft = Draft(True, "builtin", substitute(pattern, bindings), span=condition.span)
+        is_exact = self.search.moment.is_exact
+        match condition:
+            case Compare() | Unify() | Evaluate():
+                draft.kind = "test"
+                draft.label, draft.note = wording.test(pattern, bindings, "holds")
+            case Not(conditions=[Compare() | Unify()]):
+                draft.kind = "absent"
+                draft.label, draft.note = wording.test(pattern[1], bindings, "negated")
+            case Not():
+                draft.kind, draft.label = "absent", wording.conditions([condition], bindings)
+                if is_exact:
+                    draft.note = self.twins.of_conditions(condition.conditions, bindings)
+                self._note_absence(draft, condition, bindings)
+            case Aggregate() if is_exact:
+                return [self.aggregate(condition, bindings, wording, holds=True)]
+            case Call() if is_exact:
+                return self.prolog.prove(draft.goal) or [draft]
+            case Or() | Aggregate() | Call():
+                for branch in condition.branches if is_exact and isinstance(condition, Or) else ():
+                    for found in self.search.matches(branch, bindings, admits):
+                        return self.premises(branch, found, wording, admits)
+                draft.kind, draft.note = "earlier", _FORGOTTEN
+                draft.label = wording.conditions([condition], bindings)
+        return [draft]
+
+    def _note_absence(self, draft: Draft, negation: Not, bindings: Bindings) -> None:
+        match negation.conditions:
+            case [Match(key=key, args=args)] if key in self.rules.definitions:
+                moment = self.search.moment
+                if moment.is_exact and not moment.has_changed(key):
+                    row = tuple([substitute(arg, bindings) for arg in args])
+                    self.absences.append((draft, key, row))
+
+    def aggregate(
+        self, aggregate: Aggregate, bindings: Bindings, wording: Wording, *, holds: bool
+    ) -> Draft:
+        result, rows = self.search.aggregate(aggregate, bindings)
+        inner = aggregate.conditions
+        if rows:
+            notes = [rows_note(len(rows))]
+        else:
+            notes = [f"no {wording.conditions(inner, bindings)}"]
+            notes.append(self.twins.of_conditions(inner, bindings))
+        if result is not None and not holds:
+            notes.append(mismatch([(result, substitute(aggregate.result, bindings))]))
+        return Draft(
+            holds,
+            "aggregate",
+            substitute(as_goal([aggregate]), bindings),
+            [joined(self.premises(inner, row, wording)) for row in rows[:ROWS_KEPT]],
+            "; ".join(filter(None, notes)),
+            aggregate.span,
+            wording.aggregate(aggregate, bindings, result, holds),
+        )
+
+
+def rows_note(count: int) -> str:
+    note = f"over {counted(count, 'row')}"
+    return note if count <= ROWS_KEPT else f"{note}, of which the first {ROWS_KEPT:,} are given"

@@ -1,0 +1,1 @@
+"""Heuristics: estimates of the cost from a state to the goal."""

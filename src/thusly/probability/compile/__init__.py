@@ -1,0 +1,1 @@
+"""Compilation: from ground rules to a circuit, simplified by the evidence."""

@@ -1,0 +1,1 @@
+"""Grounding: from a program with chances to the ground rules that the queries need."""

@@ -1,0 +1,62 @@
+"""An aggregate over rows that hold in some worlds only: each result, and when it comes out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from thusly.core.arithmetic import COMPARISONS, evaluate, number_term
+from thusly.core.budget import Budget
+from thusly.core.cells import Cell, thaw
+from thusly.core.errors import LimitError
+from thusly.core.ordering import sort_key
+from thusly.core.source import Span
+from thusly.core.terms import Term, make_list
+from thusly.probability.ground.program import TRUE
+
+_MOST_RESULTS = 20_000
+
+
+def outcomes(
+    function: str,
+    rows: Sequence[tuple[Cell, int]],
+    define: Callable[[Iterable[tuple[int, ...]]], int],
+    span: Span | None,
+    budget: Budget,
+) -> list[tuple[Term, int]]:
+    """Rows are values and their literals. `define` makes a literal that holds if a body does.
+
+    Rows are taken in one by one, so a count of n rows costs n² literals, not 2ⁿ.
+    """
+    collects = function in ("bag", "set")
+    if collects:
+        rows = sorted(rows, key=lambda row: sort_key(row[0]))
+    else:
+        rows = [(number_term(evaluate(value)), literal) for value, literal in rows]
+    results: dict[Any, int] = {() if collects else None if function in ("min", "max") else 0: TRUE}
+    for value, literal in rows:
+        cases: dict[Any, list[tuple[int, ...]]] = {}
+        for result, so_far in results.items():
+            taken = tuple([each for each in (so_far, literal) if each != TRUE])
+            cases.setdefault(_with(function, result, value), []).append(taken)
+            if literal != TRUE:
+                cases.setdefault(result, []).append((*taken[:-1], -literal))
+        if len(cases) > _MOST_RESULTS:
+            message = f"this `{function}` over chances has more than {_MOST_RESULTS:,} results"
+            raise LimitError(message, span, "Aggregate fewer rows, or round their values.")
+        budget.spend(len(cases))
+        results = {result: define(bodies) for result, bodies in cases.items()}
+    return [
+        (make_list([*map(thaw, result)]) if collects else result, literal)
+        for result, literal in results.items()
+        if result is not None
+    ]
+
+
+def _with(function: str, result: Any, value: Cell) -> Any:
+    if function in ("count", "sum"):
+        return number_term(evaluate(("+", result, value)))
+    if function in ("min", "max"):
+        beats = COMPARISONS["<" if function == "min" else ">"]
+        return value if result is None or beats(evaluate(value), evaluate(result)) else result
+    return result if function == "set" and result[-1:] == (value,) else (*result, value)

@@ -1,0 +1,133 @@
+"""Which predicates grounding must follow, and which it can leave to plain resolution."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from thusly.core.source import Span
+from thusly.core.terms import Key, Pattern, Var, Variable, deref, key_of, variables
+from thusly.syntax.analysis.goals import GOAL_ARGUMENTS
+from thusly.syntax.analysis.stratification import components
+
+SELECTIONS = frozenset([("select_uniform", 4), ("select_weighted", 4), ("select_weighted", 5)])
+ANY_GOAL = ("$any", 0)
+"""Stands for a goal that is known only at run time."""
+
+
+class Rule(NamedTuple):
+    """A clause, a definition as a clause, or one head of a chance."""
+
+    head: Pattern
+    body: Pattern
+    span: Span | None
+    choice: tuple[int, int] | None = None
+    """The chance's number, and the head's place in it."""
+
+
+def applied(goal: Pattern) -> Pattern:
+    """The goal that `call(Closure, Arguments…)` calls, or None while the closure is unknown."""
+    closure = deref(goal[1])
+    if type(closure) is tuple:
+        return (*closure, *goal[2:])
+    if type(closure) is str:
+        return (closure, *goal[2:]) if len(goal) > 2 else closure
+    return None
+
+
+def subgoals(body: Pattern) -> Iterator[Pattern]:
+    """The body and all goals inside it."""
+    stack = [body]
+    while stack:
+        goal = deref(stack.pop())
+        if goal is None or type(goal) in (Variable, Var):
+            yield ANY_GOAL[0]
+        elif type(goal) is tuple and goal[0] == "call":
+            stack.append(applied(goal))
+        elif type(goal) in (str, tuple):
+            yield goal
+            stack += [goal[at + 1] for at in GOAL_ARGUMENTS.get(key_of(goal), ())]
+
+
+def callees(body: Pattern) -> set[Key]:
+    if type(body) is tuple and body[0] != "call" and key_of(body) not in GOAL_ARGUMENTS:
+        return {key_of(body)}
+    return set(map(key_of, subgoals(body)))
+
+
+class Reach:
+    """Three sets of predicates, each holding the one before.
+
+    `chancy` ones depend on a chance, and `uncertain` ones may, through a goal known only at run
+    time. `followed` adds those that could loop without a table, as ProbLog tables everything.
+    """
+
+    def __init__(
+        self,
+        rules: Mapping[Key, Sequence[Rule]],
+        chances: Iterable[Key],
+        relations: Iterable[Key],
+        left_alone: Iterable[Key],
+    ) -> None:
+        self.own = {*rules, *relations}
+        """The program's predicates, which may have the names of library ones."""
+        self.calls = {
+            key: set().union(*(callees(rule.body) for rule in each if rule.body != "true"))
+            for key, each in rules.items()
+        }
+        self._callers: dict[Key, list[Key]] = {}
+        for key, called in self.calls.items():
+            for callee in called:
+                self._callers.setdefault(callee, []).append(key)
+        self.chancy = self._above([*chances, *(SELECTIONS - self.own)])
+        self.uncertain = self._above([*self.chancy, ANY_GOAL, *({("is_list", 1)} - self.own)])
+        committed = {key for key, called in self.calls.items() if ("!", 0) in called}
+        self._cycle_of: dict[Key, int] = {}
+        looping = set()
+        for number, keys in enumerate(components(rules, lambda key: self.calls.get(key, ()))):
+            self._cycle_of |= dict.fromkeys(keys, number)
+            first = keys[0]
+            if len(keys) > 1 or (
+                first in self.calls.get(first, ()) and not _descends(first, rules[first])
+            ):
+                looping.update(keys)
+        looping -= committed.union(left_alone)
+        self.followed = self.uncertain | self._above(looping, committed)
+        self._unknown = self._above([ANY_GOAL])
+
+    def _above(self, keys: Iterable[Key], barred: Iterable[Key] = ()) -> set[Key]:
+        """The keys, and all that call them however indirectly, except through a barred one."""
+        found, stops = set(keys), set(barred)
+        waiting = list(found)
+        while waiting:
+            for caller in self._callers.get(waiting.pop(), ()):
+                if caller not in found and caller not in stops:
+                    found.add(caller)
+                    waiting.append(caller)
+        return found
+
+    def is_called(self, key: Key) -> bool:
+        return key in self._callers or ANY_GOAL in self._callers
+
+    def may_lead_back(self, goal: Pattern, key: Key) -> bool:
+        """Whether a goal in a rule for `key` can call `key` again."""
+        return any(
+            callee in self._unknown or self._cycle_of.get(callee) == self._cycle_of[key]
+            for callee in callees(goal)
+        )
+
+
+def _descends(key: Key, rules: Sequence[Rule]) -> bool:
+    """Whether every recursive call takes a part of one same argument, as list predicates do."""
+    calls = [
+        (rule.head, goal) for rule in rules for goal in subgoals(rule.body) if key_of(goal) == key
+    ]
+    return any(
+        all(
+            type(head[at]) is tuple
+            and type(goal[at]) is Variable
+            and goal[at] in variables(head[at])
+            for head, goal in calls
+        )
+        for at in range(1, key[1] + 1)
+    )

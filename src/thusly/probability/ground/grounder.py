@@ -1,0 +1,269 @@
+"""The first step: the ground rules that the queries and the evidence need."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+
+from thusly.core.budget import Budget
+from thusly.core.cells import Cell, Row, Struct, thaw
+from thusly.core.errors import Error, LimitError
+from thusly.core.ordering import row_key
+from thusly.core.source import Span
+from thusly.core.terms import (
+    Boxed,
+    Key,
+    Term,
+    Var,
+    Variable,
+    args_of,
+    instantiate,
+    key_of,
+    variables,
+)
+from thusly.core.writer import write_term
+from thusly.probability.ground.bodies import Body, support
+from thusly.probability.ground.call_graph import subgoals
+from thusly.probability.ground.program import TRUE, GroundProgram, Observation
+from thusly.probability.ground.recorder import (
+    BUILTINS,
+    Origin,
+    Recorder,
+    Task,
+    Variant,
+    term_of,
+    variant,
+)
+from thusly.probability.ground.rewriting import DRIVER, Rewriting, plain_names, rows_key
+from thusly.prolog import Machine, PrologCode
+from thusly.store import Store
+from thusly.syntax import Query, Rules, conditions_of
+from thusly.syntax.analysis.goals import GOAL_ARGUMENTS
+from thusly.syntax.model import Clause
+
+_PLAIN_NAME = re.compile("[a-z][a-zA-Z0-9_]*")
+_NEGATIONS = (("\\+", 1), ("not", 1))
+_SIGNS: dict[Cell, int] = {
+    "true": 1,
+    "false": -1,
+    "none": 0,
+    Boxed((bool, True)): 1,
+    Boxed((bool, False)): -1,
+}
+
+
+class GroundingCode:
+    """The rewritten program and its compiled code, which every grounding of a program shares."""
+
+    def __init__(self, rules: Rules, changed: Mapping[Key, Sequence[Clause]]) -> None:
+        self.rules = rules
+        self.clauses = {**rules.clauses, **changed}
+        self.rewriting = Rewriting(rules, self.clauses)
+        self.prolog = PrologCode(self.rewriting.rules, builtins=BUILTINS)
+
+    @cached_property
+    def spans(self) -> dict[tuple[Key, Row], Span | None]:
+        """Where each `query` and `evidence` fact was written."""
+        stated = ("query", "evidence")
+        return {(f.key, f.row): f.span for f in self.rules.facts if f.key[0] in stated} | {
+            (key, variant(instantiate(clause.head, {}))[1:]): clause.span
+            for key, clauses in self.clauses.items()
+            if key[0] in stated
+            for clause in clauses
+        }
+
+
+def ground(
+    code: GroundingCode,
+    store: Store,
+    queries: Sequence[Query],
+    given: Mapping[Variable, Cell],
+    budget: Budget,
+    allow_files: bool,
+) -> GroundProgram:
+    """With no `queries`, those that the program states."""
+    try:
+        return _Grounding(code, store, budget, allow_files).run(queries, given)
+    except LimitError as error:
+        if "$" not in error.message:
+            raise
+        raise LimitError(plain_names(error.message), hint=error.hint) from None
+
+
+class _Grounding:
+    def __init__(self, code: GroundingCode, told: Store, budget: Budget, allow_files: bool) -> None:
+        self._code, self._rewriting, self._budget = code, code.rewriting, budget
+        store = self._store = told.fork()
+        for key, rows in code.rewriting.rows.items():
+            store.tell_all(rows_key(key), rows)
+        for key in code.rewriting.with_facts:
+            store.tell_all(rows_key(key), [(*row, TRUE) for row in store.told(key)])
+        self._machine = Machine(code.prolog, store, allow_files=allow_files)
+        self._recorder = self._machine.globals[Recorder] = Recorder(code.rewriting, store)
+        self._program = self._recorder.program
+
+    def run(self, queries: Sequence[Query], given: Mapping[Variable, Cell]) -> GroundProgram:
+        observed = [
+            each
+            for key in (("evidence", 1), ("evidence", 2))
+            for row in self._stated(key)
+            if (each := self._observation(key, row))
+        ]
+        asked = [self._query_task(query, given) for query in queries] or [
+            self._task(_goal_term(row[0]), (("query", 1), row))
+            for row in self._stated(("query", 1))
+        ]
+        self._solve([*(task for task, _ in observed), *asked])
+        program = self._program
+        for task, sign in observed:
+            for answer, literal in self._answers(task, negated=sign < 0):
+                describe = partial(self._describe, task.origin, answer, sign)
+                program.observations.append(Observation(sign * literal, describe))
+        weighed: dict[str, Variant] = {}
+        for task in asked:
+            for answer, literal in self._answers(task):
+                text = self._text(answer)
+                if weighed.setdefault(text, answer) != answer and _is_ground(answer):
+                    hint = "1.5 and Decimal('1.5') are two values. A typed field makes them one."
+                    message = f"two different answers are both written `{text}`"
+                    raise Error(message, self._span(task.origin), hint)
+                if task.instance is not None:
+                    program.optional.discard(text)
+                elif text not in program.queries:
+                    program.optional.add(text)
+                program.queries[text] = literal
+        return program
+
+    def _stated(self, key: Key) -> list[Row]:
+        """The rows of `query` or `evidence`, which may be facts or have rules."""
+        if key not in self._code.clauses and key not in self._code.rules.definitions:
+            return list(self._store.told(key))
+        task = self._task((key[0], *[Var() for _ in range(key[1])]), (key, ()))
+        self._solve([task])
+        if key[0] == "evidence" and not all(() in bodies for bodies in task.found.values()):
+            raise Error("evidence cannot itself depend on a chance", self._span(task.origin))
+        return [answer[1:] for answer in task.found]
+
+    def _observation(self, key: Key, row: Row) -> tuple[Task, int] | None:
+        sign = _SIGNS.get(row[1]) if key[1] == 2 else 1
+        if sign is None:
+            shown = write_term(row[1], quoted=True, max_depth=8)
+            raise Error(f"evidence is `true` or `false`, not `{shown}`", self._span((key, row)))
+        goal = _goal_term(row[0])
+        while type(goal) is tuple and key_of(goal) in _NEGATIONS:
+            goal, sign = goal[1], -sign
+        return (self._task(goal, (key, row)), sign) if sign else None
+
+    def _query_task(self, query: Query, given: Mapping[Variable, Cell]) -> Task:
+        bindings = {variable: thaw(cell) for variable, cell in given.items()}
+        if not query.unordered:
+            return self._task(instantiate(query.goal, bindings), query.span)
+        ordered = self._machine.goal_of(conditions_of(query, self._code.rules, given), given)
+        _, shown, goal = instantiate(("-", query.goal, ordered), bindings)
+        return self._task(goal, query.span, shown)
+
+    def _task(self, goal: Term, origin: Origin, shown: Term = None) -> Task:
+        shown = goal if shown is None else shown
+        asked = variant(shown)
+        instance = asked if _is_ground(asked) else None
+        rewriting = self._rewriting
+        entry = rewriting.entries.get(key_of(goal))
+        if entry is not None:
+            literals: Term = Var()
+            goal = (entry, *args_of(goal), literals)
+        else:
+            goal, parts = Body(rewriting.reach, rewriting.entries, Var, None).rewrite(goal)
+            literals = support(parts)
+            if instance is not None and not parts and type(goal) in (str, tuple):
+                goal = ("->", goal, "true")
+        return Task(goal, literals, shown, instance, origin, {})
+
+    def _solve(self, tasks: list[Task]) -> None:
+        """One search runs them all, as starting a search costs more than most tasks."""
+        recorder = self._recorder
+        recorder.tasks = tasks
+        try:
+            for _ in self._machine.solve((DRIVER, len(tasks) - 1), self._budget):
+                pass
+        except Error as error:
+            if recorder.task is not None and not isinstance(error, LimitError):
+                error.locate(self._span(recorder.task.origin))
+            raise
+
+    def _answers(self, task: Task, negated: bool = False) -> list[tuple[Variant, int]]:
+        """Each instance of the goal that can hold, with its literal."""
+        define, found = self._recorder.define, task.found
+        if task.instance is not None:
+            return [(task.instance, define(found.get(task.instance, ()), task.instance))]
+        general = [answer for answer in found if not _is_ground(answer)]
+        for answer in general:
+            if () not in found[answer] and not negated and _open_variables(term_of(answer)):
+                raise Error(
+                    f"the answer `{self._text(answer)}` has a variable, and so no one probability",
+                    self._span(task.origin),
+                    "Ask with that argument bound, or bind it in the rule.",
+                )
+        if general:
+            # An answer with a variable also speaks for each of its instances.
+            again = [self._task(term_of(each), task.origin) for each in found if _is_ground(each)]
+            self._solve(again)
+            for each in again:
+                found |= each.found
+        return [(answer, define(found[answer], answer)) for answer in _in_order(list(found))]
+
+    def _describe(self, origin: Origin, answer: Variant, sign: int) -> tuple[str, Span | None]:
+        goal = term_of(answer)
+        return self._text(variant(goal if sign > 0 else ("\\+", goal))), self._span(origin)
+
+    def _span(self, origin: Origin) -> Span | None:
+        """Where a goal was written, or failing that the rule that may have made it."""
+        if isinstance(origin, Span):
+            return origin
+        key = origin[0]
+        rules = [each.span for each in self._code.clauses.get(key, ()) if each.body != "true"]
+        rules += [each.span for each in self._code.rules.definitions.get(key, ())]
+        return self._code.spans.get(origin) or next(iter(rules), None)
+
+    def _text(self, answer: Variant) -> str:
+        operators = self._code.rules.operators
+        name, *arguments = answer
+        if arguments and _PLAIN_NAME.fullmatch(name) and name not in operators:
+            # Most goals are a name and small numbers, which need nothing of the writer.
+            plain = [str(each) for each in arguments if type(each) is int and 0 <= each < 10**9]
+            if len(plain) == len(arguments):
+                return f"{name}({','.join(plain)})"
+        return write_term(term_of(answer), quoted=True, operators=operators)
+
+
+def _goal_term(cell: Cell) -> Term:
+    if type(cell) is str:
+        return cell
+    if type(cell) is Struct and _is_flat(cell.args):
+        return (cell.functor, *cell.args)
+    return instantiate(thaw(cell), {})
+
+
+def _is_flat(parts: Sequence[Cell]) -> bool:
+    for part in parts:  # noqa: SIM110 (a generator would double the cost)
+        if type(part) is Struct or type(part) is Variable:
+            return False
+    return True
+
+
+def _is_ground(answer: Variant) -> bool:
+    return _is_flat(answer) or not variables(term_of(answer))
+
+
+def _open_variables(goal: Term) -> bool:
+    """Whether a variable is left in the goal, outside any negation or aggregate."""
+    local = [
+        part for part in subgoals(goal) if key_of(part) in GOAL_ARGUMENTS and part[0] not in ",;|"
+    ]
+    return not set(variables(goal)) <= set(variables(("local", "true", *local)))
+
+
+def _in_order(answers: list[Variant]) -> list[Variant]:
+    if {type(part) for answer in answers for part in answer[1:]} == {int}:
+        return sorted(answers)
+    return sorted(answers, key=row_key)

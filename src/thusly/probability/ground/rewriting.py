@@ -1,0 +1,280 @@
+"""The program that the Prolog engine runs to ground another.
+
+A followed predicate `p/n` gets a twin with one more argument, for the literals that a solution
+rests on. Where solutions may repeat or recur, a tabled entry in front of the twin records each
+as a ground rule, and passes on one literal for each answer.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any, cast
+
+from thusly.core.cells import Row, freeze
+from thusly.core.errors import Error
+from thusly.core.source import Span
+from thusly.core.terms import (
+    Boxed,
+    Key,
+    Pattern,
+    Variable,
+    args_of,
+    indicator,
+    key_of,
+    make_term,
+    variables,
+)
+from thusly.probability.ground.bodies import Body, conjunction, conjuncts, site, support
+from thusly.probability.ground.call_graph import SELECTIONS, Reach, Rule, callees
+from thusly.probability.ground.program import GroundProgram
+from thusly.probability.ground.weights import weights_of
+from thusly.prolog.definitions import clauses_of
+from thusly.prolog.protocol import in_library
+from thusly.syntax.model import Chance, Clause, Rules
+from thusly.syntax.records import Record
+
+# Names that a program can only write in quotes. `plain_names` takes them out of messages.
+_TWIN, _ENTRY, _ROWS, _DENIAL = "$twin ", "$entry ", "$rows ", "$not "
+_CONTROL = {("true", 0), ("fail", 0), ("!", 0), (",", 2), (";", 2), ("->", 2), ("\\+", 1)}
+DRIVER = "$tasks"
+"""`DRIVER(Last)` runs the recorder's tasks, from number 0."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Instances:
+    """A chance with variables or a body. Each binding of `variables` is a choice of its own."""
+
+    chance: Chance
+    variables: tuple[Variable, ...]
+    weights: tuple[float, ...] | None
+    """None when they depend on the variables."""
+    shown: Pattern
+    """A term of the variables of the heads and the chances, which must all be bound."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Listing:
+    """A goal whose solutions do not depend on the call, and so are stored once, as `row`."""
+
+    row: Pattern
+    goal: Pattern
+
+
+def rows_key(key: Key) -> Key:
+    """The relation of a followed predicate's facts, each with its literal."""
+    return (_ROWS + key[0], key[1] + 1)
+
+
+class Rewriting:
+    """`rules` is the new program. `start` holds the choices that are ground as written.
+
+    `rows` are the facts that go with those, and `with_facts` the predicates whose told facts the
+    new program expects under `rows_key`.
+    """
+
+    def __init__(self, rules: Rules, clauses: Mapping[Key, Sequence[Clause]]) -> None:
+        self.start = GroundProgram()
+        self.heads: dict[int, Pattern] = {}
+        self.rows: dict[Key, list[Row]] = {}
+        self._functions = rules.functions
+        self._numbers = count()
+        self._instances: list[Instances] = []
+        self._written: dict[Key, list[Rule]] = {}
+        self._spans: dict[Key, Span] = {}
+        for chance in rules.chances:
+            self._take_chance(chance)
+        chances = list(self._written)
+        self._denied = {key for key in chances if (_DENIAL + key[0], key[1]) in self._written}
+        for key, each in clauses.items():
+            self._written.setdefault(key, []).extend(Rule(c.head, c.body, c.span) for c in each)
+        for key in rules.definitions:
+            self._written.setdefault(key, []).extend(_definitions(rules, key))
+        heads = {key: self._general(key) for key in self._written}
+        denials = {
+            key: [Rule(heads[key], ("\\+", _denial(heads[key])), self._spans[key])]
+            for key in self._denied
+        }
+        self.reach = Reach(
+            {key: [*each, *denials.get(key, ())] for key, each in self._written.items()},
+            chances,
+            rules.declared,
+            left_alone={*rules.definitions, *rules.tabled, *rules.dynamic},
+        )
+        followed = [key for key in self._written if key in self.reach.followed]
+        self.with_facts = [key for key in followed if key not in clauses]
+        self.entries = {k: (_ENTRY if self._needs_table(k) else _TWIN) + k[0] for k in followed}
+        self._clauses = {key: tuple(each) for key, each in clauses.items()}
+        self._relations = {rows_key(key) for key in followed}
+        for key in followed:
+            self._add_twin(key, heads[key], key in self.rows or key not in clauses)
+            if self.entries[key].startswith(_ENTRY):
+                self._add_entry(key, heads[key])
+        for key in chances:
+            self._add_guard(key, heads[key])
+        self._clauses[DRIVER, 1] = (_driver(),)
+        self.rules = replace(
+            rules,
+            facts=tuple(fact for fact in rules.facts if fact.key not in self._clauses),
+            clauses=cast(Any, self._clauses),  # Told and added clauses have no place in a file.
+            definitions={k: each for k, each in rules.definitions.items() if k not in chances},
+            chances=(),
+            directives=(),
+            declared=rules.declared | self._relations,
+            tabled=rules.tabled.union(
+                (name, key[1] + 1) for key, name in self.entries.items() if name.startswith(_ENTRY)
+            ),
+        )
+
+    def _fresh(self) -> Variable:
+        return Variable(f"G#{next(self._numbers)}")
+
+    def _general(self, key: Key) -> Pattern:
+        return make_term(key[0], [self._fresh() for _ in range(key[1])])
+
+    def _take_chance(self, chance: Chance) -> None:
+        chances = [each for each, _ in chance.choices]
+        heads = []
+        for _, head in chance.choices:
+            denies = key_of(head) in (("\\+", 1), ("not", 1))
+            atom = head[1] if denies else head
+            if type(atom) not in (str, tuple) or key_of(atom) in _CONTROL:
+                hint = "Give the chance to one fact, and use that in a rule."
+                raise Error("a chance cannot be given to this", chance.span, hint)
+            heads.append(_denial(atom) if denies else atom)
+            for each in (atom, heads[-1]):
+                self._written.setdefault(key_of(each), [])
+                self._spans.setdefault(key_of(each), chance.span)
+        weights = None
+        if not variables(("chances", *chances)):
+            weights = weights_of(chances, chance.span, self._functions)
+        shown = ("shown", "true", *variables(("chance", *heads, *chances)))
+        unbound = variables((",", shown, chance.body))
+        if weights is not None and not unbound and chance.body == "true":
+            first = self.start.add_choice(weights, len(heads))
+            for node, head in enumerate(heads, first):
+                self.heads[node] = head
+                row = (*map(freeze, args_of(head)), node)
+                self.rows.setdefault(key_of(head), []).append(row)
+            return
+        for place, head in enumerate(heads):
+            choice = (len(self._instances), place)
+            self._written[key_of(head)].append(Rule(head, chance.body, chance.span, choice))
+        self._instances.append(Instances(chance, tuple(unbound), weights, shown))
+
+    def _needs_table(self, key: Key) -> bool:
+        rules = self._written[key]
+        if key in self._denied:
+            return True
+        if not self.reach.is_called(key):
+            return False
+        rows = [row[:-1] for row in self.rows.get(key, ())]
+        if not rules:
+            return len(set(rows)) < len(rows)
+        if rows or len(rules) > 1:
+            return True
+        rule = rules[0]
+        return not self._can_be_listed(rule) and not (
+            callees(rule.body).isdisjoint(self.reach.followed)
+            and set(variables(rule.body)) <= set(variables(rule.head))
+        )
+
+    def _can_be_listed(self, rule: Rule) -> bool:
+        """Whether the rule selects a value, and nothing before that depends on its head."""
+        if SELECTIONS.isdisjoint(self.reach.calls[key_of(rule.head)]):
+            return False
+        *before, last = conjuncts(rule.body) or ["true"]
+        return (
+            rule.choice is None
+            and key_of(last) in SELECTIONS
+            and key_of(last) not in self.reach.own
+            and callees(conjunction(before)).isdisjoint(self.reach.uncertain)
+            and set(variables(rule.head)) <= set(variables(("out", *last[-2:])))
+            and set(variables(rule.head)).isdisjoint(variables(("in", last[:-2], *before)))
+        )
+
+    def _add_twin(self, key: Key, general: Pattern, has_rows: bool) -> None:
+        name = _TWIN + key[0]
+        rules = self._written[key]
+        if key in self._spans and ("!", 0) in self.reach.calls[key]:
+            cutting = next(rule for rule in rules if ("!", 0) in callees(rule.body))
+            message = f"odds cannot follow a cut in `{indicator(key)}`, which has chances"
+            raise Error(message, cutting.span, "Use `\\+`, or move the cut to its own predicate.")
+        clauses = [self._twin_clause(name, key, rule) for rule in rules]
+        if has_rows:
+            arguments = (*args_of(general), self._fresh())
+            span = self._spans.get(key) or rules[0].span
+            clauses.append(Clause((name, *arguments), (rows_key(key)[0], *arguments), span))
+        self._clauses[name, key[1] + 1] = tuple(clauses)
+
+    def _twin_clause(self, name: str, key: Key, rule: Rule) -> Clause:
+        whole: Pattern = (":-", rule.head, rule.body)
+        if rule.choice is not None:
+            instances = self._instances[rule.choice[0]]
+            whole = (*whole, instances.shown)
+        body = Body(self.reach, self.entries, self._fresh, rule.span, whole, key)
+        goal, literals = body.rewrite(rule.body)
+        arguments = args_of(rule.head)
+        if rule.choice is not None:
+            literals.append(self._fresh())
+            chosen = ("$choose", Boxed((Instances, instances)), rule.choice[1])
+            goal = (",", goal, (*chosen, make_term("values", instances.variables), literals[-1]))
+        elif self._can_be_listed(rule):
+            row = (f"$listing {next(self._numbers)}", *arguments, support(literals))
+            self._relations.add(key_of(row))
+            goal = (",", ("$list", Boxed((Listing, Listing(row, goal)))), row)
+        return Clause((name, *arguments, support(literals)), goal, rule.span)
+
+    def _add_entry(self, key: Key, general: Pattern) -> None:
+        call, found, atom = self._fresh(), self._fresh(), self._fresh()
+        span = self._spans.get(key) or self._written[key][0].span
+        goals = [("$enter", general, call), (_TWIN + key[0], *args_of(general), found)]
+        literals = [found]
+        if key in self._denied:
+            body = Body(self.reach, self.entries, self._fresh, span, general, key)
+            goal, more = body.rewrite(("\\+", _denial(general)))
+            goals.append(goal)
+            literals += more
+        goals.append(("$derive", site(span), call, general, support(literals), atom))
+        head = (_ENTRY + key[0], *args_of(general), atom)
+        self._clauses[key_of(head)] = (Clause(head, conjunction(goals), span),)
+
+    def _add_guard(self, key: Key, general: Pattern) -> None:
+        """Under its own name a chance is reached only by what grounding cannot follow."""
+        feature = (
+            f"the call of `{indicator(key)}` by a built-in such as `maplist`,"
+            " or by a condition or `once` that binds variables"
+        )
+        span = self._spans[key]
+        self._clauses[key] = (Clause(general, ("$refuse", site(span, feature)), span),)
+
+
+def _definitions(rules: Rules, key: Key) -> Iterator[Rule]:
+    """A relation's definitions as the engine runs them, less its check that a key has one row."""
+    for clause in clauses_of(rules, key, bound=0):
+        goals = conjuncts(clause.body)
+        if goals and key_of(goals[-1]) == ("$conclude", 3):
+            goals[-1] = ("$conform", Boxed((Record, rules.records[key])), *goals[-1][2:])
+        yield Rule(clause.head, conjunction(goals), clause.span)
+
+
+def _driver() -> Clause:
+    last, number, goal = Variable("Last"), Variable("Number"), Variable("Goal")
+    each = in_library(("between", 0, last, number))
+    body = conjunction([each, ("$task", number, goal), ("call", goal), "$found"])
+    return Clause((DRIVER, last), body, None)
+
+
+def plain_names(message: str) -> str:
+    """A message of the engine, with each twin and entry named as the user's predicate."""
+    start, mark, culprits = message.partition(", in `")
+    made = re.findall(r"`(\$(?:twin|entry|rows) )?([^`]*)/(\d+)`", f"`{culprits}")
+    names = [f"`{name}/{int(n) - bool(ours)}`" for ours, name, n in made if name[:1] != "$"]
+    return f"{start}, in {', '.join(dict.fromkeys(names))}" if mark and names else start
+
+
+def _denial(atom: Pattern) -> Pattern:
+    """What a negative head derives. The atom holds when it is derived and this is not."""
+    return make_term(_DENIAL + key_of(atom)[0], args_of(atom))

@@ -1,0 +1,1 @@
+"""Inference on a circuit: exact by weighted model counting, or estimated by sampling."""

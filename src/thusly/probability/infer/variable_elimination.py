@@ -1,0 +1,221 @@
+"""Variable elimination, with one backward pass that gives every marginal.
+
+A table maps a row to its weight, and leaves out rows of weight zero. A row is an integer in
+which each variable has its own bits, so joining rows is `|` and dropping a variable is `&`.
+"""
+
+from __future__ import annotations
+
+import decimal
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from thusly.core.budget import Budget
+from thusly.probability.compile.unit_propagation import Contradiction
+from thusly.probability.infer.elimination_order import Order, Step, by_degree, sweep
+from thusly.probability.infer.factor_graph import Gate, Network
+
+Table = dict[int, Any]
+
+# The product of two weights above this is still a float of full precision.
+_SMALLEST = 1e-140
+_ROWS_FOR_EACH_VARIABLE = 64
+_EASY_ROWS = 20_000
+
+
+class TooWide(Exception):
+    """The tables would not fit. `width` is that of the best order by degree, when it is known."""
+
+    width = 0.0
+    suits_diagrams = False
+    """Whether the width comes from gates, which diagrams may fold away, and not from choices."""
+
+
+class _Underflow(Exception):
+    pass
+
+
+class Bucket(NamedTuple):
+    """The product of a step's factors and messages, and `message`, its sum down to `kept` bits."""
+
+    step: Step
+    kept: int
+    table: Table
+    message: Table
+
+
+class Elimination:
+    """The forward pass. Raises Contradiction if no world fits, and TooWide past `most_rows`."""
+
+    def __init__(self, network: Network, order: Order, most_rows: int, budget: Budget) -> None:
+        self._network = network
+        self._order = order
+        self._budget = budget
+        self._most_rows = most_rows + _ROWS_FOR_EACH_VARIABLE * len(network.sizes)
+        if order.likely_rows > self._most_rows:
+            raise TooWide
+        self._place_variables()
+        try:
+            self._eliminate(float)
+        except _Underflow:
+            # Scaling would not do: two rows of one table can be further apart than floats reach.
+            with _vast_range():
+                self._eliminate(decimal.Decimal)
+
+    def _place_variables(self) -> None:
+        """Variables that never share a table may share bits, which keeps rows short."""
+        sizes = self._network.sizes
+        self.shifts = [0] * len(sizes)
+        self.masks = [0] * len(sizes)
+        for variable, others in self._order.placing:
+            taken = sum([self.masks[other] for other in others])
+            mask, shift = (1 << (sizes[variable] - 1).bit_length()) - 1, 0
+            while taken & mask << shift:
+                shift += 1
+            self.shifts[variable], self.masks[variable] = shift, mask << shift
+
+    def _eliminate(self, number: Callable[[float], Any]) -> None:
+        masks, network = self.masks, self._network
+        self._rows_left = self._most_rows
+        messages: dict[int | None, list[tuple[int, Table]]] = {}
+        self.buckets: list[Bucket] = []
+        for turn, step in enumerate(self._order.steps):
+            factors = messages.pop(turn, [])
+            if step.variable is not None and step.variable < len(network.priors):
+                shift, weights = self.shifts[step.variable], network.priors[step.variable]
+                prior = {value << shift: number(weight) for value, weight in enumerate(weights)}
+                factors.append((masks[step.variable], prior))
+            for gate in step.gates:
+                scope = sum([masks[variable] for variable in gate.scope])
+                factors.append((scope, self._gate_table(gate, number(1))))
+            table = self._product(factors, watch=number is float)
+            if not table:
+                raise Contradiction
+            kept = sum([masks[other] for other in step.others])
+            message = summed(table, kept)
+            messages.setdefault(step.parent, []).append((kept, message))
+            self.buckets.append(Bucket(step, kept, table, message))
+            self._rows_left -= len(table)
+            # A sweep whose tables have grown this far has many more like them to come.
+            if self._rows_left < len(table) * self._order.lookahead:
+                raise TooWide
+            self._budget.spend(len(table))
+
+    def _gate_table(self, gate: Gate, one: Any) -> Table:
+        sizes = self._network.sizes
+        holding, failing = [0], list[int]()
+        for variable, values, inside in gate.inputs:
+            if (len(holding) + len(failing)) * sizes[variable] > self._rows_left:
+                raise TooWide
+            shift = self.shifts[variable]
+            yes = [v << shift for v in range(sizes[variable]) if (v in values) == inside]
+            no = [v << shift for v in range(sizes[variable]) if (v in values) != inside]
+            failing = [row | v for v in yes + no for row in failing]
+            failing += [row | v for v in no for row in holding]
+            holding = [row | v for v in yes for row in holding]
+        if gate.output is not None:
+            failing += [row | self.masks[gate.output] for row in holding]
+        if len(failing) > _ROWS_FOR_EACH_VARIABLE:
+            self._rows_left -= len(failing)
+        return dict.fromkeys(failing, one)
+
+    def _product(self, factors: list[tuple[int, Table]], watch: bool) -> Table:
+        # Large and narrow tables first: the others then mostly filter and weigh their rows.
+        factors.sort(key=lambda factor: -factor[0].bit_count())
+        covered, table = factors[0]
+        for mask, other in factors[1:]:
+            if (
+                watch
+                and min(min(table.values(), default=1), min(other.values(), default=1)) < _SMALLEST
+            ):
+                raise _Underflow
+            if mask & ~covered:
+                table = self._join(table, other, mask & covered)
+                covered |= mask
+            else:
+                table = {
+                    row: weight * other[row & mask]
+                    for row, weight in table.items()
+                    if row & mask in other
+                }
+        return table
+
+    def _join(self, left: Table, right: Table, shared: int) -> Table:
+        index: dict[int, list[tuple[int, Any]]] = {}
+        for item in right.items():
+            index.setdefault(item[0] & shared, []).append(item)
+        if (
+            len(left) * len(right) > self._rows_left
+            and sum(len(index.get(row & shared, ())) for row in left) > self._rows_left
+        ):
+            raise TooWide
+        return {
+            row | other: weight * factor
+            for row, weight in left.items()
+            for other, factor in index.get(row & shared, ())
+        }
+
+    def conditional(self, bucket: Bucket) -> dict[int, float]:
+        """For each row, its chance given the kept variables and the evidence."""
+        message, kept = bucket.message, bucket.kept
+        if type(next(iter(message.values()))) is float:
+            return {row: weight / message[row & kept] for row, weight in bucket.table.items()}
+        with _vast_range():
+            return {row: float(w / message[row & kept]) for row, w in bucket.table.items()}
+
+    def marginals(self) -> dict[int, list[float]]:
+        """The backward pass, which uses the buckets up: the chance of each variable's values."""
+        found = {}
+        beliefs: dict[int | None, Table] = {None: {0: 1.0}}
+        sums: dict[tuple[int | None, int], Table] = {}
+        while self.buckets:
+            bucket = self.buckets.pop()
+            variable, parent, kept = bucket.step.variable, bucket.step.parent, bucket.kept
+            above = sums.get((parent, kept))
+            if above is None:
+                above = sums[parent, kept] = summed(beliefs[parent], kept)
+            belief = beliefs[len(self.buckets)] = {
+                row: chance * above[row & kept]
+                for row, chance in self.conditional(bucket).items()
+                if row & kept in above
+            }
+            self._budget.spend(0)
+            if variable is None:
+                continue
+            chances = found[variable] = [0.0] * self._network.sizes[variable]
+            for row, chance in summed(belief, self.masks[variable]).items():
+                chances[row >> self.shifts[variable]] = chance
+        return found
+
+
+def eliminate(network: Network, most_rows: int, budget: Budget) -> Elimination:
+    """The forward pass in whichever order fits."""
+    order = by_degree(network, budget)
+    tries = [(order, most_rows)]
+    if order.rows > min(most_rows, _EASY_ROWS + 200 * len(network.sizes)):
+        swept = sweep(network)
+        tries = [(swept, most_rows // 16), (order, most_rows), (swept, most_rows)]
+    for each, rows in tries:
+        with suppress(TooWide):
+            return Elimination(network, each, rows, budget)
+    wide = TooWide()
+    wide.width, wide.suits_diagrams = order.width, order.likely_rows <= most_rows
+    raise wide
+
+
+def summed(table: Table, kept: int) -> Table:
+    """The table with every variable outside the bits `kept` summed out."""
+    sums: Table = {}
+    for row, weight in table.items():
+        row &= kept
+        if row in sums:
+            sums[row] += weight
+        else:
+            sums[row] = weight
+    return sums
+
+
+def _vast_range() -> Any:
+    context = decimal.Context(prec=19, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
+    return decimal.localcontext(context)

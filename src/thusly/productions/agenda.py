@@ -1,0 +1,379 @@
+"""The matches that have yet to fire, held as the searches that would find them.
+
+Each change that can make a match true leaves a seed: a trigger, the row, and the time. A match may
+fire if the search from some seed finds it, and it has not fired since that seed's time. The seeds
+are a heap, each under the rank of its best match so far, so only the one on top ever has to search.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Container, Iterator
+from heapq import heapify, heappop, heappush, heapreplace
+from itertools import count
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from thusly.compiler.ranked_scans import PartialJoins
+from thusly.compiler.runtime import Relations
+from thusly.core.budget import Budget
+from thusly.core.cells import Row
+from thusly.core.errors import Error, LimitError
+from thusly.core.terms import Key
+from thusly.productions.code import ProductionCode
+from thusly.productions.compiled_rules import Instance, Rule, Search, Trigger
+from thusly.productions.discrimination import MANY_RULES
+from thusly.store import Index, Store
+
+if TYPE_CHECKING:
+    from random import Random
+
+Seed: TypeAlias = tuple[Trigger, Row, int]
+Entry: TypeAlias = tuple[Any, float, tuple[Any, ...], int, Trigger, Row, int, Search | None]
+"""The negated priority, the rule's place, the match's rank, a serial, the seed and its search."""
+Alarm: TypeAlias = tuple[Callable[[Row], Any], Row, Index]
+"""A row trips it if `select(row + constants)` is in the index."""
+
+# Where a match's rank is not its order in a search, all matches are found before any is chosen.
+_UNRANKED = -math.inf
+_TIDY_AFTER_REMOVALS = 2_000
+
+
+class _LatestBudget:
+    """A search outlasts the call that starts it, and must spend from the one that resumes it."""
+
+    __slots__ = ("budget",)
+    budget: Budget
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.budget, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        object.__setattr__(self if name == "budget" else self.budget, name, value)
+
+
+class Agenda:
+    """`fired` has the time at which each match last fired, for as long as a seed could find it."""
+
+    def __init__(self, code: ProductionCode, store: Store) -> None:
+        self._code = code
+        self._store = store
+        self.relations: Relations = store.relations
+        self.fired: dict[Instance, int] = {}
+        self._heap: list[Entry] = []
+        self._serials = count()
+        self._strategy: str | None = None
+        self.prefers_newest = False
+        self._places = code.ranking("order").places
+        self._random: Random | None = None
+        self._random_clocks: dict[Any, float] = {}
+        # Rules whose first search has yet to start, and so will see any change.
+        self._unstarted: set[Rule] = set()
+        # The seeds that are not yet ranked. None stands for those of a first run.
+        self._inherited: list[Seed] | None = None
+        self._joins = PartialJoins()
+        self._budget = _LatestBudget()
+        self._removals_to_tidying = self._crowded_at = _TIDY_AFTER_REMOVALS
+
+    def fork(self, store: Store) -> Agenda:
+        twin = Agenda(self._code, store)
+        twin.fired = self.fired.copy()
+        twin._inherited = None if self._inherited is None else self._seeds()
+        return twin
+
+    def begin(self, strategy: str, seed: int | None, budget: Budget) -> bool:
+        """Get ready for a run, and say whether it is a first one that takes the rules in turn."""
+        self._budget.budget = budget
+        if self._inherited is None and strategy in ("order", "specific"):
+            ranking = self._code.ranking(strategy)
+            self.prefers_newest, self._random, self._serials = False, None, count()
+            self._places = ranking.places
+            if ranking.openings is None:
+                ranking.openings = sorted(self._entry(*each) for each in self._seeds())
+            self._serials = count(len(ranking.openings) + 1)
+            self._unstarted = set(self._code.productions)
+            self._heap, self._inherited, self._strategy = ranking.openings.copy(), [], strategy
+            return True
+        if strategy != self._strategy or strategy == "random":
+            self._rank_again(strategy, seed)
+        return False
+
+    def abandon_searches(self) -> None:
+        """An exception ends a search as if it had no more matches, so all must start again."""
+        self._strategy = None
+
+    def changed(self, key: Key, row: Row, added: bool, time: int) -> None:
+        self._joins.note(key, row, added)
+        if added:
+            switch = self._code.on_addition.get(key)
+        else:
+            switch = self._code.on_removal.get(key)
+            self._removals_to_tidying -= 1
+        if switch is None:
+            return
+        relations = self._store.relations
+        for trigger in switch.always if switch.is_simple else switch.woken_by(row, relations):
+            if trigger.rule in self._unstarted:
+                continue
+            # A told fact that is missing now will leave a seed of its own when it comes.
+            for needed, columns, select, constants in trigger.gates:
+                if not columns:
+                    if constants not in relations[needed].rows:
+                        break
+                elif select(row + constants) not in relations[needed].index(columns):
+                    break
+            else:
+                heappush(self._heap, self._entry(trigger, row, time))
+
+    def winner(self, sweepable: Container[Rule]) -> Instance | Rule | None:
+        """The match to fire next. It stays on the agenda until it is entered in `fired`.
+
+        If all the matches of a sweepable rule are next, that rule, which stays until `swept`.
+        """
+        if self._removals_to_tidying < 0:
+            self._tidy()
+        heap = self._heap
+        while heap:
+            priority, place, rank, serial, trigger, row, time, started = heap[0]
+            if not time and (rule := trigger.rule) in self._unstarted:
+                # Among many rules most have nothing to match, and are not worth compiling.
+                if len(self._places) > MANY_RULES and rule.lacks_a_fact(self._store.relations):
+                    self.swept(rule)
+                    continue
+                if rule in sweepable:
+                    return rule
+            search = started or self._start(trigger, row, time)
+            if priority is _UNRANKED:
+                self._rank_each(trigger.rule, search, time)
+                continue
+            found = next(search, None)
+            if found is None:
+                heappop(heap)
+                continue
+            if found[0] != rank or started is None:
+                entry = priority, place, found[0], serial, trigger, row, time, search
+                heapreplace(heap, entry)
+                if heap[0] is not entry:
+                    continue
+            if self._random is not None:
+                self._random_clocks[priority] = place
+            return found[1]
+        self.fired.clear()
+        return None
+
+    def unrivalled(self) -> Search | None:
+        """The winner's search, if all its matches come ahead of those of any other seed."""
+        top, *next_best = self._heap[:3]
+        return None if any(each[:2] == top[:2] for each in next_best) else top[7]
+
+    def alarms(self, key: Key) -> list[Alarm] | None:
+        """While only this relation changes, a new row of it leaves no seed unless it trips one.
+
+        None if any row may leave one.
+        """
+        switch, relations = self._code.on_addition.get(key), self._store.relations
+        if switch is None:
+            return []
+        if not switch.is_simple:
+            return None
+        alarms = []
+        for trigger in switch.always:
+            if trigger.rule in self._unstarted:
+                continue
+            for needed, columns, select, constants in trigger.gates:
+                if columns:
+                    alarms.append((select, constants, relations[needed].index(columns)))
+                    break
+                if needed != key and constants not in relations[needed].rows:
+                    break
+            else:
+                return None
+        return alarms
+
+    def start(self, rule: Rule) -> None:
+        """Search for the rule's matches one at a time after all."""
+        self._unstarted.discard(rule)
+
+    def swept(self, rule: Rule) -> None:
+        self._unstarted.discard(rule)
+        if self._heap and self._heap[0][4] is rule.everything:
+            heappop(self._heap)
+
+    def conflict_set(self) -> list[Rule]:
+        """The rules that could fire now. Looking changes neither the winner nor any error."""
+        ready: set[Rule] = set()
+        entries = []
+        for entry in self._heap:
+            trigger, row, time, search = entry[4:]
+            if trigger.rule not in ready:
+                if entry[0] is _UNRANKED:
+                    search = self._search(trigger, row, time)
+                else:
+                    search = search or self._start(trigger, row, time)
+                    entry = (*entry[:7], search)
+                try:
+                    if next(search, None) is not None:
+                        ready.add(trigger.rule)
+                    elif entry[0] is not _UNRANKED:
+                        continue
+                except LimitError:
+                    raise
+                except Error:
+                    entry = (*entry[:7], None)
+            entries.append(entry)
+        heapify(entries)
+        self._heap = entries
+        return sorted(ready, key=lambda rule: rule.number)
+
+    def waiting(self, rule: Rule, budget: Budget) -> Iterator[Instance]:
+        """The rule's matches that have yet to fire."""
+        for trigger, row, time in self._seeds():
+            if trigger.rule is rule:
+                state = self.relations, None, budget, self.fired, PartialJoins()
+                search = trigger.search(False)(*state, row, time, time or self._store.version)
+                yield from (match for _, match in _all(search))
+
+    def drop_dead_seeds(self) -> None:
+        """Between runs nothing searches, but facts that come and go must leave nothing behind."""
+        if self._removals_to_tidying < 0 and len(self._heap) > self._crowded_at:
+            self._keep([entry for entry in self._heap if not self._is_dead(*entry[4:7])])
+
+    def _entry(self, trigger: Trigger, row: Row, time: int) -> Entry:
+        rule = trigger.rule
+        if rule.priority is None or self._random is not None:
+            return _UNRANKED, 0, (), next(self._serials), trigger, row, time, None
+        place = self._places[rule.number]
+        if self.prefers_newest:
+            place -= time * len(self._places)
+        return -rule.priority, place, (), next(self._serials), trigger, row, time, None
+
+    def _start(self, trigger: Trigger, row: Row, time: int) -> Search:
+        if not time and trigger is trigger.rule.everything:
+            self._unstarted.discard(trigger.rule)
+        return self._search(trigger, row, time)
+
+    def _search(self, trigger: Trigger, row: Row, time: int) -> Search:
+        limit = time or self._store.version
+        return trigger.search(self.prefers_newest)(
+            self.relations, None, self._budget, self.fired, self._joins, row, time, limit
+        )
+
+    def _rank_each(self, rule: Rule, search: Search, time: int) -> None:
+        """Replace the top seed with one for each of its matches."""
+        heap = self._heap
+        place: float = self._places[rule.number] - time * len(self._places) * self.prefers_newest
+        for rank, match in _all(search):
+            priority = rule.priority
+            if priority is None:
+                priority = rule.priority_of(None, None, None, match)
+            priority = _negated(priority, rule)
+            if self._random is not None:
+                # Waiting times that have no memory make every match as likely, however old.
+                place = self._random_clocks.get(priority, 0.0) + self._random.expovariate(1.0)
+            heappush(
+                heap, (priority, place, rank, next(self._serials), rule.recheck, match, time, None)
+            )
+        heappop(heap)
+
+    def _seeds(self) -> list[Seed]:
+        if self._inherited is None:
+            return [(rule.everything, (), 0) for rule in self._code.productions]
+        return [*self._inherited, *(entry[4:7] for entry in sorted(self._heap, key=_serial))]
+
+    def _rank_again(self, strategy: str, seed: int | None) -> None:
+        self._strategy = None
+        self.prefers_newest = strategy == "recent"
+        self._places = self._code.ranking(strategy).places
+        self._random, self._random_clocks = None, {}
+        if strategy == "random":
+            from random import Random
+
+            self._random = Random(seed)
+        self._joins = PartialJoins()
+        seeds = self._seeds()
+        # A search that starts again skips what has fired, so it does not stand in for new seeds.
+        self._unstarted = set()
+        if self.prefers_newest:
+            rules = {trigger.rule for trigger, _, _ in seeds if trigger is trigger.rule.everything}
+            replaced = {rule.everything for rule in rules if rule.aged_facts}
+            seeds = [each for each in seeds if each[0] not in replaced]
+            seeds += self._seeds_of_past_changes(rules)
+        entries = [self._entry(*each) for each in seeds]
+        heapify(entries)
+        self._heap, self._inherited, self._strategy = entries, [], strategy
+
+    def _seeds_of_past_changes(self, rules: set[Rule]) -> Iterator[Seed]:
+        """`recent` needs to know which change made each match true, so one search will not do."""
+        code, derived, told = self._code, self._code.watched.definitions, self._store.relations
+        for key, switch in code.on_addition.items() if rules else ():
+            for row, age in () if key in derived else told[key].rows.items():
+                yield from ((t, row, age) for t in switch.woken_by(row, told) if t.rule in rules)
+        for key, row, _, time in self._store.removals if rules else ():
+            if key in code.on_removal and key not in derived:
+                woken = code.on_removal[key].woken_by(row, told)
+                yield from ((t, row, time) for t in woken if t.rule in rules)
+
+    def _is_dead(self, trigger: Trigger, row: Row, time: int) -> bool:
+        seed = trigger.sought.seed
+        if seed is None or not trigger.adds:
+            return False
+        rows = self.relations[seed.key].rows
+        return (
+            row not in rows if seed.key in self._code.watched.definitions else rows.get(row) != time
+        )
+
+    def _may_match(self, trigger: Trigger, row: Row, time: int) -> bool:
+        try:
+            return next(self._search(trigger, row, time), None) is not None
+        except LimitError:
+            raise
+        except Error:
+            return True
+
+    def _is_of_use(self, trigger: Trigger, row: Row, time: int) -> bool:
+        if trigger.adds:
+            return not self._is_dead(trigger, row, time)
+        return trigger is trigger.rule.everything or self._may_match(trigger, row, time)
+
+    def _tidy(self) -> None:
+        """Forget the seeds and firings that removals have made pointless, or a long run leaks."""
+        self._keep([entry for entry in self._heap if self._is_of_use(*entry[4:7])])
+        earliest: dict[int, int] = {}
+        for entry in self._heap:
+            number = entry[4].rule.number
+            earliest[number] = min(earliest.get(number, entry[6]), entry[6])
+        later = self._store.version + 1
+        for match, time in list(self.fired.items()):
+            recheck = self._code.rule_of(match).recheck
+            if time < earliest.get(match[0], later) or not self._may_match(recheck, match, later):
+                del self.fired[match]
+        self._removals_to_tidying = _TIDY_AFTER_REMOVALS + len(self._heap) + len(self.fired)
+
+    def _keep(self, entries: list[Entry]) -> None:
+        heapify(entries)
+        self._heap = entries
+        self._crowded_at = _TIDY_AFTER_REMOVALS + 2 * len(entries)
+
+
+def _all(search: Search) -> Iterator[tuple[tuple[Any, ...], Instance]]:
+    try:
+        found = next(search)
+        while True:
+            yield found
+            found = search.send(True)
+    except StopIteration:
+        return
+
+
+def _negated(priority: Any, rule: Rule) -> Any:
+    try:
+        if math.isfinite(priority):
+            return -priority
+    except OverflowError:
+        return -priority
+    except TypeError:
+        pass
+    raise Error(f"a priority must be a finite number, not {priority}", rule.production.span)
+
+
+def _serial(entry: Entry) -> int:
+    return entry[3]

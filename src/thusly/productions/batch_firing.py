@@ -1,0 +1,70 @@
+"""Productions whose matches can all fire at once, with the outcome of firing them one by one.
+
+That is so when a rule adds one fact at most, and neither it nor any rule ahead of it reads that
+relation: under `order` and `specific`, nothing can then come between two of its firings.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeAlias
+
+from thusly.compiler.batch_firing import write_sweep
+from thusly.compiler.module import Module
+from thusly.compiler.ranked_join_plan import constant_cells
+from thusly.compiler.ranked_joins import relations_read
+from thusly.core.cells import Cell, Row
+from thusly.core.terms import Key
+from thusly.productions.compiled_rules import Rule
+from thusly.syntax.analysis.dependencies import depends_on
+from thusly.syntax.conditions import Match
+
+Swept: TypeAlias = tuple[list[Cell], list[Row | None]]
+
+_RULES_FOR_AN_INDEX = 5
+
+
+class SweepCode:
+    """`key` is the relation that the rule adds to, if any."""
+
+    def __init__(self, rule: Rule, *, indexed: bool) -> None:
+        self._rule = rule
+        self._indexed = indexed
+        self.key = rule.sole_addition.key if rule.sole_addition else None
+
+    @cached_property
+    def find(self) -> Callable[..., Swept | None]:
+        module, rule = Module(), self._rule
+        sought = rule.everything.sought
+        write_sweep(module, rule.watched, "sweep", sought, rule.sole_addition, self._indexed)
+        find: Callable[..., Swept | None] = module.load()["sweep"]
+        return find
+
+
+def sweeps_among(rules: list[Rule], places: list[int]) -> dict[Rule, SweepCode]:
+    """The rules that may be swept, when equal priorities go by `places`."""
+    # A rule whose priority varies may come ahead of any other.
+    ranked = sorted(
+        rules, key=lambda r: (r.priority is not None, -(r.priority or 0), places[r.number])
+    )
+    gates = Counter(map(_gate, rules))
+    read: set[Key | None] = set()
+    sweeps = {}
+    for rule in ranked:
+        read |= depends_on(rule.watched, set(relations_read(rule.conditions)) - read)
+        add = rule.sole_addition
+        if rule.production.postconditions and (add is None or add.key in read or None in read):
+            continue
+        if rule.priority is not None:
+            sweeps[rule] = SweepCode(rule, indexed=gates[_gate(rule)] >= _RULES_FOR_AN_INDEX)
+    return sweeps
+
+
+def _gate(rule: Rule) -> tuple[Key, tuple[int, ...]] | None:
+    """The relation of the rule's first fact, and the columns where it has constants."""
+    first = next((each for each in rule.conditions if isinstance(each, Match)), None)
+    if first is None:
+        return None
+    return first.key, tuple(constant_cells(first))

@@ -1,0 +1,90 @@
+"""A program's productions and the changes that wake each, shared by all its knowledge bases."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from thusly.core.terms import Key
+from thusly.datalog import ClosureCode
+from thusly.productions.batch_firing import SweepCode, sweeps_among
+from thusly.productions.compiled_rules import Instance, Rule, Trigger
+from thusly.productions.discrimination import Switch
+from thusly.productions.normalise import split, watched_rules
+from thusly.syntax.conditions import Match
+from thusly.syntax.model import Rules
+
+
+class Ranking:
+    """`places` has, by a rule's number, its place among rules of equal priority.
+
+    `openings` is the agenda of a first run under `order` or `specific`.
+    """
+
+    def __init__(self, rules: list[Rule], *, by_specificity: bool) -> None:
+        self._rules = rules
+        self.places = [0] * (len(rules) + 1)
+        ranked = sorted(rules, key=lambda rule: -rule.production.specificity * by_specificity)
+        for place, rule in enumerate(ranked, 1):
+            self.places[rule.number] = place
+        self.openings: list[Any] | None = None
+
+    @cached_property
+    def sweeps(self) -> dict[Rule, SweepCode]:
+        return sweeps_among(self._rules, self.places)
+
+
+class ProductionCode:
+    """A program's productions.
+
+    `watched` holds the definitions that their conditions read, and `watched_reads` all that those
+    depend on, with None if that cannot be known. `streak_keys` has, by number, the rules that may
+    fire in streaks, and the relation that each adds to.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        splits = [split(rules, each) for each in rules.productions]
+        self.watched, self.watched_reads = watched_rules(rules, splits)
+        self.productions = [Rule(rules, self.watched, each) for each in splits]
+        self.writes: set[Key] = set().union(*(each.writes for each in self.productions))
+
+        seeded: dict[tuple[Key, bool], list[tuple[Match, Trigger]]] = {}
+        for rule in self.productions:
+            for trigger in rule.triggers:
+                if seed := trigger.sought.seed:
+                    seeded.setdefault((seed.key, trigger.adds), []).append((seed, trigger))
+        self.on_addition = {key: Switch(found) for (key, adds), found in seeded.items() if adds}
+        self.on_removal = {key: Switch(found) for (key, adds), found in seeded.items() if not adds}
+        self.followed = [
+            key for key in self.watched.definitions if {(key, True), (key, False)} & seeded.keys()
+        ]
+        self.streak_keys = {
+            rule.number: add.key
+            for rule in self.productions
+            if (add := rule.sole_addition) and not (rule.may_clash or self.is_watched(add.key))
+        }
+
+        self._rankings: dict[bool, Ranking] = {}
+
+    def is_watched(self, key: Key) -> bool:
+        """Whether a change to the relation can change a definition that a production reads."""
+        return key in self.watched_reads or None in self.watched_reads
+
+    def ranking(self, strategy: str) -> Ranking:
+        is_specific = strategy == "specific"
+        if is_specific not in self._rankings:
+            self._rankings[is_specific] = Ranking(self.productions, by_specificity=is_specific)
+        return self._rankings[is_specific]
+
+    @cached_property
+    def watched_code(self) -> ClosureCode:
+        return ClosureCode(self.watched)
+
+    def rule_of(self, match: Instance) -> Rule:
+        rule: Rule = self.productions[match[0] - 1]
+        return rule
+
+    def source(self) -> str:
+        newest = self.rules.strategy == "recent"
+        return "\n\n".join(rule.listing(newest) for rule in self.productions)

@@ -1,0 +1,213 @@
+"""One run: choose a match, fire it, and repeat until none is left."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Literal, TypeAlias
+
+from thusly.compiler.effects import Fact
+from thusly.compiler.runtime import Solver
+from thusly.core import limits
+from thusly.core.budget import Budget
+from thusly.core.errors import Error, LimitError
+from thusly.core.terms import Key
+from thusly.datalog import Closure
+from thusly.productions.batch_firing import SweepCode
+from thusly.productions.compiled_rules import Instance, Rule
+from thusly.productions.firing import blame, call_handler, refuse_clashes
+from thusly.productions.history import Deeds, Fired, Sweep
+from thusly.productions.streaks import Streak
+from thusly.productions.working_memory import WorkingMemory
+from thusly.store import KeyClash
+
+Handlers: TypeAlias = Mapping[str, Callable[..., object]]
+
+_FIRINGS_FOR_EACH_FACT = 100
+# Revising definitions takes as long as several firings, and a runaway must still end soon.
+_COST_OF_DERIVING = 4
+_MOST_SWEPT = 2_000_000
+# The clock is read between streaks. Starting one costs as much as a firing or two.
+_LONGEST_STREAK = 256
+_SHORT_STREAK = 2
+_PAUSE_AFTER_SHORT_STREAK = 32
+
+
+class Actor:
+    """Either all of a firing's changes are made, or none."""
+
+    def __init__(
+        self,
+        memory: WorkingMemory,
+        closure: Closure,
+        solver: Solver,
+        handlers: Handlers,
+        budget: Budget,
+        deeds: Deeds,
+    ) -> None:
+        self._memory = memory
+        self._closure = closure
+        self._solver = solver
+        self._handlers = handlers
+        self._budget = budget
+        self._deeds = deeds
+        # The number of the last firing that the default budget allows, and the least it can be.
+        self._last = self._least = sys.maxsize
+        if budget.max_steps is None and memory.code.productions:
+            facts = sum([len(each.rows) for each in memory.store.relations.values()])
+            earned, base = _FIRINGS_FOR_EACH_FACT * facts, limits.FIRINGS.value
+            self._last = memory.history.count + earned + base
+            self._least = self._last - base + base // (1 + _COST_OF_DERIVING)
+
+    def run(self, strategy: str, seed: int | None) -> Literal["complete", "halted"]:
+        memory, budget = self._memory, self._budget
+        may_sweep = memory.begin(strategy, seed, budget)
+        agenda, mirror, trace, history = memory.agenda, memory.mirror, memory.trace, memory.history
+        sweeps = memory.code.ranking(strategy).sweeps if may_sweep and not trace else {}
+        rules = memory.code.productions
+        streak_keys = {} if trace else memory.code.streak_keys
+        first, halts = history.count, False
+        latest = repeats = 0
+        while not halts and (winner := agenda.winner(sweeps)) is not None:
+            if isinstance(winner, tuple):
+                repeats = repeats + 1 if winner[0] == latest else 0
+                latest = winner[0]
+                if repeats > 0 and latest in streak_keys:
+                    fired = self._streak(rules[latest - 1], streak_keys[latest])
+                    repeats = -1 if fired >= _SHORT_STREAK else -_PAUSE_AFTER_SHORT_STREAK
+                    continue
+                budget.spend()
+                if history.count >= self._last:
+                    raise _past_the_default(history.count - first)
+                if not memory.is_watching:
+                    memory.watch()
+                if trace:
+                    trace.record(agenda.conflict_set(), winner)
+                rule = rules[latest - 1]
+                halts = self._fire(rule, winner)
+                if rule.extra_effort:
+                    self._last = max(self._last - rule.extra_effort, self._least)
+            elif winner.action in self._handlers or not self._sweep(winner, sweeps[winner]):
+                agenda.start(winner)
+            if mirror is not None and mirror.behind:
+                memory.catch_up(budget)
+                self._last = max(self._last - _COST_OF_DERIVING, self._least)
+        if trace:
+            trace.record(agenda.conflict_set(), None)
+        return "halted" if halts else "complete"
+
+    def _fire(self, rule: Rule, match: Instance) -> bool:
+        """Fire a match, and say whether it halts."""
+        store = self._memory.store
+        chosen_at = store.version
+        removals, additions, halts = self._changes(rule, match)
+        if rule.action is not None and rule.action in self._handlers:
+            call_handler(rule, self._handlers[rule.action], match)
+            if store.version != chosen_at:
+                removals, additions, halts = self._changes(rule, match)
+        firing = match, self._memory.history.count + 1, store.version
+        try:
+            self._commit(firing, chosen_at, removals, additions)
+        except BaseException:
+            # Only Ctrl-C can get here. Each step can be repeated, so the firing is finished.
+            self._commit(firing, chosen_at, removals, additions)
+            raise
+        if rule.action is not None:
+            self._deeds.acted.append(match)
+        return halts
+
+    def _changes(self, rule: Rule, match: Instance) -> tuple[list[Fact], list[Fact], bool]:
+        removals: list[Fact] = []
+        additions: list[Fact] = []
+        store, budget = self._memory.store, self._budget
+        relations = store.relations
+        if rule.for_all_reads_definitions:
+            self._closure.update(budget)
+            relations = self._closure.relations
+        try:
+            halts = rule.effects(relations, self._solver, budget, match, removals, additions, {})
+            if rule.may_restore:
+                staying = set(additions)
+                removals = [fact for fact in removals if fact not in staying]
+            if rule.may_clash:
+                refuse_clashes(rule, store, removals, additions)
+        except LimitError:
+            raise
+        except Error as error:
+            blame(rule, error)
+            raise
+        return removals, additions, halts
+
+    def _commit(
+        self, firing: Fired, chosen_at: int, removals: list[Fact], additions: list[Fact]
+    ) -> None:
+        memory = self._memory
+        store, history = memory.store, memory.history
+        match, number, _ = memory.firing = firing
+        memory.agenda.fired[match] = chosen_at
+        if history.count != number:
+            history.add((firing,))
+        for key, row in removals:
+            store.untell(key, row)
+        for key, row in additions:
+            store.tell(key, row)
+        memory.firing = None
+
+    def _streak(self, rule: Rule, key: Key) -> int:
+        if rule.action in self._handlers:
+            return 0
+        room = min(self._last - self._memory.history.count, _LONGEST_STREAK)
+        return Streak(self._memory, self._deeds, rule, key).run(self._budget, max(room, 0))
+
+    def _sweep(self, rule: Rule, code: SweepCode) -> bool:
+        """Fire all the rule's matches, or none if that would meet an error or the budget."""
+        memory, budget = self._memory, self._budget
+        room = self._last - memory.history.count
+        if budget.max_steps is not None:
+            room = min(budget.max_steps - budget.steps, _MOST_SWEPT)
+        try:
+            found = code.find(memory.agenda.relations, None, budget, room)
+        except LimitError:
+            raise
+        except Error:
+            return False
+        if found is None:
+            return False
+        cells, rows = found
+        if not cells:
+            memory.agenda.swept(rule)
+            return True
+        sweep = Sweep(rule, memory.store.version, memory.history.count, cells, code.key, rows)
+        try:
+            self._commit_sweep(rule, sweep)
+        except KeyClash:
+            memory.is_batching = False
+            return False
+        except BaseException:
+            with suppress(KeyClash):
+                self._commit_sweep(rule, sweep)
+            raise
+        budget.steps += len(sweep)
+        return True
+
+    def _commit_sweep(self, rule: Rule, sweep: Sweep) -> None:
+        memory, history = self._memory, self._memory.history
+        if sweep.key is not None:
+            memory.is_batching = True
+            memory.store.tell_all(sweep.key, sweep.new_rows())
+            memory.is_batching = False
+        memory.agenda.swept(rule)
+        if history.count == sweep.count_before:
+            history.count += len(sweep)
+            history.sweeps.append(sweep)
+            self._deeds.sweeps.append(sweep)
+            if rule.action is not None:
+                self._deeds.acted += map(sweep.match, range(len(sweep)))
+
+
+def _past_the_default(firings: int) -> LimitError:
+    return LimitError(
+        f"stopped at the default budget, after {firings:,} firings",
+        hint="If the run is not endless, give a larger `max_steps` (--max-steps).",
+    )

@@ -1,0 +1,65 @@
+"""The parts of a firing that can fail, all of which come before any fact changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from types import CoroutineType
+from typing import Any
+
+from thusly.compiler.effects import Fact
+from thusly.core.cells import Row
+from thusly.core.errors import Error
+from thusly.core.terms import Key
+from thusly.core.values import fact_term, from_cell
+from thusly.productions.compiled_rules import Instance, Rule
+from thusly.store import Store
+from thusly.syntax.records import Record
+
+
+def refuse_clashes(rule: Rule, store: Store, removals: list[Fact], additions: list[Fact]) -> None:
+    """Raise if the changes would leave two rows with one key."""
+    leaving = set(removals)
+    coming: dict[tuple[Key, tuple[Any, ...]], Any] = {}
+    for key, row in additions:
+        record = rule.rules.records.get(key)
+        if record and record.key_columns:
+            cells = tuple([row[column] for column in record.key_columns])
+            present = store.relations[key].lookup(record.key_columns, cells)
+            for other in (coming.setdefault((key, cells), row), *present):
+                if other != row and (other not in present or (key, other) not in leaving):
+                    raise _clash(record, row, other)
+
+
+def _clash(record: Record, row: Row, other: Row) -> Error:
+    fields = ", ".join(f"`{record.fields[column]}`" for column in record.key_columns)
+    new, old = fact_term(record.name, row), fact_term(record.name, other)
+    return Error(
+        f"`{new}` has the same key ({fields}) as `{old}`",
+        hint="A key has one row. Remove the old row in the same rule, or change it with `set`.",
+    )
+
+
+def call_handler(rule: Rule, handler: Callable[..., object], match: Instance) -> None:
+    arguments = map(from_cell, rule.arguments(None, None, None, match))
+    subject = f"the handler of `{rule.action}`, called by rule `{rule.production.name}`,"
+    try:
+        result = handler(*arguments)
+    except Exception as error:
+        raise Error(
+            f"{subject} raised {type(error).__name__}: {error}".removesuffix(": "),
+            rule.production.span,
+            "That firing had no effect, and the next run will try it again.",
+        ) from error
+    if type(result) is CoroutineType:
+        result.close()
+        hint = "A run does not await. Have a plain function schedule the work."
+        raise Error(f"{subject} is asynchronous", rule.production.span, hint)
+
+
+def blame(rule: Rule, error: Error) -> None:
+    """Make an error in a rule's postconditions name the rule."""
+    error.locate(rule.production.span)
+    first = error.problems[0]
+    message = f"rule `{rule.production.name}` cannot fire: {first.message}"
+    error.problems = (replace(first, message=message), *error.problems[1:])

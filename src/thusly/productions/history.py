@@ -1,0 +1,235 @@
+"""What firings did: all of one run's work for its result, and a bounded record for explanations."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from operator import attrgetter
+from typing import NamedTuple, TypeAlias
+
+from thusly.compiler.effects import Fact
+from thusly.core.cells import Cell, Row
+from thusly.core.terms import Key, Variable
+from thusly.productions.code import ProductionCode
+from thusly.productions.compiled_rules import Instance, Rule
+from thusly.syntax.model import Production
+
+Fired: TypeAlias = tuple[Instance, int, int]
+"""A match, the number of its firing, and the store's version before it."""
+
+_REMOVALS_KEPT = 10_000
+_FIRINGS_KEPT = 1_000
+
+
+class Firing(NamedTuple):
+    """`number` counts across runs. The facts with an age below `clock` were there before it."""
+
+    number: int
+    production: Production
+    bindings: dict[Variable, Cell]
+    clock: int
+
+
+class Removal(NamedTuple):
+    """`serial` is the number of the latest firing, which is `remover` unless a caller did it."""
+
+    key: Key
+    row: Row
+    age: int
+    writer: Firing | None
+    remover: Firing | None
+    serial: int
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A rule's firings that were made all at once, after `count_before` others and at `version`.
+
+    `cells` are the matches end to end. `rows` has the row that each adds to `key`, or None for one
+    that was there before.
+    """
+
+    rule: Rule
+    version: int
+    count_before: int
+    cells: list[Cell]
+    key: Key | None
+    rows: list[Row | None]
+
+    def __len__(self) -> int:
+        return len(self.cells) // (len(self.rule.variables) + 1)
+
+    @cached_property
+    def writers(self) -> list[int]:
+        """For each new row, oldest first, the place of the first match that adds it."""
+        places: dict[Row, int] = {}
+        for place, row in enumerate(self.rows):
+            if row is not None:
+                places.setdefault(row, place)
+        return list(places.values())
+
+    def new_rows(self) -> list[Row]:
+        """In the order they are added, some perhaps more than once."""
+        return [row for row in self.rows if row is not None]
+
+    def match(self, place: int) -> Instance:
+        width = len(self.rule.variables) + 1
+        return tuple(self.cells[place * width : (place + 1) * width])
+
+    def fired(self, place: int) -> Fired:
+        version = self.version + bisect_left(self.writers, place)
+        return self.match(place), self.count_before + place + 1, version
+
+
+class History:
+    """`writers` is by the age of each fact that a single firing wrote and that is still there.
+
+    `sweeps` are kept whole, as there is at most one for each rule.
+    """
+
+    def __init__(self, code: ProductionCode) -> None:
+        self._code = code
+        self.count = 0
+        self.counts: dict[int, int] = {}
+        self.last: dict[int, Fired] = {}
+        self.recent: deque[Fired] = deque(maxlen=_FIRINGS_KEPT)
+        self.writers: dict[int, Fired] = {}
+        self.sweeps: list[Sweep] = []
+        self.forgotten = 0
+        self._removals: deque[tuple[Key, Row, int, Fired | None, Fired | None, int]] = deque()
+
+    def fork(self) -> History:
+        twin = History(self._code)
+        twin.count, twin.forgotten = self.count, self.forgotten
+        twin.counts, twin.last = self.counts.copy(), self.last.copy()
+        twin.recent, twin.writers = self.recent.copy(), self.writers.copy()
+        twin.sweeps, twin._removals = self.sweeps.copy(), self._removals.copy()
+        return twin
+
+    def add(self, firings: Sequence[Fired]) -> None:
+        """Count firings of one rule."""
+        match, self.count, _ = last = firings[-1]
+        self.counts[match[0]] = self.counts.get(match[0], 0) + len(firings)
+        self.last[match[0]] = last
+        self.recent.extend(firings)
+
+    def removed(self, key: Key, row: Row, age: int, remover: Fired | None) -> None:
+        removals = self._removals
+        removals.append((key, row, age, self.writers.pop(age, None), remover, self.count))
+        if len(removals) > _REMOVALS_KEPT:
+            self.forgotten = removals.popleft()[5]
+
+    def times_fired(self, number: int) -> int:
+        swept = sum(len(each) for each in self.sweeps if each.rule.number == number)
+        return swept + self.counts.get(number, 0)
+
+    def writer(self, age: int) -> Firing | None:
+        at = bisect_left(self.sweeps, age, key=attrgetter("version"))
+        if at and age <= (sweep := self.sweeps[at - 1]).version + len(sweep.writers):
+            return self.firing(sweep.fired(sweep.writers[age - sweep.version - 1]))
+        return self.firing(self.writers.get(age))
+
+    def firing(self, fired: Fired | None) -> Firing | None:
+        if fired is None:
+            return None
+        match, number, version = fired
+        rule = self._code.rule_of(match)
+        bindings = dict(zip(rule.variables, match[1:], strict=True))
+        return Firing(number, rule.production, bindings, version + 1)
+
+    def latest_removals(self) -> Iterator[Removal]:
+        """The removals on record, the latest first."""
+        for key, row, age, writer, remover, serial in reversed(self._removals.copy()):
+            wrote = self.firing(writer) or self.writer(age)
+            yield Removal(key, row, age, wrote, self.firing(remover), serial)
+
+    def latest_firings(self, number: int) -> Iterator[Fired]:
+        """A production's firings on record, the latest first, some more than once."""
+        last = self.last.get(number)
+        singly = ([last], reversed(self.recent), reversed(self.writers.values())) if last else ()
+        swept = [
+            map(each.fired, reversed(range(len(each))))
+            for each in self.sweeps
+            if each.rule.number == number
+        ]
+        return (fired for fired in chain(*singly, *swept) if fired[0][0] == number)
+
+    def lately_fired(self, firings: int) -> set[int]:
+        """The numbers of the productions in the last so many single firings on record."""
+        return {match[0] for match, _, _ in islice(reversed(self.recent), firings)}
+
+
+class FiringIndex:
+    """Firings by the values of some of their variables. It is good until the history changes."""
+
+    def __init__(self, history: History, code: ProductionCode) -> None:
+        self._history = history
+        self._code = code
+        self._indexes: dict[tuple[int, ...], tuple[dict[Row, Fired], Iterator[Fired]] | None] = {}
+
+    def latest(self, production: Production, bindings: Mapping[Variable, Cell]) -> Firing | None:
+        """The production's latest firing on record that agrees with the bindings."""
+        variables = self._code.productions[production.number - 1].variables
+        places = [at for at, each in enumerate(variables, 1) if each in bindings]
+        wanted = tuple([bindings[variables[at - 1]] for at in places])
+        shape = (production.number, *places)
+        read, unread = self._indexes.get(shape) or ({}, self._history.latest_firings(shape[0]))
+        # One question does not repay the memory, so what is read is kept from the second on.
+        is_kept = shape in self._indexes
+        self._indexes[shape] = (read, unread) if is_kept else None
+        for fired in () if wanted in read else unread:
+            values = tuple([fired[0][at] for at in places])
+            if is_kept or values == wanted:
+                read.setdefault(values, fired)
+            if values == wanted:
+                break
+        return self._history.firing(read.get(wanted))
+
+
+def agrees(code: ProductionCode, match: Instance, bindings: Mapping[Variable, Cell]) -> bool:
+    cells = zip(code.rule_of(match).variables, match[1:], strict=True)
+    return all(bindings.get(variable, cell) == cell for variable, cell in cells)
+
+
+class Deeds:
+    """One run's matches that have actions, and the facts that it gained and lost, by age.
+
+    What a sweep wrote is not in `gained`, so it is in `lost` if the run removed it again.
+    """
+
+    __slots__ = ("_code", "acted", "gained", "lost", "sweeps")
+
+    def __init__(self, code: ProductionCode) -> None:
+        self._code = code
+        self.acted: list[Instance] = []
+        self.gained: dict[int, Fact] = {}
+        self.lost: dict[int, Fact] = {}
+        self.sweeps: list[Sweep] = []
+
+    def actions(self) -> Iterator[tuple[str, Row]]:
+        for match in self.acted:
+            rule = self._code.rule_of(match)
+            yield rule.action or "", rule.arguments(None, None, None, match)
+
+    def added(self) -> Iterator[tuple[str, Row]]:
+        return _difference(*self._net())
+
+    def removed(self) -> Iterator[tuple[str, Row]]:
+        return _difference(*reversed(self._net()))
+
+    def _net(self) -> tuple[dict[int, Fact], dict[int, Fact]]:
+        gained, lost = self.gained.copy(), self.lost.copy()
+        for sweep in self.sweeps:
+            for age, row in enumerate(dict.fromkeys(sweep.new_rows()), sweep.version + 1):
+                if sweep.key is not None and lost.pop(age, None) is None:
+                    gained[age] = sweep.key, row
+        return dict(sorted(gained.items())), lost
+
+
+def _difference(facts: dict[int, Fact], others: dict[int, Fact]) -> Iterator[tuple[str, Row]]:
+    excluded = set(others.values())
+    return ((key[0], row) for key, row in facts.values() if (key, row) not in excluded)

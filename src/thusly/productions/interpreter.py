@@ -1,0 +1,143 @@
+"""The production-system interpreter of one knowledge base.
+
+normalise, compiled_rules, batch_firing, code   what is compiled, once for a program
+working_memory, agenda, replica, history        what one knowledge base holds
+cycle, firing, streaks, tracing                 one run
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from typing import Literal
+
+from thusly.compiler.loader import span_of
+from thusly.compiler.runtime import Solver
+from thusly.core.budget import Budget, blaming, collector_paused
+from thusly.core.cells import Cell, Row
+from thusly.core.errors import Error, LimitError
+from thusly.core.source import Span
+from thusly.core.terms import Key, Variable
+from thusly.datalog import Closure
+from thusly.productions.code import ProductionCode
+from thusly.productions.cycle import Actor, Handlers
+from thusly.productions.history import Deeds, Firing, FiringIndex, Removal, agrees
+from thusly.productions.tracing import Trace
+from thusly.productions.working_memory import WorkingMemory
+from thusly.results.run import Run
+from thusly.store import Store
+from thusly.syntax.model import Production
+
+__all__ = ["ProductionCode", "Runner"]
+
+_RULES_NAMED = 5
+
+
+class Runner:
+    """`status` is how the latest run ended, if one has."""
+
+    def __init__(
+        self, code: ProductionCode, store: Store, closure: Closure, solver: Solver
+    ) -> None:
+        self._code = code
+        self._closure = closure
+        self._solver = solver
+        self._memory = WorkingMemory(code, store, solver)
+        self.status: Literal["complete", "halted", "limit"] | None = None
+
+    def fork(self, store: Store, closure: Closure, solver: Solver) -> Runner:
+        """The same runner over a fork of the store: what has fired here has fired there."""
+        twin = Runner(self._code, store, closure, solver)
+        twin._memory.inherit(self._memory)
+        twin.status = self.status
+        return twin
+
+    def freeze(self, budget: Budget) -> None:
+        self._memory.freeze(budget)
+
+    def refresh_calls(self) -> None:
+        """Note that Prolog clauses have changed, and with them perhaps what a goal answers."""
+        if self._memory.mirror is not None:
+            self._memory.mirror.refresh_calls()
+
+    def run(
+        self, *, strategy: str, seed: int | None, trace: bool, handlers: Handlers, budget: Budget
+    ) -> Run:
+        memory, closure = self._memory, self._closure
+        if memory.deeds is not None:
+            hint = "The run that called it goes on to fire whatever the handler's facts match."
+            raise Error("a handler cannot start a run of its own knowledge base", hint=hint)
+        deeds, before = Deeds(self._code), memory.history.count
+        tracer = Trace(self._code, memory.store) if trace else None
+        message = None
+        try:
+            memory.deeds, memory.trace = deeds, tracer
+            # Handlers are the caller's code, and may need the collector.
+            with nullcontext() if handlers else collector_paused():
+                closure.update(budget)
+                actor = Actor(memory, closure, self._solver, handlers, budget, deeds)
+                self.status = actor.run(strategy, seed)
+                closure.update(budget)
+            memory.end()
+        except BaseException as error:
+            memory.end()
+            memory.agenda.abandon_searches()
+            if not isinstance(error, LimitError):
+                raise
+            self.status, message = "limit", self._explained(error, memory.history.count - before)
+        cycles = tuple(tracer.cycles) if tracer else ()
+        return Run(self.status, memory.history.count - before, deeds, message, cycles)
+
+    def _explained(self, error: LimitError, firings: int) -> str:
+        """Why the run stopped, and the rules that were firing or searching towards its end."""
+        numbers = self._memory.history.lately_fired((firings + 1) // 2)
+        place = span_of(error)
+        names = [
+            f"`{each.name}` ({each.span.file}:{each.span.line})"
+            for each in self._code.rules.productions
+            if each.number in numbers or (place and _encloses(each.span, place))
+        ]
+        if len(names) > _RULES_NAMED:
+            names[_RULES_NAMED:] = [f"and {len(names) - _RULES_NAMED} more"]
+        if names:
+            error = blaming(error, f"rule{'s' * (len(names) > 1)} {', '.join(names)}")
+        return f"{error.message}. {error.hint}" if error.hint else error.message
+
+    # For explanations
+
+    @property
+    def firings(self) -> int:
+        """How many there have been, in all runs."""
+        return self._memory.history.count
+
+    def writer(self, key: Key, row: Row) -> Firing | None:
+        """The firing that wrote a fact which is still there."""
+        age = self._memory.store.told(key).rows.get(row)
+        return None if age is None else self._memory.history.writer(age)
+
+    def latest_removals(self) -> Iterator[Removal]:
+        return self._memory.history.latest_removals()
+
+    @property
+    def forgotten(self) -> int:
+        """The number of the last firing whose removals are no longer all on record, or 0."""
+        return self._memory.history.forgotten
+
+    def fired(self, production: Production) -> int:
+        return self._memory.history.times_fired(production.number)
+
+    def firing_index(self) -> FiringIndex:
+        return FiringIndex(self._memory.history, self._code)
+
+    def has_fired(self, production: Production, bindings: Mapping[Variable, Cell]) -> bool:
+        """For a match that holds now, whether it has fired since it became true."""
+        if not self.fired(production):
+            return False
+        budget = Budget()
+        self._memory.catch_up(budget)
+        waiting = self._memory.agenda.waiting(self._code.productions[production.number - 1], budget)
+        return not any(agrees(self._code, match, bindings) for match in waiting)
+
+
+def _encloses(outer: Span, inner: Span) -> bool:
+    return outer.source is inner.source and outer.start <= inner.start < outer.end

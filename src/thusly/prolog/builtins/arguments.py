@@ -1,0 +1,197 @@
+"""Taking a built-in's arguments as Python values, or throwing the standard error."""
+
+from __future__ import annotations
+
+import sys
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Mapping
+
+from thusly.core import limits
+from thusly.core.arithmetic import ISO_FUNCTIONS, evaluate
+from thusly.core.functions import FUNCTIONS, Number, random_functions
+from thusly.core.terms import CONS, NIL, Key, Term, Var, deref, make_list, split_list
+from thusly.core.thrown import (
+    PrologError,
+    domain_error,
+    instantiation_error,
+    representation_error,
+    resource_error,
+    type_error,
+)
+from thusly.core.writer import write_term
+from thusly.prolog.protocol import Context
+
+
+def wrong(kind: str, term: Term) -> PrologError:
+    """The error for an argument that is unbound, or not of this kind."""
+    return instantiation_error() if type(term) is Var else type_error(kind, term)
+
+
+def is_iso(m: Context) -> bool:
+    return bool(m.flags.get("iso"))
+
+
+def is_compound(term: Term, name: str, arity: int) -> bool:
+    return type(term) is tuple and term[0] == name and len(term) == arity + 1
+
+
+def bound(term: Term) -> Term:
+    if type(term := deref(term)) is Var:
+        raise instantiation_error()
+    return term
+
+
+def atom_of(term: Term) -> str:
+    if type(term := deref(term)) is not str:
+        raise wrong("atom", term)
+    return str(term)
+
+
+def integer_of(term: Term) -> int:
+    if type(term := deref(term)) is not int:
+        raise wrong("integer", term)
+    return int(term)
+
+
+def count_of(term: Term) -> int:
+    if (count := integer_of(term)) < 0:
+        raise domain_error("not_less_than_zero", count)
+    return count
+
+
+def optional_integer(term: Term) -> int | None:
+    return None if type(term) is Var else integer_of(term)
+
+
+def goal_of(term: Term) -> Term:
+    if type(term := deref(term)) not in (str, tuple):
+        raise wrong("callable", term)
+    return term
+
+
+def functions_of(m: Context) -> Mapping[Key, Callable[..., Number]]:
+    """The arithmetic functions, as the `iso` flag and `set_random/1` have left them."""
+    functions = ISO_FUNCTIONS if is_iso(m) else FUNCTIONS
+    generator = m.globals.get("random")
+    return functions if generator is None else ChainMap(random_functions(generator), functions)
+
+
+def value_of(m: Context, expression: Term) -> Number:
+    return evaluate(expression, m.functions, functions_of(m))
+
+
+def items_of(term: Term) -> list[Term]:
+    """A proper list's items, dereferenced."""
+    items, tail = split_list(term)
+    if tail != NIL:
+        raise instantiation_error() if type(tail) is Var else type_error("list", term)
+    return [deref(item) if type(item) is Var else item for item in items]
+
+
+def pairs_of(term: Term) -> list[Term]:
+    pairs = items_of(term)
+    for pair in pairs:
+        if not is_compound(pair, "-", 2):
+            raise wrong("pair", pair)
+    return pairs
+
+
+def require_partial_list(term: Term) -> None:
+    tail = split_list(term)[1]
+    if tail != NIL and type(tail) is not Var:
+        raise type_error("list", term)
+
+
+def options_of(term: Term, domain: str) -> dict[str, Term]:
+    """The values of a list of options `name(Value)` or `name = Value`."""
+    options: dict[str, Term] = {}
+    for option in map(bound, items_of(term)):
+        if is_compound(option, "=", 2):
+            option = (atom_of(option[1]), option[2])
+        if type(option) is not tuple or len(option) != 2:
+            raise domain_error(domain, option)
+        options.setdefault(option[0], deref(option[1]))
+    return options
+
+
+def character_of(term: Term) -> str:
+    if type(term := deref(term)) is not str or len(term) != 1:
+        raise wrong("character", term)
+    return str(term)
+
+
+def character_with_code(term: Term) -> str:
+    if not 0 <= (code := integer_of(term)) <= sys.maxunicode:
+        raise representation_error("character_code")
+    return chr(code)
+
+
+def any_character(term: Term) -> str:
+    """A character, given as itself or as its code."""
+    return character_with_code(term) if type(deref(term)) is int else character_of(term)
+
+
+def atomic_text(term: Term) -> str:
+    if type(term := deref(term)) in (Var, tuple):
+        raise wrong("atomic", term)
+    return write_term(term)
+
+
+def text_of(m: Context, term: Term) -> str:
+    """The text of an atom, a number, or a list of characters or codes."""
+    term = deref(term)
+    if type(term) is str:
+        # Where double quotes make lists, "" is [].
+        is_empty = term == NIL and m.flags.get("double_quotes") in ("codes", "chars")
+        return "" if is_empty else term
+    if is_compound(term, CONS, 2):
+        return "".join(map(any_character, items_of(term)))
+    if type(term) in (Var, tuple):
+        raise wrong("text", term)
+    return write_term(term)
+
+
+def spelt_text(m: Context, term: Term) -> str:
+    """As `text_of`, where a list is what is expected, so that `[]` is empty."""
+    return "" if deref(term) == NIL else text_of(m, term)
+
+
+def name_of(m: Context, term: Term) -> str:
+    """The text of an argument for which ISO takes an atom alone."""
+    if type(term) is str:
+        return term
+    return atom_of(term) if is_iso(m) else text_of(m, term)
+
+
+def chars_term(text: str) -> Term:
+    require_room(len(text), BYTES_PER_CELL)
+    return make_list(text)
+
+
+def codes_term(text: str) -> Term:
+    require_room(len(text), BYTES_PER_CELL)
+    return make_list(list(map(ord, text)))
+
+
+def conjunction(*goals: Term) -> Term:
+    whole = goals[-1]
+    for goal in goals[-2::-1]:
+        whole = (",", goal, whole)
+    return whole
+
+
+def joined(parts: Iterable[str], separator: str = "") -> str:
+    parts = list(parts)
+    require_room(sum(map(len, parts)) + len(separator) * len(parts), BYTES_PER_CHARACTER)
+    return separator.join(parts)
+
+
+BYTES_PER_CELL = 128
+BYTES_PER_CHARACTER = 8
+
+
+def require_room(count: int, bytes_each: int) -> None:
+    """Refuse what one step would make too large for the budget to notice in time."""
+    if count > 100_000 and count * bytes_each > limits.MEMORY.value << 20:
+        refusal = limits.MEMORY.refusal("a term of this size")
+        raise resource_error("memory", refusal.message, refusal.hint)

@@ -1,0 +1,148 @@
+"""The list predicates that are too slow in Prolog: length, membership and sorting."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from thusly.core.ordering import sort_key
+from thusly.core.terms import CONS, NIL, Term, Var, deref, make_list, refuse_cycles, split_list
+from thusly.core.thrown import domain_error, existence_error, resource_error, type_error
+from thusly.prolog.builtins.arguments import (
+    BYTES_PER_CELL,
+    atom_of,
+    count_of,
+    items_of,
+    optional_integer,
+    pairs_of,
+    require_partial_list,
+    require_room,
+    wrong,
+)
+from thusly.prolog.protocol import Context, Table
+
+table = Table()
+
+_WATCH_FOR_CYCLES_AFTER = 10_000
+
+
+def _fresh_list(length: int) -> Term:
+    require_room(length, BYTES_PER_CELL)
+    return make_list([Var() for _ in range(length)])
+
+
+@table.nondeterministic("length")
+def length(m: Context, items: Term, size: Term) -> Iterator[tuple[Term, Term]]:
+    wanted = optional_integer(size)
+    known, tail = split_list(items)
+    if tail == NIL:
+        yield None, len(known)
+    elif type(tail) is not Var:
+        raise type_error("list", items)
+    elif tail is size:
+        raise resource_error("memory", "no list can end in its own length")
+    elif wanted is None:
+        for more in count():
+            yield make_list(known, _fresh_list(more)), len(known) + more
+    elif count_of(wanted) >= len(known):
+        yield make_list(known, _fresh_list(wanted - len(known))), None
+
+
+@table.deterministic("memberchk")
+def memberchk(m: Context, item: Term, items: Term) -> bool:
+    is_atomic = type(item) not in (Var, tuple)
+    rest, seen = items, 0
+    while type(rest) is tuple and len(rest) == 3 and rest[0] == CONS:
+        head = deref(rest[1])
+        if is_atomic and type(head) is not Var:
+            if head == item:
+                return True
+        else:
+            mark = m.mark()
+            if m.unify(item, head):
+                return True
+            m.undo(mark)
+        rest = deref(rest[2])
+        seen += 1
+        if seen == _WATCH_FOR_CYCLES_AFTER:
+            split_list(rest)
+    if type(rest) is Var:
+        return m.unify(rest, (CONS, item, Var()))
+    if rest != NIL:
+        raise type_error("list", rest)
+    return False
+
+
+def order_key(term: Term) -> tuple[Any, ...]:
+    """A flat key that sorts terms in the standard order, and is equal for identical terms."""
+    key = []
+    stack = [term]
+    while stack:
+        part = deref(stack.pop())
+        key.append(sort_key(part))
+        if type(part) is tuple:
+            stack += part[:0:-1]
+        if len(key) % _WATCH_FOR_CYCLES_AFTER == 0:
+            require_room(len(key), BYTES_PER_CELL)
+            if len(key) == _WATCH_FOR_CYCLES_AFTER:
+                refuse_cycles(term)
+    return tuple(key)
+
+
+def ordered(
+    items: list[Term], by: list[Term], *, unique: bool = False, descending: bool = False
+) -> list[Term]:
+    """The items, stably sorted by the terms in `by`. `unique` keeps the first of each."""
+    is_plain = set(map(type, by)) in ({int}, {str})
+    keys: list[Any] = by if is_plain else list(map(order_key, by))
+    places = sorted(range(len(items)), key=keys.__getitem__, reverse=descending)
+    if unique:
+        places = [at for n, at in enumerate(places) if not n or keys[at] != keys[places[n - 1]]]
+    return [items[at] for at in places]
+
+
+@table.deterministic("sort")
+def sort(m: Context, unsorted: Term, result: Term) -> bool:
+    items = items_of(unsorted)
+    require_partial_list(result)
+    return m.unify(result, make_list(ordered(items, items, unique=True)))
+
+
+@table.deterministic("msort")
+def msort(m: Context, unsorted: Term, result: Term) -> bool:
+    items = items_of(unsorted)
+    return m.unify(result, make_list(ordered(items, items)))
+
+
+@table.deterministic("keysort")
+def keysort(m: Context, unsorted: Term, result: Term) -> bool:
+    pairs = pairs_of(unsorted)
+    return m.unify(result, make_list(ordered(pairs, [deref(pair[1]) for pair in pairs])))
+
+
+@table.deterministic("sort")
+def sort_on(m: Context, position: Term, order: Term, unsorted: Term, result: Term) -> bool:
+    if atom_of(order) not in ("@<", "@=<", "@>", "@>=", "<", "=<", ">", ">="):
+        raise domain_error("sort_order", order, "Use one of @<, @=<, @> and @>=.")
+    items = items_of(unsorted)
+    by = [_argument(position, item) for item in items] if count_of(position) else items
+    return m.unify(
+        result, make_list(ordered(items, by, unique="=" not in order, descending=">" in order))
+    )
+
+
+def _argument(position: int, term: Term) -> Term:
+    if type(term) is not tuple:
+        raise wrong("compound", term)
+    if position >= len(term):
+        raise existence_error("argument", position)
+    return deref(term[position])
+
+
+@table.deterministic("list_to_set")
+def list_to_set(m: Context, items: Term, result: Term) -> bool:
+    firsts: dict[Any, Term] = {}
+    for item in items_of(items):
+        firsts.setdefault(order_key(item), item)
+    return m.unify(result, make_list(list(firsts.values())))

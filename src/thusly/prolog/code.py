@@ -1,0 +1,115 @@
+"""A program's compiled predicates, which all its knowledge bases share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+from thusly.core.cells import Row
+from thusly.core.source import Span, printable
+from thusly.core.terms import Key, indicator
+from thusly.prolog import definitions
+from thusly.prolog.codegen import Environment, Target, Unit, compile_predicate
+from thusly.prolog.protocol import Builtin
+from thusly.prolog.system_predicates import find_builtin, is_builtin
+from thusly.syntax.model import Clause, Fact, Rules
+
+
+class PrologCode:
+    """`builtins` are extra ones, written as `protocol` describes."""
+
+    def __init__(self, rules: Rules, builtins: Mapping[Key, Builtin] | None = None) -> None:
+        self.rules = rules
+        self.defined = frozenset(
+            {*rules.clauses, *rules.definitions, *rules.declared, *rules.dynamic, *rules.tabled}
+        )
+        self._builtins = {**definitions.table, **(builtins or {})}
+        self._numbers = count()
+        self._symbols: dict[Target, str] = {}
+        self._units: dict[Any, Unit | None] = {}
+        self._definitions: dict[tuple[Key, int], Sequence[Clause]] = {}
+        self._spans: dict[Key, dict[Row | None, Span]] = {}
+        self._repeating: dict[Key, list[Row]] = {}
+
+    def builtin(self, key: Key) -> Builtin | None:
+        return self._builtins.get(key) or find_builtin(key)
+
+    def shadows(self, key: Key) -> bool:
+        """Whether defining this predicate would hide one that compiled code may have in line."""
+        return key in self._builtins or is_builtin(key)
+
+    @cached_property
+    def overridden(self) -> frozenset[Key]:
+        return frozenset(filter(self.shadows, self.defined))
+
+    def symbol(self, target: Target) -> str:
+        """The name by which compiled code calls a predicate."""
+        return self._symbols.get(target) or self._symbols.setdefault(
+            target, f"p{next(self._numbers)}"
+        )
+
+    def environment(self, overridden: frozenset[Key]) -> Environment:
+        functions = self.rules.functions
+        return Environment(self.builtin, overridden, functions, self.symbol, self._numbers.__next__)
+
+    def unit(self, identity: Any, make: Callable[[], Unit | None]) -> Unit | None:
+        """The unit that `make` gave when this was first asked for."""
+        if identity not in self._units:
+            self._units.setdefault(identity, make())
+        return self._units[identity]
+
+    def definition_clauses(self, key: Key, bound: int) -> Sequence[Clause]:
+        if (key, bound) not in self._definitions:
+            clauses = definitions.clauses_of(self.rules, key, bound)
+            self._definitions.setdefault((key, bound), clauses)
+        return self._definitions[key, bound]
+
+    @cached_property
+    def _facts(self) -> dict[Key, list[Fact]]:
+        facts: dict[Key, list[Fact]] = {}
+        for fact in self.rules.facts:
+            facts.setdefault(fact.key, []).append(fact)
+        return facts
+
+    def has_static_facts(self, key: Key) -> bool:
+        """In plain Prolog, only what is declared dynamic may change. In a rule file, any fact."""
+        rules = self.rules
+        return not rules.has_rule_syntax and key in self._facts and key not in rules.dynamic
+
+    def repeating_facts(self, key: Key) -> Sequence[Row]:
+        """The facts as they are written, if one of them is written twice; otherwise none."""
+        if key not in self._repeating:
+            rows = [fact.row for fact in self._facts.get(key, ())]
+            self._repeating[key] = rows if len(set(rows)) < len(rows) else []
+        return self._repeating[key]
+
+    def fact_spans(self, key: Key) -> Mapping[Row | None, Span]:
+        if key not in self._spans:
+            self._spans[key] = {fact.row: fact.span for fact in self._facts.get(key, ())[::-1]}
+        return self._spans[key]
+
+    def source(self) -> str:
+        """The Python that the program's clauses become, with a key to the names in it."""
+        return "\n".join(self._listing(key, each) for key, each in self.rules.clauses.items())
+
+    def _listing(self, key: Key, clauses: Sequence[Clause]) -> str:
+        unit = None
+        if key not in self.rules.dynamic:
+            environment = self.environment(self.overridden)
+            unit = compile_predicate(
+                Target(key), clauses, environment, key not in self.rules.tabled
+            )
+        if unit is None:
+            return _comment(f"{indicator(key)} is called through an index of its clauses")
+        notes = [indicator(key)]
+        notes += [f"  {name}: {indicator(target.key)}" for name, target in unit.links.items()]
+        notes += [
+            f"  {name}: {each!r}" for name, each in unit.constants.items() if type(each) is str
+        ]
+        return "".join(map(_comment, notes)) + unit.source
+
+
+def _comment(text: str) -> str:
+    return f"# {' '.join(printable(text).splitlines())}\n"

@@ -1,0 +1,207 @@
+"""Lines of Python, the locals that hold a clause's variables, and the unit that they make."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+from types import CodeType
+from typing import Any, NamedTuple
+
+from thusly.compiler.loader import load
+from thusly.core.terms import Key, Pattern
+from thusly.prolog.frames import Site
+
+_MOST_NESTED_CHECKS = 4
+
+
+class Target(NamedTuple):
+    """A predicate to call. A `system` one is a built-in or a library's, whatever the user has."""
+
+    key: Key
+    system: bool = False
+
+
+class Routine(NamedTuple):
+    """A compiled function. A `tentative` one needs every solution of the call that it follows."""
+
+    code: CodeType
+    site: Site
+    tentative: bool
+    lines: dict[int, Site]
+
+
+class Unit(NamedTuple):
+    """Compiled code, to be linked into a machine's namespace under the names that it gives."""
+
+    entry: str
+    routines: dict[str, Routine]
+    constants: dict[str, Any]
+    links: dict[str, Target]
+    source: str
+
+
+class _Line(NamedTuple):
+    depth: int
+    text: str
+    site: Site
+    check: str | None = None
+
+
+@dataclass(slots=True)
+class Scope:
+    """What is known at one point of a function.
+
+    A `typed` local `x` has its type in `x_type`, and a `settled` one is dereferenced too.
+    In an attempt, `undoable` is the count of bindings that were written before it began.
+    """
+
+    names: dict[Any, str] = field(default_factory=dict)
+    typed: set[str] = field(default_factory=set)
+    settled: set[str] = field(default_factory=set)
+    undoable: int | None = None
+
+    def copy(self) -> Scope:
+        return Scope(dict(self.names), set(self.typed), set(self.settled), self.undoable)
+
+
+class Emitter:
+    def __init__(self, number: int, site: Site, symbol: Callable[[Target], str]) -> None:
+        self.site = site
+        self.bindings = 0
+        self._number = number
+        self._symbol = symbol
+        self._serials = count()
+        self._lines: list[_Line] = []
+        self._depth = 0
+        self._failure = "return None"
+        self._constants: dict[Any, tuple[str, Any]] = {}
+        self._links: dict[str, Target] = {}
+        self._functions: dict[str, tuple[Site, bool]] = {}
+
+    def local(self, stem: str) -> str:
+        return f"{stem}{next(self._serials)}"
+
+    def function_name(self, stem: str) -> str:
+        return f"{stem}{self._number}_{next(self._serials)}"
+
+    def constant(self, value: Pattern) -> str:
+        if type(value) is int and abs(value) < 1 << 62:
+            return str(value) if value >= 0 else f"({value})"
+        key = value if type(value) is str else id(value)
+        if key not in self._constants:
+            self._constants[key] = self.function_name("c"), value
+        return self._constants[key][0]
+
+    def link(self, target: Target) -> str:
+        symbol = self._symbol(target)
+        self._links[symbol] = target
+        return symbol
+
+    def line(self, text: str) -> None:
+        self._lines.append(_Line(self._depth, text, self.site))
+
+    def fail(self) -> None:
+        self.line(self._failure)
+
+    def check(self, condition: str) -> None:
+        """Fail unless the condition holds."""
+        text = f"if not ({condition}): {self._failure}"
+        self._lines.append(_Line(self._depth, text, self.site, condition))
+
+    def fail_if(self, condition: str) -> None:
+        text = f"if {condition}: {self._failure}"
+        self._lines.append(_Line(self._depth, text, self.site, f"not {condition}"))
+
+    def may_bind(self, scope: Scope) -> None:
+        self.bindings += 1
+        scope.settled.clear()
+
+    @contextmanager
+    def block(self, header: str) -> Iterator[None]:
+        self.line(header)
+        self._depth += 1
+        before = len(self._lines)
+        yield
+        if len(self._lines) == before:
+            self.line("pass")
+        self._depth -= 1
+
+    @contextmanager
+    def function(self, name: str, parameters: str, tentative: bool = False) -> Iterator[None]:
+        self._functions[name] = self.site, tentative
+        with self.block(f"def {name}({parameters}):"):
+            yield
+
+    def dereference(self, local: str, scope: Scope) -> str:
+        """The local that holds this one's value, dereferenced and typed."""
+        if local in scope.settled:
+            return local
+        if scope.undoable is not None and self.bindings > scope.undoable:
+            # What follows a failed attempt must not see a value that it reached by a binding.
+            local, original = self.local("x"), local
+            self.line(f"{local} = {original}")
+        if local not in scope.typed:
+            self.line(f"{local}_type = type({local})")
+        self.line(
+            f"while {local}_type is Var and {local}.ref is not None: "
+            f"{local} = {local}.ref; {local}_type = type({local})"
+        )
+        scope.typed.add(local)
+        scope.settled.add(local)
+        return local
+
+    def attempt(
+        self, scope: Scope, test: Callable[[Scope], None], then: Callable[[Scope, str], None]
+    ) -> None:
+        """Write a test that needs no choice point, and what follows if it holds, which must leave.
+
+        If the test fails, its bindings are undone and the code after it runs. `then` is also given
+        an expression for the trail's length before the test.
+        """
+        inner, bindings, depth = scope.copy(), self.bindings, self._depth
+        if inner.undoable is None:
+            inner.undoable = bindings
+        outer = self._lines, self._failure
+        self._lines, self._failure = [], "break"
+        test(inner)
+        lines = self._lines
+        self._lines, self._failure = outer
+        inner.undoable = scope.undoable
+
+        mark = self.local("mark") if self.bindings > bindings else None
+        if mark:
+            self.line(f"{mark} = len(trail)")
+        self._enter_if_all_hold(lines)
+        then(inner, mark or "len(trail)")
+        self._depth = depth
+        if mark and any(line.text.endswith("break") for line in lines):
+            self.line(f"while len(trail) > {mark}: trail.pop().ref = None")
+
+    def _enter_if_all_hold(self, lines: list[_Line]) -> None:
+        depth = self._depth
+        exits = [line for line in lines if line.text.endswith("break")]
+        if len(exits) <= _MOST_NESTED_CHECKS and all(e.check and e.depth == depth for e in exits):
+            for line in lines:
+                text = f"if {line.check}:" if line.check else line.text
+                self._lines.append(_Line(line.depth + self._depth - depth, text, line.site))
+                self._depth += bool(line.check)
+            return
+        held = self.local("held")
+        self.line(f"{held} = False")
+        with self.block("while True:"):
+            self._lines += [_Line(line.depth + 1, line.text, line.site) for line in lines]
+            self.line(f"{held} = True; break")
+        self.line(f"if {held}:")
+        self._depth += 1
+
+    def finish(self, entry: str) -> Unit:
+        source = "\n".join("    " * line.depth + line.text for line in self._lines) + "\n"
+        functions = load(source, {}, name="clauses")
+        lines = {number: line.site for number, line in enumerate(self._lines, 1)}
+        routines = {
+            name: Routine(functions[name].__code__, site, tentative, lines)
+            for name, (site, tentative) in self._functions.items()
+        }
+        return Unit(entry, routines, dict(self._constants.values()), self._links, source)

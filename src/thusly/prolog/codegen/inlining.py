@@ -1,0 +1,175 @@
+"""Deterministic built-ins in line: type tests, comparisons, and arithmetic with integers first."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+
+from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, ISO_FUNCTIONS
+from thusly.core.terms import Pattern, key_of, variables
+from thusly.prolog.codegen.emitter import Scope
+from thusly.prolog.codegen.lowering import Test, is_variable
+from thusly.prolog.codegen.unifying import Terms
+
+RELATIONS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "==", "=\\=": "!="}
+
+_TYPE_TESTS = {
+    "var": "{0}_type is Var",
+    "nonvar": "{0}_type is not Var",
+    "atom": "{0}_type is str and ({0} != NIL or m.flags.get('iso'))",
+    "integer": "{0}_type is int",
+    "number": "{0}_type is int or is_number({0})",
+    "atomic": "{0}_type is not Var and {0}_type is not tuple",
+    "compound": "{0}_type is tuple",
+}
+_ON_INTEGERS = {
+    ("+", 2): "({} + {})",
+    ("-", 2): "({} - {})",
+    ("*", 2): "({} * {})",
+    ("/\\", 2): "({} & {})",
+    ("\\/", 2): "({} | {})",
+    ("xor", 2): "({} ^ {})",
+    ("min", 2): "min({}, {})",
+    ("max", 2): "max({}, {})",
+    ("-", 1): "(-{})",
+    ("abs", 1): "abs({})",
+}
+_BY_POSITIVE_CONSTANT = {
+    ("mod", 2): "({} % {})",
+    ("div", 2): "({} // {})",
+    (">>", 2): "({} >> {})",
+    ("//", 2): "(q // {1} if (q := {0}) >= 0 else -(-q // {1}))",
+}
+_INTEGER_VALUED = frozenset({*_BY_POSITIVE_CONSTANT, ("rem", 2), ("gcd", 2), ("<<", 2)})
+_DEEPEST_EXPRESSION = 20
+# A larger product is worked out again by the function that knows the limit on digits.
+_PRODUCT_BITS = 3000
+
+
+def is_quick(test: Test) -> bool:
+    name = key_of(test.goal)[0]
+    return name in _TYPE_TESTS or name in RELATIONS or name in ("=", "==", "\\==", "\\=", "is")
+
+
+class Inliner:
+    def __init__(self, terms: Terms, functions: Container[str]) -> None:
+        self._terms = terms
+        self._out = terms.out
+        self._functions = functions
+
+    def test(self, test: Test, scope: Scope) -> None:
+        out, terms = self._out, self._terms
+        out.site = test.site
+        name, arity = key_of(test.goal)
+        args: Pattern = test.goal[1:] if arity else ()
+        if arity == 1 and name in _TYPE_TESTS:
+            out.check(_TYPE_TESTS[name].format(terms.value(args[0], scope)))
+        elif arity == 2 and name == "=":
+            terms.unify(args[0], args[1], scope)
+        elif arity == 2 and name in ("==", "\\==", "\\="):
+            self._compare_terms(test, scope)
+        elif arity == 2 and name == "is":
+            self._evaluate(args[0], args[1], scope)
+        elif arity == 2 and name in RELATIONS:
+            self._compare_numbers(name, args[0], args[1], scope)
+        else:
+            values = "".join([f", {self._argument(arg, scope)}" for arg in args])
+            out.check(f"{out.constant(test.function)}(m{values})")
+            out.may_bind(scope)
+
+    def _argument(self, pattern: Pattern, scope: Scope) -> str:
+        if is_variable(pattern) and pattern in scope.names:
+            return self._terms.value(pattern, scope)
+        return self._terms.build(pattern, scope)
+
+    def _compare_terms(self, test: Test, scope: Scope) -> None:
+        name, left, right = test.goal
+        if is_variable(right) or type(right) is tuple:
+            left, right = right, left
+        one = self._terms.value(left, scope)
+        if not is_variable(right) and type(right) is not tuple:
+            other, simple = self._out.constant(right), f"{one}_type is not Var"
+        else:
+            other = self._terms.value(right, scope)
+            simple = f"({one}_type is int or {one}_type is str) and {other}_type is not Var"
+        quick = f"{one} {'==' if name == '==' else '!='} {other}"
+        self._out.check(
+            f"({quick} if {simple} else {self._out.constant(test.function)}(m, {one}, {other}))"
+        )
+
+    def _compare_numbers(self, name: str, left: Pattern, right: Pattern, scope: Scope) -> None:
+        guard = self._integer_guard(("", left, right), scope)
+        one, other = self._on_integers(left, scope), self._on_integers(right, scope)
+        relation = self._out.constant(COMPARISONS[name])
+        condition = f"{relation}({self._on_any(left, scope)}, {self._on_any(right, scope)})"
+        if one and other:
+            condition = f"({one} {RELATIONS[name]} {other} if {guard} else {condition})"
+        self._out.check(condition)
+
+    def _evaluate(self, target: Pattern, expression: Pattern, scope: Scope) -> None:
+        out = self._out
+        guard = self._integer_guard(expression, scope)
+        result, quick = out.local("n"), self._on_integers(expression, scope)
+        value = f"number_term({self._on_any(expression, scope)})"
+        if quick and " * " in quick:
+            guard += f" and ({result} := {quick}).bit_length() < {_PRODUCT_BITS}"
+            quick = result
+        out.line(f"{result} = {quick} if {guard} else {value}" if quick else f"{result} = {value}")
+        if not is_variable(target):
+            self._terms.match(result, target, scope)
+        elif target not in scope.names:
+            scope.names[target] = result
+        else:
+            local = self._terms.value(target, scope)
+            with out.block(f"if {local}_type is Var:"):
+                self._terms.bind(local, result, scope)
+            with out.block(f"elif not unify({local}, {result}):"):
+                out.fail()
+
+    def _integer_guard(self, expression: Pattern, scope: Scope) -> str:
+        locals_ = [self._terms.value(variable, scope) for variable in variables(expression)]
+        return " and ".join(f"{local}_type is int" for local in locals_) or "True"
+
+    def _is_plain(self, expression: Pattern, depth: int) -> bool:
+        """Whether this is a function that means the same under any flags."""
+        if type(expression) is not tuple or depth > _DEEPEST_EXPRESSION:
+            return False
+        key = key_of(expression)
+        is_standard = key in FUNCTIONS and FUNCTIONS[key] is ISO_FUNCTIONS[key]
+        return is_standard and key[0] not in self._functions
+
+    def _on_integers(self, expression: Pattern, scope: Scope, depth: int = 0) -> str | None:
+        """Python for the expression when its variables are integers, if it is one then too."""
+        if is_variable(expression):
+            return scope.names[expression]
+        if type(expression) is int:
+            return self._out.constant(expression)
+        if not self._is_plain(expression, depth):
+            return None
+        key = key_of(expression)
+        parts = [self._on_integers(part, scope, depth + 1) for part in expression[1:]]
+        if None in parts:
+            return None
+        if key in _ON_INTEGERS:
+            return _ON_INTEGERS[key].format(*parts)
+        if key in _BY_POSITIVE_CONSTANT and type(expression[2]) is int and expression[2] > 0:
+            return _BY_POSITIVE_CONSTANT[key].format(*parts)
+        if key in _INTEGER_VALUED:
+            return f"{self._out.constant(FUNCTIONS[key])}({parts[0]}, {parts[1]})"
+        return None
+
+    def _on_any(self, expression: Pattern, scope: Scope, depth: int = 0) -> str:
+        if type(expression) is int:
+            return self._out.constant(expression)
+        if self._is_plain(expression, depth):
+            function = self._out.constant(FUNCTIONS[key_of(expression)])
+        elif (
+            type(expression) is tuple
+            and key_of(expression) in FUNCTIONS
+            and expression[0] not in self._functions
+            and depth <= _DEEPEST_EXPRESSION
+        ):
+            function = f"m.arithmetic()[{self._out.constant(key_of(expression))}]"
+        else:
+            return f"value({self._terms.build(expression, scope)})"
+        parts = [self._on_any(part, scope, depth + 1) for part in expression[1:]]
+        return f"{function}({', '.join(parts)})"

@@ -1,0 +1,280 @@
+"""A clause's body as a list of instructions, with all control in terms of choices and cuts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+from thusly.core.terms import NIL, Key, Pattern, Var, Variable, fold, key_of, variables
+from thusly.prolog.codegen.emitter import Target
+from thusly.prolog.frames import Site
+from thusly.prolog.goals import LIBRARY_MODULES, is_connective
+from thusly.prolog.protocol import Builtin
+
+# The compiler recurses, and so does Python's. A larger clause is left to the interpreter.
+_MOST_GOALS = 60
+_MOST_PARTS = 1000
+_DEEPEST = 70
+
+
+class TooLarge(Exception):
+    pass
+
+
+class Environment(NamedTuple):
+    """What compiled code takes for granted. `overridden` are built-ins that the user defines."""
+
+    builtin: Callable[[Key], Builtin | None]
+    overridden: Container[Key]
+    functions: Container[str]
+    symbol: Callable[[Target], str]
+    next_number: Callable[[], int]
+
+
+@dataclass(slots=True)
+class Test:
+    """A deterministic built-in, which runs in line."""
+
+    goal: Pattern
+    function: Callable[..., bool]
+    site: Site
+
+
+@dataclass(slots=True)
+class Absent:
+    """The negation of tests, which runs in line too."""
+
+    tests: list[Instruction]
+
+
+@dataclass(slots=True)
+class Call:
+    goal: Pattern
+    target: Target
+    site: Site
+    is_builtin: bool = False
+
+
+@dataclass(slots=True)
+class Mark:
+    """Note the height of the stack of choices."""
+
+    height: Var
+
+
+@dataclass(slots=True)
+class Cut:
+    """A `soft` cut drops one choice. One that `has_else` drops the way on from a failure."""
+
+    height: Var
+    has_else: bool = False
+    soft: bool = False
+
+
+@dataclass(slots=True)
+class Branch:
+    """If-then-else, or with no condition a disjunction."""
+
+    condition: list[Instruction] | None
+    then: list[Instruction]
+    otherwise: list[Instruction]
+    soft: bool = False
+
+
+@dataclass(slots=True)
+class Collect:
+    """`findall`: start the list `found`, run `goals` to exhaustion, and go on."""
+
+    found: Var
+    goals: list[Instruction]
+
+
+@dataclass(slots=True)
+class Gather:
+    found: Var
+    template: Pattern
+
+
+@dataclass(slots=True)
+class Deliver:
+    found: Var
+    result: Pattern
+    tail: Pattern
+
+
+@dataclass(slots=True)
+class Fail:
+    pass
+
+
+@dataclass(slots=True)
+class Jump:
+    """Go on in the function `label`, which takes these variables."""
+
+    label: str
+    parameters: list[Any]
+    tentative: bool
+
+
+Instruction: TypeAlias = (
+    Test | Absent | Call | Mark | Cut | Branch | Collect | Gather | Deliver | Fail | Jump
+)
+
+
+def is_variable(pattern: Pattern) -> bool:
+    return type(pattern) is Variable or type(pattern) is Var
+
+
+def used_by(instructions: Iterable[Instruction]) -> dict[Any, None]:
+    """The variables that the instructions use, heights and lists among them."""
+    used: dict[Any, None] = {}
+    for each in instructions:
+        found: Iterable[Any] = ()
+        match each:
+            case Test() | Call():
+                found = variables(each.goal)
+            case Absent():
+                found = used_by(each.tests)
+            case Cut():
+                found = [each.height]
+            case Branch():
+                found = used_by([*(each.condition or ()), *each.then, *each.otherwise])
+            case Collect():
+                found = used_by(each.goals)
+            case Gather():
+                found = [each.found, *variables(each.template)]
+            case Deliver():
+                found = [each.found, *variables(("", each.result, each.tail))]
+            case Jump():
+                found = each.parameters
+        used.update(dict.fromkeys(found))
+    return used
+
+
+def ground_parts(patterns: Sequence[Pattern]) -> set[int]:
+    """The identities of the compounds that hold no variable, which become constants."""
+    ground: set[int] = set()
+
+    def measure(node: Pattern, parts: list[tuple[int, int]]) -> tuple[int, int]:
+        size = sum(size for size, _ in parts)
+        if not size:
+            ground.add(id(node))
+            return 0, 0
+        depth = max(depth for _, depth in parts) + (not is_connective(node))
+        if size > _MOST_PARTS or depth > _DEEPEST:
+            raise TooLarge
+        return size + len(parts), depth
+
+    for pattern in patterns:
+        fold(
+            pattern,
+            lambda node: node[1:] if type(node) is tuple else None,
+            lambda leaf: (1, 0) if is_variable(leaf) else (0, 0),
+            measure,
+        )
+    return ground
+
+
+class Lowering:
+    def __init__(self, environment: Environment, site: Site) -> None:
+        self._environment = environment
+        self._site = site
+        self._goals = 0
+
+    def body(self, goal: Pattern, height: Var, system: bool = False) -> list[Instruction]:
+        """The instructions of a goal in which a cut goes back to `height`."""
+        if is_variable(goal):
+            goal = ("call", goal)
+        elif type(goal) is not tuple and type(goal) is not str:
+            raise TooLarge
+        key = key_of(goal)
+        self._goals += 1
+        if self._goals > 3 * _MOST_GOALS:
+            raise TooLarge
+        if key == (",", 2):
+            return [*self.body(goal[1], height, system), *self.body(goal[2], height, system)]
+        if key == (":", 2) and not is_variable(goal[2]):
+            return self.body(goal[2], height, type(goal[1]) is str and goal[1] in LIBRARY_MODULES)
+        self._goals += 1
+        if is_connective(goal):
+            return self._branch(goal, height, system)
+        if goal == "!":
+            return [Cut(height)]
+        site = self._site._replace(goal=goal)
+        if not system and key in self._environment.overridden:
+            return [Call(goal, Target(key), site)]
+        control = self._control(goal)
+        if control is not None:
+            return control
+        builtin = self._environment.builtin(key)
+        if builtin is not None and builtin.kind == "deterministic":
+            return [Test(goal, builtin.function, site)]
+        return [Call(goal, Target(key, system), site, builtin is not None)]
+
+    def _branch(self, goal: Pattern, height: Var, system: bool) -> list[Instruction]:
+        otherwise = None
+        if goal[0] in (";", "|"):
+            goal, otherwise = goal[1], self.body(goal[2], height, system)
+            if not is_connective(goal) or goal[0] not in ("->", "*->"):
+                return [Branch(None, self.body(goal, height, system), otherwise)]
+        condition, then = self._opaque(goal[1], system), self.body(goal[2], height, system)
+        if otherwise is not None:
+            return [Branch(condition, then, otherwise, soft=goal[0] == "*->")]
+        return [*(_once(condition) if goal[0] == "->" else condition), *then]
+
+    def _opaque(self, goal: Pattern, system: bool = False) -> list[Instruction]:
+        height = Var()
+        instructions = self.body(goal, height, system)
+        return [Mark(height), *instructions] if height in used_by(instructions) else instructions
+
+    def _called(self, goal: Pattern) -> list[Instruction]:
+        """As `call/1` runs it: a variable among its goals may be bound to a cut by then."""
+        stack = [goal]
+        while stack:
+            part = stack.pop()
+            if is_connective(part):
+                stack += part[1:]
+            elif type(part) is not tuple and type(part) is not str:
+                site = self._site._replace(goal=goal)
+                return [Call(("call", goal), Target(("call", 1), system=True), site, True)]
+        return self._opaque(goal)
+
+    def _control(self, goal: Pattern) -> list[Instruction] | None:
+        match key_of(goal):
+            case ("true" | "otherwise", 0):
+                return []
+            case ("fail" | "false", 0):
+                return [Fail()]
+            case ("\\+" | "not", 1):
+                return _negation(self._called(goal[1]))
+            case ("call", 1):
+                return self._called(goal[1])
+            case ("once", 1):
+                return _once(self._called(goal[1]))
+            case ("ignore", 1):
+                return [Branch(self._called(goal[1]), [], [])]
+            case ("forall", 2):
+                return _negation([*self._called(goal[1]), *_negation(self._called(goal[2]))])
+            case ("findall", 3 | 4):
+                found, tail = Var(), goal[4] if len(goal) == 5 else NIL
+                goals = [*self._called(goal[2]), Gather(found, goal[1])]
+                return [Collect(found, goals), Deliver(found, goal[3], tail)]
+        return None
+
+
+def runs_in_line(instruction: Instruction) -> bool:
+    return isinstance(instruction, Test | Absent)
+
+
+def _once(instructions: list[Instruction]) -> list[Instruction]:
+    if all(map(runs_in_line, instructions)):
+        return instructions
+    height = Var()
+    return [Mark(height), *instructions, Cut(height)]
+
+
+def _negation(instructions: list[Instruction]) -> list[Instruction]:
+    if all(isinstance(each, Test) for each in instructions):
+        return [Absent(instructions)]
+    return [Branch(instructions, [Fail()], [])]

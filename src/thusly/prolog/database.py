@@ -1,0 +1,323 @@
+"""The user's predicates in one knowledge base, kept in step with the store of facts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, cast
+
+from thusly.core.budget import collector_paused
+from thusly.core.cells import Row, Struct, freeze, thaw
+from thusly.core.terms import Key, Term, Var, Variable, make_term, map_leaves
+from thusly.prolog.clause_index import ALIVE, ClauseList, Entry
+from thusly.prolog.copying import copy_term
+from thusly.prolog.goals import as_body
+from thusly.prolog.unification import identical
+from thusly.store import KeyClash, Store
+from thusly.syntax.model import Clause
+
+if TYPE_CHECKING:
+    from thusly.prolog.code import PrologCode
+    from thusly.prolog.tabling import Tabled
+
+
+def entry_of(head: Term, body: Term, clause: Clause | None = None) -> Entry:
+    """The entry of a clause that is given as terms or as patterns."""
+    fresh: dict[Any, Var] = {}
+    args = copy_term(head, fresh)[1:] if type(head) is tuple else ()
+    if body == "true":
+        return Entry(args, body if fresh else None, None, clause)
+    return Entry(args, as_body(copy_term(body, fresh)), None, clause)
+
+
+def entry_of_row(row: Row) -> Entry:
+    for cell in row:
+        if type(cell) is Struct:
+            return Entry(tuple(map(thaw, row)), None, row)
+    return Entry(row, None, row)
+
+
+def row_of(args: tuple[Term, ...]) -> Row:
+    for term in args:
+        if type(term) is tuple:
+            return tuple([freeze(arg) if type(arg) is tuple else arg for arg in args])
+    return args
+
+
+class Predicate:
+    """A predicate whose clauses the machine holds alone.
+
+    `written` are its clauses as they were read, for as long as nothing has changed them.
+    `readers` are the tabled predicates whose tables rest on it.
+    """
+
+    def __init__(
+        self, database: Database, key: Key, dynamic: bool, written: Sequence[Clause] | None
+    ) -> None:
+        self.database = database
+        self.key = key
+        self.dynamic = dynamic
+        self.written = written
+        self.readers: set[Tabled] = set()
+        self.touched = False
+        self._entries: ClauseList | None = None
+        self._listed: tuple[int, tuple[Clause, ...]] = (-1, ())
+
+    @property
+    def entries(self) -> ClauseList:
+        if self._entries is None:
+            with collector_paused():
+                self.take(self._first_entries())
+        return cast(ClauseList, self._entries)
+
+    def take(self, entries: list[Entry]) -> None:
+        self._entries = ClauseList(self.key[1], entries)
+
+    def _first_entries(self) -> list[Entry]:
+        return [entry_of(clause.head, clause.body, clause) for clause in self.written or ()]
+
+    def add(self, entry: Entry, in_front: bool = False) -> None:
+        self.entries.add(entry, in_front)
+        self._edited()
+
+    def remove(self, entry: Entry) -> None:
+        if entry.died == ALIVE:
+            self.entries.remove(entry)
+            self._edited()
+
+    def _edited(self) -> None:
+        self.touched = True
+        self.database.version += 1
+        if self.written is not None:
+            self.written = None
+            if not self.dynamic:
+                self.database.redefined(self.key)
+        self.outdate_readers()
+
+    def facts_like(self, fact: Entry) -> list[Entry]:
+        """The entries that are this very ground fact."""
+        wanted = ("", *fact.args)
+        found = self.entries.candidates(fact.args)
+        return [e for e in found if e.body is None and identical(("", *e.args), wanted)]
+
+    def outdate_readers(self) -> None:
+        for reader in self.readers:
+            reader.outdate()
+        self.readers.clear()
+
+    def repair(self) -> None:
+        """Make all that is kept about the clauses agree, after Ctrl-C cut a change short."""
+        if self._entries is not None:
+            self._entries.rebuild()
+
+    def clauses(self) -> Sequence[Clause]:
+        if self.written is not None:
+            return self.written
+        if self._listed[0] != self.entries.clock:
+            self._listed = self.entries.clock, tuple(map(self.clause_of, self.entries))
+        return self._listed[1]
+
+    def clause_of(self, entry: Entry) -> Clause:
+        """An entry as a clause of patterns. One that was told or asserted has no span."""
+        if entry.clause is None:
+            head, body = make_term(self.key[0], entry.args), "true"
+            if entry.body is not None:
+                _, head, body = _as_pattern((":-", head, entry.body))
+            span = self.database.code.fact_spans(self.key).get(entry.row)
+            entry.clause = Clause(head, body, span)
+        return entry.clause
+
+    def copy_to(self, database: Database) -> Predicate:
+        twin = type(self)(database, self.key, self.dynamic, self.written)
+        twin.touched = True
+        if self.written is None:
+            twin.take([Entry(e.args, e.body, e.row, e.clause) for e in self.entries])
+            # The twin's store may hold other facts.
+            twin.repair()
+        return twin
+
+
+class Mirror(Predicate):
+    """A relation of the store, as clauses. Repeats, and clauses that are not facts, stay here."""
+
+    def take(self, entries: list[Entry]) -> None:
+        self._file_by_row(entries)
+        super().take(entries)
+        self.database.store.watch(self.key, self._follow)
+
+    def _file_by_row(self, entries: list[Entry]) -> None:
+        self._first = {entry.row: entry for entry in reversed(entries)}
+        self._repeats: dict[Row | None, dict[Entry, None]] = {}
+        if len(self._first) < len(entries):
+            for entry in entries:
+                if entry.row is not None and self._first[entry.row] is not entry:
+                    self._repeats.setdefault(entry.row, {})[entry] = None
+
+    def _first_entries(self) -> list[Entry]:
+        told = self.database.store.told(self.key).rows
+        rows: Iterable[Row] = told
+        if repeating := self.database.code.repeating_facts(self.key):
+            written = set(repeating)
+            rows = [*(r for r in repeating if r in told), *(r for r in told if r not in written)]
+        return list(map(entry_of_row, rows))
+
+    def _follow(self, key: Key, row: Row, added: bool) -> None:
+        if self.readers:
+            self.outdate_readers()
+        if added == (row in self._first):
+            return
+        try:
+            if added:
+                entry = self._first[row] = entry_of_row(row)
+                self.entries.add(entry)
+            else:
+                self.entries.remove(self._first.pop(row))
+                for entry in self._repeats.pop(row, ()):
+                    self.entries.remove(entry)
+        except BaseException:
+            self.repair()
+            raise
+
+    def repair(self) -> None:
+        if self._entries is None:
+            return
+        entries, told = self._entries, self.database.store.told(self.key).rows
+        entries.rebuild()
+        for entry in entries:
+            if entry.row is not None and entry.row not in told:
+                entries.remove(entry)
+        present = {entry.row for entry in entries}
+        for row in told:
+            if row not in present:
+                entries.add(entry_of_row(row))
+        self._file_by_row(list(entries))
+
+    def add(self, entry: Entry, in_front: bool = False) -> None:
+        if entry.body is not None:
+            super().add(entry, in_front)
+            return
+        entries, store = self.entries, self.database.store
+        row = entry.row = row_of(entry.args)
+        if record := self.database.code.rules.records.get(self.key):
+            entry = entry_of_row(row := record.conform(row))
+        self.touched = True
+        if row in self._first:
+            self._repeats.setdefault(row, {})[entry] = None
+            self.outdate_readers()
+        else:
+            self._first[row] = entry
+            try:
+                store.tell(self.key, row)
+            except KeyClash:
+                del self._first[row]
+                raise
+        entries.add(entry, in_front)
+
+    def remove(self, entry: Entry) -> None:
+        row = entry.row
+        if row is None or entry.died != ALIVE:
+            super().remove(entry)
+        elif (repeats := self._repeats.get(row)) is None:
+            self.database.store.untell(self.key, row)
+        else:
+            if entry in repeats:
+                del repeats[entry]
+            else:
+                self._first[row] = repeats.popitem()[0]
+            if not repeats:
+                del self._repeats[row]
+            self.entries.remove(entry)
+            self.touched = True
+            self.outdate_readers()
+
+
+class Database:
+    """`version` changes with every change that the store does not see."""
+
+    def __init__(self, code: PrologCode, store: Store, redefined: Callable[[Key], None]) -> None:
+        self.code = code
+        self.store = store
+        self.redefined = redefined
+        self.version = 0
+        self.tabled = set(code.rules.tabled)
+        self.predicates: dict[Key, Predicate | None] = {}
+        """Those that have been used. One that was abolished is None."""
+        self._missed_by: dict[Key, set[Tabled]] = {}
+        self._store_version = -1
+
+    def find(self, key: Key) -> Predicate | None:
+        predicate = self.predicates.get(key)
+        if predicate is not None:
+            return predicate
+        rules = self.code.rules
+        if key in self.predicates:
+            return self.create(key) if self.store.relations.get(key) else None
+        if key in rules.clauses:
+            predicate = Predicate(self, key, key in rules.dynamic, rules.clauses[key])
+        elif key in self.code.defined or self.store.relations.get(key):
+            predicate = Mirror(self, key, not self.code.has_static_facts(key), None)
+        else:
+            return None
+        self.predicates[key] = predicate
+        return predicate
+
+    def create(self, key: Key, written: Sequence[Clause] | None = None) -> Predicate:
+        """A new predicate: static with the `written` clauses, or else dynamic."""
+        kind = Mirror if written is None else Predicate
+        predicate = self.predicates[key] = kind(self, key, written is None, written)
+        predicate.touched = True
+        self.version += written is not None
+        self._appeared(key)
+        return predicate
+
+    def _appeared(self, key: Key) -> None:
+        self.redefined(key)
+        for reader in self._missed_by.pop(key, ()):
+            reader.outdate()
+
+    def note_absence(self, key: Key, reader: Tabled | None) -> None:
+        """A table may rest on there being no such predicate."""
+        if reader is not None:
+            self._missed_by.setdefault(key, set()).add(reader)
+
+    def notice_new_relations(self) -> None:
+        """One that was told since the last search may hide a built-in, or outdate a table."""
+        if self._store_version != self.store.version:
+            self._store_version = self.store.version
+            for key in self.store.keys():  # noqa: SIM118 - a store is not a mapping.
+                if self.predicates.get(key) is None and self.find(key) is not None:
+                    self._appeared(key)
+
+    def abolish(self, predicate: Predicate) -> None:
+        if isinstance(predicate, Mirror):
+            for entry in predicate.entries:
+                predicate.remove(entry)
+        predicate.outdate_readers()
+        self.predicates[predicate.key] = None
+        self.version += 1
+        self.redefined(predicate.key)
+
+    def names(self) -> list[Key]:
+        keys = {*self.code.defined, *self.predicates, *self.store.keys()}
+        return sorted(key for key in keys if self.predicates.get(key, True) is not None)
+
+    def copy_to(self, twin: Database) -> None:
+        twin.version, twin.tabled = self.version, set(self.tabled)
+        for key, predicate in self.predicates.items():
+            if predicate is None:
+                twin.predicates[key] = None
+            elif predicate.touched:
+                twin.predicates[key] = predicate.copy_to(twin)
+            elif key not in self.code.defined:
+                twin.predicates[key] = Mirror(twin, key, True, None)
+
+
+def _as_pattern(term: Term) -> Term:
+    names: dict[Var, Variable] = {}
+
+    def leaf(part: Term) -> Term:
+        if type(part) is not Var:
+            return part
+        number, letter = divmod(len(names), 26)
+        return names.setdefault(part, Variable(f"{chr(ord('A') + letter)}{number or ''}"))
+
+    return map_leaves(term, leaf)

@@ -1,0 +1,123 @@
+"""`call_with_depth_limit/3`. Compiled code keeps no depth, so the clauses are interpreted."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from thusly.core.terms import Boxed, Key, Term, Var, deref, fold, key_of
+from thusly.core.thrown import type_error
+from thusly.prolog.control import call, interpret
+from thusly.prolog.dynamic import each_clause
+from thusly.prolog.frames import Frame
+from thusly.prolog.goals import (
+    LIBRARY_MODULES,
+    as_body,
+    callable_of,
+    inner_goals,
+    is_connective,
+    qualified,
+    with_arguments,
+    with_inner_goals,
+)
+from thusly.prolog.protocol import Table
+
+if TYPE_CHECKING:
+    from thusly.prolog.database import Predicate
+    from thusly.prolog.machine import Machine
+
+table = Table()
+
+# SWI-Prolog compiles these into the clause, so they are no deeper than it.
+_INLINE = frozenset({("!", 0), ("true", 0), ("fail", 0), ("=", 2)})
+
+
+class _Gauge:
+    """`deepest` is the depth that has been tried since the last solution."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.deepest = 1
+        self.library: dict[Key, Predicate | None] = {}
+
+    def watching(self, body: Term, depth: int) -> Term:
+        """The body, in which each goal is called at this depth."""
+
+        def leaf(goal: Term) -> Term:
+            return goal if key_of(goal) in _INLINE else ("$at_depth", goal, depth, gauge)
+
+        gauge = Boxed((_Gauge, self))
+        return fold(body, inner_goals, leaf, with_inner_goals)
+
+
+@table.control("call_with_depth_limit")
+def call_with_depth_limit(m: Machine, then: Frame, goal: Term, limit: Term, result: Term) -> Frame:
+    from thusly.prolog.builtins.arguments import integer_of
+
+    gauge = _Gauge(integer_of(limit))
+    callable_of(goal)
+    m.choices.append((len(m.trail), (_exhausted, then, m, gauge, result), 0))
+    solved = (_solved, then, m, gauge, result, len(m.choices))
+    return call(m, solved, gauge.watching(as_body(goal), 1 + is_connective(goal)))
+
+
+def _solved(frame: Frame) -> Frame:
+    _, then, m, gauge, result, height = frame
+    deepest, gauge.deepest = gauge.deepest, 1
+    if len(m.choices) == height:
+        m.choices.pop()
+    return then if m.unify(result, deepest) else None
+
+
+def _exhausted(frame: Frame) -> Frame:
+    _, then, m, gauge, result = frame
+    return then if gauge.deepest > gauge.limit and m.unify(result, "depth_limit_exceeded") else None
+
+
+@table.control("$at_depth")
+def at_depth(m: Machine, then: Frame, goal: Term, depth: Term, boxed: Term) -> Frame:
+    if type(boxed) is not Boxed or boxed[0] is not _Gauge or type(depth) is not int:
+        raise type_error("depth_gauge", boxed)
+    gauge, bare = boxed[1], callable_of(goal)
+    key = key_of(bare)
+    module = deref(goal[1]) if key_of(goal) == (":", 2) else None
+    in_library = type(module) is str and module in LIBRARY_MODULES
+    if is_connective(bare) or key in _INLINE:
+        body = as_body(bare)
+        return call(
+            m,
+            then,
+            gauge.watching(qualified(body) if in_library and is_connective(bare) else body, depth),
+        )
+    if inner_goals(bare) and (in_library or not m.is_users(key)):
+        return call(m, then, gauge.watching(bare, depth))
+    if key[0] == "call" and key[1]:
+        goal = with_arguments(bare[1], bare[2:])
+        return (m.system_entries["$at_depth", 3], then, goal, depth, boxed)
+    gauge.deepest = max(gauge.deepest, depth)
+    if depth > gauge.limit:
+        return None
+    predicate = None if in_library else m.database.find(key)
+    if predicate is None:
+        builtin = m.code.builtin(key)
+        if builtin and builtin.kind == "rewriting":
+            args = map(deref, bare[1:]) if key[1] else ()
+            return call(m, then, gauge.watching(as_body(builtin.function(m, *args)), depth + 1))
+        if not builtin and (in_library or (m.code.shadows(key) and key[0] not in m.functions)):
+            if key not in gauge.library:
+                gauge.library[key] = m.linker.system_predicate(key)
+            predicate = gauge.library[key]
+    rules = m.code.rules
+    if predicate is None or any(
+        key in each for each in (m.database.tabled, rules.definitions, rules.uncertain)
+    ):
+        return call(m, then, goal)
+    if m.reader is not None:
+        predicate.readers.add(m.reader)
+    body = Var()
+    enter = (_enter, then, m, gauge, body, depth + 1, len(m.choices))
+    return each_clause(m, enter, predicate, bare, body, remove=False)
+
+
+def _enter(frame: Frame) -> Frame:
+    _, then, m, gauge, body, depth, height = frame
+    return (interpret, then, m, gauge.watching(deref(body), depth), height, None)

@@ -1,0 +1,113 @@
+"""Terms as goals: control constructs, modules and clause bodies."""
+
+from __future__ import annotations
+
+from thusly.core.terms import Term, Var, Variable, deref, fold, key_of, refuse_cycles
+from thusly.core.thrown import instantiation_error, type_error
+from thusly.prolog.protocol import LIBRARY, in_library
+
+CONNECTIVES = frozenset({",", ";", "|", "->", "*->"})
+LIBRARY_MODULES = frozenset({LIBRARY, "apply", "assoc", "lists", "ordsets", "pairs", "yall"})
+
+_GOAL_ARGUMENTS = {
+    **dict.fromkeys([("\\+", 1), ("not", 1), ("once", 1), ("ignore", 1), ("call", 1)], (1,)),
+    **dict.fromkeys([("findall", 3), ("findall", 4)], (2,)),
+    **dict.fromkeys([("forall", 2), *((name, 2) for name in CONNECTIVES)], (1, 2)),
+    ("catch", 3): (1, 3),
+    ("setup_call_cleanup", 3): (1, 2, 3),
+}
+
+
+def is_connective(goal: Term) -> bool:
+    return type(goal) is tuple and len(goal) == 3 and goal[0] in CONNECTIVES
+
+
+def as_body(term: Term) -> Term:
+    """The term as ISO converts it to a body: each unbound goal is wrapped in `call/1`."""
+    has_unbound, goals = False, 0
+    stack = [term]
+    while stack:
+        goal = deref(stack.pop())
+        if type(goal) is tuple:
+            if len(goal) == 3 and (goal[0] in CONNECTIVES or goal[0] == ":"):
+                stack += goal[2:] if goal[0] == ":" else goal[1:]
+                goals += 1
+                if goals == 10_000:
+                    refuse_cycles(term)
+        elif type(goal) is Var:
+            has_unbound = True
+        elif type(goal) is not str:
+            raise type_error("callable", term)
+    if not has_unbound:
+        return deref(term)
+    return fold(
+        term,
+        lambda goal: goal[1:] if is_connective(goal) else None,
+        lambda goal: ("call", goal) if type(unqualified(goal)) is Var else goal,
+        lambda goal, parts: (goal[0], *parts),
+    )
+
+
+def unqualified(term: Term) -> Term:
+    """The term without any `Module:` before it."""
+    term, modules = deref(term), 0
+    while type(term) is tuple and term[0] == ":" and len(term) == 3:
+        term = deref(term[2])
+        modules += 1
+        if modules == 1000:
+            refuse_cycles(term)
+    return term
+
+
+def callable_of(term: Term) -> Term:
+    """The atom or compound that a head or goal must be."""
+    if type(term) is tuple and term[0] != ":":
+        return term
+    term = unqualified(term)
+    if type(term) is Var:
+        raise instantiation_error()
+    if type(term) is not tuple and type(term) is not str:
+        raise type_error("callable", term)
+    return term
+
+
+def with_arguments(closure: Term, extra: tuple[Term, ...]) -> Term:
+    """The goal that `call/N` makes, in the closure's module."""
+    closure, bare = deref(closure), callable_of(closure)
+    goal = (*bare, *extra) if type(bare) is tuple else (bare, *extra)
+    return (":", closure[1], goal) if key_of(closure) == (":", 2) else goal
+
+
+def inner_goals(goal: Term) -> list[Term] | None:
+    """The goals that a control construct is given."""
+    places = _GOAL_ARGUMENTS.get(key_of(goal)) if type(goal) is tuple else None
+    return [goal[at] for at in places] if places else None
+
+
+def with_inner_goals(goal: Term, goals: list[Term]) -> Term:
+    parts = list(goal)
+    for at, inner in zip(_GOAL_ARGUMENTS[key_of(goal)], goals, strict=True):
+        parts[at] = inner
+    return tuple(parts)
+
+
+def qualified(body: Term) -> Term:
+    """A library's body, in which each goal that it spells out is the library's own."""
+
+    def leaf(goal: Term) -> Term:
+        if type(goal) is Var or type(goal) is Variable or goal == "!":
+            return goal
+        return goal if key_of(goal) == (":", 2) else in_library(goal)
+
+    def rebuild(goal: Term, goals: list[Term]) -> Term:
+        goal = with_inner_goals(goal, goals)
+        return goal if is_connective(goal) else in_library(goal)
+
+    return fold(body, inner_goals, leaf, rebuild)
+
+
+def conjunction(goals: list[Term]) -> Term:
+    body = goals[-1] if goals else "true"
+    for goal in goals[-2::-1]:
+        body = (",", goal, body)
+    return body

@@ -1,0 +1,221 @@
+"""Finding the step that runs each predicate, and putting compiled code into a machine.
+
+Compiled code is shared, but its globals are not: each machine has one namespace, which holds its
+trail, its choices and a name for each predicate. So the code reaches them all in one instruction.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from types import FunctionType
+from typing import TYPE_CHECKING, Any
+
+from thusly.core.arithmetic import is_number, number_term
+from thusly.core.terms import NIL, Boxed, Key, Var, make_list
+from thusly.core.thrown import PrologError
+from thusly.prolog import control, library
+from thusly.prolog.clause_index import Entry
+from thusly.prolog.codegen import Routine, Target, Unit, compile_clause, compile_predicate
+from thusly.prolog.copying import copy_term
+from thusly.prolog.database import Predicate
+from thusly.prolog.definitions import defined_step
+from thusly.prolog.foreign import builtin_step, function_step
+from thusly.prolog.frames import Frame, Site, Step
+from thusly.prolog.indexed_calls import indexed_step
+from thusly.prolog.system_predicates import library_clauses
+from thusly.prolog.tabling import Tabled
+from thusly.prolog.tracing import traced_step
+from thusly.syntax.model import Clause
+
+if TYPE_CHECKING:
+    from thusly.prolog.machine import Machine
+
+_RUNTIME: Mapping[str, Any] = {
+    **{kind.__name__: kind for kind in (type, int, str, tuple, Var, Boxed)},
+    **{f.__name__: f for f in (len, copy_term, make_list, is_number, number_term)},
+    "NIL": NIL,
+    "new": object.__new__,
+    "drop_choice": control.drop_choice,
+}
+# Compiled code stays in the namespace after its clause is retracted, so there must be an end to it.
+_MOST_COMPILED_CLAUSES = 20_000
+
+
+class UnknownProcedure(PrologError):
+    def __init__(self, key: Key) -> None:
+        culprit = ("/", *key)
+        super().__init__(("error", ("existence_error", "procedure", culprit), culprit))
+        self.key = key
+
+
+class Entries(dict[Key, Step]):
+    """The step of each predicate, found on first use."""
+
+    def __init__(self, find: Callable[[Key], Step]) -> None:
+        self._find = find
+
+    def __missing__(self, key: Key) -> Step:
+        return self._find(key)
+
+
+class Linker:
+    def __init__(self, m: Machine) -> None:
+        self.m = m
+        self.namespace = {**_RUNTIME, "m": m, "value": m.value}
+        self.entries = Entries(lambda key: self._link(Target(key)))
+        self.system_entries = Entries(lambda key: self._link(Target(key, system=True)))
+        self.routines: dict[str, Routine] = {}
+        self.tables: dict[Key, Tabled] = {}
+        self.overridden = m.code.overridden
+        self._library: dict[Key, Sequence[Clause]] = {}
+        self._compiled_clauses = 0
+
+    def redefined(self, key: Key) -> None:
+        """Forget how a predicate was run."""
+        if key not in self.overridden and self.m.code.shadows(key):
+            self.overridden |= {key}
+            self.drop_tables()
+            self.unlink_all()
+        elif key in self.entries:
+            self.drop_tables()
+            self._unlink(key)
+
+    def drop_tables(self) -> None:
+        for tabled in self.tables.values():
+            tabled.outdate()
+
+    def unlink_all(self) -> None:
+        for key in list(self.entries):
+            self._unlink(key)
+
+    def _unlink(self, key: Key) -> None:
+        del self.entries[key]
+        self.namespace[self.m.code.symbol(Target(key))] = self._stub(Target(key))
+
+    def _stub(self, target: Target) -> Step:
+        entries = self.system_entries if target.system else self.entries
+
+        def link_and_call(frame: Frame) -> Frame:
+            return entries[target.key](frame)
+
+        return link_and_call
+
+    def _link(self, target: Target) -> Step:
+        key, m = target.key, self.m
+        if target.system:
+            step = self._system_step(key)
+            if step is None:
+                return self.entries[key]
+        else:
+            step = self._user_step(key) or (self._system_step(key) if m.code.shadows(key) else None)
+            if step is None:
+                return partial(self._unknown, key)
+            if m.tracer is not None:
+                step = traced_step(m, key, step)
+        self.namespace[m.code.symbol(target)] = step
+        (self.system_entries if target.system else self.entries)[key] = step
+        return step
+
+    def _unknown(self, key: Key, frame: Frame) -> Frame:
+        m = self.m
+        if m.database.find(key) is not None:
+            return self.entries[key](frame)
+        m.database.note_absence(key, m.reader)
+        if m.flags.get("unknown", "error") == "error":
+            raise UnknownProcedure(key)
+        if m.flags["unknown"] == "warning":
+            m.streams.writer("user_error").write(f"warning: {UnknownProcedure(key).message}\n")
+        return None
+
+    def _user_step(self, key: Key) -> Step | None:
+        m = self.m
+        m.code.rules.require_certain(key)
+        predicate = m.database.find(key)
+        if predicate is None:
+            function = m.functions.get(key[0])
+            return function and function_step(m, key[0], function)
+        if key not in m.database.tabled and key not in m.code.rules.definitions:
+            return self._clauses_step(predicate)
+        step = self._clauses_step(predicate, may_loop=False)
+        if key not in self.tables:
+            self.tables[key] = Tabled(m, key)
+        tabled = self.tables[key]
+        tabled.clauses = defined_step(m, tabled, step) if key in m.code.rules.definitions else step
+        return tabled.call
+
+    def _clauses_step(self, predicate: Predicate, may_loop: bool = True) -> Step:
+        step = None
+        if predicate.written and not predicate.dynamic and self.m.tracer is None:
+            step = self.compiled(Target(predicate.key), predicate.written, may_loop)
+        return step or indexed_step(self.m, predicate)
+
+    def _system_step(self, key: Key) -> Step | None:
+        if builtin := self.m.code.builtin(key):
+            return builtin_step(self.m, builtin, key[1])
+        clauses = self._library_clauses(key)
+        return self.step_of(Target(key, system=True), clauses, True) if clauses else None
+
+    def _library_clauses(self, key: Key) -> Sequence[Clause] | None:
+        if key not in self._library and (source := library.find(key)):
+            self._library.update(library_clauses(source))
+        return self._library.get(key)
+
+    def library_predicate(self, key: Key) -> Predicate | None:
+        return self.system_predicate(key) if library.find(key) else None
+
+    def system_predicate(self, key: Key) -> Predicate | None:
+        """A library's predicate, which may be private to one that is in use."""
+        clauses = self._library_clauses(key)
+        return Predicate(self.m.database, key, False, clauses) if clauses else None
+
+    def step_of(self, target: Target, clauses: Sequence[Clause], may_loop: bool) -> Step:
+        """The step of clauses that never change."""
+        step = self.compiled(target, clauses, may_loop)
+        return step or indexed_step(self.m, Predicate(self.m.database, target.key, False, clauses))
+
+    def compiled(self, target: Target, clauses: Sequence[Clause], may_loop: bool) -> Step | None:
+        code = self.m.code
+        unit = code.unit(
+            (target, tuple(clauses), may_loop, self.overridden),
+            lambda: compile_predicate(target, clauses, code.environment(self.overridden), may_loop),
+        )
+        return unit and self._install(unit)
+
+    def clause_step(self, predicate: Predicate, entry: Entry) -> Step | None:
+        """The step of one clause of an indexed predicate, unless it is better interpreted."""
+        self._compiled_clauses += 1
+        if self._compiled_clauses > _MOST_COMPILED_CLAUSES:
+            return None
+        code, clause = self.m.code, predicate.clause_of(entry)
+        make = partial(compile_clause, predicate.key, clause, code.environment(self.overridden))
+        unit = code.unit((clause, self.overridden), make) if clause.node else make()
+        return unit and self._install(unit)
+
+    def _install(self, unit: Unit) -> Step:
+        namespace = self.namespace
+        if unit.entry not in namespace:
+            namespace.update(unit.constants)
+            for symbol, target in unit.links.items():
+                if symbol not in namespace:
+                    namespace[symbol] = self._stub(target)
+            self.routines.update(unit.routines)
+            namespace.update(
+                {
+                    name: FunctionType(code, namespace, name, (0,) * (code.co_argcount - 1) or None)
+                    for name, (code, *_) in unit.routines.items()
+                }
+            )
+        step: Step = namespace[unit.entry]
+        return step
+
+    def routine_of(self, frame: Frame) -> Routine | None:
+        return self.routines.get(getattr(frame[0], "__name__", ""))
+
+    def site_of(self, frame: Frame) -> Site | None:
+        """Where in the program a frame goes on, if it is in a clause."""
+        if frame[0] is control.interpret:
+            site: Site | None = frame[5]
+            return site
+        routine = self.routine_of(frame)
+        return routine and routine.site

@@ -1,0 +1,213 @@
+"""The Prolog of one knowledge base."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from typing import TYPE_CHECKING, Any, cast
+
+from thusly.core.arithmetic import evaluate
+from thusly.core.budget import Budget
+from thusly.core.cells import Row
+from thusly.core.errors import Error, LimitError
+from thusly.core.terms import Boxed, Key, Pattern, Term, Variable
+from thusly.prolog.builtins.arguments import functions_of
+from thusly.prolog.code import PrologCode
+from thusly.prolog.consulting import directive_goal
+from thusly.prolog.copying import copy_term
+from thusly.prolog.database import Database, entry_of_row
+from thusly.prolog.definitions import Translation
+from thusly.prolog.frames import Action, Choice
+from thusly.prolog.linking import Linker
+from thusly.prolog.protocol import Tracer
+from thusly.prolog.resolution import Search
+from thusly.prolog.tabling import Tabled
+from thusly.prolog.unification import Binder, Unifier, unifier
+from thusly.store import Store
+from thusly.syntax.conditions import Condition
+from thusly.syntax.model import Clause
+
+if TYPE_CHECKING:
+    from thusly.prolog.builtins.streams import Streams
+
+
+class Machine:
+    """Solves goals against a program's clauses and a store's facts.
+
+    Several searches may be open at once. The one that is running lends the machine its `trail`,
+    `choices`, `budget`, `unify` and `refused`, so that a step reaches each in one look-up.
+    """
+
+    search: Search
+    trail: list[Any]
+    choices: list[Choice]
+    budget: Budget
+    unify: Unifier
+    refused: Binder
+
+    def __init__(self, code: PrologCode, store: Store, *, allow_files: bool = False) -> None:
+        rules = code.rules
+        self.code = code
+        self.allow_files = allow_files
+        self.flags = dict(rules.flags)
+        self.operators = rules.operators.copy()
+        self.functions = rules.functions
+        self.globals: dict[Any, Any] = {}
+        self.inferences = 0
+        self.left_choices = False
+        """Whether the latest solution left a choice, and so may not be the last."""
+        self.tracer: Tracer | None = None
+        self.running: Search | None = None
+        self.reader: Tabled | None = None
+        """The tabled predicate that is being solved, which rests on whatever is called."""
+        self.linker = Linker(self)
+        self.entries = self.linker.entries
+        self.system_entries = self.linker.system_entries
+        self.database = Database(code, store, self.linker.redefined)
+        self._streams: Streams | None = None
+
+    def solve(self, goal: Term, budget: Budget) -> Iterator[None]:
+        """Bind the goal's variables to each solution in turn. They are unbound after the last."""
+        search = Search(self, goal, budget)
+        try:
+            while search.advance():
+                self.left_choices = len(search.choices) > 1
+                yield
+        finally:
+            if type(search.choices) is not list:
+                outer = self.switch_to(search)
+                try:
+                    search.drop_choices()
+                finally:
+                    self.switch_to(outer)
+
+    def solutions(self, goal: Term, budget: Budget) -> Iterator[Term]:
+        """A copy of the goal for each solution. The goal itself is left as it is."""
+        goal = copy_term(goal)
+        for _ in self.solve(goal, budget):
+            yield copy_term(goal)
+
+    def goal_of(self, conditions: Sequence[Condition], bound: Iterable[Variable] = ()) -> Pattern:
+        return Translation(self.code.rules).goal(conditions, frozenset(bound), ())
+
+    def run_directives(self, budget: Budget) -> None:
+        for directive in self.code.rules.directives:
+            try:
+                next(self.solve(directive_goal(directive), budget))
+            except Error as error:
+                if not isinstance(error, LimitError):
+                    error.locate(directive.span)
+                raise
+
+    def fork(self, store: Store, *, allow_files: bool | None = None) -> Machine:
+        """A machine with the same clauses, flags and global values, over a fork of the store."""
+        may_use_files = self.allow_files if allow_files is None else allow_files
+        twin = Machine(self.code, store, allow_files=may_use_files)
+        twin.flags, twin.operators = dict(self.flags), self.operators.copy()
+        twin.globals = {name: copy(value) for name, value in self.globals.items()}
+        twin.linker.overridden = self.linker.overridden
+        self.database.copy_to(twin.database)
+        return twin
+
+    @property
+    def version(self) -> int:
+        """0 at first; it changes with each change of clauses that the store does not see."""
+        return self.database.version
+
+    @property
+    def streams(self) -> Streams:
+        if self._streams is None:
+            from thusly.prolog.builtins.streams import Streams
+
+            self._streams = Streams()
+        return self._streams
+
+    def is_users(self, key: Key) -> bool:
+        return self.database.find(key) is not None
+
+    def knows(self, key: Key) -> bool:
+        return self.is_users(key) or self.code.shadows(key) or key[0] in self.functions
+
+    def names(self) -> list[Key]:
+        return self.database.names()
+
+    def clauses(self, key: Key) -> Sequence[Clause]:
+        """The clauses that a user's predicate has now. One that was not read has no span."""
+        predicate = self.database.find(key)
+        return () if predicate is None else predicate.clauses()
+
+    def is_dynamic(self, key: Key) -> bool:
+        predicate = self.database.find(key)
+        return predicate is not None and predicate.dynamic
+
+    def add_fact(self, key: Key, row: Row) -> bool:
+        """Add a fact after the predicate's clauses, unless it is among them."""
+        predicate, entry = self.database.find(key) or self.database.create(key), entry_of_row(row)
+        is_new = not predicate.facts_like(entry)
+        if is_new:
+            predicate.add(entry)
+        return is_new
+
+    def remove_fact(self, key: Key, row: Row) -> bool:
+        predicate = self.database.find(key)
+        if predicate is None or not (found := predicate.facts_like(entry_of_row(row))):
+            return False
+        for entry in found:
+            predicate.remove(entry)
+        return True
+
+    def trace(self, tracer: Tracer | None) -> None:
+        self.tracer = tracer
+        self.linker.drop_tables()
+        self.linker.unlink_all()
+
+    def mark(self) -> int:
+        return len(self.trail)
+
+    def undo(self, mark: int) -> None:
+        trail = self.trail
+        while len(trail) > mark:
+            trail.pop().ref = None
+
+    def on_backtrack(self, action: Callable[[], object]) -> None:
+        self.search.has_actions = True
+        self.trail.append(Action(action, None))
+
+    def arithmetic(self) -> Mapping[Key, Callable[..., Any]]:
+        return functions_of(self)
+
+    def value(self, expression: Term) -> Any:
+        kind = type(expression)
+        if kind is int:
+            return expression
+        if kind is Boxed and expression[0] is float:
+            return expression[1]
+        return evaluate(expression, self.functions, functions_of(self))
+
+    def switch_to(self, search: Search | None) -> Search | None:
+        """Let a search run, and give the one that was running."""
+        outer, self.running = self.running, search
+        if outer is not None:
+            outer.reader = self.reader
+        namespace = self.linker.namespace
+        if search is None:
+            # Nothing may keep a finished search's terms alive.
+            self.search = self.trail = self.choices = self.unify = self.refused = cast(Any, None)
+            namespace["trail"] = namespace["choices"] = None
+            namespace["unify"] = namespace["refused"] = self.reader = None
+            return outer
+        self.search, self.budget, self.reader = search, search.budget, search.reader
+        self.trail = namespace["trail"] = search.trail
+        self.choices = namespace["choices"] = search.choices
+        self.unify = namespace["unify"] = search.unify
+        self.refused = namespace["refused"] = search.refused
+        namespace["burst"] = search.burst
+        self.database.notice_new_relations()
+        return outer
+
+    def use_choices(self, choices: list[Choice]) -> None:
+        self.choices = self.search.choices = self.linker.namespace["choices"] = choices
+
+    def use_binder(self, refused: Binder) -> None:
+        self.search.refused, self.search.unify = refused, unifier(refused)
+        self.switch_to(self.search)

@@ -1,0 +1,100 @@
+"""Unification, type tests and arithmetic as built-ins. Compiled clauses have these inline."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import inf
+from typing import TYPE_CHECKING
+
+from thusly.core.arithmetic import COMPARISONS, is_number, number_term
+from thusly.core.terms import NIL, Boxed, Term, Var
+from thusly.core.thrown import instantiation_error, type_error
+from thusly.prolog.frames import Frame
+from thusly.prolog.protocol import Table
+from thusly.prolog.unification import identical
+
+if TYPE_CHECKING:
+    from thusly.prolog.machine import Machine
+
+table = Table()
+
+_TYPE_TESTS: dict[str, Callable[[Term], bool]] = {
+    "var": lambda term: type(term) is Var,
+    "nonvar": lambda term: type(term) is not Var,
+    "integer": lambda term: type(term) is int,
+    "float": lambda term: type(term) is Boxed and term[0] is float,
+    "number": is_number,
+    "atomic": lambda term: type(term) is not Var and type(term) is not tuple,
+    "compound": lambda term: type(term) is tuple,
+}
+
+
+def _register_type_test(name: str, test: Callable[[Term], bool]) -> None:
+    table.deterministic(name)(lambda m, term: test(term))
+
+
+def _register_comparison(name: str, test: Callable[[Term, Term], bool]) -> None:
+    table.deterministic(name)(lambda m, left, right: test(m.value(left), m.value(right)))
+
+
+for _name, _test in _TYPE_TESTS.items():
+    _register_type_test(_name, _test)
+for _name, _comparison in COMPARISONS.items():
+    _register_comparison(_name, _comparison)
+
+table.deterministic("true", "otherwise", "!")(lambda m: True)
+table.deterministic("fail", "false")(lambda m: False)
+table.deterministic("=")(lambda m, left, right: m.unify(left, right))
+table.deterministic("==")(lambda m, left, right: identical(left, right))
+table.deterministic("\\==")(lambda m, left, right: not identical(left, right))
+table.deterministic("is")(lambda m, target, term: m.unify(target, number_term(m.value(term))))
+
+
+@table.deterministic("same_term")
+def same_term(m: Machine, left: Term, right: Term) -> bool:
+    return left is right if type(left) is tuple else identical(left, right)
+
+
+@table.deterministic("atom")
+def is_atom(m: Machine, term: Term) -> bool:
+    """The empty list is an atom in ISO, and not in SWI-Prolog."""
+    return type(term) is str and (term != NIL or bool(m.flags.get("iso")))
+
+
+@table.deterministic("callable")
+def is_callable(m: Machine, term: Term) -> bool:
+    return type(term) is tuple or is_atom(m, term)
+
+
+@table.deterministic("\\=")
+def differs(m: Machine, left: Term, right: Term) -> bool:
+    mark = len(m.trail)
+    unified = m.unify(left, right)
+    m.undo(mark)
+    return not unified
+
+
+@table.control("between")
+def between(m: Machine, then: Frame, low: Term, high: Term, number: Term) -> Frame:
+    _require_integer(low)
+    if high == "inf" or high == "infinite":
+        high = inf
+    else:
+        _require_integer(high)
+    if type(number) is not Var:
+        _require_integer(number)
+        return then if low <= number <= high else None
+    return _count((_count, then, m, number, low - 1, high)) if low <= high else None
+
+
+def _count(frame: Frame, offset: int = 1) -> Frame:
+    _, then, m, variable, base, high = frame
+    variable.ref = number = base + offset
+    if number < high:
+        m.choices.append((len(m.trail), frame, offset + 1))
+    return None if m.refused(variable) else then
+
+
+def _require_integer(term: Term) -> None:
+    if type(term) is not int:
+        raise instantiation_error() if type(term) is Var else type_error("integer", term)

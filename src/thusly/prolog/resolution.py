@@ -1,0 +1,257 @@
+"""One open query: its trail and choices, and the loop that runs its frames."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from itertools import repeat
+from operator import length_hint
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+from thusly.core import limits
+from thusly.core.budget import Budget, blaming
+from thusly.core.errors import Error, LimitError
+from thusly.core.terms import CyclicTermError, Term, Var, deref, variables
+from thusly.core.thrown import PrologError
+from thusly.prolog import control, error_context, tracing
+from thusly.prolog.frames import Choice, Frame
+from thusly.prolog.protocol import Halted
+from thusly.prolog.tabling import Tabled, Tabling
+from thusly.prolog.unification import Binder, unifier
+
+if TYPE_CHECKING:
+    from thusly.prolog.dif import Constraints
+    from thusly.prolog.machine import Machine
+
+_FIRST_BATCH, _LARGEST_BATCH = 16, 1024
+_SLOW_BATCH_SECONDS = 0.1
+_BURST = (None,) * 32
+_SWEEP_AFTER = 20_000
+_COLLECT_AFTER = 1_000_000
+
+
+class _Stop(Exception):
+    """Ends the loop, which so needs no test of its own."""
+
+
+def _answered(frame: Frame) -> Frame:
+    raise _Stop
+
+
+def _exhausted(frame: Frame) -> Frame:
+    raise _Stop
+
+
+class Search:
+    def __init__(self, m: Machine, goal: Term, budget: Budget) -> None:
+        self.m = m
+        self.budget = budget
+        self.trail: list[Any] = []
+        self.choices: list[Choice] = [(0, (_exhausted, None), 0)]
+        self.refused: Binder = self.trail.append
+        self.unify = unifier(self.refused)
+        # A predicate that calls itself may do so this often in one step.
+        self.burst = _BURST if budget.max_steps is None else (None,)
+        self.reader: Tabled | None = m.reader
+        self.tabling = Tabling()
+        self.constraints: Constraints | None = None
+        self.has_actions = False
+        self._start = (control.start_call, (_answered, None), m, goal)
+        self._frame: Frame = self._start
+        self._variables = variables(goal)
+        self._sweep_at = _SWEEP_AFTER
+        self._batch = _FIRST_BATCH
+        self._patience = 1.0
+        self._seconds = 0.0
+        self._paused_collector = False
+
+    def advance(self) -> bool:
+        """Find the next solution, if there is one."""
+        m = self.m
+        outer = m.switch_to(self)
+        try:
+            return self._run()
+        except BaseException as error:
+            self._give_up(error)
+            raise
+        finally:
+            m.switch_to(outer)
+            if self._paused_collector:
+                self._paused_collector = False
+                gc.enable()
+
+    def _run(self) -> bool:
+        m, trail, budget, frame = self.m, self.trail, self.budget, self._frame
+        began = monotonic()
+        steps = repeat(None, batch := budget.allowance(self._batch))
+        try:
+            while True:
+                try:
+                    for _ in steps:
+                        if frame is not None:
+                            frame = frame[0](frame)
+                            continue
+                        mark, frame, state = m.choices.pop()
+                        while len(trail) > mark:
+                            trail.pop().ref = None
+                        frame = frame[0](frame, state) if state else frame[0](frame)
+                except _Stop:
+                    self._spend(batch - length_hint(steps))
+                    found, frame = frame[0] is _answered, None
+                    if not found:
+                        self._unbind()
+                    return found
+                except (PrologError, CyclicTermError) as error:
+                    frame = self._recover(error, frame)
+                    continue
+                self._spend(batch)
+                began = self._look_around(frame, began)
+                steps = repeat(None, batch := budget.allowance(self._batch))
+        except (RecursionError, MemoryError):
+            raise LimitError("stopped, as there is no room left for the work") from None
+        finally:
+            self._frame = frame
+
+    def _spend(self, steps: int) -> None:
+        self.m.inferences += steps
+        self.budget.spend(steps)
+
+    def _recover(self, error: Error, frame: Frame) -> Frame:
+        """The frame that runs the recovery of the innermost `catch/3` that takes this error."""
+        m = self.m
+        if isinstance(error, PrologError):
+            ball = error_context.with_context(m, error, frame)
+        else:
+            ball = ("error", ("type_error", "acyclic_term", Var()), Var())
+        while frame is not None or self.tabling.evaluations:
+            if frame is None:
+                frame = self.tabling.abandon(m)
+                continue
+            if frame[0] is control.leave_catch:
+                _, then, _, height, catcher, recovery = frame
+                mark = m.choices[height][0]
+                del m.choices[height:]
+                m.undo(mark)
+                if m.unify(catcher, ball):
+                    return (control.start_call, then, m, recovery)
+                m.undo(mark)
+            elif frame[0] is tracing.leave_traced:
+                tracing.report(m, "exception", frame[4], frame[3])
+            frame = frame[1]
+        raise error
+
+    def _give_up(self, error: BaseException) -> None:
+        m, frame = self.m, self._frame
+        try:
+            if isinstance(error, LimitError):
+                frames = [frame, *(choice[1] for choice in m.choices[-10:])]
+                names = error_context.culprits(m, frames) or error_context.culprits(
+                    m, [self._start]
+                )
+                if names and "`" not in error.message:
+                    error.problems = blaming(error, names).problems
+                    error.args = (error.message,)
+            elif isinstance(error, Error) and not isinstance(error, Halted) and not error.file:
+                error_context.locate(m, error, frame)
+        finally:
+            self._frame = None
+            while self.tabling.evaluations:
+                self.tabling.abandon(m)
+            if not isinstance(error, Error):
+                for predicate in filter(None, m.database.predicates.values()):
+                    predicate.repair()
+                m.linker.drop_tables()
+            self.drop_choices()
+            self._unbind()
+
+    def drop_choices(self) -> None:
+        """Cut the whole search, which runs any clean-up that waits on it."""
+        if type(self.choices) is not list:
+            self.budget = self.m.budget = Budget(max_steps=1_000_000)
+            del self.choices[:]
+
+    def _unbind(self) -> None:
+        while self.trail:
+            # Ctrl-C in a sweep leaves gaps.
+            if (entry := self.trail.pop()) is not None:
+                entry.ref = None
+        for variable in self._variables:
+            variable.ref = None
+
+    def _look_around(self, frame: Frame, began: float) -> float:
+        """Between batches, free what is dead and stop what runs away. Gives the time."""
+        if gc.isenabled():
+            gc.disable()
+            self._paused_collector = True
+        if len(self.choices) == 1 and not self.has_actions and not self.tabling.evaluations:
+            self.trail.clear()
+        elif len(self.trail) > self._sweep_at:
+            self._sweep()
+        # The collector counts objects made less objects freed, so a flat loop never comes here.
+        if gc.get_count()[0] > _COLLECT_AFTER:
+            gc.collect(0)
+            self._check_size(frame)
+        now = monotonic()
+        elapsed = now - began
+        # Where built-ins make steps slow, fewer of them keep a timeout prompt.
+        is_slow = elapsed > _SLOW_BATCH_SECONDS
+        self._batch = max(1, self._batch // 8) if is_slow else min(_LARGEST_BATCH, self._batch * 2)
+        self._seconds += elapsed
+        if self._seconds > self._patience:
+            self._patience *= 2
+            self._check_size(frame)
+            for term in (frame or self.choices[-1][1])[2:]:
+                _refuse_endless_spine(term)
+        return now
+
+    def _sweep(self) -> None:
+        """Take off the trail the variables that nothing else refers to.
+
+        Variables have no age, so every binding is trailed, and a loop under a choice would grow it.
+        """
+        trail, choices = self.trail, self.choices
+        references = getattr(sys, "getrefcount", None)
+        if references is None:
+            return
+        entry: Any = Var()
+        alone = references(entry)
+        kept: list[Any] = []
+        base = choices[0][0]
+        ends = [*(choice[0] for choice in choices[1:]), len(trail)]
+        at = base
+        for height, end in enumerate(ends):
+            if choices[height][0] != base + len(kept):
+                choices[height] = (base + len(kept), *choices[height][1:])
+            # Oldest first: freeing a variable frees the younger ones in its value.
+            for at in range(at, end):  # noqa: B020
+                entry, trail[at] = trail[at], None
+                if references(entry) > alone or type(entry) is not Var:
+                    kept.append(entry)
+            at = end
+        trail[base:] = kept
+        self._sweep_at = len(trail) + max(_SWEEP_AFTER, 2 * len(kept) + len(choices))
+
+    def _check_size(self, frame: Frame) -> None:
+        depth = len(self.tabling.evaluations)
+        frame = frame or self.choices[-1][1]
+        while frame is not None:
+            depth += 1
+            frame = frame[1]
+        if max(depth, len(self.choices)) > limits.DEPTH.value:
+            raise limits.DEPTH.spent("the recursion")
+        if self.tabling.answer_count > limits.TABLE_SIZE.value:
+            raise limits.TABLE_SIZE.spent("the work")
+
+
+def _refuse_endless_spine(term: Term) -> None:
+    """A loop down the first or last arguments of a cyclic term would never end, nor grow."""
+    for side in (1, -1):
+        part, landmark, distance, next_landmark = deref(term), None, 0, 1
+        while type(part) is tuple and len(part) > 1:
+            if part is landmark:
+                raise CyclicTermError
+            distance += 1
+            if distance == next_landmark:
+                landmark, next_landmark = part, next_landmark * 2
+            part = deref(part[side])

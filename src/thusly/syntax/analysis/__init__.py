@@ -1,0 +1,1 @@
+"""Static analysis of rules: range restriction, dependencies and stratification."""

@@ -1,0 +1,1 @@
+"""Front ends: other languages, translated into the rule language."""
