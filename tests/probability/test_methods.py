@@ -5,7 +5,13 @@ from importlib.util import find_spec
 import pytest
 
 from tests.probability.test_random_programs import possible_models, start
-from thusly.probability import count, cycles, elimination, orders, sampling
+from thusly.probability.compile import least_model
+from thusly.probability.infer import (
+    elimination_order,
+    model_counting,
+    sampling,
+    variable_elimination,
+)
 
 
 def assert_right_on(seeds, within=1e-12, **options):
@@ -14,17 +20,21 @@ def assert_right_on(seeds, within=1e-12, **options):
 
 
 def test_a_sweep(monkeypatch):
-    monkeypatch.setattr(elimination, "by_degree", lambda network, budget: orders.sweep(network))
+    monkeypatch.setattr(
+        variable_elimination,
+        "by_degree",
+        lambda network, budget: elimination_order.by_frontier(network),
+    )
     assert_right_on(range(700, 740))
 
 
 def test_decimal_weights(monkeypatch):
-    monkeypatch.setattr(elimination, "_SMALLEST", 2)
+    monkeypatch.setattr(variable_elimination, "_SMALLEST", 2)
     assert_right_on(range(740, 760))
 
 
 def test_iterating_a_cycle(monkeypatch):
-    monkeypatch.setattr(cycles, "_solve", lambda *arguments: cycles._iterate(*arguments))
+    monkeypatch.setattr(least_model, "_solve", lambda *arguments: least_model._iterate(*arguments))
     assert_right_on(range(760, 800))
 
 
@@ -36,7 +46,7 @@ def test_a_population(monkeypatch):
 @pytest.mark.skipif(not find_spec("pysdd"), reason="the `sdd` extra is not installed")
 def test_decision_diagrams(monkeypatch):
     def too_wide(*arguments):
-        wide = elimination.TooWide()
+        wide = variable_elimination.TooWide()
         wide.suits_diagrams = True
         raise wide
 
@@ -46,5 +56,5 @@ def test_decision_diagrams(monkeypatch):
            evidence(seen). query(die(_)). query(a). query(b). query(both)."""
     )
     by_tables = dict(kb.odds())
-    monkeypatch.setattr(count, "eliminate", too_wide)
+    monkeypatch.setattr(model_counting, "eliminate", too_wide)
     assert dict(kb.odds()) == pytest.approx(by_tables)

@@ -11,7 +11,7 @@ from typing import Any
 from thusly.core.errors import Error, did_you_mean
 from thusly.syntax.records import Record
 
-Values = tuple[Any, ...]
+FieldValues = tuple[Any, ...]
 
 
 class RowError(Error):
@@ -34,7 +34,7 @@ def pick_fields(record: Record, given: Mapping[str, Any], fields: Iterable[str])
     return [given.get(field) for field in fields]
 
 
-def as_tuples(source: Any, record: Record | None) -> list[Values]:
+def as_tuples(source: Any, record: Record | None) -> list[FieldValues]:
     if type(source) is not list:
         if hasattr(source, "itertuples") or hasattr(source, "iter_rows"):
             return _frame_rows(source, record)
@@ -47,8 +47,8 @@ def as_tuples(source: Any, record: Record | None) -> list[Values]:
     items = list(source)
     if set(map(type, items)) <= {tuple}:
         return items
-    readers: dict[type, Callable[[Any], Values]] = {}
-    rows: list[Values] = []
+    readers: dict[type, Callable[[Any], FieldValues]] = {}
+    rows: list[FieldValues] = []
     try:
         for item in items:
             read = readers.get(type(item)) or readers.setdefault(type(item), _reader(item, record))
@@ -58,7 +58,7 @@ def as_tuples(source: Any, record: Record | None) -> list[Values]:
     return rows
 
 
-def _reader(item: Any, record: Record | None) -> Callable[[Any], Values]:
+def _reader(item: Any, record: Record | None) -> Callable[[Any], FieldValues]:
     """How to take the values from items of this one's type."""
     if isinstance(item, Mapping):
         return _mapping_reader(item, record)
@@ -93,10 +93,12 @@ def _attribute_names(item: Any, record: Record | None) -> Sequence[str]:
     return [field for field in record.fields if hasattr(item, field)]
 
 
-def _mapping_reader(first: Mapping[str, Any], record: Record | None) -> Callable[[Any], Values]:
+def _mapping_reader(
+    first: Mapping[str, Any], record: Record | None
+) -> Callable[[Any], FieldValues]:
     names = record.fields if record else tuple(first)
 
-    def read(item: Mapping[str, Any]) -> Values:
+    def read(item: Mapping[str, Any]) -> FieldValues:
         if all(map(item.__contains__, names)) and (record or len(item) == len(names)):
             return tuple(map(item.__getitem__, names))
         if record is None:
@@ -106,7 +108,7 @@ def _mapping_reader(first: Mapping[str, Any], record: Record | None) -> Callable
     return read
 
 
-def _frame_rows(frame: Any, record: Record | None) -> list[Values]:
+def _frame_rows(frame: Any, record: Record | None) -> list[FieldValues]:
     names = list(frame.columns)
     if hasattr(frame, "reset_index"):
         # pandas keeps a key such as `id` in the index, apart from the columns.

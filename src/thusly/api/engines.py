@@ -17,7 +17,7 @@ from thusly.syntax import Query, read_query
 if TYPE_CHECKING:
     from thusly.datalog import Closure
     from thusly.explain import Explainer
-    from thusly.productions.interpreter import Runner
+    from thusly.productions.interpreter import Interpreter
     from thusly.prolog import Machine
 
 
@@ -45,7 +45,7 @@ class Engines:
         self.told: set[Key] = set()
         # For proofs to cite: the age of a file's first new row, its name, and each new row's line.
         self.fact_files: tuple[tuple[int, str, Sequence[int]], ...] = ()
-        self.started_runner: Runner | None = None
+        self.started_runner: Interpreter | None = None
         self._machine: Machine | None = None
         self._closure: Closure | None = None
         self._explainer: tuple[object, Explainer] | None = None
@@ -89,7 +89,7 @@ class Engines:
                 self.started_runner.refresh_calls()
         return self._closure
 
-    def runner(self) -> Runner:
+    def runner(self) -> Interpreter:
         closure = self.closure()
         if self.started_runner is None:
             runner = _runner_class()
@@ -209,7 +209,7 @@ def _closure_class() -> type[Closure]:
 
 
 @cache
-def _runner_class() -> type[Runner]:
-    from thusly.productions.interpreter import Runner
+def _runner_class() -> type[Interpreter]:
+    from thusly.productions.interpreter import Interpreter
 
-    return Runner
+    return Interpreter

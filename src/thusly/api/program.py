@@ -147,7 +147,7 @@ class Program:
 
     def warnings_given(self, told: Iterable[str]) -> tuple[Problem, ...]:
         """The warnings that remain if the relations with these names will be told."""
-        from thusly import backward
+        from thusly import prolog
         from thusly.syntax.lint import lint
 
         rules, names = self._code.rules, set(told)
@@ -156,7 +156,7 @@ class Program:
             undeclared = {key: span for key, span in rules.undeclared.items() if key not in given}
             declared, dynamic = rules.declared | given, rules.dynamic | given
             rules = replace(rules, declared=declared, dynamic=dynamic, undeclared=undeclared)
-        return (*self._doubts, *lint(rules, _is_builtin, backward.builtin_names))
+        return (*self._doubts, *lint(rules, _is_builtin, prolog.builtin_names))
 
     @property
     def productions(self) -> tuple[RulePlace, ...]:
@@ -259,17 +259,17 @@ def _read_once(
 
 
 def _is_builtin(key: Key) -> bool:
-    from thusly import backward
+    from thusly import prolog
 
     if key[0].startswith("select_"):
         from thusly.probability import SELECTIONS
 
         if key in SELECTIONS:
             return True
-    return backward.is_builtin(key)
+    return prolog.is_builtin(key)
 
 
 def _has_library(name: str) -> bool:
-    from thusly import backward
+    from thusly import prolog
 
-    return backward.has_library(name)
+    return prolog.has_library(name)

@@ -17,7 +17,7 @@ from thusly.syntax.model import Fact
 from thusly.syntax.records import Record
 
 if TYPE_CHECKING:
-    from thusly.api.fact_files import Table
+    from thusly.api.fact_files import FactTable
 
 
 def admit(engines: Engines, key: Key, span: Span | None = None) -> None:
@@ -71,7 +71,7 @@ def tell_table(
     return added
 
 
-def tell_file(engines: Engines, name: str, table: Table) -> int:
+def tell_file(engines: Engines, name: str, table: FactTable) -> int:
     first_age = engines.store.version + 1
     added = tell_table(engines, name, table.rows, table.place)
     if added and (key := (name, len(table.rows[0]))) not in engines.code.rules.clauses:

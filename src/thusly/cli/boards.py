@@ -22,11 +22,11 @@ Chaining = Annotated[
     options.Mode,
     typer.Option(case_sensitive=False, help="Chain from the start, or back from the goal."),
 ]
-Strategy = Annotated[
+StrategyOption = Annotated[
     options.PlanStrategy,
     typer.Option(case_sensitive=False, help="How a rule is picked from the conflict set."),
 ]
-Rules = Annotated[
+RulesOption = Annotated[
     str | None, typer.Option("--rules", metavar="FILE", help="Run an edited copy of the rules.")
 ]
 ShowRules = Annotated[bool, typer.Option("--show-rules", help="Print the rules, and end.")]

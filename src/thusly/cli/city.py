@@ -30,7 +30,7 @@ def command(
         str | None, typer.Option("--to", metavar="POSITION", help="The goal, such as 9J.")
     ] = None,
     mode: boards.Chaining = options.Mode.forward,
-    strategy: boards.Strategy = options.PlanStrategy.shortest,
+    strategy: boards.StrategyOption = options.PlanStrategy.shortest,
     trace: Annotated[bool, typer.Option("--trace", help="Show each cycle of the plan.")] = False,
     config: Annotated[
         str | None,
@@ -39,7 +39,7 @@ def command(
     size: Annotated[int, typer.Option(metavar="N", help="How many streets, and avenues.")] = 10,
     svg: boards.Svg = None,
     plain_ascii: boards.Ascii = False,
-    rules: boards.Rules = None,
+    rules: boards.RulesOption = None,
     show_rules: boards.ShowRules = False,
     max_steps: options.MaxSteps = None,
     timeout: options.Timeout = None,

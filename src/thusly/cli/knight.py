@@ -21,7 +21,7 @@ def command(
         int | None, typer.Option("--to", metavar="SQUARE", help="The goal; square 2 if not given.")
     ] = None,
     mode: boards.Chaining = options.Mode.forward,
-    strategy: boards.Strategy = options.PlanStrategy.first,
+    strategy: boards.StrategyOption = options.PlanStrategy.first,
     size: Annotated[
         int | None, typer.Option(metavar="N", help="Use one general rule on an N by N board.")
     ] = None,
@@ -33,7 +33,7 @@ def command(
     ] = False,
     svg: boards.Svg = None,
     plain_ascii: boards.Ascii = False,
-    rules: boards.Rules = None,
+    rules: boards.RulesOption = None,
     show_rules: boards.ShowRules = False,
     max_steps: options.MaxSteps = None,
     timeout: options.Timeout = None,

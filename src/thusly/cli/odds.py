@@ -8,7 +8,7 @@ import typer
 from thusly.cli import options, output
 
 
-class Step(StrEnum):
+class Stage(StrEnum):
     ground = "ground"
     simplified = "simplified"
 
@@ -29,7 +29,7 @@ def command(
         int | None, typer.Option(metavar="S", help="Make the estimates repeatable.")
     ] = None,
     show: Annotated[
-        Step | None, typer.Option(help="Print the model after this step, and do not count.")
+        Stage | None, typer.Option(help="Print the model after this step, and do not count.")
     ] = None,
     facts: options.FactFiles = None,
     decimal: options.Decimals = None,
@@ -52,7 +52,7 @@ def command(
             answered = bool(odds)
         else:
             steps = kb.odds_steps(*goals or (), max_steps=max_steps, timeout=timeout)
-            text = str(steps.ground if show is Step.ground else steps.simplified)
+            text = str(steps.ground if show is Stage.ground else steps.simplified)
             document = {"status": "complete", show.value: text}
             answered = bool(text)
     if as_json:

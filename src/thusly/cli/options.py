@@ -26,12 +26,12 @@ class PlanStrategy(StrEnum):
     greedy = "greedy"
 
 
-class DecimalMark(StrEnum):
+class DecimalOption(StrEnum):
     point = "point"
     comma = "comma"
 
 
-class DateOrder(StrEnum):
+class DatesOption(StrEnum):
     dmy = "dmy"
     mdy = "mdy"
 
@@ -58,7 +58,7 @@ FactFiles = Annotated[
     ),
 ]
 Decimals = Annotated[
-    DecimalMark | None,
+    DecimalOption | None,
     typer.Option(
         "--decimal",
         help="The decimal mark, where a file leaves it open.",
@@ -66,7 +66,7 @@ Decimals = Annotated[
     ),
 ]
 Dates = Annotated[
-    DateOrder | None,
+    DatesOption | None,
     typer.Option(
         "--dates",
         help="Day or month first, where a file leaves it open.",

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _BATCHES = "Many cases"
 
 
-class Strategy(StrEnum):
+class RunStrategy(StrEnum):
     order = "order"
     recent = "recent"
     specific = "specific"
@@ -43,7 +43,7 @@ def command(
         typer.Option(metavar="NAME=FILE", help="Write a relation as CSV, TSV, JSON or JSON Lines."),
     ] = None,
     strategy: Annotated[
-        Strategy | None, typer.Option(help="Which match wins among equal priorities.")
+        RunStrategy | None, typer.Option(help="Which match wins among equal priorities.")
     ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="The seed of the random strategy.")

@@ -56,7 +56,7 @@ def command(
     ] = None,
     svg: boards.Svg = None,
     plain_ascii: boards.Ascii = False,
-    rules: boards.Rules = None,
+    rules: boards.RulesOption = None,
     show_rules: boards.ShowRules = False,
     max_steps: options.MaxSteps = None,
     timeout: options.Timeout = None,

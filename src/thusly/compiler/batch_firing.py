@@ -1,6 +1,6 @@
-"""Writes a production as a sweep: all its matches at once, oldest first, and the rows they add.
+"""Writes a production as a batch: all its matches at once, oldest first, and the rows they add.
 
-`sweep(relations, None, budget, room)` returns None if there are more than `room` matches.
+`batch(relations, None, budget, room)` returns None if there are more than `room` matches.
 Otherwise it returns two lists: the matches' cells end to end, which take less memory than tuples
 and none of the collector's time, and for each match its row, or None if that is there already.
 """
@@ -14,12 +14,12 @@ from thusly.compiler.effects import EffectWriter
 from thusly.compiler.module import Module
 from thusly.compiler.ranked_join_plan import has_age
 from thusly.compiler.ranked_joins import Sought, rank_text
-from thusly.compiler.steps import Count, Either, Scan, Step, is_test, steps_of
+from thusly.compiler.steps import Count, Either, JoinStep, Scan, is_test, steps_of
 from thusly.syntax.conditions import Add
 from thusly.syntax.model import Rules
 
 
-def write_sweep(
+def write_batch(
     module: Module, rules: Rules, name: str, sought: Sought, add: Add | None, indexed: bool
 ) -> None:
     """With `indexed`, the first scan uses an index, which pays only where many rules share it."""
@@ -56,7 +56,7 @@ def write_sweep(
     writer.finish()
 
 
-def _gives_oldest_first(rules: Rules, sought: Sought, steps: Sequence[Step]) -> bool:
+def _gives_oldest_first(rules: Rules, sought: Sought, steps: Sequence[JoinStep]) -> bool:
     """Whether each loop is over told facts, and inside the loops of those written before it."""
     unplaced = [each for each in sought.conditions if has_age(rules, each)]
     for step in steps:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import TypeAlias
 
-from thusly.compiler.emitter import Emitter
+from thusly.compiler.emitter import JoinEmitter
 from thusly.compiler.matcher import calls_prolog
 from thusly.compiler.module import Module
 from thusly.compiler.steps import steps_of
@@ -25,7 +25,7 @@ from thusly.syntax.conditions import Add, ForAll, Halt, Match, Postcondition, Re
 from thusly.syntax.model import Rules
 from thusly.syntax.records import Record
 
-Fact: TypeAlias = tuple[Key, Row]
+KeyedRow: TypeAlias = tuple[Key, Row]
 
 _PARAMETERS = ("match", "removals", "additions", "updated")
 _NEVER_CONVERTED = (None, "int", "number")
@@ -68,7 +68,7 @@ def write_effects(
     writer.finish()
 
 
-class EffectWriter(Emitter):
+class EffectWriter(JoinEmitter):
     def written_row(self, add: Add) -> str:
         row, record = self.row(add.args), self.rules.records.get(add.key)
         return f"{self.constant(record)}.conform({row})" if record and any(record.types) else row
@@ -149,9 +149,9 @@ def set_fields(
     key_cells: Row,
     columns: Columns,
     cells: Row,
-    removals: list[Fact],
-    additions: list[Fact],
-    updated: dict[Fact, int],
+    removals: list[KeyedRow],
+    additions: list[KeyedRow],
+    updated: dict[KeyedRow, int],
 ) -> None:
     """List one `set`. `updated` has the place in `additions` of each row that is already set."""
     old = next(iter(relation.lookup(record.key_columns, key_cells)), None)

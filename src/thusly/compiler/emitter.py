@@ -11,16 +11,16 @@ from thusly.compiler.expressions import ExpressionWriter
 from thusly.compiler.function_writer import tuple_text
 from thusly.compiler.patterns import is_small
 from thusly.compiler.steps import (
-    Absent,
+    AntiJoin,
     Bind,
     Count,
     Either,
-    Gather,
-    Present,
+    Exists,
+    Filter,
+    GroupAggregate,
+    JoinStep,
     Scan,
     Solve,
-    Step,
-    Test,
     by_name,
     is_test,
 )
@@ -35,7 +35,7 @@ _NESTED_IFS = 3
 _NESTED_TESTS = 4
 
 
-class Emitter(ExpressionWriter):
+class JoinEmitter(ExpressionWriter):
     """A seed's rows are the parameter `seeds`. With `snapshot`, each loop copies its rows first, so
     that relations may change while it runs. `carried` are locals that every inner function gets.
     With `remembers_groups`, a call of the function takes an aggregate once for each group.
@@ -54,7 +54,7 @@ class Emitter(ExpressionWriter):
     def index(self, key: Key, columns: Columns) -> str:
         return self.hoist(f"relations[{self.module.key(key)}].index({columns})", "index")
 
-    def join(self, steps: Sequence[Step], innermost: Callable[[], object]) -> None:
+    def join(self, steps: Sequence[JoinStep], innermost: Callable[[], object]) -> None:
         """Write the steps, and inside them what `innermost` writes. Joins may follow each other."""
         outer = self._in_loop, self._open_ifs
         self._in_loop, self._open_ifs = False, 0
@@ -72,7 +72,7 @@ class Emitter(ExpressionWriter):
             innermost()
         self._in_loop, self._open_ifs = outer
 
-    def _start_elsewhere(self, steps: Sequence[Step]) -> None:
+    def _start_elsewhere(self, steps: Sequence[JoinStep]) -> None:
         given = list(self.locals)
         names: dict[Variable, str] = {}
         found: list[str] = []
@@ -102,7 +102,7 @@ class Emitter(ExpressionWriter):
             self.loop("_", "(None,)")
         self.line(f"if not {test}: continue")
 
-    def step(self, step: Step) -> None:
+    def step(self, step: JoinStep) -> None:
         """Write one step. Its block stays open to the end of the scope."""
         if is_test(step):
             self.require(self.holds(step))
@@ -116,7 +116,7 @@ class Emitter(ExpressionWriter):
                 self._count(step)
             case Either():
                 self._either_branch(step)
-            case Gather():
+            case GroupAggregate():
                 result = self.fresh("result")
                 self.line(f"{result} = {self.aggregate(step)}")
                 if step.condition.function in ("min", "max"):
@@ -134,7 +134,7 @@ class Emitter(ExpressionWriter):
             return self.rows(match.key)
         return f"{self.index(match.key, step.columns)}.get({self.wanted(step)}, ())"
 
-    def wanted(self, step: Scan | Present) -> str:
+    def wanted(self, step: Scan | Exists) -> str:
         """The expression that the step looks up in its index."""
         patterns = [step.condition.args[column] for column in step.columns]
         return self.cell(patterns[0]) if len(patterns) == 1 else self.row(patterns)
@@ -252,7 +252,7 @@ class Emitter(ExpressionWriter):
                     self.line("return ()")
         self.loop_over(step.outputs, f"dict.fromkeys({either}({', '.join(passed)}))")
 
-    def aggregate(self, step: Gather) -> str:
+    def aggregate(self, step: GroupAggregate) -> str:
         """The expression for an aggregate's result, which is None where it does not hold."""
         function = step.condition.function
         gather, passed = self.gatherer(step)
@@ -266,7 +266,7 @@ class Emitter(ExpressionWriter):
             f"({known}[{group}] if {group} in {known} else {known}.setdefault({group}, {result}))"
         )
 
-    def gatherer(self, step: Gather) -> tuple[str, list[str]]:
+    def gatherer(self, step: GroupAggregate) -> tuple[str, list[str]]:
         """An inner function that lists what an aggregate is taken over, and its arguments."""
         with self._inside(step.condition.shared):
             passed = self._passed()
@@ -276,24 +276,24 @@ class Emitter(ExpressionWriter):
                 self.line("return cells")
         return gather, passed
 
-    def template(self, step: Gather) -> str:
+    def template(self, step: GroupAggregate) -> str:
         function, template = step.condition.function, step.condition.template
         if function == "count":
             return "1"
         return self.cell(template) if function in ("bag", "set") else self.computed(template)
 
-    def holds(self, step: Step) -> str:
+    def holds(self, step: JoinStep) -> str:
         """The expression for a step that binds nothing."""
         match step:
-            case Present(condition=match):
+            case Exists(condition=match):
                 if len(step.columns) == len(match.args):
                     return f"({self.row(match.args)} in {self.rows(match.key)})"
                 if not step.columns:
                     return f"bool({self.rows(match.key)})"
                 return f"({self.wanted(step)} in {self.index(match.key, step.columns)})"
-            case Test():
+            case Filter():
                 return self.test(step.condition)
-            case Absent():
+            case AntiJoin():
                 with self._inside(step.condition.shared):
                     return f"(not {self._some_match(step.steps)})"
             case Either():
@@ -303,7 +303,7 @@ class Emitter(ExpressionWriter):
                 return f"(next({self._solutions(step)}, None) is not None)"
         raise TypeError(f"{type(step).__name__} is not a test")
 
-    def _some_match(self, steps: Sequence[Step]) -> str:
+    def _some_match(self, steps: Sequence[JoinStep]) -> str:
         if all(map(is_test, steps)) and self._nesting % _NESTED_TESTS:
             tests = [self.holds(step) for step in steps]
             return tests[0] if len(tests) == 1 else f"({' and '.join(tests) or True})"
@@ -313,5 +313,5 @@ class Emitter(ExpressionWriter):
         return f"{exists}({', '.join(passed)})"
 
 
-def _is_loop(step: Step) -> bool:
+def _is_loop(step: JoinStep) -> bool:
     return isinstance(step, Scan | Count | Either | Solve) and not is_test(step)

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from thusly.compiler.loader import locate
-from thusly.compiler.module import Line, Module
+from thusly.compiler.module import Module, SourceLine
 from thusly.compiler.runtime import FUEL, refuel
 from thusly.core.errors import Error
 from thusly.core.source import Span
@@ -45,8 +45,8 @@ class FunctionWriter:
         self._header = f"def {name}({', '.join(['relations', 'solver', 'budget', *self.locals])}):"
         self._hoisted: dict[str, str] = {}
         self._tables: list[str] = []
-        self._inner: list[Line] = []
-        self._lines: list[Line] = []
+        self._inner: list[SourceLine] = []
+        self._lines: list[SourceLine] = []
         self._depth = 0
         self._burns_fuel = False
 
@@ -70,7 +70,7 @@ class FunctionWriter:
         return name
 
     def line(self, text: str) -> None:
-        self._lines.append(Line("    " * self._depth + text, self.span, self.names.copy()))
+        self._lines.append(SourceLine("    " * self._depth + text, self.span, self.names.copy()))
 
     def open(self, header: str) -> None:
         """Start a block, which lasts to the end of the enclosing `scope`."""
@@ -101,8 +101,8 @@ class FunctionWriter:
             self.open(f"def {name}({', '.join(self.locals)}):")
             yield name
         if self._burns_fuel:
-            self._lines.insert(1, Line("    nonlocal fuel", None))
-        self._inner += [*self._lines, Line("", None)]
+            self._lines.insert(1, SourceLine("    nonlocal fuel", None))
+        self._inner += [*self._lines, SourceLine("", None)]
         self._lines, self._burns_fuel = outer
 
     def burn(self, amount: str = "1") -> None:
@@ -114,19 +114,21 @@ class FunctionWriter:
 
     def finish(self) -> None:
         """Add the function to its module."""
-        hoisted = [Line(f"{name} = {text}", None) for text, name in self._hoisted.items()]
-        hoisted += [Line(f"{name} = {{}}", None) for name in self._tables]
+        hoisted = [SourceLine(f"{name} = {text}", None) for text, name in self._hoisted.items()]
+        hoisted += [SourceLine(f"{name} = {{}}", None) for name in self._tables]
         self.module.add(
             [
-                Line(self._header, None),
-                *_indented([*hoisted, *self._inner, Line("try:", None)], 1),
-                *_indented(self._lines or [Line("pass", None)], 2),
-                Line(f"    except {self.constant(Error, 'Error')} as error:", None),
-                Line(f"        {self.constant(locate, 'locate')}(error)", None),
-                Line("        raise", None),
+                SourceLine(self._header, None),
+                *_indented([*hoisted, *self._inner, SourceLine("try:", None)], 1),
+                *_indented(self._lines or [SourceLine("pass", None)], 2),
+                SourceLine(f"    except {self.constant(Error, 'Error')} as error:", None),
+                SourceLine(f"        {self.constant(locate, 'locate')}(error)", None),
+                SourceLine("        raise", None),
             ]
         )
 
 
-def _indented(lines: list[Line], depth: int) -> list[Line]:
-    return [Line("    " * depth + text if text else "", at, names) for text, at, names in lines]
+def _indented(lines: list[SourceLine], depth: int) -> list[SourceLine]:
+    return [
+        SourceLine("    " * depth + text if text else "", at, names) for text, at, names in lines
+    ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from thusly.compiler.emitter import Emitter
+from thusly.compiler.emitter import JoinEmitter
 from thusly.compiler.module import Module
 from thusly.compiler.steps import steps_of
 from thusly.core.cells import Cell, Row
@@ -31,7 +31,7 @@ def matcher(
     over come before `bound`. With `snapshot`, relations may change between matches.
     """
     module = Module()
-    emitter = Emitter(module, rules, "matches", bound, ["seeds"] if seed else [])
+    emitter = JoinEmitter(module, rules, "matches", bound, ["seeds"] if seed else [])
     emitter.snapshot = snapshot or calls_prolog(conditions)
     emitter.remembers_groups = True
     steps = steps_of(rules, conditions, bound, variables_of(*wanted), seed)
@@ -46,7 +46,7 @@ def evaluator(
 ) -> Callable[..., Cell]:
     """A function from the cells of `bound` to the cell of an arithmetic expression."""
     module = Module()
-    emitter = Emitter(module, rules, "value", bound)
+    emitter = JoinEmitter(module, rules, "value", bound)
     emitter.span = span
     emitter.line(f"return {emitter.computed(expression)}")
     emitter.finish()

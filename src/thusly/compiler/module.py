@@ -13,7 +13,7 @@ _COMMENT_COLUMN = 64
 _COMMENT_WIDTH = 60
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     """`names` has the local name of each variable that is bound there."""
 
     text: str
@@ -23,7 +23,7 @@ class Line(NamedTuple):
 
 class Module:
     def __init__(self) -> None:
-        self._lines: list[Line] = []
+        self._lines: list[SourceLine] = []
         self._constants: dict[str, Any] = {}
         self._keys: dict[Key, Key] = {}
         self._names: dict[Any, str] = {}
@@ -40,9 +40,9 @@ class Module:
         """The name of a relation's key, which is the same wherever the key comes from."""
         return self.constant(self._keys.setdefault(key, key))
 
-    def add(self, lines: Iterable[Line]) -> None:
+    def add(self, lines: Iterable[SourceLine]) -> None:
         if self._lines:
-            self._lines += [Line("", None)] * 2
+            self._lines += [SourceLine("", None)] * 2
         self._lines += lines
 
     def load(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from thusly.compiler.join_order import can_raise, outer_variables
-from thusly.compiler.steps import Scan, Step, steps_of
+from thusly.compiler.steps import JoinStep, Scan, steps_of
 from thusly.core.cells import Cell, Row, freeze
 from thusly.core.terms import Key, Variable, variables
 from thusly.store import Columns
@@ -53,7 +53,7 @@ class Sorted:
     conditions: tuple[Condition, ...]
 
 
-class Gate(NamedTuple):
+class SeedGuard(NamedTuple):
     """A told fact that a seed's matches need, as one look-up to make before any search.
 
     `select(row + constants)` must be in the index of `key` on `columns`. With no columns,
@@ -66,7 +66,7 @@ class Gate(NamedTuple):
     constants: Row
 
 
-Stage: TypeAlias = AgedScan | ValueScan | Sorted | Step
+Stage: TypeAlias = AgedScan | ValueScan | Sorted | JoinStep
 
 
 def has_age(rules: Rules, condition: Condition) -> bool:
@@ -123,23 +123,23 @@ def seed_columns(fact: Match, seed: Match) -> dict[int, int]:
     return {column: given[arg] for column, arg in args if type(arg) is Variable and arg in given}
 
 
-def gates_of(rules: Rules, conditions: Sequence[Condition], seed: Match) -> list[Gate]:
+def seed_guards(rules: Rules, conditions: Sequence[Condition], seed: Match) -> list[SeedGuard]:
     """For the rule's ground facts, and for the first fact that shares a variable with the seed."""
-    ground: list[Gate] = []
-    joined: list[Gate] = []
+    ground: list[SeedGuard] = []
+    joined: list[SeedGuard] = []
     for fact in conditions:
         if fact is seed or not isinstance(fact, Match) or not has_age(rules, fact):
             continue
         cells, places = constant_cells(fact), seed_columns(fact, seed)
         constants = tuple(cells.values())
         if len(cells) == len(fact.args):
-            ground.append(Gate(fact.key, (), tuple, constants))
+            ground.append(SeedGuard(fact.key, (), tuple, constants))
         elif places and not joined:
             (step,) = steps_of(rules, [fact], [fact.args[at] for at in places], binds(fact))
             places |= {at: len(seed.args) + place for place, at in enumerate(cells)}
             if isinstance(step, Scan) and places.keys() >= set(step.columns):
                 select = itemgetter(*(places[at] for at in step.columns))
-                joined.append(Gate(fact.key, step.columns, select, constants))
+                joined.append(SeedGuard(fact.key, step.columns, select, constants))
     return ground + joined
 
 

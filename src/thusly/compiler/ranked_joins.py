@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from thusly.compiler import ranked_scans
-from thusly.compiler.emitter import Emitter
+from thusly.compiler.emitter import JoinEmitter
 from thusly.compiler.function_writer import tuple_text
 from thusly.compiler.join_order import order, outer_variables
 from thusly.compiler.module import Module
@@ -27,7 +27,7 @@ from thusly.compiler.ranked_join_plan import (
     has_age,
     stages_of,
 )
-from thusly.compiler.steps import Absent, Present, steps_of
+from thusly.compiler.steps import AntiJoin, Exists, steps_of
 from thusly.compiler.value_order import Arrangement
 from thusly.core.ordering import row_key
 from thusly.core.terms import Key, Variable
@@ -59,7 +59,7 @@ def relations_read(conditions: Sequence[Condition]) -> tuple[Key, ...]:
     return tuple(dict.fromkeys(each.key for each in walk(conditions) if isinstance(each, Match)))
 
 
-def rank_text(writer: Emitter, sought: Sought, age: Callable[[Match], str]) -> str:
+def rank_text(writer: JoinEmitter, sought: Sought, age: Callable[[Match], str]) -> str:
     """The facts' ages and then, where those can tie, the values in the standard order."""
     parts, fixed = [], set()
     for each in sought.conditions:
@@ -72,7 +72,7 @@ def rank_text(writer: Emitter, sought: Sought, age: Callable[[Match], str]) -> s
     return tuple_text(parts)
 
 
-class _SearchWriter(Emitter):
+class _SearchWriter(JoinEmitter):
     def __init__(
         self, module: Module, rules: Rules, name: str, sought: Sought, newest: bool
     ) -> None:
@@ -109,9 +109,9 @@ class _SearchWriter(Emitter):
                 self._loop_sorted(stage.conditions)
                 return
             self.span = stage.condition.span
-            if isinstance(stage, Present):
+            if isinstance(stage, Exists):
                 self._require_fact(stage.condition, self.row(stage.condition.args))
-            elif isinstance(stage, Absent) and relations_read([stage.condition]):
+            elif isinstance(stage, AntiJoin) and relations_read([stage.condition]):
                 self._rechecks[-1].append(self.holds(stage))
                 self._absences.add(self._rechecks[-1][-1])
                 self.require(self._rechecks[-1][-1])
@@ -185,7 +185,7 @@ class _SearchWriter(Emitter):
         self,
         condition: Match,
         partners: tuple[Condition, ...],
-        revivals: tuple[ranked_scans.Change, ...],
+        revivals: tuple[ranked_scans.ChangeKind, ...],
     ) -> str:
         """The arguments with which `joins` passes over the rows that have no partners."""
         with self.function("has_partners", ["row"]) as has_partners:

@@ -12,7 +12,7 @@ from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
 
 Ages: TypeAlias = Mapping[Row, int]
-Change: TypeAlias = tuple[Key, bool]
+ChangeKind: TypeAlias = tuple[Key, bool]
 """A relation, and whether it gains a row or loses one."""
 ByAge: TypeAlias = Callable[[Any], Iterable[Row]]
 
@@ -74,7 +74,7 @@ class PartialJoins:
 
     def __init__(self) -> None:
         self.by_value = ValueOrders()
-        self._latest: dict[Change, object] = {}
+        self._latest: dict[ChangeKind, object] = {}
         self._kept: dict[object, tuple[list[object], int, _Survivors | None]] = {}
 
     def note(self, key: Key, row: Row, added: bool) -> None:
@@ -89,7 +89,7 @@ class PartialJoins:
         bucket: Any,
         ages: Ages,
         part: object,
-        revivals: tuple[Change, ...],
+        revivals: tuple[ChangeKind, ...],
         has_partners: Callable[[Row], Any],
     ) -> Iterable[Row]:
         """`revivals` are the changes that can give a row a partner."""
@@ -104,7 +104,7 @@ class PartialJoins:
         bucket: Any,
         present: Container[Row],
         part: object,
-        revivals: tuple[Change, ...],
+        revivals: tuple[ChangeKind, ...],
         has_partners: Callable[[Row], Any],
         newest: int = 0,
     ) -> Iterable[Row]:

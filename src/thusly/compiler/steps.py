@@ -41,7 +41,7 @@ class Scan:
 
 
 @dataclass(frozen=True, slots=True)
-class Present:
+class Exists:
     """Some row has the bound values in `columns`. Nothing needs its other values."""
 
     condition: Match
@@ -49,7 +49,7 @@ class Present:
 
 
 @dataclass(frozen=True, slots=True)
-class Test:
+class Filter:
     condition: Compare | Function
 
 
@@ -64,9 +64,9 @@ class Count:
 
 
 @dataclass(frozen=True, slots=True)
-class Absent:
+class AntiJoin:
     condition: Not
-    steps: tuple[Step, ...]
+    steps: tuple[JoinStep, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,14 +74,14 @@ class Either:
     """Each distinct value of `outputs` that a branch gives. With no outputs it is a test."""
 
     condition: Or
-    branches: tuple[tuple[Step, ...], ...]
+    branches: tuple[tuple[JoinStep, ...], ...]
     outputs: tuple[Variable, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Gather:
+class GroupAggregate:
     condition: Aggregate
-    steps: tuple[Step, ...]
+    steps: tuple[JoinStep, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +98,9 @@ class Solve:
     ground: frozenset[Variable]
 
 
-Step: TypeAlias = Scan | Present | Test | Bind | Count | Absent | Either | Gather | Solve
+JoinStep: TypeAlias = (
+    Scan | Exists | Filter | Bind | Count | AntiJoin | Either | GroupAggregate | Solve
+)
 
 
 def steps_of(
@@ -108,7 +110,7 @@ def steps_of(
     wanted: Iterable[Variable],
     seed: Match | None = None,
     large: Collection[Key] = (),
-) -> tuple[Step, ...]:
+) -> tuple[JoinStep, ...]:
     """The steps that find the values of `wanted` for which the conditions hold.
 
     A seed comes first, whether or not it is one of the conditions.
@@ -120,11 +122,11 @@ def steps_of(
     return (Scan(seed, (), is_seed=True), *steps) if seed else steps
 
 
-def is_test(step: Step) -> bool:
+def is_test(step: JoinStep) -> bool:
     """Whether the step binds nothing."""
     if isinstance(step, Either | Solve):
         return not step.outputs
-    return isinstance(step, Present | Test | Absent)
+    return isinstance(step, Exists | Filter | AntiJoin)
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +142,7 @@ class _Planner:
         wanted: AbstractSet[Variable],
         counting: bool,
         seed: Match | None = None,
-    ) -> tuple[Step, ...]:
+    ) -> tuple[JoinStep, ...]:
         """`given` is what the rule itself has bound by now, and `bound` adds what a seed has.
 
         With `counting`, as inside an aggregate, each match is found exactly once.
@@ -171,23 +173,23 @@ class _Planner:
         bound: set[Variable],
         needed: set[Variable],
         counting: bool,
-    ) -> Step:
+    ) -> JoinStep:
         match condition:
             case Match():
                 return self._match(condition, bound, bool(needed) or counting)
             case Compare() | Function():
-                return Test(condition)
+                return Filter(condition)
             case Unify() | Evaluate():
                 return Bind(condition)
             case Between():
                 return Count(condition)
             case Not():
-                return Absent(
+                return AntiJoin(
                     condition, self.plan(condition.conditions, bound, bound, set(), False)
                 )
             case Aggregate():
                 shared, template = condition.shared, variables_of(condition.template)
-                return Gather(
+                return GroupAggregate(
                     condition, self.plan(condition.conditions, shared, shared, template, True)
                 )
             case Or():
@@ -203,12 +205,12 @@ class _Planner:
                 outputs = binds(condition) - given if counting else ground
                 return Solve(condition, by_name(given), by_name(outputs), frozenset(ground))
 
-    def _match(self, condition: Match, bound: set[Variable], every_row: bool) -> Step:
+    def _match(self, condition: Match, bound: set[Variable], every_row: bool) -> JoinStep:
         args = condition.args
         columns = tuple(c for c, arg in enumerate(args) if bound.issuperset(variables(arg)))
         rest = [arg for column, arg in enumerate(args) if column not in columns]
         if not rest:
-            return Present(condition, columns)
+            return Exists(condition, columns)
         record = self.rules.records.get(condition.key)
         key = record.key_columns if record else ()
         single = bool(key) and set(key) <= set(columns)
@@ -217,7 +219,7 @@ class _Planner:
             return Scan(condition, key, single)
         is_plain = all(type(arg) is Variable for arg in rest) and len(set(rest)) == len(rest)
         if is_plain and not every_row:
-            return Present(condition, key if single else columns)
+            return Exists(condition, key if single else columns)
         return Scan(condition, key if single else columns, single)
 
 

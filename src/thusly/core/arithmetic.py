@@ -33,7 +33,7 @@ __all__ = [
 ]
 
 Registered: TypeAlias = Mapping[str, Callable[..., Any]]
-Table: TypeAlias = Mapping[Key, Callable[..., Number]]
+FunctionTable: TypeAlias = Mapping[Key, Callable[..., Number]]
 
 
 def is_number(term: Term) -> bool:
@@ -48,7 +48,9 @@ def number_term(number: Number) -> Term:
     return Boxed((kind, number)) if kind in NUMBER_TYPES else to_term(number)
 
 
-def evaluate(term: Term, functions: Registered | None = None, table: Table = FUNCTIONS) -> Number:
+def evaluate(
+    term: Term, functions: Registered | None = None, table: FunctionTable = FUNCTIONS
+) -> Number:
     """The value of an expression, which may be a term or a cell."""
     term = deref(term)
     kind = type(term)
@@ -76,7 +78,7 @@ def evaluate(term: Term, functions: Registered | None = None, table: Table = FUN
     )
 
 
-def _leaf_value(term: Term, functions: Registered | None, table: Table) -> Number:
+def _leaf_value(term: Term, functions: Registered | None, table: FunctionTable) -> Number:
     kind = type(term)
     if kind is Boxed:
         return _as_number(term[1])

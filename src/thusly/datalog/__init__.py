@@ -1,4 +1,4 @@
-"""Datalog: the least model of the definitions, by semi-naive evaluation, kept true incrementally.
+"""Datalog: the least model of the definitions, found semi-naively and kept true incrementally.
 
 Compiled once for a program: code, compiled_rules, occurrences, discrimination, guards, emitters,
 binary_joins. Held by a knowledge base: relations, binary_relations, views, aggregates, delta.

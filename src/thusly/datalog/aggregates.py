@@ -1,7 +1,7 @@
 """Running results of aggregates, so that one changed row does not cost its whole group.
 
-A tally gives exactly what the aggregate would. One that cannot is dropped, and the group is then
-gathered afresh at each change.
+An accumulator gives exactly what the aggregate would. One that cannot is dropped, and the group is
+then gathered afresh at each change.
 """
 
 from __future__ import annotations
@@ -18,20 +18,20 @@ from thusly.core.arithmetic import number_term
 from thusly.core.cells import Cell
 from thusly.core.terms import Boxed
 
-TALLIED = ("count", "sum", "min", "max")
+RUNNING = ("count", "sum", "min", "max")
 WORTH_KEEPING = 32
-"""The fewest rows in a group for which a tally is started."""
+"""The fewest rows in a group for which an accumulator is started."""
 
 
-class Tally:
-    """A count, and the base of the other tallies."""
+class Accumulator:
+    """A count, and the base of the other accumulators."""
 
     def __init__(self) -> None:
         self.size = 0
         self.result: Cell = None
 
     def revise(self, gained: Sequence[Cell], lost: Sequence[Cell]) -> bool:
-        """Take in a change, and say whether the tally is still of use."""
+        """Take in a change, and say whether the accumulator is still of use."""
         self.size += len(gained) - len(lost)
         if self.size <= WORTH_KEEPING // 2:
             return False
@@ -45,7 +45,7 @@ class Tally:
         return self.size
 
 
-class _Sum(Tally):
+class _Sum(Accumulator):
     def __init__(self) -> None:
         super().__init__()
         # Decimals are kept by exponent, as the finest one present decides how the sum is spelt.
@@ -73,7 +73,7 @@ class _Sum(Tally):
             self._parts[kind] = count + sign, amount
 
 
-class _Extreme(Tally):
+class _Extreme(Accumulator):
     def __init__(self, end: int) -> None:
         super().__init__()
         self._end = end
@@ -101,9 +101,9 @@ def _finite(cell: Cell) -> Any:
     raise ValueError("not a finite number")
 
 
-def tally_of(function: str, cells: Sequence[Cell]) -> Tally | None:
+def accumulator_of(function: str, cells: Sequence[Cell]) -> Accumulator | None:
     if function in ("min", "max"):
-        tally: Tally = _Extreme(0 if function == "min" else -1)
+        accumulator: Accumulator = _Extreme(0 if function == "min" else -1)
     else:
-        tally = _Sum() if function == "sum" else Tally()
-    return tally if tally.revise(cells, ()) else None
+        accumulator = _Sum() if function == "sum" else Accumulator()
+    return accumulator if accumulator.revise(cells, ()) else None

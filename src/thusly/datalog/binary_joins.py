@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
 
-from thusly.compiler.emitter import Emitter
+from thusly.compiler.emitter import JoinEmitter
 from thusly.compiler.join_order import outer_variables
 from thusly.compiler.module import Module
-from thusly.compiler.steps import Scan, Step
+from thusly.compiler.steps import JoinStep, Scan
 from thusly.core.cells import Cell
 from thusly.core.terms import Key, Variable
-from thusly.datalog.compiled_rules import Trigger
+from thusly.datalog.compiled_rules import DeltaRule
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import variables_of
 
@@ -44,7 +44,7 @@ class Columnar(dict[tuple[Key, Columns, int], Column]):
         return made
 
 
-def write_round(trigger: Trigger, module: Module, name: str) -> None:
+def write_round(trigger: DeltaRule, module: Module, name: str) -> None:
     """`f(facts, solver, budget, seeds, groups, found, stamp, columnar)`.
 
     `seeds` and `found` map a first cell to a list of second ones. New pairs go straight into
@@ -52,20 +52,20 @@ def write_round(trigger: Trigger, module: Module, name: str) -> None:
     """
     derivation = trigger.derivation
     parameters = ("seeds", "groups", "found", "stamp", "columnar")
-    emitter = Emitter(module, derivation.rules, name, (), parameters)
+    emitter = JoinEmitter(module, derivation.rules, name, (), parameters)
     _, *steps = derivation.steps(trigger.occurrence.conditions, trigger.seed)
     _PairWriter(emitter, trigger).write(steps)
     emitter.finish()
 
 
 class _PairWriter:
-    def __init__(self, emitter: Emitter, trigger: Trigger) -> None:
+    def __init__(self, emitter: JoinEmitter, trigger: DeltaRule) -> None:
         self.out = emitter
         self.seed = trigger.seed
         self.first, self.second = trigger.derivation.definition.args
         self.known = ""
 
-    def write(self, steps: Sequence[Step]) -> None:
+    def write(self, steps: Sequence[JoinStep]) -> None:
         out, (group, member) = self.out, self.seed.args
         out.span = self.seed.span
         out.names[group], members = out.fresh("v"), out.fresh("members")
@@ -87,7 +87,7 @@ class _PairWriter:
 
         out.join(steps[:split], each_member)
 
-    def _gives_second(self, step: Step, earlier: Sequence[Step]) -> bool:
+    def _gives_second(self, step: JoinStep, earlier: Sequence[JoinStep]) -> bool:
         """Whether a scan does nothing but find values for the head's second cell."""
         if not isinstance(step, Scan) or not step.columns or type(self.second) is not Variable:
             return False

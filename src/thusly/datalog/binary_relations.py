@@ -69,7 +69,7 @@ class _ByFirst:
         return first in self._groups
 
 
-class PairRelation(Relation):
+class BinaryRelation(Relation):
     __slots__ = ("groups",)
     rows: Any
 
@@ -110,4 +110,4 @@ class PairRelation(Relation):
         super().reindex()
 
     def copy(self) -> Relation:
-        return PairRelation({first: group.copy() for first, group in self.groups.items()})
+        return BinaryRelation({first: group.copy() for first, group in self.groups.items()})

@@ -12,9 +12,9 @@ from thusly.compiler.steps import by_name
 from thusly.core.cells import Row
 from thusly.core.terms import Key, Variable, make_term
 from thusly.datalog.binary_joins import write_round
-from thusly.datalog.compiled_rules import Derivation, Trigger, compiled
-from thusly.datalog.discrimination import Dispatch, constants_of
-from thusly.datalog.guards import Gate, Relay, gates_of
+from thusly.datalog.compiled_rules import CompiledDefinition, DeltaRule, compiled
+from thusly.datalog.discrimination import DiscriminationNet, constants_of
+from thusly.datalog.guards import Guard, Relay, guards_of
 from thusly.syntax.analysis.binding import binds, walk
 from thusly.syntax.analysis.dependencies import depends_on
 from thusly.syntax.analysis.goals import called
@@ -29,7 +29,7 @@ class StratumCode:
     """A stamp in a recursive stratum is `round * width + position`."""
 
     def __init__(
-        self, rules: Rules, number: int, stratum: Stratum, gates: dict[Definition, Gate]
+        self, rules: Rules, number: int, stratum: Stratum, gates: dict[Definition, Guard]
     ) -> None:
         self.rules = rules
         self.number = number
@@ -38,7 +38,7 @@ class StratumCode:
         own = frozenset(self.keys)
         self.derivations = {
             key: [
-                Derivation(rules, definition, position, own, gates.get(definition))
+                CompiledDefinition(rules, definition, position, own, gates.get(definition))
                 for position, definition in enumerate(rules.definitions[key], 1)
             ]
             for key in self.keys
@@ -56,7 +56,7 @@ class StratumCode:
         self.calls = {key for goal in goals for key in called(goal)}
 
     @cached_property
-    def starters(self) -> list[Derivation]:
+    def starters(self) -> list[CompiledDefinition]:
         """The definitions that can hold before the stratum has any rows."""
         return [
             each
@@ -68,27 +68,31 @@ class StratumCode:
         ]
 
     @cached_property
-    def loops(self) -> list[Trigger]:
+    def loops(self) -> list[DeltaRule]:
         """Where the stratum reads itself."""
         triggers = [trigger for each in self.all for trigger in each.triggers]
         return [each for each in triggers if each.occurrence.match.key in self.derivations]
 
-    def input_triggers(self) -> list[Trigger]:
-        """Where the stratum, and the tallies of its aggregates, read other relations."""
+    def input_triggers(self) -> list[DeltaRule]:
+        """Where the stratum, and the accumulators of its aggregates, read other relations."""
         parts = [part for each in self.all for part in (*each.tallied, each)]
         triggers = [trigger for part in parts for trigger in part.triggers]
         return [each for each in triggers if each.occurrence.match.key not in self.derivations]
 
     @cached_property
-    def readers(self) -> dict[Key, Dispatch[Trigger]]:
-        readers: dict[Key, Dispatch[Trigger]] = {key: Dispatch() for key in self.keys}
+    def readers(self) -> dict[Key, DiscriminationNet[DeltaRule]]:
+        readers: dict[Key, DiscriminationNet[DeltaRule]] = {
+            key: DiscriminationNet() for key in self.keys
+        }
         for trigger in self.loops:
             readers[trigger.seed.key].add(trigger.seed.args, trigger)
         return readers
 
     @cached_property
-    def heads(self) -> dict[Key, Dispatch[Derivation]]:
-        heads: dict[Key, Dispatch[Derivation]] = {key: Dispatch() for key in self.keys}
+    def heads(self) -> dict[Key, DiscriminationNet[CompiledDefinition]]:
+        heads: dict[Key, DiscriminationNet[CompiledDefinition]] = {
+            key: DiscriminationNet() for key in self.keys
+        }
         for each in self.all:
             heads[each.key].add(each.definition.args, each)
         return heads
@@ -105,7 +109,7 @@ class StratumCode:
             and all(map(self._is_plain_loop, self.loops))
         )
 
-    def _is_plain_loop(self, trigger: Trigger) -> bool:
+    def _is_plain_loop(self, trigger: DeltaRule) -> bool:
         conditions = trigger.occurrence.conditions
         own = [c for c in walk(conditions) if isinstance(c, Match) and c.key in self.derivations]
         first, second = trigger.seed.args
@@ -129,14 +133,16 @@ class StratumCode:
         return None
 
     @cached_property
-    def pair_rounds(self) -> dict[Key, list[tuple[Derivation, Callable[..., None]]]]:
-        rounds: dict[Key, list[tuple[Derivation, Callable[..., None]]]] = {k: [] for k in self.keys}
+    def pair_rounds(self) -> dict[Key, list[tuple[CompiledDefinition, Callable[..., None]]]]:
+        rounds: dict[Key, list[tuple[CompiledDefinition, Callable[..., None]]]] = {
+            k: [] for k in self.keys
+        }
         for each in self.loops:
             rounds[each.seed.key].append((each.derivation, compiled(partial(write_round, each))))
         return rounds
 
 
-Reader: TypeAlias = tuple[StratumCode, Trigger]
+ReadingRule: TypeAlias = tuple[StratumCode, DeltaRule]
 
 
 class ClosureCode:
@@ -147,7 +153,7 @@ class ClosureCode:
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
-        gates = gates_of(each for group in rules.definitions.values() for each in group)
+        gates = guards_of(each for group in rules.definitions.values() for each in group)
         self.strata = [StratumCode(rules, *each, gates) for each in enumerate(rules.strata)]
         self.stratum_of = {key: stratum for stratum in self.strata for key in stratum.keys}
         self.through_prolog: dict[Key | None, list[StratumCode]] = {}
@@ -168,14 +174,14 @@ class ClosureCode:
         self.question = lru_cache(_QUESTIONS_KEPT)(self._question)
 
     @cached_property
-    def readers(self) -> dict[Key, Dispatch[Reader | Relay[Reader]]]:
+    def readers(self) -> dict[Key, DiscriminationNet[ReadingRule | Relay[ReadingRule]]]:
         """For each relation, where the strata above it read it."""
-        readers: dict[Key, Dispatch[Reader | Relay[Reader]]] = {}
-        relays: dict[object, Relay[Reader]] = {}
+        readers: dict[Key, DiscriminationNet[ReadingRule | Relay[ReadingRule]]] = {}
+        relays: dict[object, Relay[ReadingRule]] = {}
         for stratum in self.strata:
             for trigger in stratum.input_triggers():
                 match, gate = trigger.occurrence.match, trigger.relaying_gate()
-                dispatch = readers.setdefault(match.key, Dispatch())
+                dispatch = readers.setdefault(match.key, DiscriminationNet())
                 if gate is None:
                     dispatch.add(match.args, (stratum, trigger))
                     continue

@@ -9,12 +9,12 @@ from typing import Any
 
 from thusly.compiler.matcher import calls_prolog, matcher
 from thusly.compiler.module import Module
-from thusly.compiler.steps import Gather, Scan, Step, by_name, steps_of
+from thusly.compiler.steps import GroupAggregate, JoinStep, Scan, by_name, steps_of
 from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.terms import Key, Variable
-from thusly.datalog.emitters import RevisingEmitter, WholeEmitter, is_tallied
-from thusly.datalog.guards import Gate
+from thusly.datalog.emitters import RevisingEmitter, WholeEmitter, is_running
+from thusly.datalog.guards import Guard
 from thusly.datalog.occurrences import Occurrence, occurrences
 from thusly.syntax.analysis.binding import binds, settle, variables_of, walk
 from thusly.syntax.conditions import Aggregate, Condition, Evaluate, Match
@@ -24,7 +24,7 @@ Derive = Callable[..., None]
 """`f(facts, solver, budget, found, mark)`, or with `seeds` last: marks each head in `found`."""
 
 
-class Derivation:
+class CompiledDefinition:
     """A definition, compiled. `position` counts from 1 among the definitions of its relation.
 
     `own` are the relations of its stratum, which joins read last. Deriving it whole starts from the
@@ -37,7 +37,7 @@ class Derivation:
         definition: Definition,
         position: int = 1,
         own: Collection[Key] = (),
-        gate: Gate | None = None,
+        gate: Guard | None = None,
     ) -> None:
         self.rules = rules
         self.definition = definition
@@ -48,7 +48,7 @@ class Derivation:
         self.gate = gate
         self._finders: dict[frozenset[int] | None, Callable[..., Iterator[Row]]] = {}
 
-    def steps(self, conditions: Sequence[Condition], seed: Match | None) -> tuple[Step, ...]:
+    def steps(self, conditions: Sequence[Condition], seed: Match | None) -> tuple[JoinStep, ...]:
         wanted = variables_of(*self.definition.args)
         return steps_of(self.rules, conditions, (), wanted, seed, large=self.own)
 
@@ -100,19 +100,19 @@ class Derivation:
         return compiled(write)
 
     @cached_property
-    def triggers(self) -> list[Trigger]:
-        return [Trigger(self, each) for each in occurrences(self.definition.conditions, self.own)]
+    def triggers(self) -> list[DeltaRule]:
+        return [DeltaRule(self, each) for each in occurrences(self.definition.conditions, self.own)]
 
     @cached_property
     def tallied(self) -> list[Members]:
         """The aggregates that may be tallied, each after those inside it."""
         inside = reversed(list(walk(self.definition.conditions)))
         return [
-            Members(self.rules, c) for c in inside if isinstance(c, Aggregate) and is_tallied(c)
+            Members(self.rules, c) for c in inside if isinstance(c, Aggregate) and is_running(c)
         ]
 
 
-class Members(Derivation):
+class Members(CompiledDefinition):
     """The matches inside an aggregate, as rows of its group, its other variables and its value."""
 
     def __init__(self, rules: Rules, aggregate: Aggregate) -> None:
@@ -125,14 +125,14 @@ class Members(Derivation):
         super().__init__(rules, Definition(0, ("", -1), args, conditions, aggregate.span))
 
 
-class Trigger:
+class DeltaRule:
     """What to run when rows that fit one occurrence have changed.
 
     For a plain match the rows themselves seed the join. For one inside a `not` or an aggregate
     they first give the values of the shared variables that they bear on, and those seed it.
     """
 
-    def __init__(self, derivation: Derivation, occurrence: Occurrence) -> None:
+    def __init__(self, derivation: CompiledDefinition, occurrence: Occurrence) -> None:
         self.derivation = derivation
         self.occurrence = occurrence
 
@@ -144,7 +144,7 @@ class Trigger:
         reached = within.shared & set().union(*map(binds, self.occurrence.links()))
         return Match(match.key, by_name(reached), within.span)
 
-    def relaying_gate(self) -> Gate | None:
+    def relaying_gate(self) -> Guard | None:
         """The rule's gate, if the changed rows lead to it by a shared variable."""
         gate, match = self.derivation.gate, self.occurrence.match
         if gate is None or gate.match is match or self.occurrence.within is not None:
@@ -175,7 +175,7 @@ class Trigger:
         def write(module: Module, name: str) -> None:
             rules = self.derivation.rules
             (step,) = steps_of(rules, [within], within.shared, ())
-            assert isinstance(step, Gather)
+            assert isinstance(step, GroupAggregate)
             emitter = RevisingEmitter(module, rules, name, self.seed.args)
             emitter.line(f"return {emitter.aggregate(step)}")
             emitter.finish()

@@ -12,9 +12,9 @@ from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.terms import Key
 from thusly.datalog.code import StratumCode
-from thusly.datalog.delta import Journal
-from thusly.datalog.relations import Facts
-from thusly.datalog.seminaive import Deriver, Found
+from thusly.datalog.delta import DeltaLog
+from thusly.datalog.relations import Interpretation
+from thusly.datalog.seminaive import Found, SemiNaive
 from thusly.datalog.views import Below, Ceiling
 
 # Withdrawing rows from a recursion gives way to deriving it again once it has looked at this many
@@ -24,9 +24,14 @@ _WORK_PER_DOUBT = 16
 _LEAST_WORK = 10_000
 
 
-class Withdrawal:
+class DeleteRederive:
     def __init__(
-        self, stratum: StratumCode, now: Facts, before: Facts, deriver: Deriver, budget: Budget
+        self,
+        stratum: StratumCode,
+        now: Interpretation,
+        before: Interpretation,
+        deriver: SemiNaive,
+        budget: Budget,
     ) -> None:
         self._stratum = stratum
         self._now = now
@@ -37,7 +42,7 @@ class Withdrawal:
         self._doubts: dict[int, dict[tuple[Key, Row], None]] = {}
         self._rounds: list[int] = []
         self._ceiling = Ceiling()
-        self._below = Facts(now)
+        self._below = Interpretation(now)
 
     def doubt(self, key: Key, heads: Iterable[Row], after: int = -1) -> None:
         stamps, width = self._now[key].rows, self._stratum.width
@@ -55,7 +60,7 @@ class Withdrawal:
             heappush(self._rounds, round_)
         return self._doubts[round_]
 
-    def run(self, journals: dict[Key, Journal]) -> Found | None:
+    def run(self, deltas: dict[Key, DeltaLog]) -> Found | None:
         """The removed rows that later rounds still give, or None if starting again is cheaper."""
         found: Found = {}
         if not self._rounds:
@@ -79,7 +84,7 @@ class Withdrawal:
             self._doubt_what_follows(lost, round_)
             for key, rows in lost.items():
                 for row in rows:
-                    journals[key].setdefault(row, True)
+                    deltas[key].setdefault(row, True)
                     now[key].remove(row)
                     removed.append((key, row))
         ceiling.stamp = (self._last_round + 1) * stratum.width

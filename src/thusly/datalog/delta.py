@@ -10,12 +10,12 @@ from thusly.core.cells import Row
 _SLACK = 1024
 
 
-class Change(NamedTuple):
+class Delta(NamedTuple):
     added: list[Row]
     removed: list[Row]
 
 
-class Journal(dict[Row, bool]):
+class DeltaLog(dict[Row, bool]):
     """For each row that may have changed, whether it was there at the start.
 
     Note a row with `setdefault`, so that only its first state counts.
@@ -23,7 +23,7 @@ class Journal(dict[Row, bool]):
 
     _tidy_at = _SLACK
 
-    def net(self, rows: Container[Row]) -> Change:
+    def net(self, rows: Container[Row]) -> Delta:
         """The difference between the start and `rows`."""
         added, removed = [], []
         for row, was_there in self.items():
@@ -32,7 +32,7 @@ class Journal(dict[Row, bool]):
                     added.append(row)
             elif was_there:
                 removed.append(row)
-        return Change(added, removed)
+        return Delta(added, removed)
 
     def tidy(self, rows: Container[Row], keep: Row | None = None) -> None:
         """Now and then forget the rows that came and went, so that memory follows the relation."""

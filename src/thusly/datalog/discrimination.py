@@ -20,7 +20,7 @@ def constants_of(args: Sequence[Pattern]) -> tuple[Columns, Any]:
     return columns, cells[0] if len(cells) == 1 else cells
 
 
-class Dispatch(Generic[Item]):
+class DiscriminationNet(Generic[Item]):
     def __init__(self) -> None:
         self._always: list[Item] = []
         self._tables: dict[Columns, tuple[Callable[[Row], Any], dict[Any, list[Item]]]] = {}

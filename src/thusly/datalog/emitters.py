@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from thusly.compiler.emitter import Emitter
+from thusly.compiler.emitter import JoinEmitter
 from thusly.compiler.matcher import calls_prolog
 from thusly.compiler.runtime import refuel
-from thusly.compiler.steps import Gather, Scan, Step, by_name
+from thusly.compiler.steps import GroupAggregate, JoinStep, Scan, by_name
 from thusly.core import limits
 from thusly.core.budget import Budget
 from thusly.core.cells import Cell, Row
 from thusly.core.terms import Variable
-from thusly.datalog.aggregates import TALLIED
+from thusly.datalog.aggregates import RUNNING
 from thusly.store import integers_in
 from thusly.syntax.analysis.binding import settle, variables_of
 from thusly.syntax.conditions import Aggregate, Condition, Evaluate, Or
@@ -26,7 +26,7 @@ def _refuel_within_limit(budget: Budget, found: Collection[Row]) -> int:
     return refuel(budget)
 
 
-class _HeadEmitter(Emitter):
+class _HeadEmitter(JoinEmitter):
     """Writes a join that ends in a definition's head."""
 
     def head(self, definition: Definition) -> str:
@@ -38,7 +38,7 @@ class _HeadEmitter(Emitter):
         return f"relations.conform({self.constant(record)}, {row})"
 
     def derive(
-        self, definition: Definition, steps: Sequence[Step], joins_marks: bool = False
+        self, definition: Definition, steps: Sequence[JoinStep], joins_marks: bool = False
     ) -> None:
         def mark_head() -> None:
             if joins_marks:
@@ -56,7 +56,7 @@ class _HeadEmitter(Emitter):
 class WholeEmitter(_HeadEmitter):
     remembers_groups = True
 
-    def aggregate(self, step: Gather) -> str:
+    def aggregate(self, step: GroupAggregate) -> str:
         """Counting all the rows that an index gives takes no loop."""
         scan = step.steps[0] if len(step.steps) == 1 else None
         if step.condition.function == "count" and isinstance(scan, Scan):
@@ -87,13 +87,13 @@ class RevisingEmitter(_HeadEmitter):
                 return
         super().scan(step)
 
-    def aggregate(self, step: Gather) -> str:
+    def aggregate(self, step: GroupAggregate) -> str:
         group = by_name(step.condition.shared)
         cells = self.row(group)
         with self.scope():
             self.names = {variable: self.fresh("v") for variable in group}
             gather, _ = self.gatherer(step)
-        condition, tallied = self.constant(step.condition), is_tallied(step.condition)
+        condition, tallied = self.constant(step.condition), is_running(step.condition)
         return f"relations.aggregate({condition}, {cells}, {gather}, {tallied=})"
 
 
@@ -118,10 +118,10 @@ def _rows_at(index: Any, target: Cell, offset: int) -> list[Row]:
     return [*exact, *index.get(None, ())]
 
 
-def is_tallied(aggregate: Aggregate) -> bool:
+def is_running(aggregate: Aggregate) -> bool:
     """Whether the matches inside say by themselves which group they belong to."""
     inside = aggregate.conditions
-    if aggregate.function not in TALLIED or calls_prolog(inside):
+    if aggregate.function not in RUNNING or calls_prolog(inside):
         return False
     bound, stuck = settle(inside, frozenset())
     return not stuck and bound >= aggregate.shared and not any(isinstance(c, Or) for c in inside)

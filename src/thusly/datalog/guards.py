@@ -17,7 +17,7 @@ from thusly.syntax.model import Definition
 _VALUES_FOR_AN_INDEX = 5
 
 
-class Gate(NamedTuple):
+class Guard(NamedTuple):
     """A definition can hold only if the index on `columns` has rows for `values`."""
 
     match: Match
@@ -34,19 +34,19 @@ class Gate(NamedTuple):
         return here, tuple(other.args.index(args[column]) for column in here)
 
 
-def gates_of(definitions: Iterable[Definition]) -> dict[Definition, Gate]:
+def guards_of(definitions: Iterable[Definition]) -> dict[Definition, Guard]:
     """For each definition that has one, the match in which rules ask for the most values."""
-    candidates: dict[Definition, list[Gate]] = {}
+    candidates: dict[Definition, list[Guard]] = {}
     asked: dict[tuple[Key, Columns], set[Any]] = {}
     for definition in definitions:
         for match in definition.conditions:
             if isinstance(match, Match):
-                gate = Gate(match, *constants_of(match.args))
+                gate = Guard(match, *constants_of(match.args))
                 if 0 < len(gate.columns) < len(match.args):
                     candidates.setdefault(definition, []).append(gate)
                     asked.setdefault((match.key, gate.columns), set()).add(gate.values)
 
-    def variety(gate: Gate) -> int:
+    def variety(gate: Guard) -> int:
         return len(asked[gate.match.key, gate.columns])
 
     best = {definition: max(gates, key=variety) for definition, gates in candidates.items()}
@@ -60,7 +60,7 @@ class Relay(Generic[Item]):
     went there sets off its own rules.
     """
 
-    def __init__(self, gate: Gate, changed: Match) -> None:
+    def __init__(self, gate: Guard, changed: Match) -> None:
         self._key = gate.match.key
         self._columns, changed_columns = gate.link(changed)
         self._link = itemgetter(*changed_columns)

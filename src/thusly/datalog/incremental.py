@@ -16,47 +16,47 @@ from thusly.core.cells import Cell, Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
 from thusly.datalog.code import ClosureCode, StratumCode
-from thusly.datalog.compiled_rules import Derivation, Members, Trigger
-from thusly.datalog.delete_rederive import Withdrawal
-from thusly.datalog.delta import Change, Journal
+from thusly.datalog.compiled_rules import CompiledDefinition, DeltaRule, Members
+from thusly.datalog.delete_rederive import DeleteRederive
+from thusly.datalog.delta import Delta, DeltaLog
 from thusly.datalog.guards import Relay
-from thusly.datalog.relations import EarlierFacts, Facts
-from thusly.datalog.seminaive import TOLD_BIT, Deriver, refuse_clashes
+from thusly.datalog.relations import Interpretation, OldInterpretation
+from thusly.datalog.seminaive import TOLD_BIT, SemiNaive, refuse_clashes
 from thusly.datalog.views import Before
 
-_NO_CHANGE = Change([], [])
+_NO_CHANGE = Delta([], [])
 
-Task = tuple[Trigger, Sequence[Row], bool]
+DeltaJoin = tuple[DeltaRule, Sequence[Row], bool]
 """Changed rows that fit a trigger, and whether they were added."""
-Heads = dict[Derivation, dict[Row, int]]
+Heads = dict[CompiledDefinition, dict[Row, int]]
 
 
-class Revision:
-    """`journals` are the closure's: a derived row is noted there before it is changed."""
+class IncrementalUpdate:
+    """`deltas` are the closure's: a derived row is noted there before it is changed."""
 
     def __init__(
         self,
         code: ClosureCode,
-        deriver: Deriver,
-        facts: Facts,
-        journals: dict[Key, Journal],
+        deriver: SemiNaive,
+        facts: Interpretation,
+        deltas: dict[Key, DeltaLog],
         budget: Budget,
     ) -> None:
         self.stratum: StratumCode | None = None
         self._code = code
         self._deriver = deriver
         self._solver = deriver.solver
-        self._journals = journals
+        self._deltas = deltas
         self._budget = budget
         self._now = facts
-        self._before = EarlierFacts(facts)
-        self._changes: dict[Key, Change] = {}
-        self._told: dict[Key, Change] = {}
-        self._tasks: dict[StratumCode, list[Task]] = {}
+        self._before = OldInterpretation(facts)
+        self._changes: dict[Key, Delta] = {}
+        self._told: dict[Key, Delta] = {}
+        self._tasks: dict[StratumCode, list[DeltaJoin]] = {}
         self._agenda: list[int] = []
         self._redone: set[StratumCode] = set()
 
-    def told(self, key: Key, change: Change) -> None:
+    def told(self, key: Key, change: Delta) -> None:
         """Note a change to the store."""
         if not (change.added or change.removed):
             return
@@ -82,25 +82,25 @@ class Revision:
                 self._derive_again(stratum)
             else:
                 tasks = self._tasks[stratum]
-                if self._now.tallies:
-                    self._revise_tallies(tasks)
+                if self._now.accumulators:
+                    self._revise_accumulators(tasks)
                 tasks = [task for task in tasks if type(task[0].derivation) is not Members]
                 if stratum.recursive:
                     self._revise_recursive(stratum, tasks)
                 else:
                     self._revise(stratum, tasks)
             for key in stratum.keys:
-                if journal := self._journals.get(key):
+                if journal := self._deltas.get(key):
                     self._publish(key, journal.net(self._now[key].rows))
         self._now.end_update()
 
-    def _tasks_of(self, stratum: StratumCode) -> list[Task]:
+    def _tasks_of(self, stratum: StratumCode) -> list[DeltaJoin]:
         if stratum not in self._tasks:
             self._tasks[stratum] = []
             heappush(self._agenda, stratum.number)
         return self._tasks[stratum]
 
-    def _publish(self, key: Key, change: Change) -> None:
+    def _publish(self, key: Key, change: Delta) -> None:
         readers = self._code.readers.get(key)
         if readers is None or not (change.added or change.removed):
             return
@@ -116,7 +116,7 @@ class Revision:
                 for (stratum, trigger), seeds in reached:
                     self._tasks_of(stratum).append((trigger, seeds, added))
 
-    def _seeded(self, tasks: list[Task]) -> tuple[list[Task], list[Task]]:
+    def _seeded(self, tasks: list[DeltaJoin]) -> tuple[list[DeltaJoin], list[DeltaJoin]]:
         """The joins to run over the facts as they were, and over the facts as they are."""
         doubting, gaining = [], []
         for trigger, rows, added in tasks:
@@ -129,9 +129,9 @@ class Revision:
                 gaining.append((trigger, rows, added))
         return doubting, gaining
 
-    def _affected(self, trigger: Trigger, rows: Sequence[Row]) -> list[Row]:
+    def _affected(self, trigger: DeltaRule, rows: Sequence[Row]) -> list[Row]:
         """The values of shared variables for which a `not` or an aggregate may have changed."""
-        either = Facts(self._now)
+        either = Interpretation(self._now)
         for match in trigger.occurrence.beside:
             if match is not trigger.occurrence.match and match.key in self._changes:
                 either[match.key] = Before(
@@ -140,7 +140,7 @@ class Revision:
         seeds = dict.fromkeys(trigger.affected(either, self._solver, self._budget, rows))
         return [seed for seed in seeds if not (trigger.extreme and self._is_same(trigger, seed))]
 
-    def _is_same(self, trigger: Trigger, seed: Row) -> bool:
+    def _is_same(self, trigger: DeltaRule, seed: Row) -> bool:
         assert trigger.extreme is not None
         try:
             before = trigger.extreme(self._before, self._solver, self._budget, *seed)
@@ -150,7 +150,7 @@ class Revision:
         except Error:
             return False  # The rule may never ask about this group.
 
-    def _heads(self, tasks: list[Task], facts: Facts) -> Heads:
+    def _heads(self, tasks: list[DeltaJoin], facts: Interpretation) -> Heads:
         heads: Heads = {}
         for trigger, seeds, _ in tasks:
             derivation = trigger.derivation
@@ -158,24 +158,24 @@ class Revision:
             trigger.derive(facts, self._solver, self._budget, found, derivation.position, seeds)
         return heads
 
-    def _revise_tallies(self, tasks: list[Task]) -> None:
-        by_members: dict[Members, list[Task]] = {}
+    def _revise_accumulators(self, tasks: list[DeltaJoin]) -> None:
+        by_members: dict[Members, list[DeltaJoin]] = {}
         for task in tasks:
             members = task[0].derivation
-            if type(members) is Members and self._now.tallies.get(members.aggregate):
+            if type(members) is Members and self._now.accumulators.get(members.aggregate):
                 by_members.setdefault(members, []).append(task)
         # An aggregate inside another has the shorter text, and must be up to date first.
         for members in sorted(by_members, key=lambda each: len(each.aggregate.span.text)):
             try:
-                self._revise_tally(members, by_members[members])
+                self._revise_accumulator(members, by_members[members])
             except LimitError:
                 raise
             except Error:
                 # The fault may lie in a group that no rule asks about.
-                del self._now.tallies[members.aggregate]
+                del self._now.accumulators[members.aggregate]
 
-    def _revise_tally(self, members: Members, tasks: list[Task]) -> None:
-        tallies = self._now.tallies[members.aggregate]
+    def _revise_accumulator(self, members: Members, tasks: list[DeltaJoin]) -> None:
+        accumulators = self._now.accumulators[members.aggregate]
         width = len(members.aggregate.shared)
         doubting, gaining = self._seeded(tasks)
         changes: dict[Row, tuple[list[Cell], list[Cell]]] = defaultdict(lambda: ([], []))
@@ -183,16 +183,18 @@ class Revision:
         for side, (joins, facts, others) in enumerate(sides):
             for row in self._heads(joins, facts).get(members, ()):
                 group = row[:width]
-                if group in tallies and not members.gives(row, others, self._solver, self._budget):
+                if group in accumulators and not members.gives(
+                    row, others, self._solver, self._budget
+                ):
                     changes[group][side].append(row[-1])
         for group, (gained, lost) in changes.items():
-            self._before.results[members.aggregate, group] = tallies[group].result
-            if not tallies[group].revise(gained, lost):
-                del tallies[group]
+            self._before.results[members.aggregate, group] = accumulators[group].result
+            if not accumulators[group].revise(gained, lost):
+                del accumulators[group]
 
-    def _revise(self, stratum: StratumCode, tasks: list[Task]) -> None:
+    def _revise(self, stratum: StratumCode, tasks: list[DeltaJoin]) -> None:
         key = stratum.keys[0]
-        relation, journal = self._now[key], self._journals[key]
+        relation, journal = self._now[key], self._deltas[key]
         rows = relation.rows
         doubting, gaining = self._seeded(tasks)
         gained = self._heads(gaining, self._now)
@@ -222,17 +224,17 @@ class Revision:
         if key in stratum.key_columns:
             refuse_clashes(stratum, key, relation, journal.net(rows).added)
 
-    def _revise_recursive(self, stratum: StratumCode, tasks: list[Task]) -> None:
+    def _revise_recursive(self, stratum: StratumCode, tasks: list[DeltaJoin]) -> None:
         doubting, gaining = self._seeded(tasks)
         told = {key: self._told[key] for key in stratum.keys if key in self._told}
-        withdrawal = Withdrawal(stratum, self._now, self._before, self._deriver, self._budget)
+        withdrawal = DeleteRederive(stratum, self._now, self._before, self._deriver, self._budget)
         for key, change in told.items():
             rows = self._now[key].rows
             rows.update({row: 0 for row in change.added if row in rows})
             withdrawal.doubt_told(key, change.removed)
         for derivation, heads in self._heads(doubting, self._before).items():
             withdrawal.doubt(derivation.key, heads)
-        found = withdrawal.run(self._journals)
+        found = withdrawal.run(self._deltas)
         if found is None:
             self._derive_again(stratum)
             return
@@ -240,17 +242,17 @@ class Revision:
             found.setdefault(derivation.key, {}).update(heads)
         for key, change in told.items():
             found.setdefault(key, {}).update(dict.fromkeys(change.added, 0))
-        self._deriver.grow(stratum, self._now, self._budget, found, self._journals)
+        self._deriver.grow(stratum, self._now, self._budget, found, self._deltas)
 
     def _derive_again(self, stratum: StratumCode) -> None:
         """Derive the stratum aside, then make its relations the same, as others hold on to them."""
         for derivation in stratum.all:
             for members in derivation.tallied:
-                self._now.tallies.pop(members.aggregate, None)
-        aside = Facts(self._now)
+                self._now.accumulators.pop(members.aggregate, None)
+        aside = Interpretation(self._now)
         self._deriver.derive(stratum, aside, self._budget)
         for key in stratum.keys:
-            relation, fresh, journal = self._now[key], aside[key].rows, self._journals[key]
+            relation, fresh, journal = self._now[key], aside[key].rows, self._deltas[key]
             for row in [row for row in relation.rows if row not in fresh]:
                 journal.setdefault(row, True)
                 relation.remove(row)

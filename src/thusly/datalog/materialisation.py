@@ -12,10 +12,10 @@ from thusly.core.cells import Cell, Row
 from thusly.core.errors import LimitError
 from thusly.core.terms import Key, Variable, indicator
 from thusly.datalog.code import ClosureCode, StratumCode
-from thusly.datalog.delta import Change, Journal
-from thusly.datalog.incremental import Revision
-from thusly.datalog.relations import Facts
-from thusly.datalog.seminaive import Deriver, source_of
+from thusly.datalog.delta import Delta, DeltaLog
+from thusly.datalog.incremental import IncrementalUpdate
+from thusly.datalog.relations import Interpretation
+from thusly.datalog.seminaive import SemiNaive, source_of
 from thusly.store import Relation, Store
 from thusly.syntax.conditions import Condition
 from thusly.syntax.model import Definition
@@ -39,15 +39,15 @@ class Closure:
     def __init__(self, code: ClosureCode, store: Store, solver: Solver) -> None:
         self._code = code
         self._store = store
-        self._deriver = Deriver(store, solver)
-        self.relations = Facts(store.relations)
+        self._deriver = SemiNaive(store, solver)
+        self.relations = Interpretation(store.relations)
         self._is_derived = not code.strata
         self._is_watching = self._clauses_changed = False
         self._suspect: Sequence[StratumCode] = ()
-        self._told: dict[Key, Journal] = defaultdict(Journal)
-        self._revised: dict[Key, Journal] = defaultdict(Journal)
+        self._told: dict[Key, DeltaLog] = defaultdict(DeltaLog)
+        self._revised: dict[Key, DeltaLog] = defaultdict(DeltaLog)
         self._followed: frozenset[Key] = frozenset()
-        self._feed: dict[Key, Journal] = defaultdict(Journal)
+        self._feed: dict[Key, DeltaLog] = defaultdict(DeltaLog)
 
     def update(self, budget: Budget) -> None:
         if not self._is_derived:
@@ -89,7 +89,7 @@ class Closure:
         """From now on keep the changes to these defined relations for `take_changes`."""
         self._followed = self._followed.union(keys)
 
-    def take_changes(self) -> dict[Key, Change]:
+    def take_changes(self) -> dict[Key, Delta]:
         """What the followed relations have gained and lost, all told, since the last call."""
         if not self._feed:
             return {}
@@ -110,7 +110,7 @@ class Closure:
             twin._deriver.round = self._deriver.round
             twin._is_derived, twin._suspect = True, self._suspect
             for name in ("_told", "_revised", "_feed"):
-                getattr(twin, name).update({k: Journal(j) for k, j in getattr(self, name).items()})
+                getattr(twin, name).update({k: DeltaLog(j) for k, j in getattr(self, name).items()})
             twin._watch()
         return twin
 
@@ -155,11 +155,13 @@ class Closure:
 
     def _revise(self, budget: Budget) -> None:
         suspect, self._suspect = self._suspect, self._code.strata
-        revision = Revision(self._code, self._deriver, self.relations, self._revised, budget)
+        revision = IncrementalUpdate(
+            self._code, self._deriver, self.relations, self._revised, budget
+        )
         try:
             if self._revised:
                 self._take_back()
-            told, self._told = self._told, defaultdict(Journal)
+            told, self._told = self._told, defaultdict(DeltaLog)
             revision.redo(suspect)
             if self._clauses_changed:
                 revision.redo(self._code.calling_clauses)

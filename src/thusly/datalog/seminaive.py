@@ -18,11 +18,11 @@ from thusly.core.errors import Error
 from thusly.core.terms import Key
 from thusly.core.values import fact_term
 from thusly.datalog.binary_joins import Columnar
-from thusly.datalog.binary_relations import PairRelation, pairs_in
+from thusly.datalog.binary_relations import BinaryRelation, pairs_in
 from thusly.datalog.code import StratumCode
-from thusly.datalog.compiled_rules import Derivation
-from thusly.datalog.delta import Journal
-from thusly.datalog.relations import Facts
+from thusly.datalog.compiled_rules import CompiledDefinition
+from thusly.datalog.delta import DeltaLog
+from thusly.datalog.relations import Interpretation
 from thusly.store import Relation, Store
 
 TOLD_BIT = 1
@@ -34,13 +34,13 @@ Grouped = dict[Key, dict[Cell, list[Cell]]]
 """Pairs of a stratum's relations, by their first cell."""
 
 
-def source_of(stratum: StratumCode, key: Key, stamp: int) -> Derivation | None:
+def source_of(stratum: StratumCode, key: Key, stamp: int) -> CompiledDefinition | None:
     """A definition that gives the row with this stamp, or None if the row was told."""
     position = stamp % stratum.width if stratum.recursive else (stamp & -stamp).bit_length() - 1
     return stratum.derivations[key][position - 1] if position else None
 
 
-class Deriver:
+class SemiNaive:
     """`round` only goes up, so a row's round is above those of the rows that it came from."""
 
     def __init__(self, store: Store, solver: Solver) -> None:
@@ -48,7 +48,7 @@ class Deriver:
         self.solver = solver
         self.round = 0
 
-    def derive(self, stratum: StratumCode, facts: Facts, budget: Budget) -> None:
+    def derive(self, stratum: StratumCode, facts: Interpretation, budget: Budget) -> None:
         """Put new relations for the stratum in `facts`."""
         if stratum.recursive:
             self._derive_recursive(stratum, facts, budget)
@@ -65,9 +65,11 @@ class Deriver:
         if columns and len(set(map(itemgetter(*columns), rows))) < len(rows):
             refuse_clashes(stratum, key, relation, rows)
 
-    def _derive_recursive(self, stratum: StratumCode, facts: Facts, budget: Budget) -> None:
+    def _derive_recursive(
+        self, stratum: StratumCode, facts: Interpretation, budget: Budget
+    ) -> None:
         for key in stratum.keys:
-            facts[key] = PairRelation() if stratum.holds_pairs else Relation()
+            facts[key] = BinaryRelation() if stratum.holds_pairs else Relation()
         found: Found = {key: {} for key in stratum.keys}
         for derivation in stratum.starters:
             if derivation.gate is not None and not derivation.gate.is_open(facts):
@@ -82,30 +84,30 @@ class Deriver:
     def grow(
         self,
         stratum: StratumCode,
-        facts: Facts,
+        facts: Interpretation,
         budget: Budget,
         found: Found,
-        journals: dict[Key, Journal] | None,
+        deltas: dict[Key, DeltaLog] | None,
     ) -> None:
         """Add the rows that are new among those found, and semi-naively all that follows."""
         meter = _Meter(stratum, facts, budget)
-        new = self._add(stratum, facts, meter, found, journals)
+        new = self._add(stratum, facts, meter, found, deltas)
         if new and stratum.holds_pairs:
             columnar = Columnar(facts)
             for seeds in _slices(new, stratum.kept_column):
                 meter.rounds = 0
-                self._grow_pairs(stratum, facts, meter, seeds, journals, columnar)
+                self._grow_pairs(stratum, facts, meter, seeds, deltas, columnar)
         else:
-            self._grow_rows(stratum, facts, meter, new, journals)
+            self._grow_rows(stratum, facts, meter, new, deltas)
         meter.settle()
 
     def _add(
         self,
         stratum: StratumCode,
-        facts: Facts,
+        facts: Interpretation,
         meter: _Meter,
         found: Found,
-        journals: dict[Key, Journal] | None,
+        deltas: dict[Key, DeltaLog] | None,
     ) -> dict[Key, list[Row]]:
         """Add the rows of one round, and give those that are new."""
         self.round += 1
@@ -120,8 +122,8 @@ class Deriver:
                 batch = {}
                 for row in rows[at : at + _BATCH]:
                     batch[row] = stamps.setdefault(positions[row], start + positions[row])
-                if journals is not None:
-                    _note_new(journals[key], batch, meter.budget)
+                if deltas is not None:
+                    _note_new(deltas[key], batch, meter.budget)
                 relation.add_all(batch)
                 meter.count(len(batch))
             if rows:
@@ -133,10 +135,10 @@ class Deriver:
     def _grow_rows(
         self,
         stratum: StratumCode,
-        facts: Facts,
+        facts: Interpretation,
         meter: _Meter,
         new: dict[Key, list[Row]],
-        journals: dict[Key, Journal] | None,
+        deltas: dict[Key, DeltaLog] | None,
     ) -> None:
         while new:
             found: Found = {}
@@ -150,15 +152,15 @@ class Deriver:
                     if found.setdefault(derivation.key, heads) is not heads:
                         found[derivation.key].update(heads)
             meter.rounds += 1
-            new = self._add(stratum, facts, meter, found, journals)
+            new = self._add(stratum, facts, meter, found, deltas)
 
     def _grow_pairs(
         self,
         stratum: StratumCode,
-        facts: Facts,
+        facts: Interpretation,
         meter: _Meter,
         new: Grouped,
-        journals: dict[Key, Journal] | None,
+        deltas: dict[Key, DeltaLog] | None,
         columnar: Columnar,
     ) -> None:
         while new:
@@ -172,9 +174,9 @@ class Deriver:
                         groups = facts[derivation.key].groups
                         heads = found.setdefault(derivation.key, defaultdict(list))
                         run(facts, self.solver, meter.budget, seeds, groups, heads, stamp, columnar)
-                if journals is not None:
+                if deltas is not None:
                     for key, heads in found.items():
-                        _note_new(journals[key], pairs_in(heads), meter.budget)
+                        _note_new(deltas[key], pairs_in(heads), meter.budget)
             except BaseException:
                 # No journal may know of these pairs yet, so nothing else would take them back.
                 for key, heads in found.items():
@@ -204,7 +206,7 @@ def _slices(rows: dict[Key, list[Row]], kept_column: int | None) -> list[Grouped
     return list(slices.values())
 
 
-def _note_new(journal: Journal, rows: Iterable[Row], budget: Budget) -> None:
+def _note_new(journal: DeltaLog, rows: Iterable[Row], budget: Budget) -> None:
     for number, row in enumerate(rows, 1):
         journal.setdefault(row, False)
         if not number % _BATCH:
@@ -214,7 +216,7 @@ def _note_new(journal: Journal, rows: Iterable[Row], budget: Budget) -> None:
 class _Meter:
     """Each row that recursion derives is a step of the budget."""
 
-    def __init__(self, stratum: StratumCode, facts: Facts, budget: Budget) -> None:
+    def __init__(self, stratum: StratumCode, facts: Interpretation, budget: Budget) -> None:
         self.budget = budget
         self.rounds = 0
         self._relations = [facts[key] for key in stratum.keys]

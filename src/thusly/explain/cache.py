@@ -13,11 +13,11 @@ from thusly.explain.removals import Removals
 from thusly.syntax.model import Rules
 
 if TYPE_CHECKING:
-    from thusly.productions.interpreter import Runner
+    from thusly.productions.interpreter import Interpreter
 
 
-class Recollection:
-    def __init__(self, rules: Rules, runner: Runner | None) -> None:
+class ExplanationCache:
+    def __init__(self, rules: Rules, runner: Interpreter | None) -> None:
         self.finder = Finder()
         self.removals = Removals(runner)
         self.firings = runner.firing_index() if runner else None

@@ -10,14 +10,14 @@ from thusly.core.budget import Budget, collector_paused
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.source import Span
 from thusly.core.terms import Key, key_of
-from thusly.explain.cache import Recollection
+from thusly.explain.cache import ExplanationCache
 from thusly.explain.matching import Conditions
-from thusly.explain.nodes import Bindings, Draft, finish
+from thusly.explain.nodes import Bindings, ProofNode, finish
 from thusly.explain.phrasing import as_goal, substitute
 from thusly.explain.productions import acting, by_action, by_name
-from thusly.explain.snapshots import FactFile, Present, Underivable
+from thusly.explain.snapshots import FactFile, PresentFacts, Underivable
 from thusly.explain.why.provenance import Prover
-from thusly.explain.why_not.failures import Blamer
+from thusly.explain.why_not.failures import FailureExplainer
 from thusly.results.proof import Explanation
 from thusly.store import Store
 from thusly.syntax import conditions_of
@@ -27,7 +27,7 @@ from thusly.syntax.model import Production, Query, Rules
 
 if TYPE_CHECKING:
     from thusly.datalog import Closure
-    from thusly.productions.interpreter import Runner
+    from thusly.productions.interpreter import Interpreter
     from thusly.prolog.machine import Machine
 
 
@@ -43,7 +43,7 @@ class Explainer:
         store: Store,
         closure: Callable[[], Closure],
         machine: Callable[[], Machine],
-        runner: Runner | None,
+        runner: Interpreter | None,
         require_told: Callable[[Key, Span], None],
         fact_files: Sequence[FactFile] = (),
     ) -> None:
@@ -51,8 +51,8 @@ class Explainer:
         self._store = store
         self._runner = runner
         self._require_told = require_told
-        self._present = partial(Present, rules, store, closure, machine, runner, fact_files)
-        self._recollections: dict[tuple[int, int], Recollection] = {}
+        self._present = partial(PresentFacts, rules, store, closure, machine, runner, fact_files)
+        self._recollections: dict[tuple[int, int], ExplanationCache] = {}
 
     def why(self, query: Query, bindings: Bindings, budget: Budget) -> Explanation:
         """The proof of the goal's first answer or, if it has none, why not."""
@@ -68,24 +68,26 @@ class Explainer:
         moment = self._store.version, self._runner.firings if self._runner else 0
         present = self._present(budget, self._recollections.pop(moment, None))
         try:
-            explanation = self._build(Blamer(Prover(present)), query, bindings, again)
+            explanation = self._build(FailureExplainer(Prover(present)), query, bindings, again)
         except Underivable as underivable:
             raise underivable.error from None
         # Only now, as an explanation that is cut short may leave it half written.
         self._recollections = {moment: present.recollection}
         return explanation
 
-    def _build(self, blamer: Blamer, query: Query, bindings: Bindings, again: bool) -> Explanation:
+    def _build(
+        self, failures: FailureExplainer, query: Query, bindings: Bindings, again: bool
+    ) -> Explanation:
         with collector_paused():
             if (production := named_production(self._rules, query)) is not None:
-                root = by_name(blamer, production, bindings, again=again)
+                root = by_name(failures, production, bindings, again=again)
             elif self._is_action(query):
-                root = by_action(blamer, query.goal, bindings)
+                root = by_action(failures, query.goal, bindings)
             elif (conditions := self._conditions(query, bindings)) is not None:
-                root = _of_conditions(blamer, conditions, bindings)
+                root = _of_conditions(failures, conditions, bindings)
             else:
-                root = blamer.prolog.answer(query.goal, bindings)
-            blamer.complete(root)
+                root = failures.prolog.answer(query.goal, bindings)
+            failures.complete(root)
             return finish(root, query.span.source)
 
     def _is_action(self, query: Query) -> bool:
@@ -137,18 +139,20 @@ def named_production(rules: Rules, query: Query) -> Production | None:
     return named
 
 
-def _of_conditions(blamer: Blamer, conditions: Conditions, bindings: Bindings) -> Draft:
-    search, wording = blamer.search, blamer.prover.wording(conditions)
+def _of_conditions(
+    failures: FailureExplainer, conditions: Conditions, bindings: Bindings
+) -> ProofNode:
+    search, wording = failures.search, failures.prover.wording(conditions)
     found = next(search.matches(conditions, bindings), None)
     if found is not None:
-        parts = blamer.prover.premises(conditions, found, wording)
+        parts = failures.prover.premises(conditions, found, wording)
     else:
-        miss = blamer.ties.nearest(conditions, bindings)
+        miss = failures.ties.nearest(conditions, bindings)
         for _, error in () if miss.failed else miss.errors:
             raise error
-        parts = blamer.parts(conditions, miss, wording)
+        parts = failures.parts(conditions, miss, wording)
     if len(parts) == len(conditions) == 1:
         return parts[0]
     goal = substitute(as_goal(conditions), found or bindings)
     label = wording.conditions(conditions, found or bindings)
-    return Draft(found is not None, "conjunction", goal, parts, label=label)
+    return ProofNode(found is not None, "conjunction", goal, parts, label=label)

@@ -31,7 +31,7 @@ ANY = Variable("_#")
 _NESTED_DERIVATIONS = 30
 
 
-class Search:
+class ConditionMatcher:
     """Finds matches among the facts of `moment`."""
 
     def __init__(self, rules: Rules, moment: Moment, budget: Budget) -> None:

@@ -29,11 +29,11 @@ Place = Span | FileLine
 
 
 @dataclass(slots=True, eq=False)
-class Draft:
+class ProofNode:
     holds: bool
     kind: str
     goal: Cell
-    parts: list[Draft] = field(default_factory=list)
+    parts: list[ProofNode] = field(default_factory=list)
     note: str = ""
     span: Place | None = None
     label: str | None = None
@@ -41,7 +41,7 @@ class Draft:
     firing: int | None = None
     bindings: Mapping[Variable, Cell] | None = None
 
-    def become(self, other: Draft) -> None:
+    def become(self, other: ProofNode) -> None:
         """Take on another draft's content, for the sake of the steps that already rest on this."""
         for each in fields(self):
             setattr(self, each.name, getattr(other, each.name))
@@ -59,7 +59,7 @@ def arguments_of(cell: Cell) -> Row:
     return cell.args if type(cell) is Struct else ()
 
 
-def joined(parts: list[Draft]) -> Draft:
+def joined(parts: list[ProofNode]) -> ProofNode:
     """One step for several conditions together."""
     if len(parts) == 1:
         return parts[0]
@@ -67,12 +67,12 @@ def joined(parts: list[Draft]) -> Draft:
     for part in reversed(parts[:-1]):
         goal = Struct(",", (part.goal, goal))
     holds = all(part.holds for part in parts)
-    return Draft(holds, "conjunction", goal, parts, label="all of these" if parts else None)
+    return ProofNode(holds, "conjunction", goal, parts, label="all of these" if parts else None)
 
 
-def finish(root: Draft, question: Source) -> Explanation:
+def finish(root: ProofNode, question: Source) -> Explanation:
     """The draft as plain data, in which equal steps are one object and cycles are cut."""
-    done: dict[Draft, Explanation | None] = {root: None}
+    done: dict[ProofNode, Explanation | None] = {root: None}
     distinct: dict[tuple[Any, ...], Explanation] = {}
     stack = [(root, iter(root.parts))]
     while True:
@@ -98,7 +98,7 @@ def finish(root: Draft, question: Source) -> Explanation:
                 return step
 
 
-def _step(draft: Draft, because: tuple[Any, ...]) -> Explanation:
+def _step(draft: ProofNode, because: tuple[Any, ...]) -> Explanation:
     file, line = (draft.span.file, draft.span.line) if draft.span else (None, None)
     given = draft.bindings.items() if draft.bindings else ()
     bindings = tuple([(variable.name, cell) for variable, cell in given if not variable.anonymous])
@@ -116,6 +116,6 @@ def _step(draft: Draft, because: tuple[Any, ...]) -> Explanation:
     )
 
 
-def _circular(draft: Draft) -> Explanation:
+def _circular(draft: ProofNode) -> Explanation:
     note = "this would rest on itself"
-    return _step(Draft(draft.holds, "circular", draft.goal, note=note, label=draft.label), ())
+    return _step(ProofNode(draft.holds, "circular", draft.goal, note=note, label=draft.label), ())

@@ -33,7 +33,7 @@ from thusly.syntax.model import Rules
 
 TESTS = frozenset((name, 2) for name in (*NUMERIC_TESTS, *TERM_TESTS, "=", "is"))
 Verdict = Literal["holds", "fails", "negated"]
-Values = Mapping[Variable, Cell]
+KnownValues = Mapping[Variable, Cell]
 
 _FIELDS_SHOWN = 3
 _MIRRORED = {"<": ">", ">": "<", "=<": ">=", ">=": "=<"}
@@ -41,7 +41,7 @@ _SAME = ("=", "==", "=:=")
 _DIFFERENT = ("\\=", "\\==", "=\\=")
 
 
-def substitute(pattern: Pattern, values: Values) -> Cell:
+def substitute(pattern: Pattern, values: KnownValues) -> Cell:
     """The pattern as a cell, with a value in place of each variable that has one."""
     if type(pattern) is not tuple:
         return values.get(pattern, pattern) if type(pattern) is Variable else pattern
@@ -109,7 +109,7 @@ def fact_label(rules: Rules, key: Key, row: Row, used: Iterable[int] | None = No
     return f"{spell(record.name)}({', '.join(fields + rest) or '…'})"
 
 
-class Wording:
+class Phrasing:
     """Words for one rule's conditions. A variable that fills a field goes by the field's name."""
 
     def __init__(self, rules: Rules, conditions: Sequence[Condition] = ()) -> None:
@@ -135,11 +135,11 @@ class Wording:
         idle = self._idle
         return [at for at, arg in enumerate(match.args) if type(arg) is tuple or arg not in idle]
 
-    def conditions(self, conditions: Sequence[Condition], values: Values) -> str:
+    def conditions(self, conditions: Sequence[Condition], values: KnownValues) -> str:
         """The conditions as they are written, with the values put in."""
         return " and ".join([self._condition(each, values) for each in conditions]) or "true"
 
-    def _condition(self, condition: Condition, values: Values) -> str:
+    def _condition(self, condition: Condition, values: KnownValues) -> str:
         match condition:
             case Match():
                 row = tuple([substitute(arg, values) for arg in condition.args])
@@ -163,7 +163,7 @@ class Wording:
         return f"{aggregate.function} of {self._name(aggregate.template)}"
 
     def aggregate(
-        self, aggregate: Aggregate, values: Values, result: Cell | None, holds: bool
+        self, aggregate: Aggregate, values: KnownValues, result: Cell | None, holds: bool
     ) -> str:
         summary = f"the {self._summary(aggregate)}"
         if result is None:
@@ -174,7 +174,7 @@ class Wording:
             return f"{aggregate.result} is {spell(result)}, {summary}"
         return f"{summary} is {spell(result)}"
 
-    def test(self, test: Pattern, values: Values, verdict: Verdict) -> tuple[str, str]:
+    def test(self, test: Pattern, values: KnownValues, verdict: Verdict) -> tuple[str, str]:
         """A comparison, `=` or `is` as a sentence, and a note on how its values came about."""
         operator, left, right = test
         if operator == "is":
@@ -204,7 +204,7 @@ class Wording:
             notes.append(self._working(right, values))
         return subject + _demand(operator, limit, verdict), "; ".join(filter(None, notes))
 
-    def _is_subject(self, side: Pattern, values: Values) -> bool:
+    def _is_subject(self, side: Pattern, values: KnownValues) -> bool:
         """Whether the side has a name and a value, so that one can say what it is."""
         named = [side] if type(side) is Variable else variables(side)
         return bool(named) and all(
@@ -220,17 +220,17 @@ class Wording:
             self._spelt[id(pattern)] = pattern, spell(substitute(pattern, self._names), 699)
         return self._spelt[id(pattern)][1]
 
-    def _cell(self, pattern: Pattern, values: Values, numeric: bool) -> Cell:
+    def _cell(self, pattern: Pattern, values: KnownValues, numeric: bool) -> Cell:
         cell = substitute(pattern, values)
         if numeric and type(cell) is Struct:
             with suppress(Error):
                 return freeze(number_term(evaluate(cell, self.rules.functions)))
         return cell
 
-    def _value(self, pattern: Pattern, values: Values, numeric: bool = False) -> str:
+    def _value(self, pattern: Pattern, values: KnownValues, numeric: bool = False) -> str:
         return spell(self._cell(pattern, values, numeric), 699)
 
-    def _working(self, expression: Pattern, values: Values, *, named: bool = True) -> str:
+    def _working(self, expression: Pattern, values: KnownValues, *, named: bool = True) -> str:
         if type(expression) is not tuple:
             return ""
         words, figures = self._name(expression), self._value(expression, values)

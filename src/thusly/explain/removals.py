@@ -18,14 +18,14 @@ from thusly.store import Relation, Store
 if TYPE_CHECKING:
     from thusly.datalog import Closure
     from thusly.productions.history import Firing, Removal
-    from thusly.productions.interpreter import Runner
+    from thusly.productions.interpreter import Interpreter
     from thusly.prolog.machine import Machine
 
 
 class Removals:
     """The runner's record of removals, read from the latest back only as far as is needed."""
 
-    def __init__(self, runner: Runner | None) -> None:
+    def __init__(self, runner: Interpreter | None) -> None:
         self._runner = runner
         self._unread: Iterator[Removal] = runner.latest_removals() if runner else iter(())
         self._next = next(self._unread, None)

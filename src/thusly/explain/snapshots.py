@@ -11,7 +11,7 @@ from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
-from thusly.explain.cache import Recollection
+from thusly.explain.cache import ExplanationCache
 from thusly.explain.removals import Rewind
 from thusly.explain.sandbox import Sandbox
 from thusly.store import Columns, Store
@@ -21,7 +21,7 @@ from thusly.syntax.model import Rules
 if TYPE_CHECKING:
     from thusly.datalog import Closure, Stamp
     from thusly.productions.history import Firing, Removal
-    from thusly.productions.interpreter import Runner
+    from thusly.productions.interpreter import Interpreter
     from thusly.prolog.machine import Machine
 
 
@@ -44,7 +44,7 @@ class Underivable(Exception):
         self.error = error
 
 
-class Present:
+class PresentFacts:
     is_exact = True
 
     def __init__(
@@ -53,10 +53,10 @@ class Present:
         store: Store,
         closure: Callable[[], Closure],
         machine: Callable[[], Machine],
-        runner: Runner | None,
+        runner: Interpreter | None,
         fact_files: Sequence[FactFile],
         budget: Budget,
-        recollection: Recollection | None = None,
+        recollection: ExplanationCache | None = None,
     ) -> None:
         self.rules = rules
         self.store = store
@@ -64,7 +64,7 @@ class Present:
         self.runner = runner
         self.fact_files = fact_files
         self.budget = budget
-        self.recollection = recollection or Recollection(rules, runner)
+        self.recollection = recollection or ExplanationCache(rules, runner)
         self.finder = self.recollection.finder
         self.removals = self.recollection.removals
         self.sandbox = Sandbox(lambda: store, machine)
@@ -125,14 +125,14 @@ class Present:
         return self.closure.stamp(key, row) if row in self.closure.relation(key) else None
 
 
-class Past:
+class PastFacts:
     """The facts that a firing saw.
 
     Told facts are read through the present ones, and a definition is worked out on demand. Only
     recursion or Prolog over facts that have changed since needs a rewound copy of everything.
     """
 
-    def __init__(self, present: Present, firing: Firing, *, is_affordable: bool) -> None:
+    def __init__(self, present: PresentFacts, firing: Firing, *, is_affordable: bool) -> None:
         self.present = present
         self.firing = firing
         self.is_exact = is_affordable and present.removals.reach_back_to(firing)
@@ -191,4 +191,4 @@ class Past:
         return closure.stamp(key, row) if row in closure.relation(key) else None
 
 
-Moment: TypeAlias = Present | Past
+Moment: TypeAlias = PresentFacts | PastFacts

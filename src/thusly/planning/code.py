@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from thusly.core.terms import Key, Variable
-from thusly.planning.fluents import Influence
+from thusly.planning.fluents import Fluents
 from thusly.planning.schemas import Schema, schema_of
 from thusly.syntax.analysis.binding import variables_of, walk
 from thusly.syntax.conditions import Condition, Match
@@ -23,7 +23,7 @@ class PlanningCode:
         self.rules = rules
         self.schemas = [schema_of(production) for production in rules.productions]
         written = (each.key for schema in self.schemas for each in schema.written())
-        self.influence = Influence(rules, written, mixed)
+        self.influence = Fluents(rules, written, mixed)
         self.conditions = [
             condition
             for schema in self.schemas

@@ -9,7 +9,7 @@ from thusly.compiler.join_order import outer_variables
 from thusly.core.budget import Budget
 from thusly.core.errors import Error
 from thusly.core.terms import Variable, indicator
-from thusly.planning.strategies import Attempts
+from thusly.planning.strategies import StrategyRunner
 from thusly.syntax.conditions import Add, Condition, Match
 
 Part = list[Condition]
@@ -18,7 +18,7 @@ _SPARE_STEPS = 20_000
 
 
 def diagnose(
-    attempts: Attempts, goal: Sequence[Condition], expanded: int
+    attempts: StrategyRunner, goal: Sequence[Condition], expanded: int
 ) -> tuple[str, tuple[str, ...]]:
     """A message, and the parts that cannot be met even alone. Searches for them are kept short."""
     deadline = attempts.budget.deadline
@@ -57,7 +57,7 @@ def _independent_parts(goal: Sequence[Condition]) -> list[Part]:
     return [sorted(part, key=goal.index) for _, part in groups]
 
 
-def _cause(attempts: Attempts, part: Part) -> str:
+def _cause(attempts: StrategyRunner, part: Part) -> str:
     code, [first, *rest] = attempts.lifted.code, part
     if rest or not isinstance(first, Match) or first.key in code.rules.definitions:
         return ""

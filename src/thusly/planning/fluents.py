@@ -35,7 +35,7 @@ def too_many_alternatives() -> LimitError:
     )
 
 
-class Influence:
+class Fluents:
     """`fluents` are the relations that moves write. `mixed` are defined, and have told facts."""
 
     def __init__(self, rules: Rules, fluents: Iterable[Key], mixed: Iterable[Key]) -> None:

@@ -25,7 +25,7 @@ from thusly.planning.key_constraints import Rivals
 from thusly.planning.lifted import Lifted
 from thusly.planning.schemas import Schema
 from thusly.planning.successors import is_typed
-from thusly.planning.task import ALWAYS, Fact, GroundMove, Literals
+from thusly.planning.task import ALWAYS, GroundFact, GroundMove, Literals
 from thusly.store import Relation
 from thusly.syntax.conditions import Add, Condition, Match, Not, Remove
 
@@ -127,7 +127,7 @@ class _Rule:
 
 
 @dataclass(frozen=True, slots=True)
-class Instance:
+class GroundRule:
     """A rule with its values."""
 
     schema: Schema
@@ -143,7 +143,7 @@ class Grounding:
         """With `most`, this is a try, which stops at so many moves and spends no steps."""
         self._lifted, code = lifted, lifted.code
         self._rules = code.once(_Rule, lambda: [_Rule(code, schema) for schema in code.schemas])
-        self.facts: list[Fact] = []
+        self.facts: list[GroundFact] = []
         self._numbers: dict[Key, dict[Row, int]] = {key: {} for key in code.influence.fluents}
         self._reached = {key: Relation() for key in code.influence.fluents}
         # Unfolding leaves matches that stand for the told facts of changing definitions.
@@ -176,7 +176,7 @@ class Grounding:
         code = self._lifted.code
         return self._alternatives(_variants(code, code.influence.unfolded(conditions)), ())
 
-    def _admit(self, facts: Iterable[Fact]) -> dict[Key, list[Row]]:
+    def _admit(self, facts: Iterable[GroundFact]) -> dict[Key, list[Row]]:
         new: dict[Key, list[Row]] = defaultdict(list)
         for key, row in facts:
             if key in self._conform:
@@ -195,7 +195,7 @@ class Grounding:
         budget, room = self._lifted.budget, most or limits.MOVES.value
         new: dict[Key, list[Row]] = {}
         for round_number in count():
-            added: list[Fact] = []
+            added: list[GroundFact] = []
             active = []
             try:
                 for variant, known in found.items():
@@ -253,7 +253,7 @@ class Grounding:
         if not (ways := self._needs(variant, row)):
             return
         values = row[: variant.width]
-        instance = Instance(rule.schema, values, rule.priority(*values), rule.cost(*values))
+        instance = GroundRule(rule.schema, values, rule.priority(*values), rule.cost(*values))
         sure = [(ALWAYS, literal) for literal in self._made(variant, row)]
         conditional = [
             (when, literal)

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from thusly.planning.dnf import Alternatives, both, none_of
-from thusly.planning.task import Fact, Literals
+from thusly.planning.task import GroundFact, Literals
 from thusly.syntax.model import Rules
 
 Changes = Sequence[tuple[Literals, int]]
@@ -17,7 +17,7 @@ Changes = Sequence[tuple[Literals, int]]
 class Rivals:
     """Facts are rivals if they have the same key. No state holds two rivals."""
 
-    def __init__(self, rules: Rules, facts: Sequence[Fact]) -> None:
+    def __init__(self, rules: Rules, facts: Sequence[GroundFact]) -> None:
         groups: dict[Any, set[int]] = defaultdict(set)
         self._groups: dict[int, set[int]] = {}
         for number, (key, row) in enumerate(facts):

@@ -15,7 +15,7 @@ from thusly.core.ordering import row_key
 from thusly.core.terms import Key, variables
 from thusly.core.values import Term, fact_term
 from thusly.planning.code import PlanningCode
-from thusly.planning.schemas import Schema, Step, keeps_one
+from thusly.planning.schemas import Schema, Transition, keeps_one
 from thusly.planning.search import Edge, Space, State
 from thusly.planning.successors import Layout, Maker, forward_moves, state_test
 from thusly.store import Columns, Relation, Store
@@ -154,7 +154,7 @@ class Lifted:
         return self.moves(forward_moves, self.code.schemas, True)
 
     @cached_property
-    def steps(self) -> Callable[[State], list[Step]]:
+    def steps(self) -> Callable[[State], list[Transition]]:
         """A state's conflict set, in the order that `first` tries it."""
         return ranked(self.matches)
 
@@ -202,12 +202,12 @@ def gap(row: Row, cells: Iterable[tuple[int, Any]]) -> int:
     )
 
 
-def ranked(matches: Callable[[State], list[Any]]) -> Callable[[State], list[Step]]:
-    def steps(state: State) -> list[Step]:
+def ranked(matches: Callable[[State], list[Any]]) -> Callable[[State], list[Transition]]:
+    def steps(state: State) -> list[Transition]:
         found = matches(state)
         if len(found) > 1:
             found.sort(key=lambda match: match[1].rank(match[0], match[2]))
-        return [Step._make(match[1:]) for match in found]
+        return [Transition._make(match[1:]) for match in found]
 
     return steps
 
@@ -215,7 +215,7 @@ def ranked(matches: Callable[[State], list[Any]]) -> Callable[[State], list[Step
 def space_of(
     starts: Sequence[State],
     is_goal: Callable[[State], object],
-    steps: Callable[[State], list[Step]],
+    steps: Callable[[State], list[Transition]],
     unordered: Callable[[State], Iterable[State]] | None,
 ) -> Space:
     def successors(state: State) -> list[State]:

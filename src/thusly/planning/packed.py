@@ -13,11 +13,11 @@ from thusly.core.ordering import row_key
 from thusly.core.values import Term, fact_term
 from thusly.planning.bits import members, selection_of, transposed, union_of
 from thusly.planning.grounding import Grounding
-from thusly.planning.heuristics.ff import Layers, Relaxation
+from thusly.planning.heuristics.ff import DeleteRelaxation, Layers
 from thusly.planning.heuristics.lm_cut import LandmarkCut, Landmarks
-from thusly.planning.schemas import Step
+from thusly.planning.schemas import Transition
 from thusly.planning.search import Advice, Edge, Space
-from thusly.planning.task import Fact, Literals, Task, pack, relevant_moves
+from thusly.planning.task import GroundFact, Literals, Task, pack, relevant_moves
 
 
 def packed_task(
@@ -64,7 +64,7 @@ class Packed(ABC):
         """The state and the goal between which a plan is still to be found."""
 
     @abstractmethod
-    def _relaxed(self) -> Relaxation: ...
+    def _relaxed(self) -> DeleteRelaxation: ...
 
     @abstractmethod
     def _layers(self, node: int) -> Layers: ...
@@ -77,11 +77,13 @@ class Packed(ABC):
             for result in self._results(node, number)
         ]
 
-    def steps(self, node: int) -> list[Step]:
+    def steps(self, node: int) -> list[Transition]:
         matches = (
             (self.task.moves[label[0]].match, result) for result, _, label in self.edges(node)
         )
-        return [Step(match.schema, match.values, match.cost, result) for match, result in matches]
+        return [
+            Transition(match.schema, match.values, match.cost, result) for match, result in matches
+        ]
 
     def _successors(self, keeps_and_gains: Sequence[tuple[int, int]]) -> Callable[[int], list[int]]:
         if any(move.effects for move in self.task.moves):
@@ -90,7 +92,7 @@ class Packed(ABC):
         return lambda node: [node & keeps | gains for keeps, gains in select(usable(node))]
 
     @cached_property
-    def relaxation(self) -> Relaxation:
+    def relaxation(self) -> DeleteRelaxation:
         return self._relaxed()
 
     @cached_property
@@ -156,14 +158,14 @@ class Progression(Packed):
     def _ends(self, node: int) -> tuple[int, int]:
         return node, self.task.goals[0] if len(self.task.goals) == 1 else self.relaxation.goal
 
-    def _relaxed(self) -> Relaxation:
-        return Relaxation(self.task, self.task.goals if len(self.task.goals) > 1 else ())
+    def _relaxed(self) -> DeleteRelaxation:
+        return DeleteRelaxation(self.task, self.task.goals if len(self.task.goals) > 1 else ())
 
     def _layers(self, node: int) -> Layers:
         return self.relaxation.layers(*self._ends(node))
 
 
-def describer(facts: Sequence[Fact], show_absent: bool) -> Callable[[int], tuple[Term, ...]]:
+def describer(facts: Sequence[GroundFact], show_absent: bool) -> Callable[[int], tuple[Term, ...]]:
     def describe(literals: int) -> tuple[Term, ...]:
         shown = [divmod(each, len(facts)) for each in members(literals)]
         shown.sort(key=lambda each: (each[0], facts[each[1]][0], row_key(facts[each[1]][1])))

@@ -17,7 +17,14 @@ from thusly.planning.code import PlanningCode
 from thusly.planning.lifted import Lifted
 from thusly.planning.schemas import total_cost
 from thusly.planning.search import State
-from thusly.planning.strategies import Attempts, Describe, Route, conflict_set, goal_terms, taken
+from thusly.planning.strategies import (
+    Describe,
+    PathReader,
+    StrategyRunner,
+    conflict_set,
+    goal_terms,
+    taken,
+)
 from thusly.results.cycle import Cycle
 from thusly.results.plan import LazySequence, Plan, Replay, Trace
 from thusly.store import Store
@@ -51,7 +58,7 @@ class Planner:
         began, attempts = perf_counter(), None
         with collector_paused():
             try:
-                attempts = Attempts(
+                attempts = StrategyRunner(
                     Lifted(self._code(store), store, solver_for, goal, budget), budget
                 )
                 search = attempts.forward if direction == "forward" else attempts.backward
@@ -90,7 +97,7 @@ class Planner:
             raise
 
 
-def _found(route: Route, direction: str, strategy: str) -> dict[str, Any]:
+def _found(route: PathReader, direction: str, strategy: str) -> dict[str, Any]:
     path, describe, choices = route.path or [], route.describe, [*taken(route, strategy)]
     actions = [step.schema.action(step.values) for step, _ in choices]
     rows = [(rivals, step.schema.production.name) for step, rivals in choices]
@@ -109,7 +116,7 @@ def _found(route: Route, direction: str, strategy: str) -> dict[str, Any]:
 
 
 def _impossible(
-    attempts: Attempts, route: Route, goal: Sequence[Condition], expanded: int
+    attempts: StrategyRunner, route: PathReader, goal: Sequence[Condition], expanded: int
 ) -> dict[str, Any]:
     from thusly.planning.diagnosis import diagnose
 
@@ -119,13 +126,13 @@ def _impossible(
 
 
 def _gave_up(
-    attempts: Attempts | None, goal: Sequence[Condition], message: str, hint: str | None
+    attempts: StrategyRunner | None, goal: Sequence[Condition], message: str, hint: str | None
 ) -> dict[str, Any]:
     cycles = _first_row(attempts.route if attempts else None, goal)
     return {"status": "limit", "cycles": cycles, "message": message, "hint": hint}
 
 
-def _first_row(route: Route | None, goal: Sequence[Condition]) -> Trace:
+def _first_row(route: PathReader | None, goal: Sequence[Condition]) -> Trace:
     if route is None or not route.starts:
         row = Cycle(0, goal_terms(goal), (), None)
     else:
@@ -137,7 +144,7 @@ def _first_row(route: Route | None, goal: Sequence[Condition]) -> Trace:
     return Trace(1, lambda _: row)
 
 
-def _explored(attempts: Attempts | None) -> Sequence[tuple[Term, ...]]:
+def _explored(attempts: StrategyRunner | None) -> Sequence[tuple[Term, ...]]:
     searches: list[tuple[list[State], Describe]] = attempts.explored if attempts else []
 
     def state(number: int) -> tuple[Term, ...]:

@@ -9,7 +9,7 @@ from operator import or_
 from thusly.core.budget import Budget
 from thusly.planning.bits import members, transposed, union_of
 from thusly.planning.fluents import MOST_ALTERNATIVES, too_many_alternatives
-from thusly.planning.heuristics.ff import Layers, Relaxation
+from thusly.planning.heuristics.ff import DeleteRelaxation, Layers
 from thusly.planning.packed import Packed
 from thusly.planning.search import Space
 from thusly.planning.task import Move, Task
@@ -88,8 +88,8 @@ class Regression(Packed):
     def _ends(self, node: int) -> tuple[int, int]:
         return self.task.start, node
 
-    def _relaxed(self) -> Relaxation:
-        return Relaxation(self.task)
+    def _relaxed(self) -> DeleteRelaxation:
+        return DeleteRelaxation(self.task)
 
     def _layers(self, node: int) -> Layers:
         return self._layers_from_start

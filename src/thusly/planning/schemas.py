@@ -21,7 +21,7 @@ from thusly.syntax.conditions import Add, Condition, ForAll, Match, Postconditio
 from thusly.syntax.model import Production
 
 
-class Change(NamedTuple):
+class SchemaEffect(NamedTuple):
     """What is removed and added for each match of `conditions`."""
 
     conditions: tuple[Condition, ...]
@@ -38,8 +38,8 @@ class Schema:
 
     production: Production
     variables: tuple[Variable, ...]
-    sure: Change
-    quantified: tuple[Change, ...]
+    sure: SchemaEffect
+    quantified: tuple[SchemaEffect, ...]
 
     def written(self) -> Iterator[Add | Remove]:
         for change in (self.sure, *self.quantified):
@@ -74,7 +74,7 @@ class Schema:
         return Error(f"{subject} must be {expected}, not {show(value)}", self.production.span)
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
     """One match in one state, and where it leads."""
 
     schema: Schema
@@ -83,7 +83,7 @@ class Step(NamedTuple):
     successor: Any
 
 
-def total_cost(steps: Iterable[Step]) -> int | float | Decimal:
+def total_cost(steps: Iterable[Transition]) -> int | float | Decimal:
     """The exact sum, as a Decimal if any cost is one, else as a float if any is."""
     costs = [from_cell(step.cost) for step in steps]
     if all(type(cost) is int for cost in costs):
@@ -111,7 +111,7 @@ def _changes(
     postconditions: Sequence[Postcondition],
     bound: AbstractSet[Variable],
     is_top: bool = True,
-) -> list[Change]:
+) -> list[SchemaEffect]:
     """The change that the postconditions make themselves, then those of their `forall`s."""
     removes: list[Remove] = []
     adds = [each for each in postconditions if isinstance(each, Add)]
@@ -124,17 +124,21 @@ def _changes(
         args = tuple(fields.get(column, arg) for column, arg in enumerate(old.args))
         adds.append(Add(update.key, args, update.span))
     around, inherited = ((*outer, *conditions), ()) if is_top else (outer, conditions)
-    inner: list[Change] = []
+    inner: list[SchemaEffect] = []
     for each in postconditions:
         if isinstance(each, Remove) and variables_of(*each.args) <= bound:
             removes.append(each)
         elif isinstance(each, Remove):
-            inner.append(Change((*inherited, Match(each.key, each.args, each.span)), (each,), ()))
+            inner.append(
+                SchemaEffect((*inherited, Match(each.key, each.args, each.span)), (each,), ())
+            )
         elif isinstance(each, ForAll):
             inside = set(bound).union(*map(binds, each.conditions))
             joined = (*inherited, *each.conditions)
             inner += _changes(joined, around, each.postconditions, inside, is_top=False)
-    own = [Change(conditions, tuple(removes), tuple(adds))] if is_top or removes or adds else []
+    own = (
+        [SchemaEffect(conditions, tuple(removes), tuple(adds))] if is_top or removes or adds else []
+    )
     return own + inner
 
 
@@ -188,7 +192,7 @@ def keeps_one(schema: Schema, key: Key) -> bool:
     ) or any(clears(schema, change, key) for change in schema.quantified)
 
 
-def clears(schema: Schema, change: Change, key: Key) -> bool:
+def clears(schema: Schema, change: SchemaEffect, key: Key) -> bool:
     """Whether a quantified change is `not key(_, …, _)` and nothing else."""
     if len(change.conditions) != 1 or len(change.removes) != 1 or change.adds:
         return False

@@ -1,7 +1,7 @@
 """Searches that know a start, a goal test and successors, and nothing about rules.
 
-Each is a generator that yields before it expands a state, and writes what it finds in a `Trail`.
-So `finish` alone minds the budget, and two searches can take turns.
+Each is a generator that yields before it expands a state, and writes what it finds in a
+`SearchTree`. So `finish` alone minds the budget, and two searches can take turns.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ class Space:
 
 
 @dataclass(slots=True)
-class Trail:
+class SearchTree:
     """`parents` holds each state that was met, and `path` leads from a start to a goal."""
 
     explored: list[State] = field(default_factory=list)
@@ -64,7 +64,7 @@ class Bound(Protocol):
         """A bound, cheap to find, for the state that `move` leads to."""
 
 
-def finish(search: Search, trail: Trail, budget: Budget, most: int | None = None) -> bool:
+def finish(search: Search, trail: SearchTree, budget: Budget, most: int | None = None) -> bool:
     """Run a search to its end, or for about `most` expansions. Returns whether it ended."""
     most_states = limits.STATES.value
     batch = 1
@@ -81,7 +81,7 @@ def finish(search: Search, trail: Trail, budget: Budget, most: int | None = None
     return False
 
 
-def breadth_first(space: Space, trail: Trail) -> Search:
+def breadth_first(space: Space, trail: SearchTree) -> Search:
     """The fewest moves."""
     is_goal, successors = space.is_goal, space.successors
     parents, explored = trail.parents, trail.explored
@@ -101,7 +101,7 @@ def breadth_first(space: Space, trail: Trail) -> Search:
     return None
 
 
-def depth_first(space: Space, trail: Trail) -> Search:
+def depth_first(space: Space, trail: SearchTree) -> Search:
     """The first move that leads to a new state, backing up at dead ends."""
     stack: list[tuple[State, Iterator[State] | None]] = [(None, iter(space.starts))]
     while stack:
@@ -126,7 +126,7 @@ def depth_first(space: Space, trail: Trail) -> Search:
     return None
 
 
-def cheapest_first(space: Space, trail: Trail) -> Search:
+def cheapest_first(space: Space, trail: SearchTree) -> Search:
     """The least cost, by Dijkstra's method."""
     trail.parents.update(dict.fromkeys(space.starts))
     costs = dict.fromkeys(space.starts, 0)
@@ -149,7 +149,9 @@ def cheapest_first(space: Space, trail: Trail) -> Search:
     return None
 
 
-def a_star(space: Space, trail: Trail, bound: Callable[[State, Any, Any], Bound | None]) -> Search:
+def a_star(
+    space: Space, trail: SearchTree, bound: Callable[[State, Any, Any], Bound | None]
+) -> Search:
     """The least cost. `bound(state, parent's bound, move)` is None at a dead end.
 
     A state waits under the cheap bound that its parent gives it, and most never need their own.
@@ -188,7 +190,7 @@ def a_star(space: Space, trail: Trail, bound: Callable[[State, Any, Any], Bound 
     return None
 
 
-def nearest_first(space: Space, trail: Trail, distance: Callable[[State], float]) -> Search:
+def nearest_first(space: Space, trail: SearchTree, distance: Callable[[State], float]) -> Search:
     """Any path, always going on from the state that looks nearest to a goal."""
     trail.parents.update(dict.fromkeys(space.starts))
     turns = count()
@@ -206,7 +208,9 @@ def nearest_first(space: Space, trail: Trail, distance: Callable[[State], float]
     return None
 
 
-def preferred_first(space: Space, trail: Trail, advise: Callable[[State], Advice | None]) -> Search:
+def preferred_first(
+    space: Space, trail: SearchTree, advise: Callable[[State], Advice | None]
+) -> Search:
     """Any path. `advise` is None at a dead end.
 
     Advice is dear, so states wait under their parent's distance. Three queues take turns: all

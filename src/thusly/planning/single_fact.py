@@ -11,22 +11,22 @@ from thusly.core.errors import LimitError
 from thusly.core.ordering import row_key
 from thusly.core.terms import Variable
 from thusly.planning.lifted import Lifted, ranked, space_of
-from thusly.planning.schemas import Step, matches_of
-from thusly.planning.search import Space, State, Trail, breadth_first, finish
+from thusly.planning.schemas import Transition, matches_of
+from thusly.planning.search import SearchTree, Space, State, breadth_first, finish
 from thusly.planning.successors import backward_moves, is_typed
 from thusly.syntax.analysis.binding import settle, variables_of
 from thusly.syntax.conditions import Condition, Match
 
-Steps = Callable[[State], list[Step]]
+Transitions = Callable[[State], list[Transition]]
 
 
-class TokenRegression:
+class SingleFactRegression:
     def __init__(self, lifted: Lifted) -> None:
         self._lifted = lifted
         [self._key] = lifted.layout.fluents
         self._schemas = [schema for schema in lifted.code.schemas if schema.sure.adds]
 
-    def space(self, goal: Sequence[Condition], in_order: bool) -> tuple[Space, Steps]:
+    def space(self, goal: Sequence[Condition], in_order: bool) -> tuple[Space, Transitions]:
         lifted, wanted = self._lifted, self._solved(goal, set())
         if wanted is None or not self._rules_invert():
             return self._over_reachable_facts(goal, wanted, in_order)
@@ -59,7 +59,7 @@ class TokenRegression:
 
     def _over_reachable_facts(
         self, goal: Sequence[Condition], wanted: Match | None, in_order: bool
-    ) -> tuple[Space, Steps]:
+    ) -> tuple[Space, Transitions]:
         """Arithmetic cannot be run backward, so rules are applied to each fact that can hold."""
         lifted = self._lifted
         forward = lifted.space(goal)
@@ -79,7 +79,7 @@ class TokenRegression:
                 if match[-1] == fact and match[1].sure.adds
             ]
 
-        trail = Trail()
+        trail = SearchTree()
         listing = Space(forward.starts, lambda fact: False, noted, forward.edges)
         try:
             finish(breadth_first(listing, trail), trail, lifted.budget)

@@ -16,8 +16,8 @@ from thusly.core.errors import Error, LimitError
 from thusly.core.values import Term, fact_term
 from thusly.planning import search
 from thusly.planning.lifted import Lifted, gap
-from thusly.planning.schemas import Step
-from thusly.planning.search import Search, Space, State, Trail
+from thusly.planning.schemas import Transition
+from thusly.planning.search import Search, SearchTree, Space, State
 from thusly.results.plan import LazySequence
 from thusly.syntax.conditions import Condition, Match, Not, Remove
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from thusly.planning.packed import Packed
 
 Describe = Callable[[State], tuple[Term, ...]]
-Steps = Callable[[State], list[Step]]
+Transitions = Callable[[State], list[Transition]]
 
 # So many states are tried without grounding, or without a heuristic, before either is paid for.
 _LIFTED_PROBE = 2_000
@@ -46,28 +46,30 @@ _RELAXED = (
 
 
 @dataclass(slots=True)
-class Route:
+class PathReader:
     """How to read a search's nodes. `path` is the plan, from where the search began."""
 
     describe: Describe
-    steps: Steps
+    steps: Transitions
     starts: Sequence[State]
     path: Sequence[State] | None = None
 
 
 @dataclass
-class Attempts:
+class StrategyRunner:
     """Searches from one start. `route` and `explored` tell of the latest, even if cut short."""
 
     lifted: Lifted
     budget: Budget
-    route: Route | None = None
+    route: PathReader | None = None
     explored: list[tuple[list[State], Describe]] = field(default_factory=list)
 
-    def forward(self, goal: Sequence[Condition], strategy: str, thorough: bool = True) -> Route:
+    def forward(
+        self, goal: Sequence[Condition], strategy: str, thorough: bool = True
+    ) -> PathReader:
         """If `thorough`, a goal that is ruled out at once still shows what can be reached."""
-        lifted, trail = self.lifted, Trail()
-        route = self.route = Route(lifted.describer(), lifted.steps, [lifted.start])
+        lifted, trail = self.lifted, SearchTree()
+        route = self.route = PathReader(lifted.describer(), lifted.steps, [lifted.start])
         space = lifted.space(goal, in_order=strategy == "first")
         if strategy == "first" and _has_many_facts(lifted):
             self._first_compactly(route, space)
@@ -87,30 +89,30 @@ class Attempts:
         route.path = trail.path
         return route
 
-    def _first_compactly(self, route: Route, space: Space) -> None:
+    def _first_compactly(self, route: PathReader, space: Space) -> None:
         from thusly.planning.state_packing import Compactor
 
-        compactor, trail, describe = Compactor(self.lifted.layout), Trail(), route.describe
+        compactor, trail, describe = Compactor(self.lifted.layout), SearchTree(), route.describe
         self.explored = [(trail.explored, lambda node: describe(compactor.state(node)))]
         running = search.depth_first(compactor.space(space), trail)
         self._run(running, trail, lambda node: route.steps(compactor.state(node)))
         if (nodes := trail.path) is not None:
             route.path = LazySequence(len(nodes), lambda at: compactor.state(nodes[at]))
 
-    def backward(self, goal: Sequence[Condition], strategy: str) -> Route:
+    def backward(self, goal: Sequence[Condition], strategy: str) -> PathReader:
         lifted = self.lifted
         for condition in (*lifted.code.conditions, *goal):
             lifted.code.influence.unfolded([condition])
         if lifted.goal_test(goal)(lifted.start):
             describe = lifted.describer() if lifted.layout.is_token else lambda _: goal_terms(goal)
-            return Route(describe, lifted.steps, [lifted.start], [lifted.start])
+            return PathReader(describe, lifted.steps, [lifted.start], [lifted.start])
         if not lifted.layout.is_token:
             return self._backward_packed(goal, strategy)
-        from thusly.planning.single_fact import TokenRegression
+        from thusly.planning.single_fact import SingleFactRegression
 
-        space, steps = TokenRegression(lifted).space(goal, in_order=strategy == "first")
-        route = self.route = Route(lifted.describer(), steps, space.starts)
-        trail, start = Trail(), list(enumerate(lifted.start))
+        space, steps = SingleFactRegression(lifted).space(goal, in_order=strategy == "first")
+        route = self.route = PathReader(lifted.describer(), steps, space.starts)
+        trail, start = SearchTree(), list(enumerate(lifted.start))
         self.explored = [(trail.explored, route.describe)]
         running = self._lifted_search(space, trail, strategy, lambda: lambda row: gap(row, start))
         self._run(running, trail, steps)
@@ -120,7 +122,7 @@ class Attempts:
     def _lifted_search(
         self,
         space: Space,
-        trail: Trail,
+        trail: SearchTree,
         strategy: str,
         distance: Callable[[], Callable[[State], int]],
     ) -> Search:
@@ -130,7 +132,9 @@ class Attempts:
             return search.nearest_first(space, trail, distance())
         return _blind(space, trail, self.lifted.code.has_equal_costs)
 
-    def _run(self, running: Search, trail: Trail, steps: Steps, most: int | None = None) -> bool:
+    def _run(
+        self, running: Search, trail: SearchTree, steps: Transitions, most: int | None = None
+    ) -> bool:
         try:
             return search.finish(running, trail, self.budget, most)
         except LimitError as error:
@@ -153,7 +157,7 @@ class Attempts:
             return None
 
     def _forward_packed(
-        self, goal: Sequence[Condition], strategy: str, route: Route
+        self, goal: Sequence[Condition], strategy: str, route: PathReader
     ) -> bool | None:
         """Whether it took a search to settle the task, or None if the task cannot be packed."""
         from thusly.planning.mutexes import companions, without_mutexes
@@ -175,12 +179,12 @@ class Attempts:
             path := self._packed_search(packed, strategy, describer(task.facts, False))
         ) is not None:
             route.path = states = [self.lifted.start]
-            for step, _ in taken(Route(route.describe, packed.steps, (), path), strategy):
+            for step, _ in taken(PathReader(route.describe, packed.steps, (), path), strategy):
                 same = (each for each in route.steps(states[-1]) if each[:2] == step[:2])
                 states.append(next(same).successor)
         return True
 
-    def _backward_packed(self, goal: Sequence[Condition], strategy: str) -> Route:
+    def _backward_packed(self, goal: Sequence[Condition], strategy: str) -> PathReader:
         from thusly.planning.grounding import Grounding
         from thusly.planning.mutexes import companions, without_mutexes
         from thusly.planning.packed import describer, packed_task
@@ -195,14 +199,16 @@ class Attempts:
         task = packed_task(grounding, grounding.goals(goal), _MOST_BACKWARD_BITS, in_order=True)
         beside = companions(task, self.budget)
         packed = Regression(without_mutexes(task, beside), beside, self.budget)
-        route = self.route = Route(describer(task.facts, True), packed.steps, packed.task.goals)
+        route = self.route = PathReader(
+            describer(task.facts, True), packed.steps, packed.task.goals
+        )
         route.path = self._packed_search(packed, strategy, route.describe)
         return route
 
     def _packed_search(
         self, packed: Packed, strategy: str, describe: Describe
     ) -> list[State] | None:
-        space, trail = packed.space(), Trail()
+        space, trail = packed.space(), SearchTree()
         self.explored.append((trail.explored, describe))
         if strategy == "first":
             running = search.depth_first(space, trail)
@@ -237,11 +243,11 @@ def goal_terms(goal: Sequence[Condition]) -> tuple[Term, ...]:
     return tuple(terms)
 
 
-def conflict_set(steps: Sequence[Step]) -> tuple[str | int, ...]:
+def conflict_set(steps: Sequence[Transition]) -> tuple[str | int, ...]:
     return tuple(dict.fromkeys(step.schema.production.name for step in steps))
 
 
-def taken(route: Route, strategy: str) -> Iterator[tuple[Step, tuple[str | int, ...]]]:
+def taken(route: PathReader, strategy: str) -> Iterator[tuple[Transition, tuple[str | int, ...]]]:
     """Each step along a route's path, with the conflict set that it was chosen from."""
     for node, following in pairwise(route.path or ()):
         steps = route.steps(node)
@@ -252,20 +258,20 @@ def taken(route: Route, strategy: str) -> Iterator[tuple[Step, tuple[str | int, 
         yield fitting[0]._replace(successor=None), conflict_set(steps)
 
 
-def _blind(space: Space, trail: Trail, has_equal_costs: bool) -> Search:
+def _blind(space: Space, trail: SearchTree, has_equal_costs: bool) -> Search:
     return (search.breadth_first if has_equal_costs else search.cheapest_first)(space, trail)
 
 
-def _guided(packed: Packed, space: Space, trail: Trail) -> Search:
+def _guided(packed: Packed, space: Space, trail: SearchTree) -> Search:
     return search.a_star(space, trail, packed.bound)
 
 
-def _race(packed: Packed, space: Space, trail: Trail) -> Search:
+def _race(packed: Packed, space: Space, trail: SearchTree) -> Search:
     """A* and a blind search take turns, as nothing tells beforehand if the heuristic will pay.
 
     Turns are measured in work and not in time, so the winner and its plan never vary.
     """
-    blind_trail = Trail(trail.explored)
+    blind_trail = SearchTree(trail.explored)
     blind = _blind(space, blind_trail, packed.has_equal_costs)
     guided = _guided(packed, space, trail)
     blind_weight = 1 if packed.has_equal_costs else 3
@@ -279,9 +285,9 @@ def _race(packed: Packed, space: Space, trail: Trail) -> Search:
                 blind_trail.parents.clear()
                 yield from guided
                 return
-            sweeps = packed.cutter.sweeps
+            passes = packed.cutter.passes
             if next(guided, True):
                 return
             yield
-            lead += 4 + packed.cutter.sweeps - sweeps
+            lead += 4 + packed.cutter.passes - passes
     trail.path = blind_trail.path

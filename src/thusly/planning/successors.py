@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from thusly.compiler.emitter import Emitter
+from thusly.compiler.emitter import JoinEmitter
 from thusly.compiler.function_writer import tuple_text
 from thusly.compiler.matcher import calls_prolog
 from thusly.compiler.module import Module
 from thusly.compiler.steps import Scan, steps_of
 from thusly.core.terms import Key, Pattern
-from thusly.planning.schemas import Change, Schema, clears, matches_of
+from thusly.planning.schemas import Schema, SchemaEffect, clears, matches_of
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import variables_of
 from thusly.syntax.conditions import Add, Condition, Match, Remove
@@ -42,7 +42,7 @@ def is_typed(rules: Rules, key: Key) -> bool:
     return key in rules.records and any(rules.records[key].types)
 
 
-class _StateEmitter(Emitter):
+class _StateEmitter(JoinEmitter):
     """Reads changing relations from the slots of `state`, and all others from `relations`."""
 
     def __init__(self, rules: Rules, layout: Layout) -> None:
@@ -144,10 +144,10 @@ class _StateEmitter(Emitter):
         self.require("((after := apply(state, changes)) is not None)")
         return "after"
 
-    def _extend(self, change: Change) -> None:
+    def _extend(self, change: SchemaEffect) -> None:
         self.line(f"changes += [{self._changes(change)}]")
 
-    def _changes(self, change: Change) -> str:
+    def _changes(self, change: SchemaEffect) -> str:
         return ", ".join(
             f"({self.layout.fluents.index(each.key)}, {type(each) is Add}, {self._row(each)})"
             for each in change.written()

@@ -15,7 +15,7 @@ from thusly.core.cells import Row
 from thusly.core.terms import Key
 from thusly.planning.bits import bit_set
 
-Fact: TypeAlias = tuple[Key, Row]
+GroundFact: TypeAlias = tuple[Key, Row]
 Literals: TypeAlias = frozenset[int]
 """A fact's number says that it holds, and `~number` that it does not."""
 
@@ -49,7 +49,7 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    facts: Sequence[Fact]
+    facts: Sequence[GroundFact]
     negated: int
     start: int
     goals: Sequence[int]
@@ -103,7 +103,7 @@ def relevant_moves(
 
 
 def pack(
-    facts: Sequence[Fact],
+    facts: Sequence[GroundFact],
     start: Iterable[int],
     goals: Sequence[Literals],
     moves: Sequence[GroundMove],

@@ -15,7 +15,7 @@ from thusly.core.terms import Variable, key_of
 from thusly.core.values import from_cell, show, to_cell, to_term
 from thusly.planning.lifted import Lifted
 from thusly.planning.plan_files import WrittenStep, read_plan
-from thusly.planning.schemas import Step, total_cost
+from thusly.planning.schemas import Transition, total_cost
 from thusly.planning.search import State
 from thusly.results.plan import Replay
 from thusly.syntax.conditions import Condition, Unify
@@ -25,7 +25,7 @@ _QUOTED_OR_WORD = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+""")
 
 class _History(NamedTuple):
     cost: Any
-    step: Step | None = None
+    step: Transition | None = None
     before: _History | None = None
 
 
@@ -62,7 +62,7 @@ def _take(
 
 
 def _result(history: _History | None, failed_step: int | None, problem: Problem | None) -> Replay:
-    steps: list[Step] = []
+    steps: list[Transition] = []
     while history and history.step:
         steps.append(history.step)
         history = history.before

@@ -20,7 +20,7 @@ from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
 from thusly.productions.code import ProductionCode
-from thusly.productions.compiled_rules import Instance, Rule, Search, Trigger
+from thusly.productions.compiled_rules import CompiledProduction, Instantiation, RankedJoin, Trigger
 from thusly.productions.discrimination import MANY_RULES
 from thusly.store import Index, Store
 
@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from random import Random
 
 Seed: TypeAlias = tuple[Trigger, Row, int]
-Entry: TypeAlias = tuple[Any, float, tuple[Any, ...], int, Trigger, Row, int, Search | None]
+AgendaEntry: TypeAlias = tuple[
+    Any, float, tuple[Any, ...], int, Trigger, Row, int, RankedJoin | None
+]
 """The negated priority, the rule's place, the match's rank, a serial, the seed and its search."""
 Alarm: TypeAlias = tuple[Callable[[Row], Any], Row, Index]
 """A row trips it if `select(row + constants)` is in the index."""
@@ -58,8 +60,8 @@ class Agenda:
         self._code = code
         self._store = store
         self.relations: Relations = store.relations
-        self.fired: dict[Instance, int] = {}
-        self._heap: list[Entry] = []
+        self.fired: dict[Instantiation, int] = {}
+        self._heap: list[AgendaEntry] = []
         self._serials = count()
         self._strategy: str | None = None
         self.prefers_newest = False
@@ -67,7 +69,7 @@ class Agenda:
         self._random: Random | None = None
         self._random_clocks: dict[Any, float] = {}
         # Rules whose first search has yet to start, and so will see any change.
-        self._unstarted: set[Rule] = set()
+        self._unstarted: set[CompiledProduction] = set()
         # The seeds that are not yet ranked. None stands for those of a first run.
         self._inherited: list[Seed] | None = None
         self._joins = PartialJoins()
@@ -124,10 +126,12 @@ class Agenda:
             else:
                 heappush(self._heap, self._entry(trigger, row, time))
 
-    def winner(self, sweepable: Container[Rule]) -> Instance | Rule | None:
+    def winner(
+        self, batchable: Container[CompiledProduction]
+    ) -> Instantiation | CompiledProduction | None:
         """The match to fire next. It stays on the agenda until it is entered in `fired`.
 
-        If all the matches of a sweepable rule are next, that rule, which stays until `swept`.
+        If all the matches of a batchable rule are next, that rule, which stays until `batched`.
         """
         if self._removals_to_tidying < 0:
             self._tidy()
@@ -137,9 +141,9 @@ class Agenda:
             if not time and (rule := trigger.rule) in self._unstarted:
                 # Among many rules most have nothing to match, and are not worth compiling.
                 if len(self._places) > MANY_RULES and rule.lacks_a_fact(self._store.relations):
-                    self.swept(rule)
+                    self.batched(rule)
                     continue
-                if rule in sweepable:
+                if rule in batchable:
                     return rule
             search = started or self._start(trigger, row, time)
             if priority is _UNRANKED:
@@ -160,7 +164,7 @@ class Agenda:
         self.fired.clear()
         return None
 
-    def unrivalled(self) -> Search | None:
+    def unrivalled(self) -> RankedJoin | None:
         """The winner's search, if all its matches come ahead of those of any other seed."""
         top, *next_best = self._heap[:3]
         return None if any(each[:2] == top[:2] for each in next_best) else top[7]
@@ -189,18 +193,18 @@ class Agenda:
                 return None
         return alarms
 
-    def start(self, rule: Rule) -> None:
+    def start(self, rule: CompiledProduction) -> None:
         """Search for the rule's matches one at a time after all."""
         self._unstarted.discard(rule)
 
-    def swept(self, rule: Rule) -> None:
+    def batched(self, rule: CompiledProduction) -> None:
         self._unstarted.discard(rule)
         if self._heap and self._heap[0][4] is rule.everything:
             heappop(self._heap)
 
-    def conflict_set(self) -> list[Rule]:
+    def conflict_set(self) -> list[CompiledProduction]:
         """The rules that could fire now. Looking changes neither the winner nor any error."""
-        ready: set[Rule] = set()
+        ready: set[CompiledProduction] = set()
         entries = []
         for entry in self._heap:
             trigger, row, time, search = entry[4:]
@@ -224,7 +228,7 @@ class Agenda:
         self._heap = entries
         return sorted(ready, key=lambda rule: rule.number)
 
-    def waiting(self, rule: Rule, budget: Budget) -> Iterator[Instance]:
+    def waiting(self, rule: CompiledProduction, budget: Budget) -> Iterator[Instantiation]:
         """The rule's matches that have yet to fire."""
         for trigger, row, time in self._seeds():
             if trigger.rule is rule:
@@ -237,7 +241,7 @@ class Agenda:
         if self._removals_to_tidying < 0 and len(self._heap) > self._crowded_at:
             self._keep([entry for entry in self._heap if not self._is_dead(*entry[4:7])])
 
-    def _entry(self, trigger: Trigger, row: Row, time: int) -> Entry:
+    def _entry(self, trigger: Trigger, row: Row, time: int) -> AgendaEntry:
         rule = trigger.rule
         if rule.priority is None or self._random is not None:
             return _UNRANKED, 0, (), next(self._serials), trigger, row, time, None
@@ -246,18 +250,18 @@ class Agenda:
             place -= time * len(self._places)
         return -rule.priority, place, (), next(self._serials), trigger, row, time, None
 
-    def _start(self, trigger: Trigger, row: Row, time: int) -> Search:
+    def _start(self, trigger: Trigger, row: Row, time: int) -> RankedJoin:
         if not time and trigger is trigger.rule.everything:
             self._unstarted.discard(trigger.rule)
         return self._search(trigger, row, time)
 
-    def _search(self, trigger: Trigger, row: Row, time: int) -> Search:
+    def _search(self, trigger: Trigger, row: Row, time: int) -> RankedJoin:
         limit = time or self._store.version
         return trigger.search(self.prefers_newest)(
             self.relations, None, self._budget, self.fired, self._joins, row, time, limit
         )
 
-    def _rank_each(self, rule: Rule, search: Search, time: int) -> None:
+    def _rank_each(self, rule: CompiledProduction, search: RankedJoin, time: int) -> None:
         """Replace the top seed with one for each of its matches."""
         heap = self._heap
         place: float = self._places[rule.number] - time * len(self._places) * self.prefers_newest
@@ -301,7 +305,7 @@ class Agenda:
         heapify(entries)
         self._heap, self._inherited, self._strategy = entries, [], strategy
 
-    def _seeds_of_past_changes(self, rules: set[Rule]) -> Iterator[Seed]:
+    def _seeds_of_past_changes(self, rules: set[CompiledProduction]) -> Iterator[Seed]:
         """`recent` needs to know which change made each match true, so one search will not do."""
         code, derived, told = self._code, self._code.watched.definitions, self._store.relations
         for key, switch in code.on_addition.items() if rules else ():
@@ -348,13 +352,13 @@ class Agenda:
                 del self.fired[match]
         self._removals_to_tidying = _TIDY_AFTER_REMOVALS + len(self._heap) + len(self.fired)
 
-    def _keep(self, entries: list[Entry]) -> None:
+    def _keep(self, entries: list[AgendaEntry]) -> None:
         heapify(entries)
         self._heap = entries
         self._crowded_at = _TIDY_AFTER_REMOVALS + 2 * len(entries)
 
 
-def _all(search: Search) -> Iterator[tuple[tuple[Any, ...], Instance]]:
+def _all(search: RankedJoin) -> Iterator[tuple[tuple[Any, ...], Instantiation]]:
     try:
         found = next(search)
         while True:
@@ -364,7 +368,7 @@ def _all(search: Search) -> Iterator[tuple[tuple[Any, ...], Instance]]:
         return
 
 
-def _negated(priority: Any, rule: Rule) -> Any:
+def _negated(priority: Any, rule: CompiledProduction) -> Any:
     try:
         if math.isfinite(priority):
             return -priority
@@ -375,5 +379,5 @@ def _negated(priority: Any, rule: Rule) -> Any:
     raise Error(f"a priority must be a finite number, not {priority}", rule.production.span)
 
 
-def _serial(entry: Entry) -> int:
+def _serial(entry: AgendaEntry) -> int:
     return entry[3]

@@ -11,13 +11,13 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TypeAlias
 
-from thusly.compiler.batch_firing import write_sweep
+from thusly.compiler.batch_firing import write_batch
 from thusly.compiler.module import Module
 from thusly.compiler.ranked_join_plan import constant_cells
 from thusly.compiler.ranked_joins import relations_read
 from thusly.core.cells import Cell, Row
 from thusly.core.terms import Key
-from thusly.productions.compiled_rules import Rule
+from thusly.productions.compiled_rules import CompiledProduction
 from thusly.syntax.analysis.dependencies import depends_on
 from thusly.syntax.conditions import Match
 
@@ -26,10 +26,10 @@ Swept: TypeAlias = tuple[list[Cell], list[Row | None]]
 _RULES_FOR_AN_INDEX = 5
 
 
-class SweepCode:
+class BatchCode:
     """`key` is the relation that the rule adds to, if any."""
 
-    def __init__(self, rule: Rule, *, indexed: bool) -> None:
+    def __init__(self, rule: CompiledProduction, *, indexed: bool) -> None:
         self._rule = rule
         self._indexed = indexed
         self.key = rule.sole_addition.key if rule.sole_addition else None
@@ -38,31 +38,33 @@ class SweepCode:
     def find(self) -> Callable[..., Swept | None]:
         module, rule = Module(), self._rule
         sought = rule.everything.sought
-        write_sweep(module, rule.watched, "sweep", sought, rule.sole_addition, self._indexed)
-        find: Callable[..., Swept | None] = module.load()["sweep"]
+        write_batch(module, rule.watched, "batch", sought, rule.sole_addition, self._indexed)
+        find: Callable[..., Swept | None] = module.load()["batch"]
         return find
 
 
-def sweeps_among(rules: list[Rule], places: list[int]) -> dict[Rule, SweepCode]:
-    """The rules that may be swept, when equal priorities go by `places`."""
+def batches_among(
+    rules: list[CompiledProduction], places: list[int]
+) -> dict[CompiledProduction, BatchCode]:
+    """The rules that may be batched, when equal priorities go by `places`."""
     # A rule whose priority varies may come ahead of any other.
     ranked = sorted(
         rules, key=lambda r: (r.priority is not None, -(r.priority or 0), places[r.number])
     )
     gates = Counter(map(_gate, rules))
     read: set[Key | None] = set()
-    sweeps = {}
+    batches = {}
     for rule in ranked:
         read |= depends_on(rule.watched, set(relations_read(rule.conditions)) - read)
         add = rule.sole_addition
         if rule.production.postconditions and (add is None or add.key in read or None in read):
             continue
         if rule.priority is not None:
-            sweeps[rule] = SweepCode(rule, indexed=gates[_gate(rule)] >= _RULES_FOR_AN_INDEX)
-    return sweeps
+            batches[rule] = BatchCode(rule, indexed=gates[_gate(rule)] >= _RULES_FOR_AN_INDEX)
+    return batches
 
 
-def _gate(rule: Rule) -> tuple[Key, tuple[int, ...]] | None:
+def _gate(rule: CompiledProduction) -> tuple[Key, tuple[int, ...]] | None:
     """The relation of the rule's first fact, and the columns where it has constants."""
     first = next((each for each in rule.conditions if isinstance(each, Match)), None)
     if first is None:

@@ -7,10 +7,10 @@ from typing import Any
 
 from thusly.core.terms import Key
 from thusly.datalog import ClosureCode
-from thusly.productions.batch_firing import SweepCode, sweeps_among
-from thusly.productions.compiled_rules import Instance, Rule, Trigger
+from thusly.productions.batch_firing import BatchCode, batches_among
+from thusly.productions.compiled_rules import CompiledProduction, Instantiation, Trigger
 from thusly.productions.discrimination import Switch
-from thusly.productions.normalise import split, watched_rules
+from thusly.productions.normalise import normalise, watched_rules
 from thusly.syntax.conditions import Match
 from thusly.syntax.model import Rules
 
@@ -21,7 +21,7 @@ class Ranking:
     `openings` is the agenda of a first run under `order` or `specific`.
     """
 
-    def __init__(self, rules: list[Rule], *, by_specificity: bool) -> None:
+    def __init__(self, rules: list[CompiledProduction], *, by_specificity: bool) -> None:
         self._rules = rules
         self.places = [0] * (len(rules) + 1)
         ranked = sorted(rules, key=lambda rule: -rule.production.specificity * by_specificity)
@@ -30,8 +30,8 @@ class Ranking:
         self.openings: list[Any] | None = None
 
     @cached_property
-    def sweeps(self) -> dict[Rule, SweepCode]:
-        return sweeps_among(self._rules, self.places)
+    def batches(self) -> dict[CompiledProduction, BatchCode]:
+        return batches_among(self._rules, self.places)
 
 
 class ProductionCode:
@@ -44,9 +44,9 @@ class ProductionCode:
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
-        splits = [split(rules, each) for each in rules.productions]
+        splits = [normalise(rules, each) for each in rules.productions]
         self.watched, self.watched_reads = watched_rules(rules, splits)
-        self.productions = [Rule(rules, self.watched, each) for each in splits]
+        self.productions = [CompiledProduction(rules, self.watched, each) for each in splits]
         self.writes: set[Key] = set().union(*(each.writes for each in self.productions))
 
         seeded: dict[tuple[Key, bool], list[tuple[Match, Trigger]]] = {}
@@ -81,8 +81,8 @@ class ProductionCode:
     def watched_code(self) -> ClosureCode:
         return ClosureCode(self.watched)
 
-    def rule_of(self, match: Instance) -> Rule:
-        rule: Rule = self.productions[match[0] - 1]
+    def rule_of(self, match: Instantiation) -> CompiledProduction:
+        rule: CompiledProduction = self.productions[match[0] - 1]
         return rule
 
     def source(self) -> str:

@@ -9,21 +9,21 @@ from typing import Any, TypeAlias
 
 from thusly.compiler.effects import EffectWriter, every_postcondition, write_effects
 from thusly.compiler.module import Module
-from thusly.compiler.ranked_join_plan import Gate, constant_cells, gates_of, has_age
+from thusly.compiler.ranked_join_plan import SeedGuard, constant_cells, has_age, seed_guards
 from thusly.compiler.ranked_joins import Sought, write_search
 from thusly.core.arithmetic import evaluate
 from thusly.core.cells import Row
 from thusly.core.errors import Error
 from thusly.core.terms import Key, Pattern, args_of, key_of, variables
-from thusly.productions.normalise import Split, blocker
+from thusly.productions.normalise import NormalForm, blocker
 from thusly.store import Relation
 from thusly.syntax.analysis.binding import walk
 from thusly.syntax.conditions import Add, ForAll, Match, Not, Remove, Update
 from thusly.syntax.model import Rules
 
-Instance: TypeAlias = tuple[Any, ...]
+Instantiation: TypeAlias = tuple[Any, ...]
 """A match: the production's number, and then its variables' cells."""
-Search: TypeAlias = Generator[tuple[tuple[Any, ...], Instance], bool | None, None]
+RankedJoin: TypeAlias = Generator[tuple[tuple[Any, ...], Instantiation], bool | None, None]
 
 _CHANGES_IN_A_SET = 3
 
@@ -31,18 +31,18 @@ _CHANGES_IN_A_SET = 3
 class Trigger:
     """A way into a production: from a row that came or went, a whole match, or nothing."""
 
-    def __init__(self, rule: Rule, sought: Sought, *, adds: bool = False) -> None:
+    def __init__(self, rule: CompiledProduction, sought: Sought, *, adds: bool = False) -> None:
         self.rule = rule
         self.sought = sought
         self.adds = adds
-        self._searches: list[Callable[..., Search] | None] = [None, None]
+        self._searches: list[Callable[..., RankedJoin] | None] = [None, None]
 
     @cached_property
-    def gates(self) -> list[Gate]:
+    def gates(self) -> list[SeedGuard]:
         seed = self.sought.seed
-        return gates_of(self.rule.watched, self.sought.conditions, seed) if seed else []
+        return seed_guards(self.rule.watched, self.sought.conditions, seed) if seed else []
 
-    def search(self, newest: bool) -> Callable[..., Search]:
+    def search(self, newest: bool) -> Callable[..., RankedJoin]:
         search = self._searches[newest]
         if search is None:
             module = Module()
@@ -51,10 +51,10 @@ class Trigger:
         return search
 
 
-class Rule:
+class CompiledProduction:
     """One production. Its functions are compiled when they are first needed."""
 
-    def __init__(self, rules: Rules, watched: Rules, parts: Split) -> None:
+    def __init__(self, rules: Rules, watched: Rules, parts: NormalForm) -> None:
         production = self.production = parts.production
         self.rules = rules
         self.watched = watched

@@ -7,17 +7,17 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Literal, TypeAlias
 
-from thusly.compiler.effects import Fact
+from thusly.compiler.effects import KeyedRow
 from thusly.compiler.runtime import Solver
 from thusly.core import limits
 from thusly.core.budget import Budget
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
 from thusly.datalog import Closure
-from thusly.productions.batch_firing import SweepCode
-from thusly.productions.compiled_rules import Instance, Rule
+from thusly.productions.batch_firing import BatchCode
+from thusly.productions.compiled_rules import CompiledProduction, Instantiation
 from thusly.productions.firing import blame, call_handler, refuse_clashes
-from thusly.productions.history import Deeds, Fired, Sweep
+from thusly.productions.history import BatchFiring, Fired, RunLog
 from thusly.productions.streaks import Streak
 from thusly.productions.working_memory import WorkingMemory
 from thusly.store import KeyClash
@@ -34,7 +34,7 @@ _SHORT_STREAK = 2
 _PAUSE_AFTER_SHORT_STREAK = 32
 
 
-class Actor:
+class RecogniseAct:
     """Either all of a firing's changes are made, or none."""
 
     def __init__(
@@ -44,14 +44,14 @@ class Actor:
         solver: Solver,
         handlers: Handlers,
         budget: Budget,
-        deeds: Deeds,
+        log: RunLog,
     ) -> None:
         self._memory = memory
         self._closure = closure
         self._solver = solver
         self._handlers = handlers
         self._budget = budget
-        self._deeds = deeds
+        self._log = log
         # The number of the last firing that the default budget allows, and the least it can be.
         self._last = self._least = sys.maxsize
         if budget.max_steps is None and memory.code.productions:
@@ -62,14 +62,19 @@ class Actor:
 
     def run(self, strategy: str, seed: int | None) -> Literal["complete", "halted"]:
         memory, budget = self._memory, self._budget
-        may_sweep = memory.begin(strategy, seed, budget)
-        agenda, mirror, trace, history = memory.agenda, memory.mirror, memory.trace, memory.history
-        sweeps = memory.code.ranking(strategy).sweeps if may_sweep and not trace else {}
+        may_batch = memory.begin(strategy, seed, budget)
+        agenda, replica, trace, history = (
+            memory.agenda,
+            memory.replica,
+            memory.trace,
+            memory.history,
+        )
+        batches = memory.code.ranking(strategy).batches if may_batch and not trace else {}
         rules = memory.code.productions
         streak_keys = {} if trace else memory.code.streak_keys
         first, halts = history.count, False
         latest = repeats = 0
-        while not halts and (winner := agenda.winner(sweeps)) is not None:
+        while not halts and (winner := agenda.winner(batches)) is not None:
             if isinstance(winner, tuple):
                 repeats = repeats + 1 if winner[0] == latest else 0
                 latest = winner[0]
@@ -88,16 +93,16 @@ class Actor:
                 halts = self._fire(rule, winner)
                 if rule.extra_effort:
                     self._last = max(self._last - rule.extra_effort, self._least)
-            elif winner.action in self._handlers or not self._sweep(winner, sweeps[winner]):
+            elif winner.action in self._handlers or not self._batch(winner, batches[winner]):
                 agenda.start(winner)
-            if mirror is not None and mirror.behind:
+            if replica is not None and replica.behind:
                 memory.catch_up(budget)
                 self._last = max(self._last - _COST_OF_DERIVING, self._least)
         if trace:
             trace.record(agenda.conflict_set(), None)
         return "halted" if halts else "complete"
 
-    def _fire(self, rule: Rule, match: Instance) -> bool:
+    def _fire(self, rule: CompiledProduction, match: Instantiation) -> bool:
         """Fire a match, and say whether it halts."""
         store = self._memory.store
         chosen_at = store.version
@@ -114,12 +119,14 @@ class Actor:
             self._commit(firing, chosen_at, removals, additions)
             raise
         if rule.action is not None:
-            self._deeds.acted.append(match)
+            self._log.acted.append(match)
         return halts
 
-    def _changes(self, rule: Rule, match: Instance) -> tuple[list[Fact], list[Fact], bool]:
-        removals: list[Fact] = []
-        additions: list[Fact] = []
+    def _changes(
+        self, rule: CompiledProduction, match: Instantiation
+    ) -> tuple[list[KeyedRow], list[KeyedRow], bool]:
+        removals: list[KeyedRow] = []
+        additions: list[KeyedRow] = []
         store, budget = self._memory.store, self._budget
         relations = store.relations
         if rule.for_all_reads_definitions:
@@ -140,7 +147,7 @@ class Actor:
         return removals, additions, halts
 
     def _commit(
-        self, firing: Fired, chosen_at: int, removals: list[Fact], additions: list[Fact]
+        self, firing: Fired, chosen_at: int, removals: list[KeyedRow], additions: list[KeyedRow]
     ) -> None:
         memory = self._memory
         store, history = memory.store, memory.history
@@ -154,13 +161,13 @@ class Actor:
             store.tell(key, row)
         memory.firing = None
 
-    def _streak(self, rule: Rule, key: Key) -> int:
+    def _streak(self, rule: CompiledProduction, key: Key) -> int:
         if rule.action in self._handlers:
             return 0
         room = min(self._last - self._memory.history.count, _LONGEST_STREAK)
-        return Streak(self._memory, self._deeds, rule, key).run(self._budget, max(room, 0))
+        return Streak(self._memory, self._log, rule, key).run(self._budget, max(room, 0))
 
-    def _sweep(self, rule: Rule, code: SweepCode) -> bool:
+    def _batch(self, rule: CompiledProduction, code: BatchCode) -> bool:
         """Fire all the rule's matches, or none if that would meet an error or the budget."""
         memory, budget = self._memory, self._budget
         room = self._last - memory.history.count
@@ -176,34 +183,34 @@ class Actor:
             return False
         cells, rows = found
         if not cells:
-            memory.agenda.swept(rule)
+            memory.agenda.batched(rule)
             return True
-        sweep = Sweep(rule, memory.store.version, memory.history.count, cells, code.key, rows)
+        batch = BatchFiring(rule, memory.store.version, memory.history.count, cells, code.key, rows)
         try:
-            self._commit_sweep(rule, sweep)
+            self._commit_batch(rule, batch)
         except KeyClash:
             memory.is_batching = False
             return False
         except BaseException:
             with suppress(KeyClash):
-                self._commit_sweep(rule, sweep)
+                self._commit_batch(rule, batch)
             raise
-        budget.steps += len(sweep)
+        budget.steps += len(batch)
         return True
 
-    def _commit_sweep(self, rule: Rule, sweep: Sweep) -> None:
+    def _commit_batch(self, rule: CompiledProduction, batch: BatchFiring) -> None:
         memory, history = self._memory, self._memory.history
-        if sweep.key is not None:
+        if batch.key is not None:
             memory.is_batching = True
-            memory.store.tell_all(sweep.key, sweep.new_rows())
+            memory.store.tell_all(batch.key, batch.new_rows())
             memory.is_batching = False
-        memory.agenda.swept(rule)
-        if history.count == sweep.count_before:
-            history.count += len(sweep)
-            history.sweeps.append(sweep)
-            self._deeds.sweeps.append(sweep)
+        memory.agenda.batched(rule)
+        if history.count == batch.count_before:
+            history.count += len(batch)
+            history.batches.append(batch)
+            self._log.batches.append(batch)
             if rule.action is not None:
-                self._deeds.acted += map(sweep.match, range(len(sweep)))
+                self._log.acted += map(batch.match, range(len(batch)))
 
 
 def _past_the_default(firings: int) -> LimitError:

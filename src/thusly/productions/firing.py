@@ -7,17 +7,19 @@ from dataclasses import replace
 from types import CoroutineType
 from typing import Any
 
-from thusly.compiler.effects import Fact
+from thusly.compiler.effects import KeyedRow
 from thusly.core.cells import Row
 from thusly.core.errors import Error
 from thusly.core.terms import Key
 from thusly.core.values import fact_term, from_cell
-from thusly.productions.compiled_rules import Instance, Rule
+from thusly.productions.compiled_rules import CompiledProduction, Instantiation
 from thusly.store import Store
 from thusly.syntax.records import Record
 
 
-def refuse_clashes(rule: Rule, store: Store, removals: list[Fact], additions: list[Fact]) -> None:
+def refuse_clashes(
+    rule: CompiledProduction, store: Store, removals: list[KeyedRow], additions: list[KeyedRow]
+) -> None:
     """Raise if the changes would leave two rows with one key."""
     leaving = set(removals)
     coming: dict[tuple[Key, tuple[Any, ...]], Any] = {}
@@ -40,7 +42,9 @@ def _clash(record: Record, row: Row, other: Row) -> Error:
     )
 
 
-def call_handler(rule: Rule, handler: Callable[..., object], match: Instance) -> None:
+def call_handler(
+    rule: CompiledProduction, handler: Callable[..., object], match: Instantiation
+) -> None:
     arguments = map(from_cell, rule.arguments(None, None, None, match))
     subject = f"the handler of `{rule.action}`, called by rule `{rule.production.name}`,"
     try:
@@ -57,7 +61,7 @@ def call_handler(rule: Rule, handler: Callable[..., object], match: Instance) ->
         raise Error(f"{subject} is asynchronous", rule.production.span, hint)
 
 
-def blame(rule: Rule, error: Error) -> None:
+def blame(rule: CompiledProduction, error: Error) -> None:
     """Make an error in a rule's postconditions name the rule."""
     error.locate(rule.production.span)
     first = error.problems[0]

@@ -11,14 +11,14 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
-from thusly.compiler.effects import Fact
+from thusly.compiler.effects import KeyedRow
 from thusly.core.cells import Cell, Row
 from thusly.core.terms import Key, Variable
 from thusly.productions.code import ProductionCode
-from thusly.productions.compiled_rules import Instance, Rule
+from thusly.productions.compiled_rules import CompiledProduction, Instantiation
 from thusly.syntax.model import Production
 
-Fired: TypeAlias = tuple[Instance, int, int]
+Fired: TypeAlias = tuple[Instantiation, int, int]
 """A match, the number of its firing, and the store's version before it."""
 
 _REMOVALS_KEPT = 10_000
@@ -46,14 +46,14 @@ class Removal(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sweep:
+class BatchFiring:
     """A rule's firings that were made all at once, after `count_before` others and at `version`.
 
     `cells` are the matches end to end. `rows` has the row that each adds to `key`, or None for one
     that was there before.
     """
 
-    rule: Rule
+    rule: CompiledProduction
     version: int
     count_before: int
     cells: list[Cell]
@@ -76,7 +76,7 @@ class Sweep:
         """In the order they are added, some perhaps more than once."""
         return [row for row in self.rows if row is not None]
 
-    def match(self, place: int) -> Instance:
+    def match(self, place: int) -> Instantiation:
         width = len(self.rule.variables) + 1
         return tuple(self.cells[place * width : (place + 1) * width])
 
@@ -88,7 +88,7 @@ class Sweep:
 class History:
     """`writers` is by the age of each fact that a single firing wrote and that is still there.
 
-    `sweeps` are kept whole, as there is at most one for each rule.
+    `batches` are kept whole, as there is at most one for each rule.
     """
 
     def __init__(self, code: ProductionCode) -> None:
@@ -98,7 +98,7 @@ class History:
         self.last: dict[int, Fired] = {}
         self.recent: deque[Fired] = deque(maxlen=_FIRINGS_KEPT)
         self.writers: dict[int, Fired] = {}
-        self.sweeps: list[Sweep] = []
+        self.batches: list[BatchFiring] = []
         self.forgotten = 0
         self._removals: deque[tuple[Key, Row, int, Fired | None, Fired | None, int]] = deque()
 
@@ -107,7 +107,7 @@ class History:
         twin.count, twin.forgotten = self.count, self.forgotten
         twin.counts, twin.last = self.counts.copy(), self.last.copy()
         twin.recent, twin.writers = self.recent.copy(), self.writers.copy()
-        twin.sweeps, twin._removals = self.sweeps.copy(), self._removals.copy()
+        twin.batches, twin._removals = self.batches.copy(), self._removals.copy()
         return twin
 
     def add(self, firings: Sequence[Fired]) -> None:
@@ -124,13 +124,13 @@ class History:
             self.forgotten = removals.popleft()[5]
 
     def times_fired(self, number: int) -> int:
-        swept = sum(len(each) for each in self.sweeps if each.rule.number == number)
-        return swept + self.counts.get(number, 0)
+        batched = sum(len(each) for each in self.batches if each.rule.number == number)
+        return batched + self.counts.get(number, 0)
 
     def writer(self, age: int) -> Firing | None:
-        at = bisect_left(self.sweeps, age, key=attrgetter("version"))
-        if at and age <= (sweep := self.sweeps[at - 1]).version + len(sweep.writers):
-            return self.firing(sweep.fired(sweep.writers[age - sweep.version - 1]))
+        at = bisect_left(self.batches, age, key=attrgetter("version"))
+        if at and age <= (batch := self.batches[at - 1]).version + len(batch.writers):
+            return self.firing(batch.fired(batch.writers[age - batch.version - 1]))
         return self.firing(self.writers.get(age))
 
     def firing(self, fired: Fired | None) -> Firing | None:
@@ -151,12 +151,12 @@ class History:
         """A production's firings on record, the latest first, some more than once."""
         last = self.last.get(number)
         singly = ([last], reversed(self.recent), reversed(self.writers.values())) if last else ()
-        swept = [
+        batched = [
             map(each.fired, reversed(range(len(each))))
-            for each in self.sweeps
+            for each in self.batches
             if each.rule.number == number
         ]
-        return (fired for fired in chain(*singly, *swept) if fired[0][0] == number)
+        return (fired for fired in chain(*singly, *batched) if fired[0][0] == number)
 
     def lately_fired(self, firings: int) -> set[int]:
         """The numbers of the productions in the last so many single firings on record."""
@@ -190,25 +190,25 @@ class FiringIndex:
         return self._history.firing(read.get(wanted))
 
 
-def agrees(code: ProductionCode, match: Instance, bindings: Mapping[Variable, Cell]) -> bool:
+def agrees(code: ProductionCode, match: Instantiation, bindings: Mapping[Variable, Cell]) -> bool:
     cells = zip(code.rule_of(match).variables, match[1:], strict=True)
     return all(bindings.get(variable, cell) == cell for variable, cell in cells)
 
 
-class Deeds:
+class RunLog:
     """One run's matches that have actions, and the facts that it gained and lost, by age.
 
-    What a sweep wrote is not in `gained`, so it is in `lost` if the run removed it again.
+    What a batch wrote is not in `gained`, so it is in `lost` if the run removed it again.
     """
 
-    __slots__ = ("_code", "acted", "gained", "lost", "sweeps")
+    __slots__ = ("_code", "acted", "batches", "gained", "lost")
 
     def __init__(self, code: ProductionCode) -> None:
         self._code = code
-        self.acted: list[Instance] = []
-        self.gained: dict[int, Fact] = {}
-        self.lost: dict[int, Fact] = {}
-        self.sweeps: list[Sweep] = []
+        self.acted: list[Instantiation] = []
+        self.gained: dict[int, KeyedRow] = {}
+        self.lost: dict[int, KeyedRow] = {}
+        self.batches: list[BatchFiring] = []
 
     def actions(self) -> Iterator[tuple[str, Row]]:
         for match in self.acted:
@@ -221,15 +221,17 @@ class Deeds:
     def removed(self) -> Iterator[tuple[str, Row]]:
         return _difference(*reversed(self._net()))
 
-    def _net(self) -> tuple[dict[int, Fact], dict[int, Fact]]:
+    def _net(self) -> tuple[dict[int, KeyedRow], dict[int, KeyedRow]]:
         gained, lost = self.gained.copy(), self.lost.copy()
-        for sweep in self.sweeps:
-            for age, row in enumerate(dict.fromkeys(sweep.new_rows()), sweep.version + 1):
-                if sweep.key is not None and lost.pop(age, None) is None:
-                    gained[age] = sweep.key, row
+        for batch in self.batches:
+            for age, row in enumerate(dict.fromkeys(batch.new_rows()), batch.version + 1):
+                if batch.key is not None and lost.pop(age, None) is None:
+                    gained[age] = batch.key, row
         return dict(sorted(gained.items())), lost
 
 
-def _difference(facts: dict[int, Fact], others: dict[int, Fact]) -> Iterator[tuple[str, Row]]:
+def _difference(
+    facts: dict[int, KeyedRow], others: dict[int, KeyedRow]
+) -> Iterator[tuple[str, Row]]:
     excluded = set(others.values())
     return ((key[0], row) for key, row in facts.values() if (key, row) not in excluded)

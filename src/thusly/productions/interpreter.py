@@ -20,20 +20,20 @@ from thusly.core.source import Span
 from thusly.core.terms import Key, Variable
 from thusly.datalog import Closure
 from thusly.productions.code import ProductionCode
-from thusly.productions.cycle import Actor, Handlers
-from thusly.productions.history import Deeds, Firing, FiringIndex, Removal, agrees
-from thusly.productions.tracing import Trace
+from thusly.productions.cycle import Handlers, RecogniseAct
+from thusly.productions.history import Firing, FiringIndex, Removal, RunLog, agrees
+from thusly.productions.tracing import CycleRecorder
 from thusly.productions.working_memory import WorkingMemory
 from thusly.results.run import Run
 from thusly.store import Store
 from thusly.syntax.model import Production
 
-__all__ = ["ProductionCode", "Runner"]
+__all__ = ["Interpreter", "ProductionCode"]
 
 _RULES_NAMED = 5
 
 
-class Runner:
+class Interpreter:
     """`status` is how the latest run ended, if one has."""
 
     def __init__(
@@ -45,9 +45,9 @@ class Runner:
         self._memory = WorkingMemory(code, store, solver)
         self.status: Literal["complete", "halted", "limit"] | None = None
 
-    def fork(self, store: Store, closure: Closure, solver: Solver) -> Runner:
+    def fork(self, store: Store, closure: Closure, solver: Solver) -> Interpreter:
         """The same runner over a fork of the store: what has fired here has fired there."""
-        twin = Runner(self._code, store, closure, solver)
+        twin = Interpreter(self._code, store, closure, solver)
         twin._memory.inherit(self._memory)
         twin.status = self.status
         return twin
@@ -57,25 +57,25 @@ class Runner:
 
     def refresh_calls(self) -> None:
         """Note that Prolog clauses have changed, and with them perhaps what a goal answers."""
-        if self._memory.mirror is not None:
-            self._memory.mirror.refresh_calls()
+        if self._memory.replica is not None:
+            self._memory.replica.refresh_calls()
 
     def run(
         self, *, strategy: str, seed: int | None, trace: bool, handlers: Handlers, budget: Budget
     ) -> Run:
         memory, closure = self._memory, self._closure
-        if memory.deeds is not None:
+        if memory.log is not None:
             hint = "The run that called it goes on to fire whatever the handler's facts match."
             raise Error("a handler cannot start a run of its own knowledge base", hint=hint)
-        deeds, before = Deeds(self._code), memory.history.count
-        tracer = Trace(self._code, memory.store) if trace else None
+        log, before = RunLog(self._code), memory.history.count
+        tracer = CycleRecorder(self._code, memory.store) if trace else None
         message = None
         try:
-            memory.deeds, memory.trace = deeds, tracer
+            memory.log, memory.trace = log, tracer
             # Handlers are the caller's code, and may need the collector.
             with nullcontext() if handlers else collector_paused():
                 closure.update(budget)
-                actor = Actor(memory, closure, self._solver, handlers, budget, deeds)
+                actor = RecogniseAct(memory, closure, self._solver, handlers, budget, log)
                 self.status = actor.run(strategy, seed)
                 closure.update(budget)
             memory.end()
@@ -86,7 +86,7 @@ class Runner:
                 raise
             self.status, message = "limit", self._explained(error, memory.history.count - before)
         cycles = tuple(tracer.cycles) if tracer else ()
-        return Run(self.status, memory.history.count - before, deeds, message, cycles)
+        return Run(self.status, memory.history.count - before, log, message, cycles)
 
     def _explained(self, error: LimitError, firings: int) -> str:
         """Why the run stopped, and the rules that were firing or searching towards its end."""

@@ -18,7 +18,7 @@ from thusly.syntax.model import Definition, Production, Rules, Stratum
 
 
 @dataclass(frozen=True, slots=True)
-class Split:
+class NormalForm:
     """`conditions` are plain, and among them is a match on the head of `definition`, if any."""
 
     production: Production
@@ -27,10 +27,10 @@ class Split:
     definition: Definition | None
 
 
-def split(rules: Rules, production: Production) -> Split:
+def normalise(rules: Rules, production: Production) -> NormalForm:
     variables = _match_variables(production)
     if all(map(_is_plain, production.conditions)):
-        return Split(production, variables, production.conditions, None)
+        return NormalForm(production, variables, production.conditions, None)
     ordered = order(production.conditions)
     end = max(at for at, each in enumerate(ordered, 1) if not _is_plain(each))
     # What is written ahead of a condition goes with it, as it may bind or guard it.
@@ -39,7 +39,7 @@ def split(rules: Rules, production: Production) -> Split:
     args = tuple(each for each in variables if each in bound)
     key = f"conditions of rule #{production.number}", len(args)
     aged = [each for each in ahead if isinstance(each, Match) and each.key not in rules.definitions]
-    return Split(
+    return NormalForm(
         production,
         variables,
         (Match(key, args, production.span), *aged, *rest),
@@ -60,7 +60,7 @@ def blocker(absence: Not) -> tuple[Match, tuple[Condition, ...]] | None:
     return facts[0], (Not((Not(tests, shared, absence.span),), shared, absence.span),)
 
 
-def watched_rules(rules: Rules, splits: Iterable[Split]) -> tuple[Rules, set[Key | None]]:
+def watched_rules(rules: Rules, splits: Iterable[NormalForm]) -> tuple[Rules, set[Key | None]]:
     """The program with just the definitions that productions read, and all that those read."""
     own: dict[Key, tuple[Definition, ...]] = {}
     read: set[Key] = set()

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from operator import itemgetter
 from typing import Any, TypeAlias
 
-from thusly.compiler.effects import Fact
+from thusly.compiler.effects import KeyedRow
 from thusly.compiler.runtime import Solver
 from thusly.core.budget import Budget
 from thusly.core.cells import Row
@@ -28,7 +28,7 @@ _CHANGES_REPLAYED = 10_000
 _FAILURES_TOLERATED = 16
 
 
-class Mirror:
+class Replica:
     """`behind` holds the changes not yet made here: key, row, whether added, time and event.
 
     The changes of one event, a firing or a batch of rows, happen together: a row that is derived
@@ -46,7 +46,7 @@ class Mirror:
         self._is_followed = False
         # Both outlast a Ctrl-C. A move is whether a row was there, whether it is, and since when.
         self._taken: Mapping[Key, tuple[list[Row], list[Row]]] = {}
-        self._moves: dict[Fact, tuple[bool, bool, int]] = {}
+        self._moves: dict[KeyedRow, tuple[bool, bool, int]] = {}
 
     def copy_facts(self) -> None:
         for key in filter(self._code.is_watched, self._real.keys()):
@@ -65,8 +65,8 @@ class Mirror:
                 changes += [(key, row, True, age, age), (key, row, False, time, time)]
         self.behind.extend(sorted(changes, key=itemgetter(3)))
 
-    def fork(self, store: Store, solver: Solver) -> Mirror:
-        twin = Mirror(self._code, store, solver)
+    def fork(self, store: Store, solver: Solver) -> Replica:
+        twin = Replica(self._code, store, solver)
         twin._store = self._store.fork()
         twin._closure = self._closure.fork(twin._store, solver)
         twin.behind, twin._taken, twin._moves = self.behind.copy(), self._taken, self._moves.copy()
@@ -141,13 +141,13 @@ class Mirror:
 
 
 class _Relations(dict[Key, Any]):
-    """Told relations as they really are, with their ages, and defined ones from the mirror."""
+    """Told relations as they really are, with their ages, and defined ones from the replica."""
 
-    def __init__(self, mirror: Mirror) -> None:
-        self._mirror = mirror
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
 
     def __missing__(self, key: Key) -> Any:
-        mirror = self._mirror
-        is_defined = key in mirror._code.watched.definitions
-        relation = self[key] = (mirror._closure if is_defined else mirror._real).relations[key]
+        replica = self._replica
+        is_defined = key in replica._code.watched.definitions
+        relation = self[key] = (replica._closure if is_defined else replica._real).relations[key]
         return relation

@@ -1,7 +1,7 @@
 """Firings of one rule that follow each other, made in a tight loop and put on record together.
 
 While a rule only adds rows that wake no search, the search that found the winner goes on to find
-the next winner too. Unlike a sweep, it sees each row before it finds the next match, so the rule
+the next winner too. Unlike a batch, it sees each row before it finds the next match, so the rule
 may read what it writes.
 """
 
@@ -14,22 +14,24 @@ from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.errors import Error
 from thusly.core.terms import Key
-from thusly.productions.compiled_rules import Instance, Rule
-from thusly.productions.history import Deeds
+from thusly.productions.compiled_rules import CompiledProduction, Instantiation
+from thusly.productions.history import RunLog
 from thusly.productions.working_memory import WorkingMemory
 
 
 class Streak:
     """`key` is the one relation that the rule adds to. No definition that a rule reads needs it."""
 
-    def __init__(self, memory: WorkingMemory, deeds: Deeds, rule: Rule, key: Key) -> None:
+    def __init__(
+        self, memory: WorkingMemory, log: RunLog, rule: CompiledProduction, key: Key
+    ) -> None:
         self._memory = memory
-        self._deeds = deeds
+        self._log = log
         self._rule = rule
         self._key = key
         self._version = memory.store.version
         self._count = memory.history.count
-        self._made: list[tuple[Instance, Row]] = []
+        self._made: list[tuple[Instantiation, Row]] = []
 
     def run(self, budget: Budget, room: int) -> int:
         """Fire the winner and those after it, `room` at most, and say how many that was."""
@@ -80,9 +82,9 @@ class Streak:
             ages = list(map(memory.store.told(key).rows.__getitem__, written))
             memory.agenda.changed(key, written[-1], True, ages[-1])
             history.writers.update(zip(ages, firings, strict=True))
-            self._deeds.gained.update(zip(ages, zip(repeat(key), written), strict=True))
+            self._log.gained.update(zip(ages, zip(repeat(key), written), strict=True))
             if history.count == self._count:
                 history.add(firings)
                 if self._rule.action is not None:
-                    self._deeds.acted += matches
+                    self._log.acted += matches
         memory.is_batching = False

@@ -8,14 +8,14 @@ from thusly.core.cells import Row
 from thusly.core.terms import Key
 from thusly.productions.agenda import Agenda
 from thusly.productions.code import ProductionCode
-from thusly.productions.history import Deeds, Fired, History
-from thusly.productions.replica import Mirror
-from thusly.productions.tracing import Trace
+from thusly.productions.history import Fired, History, RunLog
+from thusly.productions.replica import Replica
+from thusly.productions.tracing import CycleRecorder
 from thusly.store import Store
 
 
 class WorkingMemory:
-    """`deeds` and `trace` are set during a run, and `firing` or `is_batching` while it writes."""
+    """`log` and `trace` are set during a run, and `firing` or `is_batching` while it writes."""
 
     def __init__(self, code: ProductionCode, store: Store, solver: Solver) -> None:
         self.code = code
@@ -23,16 +23,16 @@ class WorkingMemory:
         self._solver = solver
         self.agenda = Agenda(code, store)
         self.history = History(code)
-        self.mirror: Mirror | None = None
-        self.deeds: Deeds | None = None
-        self.trace: Trace | None = None
+        self.replica: Replica | None = None
+        self.log: RunLog | None = None
+        self.trace: CycleRecorder | None = None
         self.firing: Fired | None = None
         self.is_batching = False
         self.is_watching = not code.productions
         self._has_head_start = False
 
     def watch(self) -> None:
-        """Start to follow the store. The sweeps that open a first run are faster without."""
+        """Start to follow the store. The batches that open a first run are faster without."""
         if not self.is_watching:
             self.store.watch(None, self._changed)
             self.is_watching = True
@@ -42,59 +42,59 @@ class WorkingMemory:
         self.agenda, self.history = original.agenda.fork(self.store), original.history.fork()
         self._has_head_start = original._has_head_start
         self.watch()
-        if original.mirror is not None:
-            self.mirror = original.mirror.fork(self.store, self._solver)
-            self.agenda.relations = self.mirror.relations
+        if original.replica is not None:
+            self.replica = original.replica.fork(self.store, self._solver)
+            self.agenda.relations = self.replica.relations
 
     def freeze(self, budget: Budget) -> None:
         """Derive for all its forks what their first run would. Nothing has run here, or will."""
         if self.code.watched.definitions:
-            mirror = self._start_mirror("order")
+            replica = self._start_replica("order")
             self.catch_up(budget)
-            mirror.freeze()
+            replica.freeze()
             self._has_head_start = True
 
     def begin(self, strategy: str, seed: int | None, budget: Budget) -> bool:
-        """Get ready for a run, and say whether it may sweep."""
+        """Get ready for a run, and say whether it may batch."""
         # The other strategies rank by the changes that a head start has already taken in.
         is_missing = self._has_head_start and strategy not in ("order", "specific")
-        if (is_missing or self.mirror is None) and self.code.watched.definitions:
-            self._start_mirror(strategy)
+        if (is_missing or self.replica is None) and self.code.watched.definitions:
+            self._start_replica(strategy)
         self._has_head_start = False
-        may_sweep = self.agenda.begin(strategy, seed, budget)
+        may_batch = self.agenda.begin(strategy, seed, budget)
         self.catch_up(budget)
-        return may_sweep
+        return may_batch
 
-    def _start_mirror(self, strategy: str) -> Mirror:
+    def _start_replica(self, strategy: str) -> Replica:
         self.watch()
-        mirror = Mirror(self.code, self.store, self._solver)
+        replica = Replica(self.code, self.store, self._solver)
         if strategy == "recent":
-            mirror.recall_changes()
+            replica.recall_changes()
         else:
-            mirror.copy_facts()
-        self.agenda.relations, self.mirror = mirror.relations, mirror
-        return mirror
+            replica.copy_facts()
+        self.agenda.relations, self.replica = replica.relations, replica
+        return replica
 
     def end(self) -> None:
         self.watch()
-        self.deeds, self.trace, self.firing, self.is_batching = None, None, None, False
+        self.log, self.trace, self.firing, self.is_batching = None, None, None, False
 
     def catch_up(self, budget: Budget) -> None:
         """Bring the definitions that productions read up to date."""
-        if self.mirror is not None:
+        if self.replica is not None:
             # Until a match has fired, nothing hangs on whether it stayed true.
             agenda, has_fired = self.agenda, self.history.count > 0
-            self.mirror.catch_up(
+            self.replica.catch_up(
                 budget, agenda.changed, events=has_fired, changes=agenda.prefers_newest
             )
 
     def _changed(self, key: Key, row: Row, added: bool) -> None:
         if self.is_batching:
-            # A sweep or a streak keeps its own record, and leaves what seeds there are.
-            if self.mirror is not None:
-                self.mirror.note(key, row, added, self.store.version, self.store.version)
+            # A batch or a streak keeps its own record, and leaves what seeds there are.
+            if self.replica is not None:
+                self.replica.note(key, row, added, self.store.version, self.store.version)
             return
-        store, firing, deeds = self.store, self.firing, self.deeds
+        store, firing, log = self.store, self.firing, self.log
         if not added:
             _, _, age, time = store.removals[-1]
             self.history.removed(key, row, age, firing)
@@ -103,17 +103,17 @@ class WorkingMemory:
         else:
             age = time = store.version
             self.history.writers[age] = firing
-        if deeds is None:
+        if log is None:
             self.agenda.drop_dead_seeds()
         elif added:
-            deeds.gained[age] = key, row
-        elif deeds.gained.pop(age, None) is None:
-            deeds.lost[age] = key, row
+            log.gained[age] = key, row
+        elif log.gained.pop(age, None) is None:
+            log.lost[age] = key, row
         if self.trace is not None:
             self.trace.changed((key, row), added)
-        if self.mirror is not None:
+        if self.replica is not None:
             # The rows of a batch share a version, and the changes of a firing its number.
-            self.mirror.note(key, row, added, time, -firing[1] if firing else store.version)
+            self.replica.note(key, row, added, time, -firing[1] if firing else store.version)
             if key in self.code.watched.definitions:
                 return
         self.agenda.changed(key, row, added, time)

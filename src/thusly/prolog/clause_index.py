@@ -24,7 +24,7 @@ ALIVE = 1 << 62
 
 Chain: TypeAlias = list[Any]
 """`[first cell, last cell, living entries, dead entries]`. The first cell is alive."""
-Plan: TypeAlias = tuple[tuple[int, int], ...]
+IndexPaths: TypeAlias = tuple[tuple[int, int], ...]
 """The columns of an index, each with how deep it looks."""
 
 NOTHING, FUNCTOR, FIRST_ARGUMENT, WHOLE = range(4)
@@ -32,7 +32,7 @@ _SAMPLE = 200
 _WORTH_INDEXING = 4
 
 
-class Entry:
+class ClauseEntry:
     """A clause with variables of its own, which are never bound. A ground fact has no `body`.
 
     `order` is the time at which it was added, negated if it was put in front.
@@ -74,7 +74,7 @@ def key_at(term: Term, depth: int) -> Any:
     return None if variables else key
 
 
-def _new_chain(entries: Sequence[Entry]) -> Chain:
+def _new_chain(entries: Sequence[ClauseEntry]) -> Chain:
     if not entries:
         return [None, None, 0, 0]
     last: list[Any] = [entries[-1], None]
@@ -84,7 +84,7 @@ def _new_chain(entries: Sequence[Entry]) -> Chain:
     return [cell, last, len(entries), 0]
 
 
-def _link(chain: Chain, entry: Entry) -> None:
+def _link(chain: Chain, entry: ClauseEntry) -> None:
     if not chain[2]:
         chain[:] = _new_chain([entry])
         return
@@ -107,7 +107,7 @@ def _bury(chain: Chain) -> None:
         chain[:] = _new_chain(list(_visible(cell, ALIVE - 1)))
 
 
-def _visible(cell: Any, now: int) -> Iterator[Entry]:
+def _visible(cell: Any, now: int) -> Iterator[ClauseEntry]:
     while cell is not None:
         entry, following = cell
         if entry.order > now:
@@ -117,7 +117,7 @@ def _visible(cell: Any, now: int) -> Iterator[Entry]:
         cell = following
 
 
-def _merged(one: Iterator[Entry], other: Iterator[Entry]) -> Iterator[Entry]:
+def _merged(one: Iterator[ClauseEntry], other: Iterator[ClauseEntry]) -> Iterator[ClauseEntry]:
     waiting = next(other, None)
     for entry in one:
         while waiting is not None and waiting.order < entry.order:
@@ -129,18 +129,18 @@ def _merged(one: Iterator[Entry], other: Iterator[Entry]) -> Iterator[Entry]:
         yield from other
 
 
-class Index:
+class ClauseIndex:
     """Entries by key. Those that are not bound deeply enough to have one are `loose`."""
 
     __slots__ = ("buckets", "key_of", "loose")
 
-    def __init__(self, plan: Plan, entries: Iterable[Entry]) -> None:
+    def __init__(self, plan: IndexPaths, entries: Iterable[ClauseEntry]) -> None:
         self.buckets: dict[Any, Chain] = {}
         self.loose = _new_chain(())
         self.key_of = _keying(plan)
         self.extend(entries)
 
-    def extend(self, entries: Iterable[Entry]) -> None:
+    def extend(self, entries: Iterable[ClauseEntry]) -> None:
         buckets, key_of = self.buckets, self.key_of
         for entry in entries:
             key = key_of(entry.args)
@@ -152,7 +152,7 @@ class Index:
             else:
                 _link(chain, entry)
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: ClauseEntry) -> None:
         key = self.key_of(entry.args)
         if key is None:
             _bury(self.loose)
@@ -162,7 +162,7 @@ class Index:
             _bury(self.buckets[key])
 
 
-def _keying(plan: Plan) -> Callable[[Sequence[Term]], Any]:
+def _keying(plan: IndexPaths) -> Callable[[Sequence[Term]], Any]:
     if len(plan) == 1:
         ((column, depth),) = plan
         return lambda args: key_at(args[column], depth)
@@ -185,7 +185,7 @@ class ClauseList:
 
     __slots__ = ("_depths", "_indexes", "_plan_again", "arity", "chain", "clock", "rules")
 
-    def __init__(self, arity: int, entries: Sequence[Entry] = ()) -> None:
+    def __init__(self, arity: int, entries: Sequence[ClauseEntry] = ()) -> None:
         self.arity = arity
         self.clock = self.rules = 0
         for self.clock, entry in enumerate(entries, 1):
@@ -193,17 +193,17 @@ class ClauseList:
             if entry.body is not None:
                 self.rules += 1
         self.chain = _new_chain(entries)
-        self._indexes: dict[Plan, Index] = {}
+        self._indexes: dict[IndexPaths, ClauseIndex] = {}
         self._depths: list[int] = []
         self._plan_again = 0
 
     def __len__(self) -> int:
         return int(self.chain[2])
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[ClauseEntry]:
         return _visible(self.chain[0], self.clock)
 
-    def add(self, entry: Entry, in_front: bool = False) -> None:
+    def add(self, entry: ClauseEntry, in_front: bool = False) -> None:
         self.clock += 1
         entry.order = -self.clock if in_front else self.clock
         try:
@@ -216,7 +216,7 @@ class ClauseList:
             self.rebuild()
             raise
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: ClauseEntry) -> None:
         self.clock += 1
         try:
             entry.died = self.clock
@@ -239,13 +239,13 @@ class ClauseList:
             index.loose = _new_chain(())
             index.extend(_for_linking(entries))
 
-    def index(self, plan: Plan) -> Index:
+    def index(self, plan: IndexPaths) -> ClauseIndex:
         index = self._indexes.get(plan)
         if index is None:
-            index = self._indexes[plan] = Index(plan, _for_linking(list(self)))
+            index = self._indexes[plan] = ClauseIndex(plan, _for_linking(list(self)))
         return index
 
-    def candidates(self, args: Sequence[Term]) -> Iterator[Entry]:
+    def candidates(self, args: Sequence[Term]) -> Iterator[ClauseEntry]:
         """In order, the entries alive now that may match these dereferenced arguments."""
         now = self.clock
         if self.chain[2] < _WORTH_INDEXING:
@@ -291,14 +291,14 @@ class ClauseList:
                 return
 
 
-def _for_linking(entries: list[Entry]) -> list[Entry]:
+def _for_linking(entries: list[ClauseEntry]) -> list[ClauseEntry]:
     """The entries in an order that gives this one when each is linked at its own end."""
     if not entries or entries[0].order > 0:
         return entries
     return sorted(entries, key=lambda entry: abs(entry.order))
 
 
-def may_match(args: Sequence[Term], entry: Entry) -> bool:
+def may_match(args: Sequence[Term], entry: ClauseEntry) -> bool:
     """Whether no argument clashes at its outermost part."""
     for arg, own in zip(args, entry.args, strict=False):
         kind = type(arg)

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 from thusly.core.terms import Term
 from thusly.core.thrown import PrologError
 from thusly.prolog.control import call, cut, start_call
-from thusly.prolog.frames import Choice, Frame
+from thusly.prolog.frames import ChoicePoint, Frame
 from thusly.prolog.goals import callable_of
-from thusly.prolog.protocol import Table
+from thusly.prolog.protocol import Registry
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
-table = Table()
+table = Registry()
 
 
-class WatchedChoices(list[Choice]):
+class WatchedChoices(list[ChoicePoint]):
     """A stack of choices that runs the clean-ups a cut removes. Plain lists cut faster."""
 
     def __delitem__(self, heights: Any) -> None:

@@ -26,14 +26,14 @@ from thusly.core.thrown import existence_error, instantiation_error, permission_
 from thusly.prolog import library
 from thusly.prolog.database import entry_of_row
 from thusly.prolog.goals import conjunction
-from thusly.prolog.protocol import Table, in_library
+from thusly.prolog.protocol import Registry, in_library
 from thusly.syntax import read_program
 from thusly.syntax.model import Clause, Directive, Rules
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
-table = Table()
+table = Registry()
 
 _TYPED = "user.pl"
 

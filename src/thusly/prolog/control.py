@@ -21,12 +21,12 @@ from thusly.prolog.goals import (
     qualified,
     with_arguments,
 )
-from thusly.prolog.protocol import Table
+from thusly.prolog.protocol import Registry
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
-table = Table()
+table = Registry()
 
 _INTERPRETED = CONNECTIVES | {":"}
 

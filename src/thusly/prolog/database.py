@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 from thusly.core.budget import collector_paused
 from thusly.core.cells import Row, Struct, freeze, thaw
 from thusly.core.terms import Key, Term, Var, Variable, make_term, map_leaves
-from thusly.prolog.clause_index import ALIVE, ClauseList, Entry
+from thusly.prolog.clause_index import ALIVE, ClauseEntry, ClauseList
 from thusly.prolog.copying import copy_term
 from thusly.prolog.goals import as_body
 from thusly.prolog.unification import identical
@@ -20,20 +20,20 @@ if TYPE_CHECKING:
     from thusly.prolog.tabling import Tabled
 
 
-def entry_of(head: Term, body: Term, clause: Clause | None = None) -> Entry:
+def entry_of(head: Term, body: Term, clause: Clause | None = None) -> ClauseEntry:
     """The entry of a clause that is given as terms or as patterns."""
     fresh: dict[Any, Var] = {}
     args = copy_term(head, fresh)[1:] if type(head) is tuple else ()
     if body == "true":
-        return Entry(args, body if fresh else None, None, clause)
-    return Entry(args, as_body(copy_term(body, fresh)), None, clause)
+        return ClauseEntry(args, body if fresh else None, None, clause)
+    return ClauseEntry(args, as_body(copy_term(body, fresh)), None, clause)
 
 
-def entry_of_row(row: Row) -> Entry:
+def entry_of_row(row: Row) -> ClauseEntry:
     for cell in row:
         if type(cell) is Struct:
-            return Entry(tuple(map(thaw, row)), None, row)
-    return Entry(row, None, row)
+            return ClauseEntry(tuple(map(thaw, row)), None, row)
+    return ClauseEntry(row, None, row)
 
 
 def row_of(args: tuple[Term, ...]) -> Row:
@@ -69,17 +69,17 @@ class Predicate:
                 self.take(self._first_entries())
         return cast(ClauseList, self._entries)
 
-    def take(self, entries: list[Entry]) -> None:
+    def take(self, entries: list[ClauseEntry]) -> None:
         self._entries = ClauseList(self.key[1], entries)
 
-    def _first_entries(self) -> list[Entry]:
+    def _first_entries(self) -> list[ClauseEntry]:
         return [entry_of(clause.head, clause.body, clause) for clause in self.written or ()]
 
-    def add(self, entry: Entry, in_front: bool = False) -> None:
+    def add(self, entry: ClauseEntry, in_front: bool = False) -> None:
         self.entries.add(entry, in_front)
         self._edited()
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: ClauseEntry) -> None:
         if entry.died == ALIVE:
             self.entries.remove(entry)
             self._edited()
@@ -93,7 +93,7 @@ class Predicate:
                 self.database.redefined(self.key)
         self.outdate_readers()
 
-    def facts_like(self, fact: Entry) -> list[Entry]:
+    def facts_like(self, fact: ClauseEntry) -> list[ClauseEntry]:
         """The entries that are this very ground fact."""
         wanted = ("", *fact.args)
         found = self.entries.candidates(fact.args)
@@ -116,7 +116,7 @@ class Predicate:
             self._listed = self.entries.clock, tuple(map(self.clause_of, self.entries))
         return self._listed[1]
 
-    def clause_of(self, entry: Entry) -> Clause:
+    def clause_of(self, entry: ClauseEntry) -> Clause:
         """An entry as a clause of patterns. One that was told or asserted has no span."""
         if entry.clause is None:
             head, body = make_term(self.key[0], entry.args), "true"
@@ -130,29 +130,29 @@ class Predicate:
         twin = type(self)(database, self.key, self.dynamic, self.written)
         twin.touched = True
         if self.written is None:
-            twin.take([Entry(e.args, e.body, e.row, e.clause) for e in self.entries])
+            twin.take([ClauseEntry(e.args, e.body, e.row, e.clause) for e in self.entries])
             # The twin's store may hold other facts.
             twin.repair()
         return twin
 
 
-class Mirror(Predicate):
+class StoredPredicate(Predicate):
     """A relation of the store, as clauses. Repeats, and clauses that are not facts, stay here."""
 
-    def take(self, entries: list[Entry]) -> None:
+    def take(self, entries: list[ClauseEntry]) -> None:
         self._file_by_row(entries)
         super().take(entries)
         self.database.store.watch(self.key, self._follow)
 
-    def _file_by_row(self, entries: list[Entry]) -> None:
+    def _file_by_row(self, entries: list[ClauseEntry]) -> None:
         self._first = {entry.row: entry for entry in reversed(entries)}
-        self._repeats: dict[Row | None, dict[Entry, None]] = {}
+        self._repeats: dict[Row | None, dict[ClauseEntry, None]] = {}
         if len(self._first) < len(entries):
             for entry in entries:
                 if entry.row is not None and self._first[entry.row] is not entry:
                     self._repeats.setdefault(entry.row, {})[entry] = None
 
-    def _first_entries(self) -> list[Entry]:
+    def _first_entries(self) -> list[ClauseEntry]:
         told = self.database.store.told(self.key).rows
         rows: Iterable[Row] = told
         if repeating := self.database.code.repeating_facts(self.key):
@@ -191,7 +191,7 @@ class Mirror(Predicate):
                 entries.add(entry_of_row(row))
         self._file_by_row(list(entries))
 
-    def add(self, entry: Entry, in_front: bool = False) -> None:
+    def add(self, entry: ClauseEntry, in_front: bool = False) -> None:
         if entry.body is not None:
             super().add(entry, in_front)
             return
@@ -212,7 +212,7 @@ class Mirror(Predicate):
                 raise
         entries.add(entry, in_front)
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: ClauseEntry) -> None:
         row = entry.row
         if row is None or entry.died != ALIVE:
             super().remove(entry)
@@ -254,7 +254,7 @@ class Database:
         if key in rules.clauses:
             predicate = Predicate(self, key, key in rules.dynamic, rules.clauses[key])
         elif key in self.code.defined or self.store.relations.get(key):
-            predicate = Mirror(self, key, not self.code.has_static_facts(key), None)
+            predicate = StoredPredicate(self, key, not self.code.has_static_facts(key), None)
         else:
             return None
         self.predicates[key] = predicate
@@ -262,7 +262,7 @@ class Database:
 
     def create(self, key: Key, written: Sequence[Clause] | None = None) -> Predicate:
         """A new predicate: static with the `written` clauses, or else dynamic."""
-        kind = Mirror if written is None else Predicate
+        kind = StoredPredicate if written is None else Predicate
         predicate = self.predicates[key] = kind(self, key, written is None, written)
         predicate.touched = True
         self.version += written is not None
@@ -288,7 +288,7 @@ class Database:
                     self._appeared(key)
 
     def abolish(self, predicate: Predicate) -> None:
-        if isinstance(predicate, Mirror):
+        if isinstance(predicate, StoredPredicate):
             for entry in predicate.entries:
                 predicate.remove(entry)
         predicate.outdate_readers()
@@ -308,7 +308,7 @@ class Database:
             elif predicate.touched:
                 twin.predicates[key] = predicate.copy_to(twin)
             elif key not in self.code.defined:
-                twin.predicates[key] = Mirror(twin, key, True, None)
+                twin.predicates[key] = StoredPredicate(twin, key, True, None)
 
 
 def _as_pattern(term: Term) -> Term:

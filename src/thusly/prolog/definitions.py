@@ -26,7 +26,7 @@ from thusly.prolog.control import call
 from thusly.prolog.copying import is_ground, variant_key
 from thusly.prolog.frames import Frame, Step
 from thusly.prolog.goals import conjunction
-from thusly.prolog.protocol import Table, in_library
+from thusly.prolog.protocol import Registry, in_library
 from thusly.syntax.analysis.binding import binds, bound_inside, mentioned, variables_of, walk
 from thusly.syntax.conditions import (
     Aggregate,
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
     from thusly.prolog.tabling import Tabled
 
-table = Table()
+table = Registry()
 
 
 class Translation:

@@ -19,13 +19,13 @@ from thusly.prolog.goals import (
     with_arguments,
     with_inner_goals,
 )
-from thusly.prolog.protocol import Table
+from thusly.prolog.protocol import Registry
 
 if TYPE_CHECKING:
     from thusly.prolog.database import Predicate
     from thusly.prolog.machine import Machine
 
-table = Table()
+table = Registry()
 
 # SWI-Prolog compiles these into the clause, so they are no deeper than it.
 _INLINE = frozenset({("!", 0), ("true", 0), ("fail", 0), ("=", 2)})

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from thusly.core.terms import Term, Var
 from thusly.prolog.frames import Action
-from thusly.prolog.protocol import Table
+from thusly.prolog.protocol import Registry
 from thusly.prolog.unification import bindings_to_unify
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
-table = Table()
+table = Registry()
 
 
 class Constraints:

@@ -27,18 +27,18 @@ from thusly.core.thrown import (
     type_error,
 )
 from thusly.core.writer import dynamic_declaration
-from thusly.prolog.clause_index import Entry
+from thusly.prolog.clause_index import ClauseEntry
 from thusly.prolog.copying import copy_term
 from thusly.prolog.database import Predicate, entry_of
 from thusly.prolog.frames import Frame
 from thusly.prolog.goals import callable_of, unqualified
 from thusly.prolog.indexed_calls import next_match
-from thusly.prolog.protocol import Table
+from thusly.prolog.protocol import Registry
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
-table = Table()
+table = Registry()
 
 
 def _static(key: Key, is_builtin: bool) -> PrologError:
@@ -123,7 +123,7 @@ def each_clause(
     return None if entry is None else _take_clause(frame, entry)
 
 
-def _take_clause(frame: Frame, entry: Entry) -> Frame:
+def _take_clause(frame: Frame, entry: ClauseEntry) -> Frame:
     _, then, m, args, body, candidates, removing_from = frame
     if (following := next_match(args, candidates)) is not None:
         m.choices.append((len(m.trail), frame, following))
@@ -134,7 +134,7 @@ def _take_clause(frame: Frame, entry: Entry) -> Frame:
     return then
 
 
-def _unify_entry(m: Machine, entry: Entry, args: Sequence[Term], body: Term) -> bool:
+def _unify_entry(m: Machine, entry: ClauseEntry, args: Sequence[Term], body: Term) -> bool:
     if entry.body is None:
         return all(map(m.unify, args, entry.args)) and m.unify(body, "true")
     _, own_body, *own = copy_term(("", entry.body, *entry.args))

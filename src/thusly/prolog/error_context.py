@@ -22,7 +22,7 @@ from thusly.prolog.protocol import in_library
 from thusly.prolog.system_predicates import builtin_names
 from thusly.prolog.unification import bindings_to_unify
 from thusly.syntax.model import Clause
-from thusly.syntax.unsupported import lacking_hint
+from thusly.syntax.unsupported import unsupported_hint
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
@@ -43,7 +43,7 @@ def locate(m: Machine, error: Error, frame: Frame) -> None:
     if isinstance(error, UnknownProcedure):
         span = _call_site(m, error.key, frame)
         error.problems = (
-            Problem.at(span, error.message, lacking_hint(error.key) or _mend(m, error.key)),
+            Problem.at(span, error.message, unsupported_hint(error.key) or _mend(m, error.key)),
         )
         return
     for site in chain(_running(m, error, frame), map(m.linker.site_of, _continuation(frame))):

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Frame: TypeAlias = Any
 Step: TypeAlias = Callable[..., Frame]
-Choice: TypeAlias = tuple[int, Frame, Any]
+ChoicePoint: TypeAlias = tuple[int, Frame, Any]
 
 
 def fail(frame: Frame) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from thusly.compiler.loader import load
 from thusly.core.terms import Term, Var, deref
-from thusly.prolog.clause_index import WHOLE, Entry, may_match
+from thusly.prolog.clause_index import WHOLE, ClauseEntry, may_match
 from thusly.prolog.control import interpret
 from thusly.prolog.copying import copy_term
 from thusly.prolog.frames import Frame, Site, Step
@@ -42,14 +42,14 @@ def indexed_step(m: Machine, predicate: Predicate) -> Step:
     return step
 
 
-def next_match(args: Sequence[Term], candidates: Iterator[Entry]) -> Entry | None:
+def next_match(args: Sequence[Term], candidates: Iterator[ClauseEntry]) -> ClauseEntry | None:
     for entry in candidates:
         if may_match(args, entry):
             return entry
     return None
 
 
-def try_entry(frame: Frame, entry: Entry) -> Frame:
+def try_entry(frame: Frame, entry: ClauseEntry) -> Frame:
     _, then, m, predicate, args, candidates = frame
     height = len(m.choices)
     if (following := next_match(args, candidates)) is not None:

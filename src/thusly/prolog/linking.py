@@ -15,7 +15,7 @@ from thusly.core.arithmetic import is_number, number_term
 from thusly.core.terms import NIL, Boxed, Key, Var, make_list
 from thusly.core.thrown import PrologError
 from thusly.prolog import control, library
-from thusly.prolog.clause_index import Entry
+from thusly.prolog.clause_index import ClauseEntry
 from thusly.prolog.codegen import Routine, Target, Unit, compile_clause, compile_predicate
 from thusly.prolog.copying import copy_term
 from thusly.prolog.database import Predicate
@@ -182,7 +182,7 @@ class Linker:
         )
         return unit and self._install(unit)
 
-    def clause_step(self, predicate: Predicate, entry: Entry) -> Step | None:
+    def clause_step(self, predicate: Predicate, entry: ClauseEntry) -> Step | None:
         """The step of one clause of an indexed predicate, unless it is better interpreted."""
         self._compiled_clauses += 1
         if self._compiled_clauses > _MOST_COMPILED_CLAUSES:

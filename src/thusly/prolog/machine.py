@@ -17,10 +17,10 @@ from thusly.prolog.consulting import directive_goal
 from thusly.prolog.copying import copy_term
 from thusly.prolog.database import Database, entry_of_row
 from thusly.prolog.definitions import Translation
-from thusly.prolog.frames import Action, Choice
+from thusly.prolog.frames import Action, ChoicePoint
 from thusly.prolog.linking import Linker
 from thusly.prolog.protocol import Tracer
-from thusly.prolog.resolution import Search
+from thusly.prolog.resolution import Resolution
 from thusly.prolog.tabling import Tabled
 from thusly.prolog.unification import Binder, Unifier, unifier
 from thusly.store import Store
@@ -38,9 +38,9 @@ class Machine:
     `choices`, `budget`, `unify` and `refused`, so that a step reaches each in one look-up.
     """
 
-    search: Search
+    search: Resolution
     trail: list[Any]
-    choices: list[Choice]
+    choices: list[ChoicePoint]
     budget: Budget
     unify: Unifier
     refused: Binder
@@ -57,7 +57,7 @@ class Machine:
         self.left_choices = False
         """Whether the latest solution left a choice, and so may not be the last."""
         self.tracer: Tracer | None = None
-        self.running: Search | None = None
+        self.running: Resolution | None = None
         self.reader: Tabled | None = None
         """The tabled predicate that is being solved, which rests on whatever is called."""
         self.linker = Linker(self)
@@ -68,7 +68,7 @@ class Machine:
 
     def solve(self, goal: Term, budget: Budget) -> Iterator[None]:
         """Bind the goal's variables to each solution in turn. They are unbound after the last."""
-        search = Search(self, goal, budget)
+        search = Resolution(self, goal, budget)
         try:
             while search.advance():
                 self.left_choices = len(search.choices) > 1
@@ -184,7 +184,7 @@ class Machine:
             return expression[1]
         return evaluate(expression, self.functions, functions_of(self))
 
-    def switch_to(self, search: Search | None) -> Search | None:
+    def switch_to(self, search: Resolution | None) -> Resolution | None:
         """Let a search run, and give the one that was running."""
         outer, self.running = self.running, search
         if outer is not None:
@@ -205,7 +205,7 @@ class Machine:
         self.database.notice_new_relations()
         return outer
 
-    def use_choices(self, choices: list[Choice]) -> None:
+    def use_choices(self, choices: list[ChoicePoint]) -> None:
         self.choices = self.search.choices = self.linker.namespace["choices"] = choices
 
     def use_binder(self, refused: Binder) -> None:

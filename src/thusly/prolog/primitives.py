@@ -10,13 +10,13 @@ from thusly.core.arithmetic import COMPARISONS, is_number, number_term
 from thusly.core.terms import NIL, Boxed, Term, Var
 from thusly.core.thrown import instantiation_error, type_error
 from thusly.prolog.frames import Frame
-from thusly.prolog.protocol import Table
+from thusly.prolog.protocol import Registry
 from thusly.prolog.unification import identical
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
-table = Table()
+table = Registry()
 
 _TYPE_TESTS: dict[str, Callable[[Term], bool]] = {
     "var": lambda term: type(term) is Var,

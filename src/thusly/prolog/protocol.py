@@ -98,7 +98,7 @@ class Builtin(NamedTuple):
     function: Callable[..., Any]
 
 
-class Table(dict[Key, Builtin]):
+class Registry(dict[Key, Builtin]):
     """A module's built-ins. Each decorator takes their names, and `arities` if they vary."""
 
     def deterministic(self, *names: str, arities: Iterable[int] = ()) -> Callable[[_Test], _Test]:

@@ -15,7 +15,7 @@ from thusly.core.errors import Error, LimitError
 from thusly.core.terms import CyclicTermError, Term, Var, deref, variables
 from thusly.core.thrown import PrologError
 from thusly.prolog import control, error_context, tracing
-from thusly.prolog.frames import Choice, Frame
+from thusly.prolog.frames import ChoicePoint, Frame
 from thusly.prolog.protocol import Halted
 from thusly.prolog.tabling import Tabled, Tabling
 from thusly.prolog.unification import Binder, unifier
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _FIRST_BATCH, _LARGEST_BATCH = 16, 1024
 _SLOW_BATCH_SECONDS = 0.1
 _BURST = (None,) * 32
-_SWEEP_AFTER = 20_000
+_TIDY_AFTER = 20_000
 _COLLECT_AFTER = 1_000_000
 
 
@@ -43,12 +43,12 @@ def _exhausted(frame: Frame) -> Frame:
     raise _Stop
 
 
-class Search:
+class Resolution:
     def __init__(self, m: Machine, goal: Term, budget: Budget) -> None:
         self.m = m
         self.budget = budget
         self.trail: list[Any] = []
-        self.choices: list[Choice] = [(0, (_exhausted, None), 0)]
+        self.choices: list[ChoicePoint] = [(0, (_exhausted, None), 0)]
         self.refused: Binder = self.trail.append
         self.unify = unifier(self.refused)
         # A predicate that calls itself may do so this often in one step.
@@ -60,7 +60,7 @@ class Search:
         self._start = (control.start_call, (_answered, None), m, goal)
         self._frame: Frame = self._start
         self._variables = variables(goal)
-        self._sweep_at = _SWEEP_AFTER
+        self._tidy_at = _TIDY_AFTER
         self._batch = _FIRST_BATCH
         self._patience = 1.0
         self._seconds = 0.0
@@ -173,7 +173,7 @@ class Search:
 
     def _unbind(self) -> None:
         while self.trail:
-            # Ctrl-C in a sweep leaves gaps.
+            # Ctrl-C while tidying leaves gaps.
             if (entry := self.trail.pop()) is not None:
                 entry.ref = None
         for variable in self._variables:
@@ -186,8 +186,8 @@ class Search:
             self._paused_collector = True
         if len(self.choices) == 1 and not self.has_actions and not self.tabling.evaluations:
             self.trail.clear()
-        elif len(self.trail) > self._sweep_at:
-            self._sweep()
+        elif len(self.trail) > self._tidy_at:
+            self._tidy_trail()
         # The collector counts objects made less objects freed, so a flat loop never comes here.
         if gc.get_count()[0] > _COLLECT_AFTER:
             gc.collect(0)
@@ -205,7 +205,7 @@ class Search:
                 _refuse_endless_spine(term)
         return now
 
-    def _sweep(self) -> None:
+    def _tidy_trail(self) -> None:
         """Take off the trail the variables that nothing else refers to.
 
         Variables have no age, so every binding is trailed, and a loop under a choice would grow it.
@@ -230,7 +230,7 @@ class Search:
                     kept.append(entry)
             at = end
         trail[base:] = kept
-        self._sweep_at = len(trail) + max(_SWEEP_AFTER, 2 * len(kept) + len(choices))
+        self._tidy_at = len(trail) + max(_TIDY_AFTER, 2 * len(kept) + len(choices))
 
     def _check_size(self, frame: Frame) -> None:
         depth = len(self.tabling.evaluations)

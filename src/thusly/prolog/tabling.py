@@ -14,13 +14,13 @@ from thusly.core.terms import Key, Term, Var, indicator
 from thusly.core.thrown import standard_error
 from thusly.prolog.control import needs_all_solutions
 from thusly.prolog.copying import copy_term, variant_key
-from thusly.prolog.frames import FAILING, Choice, Frame, Step, fail
+from thusly.prolog.frames import FAILING, ChoicePoint, Frame, Step, fail
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
 
-class Table:
+class AnswerTable:
     """An answer holds a value for each variable of the call. `position` is None once complete."""
 
     __slots__ = ("answers", "call", "has_variables", "idle", "position", "seen", "tabled")
@@ -38,7 +38,7 @@ class Table:
 class Consumer:
     __slots__ = ("bindings", "height", "owner", "read", "table", "then", "variables")
 
-    def __init__(self, m: Machine, table: Table, then: Frame, variables: list[Var]) -> None:
+    def __init__(self, m: Machine, table: AnswerTable, then: Frame, variables: list[Var]) -> None:
         evaluation = m.search.tabling.evaluations[-1]
         self.table = table
         self.then = then
@@ -68,7 +68,7 @@ class Evaluation:
         "working_for",
     )
 
-    def __init__(self, m: Machine, table: Table, then: Frame, variables: list[Var]) -> None:
+    def __init__(self, m: Machine, table: AnswerTable, then: Frame, variables: list[Var]) -> None:
         tabling = m.search.tabling
         self.table = self.working_for = table
         self.then = then
@@ -85,7 +85,7 @@ class Tabling:
 
     def __init__(self) -> None:
         self.evaluations: list[Evaluation] = []
-        self.incomplete: dict[tuple[Tabled, tuple[Any, ...]], Table] = {}
+        self.incomplete: dict[tuple[Tabled, tuple[Any, ...]], AnswerTable] = {}
         self.agenda: list[Consumer] = []
         self.outdated: set[Tabled] = set()
         self.answer_count = 0
@@ -117,7 +117,7 @@ class Tabled:
         self.m = m
         self.key = key
         self.clauses: Step = fail
-        self.complete: dict[tuple[Any, ...], Table] = {}
+        self.complete: dict[tuple[Any, ...], AnswerTable] = {}
         self.readers: set[Tabled] = set()
         self.by_key: dict[Any, Any] = {}
         """For a defined record, each derived row and its definition, by the record's key."""
@@ -154,7 +154,7 @@ class Tabled:
             _suspend(m, table, frame[1], variables)
             return None
 
-        table = Table(self, call, len(tabling.incomplete))
+        table = AnswerTable(self, call, len(tabling.incomplete))
         evaluation = Evaluation(m, table, frame[1], variables)
         tabling.evaluations.append(evaluation)
         tabling.incomplete[self, call] = table
@@ -202,7 +202,7 @@ def _record(frame: Frame) -> None:
         table.idle = []
 
 
-def _suspend(m: Machine, table: Table, then: Frame, variables: list[Var]) -> None:
+def _suspend(m: Machine, table: AnswerTable, then: Frame, variables: list[Var]) -> None:
     _refuse_if_unstratified(m, table, then)
     tabling = m.search.tabling
     evaluation = tabling.evaluations[-1]
@@ -210,7 +210,7 @@ def _suspend(m: Machine, table: Table, then: Frame, variables: list[Var]) -> Non
     (tabling.agenda if table.answers else table.idle).append(Consumer(m, table, then, variables))
 
 
-def _refuse_if_unstratified(m: Machine, table: Table, frame: Frame) -> None:
+def _refuse_if_unstratified(m: Machine, table: AnswerTable, frame: Frame) -> None:
     while frame is not None:
         routine = m.linker.routine_of(frame)
         if routine.tentative if routine else needs_all_solutions(frame):
@@ -252,7 +252,7 @@ def _resume(m: Machine, evaluation: Evaluation, consumer: Consumer) -> Frame:
         entry.ref = value
         m.trail.append(entry)
     # The continuation may cut to any height that the stack had when it was suspended.
-    padding: Choice = (len(m.trail), FAILING, 0)
+    padding: ChoicePoint = (len(m.trail), FAILING, 0)
     m.choices.extend([padding] * (consumer.height - 1))
     evaluation.working_for = consumer.owner
     m.reader = consumer.owner.tabled
@@ -270,7 +270,7 @@ def _feed(frame: Frame) -> Frame:
     return then if _bind(m, table, consumer.variables, table.answers[consumer.read - 1]) else None
 
 
-def _answer(m: Machine, table: Table, then: Frame, variables: list[Var]) -> Frame:
+def _answer(m: Machine, table: AnswerTable, then: Frame, variables: list[Var]) -> Frame:
     return _next_answer((_next_answer, then, m, table, variables)) if table.answers else None
 
 
@@ -281,7 +281,7 @@ def _next_answer(frame: Frame, at: int = 0) -> Frame:
     return then if _bind(m, table, variables, table.answers[at]) else None
 
 
-def _bind(m: Machine, table: Table, variables: list[Var], answer: tuple[Term, ...]) -> bool:
+def _bind(m: Machine, table: AnswerTable, variables: list[Var], answer: tuple[Term, ...]) -> bool:
     if table.has_variables:
         answer = copy_term(("", *answer))[1:]
     at = 0

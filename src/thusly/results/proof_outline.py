@@ -16,10 +16,10 @@ _ROWS_SHOWN = 5
 _LISTS = ("aggregate", "rules", "either")
 _CAUSED_BY_PROOFS = ("blocked", "removed", "aggregate")
 
-State = Literal["open", "folded", "repeated", "more", "cause"]
+Folding = Literal["open", "folded", "repeated", "more", "cause"]
 
 
-class Line(NamedTuple):
+class OutlineLine(NamedTuple):
     """A step, shown `open`, `folded`, or `repeated` from above.
 
     A `more` line stands for `hidden` further parts of `step`. A `cause` line shows where a folded
@@ -28,12 +28,12 @@ class Line(NamedTuple):
 
     level: int
     step: Explanation
-    state: State
+    state: Folding
     last: bool
     hidden: int = 0
 
 
-def outline(root: Explanation, depth: int | None, room: int = SCREEN_LINES) -> list[Line]:
+def outline(root: Explanation, depth: int | None, room: int = SCREEN_LINES) -> list[OutlineLine]:
     """The lines down to `depth`; without one, as many levels as fit in `room` lines."""
     if depth is not None:
         return list(lines_to(root, depth))
@@ -44,13 +44,13 @@ def outline(root: Explanation, depth: int | None, room: int = SCREEN_LINES) -> l
     return list(lines_to(root, 2, brief=True))
 
 
-def lines_to(root: Explanation, depth: int, *, brief: bool = False) -> Iterator[Line]:
+def lines_to(root: Explanation, depth: int, *, brief: bool = False) -> Iterator[OutlineLine]:
     """A brief tree shows only the first of many rows, and does not open what held in a failure."""
     if not isinstance(depth, int) or depth < 0:
         raise Error(f"`depth` must be a whole number, zero or more, not {depth!r}")
     opened: set[int] = set()
     causes: dict[int, tuple[Explanation, int]] = {}
-    stack = [Line(0, root, "open", True)]
+    stack = [OutlineLine(0, root, "open", True)]
     while stack:
         line = stack.pop()
         level, step = line.level, line.step
@@ -64,26 +64,28 @@ def lines_to(root: Explanation, depth: int, *, brief: bool = False) -> Iterator[
             yield line._replace(state="folded")
             cause, distance = _cause(step, causes)
             if brief and distance:
-                yield Line(level + 1, cause, "cause", True, distance - 1)
+                yield OutlineLine(level + 1, cause, "cause", True, distance - 1)
         else:
             opened.add(id(step))
             yield line
             stack += reversed(_parts(step, level + 1, brief))
 
 
-def _parts(step: Explanation, level: int, brief: bool) -> list[Line]:
+def _parts(step: Explanation, level: int, brief: bool) -> list[OutlineLine]:
     parts = step.because
     is_long = brief and len(parts) > (_ROWS_SHOWN + 1 if step.kind in _LISTS else SCREEN_LINES)
     aside = brief and not step.holds and step.kind not in _CAUSED_BY_PROOFS
-    lines: list[Line] = []
+    lines: list[OutlineLine] = []
     for at, part in enumerate(parts):
         # What failed in a long body is the point of showing it.
         if not is_long or at < _ROWS_SHOWN or not (part.holds or step.kind in _LISTS):
-            lines.append(Line(level, part, "folded" if aside and part.holds else "open", False))
+            lines.append(
+                OutlineLine(level, part, "folded" if aside and part.holds else "open", False)
+            )
         elif lines[-1].state == "more":
             lines[-1] = lines[-1]._replace(hidden=lines[-1].hidden + 1)
         else:
-            lines.append(Line(level, step, "more", False, 1))
+            lines.append(OutlineLine(level, step, "more", False, 1))
     lines[-1] = lines[-1]._replace(last=True)
     return lines
 
@@ -110,7 +112,7 @@ class Caption(NamedTuple):
     remark: str
 
 
-def captions(lines: list[Line]) -> list[Caption]:
+def captions(lines: list[OutlineLine]) -> list[Caption]:
     """What each line says. A file goes by its last name, unless two share it."""
     names = {file: PurePath(file).name for line in lines if (file := line.step.file)}
     if len(set(names.values())) < len(names):
@@ -118,7 +120,7 @@ def captions(lines: list[Line]) -> list[Caption]:
     return [_caption(line, names) for line in lines]
 
 
-def _caption(line: Line, names: dict[str, str]) -> Caption:
+def _caption(line: OutlineLine, names: dict[str, str]) -> Caption:
     step = line.step
     if line.state == "more":
         return Caption("…", f"and {line.hidden:,} more", "")

@@ -17,7 +17,7 @@ from thusly.results.markup import html_table
 _ACTIONS_SHOWN = 20
 
 
-class Deeds(Protocol):
+class RunEffects(Protocol):
     """A run's work as names and rows. Most of it is never read, so it becomes terms on demand."""
 
     def actions(self) -> Iterable[tuple[str, Row]]: ...
@@ -35,24 +35,24 @@ class Run:
 
     status: Literal["complete", "halted", "limit"]
     firings: int
-    _deeds: Deeds = field(repr=False)
+    _effects: RunEffects = field(repr=False)
     message: str | None = None
     cycles: tuple[Cycle, ...] = field(default=(), repr=False)
 
     @cached_property
     def actions(self) -> tuple[Term, ...]:
         """The action of each firing that has one, in order."""
-        return _terms(self._deeds.actions())
+        return _terms(self._effects.actions())
 
     @cached_property
     def added(self) -> tuple[Term, ...]:
         """The facts that firings wrote and that are still there, oldest first."""
-        return _terms(self._deeds.added())
+        return _terms(self._effects.added())
 
     @cached_property
     def removed(self) -> tuple[Term, ...]:
         """The facts that were there before the run, and that firings took away."""
-        return _terms(self._deeds.removed())
+        return _terms(self._effects.removed())
 
     def to_json(self) -> dict[str, Any]:
         document: dict[str, Any] = {
@@ -67,7 +67,7 @@ class Run:
         return document
 
     def __str__(self) -> str:
-        shown = _terms(islice(self._deeds.actions(), _ACTIONS_SHOWN + 1))
+        shown = _terms(islice(self._effects.actions(), _ACTIONS_SHOWN + 1))
         lines = [f"  {action}" for action in shown[:_ACTIONS_SHOWN]]
         if len(shown) > _ACTIONS_SHOWN:
             lines.append("  …")
@@ -76,7 +76,7 @@ class Run:
     def _repr_html_(self) -> str:
         if self.cycles:
             return html_table(COLUMNS, (cycle.cells() for cycle in self.cycles), self._summary())
-        actions = ([fact_term(name, row)] for name, row in self._deeds.actions())
+        actions = ([fact_term(name, row)] for name, row in self._effects.actions())
         return html_table(["Action"], actions, self._summary())
 
     def _summary(self) -> str:
@@ -91,8 +91,8 @@ class Run:
         return hash((self.status, self.firings))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        deeds = self._deeds
-        copy = _Listed(tuple(deeds.actions()), tuple(deeds.added()), tuple(deeds.removed()))
+        effects = self._effects
+        copy = _Listed(tuple(effects.actions()), tuple(effects.added()), tuple(effects.removed()))
         return Run, (self.status, self.firings, copy, self.message, self.cycles)
 
     def _fields(self) -> tuple[Any, ...]:
@@ -102,7 +102,7 @@ class Run:
 
 @dataclass(frozen=True, slots=True)
 class _Listed:
-    """Deeds that hold nothing of the engine, and so can be pickled."""
+    """Effects that hold nothing of the engine, and so can be pickled."""
 
     _actions: tuple[tuple[str, Row], ...]
     _added: tuple[tuple[str, Row], ...]

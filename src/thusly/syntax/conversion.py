@@ -15,7 +15,7 @@ from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not, Or
 from thusly.syntax.model import Definition, Fact, Rules, WrittenClause
 from thusly.syntax.queries import maker_for
-from thusly.syntax.rule_builder import RuleMaker
+from thusly.syntax.rule_builder import RuleBuilder
 from thusly.syntax.statements import WrittenDefinition
 
 
@@ -72,7 +72,7 @@ def as_definitions(rules: Rules, keys: Iterable[Key]) -> Rules:
 
 
 def _definitions(
-    maker: RuleMaker, clauses: Iterable[WrittenClause]
+    maker: RuleBuilder, clauses: Iterable[WrittenClause]
 ) -> list[Definition | Fact] | None:
     made: list[Definition | Fact] = []
     for clause in clauses:

@@ -30,7 +30,7 @@ _COMPARISONS = {(name, 2) for name in (*NUMERIC_TESTS, *TERM_TESTS, "=")}
 _AS_PROLOG = {("and", 2): ",", ("or", 2): ";", ("not", 1): "\\+"}
 
 
-class Test(NamedTuple):
+class FieldTest(NamedTuple):
     """A comparison written inside a record, such as `total < 500`."""
 
     term: Pattern
@@ -40,7 +40,7 @@ class Test(NamedTuple):
 class Expansion(NamedTuple):
     key: Key
     args: tuple[Pattern, ...]
-    tests: tuple[Test, ...] = ()
+    tests: tuple[FieldTest, ...] = ()
     given: tuple[int, ...] = ()
     """The columns of a record that were given a value."""
 
@@ -80,7 +80,7 @@ def expand(node: Node, records: Mapping[str, Record]) -> Expansion:
         values.get(column, Variable(f"{field}#{node.start}"))
         for column, field in enumerate(record.fields)
     )
-    checks = tuple(Test(_test(test, record, args), test) for test in tests)
+    checks = tuple(FieldTest(_test(test, record, args), test) for test in tests)
     return Expansion(record.key, args, checks, tuple(values))
 
 

@@ -17,7 +17,7 @@ from thusly.syntax.model import (
 )
 from thusly.syntax.reader import Dynamic, Reader, is_prolog
 
-Entry = Fact | WrittenClause | Directive | Dynamic
+LoadItem = Fact | WrittenClause | Directive | Dynamic
 
 
 class LoadOrder:
@@ -29,7 +29,7 @@ class LoadOrder:
 
     def __init__(
         self,
-        entries: list[Entry],
+        entries: list[LoadItem],
         with_clauses: set[Key],
         reader: Reader,
         is_builtin: Callable[[Key], bool],
@@ -139,7 +139,7 @@ class LoadOrder:
             self.clauses[key].append(entry)
 
 
-def clashes(entries: list[Entry], reader: Reader) -> Iterator[Problem]:
+def clashes(entries: list[LoadItem], reader: Reader) -> Iterator[Problem]:
     """Warn of each predicate that two Prolog files seem to have made, each for itself.
 
     A file that only gives facts, and does not call them, is taken to add to the other's.

@@ -18,7 +18,7 @@ from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
 from thusly.syntax.dcg import translate_rule
 from thusly.syntax.fields import expand_whole, prolog_goal
-from thusly.syntax.load_order import Entry, LoadOrder, clashes
+from thusly.syntax.load_order import LoadItem, LoadOrder, clashes
 from thusly.syntax.model import (
     Chance,
     Definition,
@@ -34,7 +34,7 @@ from thusly.syntax.queries import make_query
 from thusly.syntax.quotes import read_quotes_as_codes
 from thusly.syntax.reader import MOST_PROBLEMS, Dynamic, Reader, is_prolog
 from thusly.syntax.records import Record
-from thusly.syntax.rule_builder import RuleMaker, written_keys
+from thusly.syntax.rule_builder import RuleBuilder, written_keys
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
 
 _CONTROL = {(",", 2), (";", 2), ("->", 2), ("*->", 2), ("\\+", 1), ("!", 0), (":-", 2), (":-", 1)}
@@ -69,7 +69,7 @@ class _Assembly:
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
         self.records: dict[str, Record] = {}
-        self.entries: list[Entry] = []
+        self.entries: list[LoadItem] = []
         self.chances: list[Chance] = []
         self.with_clauses: set[Key] = set()
 
@@ -107,7 +107,7 @@ class _Assembly:
         heads = [each for each in reader.statements if isinstance(each, WrittenDefinition)]
         relations = declared | {self._key(each.head) for each in heads}
         relations.update(key_of(head) for chance in self.chances for _, head in chance.choices)
-        maker = RuleMaker(self.records, relations, clauses.keys(), functions.keys(), is_builtin)
+        maker = RuleBuilder(self.records, relations, clauses.keys(), functions.keys(), is_builtin)
         definitions = self._definitions(maker, heads)
         productions = self._productions(maker, written)
         self._check_keys(facts)
@@ -230,7 +230,7 @@ class _Assembly:
         return node.term[1], make_term(key[0], args)
 
     def _definitions(
-        self, maker: RuleMaker, written: list[WrittenDefinition]
+        self, maker: RuleBuilder, written: list[WrittenDefinition]
     ) -> dict[Key, tuple[Definition, ...]]:
         definitions: dict[Key, list[Definition]] = {}
         for number, each in enumerate(written):
@@ -244,7 +244,7 @@ class _Assembly:
         return {key: tuple(each) for key, each in definitions.items()}
 
     def _productions(
-        self, maker: RuleMaker, written: list[WrittenProduction]
+        self, maker: RuleBuilder, written: list[WrittenProduction]
     ) -> tuple[Production, ...]:
         productions: dict[str | int, Production] = {}
         for number, each in enumerate(written, 1):

@@ -17,7 +17,7 @@ from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
 from thusly.syntax.quotes import read_quotes_as_codes
 from thusly.syntax.records import Record
-from thusly.syntax.rule_builder import RuleMaker
+from thusly.syntax.rule_builder import RuleBuilder
 from thusly.syntax.statements import with_keywords
 
 _NOT_TOLD = ((":-", 1), (":-", 2), ("::", 2), (";", 2), ("or", 2), ("not", 1), ("\\+", 1))
@@ -90,9 +90,9 @@ def records_by_name(rules: Rules) -> dict[str, Record]:
     return {record.name: record for record in rules.records.values()}
 
 
-def maker_for(rules: Rules) -> RuleMaker:
+def maker_for(rules: Rules) -> RuleBuilder:
     relations = rules.declared | rules.definitions.keys()
-    return RuleMaker(
+    return RuleBuilder(
         records_by_name(rules),
         relations,
         rules.clauses.keys(),

@@ -51,7 +51,7 @@ _UNSCOPED: frozenset[Variable] = frozenset()
 
 
 @dataclass(frozen=True)
-class RuleMaker:
+class RuleBuilder:
     """Knows what each name in a rule stands for."""
 
     records: Mapping[str, Record]

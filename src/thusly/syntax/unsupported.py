@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from thusly.core.terms import Key, indicator
 
-_LACKING = """
+_UNSUPPORTED = """
     all_different/1 all_distinct/1 apropos/1 assert/2 asserta/2 assertz/2
     call_with_inference_limit/3 call_with_time_limit/2 clause/3 format_time/3 freeze/2 get_attr/3
     help/1 label/1 labeling/2 nb_setarg/3 nospy/1 print_term/2 put_attr/3 readln/1 run_tests/0
@@ -14,9 +14,9 @@ _LACKING = """
 SUBQUERIES = frozenset(("subquery", arity) for arity in (2, 3, 5))
 
 
-def lacking_hint(key: Key) -> str | None:
+def unsupported_hint(key: Key) -> str | None:
     """What to say of such a predicate, as neither a new spelling nor a declaration would help."""
     if key in SUBQUERIES:
         return "ProbLog has it, but it is not provided here."
-    is_lacking = indicator(key) in _LACKING.split()
+    is_lacking = indicator(key) in _UNSUPPORTED.split()
     return "SWI-Prolog has it, but it is not provided here." if is_lacking else None

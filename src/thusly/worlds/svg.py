@@ -20,7 +20,7 @@ _LEGEND_ROW = 26
 _LETTER_WIDTH = 7.2
 
 Point = tuple[float, float]
-Sample = Callable[[float, float], None]
+LegendSample = Callable[[float, float], None]
 """Draws a legend's sample around a point."""
 
 
@@ -71,7 +71,7 @@ class Picture:
         if outline := _outline(polygons, "z"):
             self.add("path", d=outline, fill=colour)
 
-    def legend(self, entries: Iterable[tuple[Sample, str]]) -> None:
+    def legend(self, entries: Iterable[tuple[LegendSample, str]]) -> None:
         x = 0.0
         for sample, meaning in entries:
             length = 30 + len(meaning) * _LETTER_WIDTH

@@ -18,7 +18,7 @@ _SEPARATORS = ",;\t|"
 _ROWS_TO_JUDGE_BY = 50
 _NUMERIC = re.compile(r"[-+(]?[$€£]?\.?\d[\d.,:/ eET+-]*\)?")
 
-Line = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 
 
 def read_delimited(
@@ -43,7 +43,7 @@ def read_delimited(
     return sheet
 
 
-def _lines(sheet: Sheet, text: str, separator: str) -> Iterator[Line]:
+def _lines(sheet: Sheet, text: str, separator: str) -> Iterator[NumberedRow]:
     """Each row that is not blank, with the line on which it starts."""
     if len(text) > csv.field_size_limit():
         csv.field_size_limit(min(len(text), 2**31 - 1))
@@ -98,8 +98,8 @@ def _used(cells: Sequence[str]) -> int:
 
 
 def _with_record(
-    sheet: Sheet, lines: list[Line], record: Record, header: bool | None
-) -> list[Line]:
+    sheet: Sheet, lines: list[NumberedRow], record: Record, header: bool | None
+) -> list[NumberedRow]:
     sheet.names = record.fields
     scores = [_fields_named(record, cells) for _, cells in lines[:_ROWS_TO_JUDGE_BY]]
     at = scores.index(max(scores))
@@ -123,8 +123,8 @@ def _with_record(
 
 
 def _without_record(
-    sheet: Sheet, lines: list[Line], arities: Sequence[int], header: bool | None
-) -> list[Line]:
+    sheet: Sheet, lines: list[NumberedRow], arities: Sequence[int], header: bool | None
+) -> list[NumberedRow]:
     sample = [cells for _, cells in lines[:_ROWS_TO_JUDGE_BY]]
     width = _commonest(map(_used, sample))
     if width not in arities:
@@ -135,8 +135,8 @@ def _without_record(
 
 
 def _by_position(
-    sheet: Sheet, lines: list[Line], width: int, header: bool | None, *, is_checked: bool
-) -> list[Line]:
+    sheet: Sheet, lines: list[NumberedRow], width: int, header: bool | None, *, is_checked: bool
+) -> list[NumberedRow]:
     """The rows of a file whose columns are in the relation's order.
 
     `is_checked` says that typed fields will refuse a header that is taken for a row.
@@ -156,7 +156,9 @@ def _by_position(
     return rows
 
 
-def _less_repeated_headers(sheet: Sheet, lines: list[Line], header: list[str]) -> list[Line]:
+def _less_repeated_headers(
+    sheet: Sheet, lines: list[NumberedRow], header: list[str]
+) -> list[NumberedRow]:
     """In a file of one column, a value may well be the same as the column's name."""
     if _used(header) > 1:
         return [each for each in lines if each[1] != header]
@@ -166,7 +168,7 @@ def _less_repeated_headers(sheet: Sheet, lines: list[Line], header: list[str]) -
     return lines
 
 
-def _titles(lines: list[Line], width: int) -> int:
+def _titles(lines: list[NumberedRow], width: int) -> int:
     """How many of the first rows are one piece of text, above wider rows."""
     for at, (_, cells) in enumerate(lines):
         if width == 1 or _used(cells) > 1 or _NUMERIC.fullmatch(cells[0]):
@@ -174,7 +176,7 @@ def _titles(lines: list[Line], width: int) -> int:
     return 0
 
 
-def _warn_of_rows_among(sheet: Sheet, titles: list[Line]) -> None:
+def _warn_of_rows_among(sheet: Sheet, titles: list[NumberedRow]) -> None:
     """These were passed over, but have the shape of a row."""
     for line, cells in titles[:1]:
         message = f"took `{', '.join(filter(None, cells)):.60}` as a title, not a fact"
@@ -185,7 +187,7 @@ def _warn(sheet: Sheet, line: int, message: str, hint: str) -> None:
     warnings.warn(str(Problem(message, sheet.file, line, None, hint, "warning")), RuleWarning, 2)
 
 
-def _looks_like_header(sheet: Sheet, lines: list[Line]) -> bool:
+def _looks_like_header(sheet: Sheet, lines: list[NumberedRow]) -> bool:
     line, first = lines[0]
     rest = [cells for _, cells in lines[1:]]
     if any(map(_NUMERIC.fullmatch, first)):
@@ -205,7 +207,7 @@ def _looks_like_header(sheet: Sheet, lines: list[Line]) -> bool:
 
 
 def _refuse_other_widths(
-    sheet: Sheet, rows: list[Line], used: int, width: int, needed: int
+    sheet: Sheet, rows: list[NumberedRow], used: int, width: int, needed: int
 ) -> None:
     for line, cells in rows:
         if len(cells) > used and any(cells[width:]):
@@ -218,7 +220,7 @@ def _refuse_other_widths(
             raise sheet.mistake(line, message)
 
 
-def _take(sheet: Sheet, lines: list[Line]) -> None:
+def _take(sheet: Sheet, lines: list[NumberedRow]) -> None:
     columns = sheet.columns
     sheet.lines = [line for line, _ in lines]
     sheet.rows = [[cells[at - 1] if at else None for at in columns] for _, cells in lines]

@@ -42,7 +42,7 @@ _ORDER_HINT = "Say which with --dates dmy or --dates mdy (`dates=`)."
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class FactTable:
     rows: list[Row]
     sheet: Sheet
 
@@ -55,7 +55,7 @@ def read_table(
     record: Record | None,
     arities: Sequence[int],
     conventions: Conventions,
-) -> Table:
+) -> FactTable:
     """`arities` are those that the program knows the relation by."""
     file, text = os.fspath(path), read_text(path)
     ending = os.path.splitext(file)[1].lower()
@@ -66,12 +66,12 @@ def read_table(
     else:
         sheet = read_delimited(file, text, record, arities, conventions.header)
     if not sheet.rows or not sheet.names:
-        return Table([()] * len(sheet.rows), sheet)
-    typist = _Typist(sheet, record, conventions)
-    return Table(list(zip(*map(typist.column, range(len(sheet.names))), strict=True)), sheet)
+        return FactTable([()] * len(sheet.rows), sheet)
+    typist = _ColumnTyper(sheet, record, conventions)
+    return FactTable(list(zip(*map(typist.column, range(len(sheet.names))), strict=True)), sheet)
 
 
-class _Typist:
+class _ColumnTyper:
     def __init__(self, sheet: Sheet, record: Record | None, conventions: Conventions) -> None:
         self.sheet = sheet
         self.record = record

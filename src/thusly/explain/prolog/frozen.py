@@ -9,7 +9,7 @@ from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.terms import Pattern, Term, Var, Variable, arguments, deref, fold, instantiate
 from thusly.explain.nodes import Bindings
 from thusly.explain.phrasing import substitute
-from thusly.explain.prolog.resolution import Environment, Step
+from thusly.explain.prolog.resolution import ClauseBindings, ResolvedGoal
 from thusly.syntax.model import Clause
 
 
@@ -30,7 +30,7 @@ class Solved(NamedTuple):
         bound = {name: cell for name, cell in self.values.items() if type(cell) is not Variable}
         return substitute(self.pattern, bound)
 
-    def environment(self) -> Environment:
+    def environment(self) -> ClauseBindings:
         """`values`, ready for a part of `pattern` to be run again."""
         terms = as_term(Struct("", ("", *self.values.values())))[2:]
         return dict(zip(self.values, terms, strict=True))
@@ -39,7 +39,7 @@ class Solved(NamedTuple):
 class Freezer:
     """Turns terms into cells. An unbound variable keeps the name that `named` has for it."""
 
-    def __init__(self, named: Environment | None = None) -> None:
+    def __init__(self, named: ClauseBindings | None = None) -> None:
         self.parts = 0
         self._names: dict[Var, Variable] = {}
         for variable, term in (named or {}).items():
@@ -60,7 +60,7 @@ class Freezer:
         self.parts += 1
         return Struct(node[0], tuple(parts))
 
-    def steps(self, steps: Sequence[Step]) -> list[Solved]:
+    def steps(self, steps: Sequence[ResolvedGoal]) -> list[Solved]:
         environments = {
             id(each): each
             for step in steps

@@ -24,10 +24,10 @@ from thusly.core.terms import (
     variables,
 )
 from thusly.explain.matching import is_ground, known_columns
-from thusly.explain.nodes import Bindings, Draft, arguments_of, joined, key_of_cell
-from thusly.explain.phrasing import TESTS, Verdict, Wording, fact_label
+from thusly.explain.nodes import Bindings, ProofNode, arguments_of, joined, key_of_cell
+from thusly.explain.phrasing import TESTS, Phrasing, Verdict, fact_label
 from thusly.explain.prolog.frozen import Freezer, Solved, as_term
-from thusly.explain.prolog.resolution import Environment, Resolution, Step
+from thusly.explain.prolog.resolution import ClauseBindings, MetaInterpreter, ResolvedGoal
 from thusly.explain.why.provenance import ROWS_KEPT, rows_note
 from thusly.explain.why_not.lookalikes import WORDS, goal_mismatch
 from thusly.prolog.machine import Machine
@@ -45,7 +45,7 @@ _CATCH = ("catch", 3)
 _OF_THE_MOMENT = {("var", 1), ("\\==", 2)}
 
 
-class Recording(Resolution):
+class Recording(MetaInterpreter):
     """A resolution that keeps what is needed to look inside a goal later."""
 
     def __init__(self, prolog: ClauseProver, opens: Callable[[Key], bool] | None = None) -> None:
@@ -53,7 +53,7 @@ class Recording(Resolution):
         machine = self.sandbox.machine()
         super().__init__(machine, prolog.budget, opens or partial(prolog.opens, machine))
 
-    def remember(self, step: Step) -> None:
+    def remember(self, step: ResolvedGoal) -> None:
         goal = step.goal
         key = key_of(goal)
         if step.negated or key in _OF_THE_MOMENT:
@@ -82,10 +82,10 @@ class ClauseProver:
         self.prover = prover
         self.rules = prover.rules
         self.budget = prover.present.budget
-        self.wording = Wording(self.rules)
+        self.wording = Phrasing(self.rules)
         self._asserted: dict[tuple[Machine, int, Key], bool] = {}
         self._moment: object = None
-        self._tabled: dict[Cell, Draft] = {}
+        self._tabled: dict[Cell, ProofNode] = {}
         self._justified: dict[Cell, list[Solved]] = {}
         self._reordered: dict[Clause, Clause | None] = {}
 
@@ -102,13 +102,13 @@ class ClauseProver:
     def opens(self, machine: Machine, key: Key) -> bool:
         return key not in self.rules.tabled and self.has_clauses(machine, key)
 
-    def prove(self, goal: Cell) -> list[Draft] | None:
+    def prove(self, goal: Cell) -> list[ProofNode] | None:
         """The proofs of the parts of a goal, or None if it cannot be made to succeed again."""
         return self.first_solution(thaw(goal), {})
 
     def first_solution(
-        self, goal: Pattern, environment: Environment, answer: Cell | None = None
-    ) -> list[Draft] | None:
+        self, goal: Pattern, environment: ClauseBindings, answer: Cell | None = None
+    ) -> list[ProofNode] | None:
         """As `prove`, and None too if the solution is not the `answer` that the machine gave."""
         resolution = Recording(self)
         try:
@@ -125,40 +125,42 @@ class ClauseProver:
             pass  # Such as a goal that reads what another left behind in the same search.
         return None
 
-    def adopt(self, steps: list[Solved]) -> list[Draft]:
+    def adopt(self, steps: list[Solved]) -> list[ProofNode]:
         """The drafts of the steps that stand under no other."""
-        drafts: list[Draft] = []
-        roots: list[Draft] = []
+        drafts: list[ProofNode] = []
+        roots: list[ProofNode] = []
         for step in steps:
             drafts.append(self._draft(step))
             if not is_plumbing(step):
                 (roots if step.parent is None else drafts[step.parent].parts).append(drafts[-1])
         return roots
 
-    def _draft(self, step: Solved) -> Draft:
+    def _draft(self, step: Solved) -> ProofNode:
         goal, key = step.goal, key_of_cell(step.goal)
         if step.clause is not None:
-            return self._by_clause(Draft(True, "clause", goal), step.clause, step.bindings)
+            return self._by_clause(ProofNode(True, "clause", goal), step.clause, step.bindings)
         if step.negated:
             return self._absence(step)
         if key in _OF_THE_MOMENT and step.memento not in (None, True):
-            return Draft(True, "builtin", step.memento)
+            return ProofNode(True, "builtin", step.memento)
         if key in TESTS:
             label, note = self.test_words(step, "holds")
-            return Draft(True, "test", goal, note=note, label=label)
+            return ProofNode(True, "test", goal, note=note, label=label)
         machine = self.prover.search.moment.sandbox.machine()
         if self.has_clauses(machine, key):
             return self._opened_later(step)
         if machine.is_users(key) and is_ground(goal):
             return self._fact(key, step)
-        draft = Draft(True, "builtin", goal, note=goal_mismatch(goal), label=spell(step.named()))
+        draft = ProofNode(
+            True, "builtin", goal, note=goal_mismatch(goal), label=spell(step.named())
+        )
         if key in COLLECTORS and step.memento is not None:
             self.prover.work.append(partial(self.collect, draft, step.memento))
         elif key == _CATCH and step.memento is not None:
             self.prover.work.append(lambda: draft.parts.extend(self.prove(goal.args[0]) or ()))
         return draft
 
-    def _by_clause(self, draft: Draft, clause: Clause, bindings: Bindings | None) -> Draft:
+    def _by_clause(self, draft: ProofNode, clause: Clause, bindings: Bindings | None) -> ProofNode:
         key = key_of(clause.head)
         draft.kind = draft.note = "told" if clause.body == "true" else "clause"
         draft.span, draft.bindings = clause.span, bindings
@@ -166,17 +168,17 @@ class ClauseProver:
         draft.label = fact_label(self.rules, key, arguments_of(draft.goal))
         return draft
 
-    def _fact(self, key: Key, step: Solved) -> Draft:
+    def _fact(self, key: Key, step: Solved) -> ProofNode:
         row = arguments_of(step.goal)
         if key in self.rules.definitions or self.prover.search.moment.origin(key, row):
             return self.prover.fact(key, row)
         label = fact_label(self.rules, key, row)
-        return Draft(True, "asserted", step.goal, note="asserted on the way", label=label)
+        return ProofNode(True, "asserted", step.goal, note="asserted on the way", label=label)
 
-    def _absence(self, step: Solved) -> Draft:
+    def _absence(self, step: Solved) -> ProofNode:
         goal = step.goal if step.memento is None else step.memento
         key = key_of_cell(goal)
-        draft = Draft(True, "absent", Struct("not", (goal,)))
+        draft = ProofNode(True, "absent", Struct("not", (goal,)))
         if key in TESTS and step.memento is None:
             draft.label, draft.note = self.test_words(step, "negated")
         else:
@@ -202,29 +204,29 @@ class ClauseProver:
             return self.wording.test(step.pattern, step.values, verdict)
         return self.wording.test((step.goal.functor, *step.goal.args), {}, verdict)
 
-    def collect(self, draft: Draft, collector: Cell) -> None:
+    def collect(self, draft: ProofNode, collector: Cell) -> None:
         """Rest a `findall` or its kin on the proof of each row."""
         goal = collected(collector)
         resolution, count = Recording(self), 0
-        environment: Environment = {}
+        environment: ClauseBindings = {}
         for count, _ in enumerate(resolution.solve(thaw(goal), environment), 1):
             if count <= ROWS_KEPT:
                 draft.parts.append(joined(self.adopt(Freezer().steps(resolution.steps))))
         draft.kind, draft.note = "aggregate", rows_note(count)
 
-    def _opened_later(self, step: Solved) -> Draft:
+    def _opened_later(self, step: Solved) -> ProofNode:
         """A goal with clauses that the machine solved: a tabled one, or any beside a failure."""
         if self._moment is not self.prover.search.moment:
             self._moment, self._tabled, self._justified = self.prover.search.moment, {}, {}
         if step.goal not in self._tabled:
             # It stays so if it cannot be run again: a cut may have relied on an unbound argument.
-            draft = Draft(True, "unfollowed", step.goal, note="not followed further")
+            draft = ProofNode(True, "unfollowed", step.goal, note="not followed further")
             self._tabled[step.goal] = draft
             if step.memento is not None:
                 self.prover.work.append(partial(self._open, draft))
         return self._tabled[step.goal]
 
-    def _open(self, draft: Draft) -> None:
+    def _open(self, draft: ProofNode) -> None:
         if key_of_cell(draft.goal) not in self.rules.tabled:
             proofs = self.prove(draft.goal)
         else:

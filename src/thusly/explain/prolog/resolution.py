@@ -29,32 +29,32 @@ from thusly.explain.phrasing import TESTS
 from thusly.prolog.machine import Machine
 from thusly.syntax.model import Clause
 
-Environment: TypeAlias = dict[Variable, Term]
+ClauseBindings: TypeAlias = dict[Variable, Term]
 
 
 @dataclass(slots=True, eq=False)
-class Step:
+class ResolvedGoal:
     """A goal that succeeded: by `clause`, by the machine or, if `negated`, by having no answer."""
 
     goal: Term
     pattern: Pattern
-    frame: Frame
+    frame: GoalContext
     negated: bool = False
     clause: Clause | None = None
-    environment: Environment | None = None
+    environment: ClauseBindings | None = None
     """That of the clause."""
     memento: Any = None
     """What `Resolution.remember` kept at the time of the call."""
 
 
-class Frame(NamedTuple):
+class GoalContext(NamedTuple):
     """Where goals stand: under which step, with which variables, and how far a cut reaches.
 
     A `trial`, such as the condition of an if-then-else, can fail without the clause failing.
     """
 
-    parent: Step | None
-    environment: Environment | None
+    parent: ResolvedGoal | None
+    environment: ClauseBindings | None
     barrier: int
     trial: bool = False
 
@@ -70,16 +70,16 @@ class _Refuted(NamedTuple):
     condition: Pattern
 
 
-_Goals: TypeAlias = tuple[Any, Frame, Any] | None
+_Goals: TypeAlias = tuple[Any, GoalContext, Any] | None
 """What remains to do: a goal, its frame and the rest."""
 
 _CONTROL = {(",", 2), (";", 2), ("|", 2), ("->", 2), ("*->", 2), ("once", 1), ("ignore", 1)}
 NEGATIONS = {("\\+", 1), ("not", 1)}
-_FAILED: _Goals = (None, Frame(None, None, 0), None)
+_FAILED: _Goals = (None, GoalContext(None, None, 0), None)
 _BATCH = 256
 
 
-class Resolution:
+class MetaInterpreter:
     """A search whose `steps` are, at each solution, the goals that gave it, in order of call.
 
     Subclasses choose which goals to open, and may watch for those that fail.
@@ -92,28 +92,28 @@ class Resolution:
         self.machine = machine
         self.budget = budget
         self.opens = opens
-        self.steps: list[Step] = []
+        self.steps: list[ResolvedGoal] = []
         self.has_cut = False
         self._trail: list[Var] = []
-        self._difs: list[tuple[int, Step]] = []
+        self._difs: list[tuple[int, ResolvedGoal]] = []
         self._choices: list[tuple[Iterator[_Goals], int, int]] = []
 
-    def remember(self, step: Step) -> None:
+    def remember(self, step: ResolvedGoal) -> None:
         """Called when the machine has solved a goal, before later goals bind its variables."""
 
-    def missed(self, step: Step) -> None:
+    def missed(self, step: ResolvedGoal) -> None:
         """Called when a goal has no solution at all, or a disjunction has none left."""
 
     def foregone(self, goal: Term, is_last: bool) -> bool | None:
         """Whether the goal holds, if that is known without running it."""
         return None
 
-    def solve(self, goal: Pattern, environment: Environment | None) -> Iterator[None]:
-        return self._run((goal, Frame(None, environment, 0), None))
+    def solve(self, goal: Pattern, environment: ClauseBindings | None) -> Iterator[None]:
+        return self._run((goal, GoalContext(None, environment, 0), None))
 
     def solve_by(self, goal: Term, clause: Clause) -> Iterator[None]:
         """The solutions that one clause gives."""
-        step = Step(goal, goal, Frame(None, None, 0))
+        step = ResolvedGoal(goal, goal, GoalContext(None, None, 0))
         return self._run(self._enter(step, clause, 0, None))
 
     def _run(self, goals: _Goals) -> Iterator[None]:
@@ -151,7 +151,7 @@ class Resolution:
                 return True
         return False
 
-    def _advance(self, goal: Any, frame: Frame, rest: _Goals) -> _Goals:
+    def _advance(self, goal: Any, frame: GoalContext, rest: _Goals) -> _Goals:
         kind = type(goal)
         if kind is _Commit:
             if goal.soft:
@@ -162,7 +162,7 @@ class Resolution:
             return rest
         if kind is _Refuted:
             condition = self._term(goal.condition, frame)
-            self._record(Step(condition, goal.condition, frame, negated=True))
+            self._record(ResolvedGoal(condition, goal.condition, frame, negated=True))
             return rest
         if kind is Variable or kind is Var:
             return self._call(self._term(goal, frame), (), frame, rest)
@@ -182,7 +182,7 @@ class Resolution:
             return self._call(term[1], (*term[2:], "[]")[:2], frame, rest)
         if key[0] == "maplist" and (calls := self._mapped(term)) is not None:
             return self._call(calls, (), frame, rest)
-        return self._predicate(Step(term, goal, frame), key, rest)
+        return self._predicate(ResolvedGoal(term, goal, frame), key, rest)
 
     def _mapped(self, goal: Term) -> Term:
         """The calls that `maplist` makes of a user's predicate, or None if they are not known."""
@@ -207,22 +207,22 @@ class Resolution:
             (key_of(closure)[0], key_of(closure)[1] + extra)
         )
 
-    def _term(self, pattern: Pattern, frame: Frame) -> Term:
+    def _term(self, pattern: Pattern, frame: GoalContext) -> Term:
         return pattern if frame.environment is None else instantiate(pattern, frame.environment)
 
-    def _call(self, goal: Term, extra: Sequence[Term], frame: Frame, rest: _Goals) -> _Goals:
+    def _call(self, goal: Term, extra: Sequence[Term], frame: GoalContext, rest: _Goals) -> _Goals:
         goal = deref(goal)
         # One choice more than any clause's cut could mean, so that `has_cut` can tell them apart.
         self._choose(iter(()))
         inner = frame._replace(environment=None, barrier=len(self._choices))
         if type(goal) not in (str, tuple) or (extra and key_of(goal) == (":", 2)):
             term = ("call", goal, *extra)
-            return self._predicate(Step(term, term, inner), key_of(term), rest)
+            return self._predicate(ResolvedGoal(term, term, inner), key_of(term), rest)
         if extra:
             goal = (*goal, *extra) if type(goal) is tuple else (goal, *extra)
         return goal, inner, rest
 
-    def _control(self, goal: Pattern, frame: Frame, rest: _Goals) -> _Goals:
+    def _control(self, goal: Pattern, frame: GoalContext, rest: _Goals) -> _Goals:
         name, first = goal[0], deref(goal[1])
         if name == ",":
             return first, frame, (deref(goal[2]), frame, rest)
@@ -239,16 +239,18 @@ class Resolution:
         if type(first) is tuple and key_of(first) in (("->", 2), ("*->", 2)):
             return self._conditional(first, deref(goal[2]), frame, rest)
         if self.blames_every_side and not frame.trial and not _may_cut(goal):
-            self._choose(self._exhausted(Step(self._term(goal, frame), goal, frame)))
+            self._choose(self._exhausted(ResolvedGoal(self._term(goal, frame), goal, frame)))
             frame = frame._replace(trial=True)
         self._choose(iter([(deref(goal[2]), frame, rest)]))
         return first, frame, rest
 
-    def _exhausted(self, disjunction: Step) -> Iterator[_Goals]:
+    def _exhausted(self, disjunction: ResolvedGoal) -> Iterator[_Goals]:
         self.missed(disjunction)
         yield from ()
 
-    def _conditional(self, test: Pattern, otherwise: Pattern, frame: Frame, rest: _Goals) -> _Goals:
+    def _conditional(
+        self, test: Pattern, otherwise: Pattern, frame: GoalContext, rest: _Goals
+    ) -> _Goals:
         name, condition, then = test
         height = len(self._choices)
         self._choose(iter([(_Refuted(deref(condition)), frame, (otherwise, frame, rest))]))
@@ -259,7 +261,7 @@ class Resolution:
         self._choices.append((alternatives, len(self._trail), len(self.steps)))
         return _FAILED
 
-    def _predicate(self, step: Step, key: Key, rest: _Goals) -> _Goals:
+    def _predicate(self, step: ResolvedGoal, key: Key, rest: _Goals) -> _Goals:
         holds: bool | None
         if key == ("=", 2):
             mark = len(self._trail)
@@ -283,42 +285,46 @@ class Resolution:
         self.missed(step)
         return _FAILED
 
-    def _by_clauses(self, step: Step, clauses: Sequence[Clause], rest: _Goals) -> Iterator[_Goals]:
+    def _by_clauses(
+        self, step: ResolvedGoal, clauses: Sequence[Clause], rest: _Goals
+    ) -> Iterator[_Goals]:
         barrier, mark = len(self._choices) - 1, len(self._trail)
         for clause in clauses:
             if _may_match(step.goal, clause.head):
                 goals = self._enter(
-                    Step(step.goal, step.pattern, step.frame), clause, barrier, rest
+                    ResolvedGoal(step.goal, step.pattern, step.frame), clause, barrier, rest
                 )
                 if goals is _FAILED:
                     self._undo(mark)
                 else:
                     yield goals
 
-    def _enter(self, step: Step, clause: Clause, barrier: int, rest: _Goals) -> _Goals:
+    def _enter(self, step: ResolvedGoal, clause: Clause, barrier: int, rest: _Goals) -> _Goals:
         step.clause, step.environment = clause, {}
         if not self._match(clause.head, step.goal, step.environment):
             return _FAILED
         self.steps.append(step)
-        return clause.body, Frame(step, step.environment, barrier, step.frame.trial), rest
+        return clause.body, GoalContext(step, step.environment, barrier, step.frame.trial), rest
 
-    def _by_machine(self, step: Step, rest: _Goals) -> Iterator[_Goals]:
+    def _by_machine(self, step: ResolvedGoal, rest: _Goals) -> Iterator[_Goals]:
         goal, solved = step.goal, False
         for answer in self.machine.solutions(goal, self.budget):
             solved = self._unify(answer, goal)
             if key_of(goal) in NEGATIONS:
-                self._record(Step(deref(goal[1]), step.pattern[1], step.frame, negated=True))
+                self._record(
+                    ResolvedGoal(deref(goal[1]), step.pattern[1], step.frame, negated=True)
+                )
             else:
-                self._record(Step(goal, step.pattern, step.frame))
+                self._record(ResolvedGoal(goal, step.pattern, step.frame))
             yield rest
         if not solved:
             self.missed(step)
 
-    def _record(self, step: Step) -> None:
+    def _record(self, step: ResolvedGoal) -> None:
         self.remember(step)
         self.steps.append(step)
 
-    def _match(self, head: Pattern, goal: Term, environment: Environment) -> bool:
+    def _match(self, head: Pattern, goal: Term, environment: ClauseBindings) -> bool:
         """Unify a clause's head with a goal, without copying what only takes values from it."""
         pairs = [(head, goal)]
         while pairs:

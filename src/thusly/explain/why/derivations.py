@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from thusly.core.cells import Row
-from thusly.explain.matching import Admits, Search
+from thusly.explain.matching import Admits, ConditionMatcher
 from thusly.explain.nodes import Bindings
 from thusly.syntax.model import Definition
 
@@ -31,7 +31,7 @@ class Derivations:
     much work again goes into listing the rule's matches forward. The cheaper way then wins.
     """
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: ConditionMatcher) -> None:
         self._search = search
         self._surveys: dict[Definition, _Survey] = {}
 

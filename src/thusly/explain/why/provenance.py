@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from thusly.core.cells import Row
 from thusly.core.terms import Key, indicator
-from thusly.explain.matching import Admits, Conditions, Search
-from thusly.explain.nodes import Bindings, Draft, FileLine, goal_cell, joined
-from thusly.explain.phrasing import Wording, as_goal, counted, fact_label, substitute
-from thusly.explain.snapshots import Origin, Past, Present
+from thusly.explain.matching import Admits, ConditionMatcher, Conditions
+from thusly.explain.nodes import Bindings, FileLine, ProofNode, goal_cell, joined
+from thusly.explain.phrasing import Phrasing, as_goal, counted, fact_label, substitute
+from thusly.explain.snapshots import Origin, PastFacts, PresentFacts
 from thusly.explain.why.derivations import Derivations
 from thusly.explain.why_not.lookalikes import mismatch
-from thusly.explain.why_not.type_mismatch import Twins
+from thusly.explain.why_not.type_mismatch import TypeMismatches
 from thusly.syntax.conditions import (
     Aggregate,
     Call,
@@ -47,20 +47,20 @@ def firing_words(firing: Firing) -> str:
 class Prover:
     """Hands out drafts at once, and fills them in when `complete` is called."""
 
-    def __init__(self, present: Present) -> None:
+    def __init__(self, present: PresentFacts) -> None:
         self.present = present
         self.rules = present.rules
-        self.search = Search(present.rules, present, present.budget)
-        self.twins = Twins(self.search, present)
+        self.search = ConditionMatcher(present.rules, present, present.budget)
+        self.twins = TypeMismatches(self.search, present)
         self.work: list[Callable[[], None]] = []
-        self.absences: list[tuple[Draft, Key, Row]] = []
+        self.absences: list[tuple[ProofNode, Key, Row]] = []
         """Negations of derived facts, under which it is worth saying why the fact does not hold."""
-        self._wordings: dict[Conditions, Wording] = {}
-        self._derived: dict[tuple[Key, Row], Draft] = {}
+        self._wordings: dict[Conditions, Phrasing] = {}
+        self._derived: dict[tuple[Key, Row], ProofNode] = {}
         self._derivations = Derivations(self.search)
-        self._written: dict[int, Draft] = {}
-        self._told: list[tuple[Key, Row, Draft]] = []
-        self._premises: dict[int, list[Draft]] = {}
+        self._written: dict[int, ProofNode] = {}
+        self._told: list[tuple[Key, Row, ProofNode]] = []
+        self._premises: dict[int, list[ProofNode]] = {}
         self._firings: list[tuple[int, Firing]] = []
 
     @cached_property
@@ -69,9 +69,9 @@ class Prover:
 
         return ClauseProver(self)
 
-    def wording(self, conditions: Conditions) -> Wording:
+    def wording(self, conditions: Conditions) -> Phrasing:
         if conditions not in self._wordings:
-            self._wordings[conditions] = Wording(self.rules, conditions)
+            self._wordings[conditions] = Phrasing(self.rules, conditions)
         return self._wordings[conditions]
 
     def complete(self) -> None:
@@ -81,7 +81,7 @@ class Prover:
         while self._firings:
             _, firing = heappop(self._firings)
             is_affordable = self.search.rows_read < limit
-            self.search.moment = Past(self.present, firing, is_affordable=is_affordable)
+            self.search.moment = PastFacts(self.present, firing, is_affordable=is_affordable)
             self._derived, self._derivations = {}, Derivations(self.search)
             conditions = firing.production.conditions
             self.search.enter(conditions, (), ())
@@ -102,23 +102,23 @@ class Prover:
             for key, row, draft in self._told:
                 draft.span = places.get((key, row))
 
-    def fact(self, key: Key, row: Row, used: list[int] | None = None) -> Draft:
+    def fact(self, key: Key, row: Row, used: list[int] | None = None) -> ProofNode:
         """The proof of a fact that holds. A wide record shows only the columns `used`."""
         moment = self.search.moment
         goal = goal_cell(key[0], row)
         if (origin := moment.origin(key, row)) is not None:
             label = fact_label(self.rules, key, row, None if origin.writer else used)
-            draft = Draft(True, "told", goal, label=label)
+            draft = ProofNode(True, "told", goal, label=label)
             return self._stored(draft, key, row, origin)
         if (key, row) not in self._derived:
-            draft = Draft(True, "earlier", goal, label=fact_label(self.rules, key, row))
+            draft = ProofNode(True, "earlier", goal, label=fact_label(self.rules, key, row))
             draft.note = _FORGOTTEN
             self._derived[key, row] = draft
             if key in self.rules.definitions and moment.is_exact:
                 self.work.append(lambda: self._derive(draft, key, row))
         return self._derived[key, row]
 
-    def _stored(self, draft: Draft, key: Key, row: Row, origin: Origin) -> Draft:
+    def _stored(self, draft: ProofNode, key: Key, row: Row, origin: Origin) -> ProofNode:
         if origin.writer is None:
             draft.note = "told"
             for first, file, lines in self.present.fact_files:
@@ -136,7 +136,7 @@ class Prover:
             draft.note += ", since changed" if is_set else ", since removed"
         return draft if origin.writer is None else self._written.setdefault(origin.age, draft)
 
-    def credit(self, draft: Draft, kind: str, firing: Firing) -> None:
+    def credit(self, draft: ProofNode, kind: str, firing: Firing) -> None:
         """Rest a step on a firing, and that on what it matched."""
         if firing.number not in self._premises:
             self._premises[firing.number] = []
@@ -145,7 +145,7 @@ class Prover:
         draft.rule, draft.span = firing.production.name, firing.production.span
         draft.firing, draft.bindings = firing.number, firing.bindings
 
-    def _derive(self, draft: Draft, key: Key, row: Row) -> None:
+    def _derive(self, draft: ProofNode, key: Key, row: Row) -> None:
         search = self.search
         stamp = search.moment.stamp(key, row)
         admits = None
@@ -165,22 +165,22 @@ class Prover:
                 return
 
     def premises(
-        self, conditions: Conditions, bindings: Bindings, wording: Wording, admits: Admits = None
-    ) -> list[Draft]:
+        self, conditions: Conditions, bindings: Bindings, wording: Phrasing, admits: Admits = None
+    ) -> list[ProofNode]:
         """The proofs of conditions that hold under the bindings, in their written order."""
         return [
             part for each in conditions for part in self._premise(each, bindings, wording, admits)
         ]
 
     def _premise(
-        self, condition: Condition, bindings: Bindings, wording: Wording, admits: Admits
-    ) -> list[Draft]:
+        self, condition: Condition, bindings: Bindings, wording: Phrasing, admits: Admits
+    ) -> list[ProofNode]:
         if isinstance(condition, Match):
             row = tuple([substitute(arg, bindings) for arg in condition.args])
             used = wording.used_columns(condition) if condition.key in self.rules.records else None
             return [self.fact(condition.key, row, used)]
         pattern = as_goal([condition])
-        draft = Draft(True, "builtin", substitute(pattern, bindings), span=condition.span)
+        draft = ProofNode(True, "builtin", substitute(pattern, bindings), span=condition.span)
         is_exact = self.search.moment.is_exact
         match condition:
             case Compare() | Unify() | Evaluate():
@@ -206,7 +206,7 @@ class Prover:
                 draft.label = wording.conditions([condition], bindings)
         return [draft]
 
-    def _note_absence(self, draft: Draft, negation: Not, bindings: Bindings) -> None:
+    def _note_absence(self, draft: ProofNode, negation: Not, bindings: Bindings) -> None:
         match negation.conditions:
             case [Match(key=key, args=args)] if key in self.rules.definitions:
                 moment = self.search.moment
@@ -215,8 +215,8 @@ class Prover:
                     self.absences.append((draft, key, row))
 
     def aggregate(
-        self, aggregate: Aggregate, bindings: Bindings, wording: Wording, *, holds: bool
-    ) -> Draft:
+        self, aggregate: Aggregate, bindings: Bindings, wording: Phrasing, *, holds: bool
+    ) -> ProofNode:
         result, rows = self.search.aggregate(aggregate, bindings)
         inner = aggregate.conditions
         if rows:
@@ -226,7 +226,7 @@ class Prover:
             notes.append(self.twins.of_conditions(inner, bindings))
         if result is not None and not holds:
             notes.append(mismatch([(result, substitute(aggregate.result, bindings))]))
-        return Draft(
+        return ProofNode(
             holds,
             "aggregate",
             substitute(as_goal([aggregate]), bindings),

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from thusly.core.cells import Cell, Row, Struct, thaw
 from thusly.core.terms import Key, Pattern, Variable, indicator
 from thusly.explain.matching import ANY, Conditions, extended, known_columns
-from thusly.explain.nodes import Bindings, Draft, goal_cell, joined
-from thusly.explain.phrasing import Wording, as_goal, counted, fact_label, substitute
+from thusly.explain.nodes import Bindings, ProofNode, goal_cell, joined
+from thusly.explain.phrasing import Phrasing, as_goal, counted, fact_label, substitute
 from thusly.explain.why.provenance import Prover, firing_words
 from thusly.explain.why_not.lookalikes import are_lookalikes, kind_of, mismatch
-from thusly.explain.why_not.near_miss import Miss, nearest_fact
+from thusly.explain.why_not.near_miss import NearMiss, nearest_fact
 from thusly.explain.why_not.ranking import Distance, TieBreaker
 from thusly.results.proof_terms import spell
 from thusly.syntax.conditions import (
@@ -35,50 +35,50 @@ from thusly.syntax.conditions import (
 from thusly.syntax.model import Definition, Production
 
 if TYPE_CHECKING:
-    from thusly.explain.prolog.failures import ClauseBlamer
+    from thusly.explain.prolog.failures import ClauseFailureExplainer
 
 # The nearest miss is followed to its end, and the others only until there is plenty to read.
 _LONGEST_CHAIN = 250_000
 _OTHER_GOALS = 500
 _NEGATIONS_FOLLOWED = 20
 
-Attempt = tuple[Distance, Draft]
+Attempt = tuple[Distance, ProofNode]
 """How far a rule was from giving a goal, and the story of it."""
 
 
-class Blamer:
+class FailureExplainer:
     def __init__(self, prover: Prover) -> None:
         self.prover = prover
         self.rules = prover.rules
         self.present = prover.present
         self.search = prover.search
         self.ties = TieBreaker(prover.search)
-        self._goals: dict[Cell, Draft] = {}
-        self._unopened: dict[Draft, Callable[[], None]] = {}
+        self._goals: dict[Cell, ProofNode] = {}
+        self._unopened: dict[ProofNode, Callable[[], None]] = {}
 
     @cached_property
-    def prolog(self) -> ClauseBlamer:
-        from thusly.explain.prolog.failures import ClauseBlamer
+    def prolog(self) -> ClauseFailureExplainer:
+        from thusly.explain.prolog.failures import ClauseFailureExplainer
 
-        return ClauseBlamer(self)
+        return ClauseFailureExplainer(self)
 
-    def complete(self, root: Draft) -> None:
+    def complete(self, root: ProofNode) -> None:
         """Fill in every draft. A failure rests on proofs, and a proof's negation on a failure."""
         if not root.holds:
             self._follow([root])
         self.prover.complete()
         if absences := self.prover.absences[:_NEGATIONS_FOLLOWED]:
             # With drafts of their own, so that no proof comes round to itself through a failure.
-            aside = Blamer(Prover(self.present))
+            aside = FailureExplainer(Prover(self.present))
             for negation, key, row in absences:
                 negation.parts.append(aside.fact(key, row))
             aside._follow([negation.parts[0] for negation, _, _ in absences])
             aside.prover.complete()
 
-    def _follow(self, roots: list[Draft]) -> None:
+    def _follow(self, roots: list[ProofNode]) -> None:
         """Follow failures down: first the chain of nearest misses, then the rest level by level."""
-        chain: dict[Draft, None] = {}
-        draft: Draft | None = roots[0]
+        chain: dict[ProofNode, None] = {}
+        draft: ProofNode | None = roots[0]
         while draft is not None and draft not in chain and len(chain) < _LONGEST_CHAIN:
             chain[draft] = None
             self._open(draft)
@@ -91,26 +91,26 @@ class Blamer:
             seen.update(failures)
             queue += failures
 
-    def _open(self, draft: Draft) -> bool:
+    def _open(self, draft: ProofNode) -> bool:
         fill = self._unopened.pop(draft, None)
         if fill is not None:
             fill()
         return fill is not None
 
-    def later(self, goal: Cell, label: str | None, fill: Callable[[Draft], None]) -> Draft:
+    def later(self, goal: Cell, label: str | None, fill: Callable[[ProofNode], None]) -> ProofNode:
         """The failure of a goal, which is filled in if it comes to be followed."""
         if goal not in self._goals:
-            draft = Draft(False, "unfollowed", goal, note="not followed further", label=label)
+            draft = ProofNode(False, "unfollowed", goal, note="not followed further", label=label)
             self._goals[goal] = draft
             self._unopened[draft] = partial(fill, draft)
         return self._goals[goal]
 
-    def fact(self, key: Key, row: Row) -> Draft:
+    def fact(self, key: Key, row: Row) -> ProofNode:
         """The failure of a fact, which may hold variables."""
         label = fact_label(self.rules, key, row)
         return self.later(goal_cell(key[0], row), label, partial(self._blame_fact, key, row))
 
-    def _blame_fact(self, key: Key, row: Row, draft: Draft) -> None:
+    def _blame_fact(self, key: Key, row: Row, draft: ProofNode) -> None:
         args = [thaw(cell) for cell in row]
         if self._blame_removal(key, args, draft):
             return
@@ -127,7 +127,7 @@ class Blamer:
             if twin and (attempts or not is_told):
                 draft.note += f"; {twin}"
 
-    def _blame_removal(self, key: Key, args: Sequence[Pattern], draft: Draft) -> bool:
+    def _blame_removal(self, key: Key, args: Sequence[Pattern], draft: ProofNode) -> bool:
         removals = self.present.removals
         if not self.rules.productions:
             return False
@@ -145,7 +145,7 @@ class Blamer:
             draft.note = f"{changes[0].label}: changed by {firing_words(firing)}"
         return True
 
-    def _differences(self, key: Key, args: Sequence[Pattern], draft: Draft) -> list[Draft]:
+    def _differences(self, key: Key, args: Sequence[Pattern], draft: ProofNode) -> list[ProofNode]:
         """How the nearest record differs, field by field. Any other fact is named in the note."""
         columns, values = known_columns(args, {})
         row = self.prover.twins.find(key, columns, values)
@@ -161,7 +161,7 @@ class Blamer:
             return []
         is_keyed = bool(record.key_columns) and set(columns) >= set(record.key_columns)
         return [
-            Draft(
+            ProofNode(
                 False,
                 "field",
                 Struct("=", (row[at], value)),
@@ -205,7 +205,7 @@ class Blamer:
                 goal = Struct("=", (goal_cell(key[0], given), draft.goal))
                 draft.note = _title(rule)
                 label, note = f"this gives {words} instead", mismatch(zip(given, row, strict=True))
-                draft.parts.append(Draft(False, "head", goal, note=note, label=label))
+                draft.parts.append(ProofNode(False, "head", goal, note=note, label=label))
         yield self.ties.distance(miss), draft
 
     def _idleness(self, production: Production, bindings: Bindings) -> str:
@@ -222,10 +222,10 @@ class Blamer:
         return "matches, but the run was stopped before its turn"
 
     def rule(
-        self, goal: Cell, rule: Definition | Production, conditions: Conditions, miss: Miss
-    ) -> Draft:
+        self, goal: Cell, rule: Definition | Production, conditions: Conditions, miss: NearMiss
+    ) -> ProofNode:
         parts = self.parts(conditions, miss, self.prover.wording(conditions))
-        draft = Draft(False, "definition", goal, parts, _title(rule), rule.span)
+        draft = ProofNode(False, "definition", goal, parts, _title(rule), rule.span)
         draft.bindings = miss.bindings
         if isinstance(rule, Production):
             draft.kind, draft.rule = "production", rule.name
@@ -235,10 +235,10 @@ class Blamer:
             draft.rule = indicator(rule.key)
         return draft
 
-    def parts(self, conditions: Conditions, miss: Miss, wording: Wording) -> list[Draft]:
+    def parts(self, conditions: Conditions, miss: NearMiss, wording: Phrasing) -> list[ProofNode]:
         """What held and what failed, in written order."""
         failed = dict(miss.failed)
-        parts: list[Draft] = []
+        parts: list[ProofNode] = []
         for each in conditions:
             if each in failed:
                 parts.append(self._failure(each, failed[each], wording))
@@ -247,12 +247,12 @@ class Blamer:
         for condition, error in () if failed else miss.errors[:1]:
             goal = substitute(as_goal([condition]), miss.bindings)
             label = wording.conditions([condition], miss.bindings)
-            parts.append(Draft(False, "error", goal, [], error.message, condition.span, label))
+            parts.append(ProofNode(False, "error", goal, [], error.message, condition.span, label))
         return parts
 
-    def _failure(self, condition: Condition, bindings: Bindings, wording: Wording) -> Draft:
+    def _failure(self, condition: Condition, bindings: Bindings, wording: Phrasing) -> ProofNode:
         pattern = as_goal([condition])
-        draft = Draft(False, "builtin", substitute(pattern, bindings), span=condition.span)
+        draft = ProofNode(False, "builtin", substitute(pattern, bindings), span=condition.span)
         match condition:
             case Match():
                 row = tuple([substitute(arg, bindings) for arg in condition.args])
@@ -278,7 +278,9 @@ class Blamer:
         return draft
 
 
-def settle(draft: Draft, attempts: list[Attempt], noun: str, others: Sequence[Draft] = ()) -> None:
+def settle(
+    draft: ProofNode, attempts: list[Attempt], noun: str, others: Sequence[ProofNode] = ()
+) -> None:
     """Rest a failure on the attempts to give its goal, nearest first."""
     parts = [attempt for _, attempt in sorted(attempts, key=lambda pair: pair[0])]
     if len(parts) == 1 and not others:

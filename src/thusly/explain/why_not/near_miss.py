@@ -10,7 +10,7 @@ from thusly.core.arithmetic import evaluate
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
-from thusly.explain.matching import Conditions, Search, extended, known_columns
+from thusly.explain.matching import ConditionMatcher, Conditions, extended, known_columns
 from thusly.explain.nodes import Bindings
 from thusly.explain.phrasing import substitute
 from thusly.store import Columns
@@ -21,7 +21,7 @@ _TRIES = 20_000
 _RIVALS = 2_000
 
 
-class Miss(NamedTuple):
+class NearMiss(NamedTuple):
     """A partial match. Each condition that held or failed comes with the bindings it did so under.
 
     The others went untried, as they needed a value or a guard from one that failed.
@@ -46,16 +46,16 @@ class Miss(NamedTuple):
 
 
 def nearest_misses(
-    search: Search, conditions: Conditions, bindings: Bindings, most_tries: int = _TRIES
-) -> tuple[Miss, list[Miss]]:
+    search: ConditionMatcher, conditions: Conditions, bindings: Bindings, most_tries: int = _TRIES
+) -> tuple[NearMiss, list[NearMiss]]:
     """The first partial match that leaves the fewest conditions unmet, and its rivals.
 
     A rival is as near, and has a failed condition to look into. It may have conditions left to try.
     """
     plan = search.plan(conditions, bindings)
-    best: Miss | None = None
-    rivals: list[Miss] = []
-    stack = [iter((Miss(bindings),))]
+    best: NearMiss | None = None
+    rivals: list[NearMiss] = []
+    stack = [iter((NearMiss(bindings),))]
     tries = 0
     while stack and tries < most_tries:
         miss = next(stack[-1], None)
@@ -78,7 +78,7 @@ def nearest_misses(
     return best, rivals
 
 
-def _has_depth(search: Search, miss: Miss) -> bool:
+def _has_depth(search: ConditionMatcher, miss: NearMiss) -> bool:
     return any(
         isinstance(each, Or) or (isinstance(each, Match) and each.key in search.rules.definitions)
         for each, _ in miss.failed
@@ -86,8 +86,12 @@ def _has_depth(search: Search, miss: Miss) -> bool:
 
 
 def completed(
-    search: Search, conditions: Conditions, bindings: Bindings, rival: Miss, most_tries: int
-) -> Miss | None:
+    search: ConditionMatcher,
+    conditions: Conditions,
+    bindings: Bindings,
+    rival: NearMiss,
+    most_tries: int,
+) -> NearMiss | None:
     """The rival, once the conditions that it had left all hold; or None if they do not."""
     left = search.plan(conditions, bindings)[len(rival.held) + rival.unmet :]
     stack = [iter((rival,))]
@@ -105,7 +109,7 @@ def completed(
     return None
 
 
-def _advance(search: Search, condition: Condition, miss: Miss) -> Iterator[Miss]:
+def _advance(search: ConditionMatcher, condition: Condition, miss: NearMiss) -> Iterator[NearMiss]:
     bindings = miss.bindings
     if miss.unmet and not _can_try(condition, miss):
         yield miss._replace(untried=miss.untried + 1)
@@ -127,7 +131,7 @@ def _advance(search: Search, condition: Condition, miss: Miss) -> Iterator[Miss]
         yield miss._replace(bindings=after, failed=failed, gap=miss.gap + gap)
 
 
-def _can_try(condition: Condition, miss: Miss) -> bool:
+def _can_try(condition: Condition, miss: NearMiss) -> bool:
     """Whether a condition still says something, when an earlier one is not met."""
     if isinstance(condition, Call | Function) or needs(condition, miss.bindings.keys()):
         return False
@@ -136,7 +140,7 @@ def _can_try(condition: Condition, miss: Miss) -> bool:
 
 
 def _after_failure(
-    search: Search, condition: Condition, bindings: Bindings
+    search: ConditionMatcher, condition: Condition, bindings: Bindings
 ) -> tuple[Bindings, float]:
     """The bindings to go on with, and how far the condition was from holding."""
     if isinstance(condition, Compare) and condition.operator in NUMERIC_TESTS:
@@ -159,7 +163,7 @@ def _after_failure(
     return bindings, 1.0
 
 
-def _same_key(search: Search, key: Key, columns: Columns, values: Row) -> Row | None:
+def _same_key(search: ConditionMatcher, key: Key, columns: Columns, values: Row) -> Row | None:
     record = search.rules.records.get(key)
     given = dict(zip(columns, values, strict=True))
     if record is None or not record.key_columns or not given.keys() >= set(record.key_columns):
@@ -168,7 +172,7 @@ def _same_key(search: Search, key: Key, columns: Columns, values: Row) -> Row | 
     return next(iter(search.rows(key, tuple(sorted(record.key_columns)), wanted)), None)
 
 
-def nearest_fact(search: Search, key: Key, columns: Columns, values: Row) -> Row | None:
+def nearest_fact(search: ConditionMatcher, key: Key, columns: Columns, values: Row) -> Row | None:
     """The fact that was probably meant, where none has `values` in `columns`."""
     record = search.rules.records.get(key)
     if record is not None and record.key_columns and set(columns) >= set(record.key_columns):

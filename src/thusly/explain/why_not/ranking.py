@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 
 from thusly.core.cells import Row
 from thusly.core.terms import Key
-from thusly.explain.matching import Conditions, Search
+from thusly.explain.matching import ConditionMatcher, Conditions
 from thusly.explain.nodes import Bindings
 from thusly.explain.phrasing import substitute
-from thusly.explain.why_not.near_miss import Miss, completed, nearest_misses
+from thusly.explain.why_not.near_miss import NearMiss, completed, nearest_misses
 from thusly.syntax.conditions import Condition, Match, Or
 
 Distance: TypeAlias = tuple[Any, ...]
@@ -24,13 +24,13 @@ _WORK = 20_000
 
 
 class TieBreaker:
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: ConditionMatcher) -> None:
         self._search = search
         self._work_left = _WORK
         self._stop_at = 0
         self._known: dict[tuple[Key, Row, int], Distance] = {}
 
-    def nearest(self, conditions: Conditions, bindings: Bindings) -> Miss:
+    def nearest(self, conditions: Conditions, bindings: Bindings) -> NearMiss:
         """The partial match that leaves the fewest conditions unmet: none, if they all can hold."""
         best, rivals = nearest_misses(self._search, conditions, bindings)
         if not rivals:
@@ -40,11 +40,11 @@ class TieBreaker:
         self._pause()
         return best
 
-    def distance(self, miss: Miss) -> Distance:
+    def distance(self, miss: NearMiss) -> Distance:
         """What ranks the misses of different rules. Its last part is worked out only in a tie."""
         return *miss.distance, cmp_to_key(self._compare)(miss)
 
-    def _compare(self, one: Miss, other: Miss) -> int:
+    def _compare(self, one: NearMiss, other: NearMiss) -> int:
         self._resume()
         ones, others = self._beneath(one, _LEVELS), self._beneath(other, _LEVELS)
         self._pause()
@@ -63,8 +63,13 @@ class TieBreaker:
         return levels > 0 and self._work_done() < self._stop_at
 
     def _choose(
-        self, conditions: Conditions, given: Bindings, best: Miss, rivals: list[Miss], levels: int
-    ) -> Miss:
+        self,
+        conditions: Conditions,
+        given: Bindings,
+        best: NearMiss,
+        rivals: list[NearMiss],
+        levels: int,
+    ) -> NearMiss:
         least = self._beneath(best, levels)
         for rival in rivals:
             if not self._may_look(levels):
@@ -75,7 +80,7 @@ class TieBreaker:
                 best, least = whole, beneath
         return best
 
-    def _beneath(self, miss: Miss, levels: int) -> Distance:
+    def _beneath(self, miss: NearMiss, levels: int) -> Distance:
         """How far each failed condition gets, the furthest first."""
         reaches = sorted(self._reach(each, bindings, levels) for each, bindings in miss.failed)
         return tuple(reaches) or (_NOWHERE,)

@@ -7,10 +7,10 @@ from itertools import islice, product
 from thusly.core.cells import Cell, Row
 from thusly.core.terms import Key, type_of
 from thusly.core.values import box
-from thusly.explain.matching import Conditions, Search, known_columns
+from thusly.explain.matching import ConditionMatcher, Conditions, known_columns
 from thusly.explain.nodes import Bindings, goal_cell
 from thusly.explain.phrasing import as_goal, fact_label, substitute
-from thusly.explain.snapshots import Present
+from thusly.explain.snapshots import PresentFacts
 from thusly.explain.why_not.lookalikes import WORDS, goal_mismatch, lookalikes, mismatch
 from thusly.results.proof_terms import spell
 from thusly.store import Columns
@@ -23,8 +23,8 @@ _SPELLINGS_TRIED = 8
 _RARE = {*WORDS, *map(box, WORDS.values())}
 
 
-class Twins:
-    def __init__(self, search: Search, present: Present) -> None:
+class TypeMismatches:
+    def __init__(self, search: ConditionMatcher, present: PresentFacts) -> None:
         self._search = search
         self._present = present
         self._types: dict[Key, list[set[type]]] = {}

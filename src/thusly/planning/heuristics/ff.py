@@ -14,7 +14,7 @@ Layers = list[tuple[int, int]]
 """For each step, the operators that first become ready and the literals that they first reach."""
 
 
-class Relaxation:
+class DeleteRelaxation:
     """Operators are the moves, then their conditional effects, then the ways to meet the goal."""
 
     def __init__(self, task: Task, goals: Sequence[int] = ()) -> None:

@@ -11,13 +11,13 @@ from collections import defaultdict
 
 from thusly.core.budget import Budget
 from thusly.planning.bits import members, union_of
-from thusly.planning.heuristics.ff import Relaxation
+from thusly.planning.heuristics.ff import DeleteRelaxation
 from thusly.planning.task import Task
 
 Prices = dict[int, int]
 """The set of operators that have each cost left."""
 
-_SWEEPS_BETWEEN_CHECKS = 512
+_PASSES_BETWEEN_CHECKS = 512
 
 
 class Landmarks:
@@ -40,7 +40,7 @@ class Landmarks:
 
 
 class LandmarkCut:
-    def __init__(self, task: Task, relaxation: Relaxation, budget: Budget) -> None:
+    def __init__(self, task: Task, relaxation: DeleteRelaxation, budget: Budget) -> None:
         self._relaxation = relaxation
         self._budget = budget
         self._prices: Prices = defaultdict(int)
@@ -50,9 +50,9 @@ class LandmarkCut:
             self._prices[cost] |= 1 << operator
         # A move's effects are paid for once, so they join a landmark together.
         self._kin = union_of(relaxation.families()) if len(owners) > len(task.moves) else None
-        self.sweeps = 0
+        self.passes = 0
         """How many layers have fired: a measure of work that does not depend on the clock."""
-        self._next_check = _SWEEPS_BETWEEN_CHECKS
+        self._next_check = _PASSES_BETWEEN_CHECKS
 
     def bound(
         self, state: int, goal: int, parent: Landmarks | None, move: tuple[int, int] | None
@@ -69,16 +69,16 @@ class LandmarkCut:
                     cuts.append(landmark)
         unreached = self._relaxation.all_literals ^ state
         while True:
-            if self.sweeps > self._next_check:
-                self._next_check = self.sweeps + _SWEEPS_BETWEEN_CHECKS
+            if self.passes > self._next_check:
+                self._next_check = self.passes + _PASSES_BETWEEN_CHECKS
                 self._budget.spend(0)
             free = prices.get(0, 0)
             unreached, ready = self._closure(unreached, free, goal)
             if not goal & unreached:
                 return Landmarks(cuts, prices, value)
-            if (dearest := self._dearest(unreached, ready, prices, goal)) is None:
+            if (supporters := self._h_max(unreached, ready, prices, goal)) is None:
                 return None
-            cut = self._cut(dearest, free, goal)
+            cut = self._cut(supporters, free, goal)
             share = min([price for price, operators in prices.items() if operators & cut])
             prices = _repriced(prices, cut, -share)
             cuts.append((cut, share))
@@ -89,7 +89,7 @@ class LandmarkCut:
         relaxation = self._relaxation
         ready = 0
         while goal & unreached:
-            self.sweeps += 1
+            self.passes += 1
             ready = relaxation.all_operators ^ relaxation.needing(unreached)
             firing = ready & allowed
             if not (firing and (new := relaxation.reaching(firing, unreached))):
@@ -98,12 +98,12 @@ class LandmarkCut:
             unreached ^= new
         return unreached, ready
 
-    def _dearest(self, unreached: int, ready: int, prices: Prices, goal: int) -> int | None:
+    def _h_max(self, unreached: int, ready: int, prices: Prices, goal: int) -> int | None:
         """The literals that cost as much as the goal or more, by h-max."""
         needing, reaching = self._relaxation.needing, self._relaxation.reaching
         unused = self._relaxation.all_operators ^ ready
         ready &= ~prices.get(0, 0)
-        dearest = unreached
+        supporters = unreached
         due: dict[int, int] = {}
         now = 0
         while True:
@@ -114,29 +114,29 @@ class LandmarkCut:
             if not due:
                 return None
             if now not in due:
-                now, dearest = min(due), unreached
-            self.sweeps += 1
+                now, supporters = min(due), unreached
+            self.passes += 1
             ready = 0
             if new := reaching(due.pop(now), unreached):
                 unreached ^= new
                 if not goal & unreached:
-                    return dearest
+                    return supporters
                 blocked = needing(unreached)
                 ready, unused = unused ^ blocked, blocked
 
-    def _cut(self, dearest: int, free: int, goal: int) -> int:
+    def _cut(self, supporters: int, free: int, goal: int) -> int:
         """The operators that can be first to enter the zone from which the goal costs nothing."""
         needs, achievers = self._relaxation.needs, self._relaxation.achievers
-        waiting = [(goal & dearest).bit_length() - 1]
+        waiting = [(goal & supporters).bit_length() - 1]
         zone, entering = 1 << waiting[0], 0
         for literal in waiting:
             new = achievers[literal] & ~entering
             entering |= new
             for operator in members(new & free):
                 if not needs[operator] & zone:
-                    waiting.append((needs[operator] & dearest).bit_length() - 1)
+                    waiting.append((needs[operator] & supporters).bit_length() - 1)
                     zone |= 1 << waiting[-1]
-        _, ready = self._closure(dearest, ~entering, goal)
+        _, ready = self._closure(supporters, ~entering, goal)
         return self._kin(ready & entering) if self._kin else ready & entering
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from thusly.probability.ground.program import FALSE, TRUE
 
 
-class Test(NamedTuple):
+class Indicator(NamedTuple):
     """Holds when `variable` takes one of `values`."""
 
     variable: int
@@ -23,9 +23,9 @@ class Circuit:
 
     def __init__(self) -> None:
         self.domains: dict[int, dict[int, float]] = {}
-        self.tests: dict[int, Test] = {}
+        self.tests: dict[int, Indicator] = {}
         self.gates: dict[int, tuple[int, ...]] = {}
-        self._nodes: dict[Test | tuple[int, ...], int] = {}
+        self._nodes: dict[Indicator | tuple[int, ...], int] = {}
 
     def test(self, variable: int, values: frozenset[int]) -> int:
         """The literal for `variable` being among `values`, which are all in its domain."""
@@ -39,7 +39,7 @@ class Circuit:
         excess = 2 * len(values) - len(domain)
         if excess > 0 or (excess == 0 and next(iter(domain)) not in values):
             sign, values = -1, frozenset(domain.keys() - values)
-        test = Test(variable, values)
+        test = Indicator(variable, values)
         node = self._nodes.get(test)
         if node is None:
             node = self._nodes[test] = len(self._nodes) + 2

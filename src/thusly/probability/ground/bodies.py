@@ -25,7 +25,7 @@ from thusly.core.terms import (
     make_list,
     variables,
 )
-from thusly.probability.ground.call_graph import SELECTIONS, Reach, applied, callees
+from thusly.probability.ground.call_graph import SELECTIONS, CallGraph, applied, callees
 from thusly.probability.ground.program import TRUE
 from thusly.prolog.protocol import in_library
 from thusly.syntax.analysis.goals import DATABASE, GOAL_ARGUMENTS
@@ -36,7 +36,7 @@ Rewritten = tuple[Pattern, list[Pattern]]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Site:
+class GroundingSite:
     """A place in a rule, for the recorder to key on and to blame."""
 
     span: Span | None
@@ -46,7 +46,7 @@ class Site:
 
 
 def site(span: Span | None, feature: str = "", settled: bool = False) -> Pattern:
-    return Boxed((Site, Site(span, feature, settled)))
+    return Boxed((GroundingSite, GroundingSite(span, feature, settled)))
 
 
 def conjunction(goals: Sequence[Pattern]) -> Pattern:
@@ -90,7 +90,7 @@ class Body:
     `whole` is the rule around the body. It and `key` are None for a goal that comes at run time.
     """
 
-    reach: Reach
+    reach: CallGraph
     entries: dict[Key, str]
     fresh: Callable[[], Pattern]
     span: Span | None

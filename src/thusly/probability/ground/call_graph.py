@@ -15,7 +15,7 @@ ANY_GOAL = ("$any", 0)
 """Stands for a goal that is known only at run time."""
 
 
-class Rule(NamedTuple):
+class ProgramRule(NamedTuple):
     """A clause, a definition as a clause, or one head of a chance."""
 
     head: Pattern
@@ -55,7 +55,7 @@ def callees(body: Pattern) -> set[Key]:
     return set(map(key_of, subgoals(body)))
 
 
-class Reach:
+class CallGraph:
     """Three sets of predicates, each holding the one before.
 
     `chancy` ones depend on a chance, and `uncertain` ones may, through a goal known only at run
@@ -64,7 +64,7 @@ class Reach:
 
     def __init__(
         self,
-        rules: Mapping[Key, Sequence[Rule]],
+        rules: Mapping[Key, Sequence[ProgramRule]],
         chances: Iterable[Key],
         relations: Iterable[Key],
         left_alone: Iterable[Key],
@@ -117,7 +117,7 @@ class Reach:
         )
 
 
-def _descends(key: Key, rules: Sequence[Rule]) -> bool:
+def _descends(key: Key, rules: Sequence[ProgramRule]) -> bool:
     """Whether every recursive call takes a part of one same argument, as list predicates do."""
     calls = [
         (rule.head, goal) for rule in rules for goal in subgoals(rule.body) if key_of(goal) == key

@@ -28,9 +28,9 @@ from thusly.probability.ground.call_graph import subgoals
 from thusly.probability.ground.program import TRUE, GroundProgram, Observation
 from thusly.probability.ground.recorder import (
     BUILTINS,
-    Origin,
+    ChanceOrigin,
+    GroundingTask,
     Recorder,
-    Task,
     Variant,
     term_of,
     variant,
@@ -145,7 +145,7 @@ class _Grounding:
             raise Error("evidence cannot itself depend on a chance", self._span(task.origin))
         return [answer[1:] for answer in task.found]
 
-    def _observation(self, key: Key, row: Row) -> tuple[Task, int] | None:
+    def _observation(self, key: Key, row: Row) -> tuple[GroundingTask, int] | None:
         sign = _SIGNS.get(row[1]) if key[1] == 2 else 1
         if sign is None:
             shown = write_term(row[1], quoted=True, max_depth=8)
@@ -155,7 +155,7 @@ class _Grounding:
             goal, sign = goal[1], -sign
         return (self._task(goal, (key, row)), sign) if sign else None
 
-    def _query_task(self, query: Query, given: Mapping[Variable, Cell]) -> Task:
+    def _query_task(self, query: Query, given: Mapping[Variable, Cell]) -> GroundingTask:
         bindings = {variable: thaw(cell) for variable, cell in given.items()}
         if not query.unordered:
             return self._task(instantiate(query.goal, bindings), query.span)
@@ -163,7 +163,7 @@ class _Grounding:
         _, shown, goal = instantiate(("-", query.goal, ordered), bindings)
         return self._task(goal, query.span, shown)
 
-    def _task(self, goal: Term, origin: Origin, shown: Term = None) -> Task:
+    def _task(self, goal: Term, origin: ChanceOrigin, shown: Term = None) -> GroundingTask:
         shown = goal if shown is None else shown
         asked = variant(shown)
         instance = asked if _is_ground(asked) else None
@@ -177,9 +177,9 @@ class _Grounding:
             literals = support(parts)
             if instance is not None and not parts and type(goal) in (str, tuple):
                 goal = ("->", goal, "true")
-        return Task(goal, literals, shown, instance, origin, {})
+        return GroundingTask(goal, literals, shown, instance, origin, {})
 
-    def _solve(self, tasks: list[Task]) -> None:
+    def _solve(self, tasks: list[GroundingTask]) -> None:
         """One search runs them all, as starting a search costs more than most tasks."""
         recorder = self._recorder
         recorder.tasks = tasks
@@ -191,7 +191,7 @@ class _Grounding:
                 error.locate(self._span(recorder.task.origin))
             raise
 
-    def _answers(self, task: Task, negated: bool = False) -> list[tuple[Variant, int]]:
+    def _answers(self, task: GroundingTask, negated: bool = False) -> list[tuple[Variant, int]]:
         """Each instance of the goal that can hold, with its literal."""
         define, found = self._recorder.define, task.found
         if task.instance is not None:
@@ -212,11 +212,13 @@ class _Grounding:
                 found |= each.found
         return [(answer, define(found[answer], answer)) for answer in _in_order(list(found))]
 
-    def _describe(self, origin: Origin, answer: Variant, sign: int) -> tuple[str, Span | None]:
+    def _describe(
+        self, origin: ChanceOrigin, answer: Variant, sign: int
+    ) -> tuple[str, Span | None]:
         goal = term_of(answer)
         return self._text(variant(goal if sign > 0 else ("\\+", goal))), self._span(origin)
 
-    def _span(self, origin: Origin) -> Span | None:
+    def _span(self, origin: ChanceOrigin) -> Span | None:
         """Where a goal was written, or failing that the rule that may have made it."""
         if isinstance(origin, Span):
             return origin

@@ -32,17 +32,17 @@ from thusly.probability.ground.call_graph import applied
 from thusly.probability.ground.program import TRUE, GroundProgram
 from thusly.probability.ground.rewriting import Instances, Rewriting
 from thusly.probability.ground.weights import number, weights_of
-from thusly.prolog.protocol import Context, Table
+from thusly.prolog.protocol import Context, Registry
 from thusly.store import Store
 
 Variant = tuple[Cell, ...]
 """A goal's name and arguments, with its variables numbered, so that variants are equal."""
 
-Origin = Span | tuple[Key, Row]
+ChanceOrigin = Span | tuple[Key, Row]
 """Where a goal was asked, or the `query` or `evidence` fact that states it."""
 
 
-class Task(NamedTuple):
+class GroundingTask(NamedTuple):
     """A rewritten goal to solve. `found` gets the bodies that derive each instance of `shown`."""
 
     goal: Term
@@ -50,11 +50,11 @@ class Task(NamedTuple):
     shown: Term
     instance: Variant | None
     """The only one, if `shown` has no variables."""
-    origin: Origin
+    origin: ChanceOrigin
     found: dict[Variant, list[tuple[int, ...]]]
 
 
-BUILTINS = Table()
+BUILTINS = Registry()
 _COMPOUND_OR_OPEN = frozenset((Struct, Variable))
 _REFUSAL_HINT = (
     "Negation, `forall` and `aggregate_all` with count, sum, min, max, bag or set work on chances."
@@ -109,8 +109,8 @@ class Recorder:
         self.chosen: dict[Any, int] = {}
         self.listed: set[object] = set()
         self.labels: dict[int, Variant] = {}
-        self.tasks: Sequence[Task] = ()
-        self.task: Task | None = None
+        self.tasks: Sequence[GroundingTask] = ()
+        self.task: GroundingTask | None = None
 
     def body(self, literals: Term) -> tuple[int, ...]:
         """The literals in a term, less those that hold in every world."""

@@ -28,7 +28,7 @@ from thusly.core.terms import (
     variables,
 )
 from thusly.probability.ground.bodies import Body, conjunction, conjuncts, site, support
-from thusly.probability.ground.call_graph import SELECTIONS, Reach, Rule, callees
+from thusly.probability.ground.call_graph import SELECTIONS, CallGraph, ProgramRule, callees
 from thusly.probability.ground.program import GroundProgram
 from thusly.probability.ground.weights import weights_of
 from thusly.prolog.definitions import clauses_of
@@ -82,22 +82,24 @@ class Rewriting:
         self._functions = rules.functions
         self._numbers = count()
         self._instances: list[Instances] = []
-        self._written: dict[Key, list[Rule]] = {}
+        self._written: dict[Key, list[ProgramRule]] = {}
         self._spans: dict[Key, Span] = {}
         for chance in rules.chances:
             self._take_chance(chance)
         chances = list(self._written)
         self._denied = {key for key in chances if (_DENIAL + key[0], key[1]) in self._written}
         for key, each in clauses.items():
-            self._written.setdefault(key, []).extend(Rule(c.head, c.body, c.span) for c in each)
+            self._written.setdefault(key, []).extend(
+                ProgramRule(c.head, c.body, c.span) for c in each
+            )
         for key in rules.definitions:
             self._written.setdefault(key, []).extend(_definitions(rules, key))
         heads = {key: self._general(key) for key in self._written}
         denials = {
-            key: [Rule(heads[key], ("\\+", _denial(heads[key])), self._spans[key])]
+            key: [ProgramRule(heads[key], ("\\+", _denial(heads[key])), self._spans[key])]
             for key in self._denied
         }
-        self.reach = Reach(
+        self.reach = CallGraph(
             {key: [*each, *denials.get(key, ())] for key, each in self._written.items()},
             chances,
             rules.declared,
@@ -161,7 +163,7 @@ class Rewriting:
             return
         for place, head in enumerate(heads):
             choice = (len(self._instances), place)
-            self._written[key_of(head)].append(Rule(head, chance.body, chance.span, choice))
+            self._written[key_of(head)].append(ProgramRule(head, chance.body, chance.span, choice))
         self._instances.append(Instances(chance, tuple(unbound), weights, shown))
 
     def _needs_table(self, key: Key) -> bool:
@@ -181,7 +183,7 @@ class Rewriting:
             and set(variables(rule.body)) <= set(variables(rule.head))
         )
 
-    def _can_be_listed(self, rule: Rule) -> bool:
+    def _can_be_listed(self, rule: ProgramRule) -> bool:
         """Whether the rule selects a value, and nothing before that depends on its head."""
         if SELECTIONS.isdisjoint(self.reach.calls[key_of(rule.head)]):
             return False
@@ -209,7 +211,7 @@ class Rewriting:
             clauses.append(Clause((name, *arguments), (rows_key(key)[0], *arguments), span))
         self._clauses[name, key[1] + 1] = tuple(clauses)
 
-    def _twin_clause(self, name: str, key: Key, rule: Rule) -> Clause:
+    def _twin_clause(self, name: str, key: Key, rule: ProgramRule) -> Clause:
         whole: Pattern = (":-", rule.head, rule.body)
         if rule.choice is not None:
             instances = self._instances[rule.choice[0]]
@@ -251,13 +253,13 @@ class Rewriting:
         self._clauses[key] = (Clause(general, ("$refuse", site(span, feature)), span),)
 
 
-def _definitions(rules: Rules, key: Key) -> Iterator[Rule]:
+def _definitions(rules: Rules, key: Key) -> Iterator[ProgramRule]:
     """A relation's definitions as the engine runs them, less its check that a key has one row."""
     for clause in clauses_of(rules, key, bound=0):
         goals = conjuncts(clause.body)
         if goals and key_of(goals[-1]) == ("$conclude", 3):
             goals[-1] = ("$conform", Boxed((Record, rules.records[key])), *goals[-1][2:])
-        yield Rule(clause.head, conjunction(goals), clause.span)
+        yield ProgramRule(clause.head, conjunction(goals), clause.span)
 
 
 def _driver() -> Clause:

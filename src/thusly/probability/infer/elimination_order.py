@@ -10,7 +10,7 @@ from math import inf, log2
 from typing import NamedTuple
 
 from thusly.core.budget import Budget
-from thusly.probability.infer.factor_graph import Gate, Network
+from thusly.probability.infer.factor_graph import FactorGraph, Gate
 
 _EASY_ROWS = 4_096
 _WORTH_REFINING = 40
@@ -18,7 +18,7 @@ _HOPELESS_WIDTH = 60
 _MOST_LIVE = 2_000
 
 
-class Step(NamedTuple):
+class EliminationStep(NamedTuple):
     """Multiply `gates`, the prior of `variable` and the messages sent here; sum down to `others`.
 
     The sum is a message to the step numbered `parent`. Each variable has one step of its own.
@@ -38,7 +38,7 @@ class Order:
     size of all tables. Gates rule many rows out, so `likely_rows` counts the choices alone.
     """
 
-    steps: list[Step]
+    steps: list[EliminationStep]
     placing: list[tuple[int, Collection[int]]]
     width: float = inf
     rows: float = inf
@@ -47,7 +47,7 @@ class Order:
     """How many more tables as large as the last there must be room for."""
 
 
-def by_degree(network: Network, budget: Budget) -> Order:
+def by_degree(network: FactorGraph, budget: Budget) -> Order:
     """Eliminate by least degree. If that is wide, least fill is worth its cost."""
     order = _greedy(network, budget, by_fill=False)
     if order.width < _WORTH_REFINING and order.rows > _EASY_ROWS + 500 * len(network.sizes):
@@ -55,7 +55,7 @@ def by_degree(network: Network, budget: Budget) -> Order:
     return order
 
 
-def _greedy(network: Network, budget: Budget, by_fill: bool) -> Order:
+def _greedy(network: FactorGraph, budget: Budget, by_fill: bool) -> Order:
     linked = network.neighbours()
     bits = [log2(size) for size in network.sizes]
     choices = len(network.priors)
@@ -95,7 +95,7 @@ def _greedy(network: Network, budget: Budget, by_fill: bool) -> Order:
                 scores[other] = new
                 heapq.heappush(queue, (new, other))
     steps = [
-        Step(
+        EliminationStep(
             variable,
             linked[variable],
             [],
@@ -114,7 +114,7 @@ def _rescored(linked: list[set[int]], joined: set[int]) -> Iterable[int]:
     return joined | {n for n in around - joined if len(linked[n] & joined) > 1}
 
 
-def sweep(network: Network) -> Order:
+def by_frontier(network: FactorGraph) -> Order:
     """One table that moves from inputs to outputs, and holds only rows that some world gives.
 
     However many variables it spans, it stays small where they exclude each other, as the states
@@ -127,7 +127,7 @@ def sweep(network: Network) -> Order:
     missing = [len(gate.inputs) for gate in network.gates]
     unread = Counter({variable: len(gates) for variable, gates in readers.items()})
     live: set[int] = set()
-    steps: list[Step] = []
+    steps: list[EliminationStep] = []
     placing: list[tuple[int, Collection[int]]] = []
     for choice in [variable for variable in readers if variable < len(network.priors)]:
         ready: list[tuple[int | None, list[Gate]]] = [(choice, [])]
@@ -146,5 +146,7 @@ def sweep(network: Network) -> Order:
                     live.remove(each.variable)
             if len(live) > _MOST_LIVE:
                 return Order([], [])
-            steps.append(Step(variable, tuple(live), gates, len(steps) + 1 if live else None))
+            steps.append(
+                EliminationStep(variable, tuple(live), gates, len(steps) + 1 if live else None)
+            )
     return Order(steps, placing, likely_rows=0, lookahead=24)

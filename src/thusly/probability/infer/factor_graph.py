@@ -11,7 +11,7 @@ from thusly.probability.compile.circuit import Circuit
 _MOST_GATE_ROWS = 16
 
 
-class Input(NamedTuple):
+class GateInput(NamedTuple):
     """Holds when the variable's value is among `values`, or with `inside` false when it is not."""
 
     variable: int
@@ -22,7 +22,7 @@ class Input(NamedTuple):
 class Gate(NamedTuple):
     """`output` is 1 when all inputs hold. With no output, they must not all hold."""
 
-    inputs: Sequence[Input]
+    inputs: Sequence[GateInput]
     output: int | None
 
     @property
@@ -31,7 +31,7 @@ class Gate(NamedTuple):
         return variables if self.output is None else [*variables, self.output]
 
 
-class Network:
+class FactorGraph:
     """Variable `i` has `sizes[i]` values. The first variables are choices, and have `priors`.
 
     Values of a choice that no test here tells apart count as one: `classes` says which.
@@ -44,7 +44,7 @@ class Network:
         self.priors: list[list[float]] = []
         self.classes: dict[int, list[list[int]]] = {}
         self.gates: list[Gate] = []
-        self.inputs: dict[int, Input] = {}
+        self.inputs: dict[int, GateInput] = {}
         forbidden = [circuit.gates.get(-literal, (-literal,)) for literal in constraints]
         nodes = circuit.cone([*wanted, *(literal for each in forbidden for literal in each)])
         for choice, tests in circuit.tests_by_variable(nodes).items():
@@ -62,18 +62,18 @@ class Network:
             for node in passed:
                 passing[node].add(value)
         for node in tests:
-            self.inputs[node] = Input(len(self.sizes), passing[node], True)
+            self.inputs[node] = GateInput(len(self.sizes), passing[node], True)
         self.sizes.append(len(classes))
         self.priors.append([fsum(map(domain.__getitem__, each)) for each in classes.values()])
         self.classes[choice] = list(classes.values())
 
-    def _add_gate(self, inputs: Sequence[Input]) -> Input:
+    def _add_gate(self, inputs: Sequence[GateInput]) -> GateInput:
         output = len(self.sizes)
         self.sizes.append(2)
         self.gates.append(Gate(inputs, output))
-        return Input(output, (1,), True)
+        return GateInput(output, (1,), True)
 
-    def _narrowed(self, literals: Sequence[int]) -> list[Input]:
+    def _narrowed(self, literals: Sequence[int]) -> list[GateInput]:
         """The inputs of a conjunction. A long one becomes a chain, whose tables stay small."""
         inputs = [self.inputs[n] if n > 0 else _negated(self.inputs[-n]) for n in literals]
         if len(inputs) <= 2 or (
@@ -97,5 +97,5 @@ class Network:
         return linked
 
 
-def _negated(positive: Input) -> Input:
-    return Input(positive.variable, positive.values, False)
+def _negated(positive: GateInput) -> GateInput:
+    return GateInput(positive.variable, positive.values, False)

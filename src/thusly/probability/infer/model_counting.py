@@ -11,10 +11,10 @@ from thusly.core.budget import Budget
 from thusly.probability.compile.circuit import Circuit
 from thusly.probability.compile.simplify import Model
 from thusly.probability.ground.program import TRUE
-from thusly.probability.infer.factor_graph import Network
+from thusly.probability.infer.factor_graph import FactorGraph
 from thusly.probability.infer.variable_elimination import TooWide, eliminate
 
-Split = tuple[float, float]
+Masses = tuple[float, float]
 """The chances that a node holds and that it fails, as 1 - p would lose a small one's digits."""
 
 _MOST_SOURCES = 64
@@ -84,7 +84,7 @@ class _Counter:
 
     def __init__(self, circuit: Circuit, asked: set[int], budget: Budget) -> None:
         self._asked = asked
-        self.splits: dict[int, Split] = {TRUE: (1.0, 0.0)}
+        self.splits: dict[int, Masses] = {TRUE: (1.0, 0.0)}
         self._circuit = circuit
         self._budget = budget
         self._posteriors = dict(circuit.domains)
@@ -98,7 +98,7 @@ class _Counter:
 
             if not wide.suits_diagrams or not sdd.is_installed():
                 raise
-            network = Network(self._circuit, constraints, wanted)
+            network = FactorGraph(self._circuit, constraints, wanted)
             variables = [network.inputs[node].variable for node in wanted]
             variables += [n for n, choice in enumerate(network.classes) if choice in self._asked]
             marginals = sdd.marginals(network, variables, self._most_rows, self._budget)
@@ -124,14 +124,14 @@ class _Counter:
 
     def _count(self, constraints: Sequence[int], wanted: Sequence[int], most_rows: int) -> int:
         """Note the marginals, and give the number of rows that they took."""
-        network = Network(self._circuit, constraints, wanted)
+        network = FactorGraph(self._circuit, constraints, wanted)
         elimination = eliminate(network, most_rows, self._budget)
         rows = sum([len(bucket.table) for bucket in elimination.buckets])
         self._note(network, wanted, elimination.marginals())
         return rows
 
     def _note(
-        self, network: Network, wanted: Sequence[int], marginals: dict[int, list[float]]
+        self, network: FactorGraph, wanted: Sequence[int], marginals: dict[int, list[float]]
     ) -> None:
         for node in wanted:
             fails, holds = marginals[network.inputs[node].variable]
@@ -147,7 +147,7 @@ class _Counter:
                 for value in values
             }
 
-    def split_of_test(self, node: int) -> Split:
+    def split_of_test(self, node: int) -> Masses:
         variable, values = self._circuit.tests[node]
         posterior = self._posteriors[variable]
         holds = fsum([posterior[value] for value in values])

@@ -13,8 +13,8 @@ from thusly.probability.compile.simplify import Model
 from thusly.probability.ground.program import TRUE
 from thusly.probability.infer.bit_parallel import Lanes, passing
 from thusly.probability.infer.elimination_order import by_degree
-from thusly.probability.infer.factor_graph import Network
-from thusly.probability.infer.smc import ISLANDS, Population, islands
+from thusly.probability.infer.factor_graph import FactorGraph
+from thusly.probability.infer.smc import ISLANDS, Particles, islands
 from thusly.probability.infer.variable_elimination import Elimination
 from thusly.results.odds import Odds
 
@@ -32,7 +32,7 @@ def estimate(model: Model, samples: int, seed: int, budget: Budget) -> Odds:
     tests = circuit.tests_by_variable(nodes)
     narrow, wide = [], []
     for part in circuit.independent(model.constraints):
-        network = Network(circuit, part)
+        network = FactorGraph(circuit, part)
         order = by_degree(network, budget)
         if order.rows <= _NARROW_ROWS + 32 * len(network.sizes):
             narrow.append((network, Elimination(network, order, _NARROW_ROWS * 8, budget)))
@@ -50,7 +50,7 @@ def estimate(model: Model, samples: int, seed: int, budget: Budget) -> Odds:
                 holding |= passing(circuit, tests[variable], dealt)
             budget.spend(len(network.sizes))
         for part in wide:
-            holding |= Population(circuit, part, tests, lanes, budget).holding
+            holding |= Particles(circuit, part, tests, lanes, budget).holding
         for node in nodes:
             budget.spend()
             if node in circuit.gates:
@@ -74,7 +74,7 @@ def estimate(model: Model, samples: int, seed: int, budget: Budget) -> Odds:
 
 
 def _draw_exactly(
-    circuit: Circuit, network: Network, elimination: Elimination, lanes: Lanes
+    circuit: Circuit, network: FactorGraph, elimination: Elimination, lanes: Lanes
 ) -> dict[int, dict[int, int]]:
     """The lanes of each value of each choice, drawn from the tables, last eliminated first."""
     masks, shifts = elimination.masks, elimination.shifts

@@ -20,7 +20,7 @@ from typing import Any
 from thusly.core import limits
 from thusly.core.budget import Budget
 from thusly.probability.compile.unit_propagation import Contradiction
-from thusly.probability.infer.factor_graph import Input, Network
+from thusly.probability.infer.factor_graph import FactorGraph, GateInput
 
 _MOST_BITS = 1_000
 _POLL_SECONDS = 0.05
@@ -31,7 +31,7 @@ def is_installed() -> bool:
 
 
 def marginals(
-    network: Network, wanted: Sequence[int], most_size: int, budget: Budget
+    network: FactorGraph, wanted: Sequence[int], most_size: int, budget: Budget
 ) -> dict[int, list[float]] | None:
     """The chance of each value of the wanted variables, or None if the diagrams grew too large."""
     if sum([len(prior) - 1 for prior in network.priors]) > _MOST_BITS or not sys.executable:
@@ -63,7 +63,7 @@ def marginals(
 class _Diagrams:
     """A choice of n values is n - 1 bits, of which the first that is set gives its value."""
 
-    def __init__(self, network: Network, most_size: int) -> None:
+    def __init__(self, network: FactorGraph, most_size: int) -> None:
         sdd = import_module("pysdd.sdd")
         bits = sum([len(prior) - 1 for prior in network.priors])
         self._manager = sdd.SddManager.from_vtree(sdd.Vtree(bits, vtree_type="right"))
@@ -85,7 +85,7 @@ class _Diagrams:
             raise MemoryError
         return left & right
 
-    def _input(self, each: Input) -> Any:
+    def _input(self, each: GateInput) -> Any:
         if each.variable not in self._values:
             self._values[each.variable] = self._choice(self._network.priors[each.variable])
         outside = self._manager.true()

@@ -27,7 +27,7 @@ def islands(lanes: Lanes) -> list[int]:
     return [first << island for island in range(ISLANDS)]
 
 
-class Population:
+class Particles:
     """`holding` gives the lanes where each node holds. `tests` lists each variable's test nodes."""
 
     def __init__(

@@ -13,10 +13,15 @@ from typing import Any, NamedTuple
 
 from thusly.core.budget import Budget
 from thusly.probability.compile.unit_propagation import Contradiction
-from thusly.probability.infer.elimination_order import Order, Step, by_degree, sweep
-from thusly.probability.infer.factor_graph import Gate, Network
+from thusly.probability.infer.elimination_order import (
+    EliminationStep,
+    Order,
+    by_degree,
+    by_frontier,
+)
+from thusly.probability.infer.factor_graph import FactorGraph, Gate
 
-Table = dict[int, Any]
+Factor = dict[int, Any]
 
 # The product of two weights above this is still a float of full precision.
 _SMALLEST = 1e-140
@@ -39,16 +44,16 @@ class _Underflow(Exception):
 class Bucket(NamedTuple):
     """The product of a step's factors and messages, and `message`, its sum down to `kept` bits."""
 
-    step: Step
+    step: EliminationStep
     kept: int
-    table: Table
-    message: Table
+    table: Factor
+    message: Factor
 
 
 class Elimination:
     """The forward pass. Raises Contradiction if no world fits, and TooWide past `most_rows`."""
 
-    def __init__(self, network: Network, order: Order, most_rows: int, budget: Budget) -> None:
+    def __init__(self, network: FactorGraph, order: Order, most_rows: int, budget: Budget) -> None:
         self._network = network
         self._order = order
         self._budget = budget
@@ -78,7 +83,7 @@ class Elimination:
     def _eliminate(self, number: Callable[[float], Any]) -> None:
         masks, network = self.masks, self._network
         self._rows_left = self._most_rows
-        messages: dict[int | None, list[tuple[int, Table]]] = {}
+        messages: dict[int | None, list[tuple[int, Factor]]] = {}
         self.buckets: list[Bucket] = []
         for turn, step in enumerate(self._order.steps):
             factors = messages.pop(turn, [])
@@ -102,7 +107,7 @@ class Elimination:
                 raise TooWide
             self._budget.spend(len(table))
 
-    def _gate_table(self, gate: Gate, one: Any) -> Table:
+    def _gate_table(self, gate: Gate, one: Any) -> Factor:
         sizes = self._network.sizes
         holding, failing = [0], list[int]()
         for variable, values, inside in gate.inputs:
@@ -120,7 +125,7 @@ class Elimination:
             self._rows_left -= len(failing)
         return dict.fromkeys(failing, one)
 
-    def _product(self, factors: list[tuple[int, Table]], watch: bool) -> Table:
+    def _product(self, factors: list[tuple[int, Factor]], watch: bool) -> Factor:
         # Large and narrow tables first: the others then mostly filter and weigh their rows.
         factors.sort(key=lambda factor: -factor[0].bit_count())
         covered, table = factors[0]
@@ -141,7 +146,7 @@ class Elimination:
                 }
         return table
 
-    def _join(self, left: Table, right: Table, shared: int) -> Table:
+    def _join(self, left: Factor, right: Factor, shared: int) -> Factor:
         index: dict[int, list[tuple[int, Any]]] = {}
         for item in right.items():
             index.setdefault(item[0] & shared, []).append(item)
@@ -167,8 +172,8 @@ class Elimination:
     def marginals(self) -> dict[int, list[float]]:
         """The backward pass, which uses the buckets up: the chance of each variable's values."""
         found = {}
-        beliefs: dict[int | None, Table] = {None: {0: 1.0}}
-        sums: dict[tuple[int | None, int], Table] = {}
+        beliefs: dict[int | None, Factor] = {None: {0: 1.0}}
+        sums: dict[tuple[int | None, int], Factor] = {}
         while self.buckets:
             bucket = self.buckets.pop()
             variable, parent, kept = bucket.step.variable, bucket.step.parent, bucket.kept
@@ -189,12 +194,12 @@ class Elimination:
         return found
 
 
-def eliminate(network: Network, most_rows: int, budget: Budget) -> Elimination:
+def eliminate(network: FactorGraph, most_rows: int, budget: Budget) -> Elimination:
     """The forward pass in whichever order fits."""
     order = by_degree(network, budget)
     tries = [(order, most_rows)]
     if order.rows > min(most_rows, _EASY_ROWS + 200 * len(network.sizes)):
-        swept = sweep(network)
+        swept = by_frontier(network)
         tries = [(swept, most_rows // 16), (order, most_rows), (swept, most_rows)]
     for each, rows in tries:
         with suppress(TooWide):
@@ -204,9 +209,9 @@ def eliminate(network: Network, most_rows: int, budget: Budget) -> Elimination:
     raise wide
 
 
-def summed(table: Table, kept: int) -> Table:
+def summed(table: Factor, kept: int) -> Factor:
     """The table with every variable outside the bits `kept` summed out."""
-    sums: Table = {}
+    sums: Factor = {}
     for row, weight in table.items():
         row &= kept
         if row in sums:

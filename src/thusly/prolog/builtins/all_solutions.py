@@ -33,10 +33,10 @@ from thusly.prolog.builtins.arguments import (
 )
 from thusly.prolog.builtins.lists import ordered
 from thusly.prolog.copying import copy_term, variant_key
-from thusly.prolog.protocol import Context, Table, in_library
+from thusly.prolog.protocol import Context, Registry, in_library
 from thusly.syntax.dcg import translate_body, translate_rule
 
-table = Table()
+table = Registry()
 
 
 def _bags(template: Term, goal: Term, bag: Term) -> Term:

@@ -24,12 +24,12 @@ from thusly.prolog.builtins.arguments import (
     spelt_text,
     text_of,
 )
-from thusly.prolog.protocol import Context, Table
+from thusly.prolog.protocol import Context, Registry
 from thusly.syntax.parser import parse_number
 
-table = Table()
+table = Registry()
 
-Rows = Iterator[tuple[Term, ...]]
+Solutions = Iterator[tuple[Term, ...]]
 
 
 def _spelling(m: Context, spelt: Term, character: Callable[[Term], str]) -> str:
@@ -154,7 +154,7 @@ def string_code(m: Context, position: Term, string: Term, code: Term) -> bool:
 
 
 @table.nondeterministic("atom_concat", "string_concat", "text_concat")
-def atom_concat(m: Context, front: Term, back: Term, whole: Term) -> Rows:
+def atom_concat(m: Context, front: Term, back: Term, whole: Term) -> Solutions:
     start, end, text = (None if type(t) is Var else name_of(m, t) for t in (front, back, whole))
     if start is not None and end is not None:
         if text in (None, both := joined((start, end))):
@@ -173,7 +173,9 @@ def atom_concat(m: Context, front: Term, back: Term, whole: Term) -> Rows:
 
 
 @table.nondeterministic("sub_atom", "sub_string")
-def sub_atom(m: Context, atom: Term, before: Term, length: Term, after: Term, part: Term) -> Rows:
+def sub_atom(
+    m: Context, atom: Term, before: Term, length: Term, after: Term, part: Term
+) -> Solutions:
     text = name_of(m, atom)
     wanted = None if type(part) is Var else name_of(m, part)
     skipped, size, left = map(optional_integer, (before, length, after))

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from thusly.core.terms import Term, Var, deref
 from thusly.core.thrown import domain_error
 from thusly.prolog.builtins.arguments import any_character, bound
-from thusly.prolog.protocol import Table
+from thusly.prolog.protocol import Registry
 
-table = Table()
+table = Registry()
 
 _CLASSES: dict[str, Callable[[str], bool]] = {
     "alnum": str.isalnum,

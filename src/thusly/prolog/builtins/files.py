@@ -20,9 +20,9 @@ from thusly.core.thrown import (
 )
 from thusly.prolog.builtins.arguments import atom_of, bound, options_of, text_of
 from thusly.prolog.builtins.streams import Input, Output, Stream
-from thusly.prolog.protocol import Context, Table
+from thusly.prolog.protocol import Context, Registry
 
-table = Table()
+table = Registry()
 
 _WRITING_MODES = {"write": "w", "append": "a"}
 

@@ -9,9 +9,9 @@ from thusly.core.terms import NIL, Term, Var
 from thusly.core.thrown import domain_error, permission_error
 from thusly.prolog.builtins.arguments import atom_of, bound, integer_of, is_iso, items_of
 from thusly.prolog.copying import copy_term
-from thusly.prolog.protocol import Context, Table
+from thusly.prolog.protocol import Context, Registry
 
-table = Table()
+table = Registry()
 
 MAX_ARITY = 1_000_000
 

@@ -32,9 +32,9 @@ from thusly.prolog.builtins.writing import (
     repeated,
     text_with_options,
 )
-from thusly.prolog.protocol import Context, Table
+from thusly.prolog.protocol import Context, Registry
 
-table = Table()
+table = Registry()
 
 _PIECE = re.compile(r"([^~]+)|~(\d{1,18}|\*|`.)?:?(.?)", re.DOTALL)
 _WRITEF_PIECE = re.compile(

@@ -17,9 +17,9 @@ from thusly.prolog.builtins.arguments import (
     wrong,
 )
 from thusly.prolog.copying import copy_term
-from thusly.prolog.protocol import Context, Table
+from thusly.prolog.protocol import Context, Registry
 
-table = Table()
+table = Registry()
 
 
 def _kept(m: Context, family: str) -> dict[Term, Term]:

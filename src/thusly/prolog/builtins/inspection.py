@@ -28,9 +28,9 @@ from thusly.prolog.builtins.arguments import (
 )
 from thusly.prolog.builtins.flags import MAX_ARITY
 from thusly.prolog.copying import copy_term, variant_key
-from thusly.prolog.protocol import Context, Table, in_library
+from thusly.prolog.protocol import Context, Registry, in_library
 
-table = Table()
+table = Registry()
 
 
 def _functor_name(m: Context, term: Term) -> Term:

@@ -22,9 +22,9 @@ from thusly.core.terms import (
 from thusly.core.thrown import existence_error, type_error
 from thusly.core.writer import variable_name, write_term
 from thusly.prolog.builtins.arguments import bound, is_compound, items_of
-from thusly.prolog.protocol import Context, Table
+from thusly.prolog.protocol import Context, Registry
 
-table = Table()
+table = Registry()
 
 _BRANCHES = (";", "->", "*->")
 _STEP = 4

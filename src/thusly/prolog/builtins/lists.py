@@ -20,9 +20,9 @@ from thusly.prolog.builtins.arguments import (
     require_room,
     wrong,
 )
-from thusly.prolog.protocol import Context, Table
+from thusly.prolog.protocol import Context, Registry
 
-table = Table()
+table = Registry()
 
 _WATCH_FOR_CYCLES_AFTER = 10_000
 

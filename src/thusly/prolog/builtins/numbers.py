@@ -16,12 +16,12 @@ from thusly.prolog.builtins.arguments import (
     value_of,
     wrong,
 )
-from thusly.prolog.protocol import Context, Table
+from thusly.prolog.protocol import Context, Registry
 
 if TYPE_CHECKING:
     from random import Random
 
-table = Table()
+table = Registry()
 
 
 def _natural(term: Term) -> int:

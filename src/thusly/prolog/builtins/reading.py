@@ -19,12 +19,12 @@ from thusly.prolog.builtins.arguments import (
     text_of,
 )
 from thusly.prolog.builtins.streams import Input
-from thusly.prolog.protocol import Context, Table
+from thusly.prolog.protocol import Context, Registry
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
 from thusly.syntax.tokens import END, read_tokens
 
-table = Table()
+table = Registry()
 
 _FULL_STOP = re.compile(r"\.(?:\s|%|/\*|\Z)")
 _END_OF_FILE = "end_of_file"

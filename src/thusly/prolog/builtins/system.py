@@ -20,9 +20,9 @@ from thusly.prolog.builtins.arguments import (
     value_of,
 )
 from thusly.prolog.library import has_library
-from thusly.prolog.protocol import Context, Halted, Port, Table, Tracer
+from thusly.prolog.protocol import Context, Halted, Port, Registry, Tracer
 
-table = Table()
+table = Registry()
 
 _CLOCKS: dict[str, Callable[[], float]] = {
     "runtime": lambda: time.process_time() * 1000,

@@ -25,9 +25,9 @@ from thusly.core.thrown import (
     uninstantiation_error,
 )
 from thusly.prolog.builtins.arguments import bound, is_compound, items_of
-from thusly.prolog.protocol import Context, Table
+from thusly.prolog.protocol import Context, Registry
 
-table = Table()
+table = Registry()
 
 
 def _is_list(term: Term) -> bool:

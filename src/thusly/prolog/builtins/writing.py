@@ -30,9 +30,9 @@ from thusly.prolog.builtins.arguments import (
 )
 from thusly.prolog.builtins.listing import letter_names
 from thusly.prolog.builtins.streams import Output
-from thusly.prolog.protocol import Context, Table, in_library
+from thusly.prolog.protocol import Context, Registry, in_library
 
-table = Table()
+table = Registry()
 
 _SINKS: dict[str, Callable[[str], Term]] = {
     "atom": str,

@@ -6,21 +6,21 @@ from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 from thusly.core.terms import Var, args_of
-from thusly.prolog.codegen.emitter import Emitter, Scope, Target
+from thusly.prolog.codegen.emitter import ClauseEmitter, Scope, Target
 from thusly.prolog.codegen.inlining import Inliner
 from thusly.prolog.codegen.lowering import (
-    Absent,
     Branch,
-    Call,
+    CallGoal,
     Collect,
     Cut,
     Deliver,
     Fail,
     Gather,
+    InlineTest,
     Instruction,
     Jump,
-    Mark,
-    Test,
+    MarkChoices,
+    NegatedTests,
     runs_in_line,
     used_by,
 )
@@ -31,7 +31,7 @@ from thusly.prolog.frames import Site
 class Bodies:
     """While `looping` is set, a call of that predicate is written by `loop` instead."""
 
-    def __init__(self, out: Emitter, ground: set[int], functions: Container[str]) -> None:
+    def __init__(self, out: ClauseEmitter, ground: set[int], functions: Container[str]) -> None:
         self.out = out
         self.terms = Terms(out, ground)
         self.looping: Target | None = None
@@ -41,9 +41,9 @@ class Bodies:
 
     def in_line(self, instructions: Sequence[Instruction], scope: Scope) -> None:
         for each in instructions:
-            if isinstance(each, Test):
+            if isinstance(each, InlineTest):
                 self._inliner.test(each, scope)
-            elif isinstance(each, Absent):
+            elif isinstance(each, NegatedTests):
                 self._absent(each.tests, scope)
 
     def _absent(self, tests: Sequence[Instruction], scope: Scope) -> None:
@@ -57,9 +57,9 @@ class Bodies:
         for at, each in enumerate(instructions):
             rest = instructions[at + 1 :]
             match each:
-                case Test() | Absent():
+                case InlineTest() | NegatedTests():
                     self.in_line([each], scope)
-                case Mark():
+                case MarkChoices():
                     self.mark(each.height, scope)
                 case Cut(soft=True):
                     out.line(f"drop_choice(choices, {scope.names[each.height]})")
@@ -69,7 +69,7 @@ class Bodies:
                     found = f"make_list({scope.names[each.found]}, {build(each.tail, scope)})"
                     out.line(f"{(result := out.local('x'))} = {found}")
                     self.terms.match(result, each.result, scope)
-                case Call():
+                case CallGoal():
                     return self._call(each, rest, scope)
                 case Branch():
                     return self._branch(each, rest, scope)
@@ -92,7 +92,7 @@ class Bodies:
         scope.names[height] = self.out.local("height")
         self.out.line(f"{scope.names[height]} = len(choices)")
 
-    def _call(self, call: Call, rest: Sequence[Instruction], scope: Scope) -> None:
+    def _call(self, call: CallGoal, rest: Sequence[Instruction], scope: Scope) -> None:
         out = self.out
         out.site = call.site
         patterns = args_of(call.goal)

@@ -66,7 +66,7 @@ class Scope:
         return Scope(dict(self.names), set(self.typed), set(self.settled), self.undoable)
 
 
-class Emitter:
+class ClauseEmitter:
     def __init__(self, number: int, site: Site, symbol: Callable[[Target], str]) -> None:
         self.site = site
         self.bindings = 0

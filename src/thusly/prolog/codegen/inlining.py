@@ -7,7 +7,7 @@ from collections.abc import Container
 from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, ISO_FUNCTIONS
 from thusly.core.terms import Pattern, key_of, variables
 from thusly.prolog.codegen.emitter import Scope
-from thusly.prolog.codegen.lowering import Test, is_variable
+from thusly.prolog.codegen.lowering import InlineTest, is_variable
 from thusly.prolog.codegen.unifying import Terms
 
 RELATIONS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "==", "=\\=": "!="}
@@ -45,7 +45,7 @@ _DEEPEST_EXPRESSION = 20
 _PRODUCT_BITS = 3000
 
 
-def is_quick(test: Test) -> bool:
+def is_quick(test: InlineTest) -> bool:
     name = key_of(test.goal)[0]
     return name in _TYPE_TESTS or name in RELATIONS or name in ("=", "==", "\\==", "\\=", "is")
 
@@ -56,7 +56,7 @@ class Inliner:
         self._out = terms.out
         self._functions = functions
 
-    def test(self, test: Test, scope: Scope) -> None:
+    def test(self, test: InlineTest, scope: Scope) -> None:
         out, terms = self._out, self._terms
         out.site = test.site
         name, arity = key_of(test.goal)
@@ -81,7 +81,7 @@ class Inliner:
             return self._terms.value(pattern, scope)
         return self._terms.build(pattern, scope)
 
-    def _compare_terms(self, test: Test, scope: Scope) -> None:
+    def _compare_terms(self, test: InlineTest, scope: Scope) -> None:
         name, left, right = test.goal
         if is_variable(right) or type(right) is tuple:
             left, right = right, left

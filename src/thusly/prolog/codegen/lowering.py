@@ -33,7 +33,7 @@ class Environment(NamedTuple):
 
 
 @dataclass(slots=True)
-class Test:
+class InlineTest:
     """A deterministic built-in, which runs in line."""
 
     goal: Pattern
@@ -42,14 +42,14 @@ class Test:
 
 
 @dataclass(slots=True)
-class Absent:
+class NegatedTests:
     """The negation of tests, which runs in line too."""
 
     tests: list[Instruction]
 
 
 @dataclass(slots=True)
-class Call:
+class CallGoal:
     goal: Pattern
     target: Target
     site: Site
@@ -57,7 +57,7 @@ class Call:
 
 
 @dataclass(slots=True)
-class Mark:
+class MarkChoices:
     """Note the height of the stack of choices."""
 
     height: Var
@@ -118,7 +118,17 @@ class Jump:
 
 
 Instruction: TypeAlias = (
-    Test | Absent | Call | Mark | Cut | Branch | Collect | Gather | Deliver | Fail | Jump
+    InlineTest
+    | NegatedTests
+    | CallGoal
+    | MarkChoices
+    | Cut
+    | Branch
+    | Collect
+    | Gather
+    | Deliver
+    | Fail
+    | Jump
 )
 
 
@@ -132,9 +142,9 @@ def used_by(instructions: Iterable[Instruction]) -> dict[Any, None]:
     for each in instructions:
         found: Iterable[Any] = ()
         match each:
-            case Test() | Call():
+            case InlineTest() | CallGoal():
                 found = variables(each.goal)
-            case Absent():
+            case NegatedTests():
                 found = used_by(each.tests)
             case Cut():
                 found = [each.height]
@@ -203,14 +213,14 @@ class Lowering:
             return [Cut(height)]
         site = self._site._replace(goal=goal)
         if not system and key in self._environment.overridden:
-            return [Call(goal, Target(key), site)]
+            return [CallGoal(goal, Target(key), site)]
         control = self._control(goal)
         if control is not None:
             return control
         builtin = self._environment.builtin(key)
         if builtin is not None and builtin.kind == "deterministic":
-            return [Test(goal, builtin.function, site)]
-        return [Call(goal, Target(key, system), site, builtin is not None)]
+            return [InlineTest(goal, builtin.function, site)]
+        return [CallGoal(goal, Target(key, system), site, builtin is not None)]
 
     def _branch(self, goal: Pattern, height: Var, system: bool) -> list[Instruction]:
         otherwise = None
@@ -226,7 +236,11 @@ class Lowering:
     def _opaque(self, goal: Pattern, system: bool = False) -> list[Instruction]:
         height = Var()
         instructions = self.body(goal, height, system)
-        return [Mark(height), *instructions] if height in used_by(instructions) else instructions
+        return (
+            [MarkChoices(height), *instructions]
+            if height in used_by(instructions)
+            else instructions
+        )
 
     def _called(self, goal: Pattern) -> list[Instruction]:
         """As `call/1` runs it: a variable among its goals may be bound to a cut by then."""
@@ -237,7 +251,7 @@ class Lowering:
                 stack += part[1:]
             elif type(part) is not tuple and type(part) is not str:
                 site = self._site._replace(goal=goal)
-                return [Call(("call", goal), Target(("call", 1), system=True), site, True)]
+                return [CallGoal(("call", goal), Target(("call", 1), system=True), site, True)]
         return self._opaque(goal)
 
     def _control(self, goal: Pattern) -> list[Instruction] | None:
@@ -264,17 +278,17 @@ class Lowering:
 
 
 def runs_in_line(instruction: Instruction) -> bool:
-    return isinstance(instruction, Test | Absent)
+    return isinstance(instruction, InlineTest | NegatedTests)
 
 
 def _once(instructions: list[Instruction]) -> list[Instruction]:
     if all(map(runs_in_line, instructions)):
         return instructions
     height = Var()
-    return [Mark(height), *instructions, Cut(height)]
+    return [MarkChoices(height), *instructions, Cut(height)]
 
 
 def _negation(instructions: list[Instruction]) -> list[Instruction]:
-    if all(isinstance(each, Test) for each in instructions):
-        return [Absent(instructions)]
+    if all(isinstance(each, InlineTest) for each in instructions):
+        return [NegatedTests(instructions)]
     return [Branch(instructions, [Fail()], [])]

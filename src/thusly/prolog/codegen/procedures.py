@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 from thusly.core.terms import Key, Pattern, Var, key_of
 from thusly.prolog.codegen.bodies import Bodies
-from thusly.prolog.codegen.emitter import Emitter, Scope, Target, Unit
+from thusly.prolog.codegen.emitter import ClauseEmitter, Scope, Target, Unit
 from thusly.prolog.codegen.inlining import RELATIONS, is_quick
 from thusly.prolog.codegen.lowering import (
     Branch,
-    Call,
+    CallGoal,
     Cut,
     Environment,
+    InlineTest,
     Instruction,
     Lowering,
-    Test,
     TooLarge,
     ground_parts,
     is_variable,
@@ -74,7 +74,7 @@ class _Procedure:
             instructions = Lowering(environment, site).body(clause.body, height)
             args = clause.head[1:] if key[1] else ()
             self._clauses.append(_Lowered(site, args, height, instructions))
-        self._out = Emitter(environment.next_number(), Site(key), environment.symbol)
+        self._out = ClauseEmitter(environment.next_number(), Site(key), environment.symbol)
         self._bodies = Bodies(self._out, ground, environment.functions)
         self._name = self._out.function_name("predicate")
         self._args = [f"a{at}" for at in range(key[1])]
@@ -214,7 +214,11 @@ def _outermost(pattern: Pattern) -> Pattern:
 def _guard(clause: _Lowered) -> tuple[str, list[int]]:
     """If the clause begins by comparing arguments, that test on integers, and their columns."""
     first = clause.instructions[0] if clause.instructions else None
-    if not isinstance(first, Test) or key_of(first.goal)[1] != 2 or first.goal[0] not in RELATIONS:
+    if (
+        not isinstance(first, InlineTest)
+        or key_of(first.goal)[1] != 2
+        or first.goal[0] not in RELATIONS
+    ):
         return "", []
     sides, columns = [], []
     for side in first.goal[1:]:
@@ -231,9 +235,9 @@ def _guard(clause: _Lowered) -> tuple[str, list[int]]:
 def _calls_at_once(instructions: Sequence[Instruction], target: Target | None) -> bool:
     """Whether `target` may be the first call, with nothing before it that can take long."""
     for each in instructions:
-        if isinstance(each, Test) and not is_quick(each):
+        if isinstance(each, InlineTest) and not is_quick(each):
             return False
-        if isinstance(each, Call):
+        if isinstance(each, CallGoal):
             return each.target == target
         if isinstance(each, Branch):
             first = [*(each.condition or ()), *each.then]

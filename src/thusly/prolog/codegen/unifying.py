@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from thusly.core.terms import Pattern, variables
-from thusly.prolog.codegen.emitter import Emitter, Scope
+from thusly.prolog.codegen.emitter import ClauseEmitter, Scope
 from thusly.prolog.codegen.lowering import is_variable
 
 # Each level of a match repeats the code that builds what is below it.
@@ -11,7 +11,7 @@ _DEEPEST_MATCH = 5
 
 
 class Terms:
-    def __init__(self, out: Emitter, ground: set[int]) -> None:
+    def __init__(self, out: ClauseEmitter, ground: set[int]) -> None:
         self.out = out
         self.ground = ground
 

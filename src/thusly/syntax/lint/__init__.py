@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 
 from thusly.core.errors import Problem
 from thusly.core.terms import Key
-from thusly.syntax.lint.dead_rules import futile_changes, futile_rules
+from thusly.syntax.lint.dead_rules import dead_changes, dead_rules
 from thusly.syntax.lint.names import doubtful_names
-from thusly.syntax.lint.pitfalls import slips
+from thusly.syntax.lint.pitfalls import pitfalls
 from thusly.syntax.lint.singletons import singletons
 from thusly.syntax.lint.type_mismatch import mismatched_types
-from thusly.syntax.lint.unbound_arithmetic import premature_arithmetic
+from thusly.syntax.lint.unbound_arithmetic import unbound_arithmetic
 from thusly.syntax.lint.uses import Uses
 from thusly.syntax.lint.values import doubtful_values
 from thusly.syntax.model import Rules
@@ -28,11 +28,11 @@ def lint(
         *doubtful_names(uses, is_builtin, builtin_names),
         *doubtful_values(uses),
         *mismatched_types(uses),
-        *premature_arithmetic(rules),
+        *unbound_arithmetic(rules),
         *singletons(rules),
-        *futile_rules(rules),
-        *futile_changes(uses),
-        *slips(rules),
+        *dead_rules(rules),
+        *dead_changes(uses),
+        *pitfalls(rules),
     ]
     order = {source.name: place for place, source in enumerate(rules.sources)}
     return sorted(

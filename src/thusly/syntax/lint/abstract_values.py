@@ -15,7 +15,7 @@ from thusly.core.source import Span
 from thusly.core.terms import Boxed, Key, Pattern, type_of
 from thusly.syntax.records import TYPES, Record
 
-Column: TypeAlias = tuple[Key, int]
+RelationColumn: TypeAlias = tuple[Key, int]
 
 NUMBERS = frozenset({"int", "float", "decimal", "number"})
 _DATES = frozenset({"date", "datetime"})
@@ -26,13 +26,13 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True, slots=True)
-class Typed:
+class TypedValue:
     """The values of a typed field. `via` is the last untyped column that they passed through."""
 
     kind: str
     record: Record
     at: int
-    via: Column | None = None
+    via: RelationColumn | None = None
 
     @property
     def is_optional(self) -> bool:
@@ -44,7 +44,7 @@ class Typed:
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class WrittenValue:
     """A literal, and the kinds of field that it `resembles` a value of.
 
     It is not `sure` to be met where other arguments choose the row, as in a table of settings.
@@ -53,7 +53,7 @@ class Written:
     value: Pattern
     span: Span
     resembles: frozenset[str]
-    via: Column | None = None
+    via: RelationColumn | None = None
     sure: bool = True
 
     @property
@@ -65,56 +65,64 @@ class Written:
         return self.type, self.resembles, self.sure
 
 
-Sample: TypeAlias = Typed | Written
+Sample: TypeAlias = TypedValue | WrittenValue
 
 
 @dataclass(frozen=True, slots=True)
-class Values:
+class AbstractValues:
     """One sample of each shape, so that it stays small. If `is_open`, there may be any others."""
 
     samples: tuple[Sample, ...] = ()
     is_open: bool = False
 
     @classmethod
-    def of(cls, samples: Iterable[Sample], is_open: bool = False) -> Values:
+    def of(cls, samples: Iterable[Sample], is_open: bool = False) -> AbstractValues:
         shapes: dict[Hashable, Sample] = {}
         for sample in samples:
             shapes.setdefault(sample.shape, sample)
         return cls(tuple(shapes.values()), is_open)
 
-    def __or__(self, other: Values) -> Values:
-        return Values.of(self.samples + other.samples, self.is_open or other.is_open)
+    def __or__(self, other: AbstractValues) -> AbstractValues:
+        return AbstractValues.of(self.samples + other.samples, self.is_open or other.is_open)
 
-    def __and__(self, other: Values) -> Values:
+    def __and__(self, other: AbstractValues) -> AbstractValues:
         kept = [*filter(other.admits, self.samples), *filter(self.admits, other.samples)]
-        return Values.of(kept, self.is_open and other.is_open)
+        return AbstractValues.of(kept, self.is_open and other.is_open)
 
     def admits(self, sample: Sample) -> bool:
         return self.is_open or any(_can_equal(sample, each) for each in self.samples)
 
-    def through(self, column: Column) -> Values:
-        return Values(tuple([replace(each, via=column) for each in self.samples]), self.is_open)
+    def through(self, column: RelationColumn) -> AbstractValues:
+        return AbstractValues(
+            tuple([replace(each, via=column) for each in self.samples]), self.is_open
+        )
 
-    def unsure(self) -> Values:
-        samples = (replace(s, sure=False) if isinstance(s, Written) else s for s in self.samples)
-        return Values.of(samples, self.is_open)
+    def unsure(self) -> AbstractValues:
+        samples = (
+            replace(s, sure=False) if isinstance(s, WrittenValue) else s for s in self.samples
+        )
+        return AbstractValues.of(samples, self.is_open)
 
 
-ANYTHING = Values(is_open=True)
+ANYTHING = AbstractValues(is_open=True)
 
 
-def field_values(record: Record, at: int) -> Values | None:
+def field_values(record: Record, at: int) -> AbstractValues | None:
     """What the field holds, if it has a type."""
     kind = record.types[at]
     if kind is None:
         return None
-    return Values.of(Typed(each, record, at) for each in [kind, *["none"] * record.optional[at]])
+    return AbstractValues.of(
+        TypedValue(each, record, at) for each in [kind, *["none"] * record.optional[at]]
+    )
 
 
-def written(value: Pattern, span: Span) -> Written:
+def written(value: Pattern, span: Span) -> WrittenValue:
     if value == "none" and re.search("['\"]none['\"]", span.text):
-        return Written(value, span, frozenset())  # In quotes it is text, even in an optional field.
-    return Written(value, span, _resembled(value[1] if type(value) is Boxed else value))
+        return WrittenValue(
+            value, span, frozenset()
+        )  # In quotes it is text, even in an optional field.
+    return WrittenValue(value, span, _resembled(value[1] if type(value) is Boxed else value))
 
 
 def _resembled(value: object) -> frozenset[str]:
@@ -133,23 +141,23 @@ def _resembled(value: object) -> frozenset[str]:
 
 
 def _can_equal(one: Sample, other: Sample) -> bool:
-    if isinstance(one, Written):
-        if isinstance(other, Written):
+    if isinstance(one, WrittenValue):
+        if isinstance(other, WrittenValue):
             return (one.type, one.resembles) == (other.type, other.resembles)
         return _can_equal(other, one)
-    if isinstance(other, Typed):
+    if isinstance(other, TypedValue):
         return not set(_TYPES[one.kind]).isdisjoint(_TYPES[other.kind])
     return other.type in _TYPES[one.kind] and not (one.is_optional and "none" in other.resembles)
 
 
-def clash(holder: Values, others: Values) -> tuple[Typed, Sample] | None:
+def clash(holder: AbstractValues, others: AbstractValues) -> tuple[TypedValue, Sample] | None:
     """A field's value in `holder`, and a lookalike in `others` that nothing in `holder` equals."""
-    fields = [each for each in holder.samples if isinstance(each, Typed)]
+    fields = [each for each in holder.samples if isinstance(each, TypedValue)]
     strays = [each for each in others.samples if not holder.admits(each)] if fields else []
     is_apart = len(strays) == len(others.samples)
     for stray in strays:
         for field in fields:
-            if isinstance(stray, Typed):
+            if isinstance(stray, TypedValue):
                 if not others.is_open and _are_confused(field, stray, holder, others):
                     return field, stray
             elif field.kind in NUMBERS and any(_is_field(field, each) for each in others.samples):
@@ -159,8 +167,8 @@ def clash(holder: Values, others: Values) -> tuple[Typed, Sample] | None:
     return None
 
 
-def _is_field(field: Typed, sample: Sample) -> bool:
-    return isinstance(sample, Typed) and sample.kind == field.kind
+def _is_field(field: TypedValue, sample: Sample) -> bool:
+    return isinstance(sample, TypedValue) and sample.kind == field.kind
 
 
 def _is_meant(kind: str, is_sure: bool, is_apart: bool) -> bool:
@@ -170,9 +178,13 @@ def _is_meant(kind: str, is_sure: bool, is_apart: bool) -> bool:
     return is_sure or is_apart or not (kind in NUMBERS or kind == "none")
 
 
-def _are_confused(one: Typed, other: Typed, ones: Values, others: Values) -> bool:
+def _are_confused(
+    one: TypedValue, other: TypedValue, ones: AbstractValues, others: AbstractValues
+) -> bool:
     """Whether two fields can be written alike, and share no value but an empty one."""
     kinds = {one.kind, other.kind}
     are_alike = (other.kind == "text" and one.kind != "none") or kinds <= NUMBERS or kinds <= _DATES
     shared = (ones & others).samples
-    return are_alike and all(isinstance(each, Typed) and each.kind == "none" for each in shared)
+    return are_alike and all(
+        isinstance(each, TypedValue) and each.kind == "none" for each in shared
+    )

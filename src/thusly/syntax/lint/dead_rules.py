@@ -33,7 +33,7 @@ _Flaw = tuple[Condition, str]
 """A condition that cannot hold, and the reason."""
 
 
-def futile_rules(rules: Rules) -> Iterator[Problem]:
+def dead_rules(rules: Rules) -> Iterator[Problem]:
     baseless = _baseless(rules)
     every: list[Definition | Production] = [*chain(*rules.definitions.values()), *rules.productions]
     for rule in every:
@@ -48,7 +48,7 @@ def futile_rules(rules: Rules) -> Iterator[Problem]:
         yield from _undone(production)
 
 
-def futile_changes(uses: Uses) -> Iterator[Problem]:
+def dead_changes(uses: Uses) -> Iterator[Problem]:
     """Postconditions that remove or set facts which only definitions give."""
     rules = uses.rules
     written = [each for rule in rules.productions for each in changes(rule.postconditions)]

@@ -15,7 +15,7 @@ from thusly.syntax.conditions import Add, Remove
 from thusly.syntax.lint.places import warning
 from thusly.syntax.lint.uses import Uses, changes
 from thusly.syntax.model import Clause, Rules
-from thusly.syntax.unsupported import lacking_hint
+from thusly.syntax.unsupported import unsupported_hint
 
 _MOST_HINTS = 50
 
@@ -72,7 +72,7 @@ def _unknown(
         hint = None
         # A hint costs a pass over all names, and nobody reads past the first few.
         if count < _MOST_HINTS:
-            hint = nearest(key, defined) or lacking_hint(key)
+            hint = nearest(key, defined) or unsupported_hint(key)
             hint = hint or _nearest_builtin(key, builtin_names())
         if hint or not may_be_made:
             yield warning(

@@ -26,7 +26,7 @@ _NEVER_REDEFINED = {
 _HOOKS = {("term_expansion", 2), ("goal_expansion", 2)}
 
 
-def slips(rules: Rules) -> Iterator[Problem]:
+def pitfalls(rules: Rules) -> Iterator[Problem]:
     for key, span in _stated(rules).items():
         if key in _HOOKS:
             yield warning(span, f"`{indicator(key)}` is not applied to the program's clauses")

@@ -31,10 +31,10 @@ from thusly.syntax.conditions import (
 )
 from thusly.syntax.lint.abstract_values import (
     ANYTHING,
-    Column,
-    Typed,
-    Values,
-    Written,
+    AbstractValues,
+    RelationColumn,
+    TypedValue,
+    WrittenValue,
     field_values,
     written,
 )
@@ -47,15 +47,15 @@ _MEMBERSHIP = {("member", 2), ("memberchk", 2)}
 _EXACT = ("+", "-", "*", "min", "max", "abs")
 
 _Rule = Definition | Production
-_Scope = dict[Variable, Values]
+_Scope = dict[Variable, AbstractValues]
 
 
 class Meeting(NamedTuple):
     """A place where one value is matched or compared with another."""
 
     place: Condition | Postcondition
-    one: Values
-    other: Values
+    one: AbstractValues
+    other: AbstractValues
 
 
 def meetings(uses: Uses) -> Iterator[Meeting]:
@@ -72,8 +72,8 @@ class _Flow:
         for key, facts in groupby(rules.facts, itemgetter(0)):
             if (kept := self._facts.get(key)) is not None and len(kept) <= _FACTS_SAMPLED:
                 kept += islice(facts, _FACTS_SAMPLED + 1 - len(kept))
-        self._columns: dict[Column, Values] = {}
-        self._readers: dict[Column, dict[_Rule, None]] = defaultdict(dict)
+        self._columns: dict[RelationColumn, AbstractValues] = {}
+        self._readers: dict[RelationColumn, dict[_Rule, None]] = defaultdict(dict)
         self._meetings: dict[_Rule, list[Meeting]] = {}
         self._waiting = deque[_Rule](chain(*rules.definitions.values(), rules.productions))
         self._queued = set(self._waiting)
@@ -92,11 +92,11 @@ class _Flow:
                 self._apply(rule.postconditions, scope)
         return chain.from_iterable(self._meetings.values())
 
-    def _is_typed(self, column: Column) -> bool:
+    def _is_typed(self, column: RelationColumn) -> bool:
         record = self._rules.records.get(column[0])
         return record is not None and record.types[column[1]] is not None
 
-    def _column(self, column: Column) -> Values:
+    def _column(self, column: RelationColumn) -> AbstractValues:
         if column not in self._columns:
             key, at = column
             record = self._rules.records.get(key)
@@ -104,7 +104,9 @@ class _Flow:
             if values is None:
                 facts = self._facts.get(key, [])
                 is_open = key not in self._closed or len(facts) > _FACTS_SAMPLED
-                stated = Values.of((written(fact.row[at], fact.span) for fact in facts), is_open)
+                stated = AbstractValues.of(
+                    (written(fact.row[at], fact.span) for fact in facts), is_open
+                )
                 values = stated.through(column)
             self._columns[column] = values
         return self._columns[column]
@@ -148,7 +150,7 @@ class _Flow:
                 self._meet(place, arg, values.unsure() if constants - {at} else values, scope)
 
     def _meet(
-        self, place: Condition | Postcondition, term: Pattern, values: Values, scope: _Scope
+        self, place: Condition | Postcondition, term: Pattern, values: AbstractValues, scope: _Scope
     ) -> None:
         known = _values(term, scope, place.span)
         if known.samples and values.samples:
@@ -190,18 +192,22 @@ def _turn(condition: Condition) -> int:
     return 0 if isinstance(condition, Match) else 2 if isinstance(condition, Compare | Not) else 1
 
 
-def _values(term: Pattern, scope: _Scope, span: Span) -> Values:
-    return scope.get(term, ANYTHING) if type(term) is Variable else Values((written(term, span),))
+def _values(term: Pattern, scope: _Scope, span: Span) -> AbstractValues:
+    return (
+        scope.get(term, ANYTHING)
+        if type(term) is Variable
+        else AbstractValues((written(term, span),))
+    )
 
 
-def _members(listed: Pattern, scope: _Scope, span: Span) -> Values:
+def _members(listed: Pattern, scope: _Scope, span: Span) -> AbstractValues:
     items, tail = split_list(listed)
     members = [_values(item, scope, span) for item in items]
     is_open = tail != NIL or any(each.is_open for each in members)
-    return Values.of((sample for each in members for sample in each.samples), is_open)
+    return AbstractValues.of((sample for each in members for sample in each.samples), is_open)
 
 
-def _computed(expression: Pattern, scope: _Scope) -> Values:
+def _computed(expression: Pattern, scope: _Scope) -> AbstractValues:
     """Sums, products and extremes with a decimal are decimals. Of others nothing is said."""
     found, stack = ANYTHING, [expression]
     while stack:
@@ -213,18 +219,18 @@ def _computed(expression: Pattern, scope: _Scope) -> Values:
         elif type(part) is Variable and not (values := scope.get(part, ANYTHING)).is_open:
             if not values.samples:
                 return values  # Nothing reaches it yet, and a column never takes a shape back.
-            numbers = [s for s in values.samples if isinstance(s, Written) or s.kind != "none"]
-            if numbers and all(isinstance(s, Typed) and s.kind == "decimal" for s in numbers):
-                found = Values.of(replace(each, via=None) for each in numbers)
+            numbers = [s for s in values.samples if isinstance(s, WrittenValue) or s.kind != "none"]
+            if numbers and all(isinstance(s, TypedValue) and s.kind == "decimal" for s in numbers):
+                found = AbstractValues.of(replace(each, via=None) for each in numbers)
     return found
 
 
-def _aggregated(aggregate: Aggregate, scope: _Scope) -> Values:
+def _aggregated(aggregate: Aggregate, scope: _Scope) -> AbstractValues:
     if aggregate.function in ("min", "max") and type(aggregate.template) is Variable:
         return scope.get(aggregate.template, ANYTHING)
     if aggregate.function not in ("sum", "min", "max"):
         return ANYTHING
     values = _computed(aggregate.template, scope)
     # The sum of no rows is the integer 0.
-    zeros = [replace(each, kind="int") for each in values.samples if isinstance(each, Typed)]
-    return values | Values.of(zeros) if aggregate.function == "sum" else values
+    zeros = [replace(each, kind="int") for each in values.samples if isinstance(each, TypedValue)]
+    return values | AbstractValues.of(zeros) if aggregate.function == "sum" else values

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from thusly.core.errors import Problem
 from thusly.core.writer import write_term
 from thusly.syntax.conditions import Call, Compare
-from thusly.syntax.lint.abstract_values import NUMBERS, Column, Sample, Typed, clash
+from thusly.syntax.lint.abstract_values import NUMBERS, RelationColumn, Sample, TypedValue, clash
 from thusly.syntax.lint.places import warning
 from thusly.syntax.lint.type_flow import Meeting, meetings
 from thusly.syntax.lint.uses import Uses
@@ -31,7 +31,7 @@ def mismatched_types(uses: Uses) -> Iterator[Problem]:
 
 
 def _kind(sample: Sample) -> str:
-    return sample.kind if isinstance(sample, Typed) else sample.type.__name__.lower()
+    return sample.kind if isinstance(sample, TypedValue) else sample.type.__name__.lower()
 
 
 def _is_number(sample: Sample) -> bool:
@@ -40,7 +40,7 @@ def _is_number(sample: Sample) -> bool:
 
 def _words(sample: Sample) -> str:
     noun = _NOUNS.get(_kind(sample), _kind(sample))
-    if isinstance(sample, Typed):
+    if isinstance(sample, TypedValue):
         return (
             f"the {noun} from field `{sample.record.fields[sample.at]}` of `{sample.record.name}`"
         )
@@ -48,10 +48,10 @@ def _words(sample: Sample) -> str:
     return f"the {noun} `{write_term(sample.value, quoted=True):.60}`{place}"
 
 
-def _mend(meeting: Meeting, field: Typed, stray: Sample, rules: Rules) -> str:
+def _mend(meeting: Meeting, field: TypedValue, stray: Sample, rules: Rules) -> str:
     by_size = "compare the numbers with `=:=`"
     otherwise = f", or {by_size}." if _is_number(field) and _is_number(stray) else "."
-    if isinstance(stray, Typed):
+    if isinstance(stray, TypedValue):
         return f"Give both fields the same type{otherwise}"
     if stray.via is None and isinstance(meeting.place, Call):
         record = f"record listed({_typed_field(field)})"
@@ -64,13 +64,13 @@ def _mend(meeting: Meeting, field: Typed, stray: Sample, rules: Rules) -> str:
     return f"Pass the value through a record with the field `{_typed_field(field)}`."
 
 
-def _typed_field(field: Typed, name: str | None = None) -> str:
+def _typed_field(field: TypedValue, name: str | None = None) -> str:
     kind = field.record.types[field.at]
     name = name or field.record.fields[field.at]
     return f"{name}: optional({kind})" if field.is_optional else f"{name}: {kind}"
 
 
-def _declaration(column: Column, field: Typed, rules: Rules) -> str:
+def _declaration(column: RelationColumn, field: TypedValue, rules: Rules) -> str:
     (name, arity), at = column
     if record := rules.records.get(column[0]):
         return f"Write `{_typed_field(field, record.fields[at])}` in the record `{name}`"

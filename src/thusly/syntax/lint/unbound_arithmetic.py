@@ -13,7 +13,7 @@ from thusly.syntax.model import Clause, Rules
 _IN_ORDER = {(",", 2), (";", 2), ("->", 2), ("*->", 2), ("\\+", 1)}
 
 
-def premature_arithmetic(rules: Rules) -> Iterator[Problem]:
+def unbound_arithmetic(rules: Rules) -> Iterator[Problem]:
     for clauses in rules.clauses.values():
         for clause in clauses:
             if type(clause.body) is tuple and (early := _too_early(clause)):

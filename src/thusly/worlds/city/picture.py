@@ -9,7 +9,18 @@ from thusly.worlds.city.driving import City
 from thusly.worlds.city.grid import Position, avenue_name
 from thusly.worlds.city.route import Route
 from thusly.worlds.drawing import label_step
-from thusly.worlds.svg import BLUE, FAINT, GREEN, INK, LINE, RED, Picture, Point, Sample, arrowhead
+from thusly.worlds.svg import (
+    BLUE,
+    FAINT,
+    GREEN,
+    INK,
+    LINE,
+    RED,
+    LegendSample,
+    Picture,
+    Point,
+    arrowhead,
+)
 
 _SHADE = "#cfe0f7"
 _PALE_RED = "#dd8b85"
@@ -24,7 +35,7 @@ def city_svg(city: City, route: Route | None = None) -> str:
     side = (size - 1) * block
     caption = f"{route.headline()} ({route.mode})" if route else f"A city of {size} by {size}"
     picture = Picture(side, side, caption, above=16, below=34)
-    legend: list[tuple[Sample, str]] = []
+    legend: list[tuple[LegendSample, str]] = []
 
     def point(position: Position) -> Point:
         return position.avenue * block, side - position.street * block

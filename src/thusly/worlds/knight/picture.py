@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from thusly.worlds.knight.journey import Journey
-from thusly.worlds.svg import BLUE, FAINT, GREEN, INK, LINE, Picture, Point, Sample, arrowhead
+from thusly.worlds.svg import BLUE, FAINT, GREEN, INK, LINE, LegendSample, Picture, Point, arrowhead
 
 _DARK_SQUARE = "#e9edf1"
 _NUMBERED = 24
@@ -34,7 +34,9 @@ def knight_svg(journey: Journey) -> str:
 
     points = [centre(square) for square in journey.path]
     radius = max(7, min(17, cell * 0.26))
-    legend: list[tuple[Sample, str]] = [(lambda x, y: picture.badge(x, y, 10, "S", GREEN), "start")]
+    legend: list[tuple[LegendSample, str]] = [
+        (lambda x, y: picture.badge(x, y, 10, "S", GREEN), "start")
+    ]
     if points[1:]:
         picture.strokes([points], BLUE, max(1, cell / 44))
     if cell >= _NUMBERED and points[1:]:

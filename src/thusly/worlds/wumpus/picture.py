@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from thusly.worlds.drawing import label_step
-from thusly.worlds.svg import BLUE, FAINT, GOLD, GREEN, INK, LINE, PAPER, Picture, Sample
+from thusly.worlds.svg import BLUE, FAINT, GOLD, GREEN, INK, LINE, PAPER, LegendSample, Picture
 from thusly.worlds.wumpus.board import HEAT_MEANINGS, danger, heat, initials
 from thusly.worlds.wumpus.cave import Cave
 from thusly.worlds.wumpus.chances import RiskMap, rounded
@@ -100,7 +100,7 @@ def _draw_letter(picture: Picture, look: _Look, x: float, y: float, cell: float 
         picture.text(x, y, look.letter, cell * min(0.55, 1.2 / len(look.letter)), fill=look.ink)
 
 
-def _legend(picture: Picture, wordy: bool, heat_map: bool) -> list[tuple[Sample, str]]:
+def _legend(picture: Picture, wordy: bool, heat_map: bool) -> list[tuple[LegendSample, str]]:
     if heat_map:
         looks = [(_DANGERS["safe"], "none"), *zip(_HEAT, HEAT_MEANINGS, strict=True)]
         looks += [] if wordy else [(_HEAT[1]._replace(letter="20"), "per cent")]
@@ -110,7 +110,7 @@ def _legend(picture: Picture, wordy: bool, heat_map: bool) -> list[tuple[Sample,
         looks = [(look._replace(letter=""), meaning) for look, meaning in looks]
     else:
         looks.append((_VISITED._replace(letter="BS"), "visited, with Breeze, Stench, Glitter"))
-    legend: list[tuple[Sample, str]] = [
+    legend: list[tuple[LegendSample, str]] = [
         (partial(_draw_letter, picture, look), meaning) for look, meaning in looks
     ]
     if wordy:

@@ -43,7 +43,7 @@ _UNSUPPORTED_SECTIONS = {
     ":axiom": ":domain-axioms",
 }
 
-Typed = list[tuple[Form, tuple[Form, ...]]]
+TypedList = list[tuple[Form, tuple[Form, ...]]]
 """Each item of a typed list with its type: none, one, or those of an `either`."""
 
 
@@ -59,8 +59,8 @@ def unknown(kind: str, form: Form, known: Collection[str], section: str) -> Erro
     return Error(f"unknown {kind} `{form.word}`", form.span, hint)
 
 
-def typed_list(forms: Sequence[Form]) -> Typed:
-    typed: Typed = []
+def typed_list(forms: Sequence[Form]) -> TypedList:
+    typed: TypedList = []
     waiting: list[Form] = []
     rest = iter(forms)
     for form in rest:
@@ -78,7 +78,7 @@ def typed_list(forms: Sequence[Form]) -> Typed:
     return typed + [(item, ()) for item in waiting]
 
 
-class Definition:
+class Define:
     """One `(define …)`. Its sections may come in any order."""
 
     def __init__(self, form: Form) -> None:
@@ -111,7 +111,7 @@ class Definition:
     def entries(self, head: str) -> list[Form]:
         return [entry for section in self.sections[head] for entry in section.parts[1:]]
 
-    def typed(self, head: str) -> Typed:
+    def typed(self, head: str) -> TypedList:
         return [each for section in self.sections[head] for each in typed_list(section.parts[1:])]
 
     def only(self, head: str) -> Form | None:
@@ -121,14 +121,14 @@ class Definition:
         return next(iter(self.sections[head]), None)
 
 
-def domain_and_problem(sources: Sequence[Source]) -> tuple[Definition, Definition]:
-    found: dict[str, Definition] = {}
+def domain_and_problem(sources: Sequence[Source]) -> tuple[Define, Define]:
+    found: dict[str, Define] = {}
     for source in sources:
         # Files of 1998 begin with a line for Lisp.
         forms = [form for form in read_forms(source) if form.head != "in-package"]
         if not forms:
             raise Error("this file holds no PDDL domain or problem", Span(source, 0, 0))
-        for definition in map(Definition, forms):
+        for definition in map(Define, forms):
             if found.setdefault(definition.kind, definition) is not definition:
                 span, hint = definition.form.parts[1].span, "Give one domain and one problem."
                 raise Error(f"this is a second {definition.kind}", span, hint)
@@ -148,7 +148,7 @@ def domain_and_problem(sources: Sequence[Source]) -> tuple[Definition, Definitio
 class Declarations:
     """Types with their parents, objects with all their types, and each predicate's arity."""
 
-    def __init__(self, domain: Definition, problem: Definition) -> None:
+    def __init__(self, domain: Define, problem: Define) -> None:
         self.types: dict[str, list[str]] = {"object": []}
         for item, parents in domain.typed(":types"):
             self.types.setdefault(item.name("a type"), []).extend(each.word for each in parents)

@@ -11,7 +11,7 @@ from thusly.core.writer import quote_atom
 from thusly.syntax.frontends.pddl.declarations import Declarations, unknown, unsupported
 from thusly.syntax.frontends.pddl.forms import Form
 
-Scope = Mapping[str, str]
+VariableNames = Mapping[str, str]
 """Each PDDL variable's name in the rule."""
 
 _CONNECTIVES = ("not", "or", "imply", "exists", "forall", "=")
@@ -63,7 +63,7 @@ def conjuncts(form: Form, what: str) -> Iterator[Form]:
         yield form
 
 
-class Relations:
+class RelationNames:
     """The relation for each predicate, function and type. PDDL lets these share names."""
 
     def __init__(self, declared: Declarations) -> None:
@@ -84,7 +84,7 @@ class Relations:
 class RuleWriter:
     """Writes the parts of one rule, giving each variable a name of its own."""
 
-    def __init__(self, relations: Relations) -> None:
+    def __init__(self, relations: RelationNames) -> None:
         self._relations = relations
         self._declared = relations.declared
         self._variables: set[str] = set()
@@ -97,7 +97,9 @@ class RuleWriter:
         self._variables.add(name)
         return name
 
-    def declare(self, forms: Sequence[Form], outer: Scope) -> tuple[dict[str, str], list[str]]:
+    def declare(
+        self, forms: Sequence[Form], outer: VariableNames
+    ) -> tuple[dict[str, str], list[str]]:
         """The scope with these variables in it, and a test of each one's type."""
         scope: dict[str, str] = {}
         tests = []
@@ -110,7 +112,9 @@ class RuleWriter:
             tests.append(each[0] if len(each) == 1 else _either(each))
         return {**outer, **scope}, tests
 
-    def parameterised(self, parameters: Sequence[Form], body: Form) -> tuple[Scope, list[str]]:
+    def parameterised(
+        self, parameters: Sequence[Form], body: Form
+    ) -> tuple[VariableNames, list[str]]:
         """The scope and conditions of a rule: facts first, which leave types little to try."""
         scope, tests = self.declare(parameters, {})
         parts = list(conjuncts(body, "a condition"))
@@ -128,12 +132,12 @@ class RuleWriter:
             ),
         ]
 
-    def conditions(self, form: Form, scope: Scope) -> list[str]:
+    def conditions(self, form: Form, scope: VariableNames) -> list[str]:
         return [
             text for part in conjuncts(form, "a condition") for text in self._condition(part, scope)
         ]
 
-    def _condition(self, form: Form, scope: Scope) -> list[str]:
+    def _condition(self, form: Form, scope: VariableNames) -> list[str]:
         match form.head:
             case "not" if form.operands(1)[0].head == "=":
                 return [self._equality(form.parts[1], "\\==", scope)]
@@ -156,14 +160,14 @@ class RuleWriter:
                 return [self._equality(form, "==", scope)]
         return [self.fact(form, scope)]
 
-    def _equality(self, form: Form, operator: str, scope: Scope) -> str:
+    def _equality(self, form: Form, operator: str, scope: VariableNames) -> str:
         if any(side.parts for side in form.operands(2)):
             raise unsupported(":numeric-fluents", form.span, "a comparison of numbers")
         left, right = (self._term(side, scope) for side in form.parts[1:])
         return f"{left} {operator} {right}"
 
     def postconditions(
-        self, form: Form, scope: Scope, costs: list[Form] | None = None
+        self, form: Form, scope: VariableNames, costs: list[Form] | None = None
     ) -> list[str]:
         """An effect. What it adds to the total cost goes in `costs`."""
         written = []
@@ -182,7 +186,7 @@ class RuleWriter:
         undone = {f"not {each}" for each in written}
         return [each for each in written if each not in undone]
 
-    def _for_all(self, form: Form, scope: Scope) -> str:
+    def _for_all(self, form: Form, scope: VariableNames) -> str:
         guards: list[str] = []
         while form.head in ("forall", "when"):
             first, body = form.operands(2)
@@ -194,12 +198,12 @@ class RuleWriter:
             form = body
         return f"forall({_grouped(guards)}, {_grouped(self.postconditions(form, scope))})"
 
-    def _changed(self, form: Form, scope: Scope) -> str:
+    def _changed(self, form: Form, scope: VariableNames) -> str:
         if form.head in self._declared.derived:
             raise Error(f"`{form.head}` is derived, so an effect cannot change it", form.span)
         return self.fact(form, scope)
 
-    def fact(self, form: Form, scope: Scope) -> str:
+    def fact(self, form: Form, scope: VariableNames) -> str:
         if not form.items("a fact") or form.head in ("and", "when", *_CONNECTIVES):
             raise form.unexpected("a fact")
         if form.head not in self._declared.predicates:
@@ -216,7 +220,7 @@ class RuleWriter:
         name = self._relations.predicates[form.head]
         return compound(name, [self._term(arg, scope) for arg in args])
 
-    def function_value(self, form: Form, scope: Scope, value: str) -> str:
+    def function_value(self, form: Form, scope: VariableNames, value: str) -> str:
         """`(distance a b)` as the fact `distance(a, b, value)`."""
         if _NUMERIC.fullmatch(form.head) or form.head == "total-cost":
             raise unsupported(":numeric-fluents", form.span, f"`{form.head}` in a cost")
@@ -229,7 +233,7 @@ class RuleWriter:
         ]
         return compound(self._relations.functions[form.head], [*args, value])
 
-    def _term(self, form: Form, scope: Scope) -> str:
+    def _term(self, form: Form, scope: VariableNames) -> str:
         if form.word.startswith("?"):
             if form.word not in scope:
                 hint = did_you_mean(form.word, scope) or "Declare it as a parameter."

@@ -8,13 +8,13 @@ from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.source import Source, printable
 from thusly.syntax.frontends.pddl.declarations import (
     Declarations,
-    Definition,
+    Define,
     domain_and_problem,
     unsupported,
 )
 from thusly.syntax.frontends.pddl.forms import Form
 from thusly.syntax.frontends.pddl.formulas import (
-    Relations,
+    RelationNames,
     RuleWriter,
     atom,
     compound,
@@ -30,7 +30,7 @@ _MOST_WARNINGS = 5
 def translate(sources: Sequence[Source]) -> tuple[Source, tuple[Problem, ...]]:
     """The rule file for a PDDL domain and problem, which may come in either order, and warnings."""
     domain, problem = domain_and_problem(sources)
-    relations = Relations(Declarations(domain, problem))
+    relations = RelationNames(Declarations(domain, problem))
     priced = _minimises_cost(problem)
     rules = [_definition(form, relations) for form in domain.sections[":derived"]]
     names: set[str] = set()
@@ -43,7 +43,7 @@ def translate(sources: Sequence[Source]) -> tuple[Source, tuple[Problem, ...]]:
     return Source(f"{problem.form.span.file} (as rules)", text), _untyped_objects(relations)
 
 
-def _untyped_objects(relations: Relations) -> tuple[Problem, ...]:
+def _untyped_objects(relations: RelationNames) -> tuple[Problem, ...]:
     """Warn of objects without a type, where the task seems to want them to have one."""
     declared = relations.declared
     empty = relations.tested_types.difference(*declared.objects.values())
@@ -63,7 +63,7 @@ def _untyped_objects(relations: Relations) -> tuple[Problem, ...]:
     return tuple(warnings[:_MOST_WARNINGS])
 
 
-def _minimises_cost(problem: Definition) -> bool:
+def _minimises_cost(problem: Define) -> bool:
     """Without that metric, each step costs 1."""
     if (metric := problem.only(":metric")) is None:
         return False
@@ -74,7 +74,7 @@ def _minimises_cost(problem: Definition) -> bool:
     return name == "total-cost"
 
 
-def _production(form: Form, relations: Relations, priced: bool, names: set[str]) -> str:
+def _production(form: Form, relations: RelationNames, priced: bool, names: set[str]) -> str:
     if len(form.parts) < 2:
         raise Error("this action has no name", form.span)
     if (name := form.parts[1].name("the action's name")) in names:
@@ -117,7 +117,7 @@ def _action_parts(form: Form) -> list[Form]:
     return [given.get(label, Form("", (), form.span)) for label in _ACTION_PARTS]
 
 
-def _definition(form: Form, relations: Relations) -> str:
+def _definition(form: Form, relations: RelationNames) -> str:
     head, body = form.operands(2)
     if not head.items("a predicate"):
         raise head.unexpected("a predicate")
@@ -128,7 +128,7 @@ def _definition(form: Form, relations: Relations) -> str:
     return f"{fact} if\n       {_wrapped(conditions)}."
 
 
-def _initial_facts(problem: Definition, relations: Relations) -> str:
+def _initial_facts(problem: Define, relations: RelationNames) -> str:
     writer = RuleWriter(relations)
     facts: dict[str, None] = {}
     values: dict[str, str] = {}
@@ -151,13 +151,13 @@ def _initial_facts(problem: Definition, relations: Relations) -> str:
     return "\n".join(f"{fact}." for fact in facts)
 
 
-def _goal(problem: Definition, relations: Relations) -> str:
+def _goal(problem: Define, relations: RelationNames) -> str:
     if (section := problem.only(":goal")) is None:
         raise Error("the problem has no `:goal`", problem.form.parts[1].span)
     return f":- goal(({_wrapped(RuleWriter(relations).conditions(section.operands(1)[0], {}))}))."
 
 
-def _declarations(relations: Relations) -> str:
+def _declarations(relations: RelationNames) -> str:
     declared = relations.declared
     indicators = [
         *(
@@ -175,7 +175,7 @@ def _declarations(relations: Relations) -> str:
     return f":- dynamic {_wrapped(indicators, ',')}." if indicators else ""
 
 
-def _objects(relations: Relations) -> list[str]:
+def _objects(relations: RelationNames) -> list[str]:
     """For each type that a rule tests, a fact for each of its objects."""
     facts: dict[str, list[str]] = {kind: [] for kind in sorted(relations.tested_types)}
     for name, kinds in relations.declared.objects.items():
