@@ -5,14 +5,12 @@ An atomic term is its own cell. A compound is a `Struct`.
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, final
 
-from thusly.core.terms import Term, arguments, fold
-
-Cell: TypeAlias = Any
-Row: TypeAlias = tuple[Cell, ...]
+from thusly.core.terms import Atomic, Compound, TermOrPattern, arguments, fold
 
 
+@final
 class Struct:
     """A compound whose hash is kept, and whose equality and pickling do not recurse."""
 
@@ -27,7 +25,7 @@ class Struct:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        pairs: list[tuple[Cell, Cell]] = [(self, other)]
+        pairs: list[tuple[object, object]] = [(self, other)]
         # Parts may be shared, and a small term then has exponentially many paths.
         compared: set[tuple[int, int]] = set()
         while pairs:
@@ -66,6 +64,11 @@ class Struct:
         return f"<Struct {self.functor}/{len(self.args)}>"
 
 
+Cell: TypeAlias = Atomic | Struct
+"""What the store holds. It has no variables."""
+Row: TypeAlias = tuple[Cell, ...]
+
+
 def _from_parts(parts: list[Any]) -> Cell:
     """A list among the parts is a functor and the places of its arguments, which come earlier."""
     cells: list[Cell] = []
@@ -76,15 +79,17 @@ def _from_parts(parts: list[Any]) -> Cell:
     return cells[-1]
 
 
-def freeze(term: Term) -> Cell:
+def freeze(term: TermOrPattern) -> Cell:
     """The cell of a term. An unbound variable stays in it as it is."""
-    return fold(term, arguments, _same, lambda node, parts: Struct(node[0], tuple(parts)))
+    cell: Cell = fold(term, arguments, _same, lambda node, parts: Struct(node[0], tuple(parts)))
+    return cell
 
 
-def thaw(cell: Cell) -> Term:
+def thaw(cell: Cell) -> Atomic | Compound:
     if type(cell) is not Struct:
         return cell
-    return fold(cell, _struct_arguments, _same, lambda node, parts: (node.functor, *parts))
+    term: Compound = fold(cell, _struct_arguments, _same, lambda node, args: (node.functor, *args))
+    return term
 
 
 def _same(leaf: Any) -> Any:

@@ -16,12 +16,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, final, overload
 
 from thusly.core.errors import Error
 
-Term: TypeAlias = Any
-Pattern: TypeAlias = Any
 Key: TypeAlias = tuple[str, int]
 """A predicate's name and arity."""
 
@@ -31,12 +29,27 @@ CONS = "[|]"
 _serials = count(1)
 
 
-class Boxed(tuple[type, Any]):
-    """A value beside its type, so that 1, 1.0 and True differ although Python hashes them alike."""
+if TYPE_CHECKING:
+    # mypy is not told that this is a tuple, so that it cannot mistake one for a compound.
+    @final
+    class Boxed:
+        def __init__(self, pair: tuple[type, Any]) -> None: ...
+        def __iter__(self) -> Iterator[Any]: ...
+        @overload
+        def __getitem__(self, index: Literal[0]) -> type: ...
+        @overload
+        def __getitem__(self, index: Literal[1]) -> Any: ...
+        def __getitem__(self, index: int) -> Any: ...
 
-    __slots__ = ()
+else:
+
+    class Boxed(tuple):
+        """A value beside its type, so that 1, 1.0 and True differ although they hash alike."""
+
+        __slots__ = ()
 
 
+@final
 class Var:
     """A logic variable: `ref` is its binding, or None."""
 
@@ -44,7 +57,7 @@ class Var:
     _serial: int
 
     def __init__(self) -> None:
-        self.ref: Term = None
+        self.ref: Term | None = None
 
     @property
     def serial(self) -> int:
@@ -56,6 +69,7 @@ class Var:
             return self._serial
 
 
+@final
 @dataclass(frozen=True, slots=True)
 class Variable:
     """A variable by name: in a rule's text, or left unbound in an answer."""
@@ -71,6 +85,18 @@ class Variable:
         return "_" if self.anonymous else self.name
 
 
+Atomic: TypeAlias = str | int | Boxed
+Compound: TypeAlias = tuple[Any, ...]
+"""`(functor, *arguments)`. Its arguments are terms in a term, and patterns in a pattern."""
+Term: TypeAlias = Atomic | Compound | Var
+"""What the Prolog machine works on. It may hold live variables."""
+Pattern: TypeAlias = Atomic | Compound | Variable
+"""A term of the program's text. Its variables are names, and are never bound."""
+TermOrPattern: TypeAlias = Term | Pattern
+_Leaf = TypeVar("_Leaf")
+_Tail = TypeVar("_Tail", bound=TermOrPattern)
+
+
 class CyclicTermError(Error):
     def __init__(self) -> None:
         super().__init__(
@@ -78,23 +104,29 @@ class CyclicTermError(Error):
         )
 
 
-def deref(term: Term) -> Term:
+@overload
+def deref(term: Term) -> Term: ...  # type: ignore[overload-overlap]
+@overload
+def deref(term: Pattern) -> Pattern: ...
+@overload
+def deref(term: TermOrPattern) -> TermOrPattern: ...
+def deref(term: TermOrPattern) -> TermOrPattern:
     while type(term) is Var and term.ref is not None:
         term = term.ref
     return term
 
 
-def key_of(term: Term) -> Key:
+def key_of(term: TermOrPattern) -> Key:
     """The name and arity of an atom or compound."""
-    return (term[0], len(term) - 1) if type(term) is tuple else (term, 0)
+    return (term[0], len(term) - 1) if type(term) is tuple else (term, 0)  # type: ignore[return-value]
 
 
-def args_of(term: Term) -> tuple[Term, ...]:
+def args_of(term: TermOrPattern) -> tuple[Any, ...]:
     """The arguments of a compound, and none for anything else."""
     return term[1:] if type(term) is tuple else ()
 
 
-def type_of(term: Term) -> type:
+def type_of(term: object) -> type:
     """The Python type of a value, boxed or not."""
     return term[0] if type(term) is Boxed else type(term)
 
@@ -103,19 +135,27 @@ def indicator(key: Key) -> str:
     return f"{key[0]}/{key[1]}"
 
 
-def make_term(name: str, args: Sequence[Term]) -> Term:
+def make_term(name: str, args: Sequence[TermOrPattern]) -> str | Compound:
     return (name, *args) if args else name
 
 
-def make_list(items: Sequence[Term], tail: Term = NIL) -> Term:
+@overload
+def make_list(items: Sequence[TermOrPattern]) -> str | Compound: ...
+@overload
+def make_list(items: Sequence[TermOrPattern], tail: _Tail) -> _Tail | Compound: ...
+def make_list(items: Sequence[TermOrPattern], tail: TermOrPattern = NIL) -> TermOrPattern:
     for item in reversed(items):
         tail = (CONS, item, tail)
     return tail
 
 
-def split_list(term: Term) -> tuple[list[Term], Term]:
+@overload
+def split_list(term: Term) -> tuple[list[Term], Term]: ...  # type: ignore[overload-overlap]
+@overload
+def split_list(term: Pattern) -> tuple[list[Pattern], Pattern]: ...
+def split_list(term: TermOrPattern) -> tuple[list[Any], TermOrPattern]:
     """A list's items (not dereferenced) and its tail, which is NIL for a proper list."""
-    items: list[Term] = []
+    items: list[Any] = []
     term = deref(term)
     landmark, next_landmark = None, 64
     while type(term) is tuple and len(term) == 3 and term[0] == CONS:
@@ -171,14 +211,15 @@ def fold(
             stack[-1][2].append(result)
 
 
-def arguments(term: Term) -> tuple[Term, ...] | None:
+def arguments(term: TermOrPattern) -> tuple[Any, ...] | None:
     """A compound's arguments, or None for any other term."""
     return term[1:] if type(term) is tuple else None
 
 
-def map_leaves(term: Term, leaf: Callable[[Term], Term]) -> Term:
+def map_leaves(term: TermOrPattern, leaf: Callable[[Any], _Leaf]) -> _Leaf | Compound:
     """The term with `leaf` applied to each atomic part and unbound variable."""
-    return fold(term, arguments, leaf, lambda node, parts: (node[0], *parts))
+    mapped: _Leaf | Compound = fold(term, arguments, leaf, lambda node, parts: (node[0], *parts))
+    return mapped
 
 
 def resolve(term: Term) -> Term:
@@ -186,7 +227,7 @@ def resolve(term: Term) -> Term:
     return map_leaves(term, lambda leaf: leaf)
 
 
-def variables(term: Term) -> list[Any]:
+def variables(term: TermOrPattern) -> list[Any]:
     """The unbound Vars of a term, or the Variables of a pattern, each once, left to right."""
     found: dict[Any, None] = {}
     seen: set[int] = set()
@@ -215,5 +256,5 @@ def instantiate(pattern: Pattern, bindings: dict[Variable, Term]) -> Term:
     return map_leaves(pattern, leaf)
 
 
-def refuse_cycles(term: Term) -> None:
+def refuse_cycles(term: TermOrPattern) -> None:
     fold(term, arguments, lambda leaf: None, lambda node, parts: None)
