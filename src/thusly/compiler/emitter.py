@@ -36,7 +36,9 @@ _NESTED_TESTS = 4
 
 
 class JoinEmitter(ExpressionWriter):
-    """A seed's rows are the parameter `seeds`. With `snapshot`, each loop copies its rows first, so
+    """Writes one function that runs a join plan.
+
+    A seed's rows are the parameter `seeds`. With `snapshot`, each loop copies its rows first, so
     that relations may change while it runs. `carried` are locals that every inner function gets.
     With `remembers_groups`, a call of the function takes an aggregate once for each group.
     """
@@ -183,7 +185,7 @@ class JoinEmitter(ExpressionWriter):
             self.require(f"({cell} == {self.cell(pattern)})")
         elif type(pattern) is Variable:
             self.names[pattern] = cell
-        elif is_small(pattern):
+        elif type(pattern) is tuple and is_small(pattern):
             self.require(
                 f"(type({cell}) is {self.constant(Struct, 'Struct')}"
                 f" and {cell}.functor == {self.constant(pattern[0])}"
@@ -278,7 +280,7 @@ class JoinEmitter(ExpressionWriter):
 
     def template(self, step: GroupAggregate) -> str:
         function, template = step.condition.function, step.condition.template
-        if function == "count":
+        if function == "count" or template is None:
             return "1"
         return self.cell(template) if function in ("bag", "set") else self.computed(template)
 

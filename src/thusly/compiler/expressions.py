@@ -11,7 +11,7 @@ from thusly.compiler.runtime import number_cell, number_reader
 from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, ISO_FUNCTIONS, call_function, is_number
 from thusly.core.cells import Struct, freeze
 from thusly.core.ordering import sort_key
-from thusly.core.terms import Pattern, Variable, key_of, variables
+from thusly.core.terms import Boxed, Pattern, Variable, key_of, variables
 from thusly.core.values import from_term
 from thusly.syntax.conditions import Compare, Function
 from thusly.syntax.model import Rules
@@ -34,6 +34,8 @@ _LITERAL_BITS = 62
 
 
 class ExpressionWriter(FunctionWriter):
+    """A function writer that also spells patterns, arithmetic and tests."""
+
     def __init__(
         self,
         module: Module,
@@ -57,7 +59,7 @@ class ExpressionWriter(FunctionWriter):
         inside = variables(pattern)
         if not inside:
             return self.constant(freeze(pattern))
-        if is_small(pattern):
+        if type(pattern) is tuple and is_small(pattern):
             functor = self.constant(pattern[0])
             return f"{self.constant(Struct, 'Struct')}({functor}, {self.row(pattern[1:])})"
         bindings = ", ".join(f"{self.constant(each)}: {self.names[each]}" for each in inside)
@@ -127,10 +129,10 @@ class ExpressionWriter(FunctionWriter):
         return None
 
     def _any_number(self, expression: Pattern) -> str:
-        if is_number(expression):
-            return (
-                self.cell(expression) if type(expression) is int else self.constant(expression[1])
-            )
+        if type(expression) is int:
+            return self.cell(expression)
+        if type(expression) is Boxed and is_number(expression):
+            return self.constant(expression[1])
         if (
             type(expression) is tuple
             and (key := key_of(expression)) in self._table

@@ -1,4 +1,4 @@
-"""The order in which conditions are tried."""
+"""Join ordering: a safe order for conditions, and a greedy one that makes the join cheap."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Ready-made functions for those who need no code of their own inside a join."""
+"""Conditions and expressions compiled to plain functions, for callers that emit no code."""
 
 from __future__ import annotations
 

@@ -14,7 +14,10 @@ _COMMENT_WIDTH = 60
 
 
 class SourceLine(NamedTuple):
-    """`names` has the local name of each variable that is bound there."""
+    """A generated line, and the part of a rule that it came from.
+
+    `names` has the local name of each variable that is bound there.
+    """
 
     text: str
     span: Span | None
@@ -22,6 +25,8 @@ class SourceLine(NamedTuple):
 
 
 class Module:
+    """Generated functions that share their constants, and are loaded together."""
+
     def __init__(self) -> None:
         self._lines: list[SourceLine] = []
         self._constants: dict[str, Any] = {}

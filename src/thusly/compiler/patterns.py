@@ -12,12 +12,13 @@ _INLINE_PARTS = 40
 
 def fill(pattern: Pattern, bindings: Mapping[Variable, Cell]) -> Cell:
     """The cell of a pattern whose variables are all bound."""
-    return fold(
+    cell: Cell = fold(
         pattern,
         arguments,
         lambda leaf: bindings[leaf] if type(leaf) is Variable else leaf,
         lambda node, parts: Struct(node[0], tuple(parts)),
     )
+    return cell
 
 
 def match(pattern: Pattern, cell: Cell, bindings: dict[Variable, Cell]) -> bool:

@@ -1,4 +1,4 @@
-"""The order of a join that must give its matches by the ages of their facts.
+"""Plans for ranked joins, which must give their matches by the ages of their facts.
 
 Such a join loops over the told facts in written order. All else is fitted around those loops.
 """
@@ -135,7 +135,9 @@ def seed_guards(rules: Rules, conditions: Sequence[Condition], seed: Match) -> l
         if len(cells) == len(fact.args):
             ground.append(SeedGuard(fact.key, (), tuple, constants))
         elif places and not joined:
-            (step,) = steps_of(rules, [fact], [fact.args[at] for at in places], binds(fact))
+            (step,) = steps_of(
+                rules, [fact], variables_of(*(fact.args[at] for at in places)), binds(fact)
+            )
             places |= {at: len(seed.args) + place for place, at in enumerate(cells)}
             if isinstance(step, Scan) and places.keys() >= set(step.columns):
                 select = itemgetter(*(places[at] for at in step.columns))

@@ -1,4 +1,7 @@
-"""Writes a production's conditions as a search: a join that gives its best match, and then waits.
+"""Lazy matching: writes a production's conditions as a join that gives its best match and waits.
+
+The idea is that of LEAPS (Miranker, Brant, Lofaso and Gadbois, "On the performance of lazy matching
+in production systems", 1990): conflict resolution needs only the winner, not a conflict set.
 
 A search is a generator `search(relations, None, budget, fired, joins, seed, time, limit)`. It
 yields `(rank, match)` in order of rank, for the matches that rest on told facts no newer than
@@ -73,6 +76,8 @@ def rank_text(writer: JoinEmitter, sought: Sought, age: Callable[[Match], str]) 
 
 
 class _SearchWriter(JoinEmitter):
+    """Writes one ranked join as a generator."""
+
     def __init__(
         self, module: Module, rules: Rules, name: str, sought: Sought, newest: bool
     ) -> None:

@@ -1,4 +1,4 @@
-"""What generated code calls, where spelling it out would gain nothing."""
+"""The run-time support that generated joins call."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 from thusly.compiler.patterns import match
 from thusly.compiler.steps import Solve
-from thusly.core.arithmetic import evaluate, is_number, number_term
+from thusly.core.arithmetic import evaluate, number_term
 from thusly.core.budget import Budget
-from thusly.core.cells import Cell, Row, Struct, freeze, thaw
+from thusly.core.cells import Cell, Row, freeze, thaw
 from thusly.core.errors import Error
 from thusly.core.functions import NUMBER_TYPES
 from thusly.core.terms import (
@@ -20,6 +20,7 @@ from thusly.core.terms import (
     Term,
     Var,
     Variable,
+    args_of,
     indicator,
     instantiate,
     make_term,
@@ -55,12 +56,12 @@ def number_reader(functions: Mapping[str, Any], table: Mapping[Key, Any]) -> Cal
 
 def number_cell(number: Any) -> Cell:
     term = number_term(number)
-    return term if is_number(term) else freeze(term)
+    return term if type(term) is int or type(term) is Boxed else freeze(term)
 
 
 def take_apart(pattern: Pattern, cell: Cell, wanted: tuple[Variable, ...]) -> Row | None:
     bindings: dict[Variable, Cell] = {}
-    return tuple(map(bindings.get, wanted)) if match(pattern, cell, bindings) else None
+    return tuple(map(bindings.__getitem__, wanted)) if match(pattern, cell, bindings) else None
 
 
 def between(low: Any, high: Any, budget: Budget) -> Iterator[int]:
@@ -105,12 +106,12 @@ def _parts(pattern: Pattern, instance: Term) -> dict[Variable, Term]:
         if type(pattern) is Variable:
             found[pattern] = instance
         elif type(pattern) is tuple:
-            pairs += zip(pattern[1:], instance[1:], strict=True)
+            pairs += zip(pattern[1:], args_of(instance), strict=True)
     return found
 
 
 def _output(step: Solve, variable: Variable, term: Term) -> Cell:
-    if type(term) is not tuple and type(term) is not Var:
+    if type(term) is str or type(term) is int or type(term) is Boxed:
         return term
     if not variables(term):
         return freeze(term)
@@ -120,4 +121,4 @@ def _output(step: Solve, variable: Variable, term: Term) -> Cell:
             step.condition.span,
             "A fact holds no variables, so a goal in a rule must bind those that the rule uses.",
         )
-    return freeze(map_leaves(term, lambda leaf: Struct("_", ()) if type(leaf) is Var else leaf))
+    return freeze(map_leaves(term, lambda leaf: ("_",) if type(leaf) is Var else leaf))

@@ -1,4 +1,8 @@
-"""The small language between conditions and Python: what a join does, one step at a time."""
+"""Join plans: the relational steps that lie between conditions and Python, and their planner.
+
+A plan is an index nested-loop join, much as in Soufflé's relational algebra machine (Scholz and
+others, "On fast large-scale program analysis in Datalog", 2016).
+"""
 
 from __future__ import annotations
 
@@ -29,7 +33,9 @@ from thusly.syntax.model import Rules
 
 @dataclass(frozen=True, slots=True)
 class Scan:
-    """Each row that the index on `columns` gives, or with no columns each row.
+    """A loop over the rows of a relation.
+
+    Each row that the index on `columns` gives, or with no columns each row.
 
     A seed ranges over the rows that the function is given. With `single` the columns are a key.
     """
@@ -42,7 +48,10 @@ class Scan:
 
 @dataclass(frozen=True, slots=True)
 class Exists:
-    """Some row has the bound values in `columns`. Nothing needs its other values."""
+    """A semi-join.
+
+    Some row has the bound values in `columns`. Nothing needs its other values.
+    """
 
     condition: Match
     columns: Columns
@@ -50,28 +59,39 @@ class Exists:
 
 @dataclass(frozen=True, slots=True)
 class Filter:
+    """A selection: a comparison, or a registered function used as a test."""
+
     condition: Compare | Function
 
 
 @dataclass(frozen=True, slots=True)
 class Bind:
+    """An assignment, by `=` or `is`."""
+
     condition: Unify | Evaluate
 
 
 @dataclass(frozen=True, slots=True)
 class Count:
+    """A loop over the integers of `between/3`."""
+
     condition: Between
 
 
 @dataclass(frozen=True, slots=True)
 class AntiJoin:
+    """A negation: the inner steps find nothing."""
+
     condition: Not
     steps: tuple[JoinStep, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Either:
-    """Each distinct value of `outputs` that a branch gives. With no outputs it is a test."""
+    """A union.
+
+    Each distinct value of `outputs` that a branch gives. With no outputs it is a test.
+    """
 
     condition: Or
     branches: tuple[tuple[JoinStep, ...], ...]
@@ -80,16 +100,20 @@ class Either:
 
 @dataclass(frozen=True, slots=True)
 class GroupAggregate:
+    """An aggregate over what the inner steps find, for one group."""
+
     condition: Aggregate
     steps: tuple[JoinStep, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Solve:
-    """Each distinct value of `outputs` among a Prolog goal's solutions.
+    """A call to Prolog.
 
-    The goal is given only `inputs`, whatever else is bound, since a predicate with a cut may
-    answer differently when it knows more. The `ground` outputs must get a value.
+    Each distinct value of `outputs` among a Prolog goal's solutions.
+
+    The goal is given only `inputs`, whatever else is bound, since a predicate with a cut may answer
+    differently when it knows more. The `ground` outputs must get a value.
     """
 
     condition: Call
@@ -131,6 +155,8 @@ def is_test(step: JoinStep) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class _Planner:
+    """Orders conditions, and chooses a step and an index for each."""
+
     rules: Rules
     large: Collection[Key]
 
@@ -188,7 +214,8 @@ class _Planner:
                     condition, self.plan(condition.conditions, bound, bound, set(), False)
                 )
             case Aggregate():
-                shared, template = condition.shared, variables_of(condition.template)
+                shared, summed = condition.shared, condition.template
+                template = set() if summed is None else variables_of(summed)
                 return GroupAggregate(
                     condition, self.plan(condition.conditions, shared, shared, template, True)
                 )

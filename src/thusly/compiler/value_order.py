@@ -33,7 +33,10 @@ def _rank(columns: Columns, row: Row) -> tuple[Any, ...]:
 
 
 class _SortedRows:
-    """Rows mostly leave from the front, so `_start` passes over them and the rest stay put."""
+    """One bucket of rows, kept sorted.
+
+    Rows mostly leave from the front, so `_start` passes over them and the rest stay put.
+    """
 
     __slots__ = ("_entries", "_entry_of", "_rank", "_serials", "_start")
 
@@ -74,6 +77,8 @@ class _SortedRows:
 
 
 class ValueOrders:
+    """The sorted buckets of derived relations that one run has asked for."""
+
     __slots__ = ("kept",)
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Running results of aggregates, so that one changed row does not cost its whole group.
+"""Incremental aggregates: running results, so that one changed row does not cost its whole group.
 
 An accumulator gives exactly what the aggregate would. One that cannot is dropped, and the group is
 then gathered afresh at each change.
@@ -14,7 +14,7 @@ from fractions import Fraction
 from typing import Any
 
 from thusly.compiler.aggregates import EXACT, total
-from thusly.core.arithmetic import number_term
+from thusly.compiler.runtime import number_cell
 from thusly.core.cells import Cell
 from thusly.core.terms import Boxed
 
@@ -28,7 +28,7 @@ class Accumulator:
 
     def __init__(self) -> None:
         self.size = 0
-        self.result: Cell = None
+        self.result: Cell = 0
 
     def revise(self, gained: Sequence[Cell], lost: Sequence[Cell]) -> bool:
         """Take in a change, and say whether the accumulator is still of use."""
@@ -46,6 +46,8 @@ class Accumulator:
 
 
 class _Sum(Accumulator):
+    """An exact running sum."""
+
     def __init__(self) -> None:
         super().__init__()
         # Decimals are kept by exponent, as the finest one present decides how the sum is spelt.
@@ -56,10 +58,10 @@ class _Sum(Accumulator):
             for cell in cells:
                 self._add(sign, _finite(cell))
         if float not in self._parts:
-            return total([number_term(amount) for _, amount in self._parts.values()])
+            return total([number_cell(amount) for _, amount in self._parts.values()])
         if not self._parts.keys() <= {int, float}:
             raise ValueError("floats among Decimals")
-        return number_term(float(sum(amount for _, amount in self._parts.values())))
+        return number_cell(float(sum(amount for _, amount in self._parts.values())))
 
     def _add(self, sign: int, number: Any) -> None:
         kind = number.as_tuple().exponent if type(number) is Decimal else type(number)
@@ -74,6 +76,8 @@ class _Sum(Accumulator):
 
 
 class _Extreme(Accumulator):
+    """A running minimum or maximum, at one end of the sorted values."""
+
     def __init__(self, end: int) -> None:
         super().__init__()
         self._end = end
@@ -90,7 +94,7 @@ class _Extreme(Accumulator):
                 insort(self._sorted, value)
         for cell in lost:
             del self._sorted[bisect_left(self._sorted, _finite(cell))]
-        return number_term(self._sorted[self._end])
+        return number_cell(self._sorted[self._end])
 
 
 def _finite(cell: Cell) -> Any:

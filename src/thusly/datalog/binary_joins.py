@@ -1,4 +1,4 @@
-"""One round of a linear recursion over pairs, a group at a time."""
+"""Set-at-a-time evaluation: one semi-naive round of a linear recursion, a group at a time."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from thusly.compiler.join_order import outer_variables
 from thusly.compiler.module import Module
 from thusly.compiler.steps import JoinStep, Scan
 from thusly.core.cells import Cell
-from thusly.core.terms import Key, Variable
+from thusly.core.terms import Key, Variable, variables
 from thusly.datalog.compiled_rules import DeltaRule
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import variables_of
@@ -59,6 +59,8 @@ def write_round(trigger: DeltaRule, module: Module, name: str) -> None:
 
 
 class _PairWriter:
+    """Writes the loops of one round."""
+
     def __init__(self, emitter: JoinEmitter, trigger: DeltaRule) -> None:
         self.out = emitter
         self.seed = trigger.seed
@@ -66,7 +68,7 @@ class _PairWriter:
         self.known = ""
 
     def write(self, steps: Sequence[JoinStep]) -> None:
-        out, (group, member) = self.out, self.seed.args
+        out, (group, member) = self.out, variables(("", *self.seed.args))
         out.span = self.seed.span
         out.names[group], members = out.fresh("v"), out.fresh("members")
         out.loop(f"{out.names[group]}, {members}", "seeds.items()")
@@ -77,7 +79,7 @@ class _PairWriter:
         last = rest.pop() if rest and self._gives_second(rest[-1], steps[:-1]) else None
 
         def finish() -> None:
-            if isinstance(last, Scan):
+            if isinstance(last, Scan) and type(self.second) is Variable:
                 self._each(self.second, self._column(last))
             self._add_pair()
 

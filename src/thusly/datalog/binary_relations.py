@@ -70,6 +70,8 @@ class _ByFirst:
 
 
 class BinaryRelation(Relation):
+    """A relation whose rows are `Pairs`."""
+
     __slots__ = ("groups",)
     rows: Any
 

@@ -1,4 +1,4 @@
-"""A program's definitions, arranged for the closure and shared by all its knowledge bases."""
+"""A program's definitions, stratified and compiled, and shared by all its knowledge bases."""
 
 from __future__ import annotations
 
@@ -26,7 +26,10 @@ _QUESTIONS_KEPT = 512
 
 
 class StratumCode:
-    """A stamp in a recursive stratum is `round * width + position`."""
+    """The compiled definitions of one stratum.
+
+    A stamp in a recursive stratum is `round * width + position`.
+    """
 
     def __init__(
         self, rules: Rules, number: int, stratum: Stratum, gates: dict[Definition, Guard]
@@ -146,7 +149,9 @@ ReadingRule: TypeAlias = tuple[StratumCode, DeltaRule]
 
 
 class ClosureCode:
-    """`through_prolog` gives the strata whose goals can read a relation, or for None, any one.
+    """All the strata of a program, and which relations each reads.
+
+    `through_prolog` gives the strata whose goals can read a relation, or for None, any one.
 
     `calling_clauses` are those whose goals go beyond the built-ins.
     """

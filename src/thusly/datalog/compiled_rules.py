@@ -1,4 +1,4 @@
-"""The functions that a definition is compiled to, each when it is first needed."""
+"""A definition as code: its whole join, and a delta rule for each relation that it reads."""
 
 from __future__ import annotations
 
@@ -176,7 +176,7 @@ class DeltaRule:
             rules = self.derivation.rules
             (step,) = steps_of(rules, [within], within.shared, ())
             assert isinstance(step, GroupAggregate)
-            emitter = RevisingEmitter(module, rules, name, self.seed.args)
+            emitter = RevisingEmitter(module, rules, name, by_name(within.shared))
             emitter.line(f"return {emitter.aggregate(step)}")
             emitter.finish()
 

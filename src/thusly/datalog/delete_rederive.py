@@ -1,6 +1,8 @@
-"""Removing the rows of a recursive stratum that have lost their support, earliest round first.
+"""Delete-and-rederive (DRed): removes the rows of a recursive stratum that lost their support.
 
-A row in doubt stays only if earlier rounds still give it, so a cycle cannot support itself.
+The algorithm is from Gupta, Mumick and Subrahmanian, "Maintaining views incrementally", 1993. Here
+rows are doubted earliest round first, and one that earlier rounds still give is never deleted. So
+little is over-deleted, and a cycle cannot support itself.
 """
 
 from __future__ import annotations
@@ -25,6 +27,8 @@ _LEAST_WORK = 10_000
 
 
 class DeleteRederive:
+    """The deletion phase of one update to one stratum."""
+
     def __init__(
         self,
         stratum: StratumCode,

@@ -1,4 +1,4 @@
-"""Records of what changed, which stay right when a change is cut short or noted twice."""
+"""Deltas: the rows that a relation gained and lost, and the log from which they are worked out."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ _SLACK = 1024
 
 
 class Delta(NamedTuple):
+    """The net change to a relation."""
+
     added: list[Row]
     removed: list[Row]
 

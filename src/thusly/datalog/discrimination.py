@@ -1,4 +1,4 @@
-"""Finding the few patterns that a row may fit, among many, by their constants."""
+"""A discrimination net: finds the few patterns that a row may fit, by their constants."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ def constants_of(args: Sequence[Pattern]) -> tuple[Columns, Any]:
 
 
 class DiscriminationNet(Generic[Item]):
+    """Items filed under the constants of their patterns."""
+
     def __init__(self) -> None:
         self._always: list[Item] = []
         self._tables: dict[Columns, tuple[Callable[[Row], Any], dict[Any, list[Item]]]] = {}

@@ -1,4 +1,4 @@
-"""How the joins of definitions are written: from nothing, and seeded by a change."""
+"""Emitters for the joins of definitions: whole, and seeded by a delta."""
 
 from __future__ import annotations
 
@@ -54,6 +54,8 @@ class _HeadEmitter(JoinEmitter):
 
 
 class WholeEmitter(_HeadEmitter):
+    """Writes the join that derives all of a definition."""
+
     remembers_groups = True
 
     def aggregate(self, step: GroupAggregate) -> str:
@@ -69,7 +71,10 @@ class WholeEmitter(_HeadEmitter):
 
 
 class RevisingEmitter(_HeadEmitter):
-    """`conditions` are those that the whole join must meet."""
+    """Writes a join that starts from a few rows: a delta rule, or a rederivation.
+
+    `conditions` are those that the whole join must meet.
+    """
 
     conditions: Sequence[Condition] = ()
 

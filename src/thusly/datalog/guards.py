@@ -1,4 +1,4 @@
-"""Telling many similar definitions apart by the constants in one of their conditions."""
+"""Rule indexing: tells many similar definitions apart by the constants in one condition."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ _VALUES_FOR_AN_INDEX = 5
 
 
 class Guard(NamedTuple):
-    """A definition can hold only if the index on `columns` has rows for `values`."""
+    """The condition by which a definition is indexed.
+
+    A definition can hold only if the index on `columns` has rows for `values`.
+    """
 
     match: Match
     columns: Columns

@@ -1,8 +1,8 @@
-"""Taking in one set of changes, stratum by stratum, at the cost of what they touch.
+"""Incremental view maintenance: one set of changes is followed through the strata, by delta rules.
 
 A join seeded by the changed rows over the facts as they were finds the rows in doubt, and the same
 join over the facts as they are finds the rows gained. A row in doubt stays if it can still be
-derived.
+derived (Gupta, Mumick and Subrahmanian, "Maintaining views incrementally", 1993).
 """
 
 from __future__ import annotations
@@ -32,7 +32,10 @@ Heads = dict[CompiledDefinition, dict[Row, int]]
 
 
 class IncrementalUpdate:
-    """`deltas` are the closure's: a derived row is noted there before it is changed."""
+    """One update of a closure.
+
+    `deltas` are the closure's: a derived row is noted there before it is changed.
+    """
 
     def __init__(
         self,

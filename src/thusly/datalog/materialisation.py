@@ -1,4 +1,4 @@
-"""One knowledge base's closure: it follows the store, and is brought up to date when asked."""
+"""Materialisation: the least model of one knowledge base, brought up to date when asked for."""
 
 from __future__ import annotations
 
@@ -24,14 +24,19 @@ _RULES_NAMED = 5
 
 
 class Stamp(NamedTuple):
-    """`definition` gives the row from rows that were told or have a lower `rank`."""
+    """The provenance of a derived row.
+
+    `definition` gives the row from rows that were told or have a lower `rank`.
+    """
 
     definition: Definition
     rank: tuple[int, int]
 
 
 class Closure:
-    """`relations` holds every relation, told or defined, as of the last update.
+    """The materialised definitions of one knowledge base.
+
+    `relations` holds every relation, told or defined, as of the last update.
 
     An update that fails takes back what it added, and the next one derives everything again.
     """

@@ -1,4 +1,4 @@
-"""The relations that one closure's joins read: its own, and behind them the store's."""
+"""Interpretations: the relations that a closure's joins read, now and before an update."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Interpretation(dict[Key, Any]):
         self.behind = behind
         self.accumulators: dict[Aggregate, dict[Row, Accumulator]] = {}
         self.started: dict[tuple[Aggregate, Row], Accumulator] = {}
-        self.results: dict[tuple[Aggregate, Row], Cell] = {}
+        self.results: dict[tuple[Aggregate, Row], Cell | None] = {}
         self.converted: dict[Key, frozenset[int]] = {}
         if isinstance(behind, Interpretation):
             self.accumulators, self.started = behind.accumulators, behind.started
@@ -57,7 +57,7 @@ class Interpretation(dict[Key, Any]):
 
     def aggregate(
         self, condition: Aggregate, group: Row, gather: Callable[..., list[Cell]], tallied: bool
-    ) -> Cell:
+    ) -> Cell | None:
         asked = condition, group
         if asked in self.results:
             return self.results[asked]

@@ -1,7 +1,12 @@
-"""Deriving a stratum from nothing, and growing a recursive one round by round.
+"""Semi-naive evaluation: the least fixpoint of one stratum, from nothing or from new rows.
 
-Outside recursion a row's stamp has a bit for each definition that gives it, and bit 0 if it was
-told. Inside, it says in which round and by which definition the row came, and is 0 if told.
+Each round joins only the delta, the rows that the last one added, with the rest (Bancilhon, "Naive
+evaluation of recursively defined relations", 1986).
+
+Each row has a stamp, from which its provenance is rebuilt on demand (Zhao, Subotić and Scholz,
+"Debugging large-scale Datalog", 2020). Outside recursion a stamp has a bit for each definition that
+gives the row, and bit 0 if it was told. Inside, it says in which round and by which definition the
+row came, and is 0 if told.
 """
 
 from __future__ import annotations
@@ -41,7 +46,10 @@ def source_of(stratum: StratumCode, key: Key, stamp: int) -> CompiledDefinition 
 
 
 class SemiNaive:
-    """`round` only goes up, so a row's round is above those of the rows that it came from."""
+    """The fixpoint loop of one closure.
+
+    `round` only goes up, so a row's round is above those of the rows that it came from.
+    """
 
     def __init__(self, store: Store, solver: Solver) -> None:
         self.store = store
@@ -214,7 +222,10 @@ def _note_new(journal: DeltaLog, rows: Iterable[Row], budget: Budget) -> None:
 
 
 class _Meter:
-    """Each row that recursion derives is a step of the budget."""
+    """Charges a recursion's work to the budget and the limits.
+
+    Each row that recursion derives is a step of the budget.
+    """
 
     def __init__(self, stratum: StratumCode, facts: Interpretation, budget: Budget) -> None:
         self.budget = budget

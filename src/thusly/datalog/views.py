@@ -34,6 +34,8 @@ class View:
 
 
 class _ViewIndex:
+    """A view, in the shape of a hash index."""
+
     __slots__ = ("_columns", "_view")
 
     def __init__(self, view: View, columns: Columns) -> None:
@@ -78,6 +80,8 @@ class Ceiling:
 
 
 class Below(View):
+    """The rows whose stamps are under a ceiling."""
+
     def __init__(self, relation: Relation, ceiling: Ceiling) -> None:
         self.relation = relation
         self._ceiling = ceiling
