@@ -51,7 +51,8 @@ def _enter(frame: Frame) -> Frame:
 
 
 def _leave(frame: Frame) -> Frame:
-    _, then, m, height = frame
+    then: Frame = frame[1]
+    _, _, m, height = frame
     if len(m.choices) == height + 1 and m.choices[-1][1][0] is _clean_up_and_fail:
         _clean_up_and_fail(m.choices.pop()[1])
     return then

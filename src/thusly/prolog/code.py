@@ -18,7 +18,7 @@ from thusly.syntax.model import Clause, Fact, Rules
 
 
 class PrologCode:
-    """`builtins` are extra ones, written as `protocol` describes."""
+    """A program's Prolog code, compiled on first use. `builtins` are extra ones."""
 
     def __init__(self, rules: Rules, builtins: Mapping[Key, Builtin] | None = None) -> None:
         self.rules = rules

@@ -1,4 +1,4 @@
-"""Loading a Prolog file into a running knowledge base."""
+"""`consult/1` and its kin: loading a Prolog file into a running knowledge base."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from thusly.core.terms import (
     Key,
     Term,
     Var,
+    args_of,
     deref,
     instantiate,
     key_of,
@@ -59,9 +60,10 @@ def _load(m: Machine, file: Term, again: bool) -> Term:
         return "true"
     if key_of(file) == (CONS, 2):
         name = "consult" if again else "ensure_loaded"
-        return conjunction([in_library((name, part)) for part in file[1:]])
+        return conjunction([in_library((name, part)) for part in args_of(file)])
     if key_of(file) == ("library", 1):
-        if type(deref(file[1])) is not str or not library.has_library(deref(file[1])):
+        wanted = deref(args_of(file)[0])
+        if type(wanted) is not str or not library.has_library(wanted):
             raise existence_error("source_sink", file, "That library is not provided.")
         return "true"
     path = _TYPED if file == "user" else _path_of(m, file)

@@ -5,13 +5,13 @@ Queries, meta-calls and clauses that were asserted lately run here: compiling wo
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from thusly.core.terms import NIL, Term, Var, deref, key_of, make_list, split_list
+from thusly.core.terms import NIL, Key, Term, Var, args_of, deref, key_of, make_list, split_list
 from thusly.core.thrown import PrologError, instantiation_error, type_error
 from thusly.prolog.copying import copy_term
-from thusly.prolog.frames import FAILING, Frame, Site
+from thusly.prolog.frames import FAILING, Frame, Site, Step
 from thusly.prolog.goals import (
     CONNECTIVES,
     LIBRARY_MODULES,
@@ -31,10 +31,11 @@ table = Registry()
 _INTERPRETED = CONNECTIVES | {":"}
 
 
-def interpret(frame: Frame) -> Frame:
+def interpret(frame: Frame) -> Frame | None:
     """Run a body. A cut in it goes back to `height`."""
-    _, then, m, goal, height, site = frame
-    entries = m.entries
+    then: Frame = frame[1]
+    _, _, m, goal, height, site = frame
+    entries: Mapping[Key, Step] = m.entries
     while True:
         while type(goal) is Var:
             goal = goal.ref
@@ -65,7 +66,7 @@ def interpret(frame: Frame) -> Frame:
         return step((step, then, *goal[1:]))
 
 
-def _branch(m: Machine, then: Frame, goal: Term, height: int, site: Site | None) -> Frame:
+def _branch(m: Machine, then: Frame, goal: Any, height: int, site: Site | None) -> Frame:
     choices = m.choices
     before = len(choices)
     has_else = goal[0] == ";" or goal[0] == "|"
@@ -84,18 +85,21 @@ def _branch(m: Machine, then: Frame, goal: Term, height: int, site: Site | None)
 
 def cut(frame: Frame) -> Frame:
     del frame[2].choices[frame[3] :]
-    return frame[1]
+    then: Frame = frame[1]
+    return then
 
 
 def commit(frame: Frame) -> Frame:
     """A cut that also drops what would run if the goal before it had no solution."""
     del frame[2].choices[frame[3] :]
-    return frame[1]
+    then: Frame = frame[1]
+    return then
 
 
 def soft_commit(frame: Frame) -> Frame:
     drop_choice(frame[2].choices, frame[3])
-    return frame[1]
+    then: Frame = frame[1]
+    return then
 
 
 def drop_choice(choices: list[Any], height: int) -> None:
@@ -200,7 +204,7 @@ def gather(frame: Frame) -> None:
     frame[2].append(copy_term(frame[3]))
 
 
-def _deliver(frame: Frame) -> Frame:
+def _deliver(frame: Frame) -> Frame | None:
     _, then, m, found, result, tail = frame
     return then if m.unify(result, make_list(found, tail)) else None
 
@@ -216,12 +220,12 @@ def findnsols(
     deliver = (_deliver, then, m, found, result, tail)
     if not size:
         return deliver
-    _, template, goal = copy_term(("", template, goal))
+    template, goal = args_of(copy_term(("", template, goal)))
     m.choices.append((len(m.trail), deliver, 0))
     return call(m, (_gather_some, then, m, deliver, size, template, len(m.choices)), goal)
 
 
-def _gather_some(frame: Frame) -> Frame:
+def _gather_some(frame: Frame) -> Frame | None:
     _, then, m, (*_, found, result, tail), size, template, height = frame
     found.append(copy_term(template))
     if len(found) < size:
@@ -245,7 +249,8 @@ def leave_catch(frame: Frame) -> Frame:
     choices = frame[2].choices
     if len(choices) == frame[3] + 1:
         choices.pop()
-    return frame[1]
+    then: Frame = frame[1]
+    return then
 
 
 @table.deterministic("throw")
@@ -261,14 +266,17 @@ def repeat(m: Machine, then: Frame) -> Frame:
     return then
 
 
-def offer(m: Machine, then: Frame, args: Sequence[Term], rows: Iterator[Sequence[Term]]) -> Frame:
+def offer(
+    m: Machine, then: Frame, args: Sequence[Term], rows: Iterator[Sequence[Term]]
+) -> Frame | None:
     """Unify the arguments with each row in turn."""
     row = next(rows, None)
     return None if row is None else _take_row((_take_row, then, m, args, rows), row)
 
 
-def _take_row(frame: Frame, row: Sequence[Term] = ()) -> Frame:
-    _, then, m, args, rows = frame
+def _take_row(frame: Frame, row: Sequence[Term] = ()) -> Frame | None:
+    then: Frame = frame[1]
+    _, _, m, args, rows = frame
     following = next(rows, None)
     if following is not None:
         m.choices.append((len(m.trail), frame, following))
@@ -285,7 +293,7 @@ def needs_all_solutions(frame: Frame) -> bool:
 
 def goal_in(frame: Frame) -> Term:
     """The first goal that an `interpret` frame calls."""
-    goal = deref(frame[3])
+    goal: Term = deref(frame[3])
     while type(goal) is tuple and key_of(goal) in ((",", 2), (":", 2)):
         goal = deref(goal[1] if goal[0] == "," else goal[2])
     return goal

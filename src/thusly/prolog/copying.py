@@ -1,4 +1,4 @@
-"""Copying, hashing and testing whole terms, quickly for the small ones that are the rule."""
+"""`copy_term`, groundness and variant keys: walks of a whole term, quick for small ones."""
 
 from __future__ import annotations
 
@@ -6,22 +6,22 @@ from collections.abc import Iterator
 from typing import Any
 
 from thusly.core import limits
-from thusly.core.terms import Term, Var, Variable, map_leaves, refuse_cycles
+from thusly.core.terms import Term, TermOrPattern, Var, Variable, map_leaves, refuse_cycles
 
 # A plain walk would never leave a cyclic term, and may take very long over shared parts.
 _PLAIN_WALK = 20_000
 
 
-def copy_term(term: Term, fresh: dict[Any, Var] | None = None) -> Term:
+def copy_term(term: TermOrPattern, fresh: dict[Any, Var] | None = None) -> Term:
     """A copy of a term or pattern with new variables, which `fresh` gains under the old ones."""
     if type(term) is int or type(term) is str:
         return term
     if fresh is None:
         fresh = {}
     left = _PLAIN_WALK
-    stack: list[tuple[Iterator[Term], list[Term]]] = []
+    stack: list[tuple[Iterator[Any], list[Term]]] = []
     is_compound = type(term) is tuple
-    rest: Iterator[Term] = iter(term if is_compound else (term,))
+    rest: Iterator[Any] = iter(term if type(term) is tuple else (term,))
     parts: list[Term] = []
     while True:
         for part in rest:
@@ -47,18 +47,19 @@ def copy_term(term: Term, fresh: dict[Any, Var] | None = None) -> Term:
             parts.append(done)
 
 
-def _copy_large(term: Term, fresh: dict[Any, Var]) -> Term:
-    def leaf(part: Term) -> Term:
+def _copy_large(term: TermOrPattern, fresh: dict[Any, Var]) -> Term:
+    def leaf(part: Any) -> Term:
         if type(part) is Var or type(part) is Variable:
             return fresh.get(part) or fresh.setdefault(part, Var())
-        return part
+        atomic: Term = part
+        return atomic
 
     return map_leaves(term, leaf)
 
 
-def is_ground(term: Term) -> bool:
+def is_ground(term: TermOrPattern) -> bool:
     seen: set[int] = set()
-    stack = [(term,)]
+    stack: list[tuple[Any, ...]] = [(term,)]
     while stack:
         for part in stack.pop():
             kind = type(part)
@@ -80,7 +81,7 @@ def variant_key(term: Term, numbers: dict[Var, tuple[int]] | None = None) -> tup
         numbers = {}
     key: list[Any] = []
     left, checked = _PLAIN_WALK, False
-    stack = [term]
+    stack: list[Any] = [term]
     while stack:
         part = stack.pop()
         kind = type(part)

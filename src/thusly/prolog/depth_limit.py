@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from thusly.core.terms import Boxed, Key, Term, Var, deref, fold, key_of
+from thusly.core.terms import Boxed, Key, Term, Var, args_of, deref, fold, key_of
 from thusly.core.thrown import type_error
 from thusly.prolog.control import call, interpret
 from thusly.prolog.dynamic import each_clause
@@ -46,7 +46,8 @@ class _Gauge:
             return goal if key_of(goal) in _INLINE else ("$at_depth", goal, depth, gauge)
 
         gauge = Boxed((_Gauge, self))
-        return fold(body, inner_goals, leaf, with_inner_goals)
+        watched: Term = fold(body, inner_goals, leaf, with_inner_goals)
+        return watched
 
 
 @table.control("call_with_depth_limit")
@@ -60,7 +61,7 @@ def call_with_depth_limit(m: Machine, then: Frame, goal: Term, limit: Term, resu
     return call(m, solved, gauge.watching(as_body(goal), 1 + is_connective(goal)))
 
 
-def _solved(frame: Frame) -> Frame:
+def _solved(frame: Frame) -> Frame | None:
     _, then, m, gauge, result, height = frame
     deepest, gauge.deepest = gauge.deepest, 1
     if len(m.choices) == height:
@@ -68,18 +69,18 @@ def _solved(frame: Frame) -> Frame:
     return then if m.unify(result, deepest) else None
 
 
-def _exhausted(frame: Frame) -> Frame:
+def _exhausted(frame: Frame) -> Frame | None:
     _, then, m, gauge, result = frame
     return then if gauge.deepest > gauge.limit and m.unify(result, "depth_limit_exceeded") else None
 
 
 @table.control("$at_depth")
-def at_depth(m: Machine, then: Frame, goal: Term, depth: Term, boxed: Term) -> Frame:
+def at_depth(m: Machine, then: Frame, goal: Term, depth: Term, boxed: Term) -> Frame | None:
     if type(boxed) is not Boxed or boxed[0] is not _Gauge or type(depth) is not int:
         raise type_error("depth_gauge", boxed)
     gauge, bare = boxed[1], callable_of(goal)
     key = key_of(bare)
-    module = deref(goal[1]) if key_of(goal) == (":", 2) else None
+    module = deref(args_of(goal)[0]) if key_of(goal) == (":", 2) else None
     in_library = type(module) is str and module in LIBRARY_MODULES
     if is_connective(bare) or key in _INLINE:
         body = as_body(bare)
@@ -91,7 +92,7 @@ def at_depth(m: Machine, then: Frame, goal: Term, depth: Term, boxed: Term) -> F
     if inner_goals(bare) and (in_library or not m.is_users(key)):
         return call(m, then, gauge.watching(bare, depth))
     if key[0] == "call" and key[1]:
-        goal = with_arguments(bare[1], bare[2:])
+        goal = with_arguments(args_of(bare)[0], args_of(bare)[1:])
         return (m.system_entries["$at_depth", 3], then, goal, depth, boxed)
     gauge.deepest = max(gauge.deepest, depth)
     if depth > gauge.limit:
@@ -100,7 +101,7 @@ def at_depth(m: Machine, then: Frame, goal: Term, depth: Term, boxed: Term) -> F
     if predicate is None:
         builtin = m.code.builtin(key)
         if builtin and builtin.kind == "rewriting":
-            args = map(deref, bare[1:]) if key[1] else ()
+            args = map(deref, args_of(bare))
             return call(m, then, gauge.watching(as_body(builtin.function(m, *args)), depth + 1))
         if not builtin and (in_library or (m.code.shadows(key) and key[0] not in m.functions)):
             if key not in gauge.library:

@@ -1,4 +1,4 @@
-"""Saying where in the user's program an error arose, and what was running when a budget ran out."""
+"""The context of errors: their place in the program, and what ran when a budget was spent."""
 
 from __future__ import annotations
 
@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING
 
 from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.source import Span
-from thusly.core.terms import CyclicTermError, Key, Term, Var, deref, indicator, key_of
+from thusly.core.terms import (
+    CyclicTermError,
+    Key,
+    Term,
+    TermOrPattern,
+    Var,
+    args_of,
+    deref,
+    indicator,
+    key_of,
+)
 from thusly.core.thrown import PrologError
 from thusly.core.writer import dynamic_declaration
 from thusly.prolog import control, indexed_calls
@@ -30,7 +40,7 @@ if TYPE_CHECKING:
 _FRAMES_LOOKED_AT = 300
 
 
-def _continuation(frame: Frame) -> Iterator[Frame]:
+def _continuation(frame: Frame | None) -> Iterator[Frame]:
     for _ in range(_FRAMES_LOOKED_AT):
         if frame is None:
             return
@@ -38,7 +48,7 @@ def _continuation(frame: Frame) -> Iterator[Frame]:
         frame = frame[1]
 
 
-def locate(m: Machine, error: Error, frame: Frame) -> None:
+def locate(m: Machine, error: Error, frame: Frame | None) -> None:
     """Give the error the place of the goal that raised it, or of the nearest call in progress."""
     if isinstance(error, UnknownProcedure):
         span = _call_site(m, error.key, frame)
@@ -52,7 +62,7 @@ def locate(m: Machine, error: Error, frame: Frame) -> None:
             return
 
 
-def with_context(m: Machine, error: PrologError, frame: Frame) -> Term:
+def with_context(m: Machine, error: PrologError, frame: Frame | None) -> Term:
     """The ball, in which an error that a built-in raised names that built-in."""
     match ball := copy_term(error.term):
         case ("error", formal, Var()) if key := _raiser(m, error, frame):
@@ -61,10 +71,10 @@ def with_context(m: Machine, error: PrologError, frame: Frame) -> Term:
     return ball
 
 
-def _raiser(m: Machine, error: Error, frame: Frame) -> Key | None:
+def _raiser(m: Machine, error: Error, frame: Frame | None) -> Key | None:
     for site in _running(m, error, frame):
         if site and site.goal is not None:
-            return key_of(site.goal[2] if key_of(site.goal) == (":", 2) else site.goal)
+            return key_of(args_of(site.goal)[1] if key_of(site.goal) == (":", 2) else site.goal)
     if frame is None:
         return None
     if frame[0] is control.interpret:
@@ -73,7 +83,7 @@ def _raiser(m: Machine, error: Error, frame: Frame) -> Key | None:
     return next((key for key, step in steps if step is frame[0]), None)
 
 
-def _running(m: Machine, error: Error, frame: Frame) -> Iterator[Site | None]:
+def _running(m: Machine, error: Error, frame: Frame | None) -> Iterator[Site | None]:
     entry = error.__traceback__
     while entry is not None:
         if entry.tb_frame.f_globals is m.linker.namespace:
@@ -93,7 +103,7 @@ def _span_of(site: Site) -> Span | None:
     return _goal_span(site.clause, key_of(site.goal), site.goal) or site.clause.span
 
 
-def _goal_span(clause: Clause, key: Key, goal: Term = None) -> Span | None:
+def _goal_span(clause: Clause, key: Key, goal: TermOrPattern | None = None) -> Span | None:
     """Where the clause has this very goal, or else the most detailed one that fits it."""
     fitting = []
     stack = list(clause.node.args[:0:-1]) if clause.node and clause.body != "true" else []
@@ -110,18 +120,19 @@ def _goal_span(clause: Clause, key: Key, goal: Term = None) -> Span | None:
     return max(fitting, key=itemgetter(0))[1] if fitting else None
 
 
-def _term_of(goal: Term) -> Term:
+def _term_of(goal: TermOrPattern) -> Term:
     try:
         return copy_term(goal)
     except CyclicTermError:
         return Var()
 
 
-def _call_site(m: Machine, key: Key, frame: Frame) -> Span | None:
+def _call_site(m: Machine, key: Key, frame: Frame | None) -> Span | None:
     """A last call leaves no frame behind, so its place is looked for among all clauses."""
     sites = map(m.linker.site_of, islice(_continuation(frame), 2))
     clauses: Iterable[Clause] = [site.clause for site in sites if site and site.clause]
-    if frame[0] is not control.interpret or frame[5] or key_of(control.goal_in(frame)) != key:
+    typed = frame is not None and frame[0] is control.interpret and not frame[5]
+    if not (frame and typed and key_of(control.goal_in(frame)) == key):
         clauses = chain(clauses, *m.code.rules.clauses.values())
     for clause in clauses:
         if _is_users(clause) and (span := _goal_span(clause, key)):
@@ -139,7 +150,7 @@ def _mend(m: Machine, key: Key) -> str:
     return f"If it may have no clauses, declare it: `{dynamic_declaration(key)}`"
 
 
-def culprits(m: Machine, frames: Iterable[Frame]) -> str | None:
+def culprits(m: Machine, frames: Iterable[Frame | None]) -> str | None:
     """The predicates that most of these frames and their continuations belong to."""
     linker = m.linker
     keys = {step: key for key, step in (*linker.system_entries.items(), *linker.entries.items())}

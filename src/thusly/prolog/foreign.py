@@ -48,7 +48,7 @@ def _adapter(kind: Kind, arity: int) -> Callable[..., Step]:
 
 
 def function_step(m: Machine, name: str, function: Callable[..., Any]) -> Step:
-    def holds(frame: Frame) -> Frame:
+    def holds(frame: Frame) -> Frame | None:
         result = call_function(function, name, frame[2:], m.functions)
         return frame[1] if from_term(result) else None
 

@@ -1,10 +1,10 @@
-"""The data that the machine runs on.
+"""Frames, choice points and trail entries: the data of the continuation-passing machine.
 
 A frame is `(step, continuation, *data)`. The machine calls `step(frame)`, which gives the next
 frame, or None to fail. The continuation is the frame to run once this one has succeeded, so frames
 form a stack on the heap. A call of a predicate is a frame whose data are the arguments.
 
-A choice is `(mark, frame, state)`. To resume it, the machine unwinds the trail to the length
+A choice point is `(mark, frame, state)`. To resume it, the machine unwinds the trail to the length
 `mark` and calls `step(frame, state)`, or `step(frame)` when the state is false. A cut shortens the
 stack of choices to a height that was noted earlier.
 """
@@ -19,8 +19,9 @@ from thusly.core.terms import Key, Pattern
 if TYPE_CHECKING:
     from thusly.syntax.model import Clause
 
-Frame: TypeAlias = Any
-Step: TypeAlias = Callable[..., Frame]
+Frame: TypeAlias = tuple[Any, ...]
+"""`(step, continuation, *data)`. Only the outermost frames have None as their continuation."""
+Step: TypeAlias = Callable[..., Frame | None]
 ChoicePoint: TypeAlias = tuple[int, Frame, Any]
 
 

@@ -1,4 +1,4 @@
-"""Finding the step that runs each predicate, and putting compiled code into a machine.
+"""The linker: it finds the step that runs each predicate, and installs compiled code.
 
 Compiled code is shared, but its globals are not: each machine has one namespace, which holds its
 trail, its choices and a name for each predicate. So the code reaches them all in one instruction.
@@ -43,6 +43,8 @@ _MOST_COMPILED_CLAUSES = 20_000
 
 
 class UnknownProcedure(PrologError):
+    """The existence error for a call of a predicate that nothing defines."""
+
     def __init__(self, key: Key) -> None:
         culprit = ("/", *key)
         super().__init__(("error", ("existence_error", "procedure", culprit), culprit))
@@ -60,6 +62,8 @@ class Entries(dict[Key, Step]):
 
 
 class Linker:
+    """Resolves each predicate to a step on its first call, and again after it is redefined."""
+
     def __init__(self, m: Machine) -> None:
         self.m = m
         self.namespace = {**_RUNTIME, "m": m, "value": m.value}
@@ -96,7 +100,7 @@ class Linker:
     def _stub(self, target: Target) -> Step:
         entries = self.system_entries if target.system else self.entries
 
-        def link_and_call(frame: Frame) -> Frame:
+        def link_and_call(frame: Frame) -> Frame | None:
             return entries[target.key](frame)
 
         return link_and_call
@@ -117,7 +121,7 @@ class Linker:
         (self.system_entries if target.system else self.entries)[key] = step
         return step
 
-    def _unknown(self, key: Key, frame: Frame) -> Frame:
+    def _unknown(self, key: Key, frame: Frame) -> Frame | None:
         m = self.m
         if m.database.find(key) is not None:
             return self.entries[key](frame)

@@ -1,4 +1,4 @@
-"""The Prolog of one knowledge base."""
+"""The Prolog machine of one knowledge base: its clauses, flags, streams and running query."""
 
 from __future__ import annotations
 
@@ -177,10 +177,9 @@ class Machine:
         return functions_of(self)
 
     def value(self, expression: Term) -> Any:
-        kind = type(expression)
-        if kind is int:
+        if type(expression) is int:
             return expression
-        if kind is Boxed and expression[0] is float:
+        if type(expression) is Boxed and expression[0] is float:
             return expression[1]
         return evaluate(expression, self.functions, functions_of(self))
 

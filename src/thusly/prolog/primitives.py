@@ -75,19 +75,15 @@ def differs(m: Machine, left: Term, right: Term) -> bool:
 
 
 @table.control("between")
-def between(m: Machine, then: Frame, low: Term, high: Term, number: Term) -> Frame:
-    _require_integer(low)
-    if high == "inf" or high == "infinite":
-        high = inf
-    else:
-        _require_integer(high)
+def between(m: Machine, then: Frame, low: Term, high: Term, number: Term) -> Frame | None:
+    first = _integer(low)
+    last = inf if high == "inf" or high == "infinite" else _integer(high)
     if type(number) is not Var:
-        _require_integer(number)
-        return then if low <= number <= high else None
-    return _count((_count, then, m, number, low - 1, high)) if low <= high else None
+        return then if first <= _integer(number) <= last else None
+    return _count((_count, then, m, number, first - 1, last)) if first <= last else None
 
 
-def _count(frame: Frame, offset: int = 1) -> Frame:
+def _count(frame: Frame, offset: int = 1) -> Frame | None:
     _, then, m, variable, base, high = frame
     variable.ref = number = base + offset
     if number < high:
@@ -95,6 +91,7 @@ def _count(frame: Frame, offset: int = 1) -> Frame:
     return None if m.refused(variable) else then
 
 
-def _require_integer(term: Term) -> None:
+def _integer(term: Term) -> int:
     if type(term) is not int:
         raise instantiation_error() if type(term) is Var else type_error("integer", term)
+    return term

@@ -94,6 +94,8 @@ class Context(Protocol):
 
 
 class Builtin(NamedTuple):
+    """A predicate written in Python. `Registry` says what the function of each kind gives."""
+
     kind: Kind
     function: Callable[..., Any]
 

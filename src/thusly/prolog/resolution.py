@@ -1,4 +1,7 @@
-"""One open query: its trail and choices, and the loop that runs its frames."""
+"""SLD resolution of one query (Kowalski, 1974): its trail, its choice points and the trampoline.
+
+The trampoline runs frames in batches. Between batches it spends the budget and tidies the trail.
+"""
 
 from __future__ import annotations
 
@@ -44,6 +47,8 @@ def _exhausted(frame: Frame) -> Frame:
 
 
 class Resolution:
+    """An open query. Each `advance` runs it to its next solution."""
+
     def __init__(self, m: Machine, goal: Term, budget: Budget) -> None:
         self.m = m
         self.budget = budget
@@ -58,7 +63,7 @@ class Resolution:
         self.constraints: Constraints | None = None
         self.has_actions = False
         self._start = (control.start_call, (_answered, None), m, goal)
-        self._frame: Frame = self._start
+        self._frame: Frame | None = self._start
         self._variables = variables(goal)
         self._tidy_at = _TIDY_AFTER
         self._batch = _FIRST_BATCH
@@ -98,7 +103,7 @@ class Resolution:
                         frame = frame[0](frame, state) if state else frame[0](frame)
                 except _Stop:
                     self._spend(batch - length_hint(steps))
-                    found, frame = frame[0] is _answered, None
+                    found, frame = frame is not None and frame[0] is _answered, None
                     if not found:
                         self._unbind()
                     return found
@@ -117,7 +122,7 @@ class Resolution:
         self.m.inferences += steps
         self.budget.spend(steps)
 
-    def _recover(self, error: Error, frame: Frame) -> Frame:
+    def _recover(self, error: Error, frame: Frame | None) -> Frame:
         """The frame that runs the recovery of the innermost `catch/3` that takes this error."""
         m = self.m
         if isinstance(error, PrologError):
@@ -179,7 +184,7 @@ class Resolution:
         for variable in self._variables:
             variable.ref = None
 
-    def _look_around(self, frame: Frame, began: float) -> float:
+    def _look_around(self, frame: Frame | None, began: float) -> float:
         """Between batches, free what is dead and stop what runs away. Gives the time."""
         if gc.isenabled():
             gc.disable()
@@ -232,7 +237,7 @@ class Resolution:
         trail[base:] = kept
         self._tidy_at = len(trail) + max(_TIDY_AFTER, 2 * len(kept) + len(choices))
 
-    def _check_size(self, frame: Frame) -> None:
+    def _check_size(self, frame: Frame | None) -> None:
         depth = len(self.tabling.evaluations)
         frame = frame or self.choices[-1][1]
         while frame is not None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cache
 from itertools import count
+from typing import Any
 
 from thusly.core.operators import Operators
 from thusly.core.source import Source
-from thusly.core.terms import Key, Variable, key_of
+from thusly.core.terms import Key, Variable, args_of, key_of
 from thusly.prolog import (
     builtins,
     cleanup,
@@ -52,11 +53,11 @@ def library_clauses(source: Source) -> Mapping[Key, tuple[Clause, ...]]:
     numbers = count()
     found: dict[Key, tuple[Clause, ...]] = {}
     while (node := parser.read()) is not None:
-        term = node.term
+        term: Any = node.term
         if node.key == ("-->", 2):
             term = translate_rule(term, lambda: Variable(f"S#{next(numbers)}"))
         if key_of(term) != (":-", 1):
-            head, body = term[1:] if key_of(term) == (":-", 2) else (term, None)
+            head, body = args_of(term) if key_of(term) == (":-", 2) else (term, None)
             clause = Clause(head, "true" if body is None else qualified(body), node.span)
             found[key_of(head)] = (*found.get(key_of(head), ()), clause)
     return found

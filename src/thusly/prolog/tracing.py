@@ -1,4 +1,4 @@
-"""The four ports of each call, reported to a tracer."""
+"""The tracer: the call, exit, redo and fail ports of each goal (Byrd's box model, 1980)."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def traced_step(m: Machine, key: Key, step: Step) -> Step:
     return enter
 
 
-def _depth_of(frame: Frame) -> int:
+def _depth_of(frame: Frame | None) -> int:
     while frame is not None and frame[0] is not leave_traced:
         frame = frame[1]
     return 0 if frame is None else int(frame[4])
@@ -41,7 +41,8 @@ def report(m: Machine, port: Port, depth: int, goal: Term) -> None:
 
 
 def leave_traced(frame: Frame) -> Frame:
-    _, then, m, goal, depth, height = frame
+    then: Frame = frame[1]
+    _, _, m, goal, depth, height = frame
     report(m, "exit", depth, goal)
     if len(m.choices) == height + 1:
         m.choices.pop()

@@ -1,4 +1,4 @@
-"""Unification, and the tests that are akin to it."""
+"""Unification without the occurs check (Robinson, 1965), and the test of identity `==`."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ _PLAIN_WALK = 20_000
 def unifier(refused: Binder) -> Unifier:
     """A unification that reports to `refused`."""
 
-    def unify(left: Term, right: Term) -> bool:
+    # Both are terms. mypy cannot narrow by a type that is kept in a local, which saves calls.
+    def unify(left: Any, right: Any) -> bool:
         kind = type(left)
         while kind is Var:
             if left.ref is None:
@@ -113,7 +114,9 @@ def bindings_to_unify(left: Term, right: Term) -> list[tuple[Var, Term]] | None:
     """What unifying the terms would bind, or None if they do not unify. Nothing stays bound."""
     bound: list[Var] = []
     try:
-        return [(var, var.ref) for var in bound] if unifier(bound.append)(left, right) else None
+        if not unifier(bound.append)(left, right):
+            return None
+        return [(var, var.ref) for var in bound if var.ref is not None]
     finally:
         for var in bound:
             var.ref = None
