@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import Any, TypeAlias
 
-from thusly.core.cells import Struct, thaw
+from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.functions import (
     COMPARISONS,
@@ -14,10 +14,23 @@ from thusly.core.functions import (
     IMPURE,
     ISO_FUNCTIONS,
     NUMBER_TYPES,
-    Number,
+    Value,
     not_a_number,
 )
-from thusly.core.terms import CONS, NIL, Boxed, Key, Term, Var, Variable, deref, fold, key_of
+from thusly.core.terms import (
+    CONS,
+    NIL,
+    Boxed,
+    Key,
+    Term,
+    TermOrPattern,
+    Var,
+    Variable,
+    args_of,
+    deref,
+    fold,
+    key_of,
+)
 from thusly.core.thrown import instantiation_error, standard_error, type_error
 from thusly.core.values import from_term, to_term
 
@@ -33,34 +46,33 @@ __all__ = [
 ]
 
 Registered: TypeAlias = Mapping[str, Callable[..., Any]]
-FunctionTable: TypeAlias = Mapping[Key, Callable[..., Number]]
+FunctionTable: TypeAlias = Mapping[Key, Callable[..., Value]]
 
 
-def is_number(term: Term) -> bool:
+def is_number(term: TermOrPattern | Cell) -> bool:
     return type(term) is int or (type(term) is Boxed and term[0] in NUMBER_TYPES)
 
 
-def number_term(number: Number) -> Term:
+def number_term(number: Value) -> Term:
     """The term of a number, or of any other value that a registered function gave."""
-    kind = type(number)
-    if kind is int:
+    if type(number) is int:
         return number
+    kind = type(number)
     return Boxed((kind, number)) if kind in NUMBER_TYPES else to_term(number)
 
 
 def evaluate(
-    term: Term, functions: Registered | None = None, table: FunctionTable = FUNCTIONS
-) -> Number:
+    term: TermOrPattern | Cell,
+    functions: Registered | None = None,
+    table: FunctionTable = FUNCTIONS,
+) -> Value:
     """The value of an expression, which may be a term or a cell."""
-    term = deref(term)
-    kind = type(term)
-    if kind is int:
+    term = thaw(term) if type(term) is Struct else deref(term)
+    if type(term) is int:
         return term
-    if kind is Struct:
-        term = thaw(term)
-    elif kind is not tuple:
+    if type(term) is not tuple:
         return _leaf_value(term, functions, table)
-    elif len(term) == 3 and not functions:
+    if len(term) == 3 and not functions:
         left, right = deref(term[1]), deref(term[2])
         if type(left) is int and type(right) is int and (function := table.get((term[0], 2))):
             return function(left, right)
@@ -78,22 +90,21 @@ def evaluate(
     )
 
 
-def _leaf_value(term: Term, functions: Registered | None, table: FunctionTable) -> Number:
-    kind = type(term)
-    if kind is Boxed:
+def _leaf_value(term: TermOrPattern, functions: Registered | None, table: FunctionTable) -> Value:
+    if type(term) is Boxed:
         return _as_number(term[1])
-    if kind is Var or kind is Variable:
+    if type(term) is Var or type(term) is Variable:
         raise instantiation_error("Arithmetic needs a value for each of its variables.")
     name, arity = key_of(term)
+    args = args_of(term)
     if functions and name in functions:
-        args = term[1:] if arity else ()
         return from_term(call_function(functions[name], name, args, functions))
     if not arity:
         if (name, 0) in table:
             return table[name, 0]()
         raise not_a_number(name)
-    if name == CONS and arity == 2 and deref(term[2]) == NIL:
-        item = deref(term[1])
+    if name == CONS and arity == 2 and deref(args[1]) == NIL:
+        item = deref(args[0])
         if type(item) is str and len(item) == 1:
             return ord(item)
         if type(item) is not tuple:
@@ -102,7 +113,7 @@ def _leaf_value(term: Term, functions: Registered | None, table: FunctionTable) 
     raise type_error("evaluable", ("/", name, arity), did_you_mean(name, known))
 
 
-def _as_number(value: Any) -> Number:
+def _as_number(value: Any) -> Value:
     if type(value) in NUMBER_TYPES or isinstance(value, date):
         return value
     if isinstance(value, float):
@@ -115,7 +126,7 @@ def _as_number(value: Any) -> Number:
 def call_function(
     function: Callable[..., Any],
     name: str,
-    args: Sequence[Term],
+    args: Sequence[TermOrPattern | Cell],
     functions: Registered | None = None,
 ) -> Term:
     """Call a registered function. Arguments that are arithmetic are evaluated first."""
@@ -135,8 +146,8 @@ def call_function(
     return to_term(result)
 
 
-def _argument(name: str, term: Term, functions: Registered | None) -> Any:
-    term = thaw(deref(term))
+def _argument(name: str, term: TermOrPattern | Cell, functions: Registered | None) -> Any:
+    term = thaw(term) if type(term) is Struct else deref(term)
     if type(term) is Var or type(term) is Variable:
         raise instantiation_error(f"The function `{name}` needs a value for each argument.")
     if type(term) is tuple and _is_arithmetic(term, functions or {}):
@@ -149,7 +160,7 @@ def _is_arithmetic(term: Term, functions: Registered) -> bool:
 
     def operands(node: Term) -> Sequence[Term] | None:
         is_operation = type(node) is tuple and node[0] not in functions
-        return node[1:] if is_operation and key_of(node) in FUNCTIONS else None
+        return args_of(node) if is_operation and key_of(node) in FUNCTIONS else None
 
     def has_value(leaf: Term) -> bool:
         if type(leaf) is tuple:

@@ -1,4 +1,4 @@
-"""The steps, time and memory that one call may spend."""
+"""Budgets: the steps, time and memory that one call may spend."""
 
 from __future__ import annotations
 
@@ -16,8 +16,9 @@ _LOOK_EVERY_SECONDS = 0.1
 
 
 class Budget:
-    """Engines count steps in a local variable, and call `spend` once a batch.
+    """What one call may still spend: steps, time and memory.
 
+    Engines count steps in a local variable, and call `spend` once a batch.
     An engine that catches the `LimitError` raises `blaming(error, names)` in its place.
     """
 

@@ -19,8 +19,10 @@ from thusly.core.values import to_term
 if TYPE_CHECKING:
     from random import Random
 
-Number: TypeAlias = Any
-Binary: TypeAlias = Callable[[Number, Number], Number]
+Number: TypeAlias = int | float | Decimal
+Value: TypeAlias = Any
+"""What an expression gives: a number, a date, or whatever a registered function returned."""
+Binary: TypeAlias = Callable[[Value, Value], Value]
 
 NUMBER_TYPES = frozenset({int, float, Decimal})
 _BITS_PER_DIGIT = math.log2(10)
@@ -44,13 +46,13 @@ def refuse_if_huge(bits: float) -> None:
         raise resource_error("memory", refusal.message, refusal.hint)
 
 
-def _number(value: Any) -> Number:
+def _number(value: Any) -> Value:
     if type(value) in NUMBER_TYPES:
         return value
     raise not_a_number(value)
 
 
-def _alike(left: Any, right: Any) -> tuple[Number, Number]:
+def _alike(left: Any, right: Any) -> tuple[Value, Value]:
     """Two numbers that Python can combine. A float meets a Decimal as its shortest spelling."""
     if type(_number(left)) is float and type(right) is Decimal:
         return Decimal(repr(left)), right
@@ -59,7 +61,7 @@ def _alike(left: Any, right: Any) -> tuple[Number, Number]:
     return left, right
 
 
-def _attempt(function: Callable[..., Number], *args: Any) -> Number:
+def _attempt(function: Callable[..., Value], *args: Any) -> Value:
     """Apply a function, with Python's failures turned into Prolog's."""
     try:
         result = function(*args)
@@ -93,7 +95,7 @@ def _moments(left: date, right: date) -> tuple[date, date]:
     return left, right
 
 
-def _days_later(moment: date, days: Number) -> date:
+def _days_later(moment: date, days: Value) -> date:
     if not isinstance(moment, datetime):
         _integer(days)
     try:
@@ -102,7 +104,7 @@ def _days_later(moment: date, days: Number) -> date:
         raise evaluation_error("date_out_of_range") from None
 
 
-def _add(left: Any, right: Any) -> Number:
+def _add(left: Any, right: Any) -> Value:
     if type(left) is int and type(right) is int:
         return left + right
     if isinstance(left, date):
@@ -112,7 +114,7 @@ def _add(left: Any, right: Any) -> Number:
     return _attempt(operator.add, *_alike(left, right))
 
 
-def _subtract(left: Any, right: Any) -> Number:
+def _subtract(left: Any, right: Any) -> Value:
     if type(left) is int and type(right) is int:
         return left - right
     if not isinstance(left, date):
@@ -123,14 +125,14 @@ def _subtract(left: Any, right: Any) -> Number:
     return (left - right) / _DAY if isinstance(left, datetime) else (left - right).days
 
 
-def _multiply(left: Any, right: Any) -> Number:
+def _multiply(left: Any, right: Any) -> Value:
     if type(left) is int and type(right) is int:
         refuse_if_huge(left.bit_length() + right.bit_length() - 1)
         return left * right
     return _attempt(operator.mul, *_alike(left, right))
 
 
-def _true_divide(left: Any, right: Any) -> Number:
+def _true_divide(left: Any, right: Any) -> Value:
     left, right = _alike(left, right)
     if not right:
         both_integers = type(left) is int and type(right) is int
@@ -138,7 +140,7 @@ def _true_divide(left: Any, right: Any) -> Number:
     return _attempt(operator.truediv, left, right)
 
 
-def _divide(left: Any, right: Any) -> Number:
+def _divide(left: Any, right: Any) -> Value:
     if type(left) is int and type(right) is int and right and not left % right:
         return left // right
     return _true_divide(left, right)
@@ -171,7 +173,7 @@ def _shift_left(number: int, places: int) -> int:
     return number << places
 
 
-def _power(base: Any, exponent: Any) -> Number:
+def _power(base: Any, exponent: Any) -> Value:
     if type(base) is not int or type(exponent) is not int:
         return _attempt(operator.pow, *_alike(base, exponent))
     if abs(base) == 1:
@@ -181,18 +183,18 @@ def _power(base: Any, exponent: Any) -> Number:
     return _attempt(operator.pow, base, exponent)
 
 
-def _integer_power(base: Any, exponent: Any) -> Number:
+def _integer_power(base: Any, exponent: Any) -> Value:
     if type(base) is int and type(exponent) is int and exponent < 0 and abs(base) > 1:
         raise type_error("float", base)
     return _power(base, exponent)
 
 
-def _on_floats(function: Callable[..., float]) -> Callable[..., Number]:
+def _on_floats(function: Callable[..., float]) -> Callable[..., Value]:
     return lambda *args: _attempt(function, *map(_number, args))
 
 
-def _rounding(function: Callable[[Number], int]) -> Callable[[Number], Number]:
-    def apply(value: Any) -> Number:
+def _rounding(function: Callable[[Value], int]) -> Callable[[Value], Value]:
+    def apply(value: Any) -> Value:
         if type(value) is int:
             return value
         if type(_number(value)) is Decimal:
@@ -205,7 +207,7 @@ def _rounding(function: Callable[[Number], int]) -> Callable[[Number], Number]:
     return apply
 
 
-def _nearest(value: Number) -> int:
+def _nearest(value: Value) -> int:
     """Halves go away from zero, where Python's `round` sends them to the even side."""
     return int(Decimal(value).to_integral_value(ROUND_HALF_UP))
 
@@ -216,7 +218,7 @@ def _decimal(value: Any) -> Decimal:
     return Decimal(repr(value) if type(value) is float else value)
 
 
-def _round_to(value: Any, places: Any) -> Number:
+def _round_to(value: Any, places: Any) -> Value:
     """A float is rounded as it is spelt, so that 2.675 goes up."""
     exact = _decimal(value)
     if type(value) is not Decimal and _integer(places) >= -int(exact.as_tuple().exponent):
@@ -229,11 +231,11 @@ def _round_to(value: Any, places: Any) -> Number:
     return _attempt(type(value), rounded if rounded else rounded.copy_abs())
 
 
-def _sign(value: Any) -> Number:
+def _sign(value: Any) -> Value:
     return type(_number(value))((value > 0) - (value < 0))
 
 
-def _whole_part(value: Any) -> Number:
+def _whole_part(value: Any) -> Value:
     return type(_number(value))(_truncate(value))
 
 
@@ -258,7 +260,7 @@ def _comparison(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
     return compare
 
 
-COMPARISONS: dict[str, Callable[[Number, Number], bool]] = {
+COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
     "<": _comparison(operator.lt),
     ">": _comparison(operator.gt),
     "=<": _comparison(operator.le),
@@ -268,8 +270,8 @@ COMPARISONS: dict[str, Callable[[Number, Number], bool]] = {
 }
 
 
-def _extreme(beats: Callable[[Number, Number], bool]) -> Binary:
-    def choose(left: Any, right: Any) -> Number:
+def _extreme(beats: Callable[[Value, Value], bool]) -> Binary:
+    def choose(left: Any, right: Any) -> Value:
         wins = beats(right, left) or (type(right) is float and right == left)
         chosen, other = (right, left) if wins else (left, right)
         # Money stays exact when a plain number caps it.
@@ -279,7 +281,7 @@ def _extreme(beats: Callable[[Number, Number], bool]) -> Binary:
     return choose
 
 
-def random_functions(generator: Random | None = None) -> dict[Key, Callable[..., Number]]:
+def random_functions(generator: Random | None = None) -> dict[Key, Callable[..., Value]]:
     """The functions of chance, drawing on a generator or else on Python's shared one."""
 
     def source() -> Any:
@@ -297,7 +299,7 @@ _FLOAT_FUNCTIONS = (
     "erf erfc lgamma"
 )
 
-FUNCTIONS: dict[Key, Callable[..., Number]] = {
+FUNCTIONS: dict[Key, Callable[..., Value]] = {
     ("+", 2): _add,
     ("-", 2): _subtract,
     ("*", 2): _multiply,
@@ -363,7 +365,7 @@ IMPURE: frozenset[Key] = frozenset(
 )
 """The functions whose value differs from call to call."""
 
-ISO_FUNCTIONS: dict[Key, Callable[..., Number]] = {
+ISO_FUNCTIONS: dict[Key, Callable[..., Value]] = {
     **FUNCTIONS,
     ("/", 2): _true_divide,
     ("**", 2): _on_floats(lambda base, exponent: float(base) ** float(exponent)),

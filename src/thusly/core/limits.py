@@ -11,6 +11,8 @@ from thusly.core.source import Span
 
 @dataclass(frozen=True, slots=True)
 class Limit:
+    """A limit on size, and the environment variable that changes it."""
+
     variable: str
     default: int
     unit: str

@@ -1,4 +1,8 @@
-"""Numbers as text. Python refuses integers of over 4,300 digits, and is quadratic below that."""
+"""Conversion between numbers and text.
+
+Long integers are converted by divide and conquer, as Python refuses those of over 4,300 digits and
+is quadratic below that.
+"""
 
 from __future__ import annotations
 

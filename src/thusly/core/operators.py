@@ -29,6 +29,8 @@ KINDS = ("xfx", "xfy", "yfx", "fy", "fx", "xf", "yf")
 
 
 class Operator(NamedTuple):
+    """An operator's priority and its kind, such as `xfy`, as `op/3` takes them."""
+
     priority: int
     kind: str
 
@@ -43,6 +45,8 @@ class Operator(NamedTuple):
 
 
 class Operators:
+    """The prefix, infix and postfix operators in force, each by name."""
+
     def __init__(self) -> None:
         self.prefix: dict[str, Operator] = {}
         self.infix: dict[str, Operator] = {}

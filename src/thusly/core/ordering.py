@@ -45,7 +45,7 @@ def sort_key(cell: Cell) -> tuple[Any, ...]:
         return _rank(cell)
     # Flat, in prefix order: arities make that unambiguous, and comparing it does not recurse.
     key: list[Any] = [_COMPOUND]
-    stack = [cell]
+    stack: list[Cell] = [cell]
     while stack:
         part = stack.pop()
         key.append(_rank(part))
@@ -70,7 +70,7 @@ def compare(left: Term, right: Term) -> int:
         one_rank, other_rank = _rank(one), _rank(other)
         if one_rank != other_rank:
             return -1 if one_rank < other_rank else 1
-        if type(one) is tuple:
+        if type(one) is tuple and type(other) is tuple:
             pairs += zip(one[:0:-1], other[:0:-1], strict=True)
             compounds += 1
             if compounds == _WATCH_FOR_CYCLES_AFTER:

@@ -1,4 +1,4 @@
-"""Terms as the engines hold them, and the one traversal that never recurses.
+"""The representation of terms, and `fold`, which traverses them without recursion.
 
     atom        str                     `[]` is NIL
     integer     int
@@ -98,6 +98,8 @@ _Tail = TypeVar("_Tail", bound=TermOrPattern)
 
 
 class CyclicTermError(Error):
+    """A traversal met a term that contains itself."""
+
     def __init__(self) -> None:
         super().__init__(
             "a term contains itself", hint="A variable was bound to a term that holds it: X = f(X)."
@@ -153,6 +155,8 @@ def make_list(items: Sequence[TermOrPattern], tail: TermOrPattern = NIL) -> Term
 def split_list(term: Term) -> tuple[list[Term], Term]: ...  # type: ignore[overload-overlap]
 @overload
 def split_list(term: Pattern) -> tuple[list[Pattern], Pattern]: ...
+@overload
+def split_list(term: TermOrPattern) -> tuple[list[Any], TermOrPattern]: ...
 def split_list(term: TermOrPattern) -> tuple[list[Any], TermOrPattern]:
     """A list's items (not dereferenced) and its tail, which is NIL for a proper list."""
     items: list[Any] = []
@@ -222,7 +226,7 @@ def map_leaves(term: TermOrPattern, leaf: Callable[[Any], _Leaf]) -> _Leaf | Com
     return mapped
 
 
-def resolve(term: Term) -> Term:
+def resolve(term: TermOrPattern) -> Term:
     """A copy that holds the bindings themselves, and so outlives backtracking."""
     return map_leaves(term, lambda leaf: leaf)
 

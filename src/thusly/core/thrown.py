@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from thusly.core.errors import Error, Problem
-from thusly.core.terms import Term, Var, resolve
+from thusly.core.terms import Term, TermOrPattern, Var, resolve
 from thusly.core.writer import write_term
 
 _LONGEST_CULPRIT = 200
@@ -34,7 +34,8 @@ _EVALUATIONS = {
 class PrologError(Error):
     """A thrown term. `term` is the ball, which `catch/3` unifies with its catcher."""
 
-    term: Term = None
+    # An error that crossed a process boundary keeps its words, but not its ball.
+    term: Term = "unknown_error"
 
     def __init__(self, term: Term, message: str | None = None, hint: str | None = None) -> None:
         # Most balls are caught, so the words are found only when someone asks for them.
@@ -59,24 +60,24 @@ def instantiation_error(hint: str | None = None) -> PrologError:
     return standard_error("instantiation_error", hint=hint)
 
 
-def uninstantiation_error(culprit: Term) -> PrologError:
+def uninstantiation_error(culprit: TermOrPattern) -> PrologError:
     return standard_error(("uninstantiation_error", culprit))
 
 
-def type_error(kind: Term, culprit: Term, hint: str | None = None) -> PrologError:
+def type_error(kind: Term, culprit: TermOrPattern, hint: str | None = None) -> PrologError:
     return standard_error(("type_error", kind, culprit), hint=hint)
 
 
-def domain_error(domain: Term, culprit: Term, hint: str | None = None) -> PrologError:
+def domain_error(domain: Term, culprit: TermOrPattern, hint: str | None = None) -> PrologError:
     return standard_error(("domain_error", domain, culprit), hint=hint)
 
 
-def existence_error(kind: Term, culprit: Term, hint: str | None = None) -> PrologError:
+def existence_error(kind: Term, culprit: TermOrPattern, hint: str | None = None) -> PrologError:
     return standard_error(("existence_error", kind, culprit), hint=hint)
 
 
 def permission_error(
-    action: Term, kind: Term, culprit: Term, hint: str | None = None
+    action: Term, kind: Term, culprit: TermOrPattern, hint: str | None = None
 ) -> PrologError:
     return standard_error(("permission_error", action, kind, culprit), hint=hint)
 
@@ -144,7 +145,7 @@ def _describe_formal(formal: Term) -> str | None:
     return None
 
 
-def _shown(term: Term) -> str:
+def _shown(term: TermOrPattern) -> str:
     text = write_term(term, quoted=True)
     return f"`{text}`" if len(text) <= _LONGEST_CULPRIT else f"`{text[:_LONGEST_CULPRIT]}…`"
 

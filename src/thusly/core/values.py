@@ -11,6 +11,7 @@ from thusly.core import terms
 from thusly.core.cells import Cell, Row, Struct, freeze, thaw
 from thusly.core.errors import Error
 from thusly.core.terms import CONS, NIL, Boxed, Var, Variable, fold, make_list, split_list
+from thusly.core.writer import write_term
 
 # A NaN equals nothing, but a tuple finds the very same object equal, so each kind has just one.
 _NANS: dict[type, Any] = {float: math.nan, Decimal: Decimal("NaN")}
@@ -44,8 +45,6 @@ class Term:
 
 def show(value: Any) -> str:
     """A value in the rule language, as `writeq` writes it."""
-    from thusly.core.writer import write_term
-
     return write_term(to_term(value), quoted=True)
 
 
@@ -54,7 +53,8 @@ def box(value: Any) -> terms.Term:
     kind = type(value)
     # The text "[]" is boxed, or it would come back as an empty list.
     if kind is int or (kind is str and value != NIL) or kind is Variable:
-        return value
+        term: terms.Term = value
+        return term
     if kind.__module__.startswith(("numpy", "pandas")) and type(plain := _plain(value)) is not kind:
         return to_term(plain)
     try:
@@ -82,7 +82,9 @@ def _plain(value: Any) -> Any:
 
 
 def to_term(value: Any) -> terms.Term:
-    return fold(value, _value_parts, box, _join_term)
+    """The term of a Python value."""
+    term: terms.Term = fold(value, _value_parts, box, _join_term)
+    return term
 
 
 def _value_parts(value: Any) -> Iterable[Any] | None:
@@ -95,7 +97,7 @@ def _join_term(value: Any, parts: list[terms.Term]) -> terms.Term:
     return make_list(parts) if isinstance(value, list) else terms.make_term(value.functor, parts)
 
 
-def from_term(term: terms.Term, names: dict[Var, Variable] | None = None) -> Any:
+def from_term(term: terms.TermOrPattern, names: dict[Var, Variable] | None = None) -> Any:
     """The Python value of a term. Unbound variables are named `_1`, `_2`, … through `names`."""
     named = {} if names is None else names
     # The cells of a partial list, which would otherwise each be walked to its end.
@@ -112,12 +114,12 @@ def from_term(term: terms.Term, names: dict[Var, Variable] | None = None) -> Any
             partial.update((id(node), id(terms.deref(node[2]))))
         return terms.arguments(node)
 
-    def leaf(node: terms.Term) -> Any:
+    def leaf(node: Var | Cell) -> Any:
         if type(node) is Var:
             return named.setdefault(node, Variable(f"_{len(named) + 1}"))
         return from_cell(node)
 
-    def join(node: terms.Term, values: list[Any]) -> Any:
+    def join(node: terms.Compound, values: list[Any]) -> Any:
         is_list = node[0] == CONS and len(node) == 3 and id(node) not in partial
         return values if is_list else Term(node[0], values)
 
@@ -125,15 +127,17 @@ def from_term(term: terms.Term, names: dict[Var, Variable] | None = None) -> Any
 
 
 def to_cell(value: Any) -> Cell:
-    term = to_term(value) if isinstance(value, list | Term) else box(value)
-    return freeze(term) if type(term) is tuple else term
+    """The cell of a Python value."""
+    term: Any = to_term(value) if isinstance(value, list | Term) else box(value)
+    cell: Cell = freeze(term) if type(term) is tuple else term
+    return cell
 
 
 def from_cell(cell: Cell) -> Any:
-    kind = type(cell)
-    if kind is Boxed:
+    """The Python value of a cell."""
+    if type(cell) is Boxed:
         return cell[1]
-    if kind is Struct:
+    if type(cell) is Struct:
         return from_term(thaw(cell))
     return [] if cell == NIL else cell
 

@@ -1,4 +1,4 @@
-"""Terms as text, as SWI-Prolog writes them. Quoted text reads back as the same term."""
+"""The term writer, which follows SWI-Prolog. Quoted text reads back as the same term."""
 
 from __future__ import annotations
 
@@ -9,10 +9,22 @@ from decimal import Decimal
 from typing import Any
 
 from thusly.core import limits
-from thusly.core.cells import Struct, thaw
+from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.numerals import float_text, integer_text
 from thusly.core.operators import Operator, Operators
-from thusly.core.terms import CONS, NIL, Boxed, Key, Term, Var, Variable, arguments, deref, fold
+from thusly.core.terms import (
+    CONS,
+    NIL,
+    Boxed,
+    Compound,
+    Key,
+    TermOrPattern,
+    Var,
+    Variable,
+    arguments,
+    deref,
+    fold,
+)
 
 _SYMBOLS = frozenset("+-*/\\^<>=~:.?@#&$")
 _SOLO = frozenset({NIL, "{}", "!", ";"})
@@ -26,13 +38,13 @@ _STANDARD = Operators.standard()
 _ARGUMENT = 999
 _MEASURE_AFTER = 10_000
 
-# What remains to write is a stack of (task, subject, priority or depth).
+# What remains to write is a stack of (task, subject, priority, depth).
 _TERM, _OPERAND, _TEXT, _INFIX, _TAIL = range(5)
 _Task = tuple[int, Any, int, int]
 
 
 def write_term(
-    term: Term,
+    term: TermOrPattern | Cell,
     *,
     quoted: bool = False,
     operators: Operators | None = None,
@@ -47,7 +59,7 @@ def write_term(
 
     `spacing` puts a space after each comma, and `names` gives variables their names.
     """
-    term = deref(term)
+    term = thaw(term) if type(term) is Struct else deref(term)
     if type(term) is str and priority >= _ARGUMENT:
         return quote_atom(term) if quoted else term
     if type(term) is int:
@@ -55,7 +67,7 @@ def write_term(
     writer = _Writer(
         quoted, operators or _STANDARD, ignore_ops, numbervars, spacing, max_depth, names or {}
     )
-    return writer.write(thaw(term), priority)
+    return writer.write(term, priority)
 
 
 def quote_atom(name: str) -> str:
@@ -105,6 +117,8 @@ def _would_join(last: str, first: str) -> bool:
 
 
 class _Writer:
+    """Writes one term, on an explicit stack of tasks so that depth costs no recursion."""
+
     def __init__(
         self,
         quoted: bool,
@@ -126,7 +140,7 @@ class _Writer:
         self.tasks: list[_Task] = []
         self.prefix_operator: str | None = None
 
-    def write(self, root: Term, priority: int) -> str:
+    def write(self, root: TermOrPattern, priority: int) -> str:
         tasks = self.tasks
         tasks.append((_TERM if priority >= _ARGUMENT else _OPERAND, root, priority, 1))
         done = 0
@@ -164,7 +178,7 @@ class _Writer:
     def later(self, token: str) -> None:
         self.tasks.append((_TEXT, token, 0, 0))
 
-    def term(self, term: Term, priority: int, depth: int, is_operand: bool) -> None:
+    def term(self, term: Any, priority: int, depth: int, is_operand: bool) -> None:
         kind = type(term)
         if self.max_depth and depth > self.max_depth:
             self.emit("...")
@@ -187,7 +201,7 @@ class _Writer:
         else:
             raise TypeError(f"not a term: {term!r}")
 
-    def compound(self, term: Term, priority: int, depth: int) -> None:
+    def compound(self, term: Compound, priority: int, depth: int) -> None:
         name, arity = term[0], len(term) - 1
         if arity == 2 and name == CONS:
             self.emit("[")
@@ -208,7 +222,7 @@ class _Writer:
                 if position > 1:
                     self.later(self.comma)
 
-    def numbered(self, label: Term) -> str | None:
+    def numbered(self, label: TermOrPattern) -> str | None:
         if self.numbervars and type(label) is int and label >= 0:
             return variable_name(label)
         return None
@@ -220,7 +234,7 @@ class _Writer:
             return self.operators.infix.get(name)
         return self.operators.prefix.get(name) or self.operators.postfix.get(name)
 
-    def operation(self, term: Term, operator: Operator, priority: int, depth: int) -> None:
+    def operation(self, term: Compound, operator: Operator, priority: int, depth: int) -> None:
         name, tasks = term[0], self.tasks
         if operator.priority > priority:
             self.emit("(")
@@ -237,7 +251,7 @@ class _Writer:
             tasks.append((_INFIX, name, 0, 0))
         tasks.append((_OPERAND, term[1], self.left_priority(deref(term[1]), operator), depth))
 
-    def left_priority(self, left: Term, operator: Operator) -> int:
+    def left_priority(self, left: TermOrPattern, operator: Operator) -> int:
         """Lower than usual where the left operand's last argument could take in the operator."""
         inner = self.operator_of(left[0], len(left) - 1) if type(left) is tuple else None
         if inner and inner.kind[-1] == "y" and inner.priority == operator.priority:
@@ -250,7 +264,7 @@ class _Writer:
         if len(self.pieces) > before + 1:
             self.pieces.append(" ")
 
-    def tail(self, rest: Term, depth: int) -> None:
+    def tail(self, rest: TermOrPattern, depth: int) -> None:
         if type(rest) is tuple and len(rest) == 3 and rest[0] == CONS:
             if self.max_depth and depth >= self.max_depth:
                 self.emit("|...]")
@@ -265,7 +279,7 @@ class _Writer:
             self.tasks.append((_TERM, rest, _ARGUMENT, depth))
 
 
-def _refuse_endless(term: Term) -> None:
+def _refuse_endless(term: TermOrPattern) -> None:
     """Refuse a cyclic term, or one whose shared parts would spell out to more than a file holds."""
     parts = fold(term, arguments, lambda leaf: 1, lambda node, sizes: 1 + sum(sizes))
     if parts * 8 > limits.FILE_SIZE.value << 20:

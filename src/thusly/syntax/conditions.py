@@ -123,6 +123,8 @@ Condition: TypeAlias = (
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Add:
+    """A fact to add."""
+
     key: Key
     args: tuple[Pattern, ...]
     span: Span
@@ -149,6 +151,8 @@ class Update:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Halt:
+    """`halt`: the run ends after this firing."""
+
     span: Span
 
 

@@ -1,4 +1,4 @@
-"""Prolog clauses as definitions, so that they can be reasoned with forward."""
+"""Conversion of Prolog clauses to definitions, so that they can be evaluated bottom-up."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Records written with named fields, as positional arguments."""
+"""Translation of named fields, as in `order(total > 500, id: I)`, to positional arguments."""
 
 from __future__ import annotations
 
@@ -11,15 +11,16 @@ from thusly.core.cells import freeze, thaw
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.terms import (
     Boxed,
+    Compound,
     Key,
     Pattern,
     Variable,
+    args_of,
     fold,
     make_term,
     map_leaves,
     variables,
 )
-from thusly.core.values import to_term
 from thusly.syntax.analysis.goals import DATABASE, GOAL_ARGUMENTS
 from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS
 from thusly.syntax.nodes import Node
@@ -33,11 +34,13 @@ _AS_PROLOG = {("and", 2): ",", ("or", 2): ";", ("not", 1): "\\+"}
 class FieldTest(NamedTuple):
     """A comparison written inside a record, such as `total < 500`."""
 
-    term: Pattern
+    term: Compound
     node: Node
 
 
 class Expansion(NamedTuple):
+    """A fact or a condition with its arguments in the order of the record's fields."""
+
     key: Key
     args: tuple[Pattern, ...]
     tests: tuple[FieldTest, ...] = ()
@@ -52,13 +55,13 @@ def expand(node: Node, records: Mapping[str, Record]) -> Expansion:
         raise Error(f"expected a name, but found `{node.span.text:.40}`", node.span, _capital(node))
     record = records.get(key[0])
     if record is None or not node.args:
-        return Expansion(key, node.term[1:] if node.args else ())
+        return Expansion(key, args_of(node.term))
     values: dict[int, Pattern] = {}
     tests: list[Node] = []
     is_named = False
     for position, arg in enumerate(node.args):
         if named := _named(arg):
-            column, value = record.column(named[0].term, named[0].span), named[1]
+            column, value = record.column(named[0].name, named[0].span), named[1]
         elif _is_test(arg, record):
             tests.append(arg)
             is_named = True
@@ -127,7 +130,7 @@ def type_literals(body: Node, records: Mapping[str, Record]) -> None:
             places = fields.get(side.term, []) if type(side.term) is Variable else []
             if len({record.types[column] for record, column in places}) == 1 and not other.args:
                 record, column = max(places, key=lambda place: place[0].optional[place[1]])
-                if _takes_field_type(test.term[0], record.types[column]):
+                if _takes_field_type(test.name, record.types[column]):
                     # Elsewhere in the rule the variable may hold a value of another type.
                     with suppress(Error):
                         other.term = _typed(record, column, other)
@@ -149,8 +152,8 @@ def prolog_goal(node: Node, records: Mapping[str, Record]) -> Pattern:
         return [part.args[at] for at in GOAL_ARGUMENTS[key]] if key in GOAL_ARGUMENTS else None
 
     def control(part: Node, parts: list[Pattern]) -> Pattern:
-        key = (part.term[0], len(part.args))
-        args = list(part.term[1:])
+        key = (part.name, len(part.args))
+        args = list(args_of(part.term))
         for at, goal in zip(GOAL_ARGUMENTS[key], parts, strict=True):
             args[at] = goal
         if key[0] in ("bagof", "setof"):
@@ -160,13 +163,13 @@ def prolog_goal(node: Node, records: Mapping[str, Record]) -> Pattern:
         return (_AS_PROLOG.get(key, key[0]), *args)
 
     def simple(part: Node) -> Pattern:
-        if part.key in DATABASE and (inner := part.args[0]).args and inner.term[0] in records:
-            is_stated = part.term[0].startswith("assert")
+        if part.key in DATABASE and (inner := part.args[0]).args and inner.name in records:
+            is_stated = part.name.startswith("assert")
             fact = (
                 expand_whole(inner, records) if is_stated else refuse_tests(expand(inner, records))
             )
-            return (part.term[0], make_term(fact.key[0], fact.args))
-        if not part.args or part.term[0] not in records:
+            return (part.name, make_term(fact.key[0], fact.args))
+        if not part.args or part.name not in records:
             return part.term
         fact = expand(part, records)
         goal = make_term(fact.key[0], fact.args)
@@ -174,7 +177,8 @@ def prolog_goal(node: Node, records: Mapping[str, Record]) -> Pattern:
             goal = (",", goal, test.term)
         return goal
 
-    return fold(node, goals, simple, control)
+    goal: Pattern = fold(node, goals, simple, control)
+    return goal
 
 
 def _capital(node: Node) -> str | None:
@@ -193,20 +197,20 @@ def _named(arg: Node) -> tuple[Node, Node] | None:
     if len(arg.args) != 2 or type(arg.args[0].term) is not str or arg.args[0].start != arg.start:
         return None
     field, value = arg.args
-    if arg.term[0] == ":-" and type(value.term) in (int, Boxed):
+    if arg.name == ":-" and (type(value.term) is int or type(value.term) is Boxed):
         # `total:-1` is read as `total :- 1`.
         value = Node(negated(value.term), (), value.source, value.start - 1, value.end)
-    elif arg.term[0] not in (":", "="):
+    elif arg.name not in (":", "="):
         return None
     for outer in reversed(spine):
         right = outer.args[1]
-        term = (outer.term[0], value.term, right.term)
+        term = (outer.name, value.term, right.term)
         value = Node(term, (value, right), value.source, value.start, right.end)
     return field, value
 
 
 def _is_test(arg: Node, record: Record) -> bool:
-    if len(arg.args) != 2 or arg.term[0] not in NUMERIC_TESTS + TERM_TESTS:
+    if len(arg.args) != 2 or arg.name not in NUMERIC_TESTS + TERM_TESTS:
         return False
     if _fields_in(arg.term, record):
         return True
@@ -224,8 +228,8 @@ def _fields_in(term: Pattern, record: Record) -> list[str]:
     return found
 
 
-def _test(test: Node, record: Record, args: tuple[Pattern, ...]) -> Pattern:
-    operator = test.term[0]
+def _test(test: Node, record: Record, args: tuple[Pattern, ...]) -> Compound:
+    operator = test.name
     sides = [side.term for side in test.args]
     for at, side in enumerate(test.args):
         if type(side.term) is str and side.term in record.fields:
@@ -240,7 +244,7 @@ def _test(test: Node, record: Record, args: tuple[Pattern, ...]) -> Pattern:
 def _typed(record: Record, column: int, value: Node) -> Pattern:
     term, kind = value.term, record.types[column]
     if term == "none" and record.optional[column] and value.span.text == "none":
-        return to_term(None)
+        return Boxed((type(None), None))
     if kind is None or type(term) is Variable:
         return term
     try:

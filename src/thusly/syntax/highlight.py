@@ -16,6 +16,8 @@ _ATOM = r"[^\W\dA-Z_]\w*"
 
 
 class RulesLexer(RegexLexer):
+    """Highlights `.rules` files."""
+
     name = "Thusly"
     aliases: ClassVar[list[str]] = ["thusly", "rules"]
     filenames: ClassVar[list[str]] = ["*.rules"]

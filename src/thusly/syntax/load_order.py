@@ -1,4 +1,4 @@
-"""What the order of statements, and the files that they come from, mean for a program."""
+"""Load order: which clauses exist before the directives run, and clashes between files."""
 
 from __future__ import annotations
 
@@ -89,11 +89,11 @@ class LoadOrder:
     def _erases_nothing(self, goal: Pattern, at: int) -> bool:
         """Whether it clears a predicate that has nothing yet, and so at most declares it."""
         key = goals.erased_by(goal)
-        if key is None or goal[0] == "retract" or self.directives:
+        if key is None or key_of(goal)[0] == "retract" or self.directives:
             return False
         if not self._starts_below(key, at):
             return False
-        if goal[0] == "retractall":
+        if key_of(goal)[0] == "retractall":
             self._dynamic.add(key)
         return True
 

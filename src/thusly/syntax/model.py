@@ -20,6 +20,8 @@ STRATEGIES = ("order", "recent", "specific", "random")
 
 
 class Fact(NamedTuple):
+    """A ground fact of the program's text."""
+
     key: Key
     row: Row
     span: Span
@@ -40,6 +42,8 @@ class Clause:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class WrittenClause(Clause):
+    """A clause of the program's text, which has a place."""
+
     span: Span
 
 
@@ -56,8 +60,9 @@ class Definition:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Production:
-    """`number` counts the program's productions from 1, and is the name of an unnamed one.
+    """A production rule: conditions, an action and postconditions.
 
+    `number` counts the program's productions from 1, and is the name of an unnamed one.
     `variables` are those a match binds, in written order, then those of fields left out.
     `specificity` counts the conditions as they were written.
     """
@@ -86,6 +91,8 @@ class Chance:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Directive:
+    """`:- goal`, to be run when a knowledge base starts."""
+
     goal: Pattern
     span: Span
 
@@ -100,6 +107,8 @@ class Stratum:
 
 @dataclass(frozen=True, eq=False)
 class Rules:
+    """A whole program, checked and immutable."""
+
     sources: tuple[Source, ...]
     facts: tuple[Fact, ...]
     """The ground facts of predicates that have no other clauses, as written, repeats included."""

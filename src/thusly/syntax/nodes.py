@@ -1,4 +1,4 @@
-"""Terms with their place in the source."""
+"""The syntax tree: terms with their place in the source."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from thusly.core.terms import CONS, NIL, Key, Pattern, fold, key_of
 
 
 class Node:
-    """`term` is the pattern that was read, and `args` are the nodes of its arguments."""
+    """A node of the syntax tree: the pattern that was read, its arguments' nodes and its place."""
 
     __slots__ = ("args", "end", "source", "start", "term")
 
@@ -31,6 +31,12 @@ class Node:
         """The name and arity, unless this is a variable or a number."""
         return key_of(self.term) if self.args or type(self.term) is str else None
 
+    @property
+    def name(self) -> str:
+        """The functor of a compound, or an atom itself; "" for a variable or a number."""
+        term = self.term
+        return term[0] if type(term) is tuple else term if type(term) is str else ""
+
     def operands(self, *operators: str) -> list[Node]:
         """The parts of a chain of these infix operators, left to right, however it is bracketed."""
         return list(self._operands([(name, 2) for name in operators]))
@@ -43,7 +49,7 @@ class Node:
         """Make each term again from those of its parts, after some of these were changed."""
 
         def compound(node: Node, args: list[Pattern]) -> Pattern:
-            node.term = (node.term[0], *args)
+            node.term = (node.name, *args)
             return node.term
 
         fold(self, lambda node: node.args or None, lambda node: node.term, compound)

@@ -1,4 +1,4 @@
-"""Tokens to terms, by operator precedence on an explicit stack."""
+"""The operator-precedence parser: tokens to terms, on an explicit stack."""
 
 from __future__ import annotations
 

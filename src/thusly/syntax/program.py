@@ -1,4 +1,4 @@
-"""Statements to a checked program."""
+"""Assembling statements into a checked program."""
 
 from __future__ import annotations
 
@@ -66,6 +66,8 @@ def read_program(
 
 
 class _Assembly:
+    """Sorts the reader's statements into the parts of `Rules`, and collects their mistakes."""
+
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
         self.records: dict[str, Record] = {}
@@ -227,7 +229,7 @@ class _Assembly:
             hint = "Give each alternative a chance, as in `0.3::a; 0.7::b.`"
             raise Error("a head cannot be a disjunction", node.span, hint)
         key, args, _, _ = expand_whole(node.args[1], self.records)
-        return node.term[1], make_term(key[0], args)
+        return node.args[0].term, make_term(key[0], args)
 
     def _definitions(
         self, maker: RuleBuilder, written: list[WrittenDefinition]

@@ -1,4 +1,4 @@
-"""Goals, as Prolog and as conditions."""
+"""Reading a query, as a Prolog goal and as conditions, and reading facts that are told as text."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Double quotes make an atom, except where Prolog programs mean character codes by them."""
+"""The reading of double quotes: an atom, except where Prolog programs mean character codes."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def _quoted_text(node: Node) -> str | None:
 def _parts(node: Node, role: _Role) -> Iterator[tuple[Node, _Role]]:
     if not node.args:
         return
-    name, arity = key = node.term[0], len(node.args)
+    name, arity = key = node.name, len(node.args)
     if role == "expression":
         yield from ((arg, role) for arg in node.args if name != CONS)
     elif role == "grammar":

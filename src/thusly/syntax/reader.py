@@ -1,4 +1,7 @@
-"""Files to statements. Declarations are obeyed on the way, as they change how the rest reads."""
+"""The reader: source files to statements.
+
+Declarations are obeyed on the way, as they change how the rest reads.
+"""
 
 from __future__ import annotations
 
@@ -168,8 +171,9 @@ class Reader:
         elif (name, arity) == ("unknown", 1):
             self.flags["unknown"] = goal.args[0].span.text
         elif (name, arity) == ("set_prolog_flag", 2):
-            if goal.term[1] in ("double_quotes", "unknown") and type(goal.term[2]) is str:
-                self.flags[goal.term[1]] = goal.term[2]
+            flag, value = (arg.term for arg in goal.args)
+            if type(flag) is str and flag in ("double_quotes", "unknown") and type(value) is str:
+                self.flags[flag] = value
             return False
         else:
             return name in _IGNORED or name in ("style_check", "encoding")
@@ -214,7 +218,7 @@ class Reader:
 
 
 def _at_once(goal: Node) -> Node:
-    is_now = goal.key == ("initialization", 2) and goal.term[2] == "now"
+    is_now = goal.key == ("initialization", 2) and goal.args[1].term == "now"
     return goal.args[0] if is_now else goal
 
 
@@ -259,9 +263,9 @@ def _declared_items(node: Node) -> list[Node]:
 
 
 def _indicator(node: Node) -> Key:
-    term = node.term[2] if node.key == (":", 2) else node.term
+    term = node.args[1].term if node.key == (":", 2) else node.term
     match term:
         case ("/" | "//" as slash, str(name), int(arity)) if arity >= 0:
             return name, arity + 2 * (slash == "//")
-    hint = "Tabling by modes is not provided." if node.args and node.term[0] != "/" else None
+    hint = "Tabling by modes is not provided." if node.args and node.name != "/" else None
     raise Error("expected a name and an arity, such as `parent/2`", node.span, hint)

@@ -32,7 +32,7 @@ TYPES: dict[str, tuple[type, ...]] = {
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """A field without a type has None in `types`. An `optional` field may hold None."""
+    """A record's declaration. A field without a type has None in `types`."""
 
     name: str
     fields: tuple[str, ...]
@@ -63,8 +63,7 @@ class Record:
         """The row with each cell as its field's type."""
         for column, kinds in self._accepted:
             cell = row[column]
-            kind = type(cell)
-            if kind not in kinds and not (kind is Boxed and cell[0] in kinds):
+            if (cell[0] if type(cell) is Boxed else type(cell)) not in kinds:
                 row = (*row[:column], self.conform_cell(column, cell), *row[column + 1 :])
         return row
 

@@ -1,4 +1,4 @@
-"""Written definitions and productions as checked rules."""
+"""Building checked definitions and productions from their syntax trees."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from thusly.core import limits
 from thusly.core.errors import Error
 from thusly.core.source import Span
-from thusly.core.terms import Key, Pattern, Variable, indicator, variables
+from thusly.core.terms import Key, Pattern, Variable, args_of, indicator, variables
 from thusly.syntax.analysis import binding
 from thusly.syntax.analysis.goals import GOAL_ARGUMENTS
 from thusly.syntax.conditions import (
@@ -52,7 +52,7 @@ _UNSCOPED: frozenset[Variable] = frozenset()
 
 @dataclass(frozen=True)
 class RuleBuilder:
-    """Knows what each name in a rule stands for."""
+    """Resolves the names in a rule, builds its conditions and checks that it is safe."""
 
     records: Mapping[str, Record]
     relations: AbstractSet[Key]
@@ -135,8 +135,9 @@ class RuleBuilder:
             if key[0] in self.functions:
                 return [Function(key[0], args, span)]
             if key in GOAL_ARGUMENTS or self.is_builtin(key):
-                return [Call(key, prolog_goal(node, self.records)[1:] if args else (), span)]
-        return [Match(key, args, span), *(_test(name, a, b, at.span) for (name, a, b), at in tests)]
+                return [Call(key, args_of(prolog_goal(node, self.records)), span)]
+        checks = (_test(at.name, left, right, at.span) for (_, left, right), at in tests)
+        return [Match(key, args, span), *checks]
 
     def _special(self, node: Node, key: Key, depth: int) -> Sequence[Condition] | None:
         """The conditions that are not calls: connectives, tests, arithmetic and aggregates."""
@@ -184,7 +185,7 @@ class RuleBuilder:
         if name not in AGGREGATES or arity > 1 or (arity == 0 and name != "count"):
             hint = "The aggregates are count, sum(X), min(X), max(X), bag(X) and set(X)."
             raise Error(f"there is no aggregate `{function.span.text:.40}`", function.span, hint)
-        template = None if name == "count" else function.term[1]
+        template = None if name == "count" else function.args[0].term
         conditions = self._conjunction(body, depth)
         return Aggregate(name, template, conditions, result.term, _UNSCOPED, node.span)
 
@@ -256,7 +257,7 @@ def _is_update(node: Node, records: Mapping[str, Record]) -> bool:
     """`set record(…)`, and not a fact `set(x)`."""
     if node.key != ("set", 1) or not node.args[0].args:
         return False
-    return node.args[0].term[0] in records or node.span.text[3:4] != "("
+    return node.args[0].name in records or node.span.text[3:4] != "("
 
 
 def _fact(node: Node) -> Node:

@@ -1,4 +1,4 @@
-"""The three statements that a rule file adds to Prolog, split into their parts."""
+"""Parsing the statements that a rule file adds to Prolog: definitions, productions, records."""
 
 from __future__ import annotations
 
@@ -23,12 +23,16 @@ _PRODUCTION_FORM = "A production reads: rule name: if conditions then action ; p
 
 
 class WrittenDefinition(NamedTuple):
+    """`head if body`, parsed but not yet checked."""
+
     head: Node
     body: Node
     span: Span
 
 
 class WrittenProduction(NamedTuple):
+    """`rule name: if body then action ; effects`, parsed but not yet checked."""
+
     name: str | int | None
     priority: Node | None
     cost: Node | None
@@ -165,7 +169,7 @@ def _record(parser: Parser, tokens: list[Token], words: dict[str, list[int]], sp
             raise Error(f"the field `{field.term}` is declared twice", field.span)
         fields[field.term] = _field_type(kind)
     types, optional = zip(*fields.values(), strict=True)
-    record = Record(shape.term[0], tuple(fields), types, optional, (), span)
+    record = Record(shape.name, tuple(fields), types, optional, (), span)
     if tokens[key_at].kind == END:
         return record
     named = parser.term(tokens, key_at + 1).items()

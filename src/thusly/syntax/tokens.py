@@ -1,4 +1,4 @@
-"""Text to tokens, one statement at a time."""
+"""The lexer: text to tokens, one statement at a time."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from thusly.core import limits
 from thusly.core.errors import Error
 from thusly.core.numerals import integer_from_digits
 from thusly.core.source import Source, Span
-from thusly.core.terms import Boxed, Term
+from thusly.core.terms import Boxed
 
 NAME, QUOTED, VARIABLE, NUMBER, STRING, CODES, PUNCTUATION, END = range(8)
 
@@ -48,6 +48,8 @@ _RADIXES = {"0x": 16, "0o": 8, "0b": 2}
 
 
 class Token(NamedTuple):
+    """A token: its kind, its value, and its offsets in the source."""
+
     kind: int
     value: Any
     start: int
@@ -103,7 +105,7 @@ def read_tokens(
     return tokens, mistake, tokens[-1].end
 
 
-def parse_number(text: str) -> Term | None:
+def parse_number(text: str) -> int | Boxed | None:
     """The number that the whole text spells, after any layout and sign; or None."""
     found = re.fullmatch(rf"{LAYOUT}([-+]?)({_NUMBER})", text, re.VERBOSE)
     if found is None:
@@ -115,11 +117,11 @@ def parse_number(text: str) -> Term | None:
     return negated(number) if found[1] == "-" else number
 
 
-def negated(number: Term) -> Term:
-    return -number if type(number) is int else Boxed((float, -number[1]))
+def negated(number: int | Boxed) -> int | Boxed:
+    return Boxed((float, -number[1])) if type(number) is Boxed else -number
 
 
-def _number(text: str) -> Term:
+def _number(text: str) -> int | Boxed:
     if len(text) < 100 and text.isdigit():
         return int(text)
     if len(text) > limits.DIGITS.value:
