@@ -2,7 +2,18 @@
 
 from __future__ import annotations
 
-from thusly.core.terms import Term, Var, Variable, deref, fold, key_of, refuse_cycles
+from thusly.core.terms import (
+    Compound,
+    Term,
+    TermOrPattern,
+    Var,
+    Variable,
+    args_of,
+    deref,
+    fold,
+    key_of,
+    refuse_cycles,
+)
 from thusly.core.thrown import instantiation_error, type_error
 from thusly.prolog.protocol import LIBRARY, in_library
 
@@ -40,12 +51,13 @@ def as_body(term: Term) -> Term:
             raise type_error("callable", term)
     if not has_unbound:
         return deref(term)
-    return fold(
+    body: Term = fold(
         term,
         lambda goal: goal[1:] if is_connective(goal) else None,
         lambda goal: ("call", goal) if type(unqualified(goal)) is Var else goal,
         lambda goal, parts: (goal[0], *parts),
     )
+    return body
 
 
 def unqualified(term: Term) -> Term:
@@ -75,16 +87,17 @@ def with_arguments(closure: Term, extra: tuple[Term, ...]) -> Term:
     """The goal that `call/N` makes, in the closure's module."""
     closure, bare = deref(closure), callable_of(closure)
     goal = (*bare, *extra) if type(bare) is tuple else (bare, *extra)
-    return (":", closure[1], goal) if key_of(closure) == (":", 2) else goal
+    return (":", args_of(closure)[0], goal) if key_of(closure) == (":", 2) else goal
 
 
 def inner_goals(goal: Term) -> list[Term] | None:
     """The goals that a control construct is given."""
-    places = _GOAL_ARGUMENTS.get(key_of(goal)) if type(goal) is tuple else None
-    return [goal[at] for at in places] if places else None
+    if type(goal) is tuple and (places := _GOAL_ARGUMENTS.get(key_of(goal))):
+        return [goal[at] for at in places]
+    return None
 
 
-def with_inner_goals(goal: Term, goals: list[Term]) -> Term:
+def with_inner_goals(goal: Compound, goals: list[Term]) -> Compound:
     parts = list(goal)
     for at, inner in zip(_GOAL_ARGUMENTS[key_of(goal)], goals, strict=True):
         parts[at] = inner
@@ -94,16 +107,17 @@ def with_inner_goals(goal: Term, goals: list[Term]) -> Term:
 def qualified(body: Term) -> Term:
     """A library's body, in which each goal that it spells out is the library's own."""
 
-    def leaf(goal: Term) -> Term:
+    def leaf(goal: TermOrPattern) -> TermOrPattern:
         if type(goal) is Var or type(goal) is Variable or goal == "!":
             return goal
         return goal if key_of(goal) == (":", 2) else in_library(goal)
 
-    def rebuild(goal: Term, goals: list[Term]) -> Term:
+    def rebuild(goal: Compound, goals: list[Term]) -> Term:
         goal = with_inner_goals(goal, goals)
         return goal if is_connective(goal) else in_library(goal)
 
-    return fold(body, inner_goals, leaf, rebuild)
+    own: Term = fold(body, inner_goals, leaf, rebuild)
+    return own
 
 
 def conjunction(goals: list[Term]) -> Term:

@@ -1,4 +1,4 @@
-"""Collecting a goal's solutions: `bagof`, `setof` and `aggregate_all`. Calling grammars."""
+"""The all-solutions predicates (`bagof`, `setof`, `aggregate_all`, `distinct`), and `phrase`."""
 
 from __future__ import annotations
 
@@ -11,8 +11,10 @@ from thusly.core.terms import (
     CONS,
     NIL,
     Boxed,
+    Compound,
     Term,
     Var,
+    args_of,
     deref,
     key_of,
     make_list,
@@ -77,7 +79,7 @@ def setof(m: Context, template: Term, goal: Term, result: Term) -> Term:
 
 @table.deterministic("$group_by_witness")
 def group_by_witness(m: Context, pairs: Term, result: Term) -> bool:
-    groups: dict[Hashable, list[Term]] = {}
+    groups: dict[Hashable, list[Compound]] = {}
     for pair in pairs_of(pairs):
         groups.setdefault(variant_key(pair[1]), []).append(pair)
     for first, *others in groups.values():
@@ -92,7 +94,7 @@ class _Aggregate:
     """What `aggregate_all` has seen so far. It is not a term, so it outlives backtracking."""
 
     def __init__(self, spec: Term) -> None:
-        self.spec = spec
+        self.args = args_of(spec)
         self.name = key_of(spec)[0]
         self.total: Any = 0
         self.items: list[Term] = []
@@ -101,28 +103,28 @@ class _Aggregate:
         if self.name == "count":
             self.total += 1
         elif self.name == "sum":
-            self.total = FUNCTIONS["+", 2](self.total, value_of(m, self.spec[1]))
+            self.total = FUNCTIONS["+", 2](self.total, value_of(m, self.args[0]))
         elif self.name in ("bag", "set"):
-            self.items.append(copy_term(self.spec[1]))
+            self.items.append(copy_term(self.args[0]))
         else:
             self._keep_extreme(m)
 
     def _keep_extreme(self, m: Context) -> None:
         test, sign = (">", 1) if self.name == "max" else ("<", -1)
-        term = bound(self.spec[1])
+        term = bound(self.args[0])
         try:
             value = value_of(m, term)
             wins = not self.items or COMPARISONS[test](value, self.total)
             term = number_term(value)
         except PrologError as error:
-            if key_of(error.term[1])[0] != "type_error":
+            if key_of(args_of(error.term)[0])[0] != "type_error":
                 raise
             # What is not a number goes by the standard order.
             value, wins = None, not self.items or compare(term, self.items[0]) == sign
         if wins:
-            self.total, self.items = value, [copy_term(part) for part in (term, *self.spec[2:])]
+            self.total, self.items = value, [copy_term(part) for part in (term, *self.args[1:])]
 
-    def result(self) -> Term:
+    def result(self) -> Term | None:
         """The aggregate, or None where it has no value."""
         if self.name in ("count", "sum"):
             return number_term(self.total)
@@ -147,7 +149,7 @@ def _is_aggregate(spec: Term) -> bool:
 @table.rewriting("aggregate_all")
 def aggregate_all(m: Context, spec: Term, goal: Term, result: Term) -> Term:
     is_several = type(bound(spec)) is tuple and not _is_aggregate(spec)
-    specs = list(map(bound, spec[1:])) if is_several else [spec]
+    specs = list(map(bound, args_of(spec))) if is_several else [spec]
     if not all(map(_is_aggregate, specs)):
         raise domain_error(
             "aggregate", spec, "Use count, sum(X), max(X), min(X), bag(X) or set(X)."
@@ -156,7 +158,7 @@ def aggregate_all(m: Context, spec: Term, goal: Term, result: Term) -> Term:
     values = [Var() for _ in specs] if is_several else [result]
     finish: Term = ("$aggregated", state, make_list(values))
     if is_several:
-        finish = (",", finish, ("=", result, (spec[0], *values)))
+        finish = (",", finish, ("=", result, (key_of(spec)[0], *values)))
     return (";", conjunction(("call", goal), ("$aggregate", state), "fail"), finish)
 
 
@@ -175,16 +177,19 @@ def aggregate_one(m: Context, state: Term) -> bool:
 
 @table.deterministic("$aggregated")
 def aggregated(m: Context, state: Term, values: Term) -> bool:
-    results = [aggregate.result() for aggregate in _aggregates(state)]
-    return all(each is not None for each in results) and m.unify(values, make_list(results))
+    aggregates = _aggregates(state)
+    results = [result for each in aggregates if (result := each.result()) is not None]
+    return len(results) == len(aggregates) and m.unify(values, make_list(results))
 
 
 class _Seen(set[Hashable]):
+    """The solutions that `distinct` or `call_nth` has met, hashed by identity so as to be boxed."""
+
     __hash__ = object.__hash__  # type: ignore[assignment]
 
 
 @table.rewriting("distinct", arities=(1, 2))
-def distinct(m: Context, witness: Term, goal: Term = None) -> Term:
+def distinct(m: Context, witness: Term, goal: Term | None = None) -> Term:
     check = ("$unseen", Boxed((_Seen, _Seen())), witness, Var())
     return (",", ("call", witness if goal is None else goal), check)
 
@@ -209,8 +214,7 @@ def unseen(m: Context, state: Term, witness: Term, number: Term) -> bool:
 def apply(m: Context, goal: Term, extra: Term) -> Term:
     if is_compound(goal, ":", 2):
         return (":", goal[1], apply(m, deref(goal[2]), extra))
-    parts = goal if type(goal_of(goal)) is tuple else (goal,)
-    return make_term(parts[0], [*parts[1:], *items_of(extra)])
+    return make_term(key_of(goal_of(goal))[0], [*args_of(goal), *items_of(extra)])
 
 
 @table.rewriting("phrase", arities=(2, 3))

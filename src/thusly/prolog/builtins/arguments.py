@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeAlias, TypeGuard
 
 from thusly.core import limits
 from thusly.core.arithmetic import ISO_FUNCTIONS, evaluate
 from thusly.core.functions import FUNCTIONS, Number, random_functions
-from thusly.core.terms import CONS, NIL, Key, Term, Var, deref, make_list, split_list
+from thusly.core.terms import CONS, NIL, Compound, Key, Term, Var, deref, make_list, split_list
 from thusly.core.thrown import (
     PrologError,
     domain_error,
@@ -21,6 +22,9 @@ from thusly.core.thrown import (
 from thusly.core.writer import write_term
 from thusly.prolog.protocol import Context
 
+Solutions: TypeAlias = Iterator[tuple[Term | None, ...]]
+"""What a nondeterministic built-in gives: a term for each argument, or None to leave it be."""
+
 
 def wrong(kind: str, term: Term) -> PrologError:
     """The error for an argument that is unbound, or not of this kind."""
@@ -31,7 +35,7 @@ def is_iso(m: Context) -> bool:
     return bool(m.flags.get("iso"))
 
 
-def is_compound(term: Term, name: str, arity: int) -> bool:
+def is_compound(term: Term, name: str, arity: int) -> TypeGuard[Compound]:
     return type(term) is tuple and term[0] == name and len(term) == arity + 1
 
 
@@ -63,10 +67,11 @@ def optional_integer(term: Term) -> int | None:
     return None if type(term) is Var else integer_of(term)
 
 
-def goal_of(term: Term) -> Term:
-    if type(term := deref(term)) not in (str, tuple):
-        raise wrong("callable", term)
-    return term
+def goal_of(term: Term) -> str | Compound:
+    term = deref(term)
+    if type(term) is str or type(term) is tuple:
+        return term
+    raise wrong("callable", term)
 
 
 def functions_of(m: Context) -> Mapping[Key, Callable[..., Number]]:
@@ -88,11 +93,12 @@ def items_of(term: Term) -> list[Term]:
     return [deref(item) if type(item) is Var else item for item in items]
 
 
-def pairs_of(term: Term) -> list[Term]:
-    pairs = items_of(term)
-    for pair in pairs:
+def pairs_of(term: Term) -> list[Compound]:
+    pairs = []
+    for pair in items_of(term):
         if not is_compound(pair, "-", 2):
             raise wrong("pair", pair)
+        pairs.append(pair)
     return pairs
 
 

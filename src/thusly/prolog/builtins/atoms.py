@@ -9,6 +9,7 @@ from thusly.core.arithmetic import is_number
 from thusly.core.terms import NIL, Term, Var, deref, make_list, split_list, variables
 from thusly.core.thrown import domain_error, instantiation_error, syntax_error, type_error
 from thusly.prolog.builtins.arguments import (
+    Solutions,
     atomic_text,
     character_of,
     character_with_code,
@@ -28,8 +29,6 @@ from thusly.prolog.protocol import Context, Registry
 from thusly.syntax.parser import parse_number
 
 table = Registry()
-
-Solutions = Iterator[tuple[Term, ...]]
 
 
 def _spelling(m: Context, spelt: Term, character: Callable[[Term], str]) -> str:
@@ -103,7 +102,7 @@ def name(m: Context, atomic: Term, codes: Term) -> bool:
     return m.unify(atomic, text if number is None else number)
 
 
-def _bare_number(text: str) -> Term:
+def _bare_number(text: str) -> Term | None:
     """The number that the text spells with no space or comment before it, or None."""
     return parse_number(text) if re.match(r"[-+0-9]", text) else None
 
@@ -149,8 +148,8 @@ def downcase(m: Context, text: Term, lower: Term) -> bool:
 
 @table.deterministic("string_code")
 def string_code(m: Context, position: Term, string: Term, code: Term) -> bool:
-    text = text_of(m, string)
-    return 0 < integer_of(position) <= len(text) and m.unify(code, ord(text[position - 1]))
+    text, at = text_of(m, string), integer_of(position)
+    return 0 < at <= len(text) and m.unify(code, ord(text[at - 1]))
 
 
 @table.nondeterministic("atom_concat", "string_concat", "text_concat")

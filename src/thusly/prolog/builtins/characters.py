@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from thusly.core.terms import Term, Var, deref
 from thusly.core.thrown import domain_error
-from thusly.prolog.builtins.arguments import any_character, bound
+from thusly.prolog.builtins.arguments import Solutions, any_character, bound
 from thusly.prolog.protocol import Registry
 
 table = Registry()
@@ -45,7 +45,7 @@ _PARTNERS: dict[str, Callable[[str], int | str | None]] = {
 }
 
 
-def _matches(given: Term, kind: Term, spell: Callable[[str], Term]) -> Iterator[tuple[Term, Term]]:
+def _matches(given: Term, kind: Term, spell: Callable[[str], Term]) -> Solutions:
     is_open = type(given) is Var
     if given == -1 or given == "end_of_file":
         yield None, "end_of_file"

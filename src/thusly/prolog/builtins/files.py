@@ -18,7 +18,7 @@ from thusly.core.thrown import (
     standard_error,
     uninstantiation_error,
 )
-from thusly.prolog.builtins.arguments import atom_of, bound, options_of, text_of
+from thusly.prolog.builtins.arguments import Solutions, atom_of, bound, options_of, text_of
 from thusly.prolog.builtins.streams import Input, Output, Stream
 from thusly.prolog.protocol import Context, Registry
 
@@ -28,7 +28,7 @@ _WRITING_MODES = {"write": "w", "append": "a"}
 
 
 def _path(m: Context, name: Term, action: str = "open") -> str:
-    if type(bound(name)) is not str or "\0" in name:
+    if type(name := bound(name)) is not str or "\0" in name:
         raise domain_error("source_sink", name)
     if not m.allow_files:
         hint = "To let rules use files, load them with `allow_files=True`."
@@ -104,7 +104,7 @@ def open_string(m: Context, text: Term, stream: Term) -> bool:
 
 
 @table.deterministic("close", arities=(1, 2))
-def close(m: Context, stream: Term, options: Term = None) -> bool:
+def close(m: Context, stream: Term, options: Term | None = None) -> bool:
     m.streams.close(m.streams.find(stream))
     return True
 
@@ -157,7 +157,7 @@ table.deterministic("told")(lambda m: close(m, m.streams.output.term))
 
 
 @table.nondeterministic("stream_property")
-def stream_property(m: Context, term: Term, wanted: Term) -> Iterator[tuple[Term, Term]]:
+def stream_property(m: Context, term: Term, wanted: Term) -> Solutions:
     is_open = type(term) is Var
     for stream in list(m.streams.open.values()) if is_open else [m.streams.find(term)]:
         for each in _properties(m, stream):

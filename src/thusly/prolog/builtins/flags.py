@@ -1,4 +1,4 @@
-"""Operators and flags."""
+"""Built-ins that declare and list operators (`op/3`) and Prolog flags."""
 
 from __future__ import annotations
 
@@ -38,9 +38,9 @@ _SWITCHES = {"off": "false", "on": "true"}
 
 @table.deterministic("op")
 def op(m: Context, priority: Term, kind: Term, names: Term) -> bool:
-    if not 0 <= integer_of(priority) <= 1200:
+    if not 0 <= (priority := integer_of(priority)) <= 1200:
         raise domain_error("operator_priority", priority)
-    if atom_of(kind) not in KINDS:
+    if (kind := atom_of(kind)) not in KINDS:
         raise domain_error("operator_specifier", kind)
     atoms = [names] if type(names) is str and names != NIL else list(map(atom_of, items_of(names)))
     for name in atoms:
@@ -71,7 +71,7 @@ def current_op(m: Context, priority: Term, kind: Term, name: Term) -> list[tuple
 @table.deterministic("set_prolog_flag")
 def set_prolog_flag(m: Context, flag: Term, value: Term) -> bool:
     bound(value)
-    if atom_of(flag) in _FIXED:
+    if (flag := atom_of(flag)) in _FIXED:
         raise permission_error("modify", "flag", flag)
     if flag not in _CHOICES:
         if is_iso(m):
@@ -96,4 +96,4 @@ def current_prolog_flag(m: Context, flag: Term, value: Term) -> Iterator[tuple[T
         if type(flag) is Var or flag == name:
             setting = str(setting).lower() if type(setting) is bool else setting
             is_switch = is_iso(m) and name in ("debug", "char_conversion")
-            yield name, _ISO_SWITCHES[setting] if is_switch else setting
+            yield name, _ISO_SWITCHES[str(setting)] if is_switch else setting

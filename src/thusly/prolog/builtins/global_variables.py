@@ -1,13 +1,14 @@
-"""What a knowledge base keeps by name: global variables, counters, records and fresh atoms."""
+"""Global variables, `flag/3`, the recorded database and `gensym/2`, kept per knowledge base."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from thusly.core.arithmetic import number_term
-from thusly.core.terms import Term, Var, key_of
+from thusly.core.terms import Key, Term, Var, key_of
 from thusly.core.thrown import existence_error
 from thusly.prolog.builtins.arguments import (
+    Solutions,
     atom_of,
     atomic_text,
     bound,
@@ -22,8 +23,17 @@ from thusly.prolog.protocol import Context, Registry
 table = Registry()
 
 
-def _kept(m: Context, family: str) -> dict[Term, Term]:
-    kept: dict[Term, Term] = m.globals.setdefault(family, {})
+class _Recorded(NamedTuple):
+    """An entry of the recorded database. `key` is the name and arity of `name`."""
+
+    key: Key
+    name: Term
+    term: Term
+
+
+def _kept(m: Context, family: str) -> dict[Any, Any]:
+    """The knowledge base's variables, counters, records or stems, by name or number."""
+    kept: dict[Any, Any] = m.globals.setdefault(family, {})
     return kept
 
 
@@ -74,30 +84,30 @@ def flag(m: Context, name: Term, old: Term, new: Term) -> bool:
     return True
 
 
-def _record(m: Context, name: Term, term: Term, reference: Term, *, first: bool) -> bool:
+def _record(m: Context, name: Term, term: Term, reference: Term | None, *, first: bool) -> bool:
     counters = _kept(m, "counters")
     number = counters["records"] = counters.get("records", 0) + 1
     # Records are listed by their numbers, so one that goes first gets the lowest so far.
     place = -number if first else number
-    _kept(m, "records")[place] = key_of(bound(name)), copy_term(name), copy_term(term)
+    _kept(m, "records")[place] = _Recorded(key_of(bound(name)), copy_term(name), copy_term(term))
     return reference is None or m.unify(reference, ("$record", place))
 
 
 @table.deterministic("recorda", arities=(2, 3))
-def recorda(m: Context, name: Term, term: Term, reference: Term = None) -> bool:
+def recorda(m: Context, name: Term, term: Term, reference: Term | None = None) -> bool:
     return _record(m, name, term, reference, first=True)
 
 
 @table.deterministic("recordz", arities=(2, 3))
-def recordz(m: Context, name: Term, term: Term, reference: Term = None) -> bool:
+def recordz(m: Context, name: Term, term: Term, reference: Term | None = None) -> bool:
     return _record(m, name, term, reference, first=False)
 
 
 @table.nondeterministic("recorded", arities=(2, 3))
-def recorded(m: Context, name: Term, *rest: Term) -> Iterator[tuple[Term, ...]]:
+def recorded(m: Context, name: Term, *rest: Term) -> Solutions:
     records = _kept(m, "records")
     wanted = None if type(name) is Var else key_of(name)
-    for place in sorted(at for at, record in records.items() if wanted in (None, record[0])):
+    for place in sorted(at for at, record in records.items() if wanted in (None, record.key)):
         if place in records:
             _, given, term = records[place]
             row = copy_term(given) if wanted is None else None, copy_term(term), ("$record", place)
@@ -121,7 +131,7 @@ def gensym(m: Context, base: Term, fresh: Term) -> bool:
 
 
 @table.deterministic("reset_gensym", arities=(0, 1))
-def reset_gensym(m: Context, base: Term = None) -> bool:
+def reset_gensym(m: Context, base: Term | None = None) -> bool:
     if base is None:
         _kept(m, "stems").clear()
     else:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from thusly.core.ordering import compare
 from thusly.core.terms import (
     CONS,
+    Compound,
     CyclicTermError,
     Term,
     Var,
@@ -17,6 +16,7 @@ from thusly.core.terms import (
 )
 from thusly.core.thrown import domain_error, representation_error, type_error
 from thusly.prolog.builtins.arguments import (
+    Solutions,
     atom_of,
     bound,
     count_of,
@@ -33,7 +33,7 @@ from thusly.prolog.protocol import Context, Registry, in_library
 table = Registry()
 
 
-def _functor_name(m: Context, term: Term) -> Term:
+def _functor_name(m: Context, term: Compound) -> str:
     return "." if term[0] == CONS and len(term) == 3 and is_iso(m) else term[0]
 
 
@@ -52,19 +52,19 @@ def functor(m: Context, term: Term, name: Term, arity: Term) -> bool:
     if type(term) is not Var:
         return m.unify(name, term) and m.unify(arity, 0)
     bound(name)
-    if count_of(arity) > MAX_ARITY:
+    if (arity := count_of(arity)) > MAX_ARITY:
         raise representation_error("max_arity")
     return m.unify(term, _build(name, [Var() for _ in range(arity)]))
 
 
 @table.nondeterministic("arg")
-def arg(m: Context, position: Term, term: Term, value: Term) -> Iterator[tuple[Term, ...]]:
+def arg(m: Context, position: Term, term: Term, value: Term) -> Solutions:
     if type(term) is not tuple:
         raise wrong("compound", term)
     if type(position) is Var and not is_iso(m):
         for each in range(1, len(term)):
             yield each, None, term[each]
-    elif 0 < count_of(position) < len(term):
+    elif 0 < (position := count_of(position)) < len(term):
         yield None, None, term[position]
 
 
@@ -105,7 +105,7 @@ def term_variables(m: Context, term: Term, found: Term) -> bool:
 
 
 @table.deterministic("numbervars", arities=(1, 3))
-def numbervars(m: Context, term: Term, start: Term = 0, end: Term = None) -> bool:
+def numbervars(m: Context, term: Term, start: Term = 0, end: Term | None = None) -> bool:
     first, found = integer_of(start), variables(term)
     labelled = all(m.unify(each, ("$VAR", number)) for number, each in enumerate(found, first))
     return labelled and (end is None or m.unify(end, first + len(found)))

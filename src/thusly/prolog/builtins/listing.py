@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 from thusly.core.errors import did_you_mean
 from thusly.core.operators import Operators
 from thusly.core.terms import (
     CONS,
+    Compound,
     Key,
     Term,
     Var,
@@ -47,11 +48,13 @@ def letter_names(term: Term) -> dict[Any, str]:
     return names | {each: variable_name(number) for number, each in enumerate(shared)}
 
 
-def _is_control(goal: Term, names: tuple[str, ...] = (",", *_BRANCHES)) -> bool:
+def _is_control(goal: Term, names: tuple[str, ...] = (",", *_BRANCHES)) -> TypeGuard[Compound]:
     return type(goal) is tuple and len(goal) == 3 and goal[0] in names
 
 
 class _Layout:
+    """Lays out a clause as SWI-Prolog's `portray_clause` does: a goal a line, branches indented."""
+
     def __init__(self, operators: Operators, names: Mapping[Any, str]) -> None:
         self.operators = operators
         self.names = names
@@ -114,7 +117,7 @@ class _Layout:
         return [self.flat(goal, 999)]
 
 
-def _is_written(variable: Term) -> bool:
+def _is_written(variable: Var | Variable) -> bool:
     return type(variable) is Variable and variable.name[0].isupper() and not variable.anonymous
 
 
@@ -152,7 +155,7 @@ def _keys_named(m: Context, spec: Term) -> list[Key]:
 
 
 @table.deterministic("listing", arities=(0, 1))
-def listing(m: Context, specs: Term = None) -> bool:
+def listing(m: Context, specs: Term | None = None) -> bool:
     if specs is None:
         keys = list(m.names())
     else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
@@ -11,6 +11,7 @@ from thusly.core.terms import CONS, NIL, Term, Var, deref, make_list, refuse_cyc
 from thusly.core.thrown import domain_error, existence_error, resource_error, type_error
 from thusly.prolog.builtins.arguments import (
     BYTES_PER_CELL,
+    Solutions,
     atom_of,
     count_of,
     items_of,
@@ -33,7 +34,7 @@ def _fresh_list(length: int) -> Term:
 
 
 @table.nondeterministic("length")
-def length(m: Context, items: Term, size: Term) -> Iterator[tuple[Term, Term]]:
+def length(m: Context, items: Term, size: Term) -> Solutions:
     wanted = optional_integer(size)
     known, tail = split_list(items)
     if tail == NIL:
@@ -91,11 +92,11 @@ def order_key(term: Term) -> tuple[Any, ...]:
 
 
 def ordered(
-    items: list[Term], by: list[Term], *, unique: bool = False, descending: bool = False
+    items: Sequence[Term], by: Sequence[Term], *, unique: bool = False, descending: bool = False
 ) -> list[Term]:
     """The items, stably sorted by the terms in `by`. `unique` keeps the first of each."""
     is_plain = set(map(type, by)) in ({int}, {str})
-    keys: list[Any] = by if is_plain else list(map(order_key, by))
+    keys: Sequence[Any] = by if is_plain else list(map(order_key, by))
     places = sorted(range(len(items)), key=keys.__getitem__, reverse=descending)
     if unique:
         places = [at for n, at in enumerate(places) if not n or keys[at] != keys[places[n - 1]]]
@@ -123,10 +124,11 @@ def keysort(m: Context, unsorted: Term, result: Term) -> bool:
 
 @table.deterministic("sort")
 def sort_on(m: Context, position: Term, order: Term, unsorted: Term, result: Term) -> bool:
-    if atom_of(order) not in ("@<", "@=<", "@>", "@>=", "<", "=<", ">", ">="):
+    if (order := atom_of(order)) not in ("@<", "@=<", "@>", "@>=", "<", "=<", ">", ">="):
         raise domain_error("sort_order", order, "Use one of @<, @=<, @> and @>=.")
     items = items_of(unsorted)
-    by = [_argument(position, item) for item in items] if count_of(position) else items
+    at = count_of(position)
+    by = [_argument(at, item) for item in items] if at else items
     return m.unify(
         result, make_list(ordered(items, by, unique="=" not in order, descending=">" in order))
     )

@@ -1,4 +1,4 @@
-"""Arithmetic that runs both ways, and random numbers."""
+"""Arithmetic relations (`succ/2`, `plus/3`, `divmod/4`) and random numbers."""
 
 from __future__ import annotations
 
@@ -25,9 +25,9 @@ table = Registry()
 
 
 def _natural(term: Term) -> int:
-    if integer_of(term) < 0:
+    if (number := integer_of(term)) < 0:
         raise type_error("not_less_than_zero", term)
-    return int(term)
+    return number
 
 
 def _number(term: Term) -> Term:
@@ -39,7 +39,7 @@ def _number(term: Term) -> Term:
 @table.deterministic("succ")
 def succ(m: Context, before: Term, after: Term) -> bool:
     if type(before) is Var:
-        return _natural(after) > 0 and m.unify(before, after - 1)
+        return (number := _natural(after)) > 0 and m.unify(before, number - 1)
     if type(after) is not Var:
         _natural(after)
     return m.unify(after, _natural(before) + 1)
@@ -47,6 +47,7 @@ def succ(m: Context, before: Term, after: Term) -> bool:
 
 @table.deterministic("plus")
 def plus(m: Context, left: Term, right: Term, total: Term) -> bool:
+    unknown: Term
     if type(left) is Var:
         unknown, expression = left, ("-", _number(total), _number(right))
     elif type(right) is Var:
@@ -76,7 +77,7 @@ def generator(m: Context) -> Random:
 
 @table.deterministic("set_random")
 def set_random(m: Context, option: Term) -> bool:
-    if not is_compound(bound(option), "seed", 1):
+    if not is_compound(option := bound(option), "seed", 1):
         raise domain_error("random_option", option)
     seed = bound(option[1])
     generator(m).seed(None if seed == "random" else write_term(seed))
@@ -90,13 +91,14 @@ def random(m: Context, fraction: Term) -> bool:
 
 @table.deterministic("random_between")
 def random_between(m: Context, low: Term, high: Term, chosen: Term) -> bool:
-    return integer_of(low) <= integer_of(high) and m.unify(chosen, generator(m).randint(low, high))
+    least, most = integer_of(low), integer_of(high)
+    return least <= most and m.unify(chosen, generator(m).randint(least, most))
 
 
 @table.deterministic("random")
 def random_below(m: Context, low: Term, high: Term, chosen: Term) -> bool:
     if type(_number(low)) is int and type(_number(high)) is int:
-        return random_between(m, low, high - 1, chosen)
+        return random_between(m, low, integer_of(high) - 1, chosen)
     point = ("+", low, ("*", ("-", high, low), number_term(generator(m).random())))
     return m.unify(chosen, number_term(value_of(m, point)))
 

@@ -102,7 +102,7 @@ def _occurrences(root: Node) -> Counter[Variable]:
 
 
 @table.deterministic("read_term")
-def read_term_from(m: Context, stream: Term, term: Term, options: Term) -> bool:
+def read_term_from(m: Context, stream: Term | None, term: Term, options: Term) -> bool:
     options_of(options, "read_option")
     return _deliver(m, _next_node(m, m.streams.reader(stream)), term, options)
 
@@ -179,7 +179,7 @@ def skip(m: Context, *args: Term) -> bool:
 
 
 @table.deterministic("at_end_of_stream", arities=(0, 1))
-def at_end_of_stream(m: Context, stream: Term = None) -> bool:
+def at_end_of_stream(m: Context, stream: Term | None = None) -> bool:
     return not m.streams.reader(stream).peek()
 
 

@@ -31,6 +31,8 @@ def column_after(column: int, text: str) -> int:
 
 
 class Stream:
+    """An open stream, for input or output."""
+
     def __init__(self, mode: str, file_name: str | None = None, binary: bool = False) -> None:
         self.mode = mode
         self.file_name = file_name
@@ -51,7 +53,7 @@ class Stream:
 
 
 class Output(Stream):
-    """`file` is asked for at each use, since `sys.stdout` may be replaced at any time."""
+    """An output stream. `file` is asked for at each use, since `sys.stdout` may be replaced."""
 
     def __init__(
         self,
@@ -92,7 +94,7 @@ class Output(Stream):
 
 
 class Input(Stream):
-    """Text that is read from `offset` on. `next_line` gives more, or "" at the end."""
+    """An input stream: text read from `offset` on. `next_line` gives more, or "" at the end."""
 
     def __init__(
         self,
@@ -157,6 +159,8 @@ class Input(Stream):
 
 
 class Streams:
+    """The table of open streams, their aliases, and the current input and output."""
+
     def __init__(self) -> None:
         self._attached_input: TextIO | None = None
         self._attached_output: TextIO | None = None
@@ -220,24 +224,24 @@ class Streams:
             raise instantiation_error()
         if type(term) is str:
             stream = self.aliases.get(term)
-        elif type(term) is tuple and term[:1] == ("$stream",) and type(deref(term[-1])) is int:
-            stream = self.open.get(deref(term[-1]))
+        elif type(term) is tuple and term[0] == "$stream" and type(at := deref(term[-1])) is int:
+            stream = self.open.get(at)
         else:
             raise domain_error("stream_or_alias", term)
         if stream is None:
             raise existence_error("stream", term)
         return stream
 
-    def reader(self, term: Term = None) -> Input:
+    def reader(self, term: Term | None = None) -> Input:
         """The input stream that a term names, by default the current one."""
-        stream = (
-            self.input if term is None else self.user_input if term == "user" else self.find(term)
-        )
+        if term is None:
+            return self.input
+        stream = self.user_input if term == "user" else self.find(term)
         if not isinstance(stream, Input):
             raise permission_error("input", "stream", term)
         return stream
 
-    def writer(self, term: Term = None) -> Output:
+    def writer(self, term: Term | None = None) -> Output:
         """The output stream that a term names, by default the current one."""
         if term is None:
             return self.output

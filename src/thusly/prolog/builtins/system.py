@@ -113,8 +113,8 @@ def garbage_collect(m: Context) -> bool:
 
 
 @table.rewriting("use_module", arities=(1, 2))
-def use_module(m: Context, name: Term, imports: Term = None) -> Term:
-    if not is_compound(bound(name), "library", 1):
+def use_module(m: Context, name: Term, imports: Term | None = None) -> Term:
+    if not is_compound(name := bound(name), "library", 1):
         return ("ensure_loaded", name)
     if not has_library(library := write_term(name[1])):
         message = f"the library `{library:.40}` is not provided"

@@ -84,7 +84,8 @@ _register("cyclic_term", lambda term: not _is_acyclic(term))
 def _mismatch(m: Context, kind: Term, term: Term) -> PrologError | None:
     kind = bound(kind)
     if is_compound(kind, "list", 1) and _is_list(term):
-        return next(filter(None, (_mismatch(m, kind[1], item) for item in items_of(term))), None)
+        item_kind = kind[1]
+        return next(filter(None, (_mismatch(m, item_kind, item) for item in items_of(term))), None)
     if is_compound(kind, "list", 1):
         kind = "list"
     if type(kind) is str and kind in _TYPES:

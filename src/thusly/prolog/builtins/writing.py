@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 from thusly.core.arithmetic import number_term
-from thusly.core.terms import Term, Var, deref
+from thusly.core.terms import Compound, Term, Var, deref
 from thusly.core.thrown import domain_error, permission_error, type_error
 from thusly.core.writer import write_term
 from thusly.prolog.builtins.arguments import (
@@ -64,7 +64,7 @@ def text_with_options(m: Context, term: Term, options: Term) -> str:
         settings[name] = setting == "true"
     names = {}
     for pair in reversed(items_of(given.get("variable_names", "[]"))):
-        if not is_compound(bound(pair), "=", 2):
+        if not is_compound(pair := bound(pair), "=", 2):
             raise domain_error("write_option", ("variable_names", given["variable_names"]))
         if type(variable := deref(pair[2])) is Var:
             names[variable] = atom_of(pair[1])
@@ -128,7 +128,7 @@ def put_byte(m: Context, *args: Term) -> bool:
 
 
 @table.deterministic("flush_output", arities=(0, 1))
-def flush_output(m: Context, stream: Term = None) -> bool:
+def flush_output(m: Context, stream: Term | None = None) -> bool:
     m.streams.writer(stream).flush()
     return True
 
@@ -141,20 +141,20 @@ def line_position(m: Context, stream: Term, column: Term) -> bool:
     return m.unify(column, m.streams.writer(stream).column)
 
 
-def is_sink(term: Term) -> bool:
+def is_sink(term: Term) -> TypeGuard[Compound]:
     """Whether a term says where text should go, as `atom(A)` and `codes(Cs)` do."""
     return type(term) is tuple and len(term) == 2 and term[0] in _SINKS
 
 
 def fill_sink(m: Context, sink: Term, text: str) -> bool:
-    if not is_sink(bound(sink)):
+    if not is_sink(sink := bound(sink)):
         raise domain_error("output_sink", sink)
     return m.unify(sink[1], _SINKS[sink[0]](text))
 
 
 @table.rewriting("with_output_to")
 def with_output_to(m: Context, sink: Term, goal: Term) -> Term:
-    if not is_sink(bound(sink)):
+    if not is_sink(sink := bound(sink)):
         raise domain_error("output_sink", sink)
     buffer = io.StringIO()
     capture, before = Output(lambda: buffer), m.streams.output

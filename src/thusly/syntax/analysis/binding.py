@@ -1,4 +1,4 @@
-"""Which variables a condition needs and binds, and which are local to it."""
+"""Range restriction (safety): which variables a condition needs, binds, and keeps local."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.source import Span
-from thusly.core.terms import Pattern, Variable, key_of, variables
+from thusly.core.terms import Pattern, Variable, args_of, key_of, variables
 from thusly.syntax.conditions import (
     Aggregate,
     Between,
@@ -42,8 +42,13 @@ def patterns_of(condition: Condition) -> tuple[Pattern, ...]:
         case Between():
             return condition.low, condition.high, condition.target
         case Aggregate():
-            return condition.template, condition.result
+            return (*template_of(condition), condition.result)
     return ()
+
+
+def template_of(condition: Not | Aggregate) -> tuple[Pattern, ...]:
+    """What an aggregate collects. A count and a `not` collect nothing."""
+    return () if isinstance(condition, Not) or condition.template is None else (condition.template,)
 
 
 def walk(conditions: Iterable[Condition]) -> Iterator[Condition]:
@@ -95,7 +100,8 @@ def binds(condition: Condition) -> set[Variable]:
             template, goal, result = condition.args
             local = variables_of(template)
             while key_of(goal) == ("^", 2):
-                local, goal = local | variables_of(goal[1]), goal[2]
+                quantified, goal = args_of(goal)
+                local |= variables_of(quantified)
             return (variables_of(goal) - local) | variables_of(result)
         case Match() | Call() | Unify():
             return mentioned(condition)
@@ -161,7 +167,7 @@ def scoped(conditions: Sequence[Condition], outer: AbstractSet[Variable]) -> tup
             branches = tuple(scoped(branch, shared) for branch in condition.branches)
             condition = replace(condition, branches=branches, shared=shared)
         elif isinstance(condition, Not | Aggregate):
-            template = variables_of(getattr(condition, "template", None))
+            template = variables_of(*template_of(condition))
             shared = frozenset(template.union(*map(mentioned, condition.conditions)) & visible)
             inner = scoped(condition.conditions, shared | template)
             condition = replace(condition, conditions=inner, shared=shared)
@@ -196,7 +202,7 @@ def require_bound(conditions: Sequence[Condition], bound: AbstractSet[Variable])
                 require_bound(branch, after)
         elif isinstance(condition, Not | Aggregate):
             inside = require_bound(condition.conditions, condition.shared)
-            if lacking := variables_of(getattr(condition, "template", None)) - inside:
+            if lacking := variables_of(*template_of(condition)) - inside:
                 raise unbound(lacking, inside, condition.span)
     return after
 

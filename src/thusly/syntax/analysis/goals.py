@@ -48,9 +48,9 @@ def called(goal: Pattern) -> Iterator[Key | None]:
             key = key_of(goal)
             yield key
             if key in GOAL_ARGUMENTS:
-                stack += [goal[position + 1] for position in GOAL_ARGUMENTS[key]]
+                stack += [args_of(goal)[position] for position in GOAL_ARGUMENTS[key]]
             elif key in DATABASE:
-                stack.append(goal[1])
+                stack += args_of(goal)
             elif key[0] in _CALLERS_OF_CLOSURES or key == (":-", 2):
                 yield None
 
@@ -130,7 +130,7 @@ def _is_erasure(part: Pattern) -> bool:
 
 
 def _without_module(term: Pattern) -> Pattern:
-    return term[2] if key_of(term) == (":", 2) else term
+    return args_of(term)[1] if key_of(term) == (":", 2) else term
 
 
 def _indicated(term: Pattern) -> Key | None:

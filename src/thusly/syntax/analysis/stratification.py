@@ -1,4 +1,7 @@
-"""The order in which definitions can be closed."""
+"""Stratification (Apt, Blair and Walker, 1988): the order in which definitions are evaluated.
+
+A stratum is a strongly connected component of the dependency graph.
+"""
 
 from __future__ import annotations
 

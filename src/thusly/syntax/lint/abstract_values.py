@@ -1,4 +1,4 @@
-"""What can be told from a program's text about the values in one place, and which never match."""
+"""The abstract domain of `type_flow`: the kinds of value that a place can hold, and which clash."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ Sample: TypeAlias = TypedValue | WrittenValue
 
 @dataclass(frozen=True, slots=True)
 class AbstractValues:
-    """One sample of each shape, so that it stays small. If `is_open`, there may be any others."""
+    """A set of values, as one sample of each shape. If `is_open`, there may be any others too."""
 
     samples: tuple[Sample, ...] = ()
     is_open: bool = False

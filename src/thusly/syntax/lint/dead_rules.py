@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from thusly.core.cells import freeze
+from thusly.core.cells import Cell, freeze
 from thusly.core.errors import Problem
 from thusly.core.functions import COMPARISONS, NUMBER_TYPES
 from thusly.core.terms import Boxed, Key, Pattern, Variable, indicator
@@ -105,7 +105,7 @@ def _forbids(negation: Not, match: Match) -> bool:
     inner = negation.conditions[0]
     if not isinstance(inner, Match) or inner.key != match.key:
         return False
-    local: dict[Variable, Any] = {}
+    local: dict[Pattern, Cell] = {}
     for absent, present in zip(inner.args, map(freeze, match.args), strict=True):
         is_local = type(absent) is Variable and absent not in negation.shared
         if (local.setdefault(absent, present) if is_local else freeze(absent)) != present:

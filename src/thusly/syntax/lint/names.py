@@ -1,4 +1,4 @@
-"""Names that nothing defines, and names that look like a slip of the pen."""
+"""Warnings of undefined predicates and functions, and of names that look misspelt."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from thusly.core.errors import Problem, did_you_mean, is_slip
 from thusly.core.functions import FUNCTIONS
 from thusly.core.source import Span
-from thusly.core.terms import CONS, NIL, Key, indicator, key_of
+from thusly.core.terms import CONS, NIL, Key, args_of, indicator, key_of
 from thusly.core.writer import dynamic_declaration
 from thusly.syntax.analysis.goals import called
 from thusly.syntax.conditions import Add, Remove
@@ -93,7 +93,7 @@ def _unknown_functions(uses: Uses) -> Iterator[Problem]:
             if type(part) not in (tuple, str) or (key := key_of(part))[0] in registered:
                 continue
             if key in FUNCTIONS:
-                stack += part[1:] if key[1] else ()
+                stack += args_of(part)
             elif key[1] and key != (CONS, 2):
                 hint = nearest(key, [*FUNCTIONS, *((name, key[1]) for name in registered)])
                 hint = hint or "A Python function is registered with `functions=` when loading."
@@ -101,7 +101,7 @@ def _unknown_functions(uses: Uses) -> Iterator[Problem]:
                 yield warning(span, message, hint, key[0])
             elif not key[1] and part != NIL:
                 hint = "A variable starts with a capital. Text is compared with =, \\=, @< or @>."
-                yield warning(span, f"`{part}` is text, where a number is needed", hint, part)
+                yield warning(span, f"`{part}` is text, where a number is needed", hint, key[0])
 
 
 def _unread(rules: Rules, read: set[Key]) -> Iterator[tuple[Key, Problem]]:

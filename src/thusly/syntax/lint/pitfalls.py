@@ -7,7 +7,7 @@ from itertools import chain
 
 from thusly.core.errors import Problem
 from thusly.core.source import Span
-from thusly.core.terms import Boxed, Key, Pattern, Variable, indicator
+from thusly.core.terms import Boxed, Key, Pattern, Variable, args_of, indicator
 from thusly.core.writer import write_term
 from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS, Add
 from thusly.syntax.lint.places import warning
@@ -51,7 +51,9 @@ def _stated(rules: Rules) -> dict[Key, Span]:
     places = {fact.key: fact.span for fact in reversed(rules.facts) if fact.key in doubtful}
     for key, clauses in rules.clauses.items():
         # `X is Y + 1.` is a stray goal, but expert shells do state `tweety is bird.`
-        if clauses and (key in doubtful or (key == ("is", 2) and _is_sum(clauses[0].head[2]))):
+        if clauses and (
+            key in doubtful or (key == ("is", 2) and _is_sum(args_of(clauses[0].head)[1]))
+        ):
             places[key] = clauses[0].span
     return {key: span for key, span in places.items() if span}
 

@@ -1,4 +1,4 @@
-"""Variables that occur once in a rule, which is how a misspelt variable looks."""
+"""Warnings of singleton variables, which is how a misspelt variable looks."""
 
 from __future__ import annotations
 
@@ -53,7 +53,8 @@ def _patterns(conditions: Iterable[Condition]) -> list[Pattern]:
 
 def _production_patterns(production: Production) -> list[Pattern]:
     found = [production.priority, production.cost, *_patterns(production.conditions)]
-    found.append(production.action)
+    if production.action is not None:
+        found.append(production.action)
     for change in changes(production.postconditions):
         if isinstance(change, Add | Remove):
             found += change.args

@@ -1,4 +1,4 @@
-"""Following the types of fields through variables, definitions' heads and postconditions."""
+"""Type inference by abstract interpretation: fields' types flow through variables into columns."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from itertools import chain, groupby, islice
 from operator import itemgetter, or_
 from typing import NamedTuple
 
+from thusly.core.cells import thaw
 from thusly.core.source import Span
 from thusly.core.terms import NIL, Key, Pattern, Variable, split_list
 from thusly.syntax.conditions import (
@@ -63,6 +64,8 @@ def meetings(uses: Uses) -> Iterator[Meeting]:
 
 
 class _Flow:
+    """A worklist fixpoint over the rules, which gives each column its abstract values."""
+
     def __init__(self, uses: Uses) -> None:
         self._rules = rules = uses.rules
         effects = (each for rule in rules.productions for each in changes(rule.postconditions))
@@ -105,7 +108,7 @@ class _Flow:
                 facts = self._facts.get(key, [])
                 is_open = key not in self._closed or len(facts) > _FACTS_SAMPLED
                 stated = AbstractValues.of(
-                    (written(fact.row[at], fact.span) for fact in facts), is_open
+                    (written(thaw(fact.row[at]), fact.span) for fact in facts), is_open
                 )
                 values = stated.through(column)
             self._columns[column] = values
@@ -228,7 +231,7 @@ def _computed(expression: Pattern, scope: _Scope) -> AbstractValues:
 def _aggregated(aggregate: Aggregate, scope: _Scope) -> AbstractValues:
     if aggregate.function in ("min", "max") and type(aggregate.template) is Variable:
         return scope.get(aggregate.template, ANYTHING)
-    if aggregate.function not in ("sum", "min", "max"):
+    if aggregate.function not in ("sum", "min", "max") or aggregate.template is None:
         return ANYTHING
     values = _computed(aggregate.template, scope)
     # The sum of no rows is the integer 0.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from thusly.core.errors import Problem
-from thusly.core.terms import Variable, key_of, variables
+from thusly.core.terms import Variable, args_of, key_of, variables
 from thusly.syntax.lint.places import warning
 from thusly.syntax.lint.uses import ARITHMETIC
 from thusly.syntax.model import Clause, Rules
@@ -29,13 +29,13 @@ def _too_early(clause: Clause) -> Variable | None:
         goal = stack.pop()
         key = key_of(goal) if type(goal) is tuple else None
         if key in _IN_ORDER:
-            stack += goal[:0:-1]
+            stack += args_of(goal)[::-1]
             continue
         used = variables(goal)
         if not early.isdisjoint(used):
             return min(early.intersection(used), key=str)
         if key in ARITHMETIC:
-            evaluated = variables(goal[2]) if goal[0] == "is" else used
+            evaluated = variables(args_of(goal)[1]) if key == ("is", 2) else used
             early.update(each for each in evaluated if each not in seen and not each.anonymous)
         seen.update(used)
     return None

@@ -8,7 +8,7 @@ from contextlib import suppress
 from thusly.core.cells import thaw
 from thusly.core.errors import Error
 from thusly.core.source import Span
-from thusly.core.terms import CONS, Key, Pattern, key_of
+from thusly.core.terms import CONS, Key, Pattern, args_of, key_of
 from thusly.syntax.analysis.binding import walk
 from thusly.syntax.analysis.goals import GOAL_ARGUMENTS
 from thusly.syntax.conditions import (
@@ -47,6 +47,8 @@ QUESTIONS = (("query", 1), ("evidence", 1), ("evidence", 2))
 
 
 class Uses:
+    """A cross-reference of the program: its calls, matches and arithmetic, each with its place."""
+
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.calls: list[tuple[Key, Span]] = []
@@ -79,7 +81,7 @@ class Uses:
                 self._read_goal(thaw(row[0]), span)
         for key in QUESTIONS if rules.chances else ():
             for clause in rules.clauses.get(key, ()):
-                self._read_goal(clause.head[1], clause.span)
+                self._read_goal(args_of(clause.head)[0], clause.span)
 
     def _read_conditions(self, conditions: Iterable[Condition]) -> None:
         for each in walk(conditions):
@@ -96,7 +98,7 @@ class Uses:
                     self.expressions.append((each.expression, each.span))
                 case Between():
                     self.expressions += [(each.low, each.span), (each.high, each.span)]
-                case Aggregate(function="sum" | "min" | "max"):
+                case Aggregate(function="sum" | "min" | "max") if each.template is not None:
                     self.expressions.append((each.template, each.span))
 
     def _read_goal(self, body: Pattern, span: Span) -> None:
@@ -111,24 +113,24 @@ class Uses:
                 continue  # A lambda or the body of a grammar rule, and no predicate's name.
             is_control = not extra and key not in self.rules.clauses
             if is_control and key in GOAL_ARGUMENTS:
-                stack += [(goal[at + 1], 0) for at in reversed(GOAL_ARGUMENTS[key])]
+                stack += [(args_of(goal)[at], 0) for at in reversed(GOAL_ARGUMENTS[key])]
             elif is_control and key in _CLOSURES:
-                stack.append((goal[1], _CLOSURES[key]))
+                stack.append((args_of(goal)[0], _CLOSURES[key]))
             elif key in _LOADERS:
                 self.makes_unknown = True
             elif key in _MAKERS and not extra:
                 self._note_made(goal)
             elif key in ARITHMETIC and not extra:
-                self.expressions += [(side, span) for side in goal[1 + (name == "is") :]]
+                self.expressions += [(side, span) for side in args_of(goal)[name == "is" :]]
             else:
                 self.makes_unknown |= key in _MAKERS
                 self.calls.append((key, span))
 
     def _note_made(self, goal: Pattern) -> None:
-        made = goal[1]
+        made = args_of(goal)[0]
         if type(made) is tuple and key_of(made) == (":-", 2):
             made = made[1]
-        if goal[0] != "dynamic" and type(made) in (tuple, str):
+        if key_of(goal)[0] != "dynamic" and type(made) in (tuple, str):
             self.made.add(key_of(made))
         else:
             self.makes_unknown = True

@@ -1,10 +1,11 @@
-"""Values that a condition waits for, and that look like a slip for one that the program gives."""
+"""Warnings of misspelt values: a condition waits for `aproved`, and rules only give `approved`."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
 
+from thusly.core.cells import Cell
 from thusly.core.errors import Problem, is_slip
 from thusly.core.terms import Key, Pattern, Variable, indicator
 from thusly.syntax.conditions import Add, Match, Update
@@ -34,14 +35,14 @@ def doubtful_values(uses: Uses) -> Iterator[Problem]:
     for (key, at), matches in awaited.items():
         values = given[key, at]
         for match in matches if len(values) <= _MOST_VALUES else ():
-            value = match.args[at]
+            value = str(match.args[at])
             meant = [] if value in values else sorted(v for v in values if is_slip(value, v))
             if meant:
                 message = f"no fact or postcondition gives `{indicator(key)}` the value `{value}`"
                 yield warning(match.span, message, f"Did you mean `{meant[0]}`?", value)
 
 
-def _given(rules: Rules, keys: set[Key]) -> Iterator[tuple[_Column, Pattern]]:
+def _given(rules: Rules, keys: set[Key]) -> Iterator[tuple[_Column, Pattern | Cell]]:
     for key, row, _ in rules.facts:
         if key in keys:
             yield from (((key, at), cell) for at, cell in enumerate(row))
