@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class ExplanationCache:
+    """The indexes and look-ups that explanations share while the facts stay the same."""
+
     def __init__(self, rules: Rules, runner: Interpreter | None) -> None:
         self.finder = Finder()
         self.removals = Removals(runner)

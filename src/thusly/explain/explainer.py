@@ -1,4 +1,4 @@
-"""From a question to its explanation."""
+"""The entry point of explanations, which chooses how each kind of question is explained."""
 
 from __future__ import annotations
 
@@ -131,7 +131,7 @@ def _is_defined(rules: Rules, key: Key) -> bool:
 def named_production(rules: Rules, query: Query) -> Production | None:
     """The production that a goal names, unless a predicate has the same name."""
     name = query.goal
-    if type(name) not in (str, int) or _is_defined(rules, (name, 0)):
+    if type(name) not in (str, int) or _is_defined(rules, key_of(name)):
         return None
     named = next((each for each in rules.productions if each.name == name), None)
     if named is None and type(name) is int:

@@ -16,6 +16,8 @@ SCANS_PER_INDEX = 8
 
 
 class Finder:
+    """Looks rows up by scanning, until a relation has been scanned often enough to index it."""
+
     def __init__(self) -> None:
         self._scans: Counter[tuple[int, Columns]] = Counter()
 

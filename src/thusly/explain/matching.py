@@ -1,9 +1,9 @@
-"""Trying a rule's conditions one at a time, starting from the values that its head is given."""
+"""An interpreter of rule conditions, which starts from the values that the rule's head is given."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from thusly.compiler import patterns
 from thusly.compiler.aggregates import AGGREGATES
@@ -11,10 +11,10 @@ from thusly.compiler.join_order import order
 from thusly.compiler.matcher import matcher
 from thusly.core.arithmetic import evaluate, number_term
 from thusly.core.budget import Budget
-from thusly.core.cells import Cell, Row, Struct, freeze
+from thusly.core.cells import Cell, Row, Struct, freeze, thaw
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Boxed, Key, Pattern, Term, Variable, variables
-from thusly.explain.nodes import Bindings
+from thusly.explain.nodes import Bindings, is_unbound
 from thusly.explain.phrasing import substitute
 from thusly.explain.snapshots import Moment
 from thusly.store import Columns
@@ -26,7 +26,8 @@ Conditions = tuple[Condition, ...]
 Admits = Callable[[Key, Row], bool] | None
 """Which facts a match may use; None admits all."""
 
-ANY = Variable("_#")
+ANY = cast(Cell, Variable("_#"))
+"""Stands in a row for a cell that may have any value."""
 
 _NESTED_DERIVATIONS = 30
 
@@ -191,9 +192,12 @@ class ConditionMatcher:
         shared = {each: bindings[each] for each in aggregate.shared}
         found = self.matches(aggregate.conditions, shared)
         rows = list({frozenset(each.items()): each for each in found}.values())
-        values = [substitute(aggregate.template, each) for each in rows]
+        template = 1 if aggregate.template is None else aggregate.template
+        values = [substitute(template, each) for each in rows]
         if aggregate.function in ("sum", "min", "max"):
-            values = [freeze(number_term(evaluate(each, self.rules.functions))) for each in values]
+            values = [
+                freeze(number_term(evaluate(thaw(each), self.rules.functions))) for each in values
+            ]
         return AGGREGATES[aggregate.function](values), rows
 
     def rows(self, key: Key, columns: Columns, values: Row) -> Iterable[Row]:
@@ -234,7 +238,7 @@ def is_ground(cell: Cell) -> bool:
     stack, seen = [cell], set()
     while stack:
         cell = stack.pop()
-        if type(cell) is Variable:
+        if is_unbound(cell):
             return False
         if type(cell) is Struct and id(cell) not in seen:
             seen.add(id(cell))

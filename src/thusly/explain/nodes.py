@@ -1,7 +1,7 @@
-"""Steps of an explanation while it is being built.
+"""The nodes of an explanation while it is being built.
 
-A draft is made first and filled in later, from a list of work, so that a chain of any length
-needs no recursion.
+A node is made first and filled in later, from a work list, so that a chain of any length needs no
+recursion.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from thusly.core.cells import Cell, Row, Struct
 from thusly.core.source import Source, Span
-from thusly.core.terms import Key, Variable
+from thusly.core.terms import Key, Variable, key_of
 from thusly.results.proof import Explanation, Failure, Proof
 
 Bindings = dict[Variable, Cell]
@@ -30,6 +30,8 @@ Place = Span | FileLine
 
 @dataclass(slots=True, eq=False)
 class ProofNode:
+    """One step of a proof or of a failure, with the steps under it as its `parts`."""
+
     holds: bool
     kind: str
     goal: Cell
@@ -47,12 +49,17 @@ class ProofNode:
             setattr(self, each.name, getattr(other, each.name))
 
 
+def is_unbound(cell: object) -> bool:
+    """Whether a part of a goal is a variable. Unlike a fact, a goal to explain may hold some."""
+    return type(cell) is Variable
+
+
 def goal_cell(name: str, row: Row) -> Cell:
     return Struct(name, row) if row else name
 
 
 def key_of_cell(cell: Cell) -> Key:
-    return (cell.functor, len(cell.args)) if type(cell) is Struct else (cell, 0)
+    return (cell.functor, len(cell.args)) if type(cell) is Struct else key_of(cell)
 
 
 def arguments_of(cell: Cell) -> Row:

@@ -5,12 +5,22 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, cast
 
 from thusly.core.arithmetic import evaluate, number_term
-from thusly.core.cells import Cell, Row, Struct, freeze
+from thusly.core.cells import Cell, Row, Struct, freeze, thaw
 from thusly.core.errors import Error
-from thusly.core.terms import Key, Pattern, Variable, arguments, fold, make_term, variables
+from thusly.core.terms import (
+    Key,
+    Pattern,
+    Variable,
+    args_of,
+    arguments,
+    fold,
+    key_of,
+    make_term,
+    variables,
+)
 from thusly.explain.why_not.lookalikes import mismatch
 from thusly.results.proof_terms import spell
 from thusly.syntax.analysis.binding import patterns_of, walk
@@ -33,7 +43,7 @@ from thusly.syntax.model import Rules
 
 TESTS = frozenset((name, 2) for name in (*NUMERIC_TESTS, *TERM_TESTS, "=", "is"))
 Verdict = Literal["holds", "fails", "negated"]
-KnownValues = Mapping[Variable, Cell]
+KnownValues = Mapping[Variable, Cell | Variable]
 
 _FIELDS_SHOWN = 3
 _MIRRORED = {"<": ">", ">": "<", "=<": ">=", ">=": "=<"}
@@ -42,17 +52,25 @@ _DIFFERENT = ("\\=", "\\==", "=\\=")
 
 
 def substitute(pattern: Pattern, values: KnownValues) -> Cell:
-    """The pattern as a cell, with a value in place of each variable that has one."""
+    """The pattern as a cell, with a value in place of each variable that has one.
+
+    The other variables stay in it, as they do in `freeze`.
+    """
     if type(pattern) is not tuple:
-        return values.get(pattern, pattern) if type(pattern) is Variable else pattern
+        return cast(Cell, values.get(pattern, pattern) if type(pattern) is Variable else pattern)
     if tuple not in map(type, pattern):
-        return Struct(pattern[0], tuple([values.get(arg, arg) for arg in pattern[1:]]))
-    return fold(
+        return Struct(pattern[0], tuple([cast(Cell, values.get(arg, arg)) for arg in pattern[1:]]))
+    cell: Cell = fold(
         pattern,
         arguments,
         lambda leaf: values.get(leaf, leaf),
         lambda node, parts: Struct(node[0], tuple(parts)),
     )
+    return cell
+
+
+def _is_anonymous(cell: Cell | Variable) -> bool:
+    return type(cell) is Variable and cell.anonymous
 
 
 def as_goal(conditions: Sequence[Condition]) -> Pattern:
@@ -99,7 +117,7 @@ def fact_label(rules: Rules, key: Key, row: Row, used: Iterable[int] | None = No
     record = rules.records.get(key)
     if record is None:
         return None
-    shown = [at for at, cell in enumerate(row) if type(cell) is not Variable or not cell.anonymous]
+    shown = [at for at, cell in enumerate(row) if not _is_anonymous(cell)]
     rest = []
     if used is not None and len(shown) > _FIELDS_SHOWN:
         wanted = {*used, *(record.key_columns or (0,))}
@@ -176,7 +194,7 @@ class Phrasing:
 
     def test(self, test: Pattern, values: KnownValues, verdict: Verdict) -> tuple[str, str]:
         """A comparison, `=` or `is` as a sentence, and a note on how its values came about."""
-        operator, left, right = test
+        operator, (left, right) = key_of(test)[0], args_of(test)
         if operator == "is":
             if verdict == "holds" and type(left) is Variable:
                 working = self._working(right, values)
@@ -186,7 +204,7 @@ class Phrasing:
             operator, left, right = _MIRRORED.get(operator, operator), right, left
         numeric = operator in NUMERIC_TESTS
         types = ""
-        if not numeric or (test[0] == "is" and verdict != "holds"):
+        if not numeric or (key_of(test)[0] == "is" and verdict != "holds"):
             types = mismatch([(self._cell(left, values, numeric), substitute(right, values))])
         if not self._is_subject(left, values) or (operator == "=" and type(left) is tuple):
             plain = _spell_goal(substitute(test, values))
@@ -224,7 +242,7 @@ class Phrasing:
         cell = substitute(pattern, values)
         if numeric and type(cell) is Struct:
             with suppress(Error):
-                return freeze(number_term(evaluate(cell, self.rules.functions)))
+                return freeze(number_term(evaluate(thaw(cell), self.rules.functions)))
         return cell
 
     def _value(self, pattern: Pattern, values: KnownValues, numeric: bool = False) -> str:

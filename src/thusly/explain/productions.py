@@ -49,6 +49,7 @@ def by_action(failures: FailureExplainer, action: Pattern, given: Bindings) -> P
     goal, firings = substitute(action, given), failures.present.recollection.firings
     candidates = []
     for rule in acting(failures.rules, key_of(action)):
+        assert rule.action is not None
         head = args_of(rule.action)
         bindings = failures.search.enter(rule.conditions, head, arguments_of(goal))
         if bindings is None:

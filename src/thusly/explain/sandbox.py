@@ -13,11 +13,15 @@ if TYPE_CHECKING:
 
 
 class _Discarded(StringIO):
+    """An output stream that keeps nothing."""
+
     def write(self, text: str, /) -> int:
         return len(text)
 
 
 class Sandbox:
+    """Hands out a copy of the machine, and a new one once a goal has changed that copy."""
+
     def __init__(self, store: Callable[[], Store], machine: Callable[[], Machine]) -> None:
         self._store = store
         self._original = machine

@@ -45,6 +45,8 @@ class Underivable(Exception):
 
 
 class PresentFacts:
+    """The told and derived facts as they are now, and where each came from."""
+
     is_exact = True
 
     def __init__(

@@ -181,7 +181,10 @@ def _keying(plan: IndexPaths) -> Callable[[Sequence[Term]], Any]:
 
 
 class ClauseList:
-    """`rules` counts the entries that are not ground facts."""
+    """A predicate's clauses in order, with indexes that are made just in time.
+
+    `rules` counts the entries that are not ground facts.
+    """
 
     __slots__ = ("_depths", "_indexes", "_plan_again", "arity", "chain", "clock", "rules")
 
@@ -300,6 +303,8 @@ def _for_linking(entries: list[ClauseEntry]) -> list[ClauseEntry]:
 
 def may_match(args: Sequence[Term], entry: ClauseEntry) -> bool:
     """Whether no argument clashes at its outermost part."""
+    arg: Any
+    own: Any
     for arg, own in zip(args, entry.args, strict=False):
         kind = type(arg)
         if kind is Var or type(own) is Var:

@@ -1,4 +1,4 @@
-"""The user's predicates in one knowledge base, kept in step with the store of facts."""
+"""The clause database: the user's predicates in one knowledge base."""
 
 from __future__ import annotations
 
@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Any, cast
 
 from thusly.core.budget import collector_paused
 from thusly.core.cells import Row, Struct, freeze, thaw
-from thusly.core.terms import Key, Term, Var, Variable, make_term, map_leaves
+from thusly.core.terms import (
+    Key,
+    Pattern,
+    Term,
+    TermOrPattern,
+    Var,
+    Variable,
+    args_of,
+    make_term,
+    map_leaves,
+)
 from thusly.prolog.clause_index import ALIVE, ClauseEntry, ClauseList
 from thusly.prolog.copying import copy_term
 from thusly.prolog.goals import as_body
@@ -20,12 +30,12 @@ if TYPE_CHECKING:
     from thusly.prolog.tabling import Tabled
 
 
-def entry_of(head: Term, body: Term, clause: Clause | None = None) -> ClauseEntry:
+def entry_of(head: TermOrPattern, body: TermOrPattern, clause: Clause | None = None) -> ClauseEntry:
     """The entry of a clause that is given as terms or as patterns."""
     fresh: dict[Any, Var] = {}
-    args = copy_term(head, fresh)[1:] if type(head) is tuple else ()
+    args = args_of(copy_term(head, fresh))
     if body == "true":
-        return ClauseEntry(args, body if fresh else None, None, clause)
+        return ClauseEntry(args, "true" if fresh else None, None, clause)
     return ClauseEntry(args, as_body(copy_term(body, fresh)), None, clause)
 
 
@@ -33,14 +43,14 @@ def entry_of_row(row: Row) -> ClauseEntry:
     for cell in row:
         if type(cell) is Struct:
             return ClauseEntry(tuple(map(thaw, row)), None, row)
-    return ClauseEntry(row, None, row)
+    return ClauseEntry(cast("tuple[Term, ...]", row), None, row)
 
 
 def row_of(args: tuple[Term, ...]) -> Row:
     for term in args:
         if type(term) is tuple:
-            return tuple([freeze(arg) if type(arg) is tuple else arg for arg in args])
-    return args
+            return tuple(map(freeze, args))
+    return cast(Row, args)
 
 
 class Predicate:
@@ -121,7 +131,7 @@ class Predicate:
         if entry.clause is None:
             head, body = make_term(self.key[0], entry.args), "true"
             if entry.body is not None:
-                _, head, body = _as_pattern((":-", head, entry.body))
+                head, body = args_of(_as_pattern((":-", head, entry.body)))
             span = self.database.code.fact_spans(self.key).get(entry.row)
             entry.clause = Clause(head, body, span)
         return entry.clause
@@ -231,7 +241,10 @@ class StoredPredicate(Predicate):
 
 
 class Database:
-    """`version` changes with every change that the store does not see."""
+    """The predicates by name and arity, each made when it is first used.
+
+    `version` changes with every change that the store does not see.
+    """
 
     def __init__(self, code: PrologCode, store: Store, redefined: Callable[[Key], None]) -> None:
         self.code = code
@@ -311,10 +324,10 @@ class Database:
                 twin.predicates[key] = StoredPredicate(twin, key, True, None)
 
 
-def _as_pattern(term: Term) -> Term:
+def _as_pattern(term: Term) -> Pattern:
     names: dict[Var, Variable] = {}
 
-    def leaf(part: Term) -> Term:
+    def leaf(part: Term) -> Pattern:
         if type(part) is not Var:
             return part
         number, letter = divmod(len(names), 26)

@@ -1,4 +1,4 @@
-"""Definitions as tabled clauses, which give the answers that the forward closure has."""
+"""Definitions translated to tabled Prolog clauses, which have the same answers as going forward."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from thusly.core.terms import (
     Pattern,
     Term,
     Variable,
+    args_of,
     deref,
     key_of,
     make_term,
@@ -211,7 +212,7 @@ def defined_step(m: Machine, tabled: Tabled, told: Step) -> Step:
     steps: dict[int, Step] = {}
     key = tabled.key
 
-    def derive(frame: Frame) -> Frame:
+    def derive(frame: Frame) -> Frame | None:
         bound, bit = 0, 1
         for arg in frame[2:]:
             if type(arg) is int or type(arg) is str or is_ground(arg):
@@ -222,7 +223,7 @@ def defined_step(m: Machine, tabled: Tabled, told: Step) -> Step:
             steps[bound] = m.linker.step_of(Target(key), clauses, may_loop=False)
         return steps[bound](frame)
 
-    def told_or_derived(frame: Frame) -> Frame:
+    def told_or_derived(frame: Frame) -> Frame | None:
         m.choices.append((len(m.trail), (derive, *frame[1:]), 0))
         return told(frame)
 
@@ -230,7 +231,7 @@ def defined_step(m: Machine, tabled: Tabled, told: Step) -> Step:
 
 
 @table.control("$if_told")
-def if_told(m: Machine, then: Frame, goal: Term) -> Frame:
+def if_told(m: Machine, then: Frame, goal: Term) -> Frame | None:
     """A relation that nothing declares is empty until it is told."""
     key = key_of(goal)
     if m.database.find(key) is None:
@@ -243,7 +244,7 @@ def if_told(m: Machine, then: Frame, goal: Term) -> Frame:
 def aggregate(m: Machine, function: str, rows: Term, result: Term) -> bool:
     from thusly.compiler.aggregates import AGGREGATES
 
-    distinct = {variant_key(row): row[1] for row in split_list(rows)[0]}
+    distinct = {variant_key(row): args_of(row)[0] for row in split_list(rows)[0]}
     cells = [freeze(value) if type(value) is tuple else value for value in distinct.values()]
     cell = AGGREGATES[function](cells)
     return cell is not None and m.unify(result, thaw(cell))
@@ -254,7 +255,7 @@ def conclude(m: Machine, boxed: Boxed, derived: Term, head: Term) -> bool:
     """Fit a derived row to its record, and refuse a second row for one key."""
     definition = boxed[1]
     key, record = definition.key, m.code.rules.records[definition.key]
-    row = record.conform(tuple([freeze(deref(arg)) for arg in derived[1:]]))
+    row = record.conform(tuple([freeze(deref(arg)) for arg in args_of(derived)]))
     if record.key_columns:
         values = tuple([row[at] for at in record.key_columns])
         told = m.database.store.told(key).lookup(record.key_columns, values)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from thusly.core.terms import (
     CONS,
@@ -11,6 +11,7 @@ from thusly.core.terms import (
     Key,
     Term,
     Var,
+    args_of,
     deref,
     indicator,
     key_of,
@@ -82,7 +83,7 @@ table.deterministic("asserta")(lambda m, clause: _add(m, clause, in_front=True))
 
 
 @table.control("clause")
-def clause(m: Machine, then: Frame, head: Term, body: Term) -> Frame:
+def clause(m: Machine, then: Frame, head: Term, body: Term) -> Frame | None:
     head = callable_of(head)
     if type(body) is not Var:
         callable_of(body)
@@ -103,7 +104,7 @@ def clause(m: Machine, then: Frame, head: Term, body: Term) -> Frame:
 
 
 @table.control("retract")
-def retract(m: Machine, then: Frame, clause: Term) -> Frame:
+def retract(m: Machine, then: Frame, clause: Term) -> Frame | None:
     head, body = _head_and_body(clause)
     predicate = _changeable(m, key_of(head))
     return None if predicate is None else each_clause(m, then, predicate, head, body, remove=True)
@@ -115,7 +116,7 @@ def _arguments(head: Term) -> tuple[Term, ...]:
 
 def each_clause(
     m: Machine, then: Frame, predicate: Predicate, head: Term, body: Term, remove: bool
-) -> Frame:
+) -> Frame | None:
     args = _arguments(head)
     candidates = predicate.entries.candidates(args)
     entry = next_match(args, candidates)
@@ -123,7 +124,7 @@ def each_clause(
     return None if entry is None else _take_clause(frame, entry)
 
 
-def _take_clause(frame: Frame, entry: ClauseEntry) -> Frame:
+def _take_clause(frame: Frame, entry: ClauseEntry) -> Frame | None:
     _, then, m, args, body, candidates, removing_from = frame
     if (following := next_match(args, candidates)) is not None:
         m.choices.append((len(m.trail), frame, following))
@@ -131,13 +132,13 @@ def _take_clause(frame: Frame, entry: ClauseEntry) -> Frame:
         return None
     if removing_from is not None:
         removing_from.remove(entry)
-    return then
+    return cast(Frame, then)
 
 
 def _unify_entry(m: Machine, entry: ClauseEntry, args: Sequence[Term], body: Term) -> bool:
     if entry.body is None:
         return all(map(m.unify, args, entry.args)) and m.unify(body, "true")
-    _, own_body, *own = copy_term(("", entry.body, *entry.args))
+    own_body, *own = args_of(copy_term(("", entry.body, *entry.args)))
     return all(map(m.unify, own, args)) and m.unify(own_body, body)
 
 
@@ -160,7 +161,7 @@ def _key_named(term: Term) -> Key:
     term = unqualified(term)
     if type(term) is Var:
         raise instantiation_error()
-    if key_of(term) not in (("/", 2), ("//", 2)):
+    if type(term) is not tuple or key_of(term) not in (("/", 2), ("//", 2)):
         raise type_error("predicate_indicator", term)
     name, arity = unqualified(term[1]), deref(term[2])
     if type(name) is Var or type(arity) is Var:
@@ -182,9 +183,9 @@ def _keys_named(term: Term) -> list[Key]:
     while stack:
         term = stack.pop()
         if key_of(term) in ((",", 2), (CONS, 2)):
-            stack += term[:0:-1]
+            stack += reversed(args_of(term))
         elif key_of(term) == ("as", 2):
-            stack.append(term[1])
+            stack.append(args_of(term)[0])
         elif term != NIL:
             keys.append(_key_named(term))
     return keys
@@ -231,8 +232,8 @@ def abolish_all_tables(m: Machine) -> bool:
 
 
 def _with_clauses(m: Machine, name: Term, arity: Term) -> Iterator[Key]:
-    is_exact = type(name) is str and type(arity) is int
-    for key in [(name, arity)] if is_exact else m.database.names():
+    keys = [(name, arity)] if type(name) is str and type(arity) is int else m.database.names()
+    for key in keys:
         if (type(name) is Var or name == key[0]) and m.database.find(key) is not None:
             yield key
 
@@ -240,9 +241,10 @@ def _with_clauses(m: Machine, name: Term, arity: Term) -> Iterator[Key]:
 @table.nondeterministic("current_predicate")
 def current_predicate(m: Machine, named: Term) -> Iterator[tuple[Term, ...]]:
     bare = unqualified(named)
-    name, arity = Var(), Var()
+    name: Term = Var()
+    arity: Term = Var()
     if type(bare) is not Var:
-        if key_of(bare) == ("/", 2):
+        if type(bare) is tuple and key_of(bare) == ("/", 2):
             name, arity = unqualified(bare[1]), deref(bare[2])
         if (
             key_of(bare) != ("/", 2)
@@ -258,8 +260,9 @@ def _with_module_of(model: Term, term: Term) -> Term:
     """The term, qualified as the model is, be it `M:Head`, `M:(Name/Arity)` or `(M:Name)/Arity`."""
     if key_of(model) == (":", 2):
         return (":", Var(), term)
-    if key_of(term) == ("/", 2) == key_of(model) and key_of(deref(model[1])) == (":", 2):
-        return ("/", (":", Var(), term[1]), term[2])
+    if key_of(term) == ("/", 2) == key_of(model) and key_of(deref(args_of(model)[0])) == (":", 2):
+        name, arity = args_of(term)
+        return ("/", (":", Var(), name), arity)
     return term
 
 

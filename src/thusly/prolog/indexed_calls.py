@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from thusly.compiler.loader import load
-from thusly.core.terms import Term, Var, deref
+from thusly.core.terms import Term, Var, args_of, deref
 from thusly.prolog.clause_index import WHOLE, ClauseEntry, may_match
 from thusly.prolog.control import interpret
 from thusly.prolog.copying import copy_term
@@ -25,7 +25,7 @@ _WIDEST_SCANNER = 30
 def indexed_step(m: Machine, predicate: Predicate) -> Step:
     entries = predicate.entries
 
-    def call_any(frame: Frame) -> Frame:
+    def call_any(frame: Frame) -> Frame | None:
         if m.reader is not None:
             predicate.readers.add(m.reader)
         args = tuple(map(deref, frame[2:]))
@@ -49,7 +49,7 @@ def next_match(args: Sequence[Term], candidates: Iterator[ClauseEntry]) -> Claus
     return None
 
 
-def try_entry(frame: Frame, entry: ClauseEntry) -> Frame:
+def try_entry(frame: Frame, entry: ClauseEntry) -> Frame | None:
     _, then, m, predicate, args, candidates = frame
     height = len(m.choices)
     if (following := next_match(args, candidates)) is not None:
@@ -62,11 +62,11 @@ def try_entry(frame: Frame, entry: ClauseEntry) -> Frame:
         if entry.calls == _HOT:
             entry.step = m.linker.clause_step(predicate, entry)
         fresh: dict[Any, Var] = {}
-        own = copy_term(("", *own), fresh)[1:]
+        own = args_of(copy_term(("", *own), fresh))
     if not all(map(m.unify, own, args)):
         return None
     if body is None or body == "true":
-        return then
+        return cast(Frame, then)
     return (interpret, then, m, copy_term(body, fresh), height, Site(predicate.key, entry.clause))
 
 

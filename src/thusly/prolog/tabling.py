@@ -1,16 +1,16 @@
-"""Tabling: each variant of a call is solved once, to completion, before its answers are used.
+"""SLG tabling (Chen and Warren, 1996): each variant of a call is solved once, to completion.
 
 A call that meets an incomplete table is suspended as a consumer. It keeps its continuation and the
 bindings made since its evaluation began, and is resumed for each answer. Tables that depend on each
-other complete together, when the oldest has no consumer left with answers to read. This is SLG
-resolution with local scheduling; suspension copies the trail, as in CAT.
+other complete together, when the oldest has no consumer left with answers to read. Scheduling is
+local, and suspension copies the trail, as in CAT (Demoen and Sagonas, 1998).
 """
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from thusly.core.terms import Key, Term, Var, indicator
+from thusly.core.terms import Key, Term, Var, args_of, indicator
 from thusly.core.thrown import standard_error
 from thusly.prolog.control import needs_all_solutions
 from thusly.prolog.copying import copy_term, variant_key
@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 
 class AnswerTable:
-    """An answer holds a value for each variable of the call. `position` is None once complete."""
+    """The answers to one variant of a call.
+
+    An answer holds a value for each variable of the call. `position` is None once complete.
+    """
 
     __slots__ = ("answers", "call", "has_variables", "idle", "position", "seen", "tabled")
 
@@ -36,6 +39,8 @@ class AnswerTable:
 
 
 class Consumer:
+    """A call that is suspended on an incomplete table, and how many answers it has read."""
+
     __slots__ = ("bindings", "height", "owner", "read", "table", "then", "variables")
 
     def __init__(self, m: Machine, table: AnswerTable, then: Frame, variables: list[Var]) -> None:
@@ -138,7 +143,7 @@ class Tabled:
         for tabled in dropped:
             tabled.readers.clear()
 
-    def call(self, frame: Frame) -> Frame:
+    def call(self, frame: Frame) -> Frame | None:
         m = self.m
         if m.reader is not None:
             self.readers.add(m.reader)
@@ -163,9 +168,9 @@ class Tabled:
         # The clauses run on a copy, which outlives the caller's bindings.
         fresh = [Var() for _ in variables]
         if is_flat:
-            args = [fresh[part[0]] if type(part) is tuple else part for part in call]
+            args = tuple([fresh[part[0]] if type(part) is tuple else part for part in call])
         else:
-            args = copy_term(("", *frame[2:]), dict(zip(variables, fresh, strict=True)))[1:]
+            args = args_of(copy_term(("", *frame[2:]), dict(zip(variables, fresh, strict=True))))
         return (self.clauses, (_record, None, tabling, table, fresh), *args)
 
 
@@ -193,7 +198,7 @@ def _record(frame: Frame) -> None:
         return
     table.seen.add(answer)
     if numbers or not is_flat:
-        answer = copy_term(("", *variables))[1:]
+        answer = args_of(copy_term(("", *variables)))
         table.has_variables |= bool(numbers)
     table.answers.append(answer)
     tabling.answer_count += 1
@@ -224,7 +229,7 @@ def _refuse_if_unstratified(m: Machine, table: AnswerTable, frame: Frame) -> Non
         frame = frame[1]
 
 
-def _complete(frame: Frame) -> Frame:
+def _complete(frame: Frame) -> Frame | None:
     """Run when an evaluation has no choice left: resume a consumer, or go back to the caller."""
     _, _, m, evaluation = frame
     tabling = m.search.tabling
@@ -259,7 +264,7 @@ def _resume(m: Machine, evaluation: Evaluation, consumer: Consumer) -> Frame:
     return (_feed, consumer.then, m, consumer)
 
 
-def _feed(frame: Frame) -> Frame:
+def _feed(frame: Frame) -> Frame | None:
     _, then, m, consumer = frame
     table = consumer.table
     if consumer.read == len(table.answers):
@@ -270,11 +275,11 @@ def _feed(frame: Frame) -> Frame:
     return then if _bind(m, table, consumer.variables, table.answers[consumer.read - 1]) else None
 
 
-def _answer(m: Machine, table: AnswerTable, then: Frame, variables: list[Var]) -> Frame:
+def _answer(m: Machine, table: AnswerTable, then: Frame, variables: list[Var]) -> Frame | None:
     return _next_answer((_next_answer, then, m, table, variables)) if table.answers else None
 
 
-def _next_answer(frame: Frame, at: int = 0) -> Frame:
+def _next_answer(frame: Frame, at: int = 0) -> Frame | None:
     _, then, m, table, variables = frame
     if at + 1 < len(table.answers):
         m.choices.append((len(m.trail), frame, at + 1))
@@ -283,7 +288,7 @@ def _next_answer(frame: Frame, at: int = 0) -> Frame:
 
 def _bind(m: Machine, table: AnswerTable, variables: list[Var], answer: tuple[Term, ...]) -> bool:
     if table.has_variables:
-        answer = copy_term(("", *answer))[1:]
+        answer = args_of(copy_term(("", *answer)))
     at = 0
     for variable in variables:
         variable.ref = answer[at]

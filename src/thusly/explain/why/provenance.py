@@ -1,4 +1,9 @@
-"""Proofs of facts: told, derived by a definition, or written by a firing."""
+"""Provenance: the proof tree of a fact that was told, derived by a definition, or written by a
+firing.
+
+A derived fact has a stamp, which names its rule and its round. Matching that rule against facts of
+earlier rounds gives one level of the proof.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,7 @@ from heapq import heappop, heappush
 from typing import TYPE_CHECKING
 
 from thusly.core.cells import Row
-from thusly.core.terms import Key, indicator
+from thusly.core.terms import Key, args_of, indicator
 from thusly.explain.matching import Admits, ConditionMatcher, Conditions
 from thusly.explain.nodes import Bindings, FileLine, ProofNode, goal_cell, joined
 from thusly.explain.phrasing import Phrasing, as_goal, counted, fact_label, substitute
@@ -45,7 +50,7 @@ def firing_words(firing: Firing) -> str:
 
 
 class Prover:
-    """Hands out drafts at once, and fills them in when `complete` is called."""
+    """Builds proofs. It hands out empty nodes at once, and fills them in at `complete`."""
 
     def __init__(self, present: PresentFacts) -> None:
         self.present = present
@@ -188,7 +193,7 @@ class Prover:
                 draft.label, draft.note = wording.test(pattern, bindings, "holds")
             case Not(conditions=[Compare() | Unify()]):
                 draft.kind = "absent"
-                draft.label, draft.note = wording.test(pattern[1], bindings, "negated")
+                draft.label, draft.note = wording.test(args_of(pattern)[0], bindings, "negated")
             case Not():
                 draft.kind, draft.label = "absent", wording.conditions([condition], bindings)
                 if is_exact:

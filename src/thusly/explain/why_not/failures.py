@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from thusly.core.cells import Cell, Row, Struct, thaw
 from thusly.core.terms import Key, Pattern, Variable, indicator
 from thusly.explain.matching import ANY, Conditions, extended, known_columns
-from thusly.explain.nodes import Bindings, ProofNode, goal_cell, joined
+from thusly.explain.nodes import Bindings, ProofNode, goal_cell, is_unbound, joined
 from thusly.explain.phrasing import Phrasing, as_goal, counted, fact_label, substitute
 from thusly.explain.why.provenance import Prover, firing_words
 from thusly.explain.why_not.lookalikes import are_lookalikes, kind_of, mismatch
@@ -44,9 +44,13 @@ _NEGATIONS_FOLLOWED = 20
 
 Attempt = tuple[Distance, ProofNode]
 """How far a rule was from giving a goal, and the story of it."""
+_UNCHANGED = Variable("_#")
+"""In the head that a `set` amounts to, a field that it leaves as it is."""
 
 
 class FailureExplainer:
+    """Builds why-not explanations: for each rule, the conditions that held and that failed."""
+
     def __init__(self, prover: Prover) -> None:
         self.prover = prover
         self.rules = prover.rules
@@ -191,7 +195,9 @@ class FailureExplainer:
     ) -> Iterator[Attempt]:
         # A `set` leaves the other fields as they are, whatever they are.
         loose = self.search.loosened(key, row)
-        wanted = tuple(ANY if part is ANY else cell for part, cell in zip(head, loose, strict=True))
+        wanted = tuple(
+            ANY if part is _UNCHANGED else cell for part, cell in zip(head, loose, strict=True)
+        )
         bindings = self.search.enter(conditions, head, wanted)
         if bindings is None:
             return
@@ -321,5 +327,5 @@ def _writes(
             yield conditions, each.args
         elif isinstance(each, Update) and each.key == key:
             fields = dict(each.where + each.changes)
-            if any(type(row[at]) is not Variable for at, _ in each.changes):
-                yield conditions, [fields.get(at, ANY) for at in range(key[1])]
+            if any(not is_unbound(row[at]) for at, _ in each.changes):
+                yield conditions, [fields.get(at, _UNCHANGED) for at in range(key[1])]

@@ -8,10 +8,11 @@ from datetime import date, datetime
 from decimal import Decimal
 from types import NoneType
 
-from thusly.core.cells import Cell, Struct
-from thusly.core.terms import CONS, Boxed, Variable, type_of
+from thusly.core.cells import Cell, Struct, freeze
+from thusly.core.terms import CONS, Boxed, type_of
 from thusly.core.values import box
 from thusly.core.writer import value_text
+from thusly.explain.nodes import arguments_of, is_unbound
 
 _KINDS = {
     str: "text",
@@ -49,7 +50,7 @@ def lookalikes(cell: Cell) -> list[Cell]:
         number = Decimal(text[: 2 * _LONGEST])
         if len(text) < 2 * _LONGEST and number.is_finite() and abs(number.adjusted()) < _LONGEST:
             found += [number, float(number), *[int(number)] * (number == int(number))]
-    return list(dict.fromkeys(box(each) for each in found if type(each) is not type(value)))
+    return list(dict.fromkeys(freeze(box(each)) for each in found if type(each) is not type(value)))
 
 
 def are_lookalikes(one: Cell, other: Cell) -> bool:
@@ -77,7 +78,7 @@ def _lookalike_parts(there: Cell, needed: Cell) -> tuple[Cell, Cell] | None:
             if (one.functor, len(one.args)) != (other.functor, len(other.args)):
                 return None
             stack += zip(one.args[::-1], other.args[::-1], strict=True)
-        elif Variable not in (type(one), type(other)) and one != other:
+        elif not (is_unbound(one) or is_unbound(other)) and one != other:
             if not are_lookalikes(one, other):
                 return None
             first = first or (one, other)
@@ -93,7 +94,7 @@ def goal_mismatch(goal: Cell) -> str:
         return mismatch([(value, rest)])
     members: list[Cell] = []
     while goal.functor in _MEMBERSHIP and _is_list(rest) and len(members) < _PARTS_COMPARED:
-        member, rest = rest.args
+        member, rest = arguments_of(rest)
         members.append(member)
     return "" if value in members else mismatch((member, value) for member in members)
 

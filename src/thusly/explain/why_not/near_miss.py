@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from thusly.core.arithmetic import evaluate
-from thusly.core.cells import Row
+from thusly.core.cells import Row, thaw
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
 from thusly.explain.matching import ConditionMatcher, Conditions, extended, known_columns
@@ -146,7 +146,7 @@ def _after_failure(
     if isinstance(condition, Compare) and condition.operator in NUMERIC_TESTS:
         sides = (substitute(side, bindings) for side in (condition.left, condition.right))
         try:
-            left, right = (float(evaluate(side, search.rules.functions)) for side in sides)
+            left, right = (float(evaluate(thaw(side), search.rules.functions)) for side in sides)
         except (TypeError, OverflowError):
             return bindings, 1.0
         gap = abs(left - right) / (abs(left) + abs(right) or 1)

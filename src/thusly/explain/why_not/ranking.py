@@ -24,6 +24,8 @@ _WORK = 20_000
 
 
 class TieBreaker:
+    """Ranks near misses, to choose the one that an explanation shows."""
+
     def __init__(self, search: ConditionMatcher) -> None:
         self._search = search
         self._work_left = _WORK

@@ -24,6 +24,8 @@ _RARE = {*WORDS, *map(box, WORDS.values())}
 
 
 class TypeMismatches:
+    """Finds facts that differ from a wanted one only as 7 does from '7'."""
+
     def __init__(self, search: ConditionMatcher, present: PresentFacts) -> None:
         self._search = search
         self._present = present

@@ -29,7 +29,10 @@ from thusly.prolog.frames import Site
 
 
 class Bodies:
-    """While `looping` is set, a call of that predicate is written by `loop` instead."""
+    """Writes the instructions of clause bodies as Python.
+
+    While `looping` is set, a call of that predicate is written by `loop` instead.
+    """
 
     def __init__(self, out: ClauseEmitter, ground: set[int], functions: Container[str]) -> None:
         self.out = out

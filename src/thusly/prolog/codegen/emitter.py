@@ -10,7 +10,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from thusly.compiler.loader import load
-from thusly.core.terms import Key, Pattern
+from thusly.core.terms import Key
 from thusly.prolog.frames import Site
 
 _MOST_NESTED_CHECKS = 4
@@ -43,6 +43,8 @@ class Unit(NamedTuple):
 
 
 class _Line(NamedTuple):
+    """A line of generated Python, and the place in the program that it comes from."""
+
     depth: int
     text: str
     site: Site
@@ -67,6 +69,8 @@ class Scope:
 
 
 class ClauseEmitter:
+    """Collects the lines, constants and links of one unit of compiled code."""
+
     def __init__(self, number: int, site: Site, symbol: Callable[[Target], str]) -> None:
         self.site = site
         self.bindings = 0
@@ -86,7 +90,7 @@ class ClauseEmitter:
     def function_name(self, stem: str) -> str:
         return f"{stem}{self._number}_{next(self._serials)}"
 
-    def constant(self, value: Pattern) -> str:
+    def constant(self, value: object) -> str:
         if type(value) is int and abs(value) < 1 << 62:
             return str(value) if value >= 0 else f"({value})"
         key = value if type(value) is str else id(value)

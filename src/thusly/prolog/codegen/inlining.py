@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 
 from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, ISO_FUNCTIONS
-from thusly.core.terms import Pattern, key_of, variables
+from thusly.core.terms import Pattern, args_of, key_of, variables
 from thusly.prolog.codegen.emitter import Scope
 from thusly.prolog.codegen.lowering import InlineTest, is_variable
 from thusly.prolog.codegen.unifying import Terms
@@ -51,6 +51,8 @@ def is_quick(test: InlineTest) -> bool:
 
 
 class Inliner:
+    """Writes the Python for one deterministic built-in goal."""
+
     def __init__(self, terms: Terms, functions: Container[str]) -> None:
         self._terms = terms
         self._out = terms.out
@@ -60,7 +62,7 @@ class Inliner:
         out, terms = self._out, self._terms
         out.site = test.site
         name, arity = key_of(test.goal)
-        args: Pattern = test.goal[1:] if arity else ()
+        args = args_of(test.goal)
         if arity == 1 and name in _TYPE_TESTS:
             out.check(_TYPE_TESTS[name].format(terms.value(args[0], scope)))
         elif arity == 2 and name == "=":
@@ -82,7 +84,7 @@ class Inliner:
         return self._terms.build(pattern, scope)
 
     def _compare_terms(self, test: InlineTest, scope: Scope) -> None:
-        name, left, right = test.goal
+        name, (left, right) = key_of(test.goal)[0], args_of(test.goal)
         if is_variable(right) or type(right) is tuple:
             left, right = right, left
         one = self._terms.value(left, scope)
@@ -145,13 +147,13 @@ class Inliner:
             return self._out.constant(expression)
         if not self._is_plain(expression, depth):
             return None
-        key = key_of(expression)
-        parts = [self._on_integers(part, scope, depth + 1) for part in expression[1:]]
+        key, args = key_of(expression), args_of(expression)
+        parts = [self._on_integers(part, scope, depth + 1) for part in args]
         if None in parts:
             return None
         if key in _ON_INTEGERS:
             return _ON_INTEGERS[key].format(*parts)
-        if key in _BY_POSITIVE_CONSTANT and type(expression[2]) is int and expression[2] > 0:
+        if key in _BY_POSITIVE_CONSTANT and type(args[1]) is int and args[1] > 0:
             return _BY_POSITIVE_CONSTANT[key].format(*parts)
         if key in _INTEGER_VALUED:
             return f"{self._out.constant(FUNCTIONS[key])}({parts[0]}, {parts[1]})"
@@ -171,5 +173,5 @@ class Inliner:
             function = f"m.arithmetic()[{self._out.constant(key_of(expression))}]"
         else:
             return f"value({self._terms.build(expression, scope)})"
-        parts = [self._on_any(part, scope, depth + 1) for part in expression[1:]]
+        parts = [self._on_any(part, scope, depth + 1) for part in args_of(expression)]
         return f"{function}({', '.join(parts)})"

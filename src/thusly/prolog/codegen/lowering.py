@@ -6,7 +6,19 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
-from thusly.core.terms import NIL, Key, Pattern, Var, Variable, fold, key_of, variables
+from thusly.core.terms import (
+    NIL,
+    Compound,
+    Key,
+    Pattern,
+    TermOrPattern,
+    Var,
+    Variable,
+    args_of,
+    fold,
+    key_of,
+    variables,
+)
 from thusly.prolog.codegen.emitter import Target
 from thusly.prolog.frames import Site
 from thusly.prolog.goals import LIBRARY_MODULES, is_connective
@@ -19,7 +31,7 @@ _DEEPEST = 70
 
 
 class TooLarge(Exception):
-    pass
+    """The clause cannot be compiled, and is interpreted instead."""
 
 
 class Environment(NamedTuple):
@@ -50,6 +62,8 @@ class NegatedTests:
 
 @dataclass(slots=True)
 class CallGoal:
+    """A call of a predicate, after which the clause goes on in a continuation."""
+
     goal: Pattern
     target: Target
     site: Site
@@ -92,12 +106,16 @@ class Collect:
 
 @dataclass(slots=True)
 class Gather:
+    """Add a copy of the template to the list that a `Collect` started."""
+
     found: Var
     template: Pattern
 
 
 @dataclass(slots=True)
 class Deliver:
+    """Unify the list that a `Collect` made with the result of its `findall`."""
+
     found: Var
     result: Pattern
     tail: Pattern
@@ -105,7 +123,7 @@ class Deliver:
 
 @dataclass(slots=True)
 class Fail:
-    pass
+    """Backtrack."""
 
 
 @dataclass(slots=True)
@@ -132,7 +150,7 @@ Instruction: TypeAlias = (
 )
 
 
-def is_variable(pattern: Pattern) -> bool:
+def is_variable(pattern: TermOrPattern) -> bool:
     return type(pattern) is Variable or type(pattern) is Var
 
 
@@ -166,7 +184,7 @@ def ground_parts(patterns: Sequence[Pattern]) -> set[int]:
     """The identities of the compounds that hold no variable, which become constants."""
     ground: set[int] = set()
 
-    def measure(node: Pattern, parts: list[tuple[int, int]]) -> tuple[int, int]:
+    def measure(node: Compound, parts: list[tuple[int, int]]) -> tuple[int, int]:
         size = sum(size for size, _ in parts)
         if not size:
             ground.add(id(node))
@@ -187,6 +205,8 @@ def ground_parts(patterns: Sequence[Pattern]) -> set[int]:
 
 
 class Lowering:
+    """Turns the goals of one clause into instructions."""
+
     def __init__(self, environment: Environment, site: Site) -> None:
         self._environment = environment
         self._site = site
@@ -202,12 +222,12 @@ class Lowering:
         self._goals += 1
         if self._goals > 3 * _MOST_GOALS:
             raise TooLarge
-        if key == (",", 2):
+        if type(goal) is tuple and key == (",", 2):
             return [*self.body(goal[1], height, system), *self.body(goal[2], height, system)]
-        if key == (":", 2) and not is_variable(goal[2]):
+        if type(goal) is tuple and key == (":", 2) and not is_variable(goal[2]):
             return self.body(goal[2], height, type(goal[1]) is str and goal[1] in LIBRARY_MODULES)
         self._goals += 1
-        if is_connective(goal):
+        if type(goal) is tuple and is_connective(goal):
             return self._branch(goal, height, system)
         if goal == "!":
             return [Cut(height)]
@@ -222,7 +242,7 @@ class Lowering:
             return [InlineTest(goal, builtin.function, site)]
         return [CallGoal(goal, Target(key, system), site, builtin is not None)]
 
-    def _branch(self, goal: Pattern, height: Var, system: bool) -> list[Instruction]:
+    def _branch(self, goal: Compound, height: Var, system: bool) -> list[Instruction]:
         otherwise = None
         if goal[0] in (";", "|"):
             goal, otherwise = goal[1], self.body(goal[2], height, system)
@@ -247,7 +267,7 @@ class Lowering:
         stack = [goal]
         while stack:
             part = stack.pop()
-            if is_connective(part):
+            if type(part) is tuple and is_connective(part):
                 stack += part[1:]
             elif type(part) is not tuple and type(part) is not str:
                 site = self._site._replace(goal=goal)
@@ -255,25 +275,26 @@ class Lowering:
         return self._opaque(goal)
 
     def _control(self, goal: Pattern) -> list[Instruction] | None:
+        args = args_of(goal)
         match key_of(goal):
             case ("true" | "otherwise", 0):
                 return []
             case ("fail" | "false", 0):
                 return [Fail()]
             case ("\\+" | "not", 1):
-                return _negation(self._called(goal[1]))
+                return _negation(self._called(args[0]))
             case ("call", 1):
-                return self._called(goal[1])
+                return self._called(args[0])
             case ("once", 1):
-                return _once(self._called(goal[1]))
+                return _once(self._called(args[0]))
             case ("ignore", 1):
-                return [Branch(self._called(goal[1]), [], [])]
+                return [Branch(self._called(args[0]), [], [])]
             case ("forall", 2):
-                return _negation([*self._called(goal[1]), *_negation(self._called(goal[2]))])
+                return _negation([*self._called(args[0]), *_negation(self._called(args[1]))])
             case ("findall", 3 | 4):
-                found, tail = Var(), goal[4] if len(goal) == 5 else NIL
-                goals = [*self._called(goal[2]), Gather(found, goal[1])]
-                return [Collect(found, goals), Deliver(found, goal[3], tail)]
+                found, tail = Var(), args[3] if len(args) == 4 else NIL
+                goals = [*self._called(args[1]), Gather(found, args[0])]
+                return [Collect(found, goals), Deliver(found, args[2], tail)]
         return None
 
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from thusly.core.terms import Key, Pattern, Var, key_of
+from thusly.core.terms import Key, Pattern, Var, args_of, key_of
 from thusly.prolog.codegen.bodies import Bodies
 from thusly.prolog.codegen.emitter import ClauseEmitter, Scope, Target, Unit
 from thusly.prolog.codegen.inlining import RELATIONS, is_quick
@@ -37,6 +37,8 @@ _MOST_ALTERNATIVES = 6
 
 
 class _Lowered(NamedTuple):
+    """A clause whose body has been lowered to instructions."""
+
     site: Site
     args: tuple[Pattern, ...]
     height: Var
@@ -66,13 +68,15 @@ def compile_clause(key: Key, clause: Clause, environment: Environment) -> Unit |
 
 
 class _Procedure:
+    """Writes the function that selects among one predicate's clauses."""
+
     def __init__(self, key: Key, clauses: Sequence[Clause], environment: Environment) -> None:
         ground = ground_parts([part for each in clauses for part in (each.head, each.body)])
         self._clauses = []
         for clause in clauses:
             site, height = Site(key, clause), Var()
             instructions = Lowering(environment, site).body(clause.body, height)
-            args = clause.head[1:] if key[1] else ()
+            args = args_of(clause.head)
             self._clauses.append(_Lowered(site, args, height, instructions))
         self._out = ClauseEmitter(environment.next_number(), Site(key), environment.symbol)
         self._bodies = Bodies(self._out, ground, environment.functions)
@@ -217,11 +221,11 @@ def _guard(clause: _Lowered) -> tuple[str, list[int]]:
     if (
         not isinstance(first, InlineTest)
         or key_of(first.goal)[1] != 2
-        or first.goal[0] not in RELATIONS
+        or key_of(first.goal)[0] not in RELATIONS
     ):
         return "", []
     sides, columns = [], []
-    for side in first.goal[1:]:
+    for side in args_of(first.goal):
         if is_variable(side) and side in clause.args:
             columns.append(clause.args.index(side))
             sides.append(f"a{columns[-1]}")
@@ -229,7 +233,7 @@ def _guard(clause: _Lowered) -> tuple[str, list[int]]:
             sides.append(str(side))
         else:
             return "", []
-    return f" {RELATIONS[first.goal[0]]} ".join(sides), columns
+    return f" {RELATIONS[key_of(first.goal)[0]]} ".join(sides), columns
 
 
 def _calls_at_once(instructions: Sequence[Instruction], target: Target | None) -> bool:

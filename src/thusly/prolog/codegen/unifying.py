@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from thusly.core.terms import Pattern, variables
+from thusly.core.terms import Pattern, args_of, variables
 from thusly.prolog.codegen.emitter import ClauseEmitter, Scope
 from thusly.prolog.codegen.lowering import is_variable
 
@@ -11,6 +11,8 @@ _DEEPEST_MATCH = 5
 
 
 class Terms:
+    """Writes the Python that builds a term or unifies with one: the WAM's write and read modes."""
+
     def __init__(self, out: ClauseEmitter, ground: set[int]) -> None:
         self.out = out
         self.ground = ground
@@ -26,7 +28,7 @@ class Terms:
                 scope.names[pattern] = self.out.local("v")
                 self.make_variable(scope.names[pattern])
             return scope.names[pattern]
-        if not self.is_open(pattern):
+        if type(pattern) is not tuple or not self.is_open(pattern):
             return self.out.constant(pattern)
         return f"({', '.join([self.build(part, scope) for part in pattern])})"
 
@@ -109,9 +111,9 @@ class Terms:
         reading, writing = scope.copy(), scope.copy()
         shape = f"{local}_type is tuple" if screened else self._same_shape(local, pattern)
         with out.block(f"if {shape}:"):
-            parts = [self._place_of(part, new, reading) for part in pattern[1:]]
+            parts = [self._place_of(part, new, reading) for part in args_of(pattern)]
             out.line(f"_, {', '.join(name for name, _ in parts)} = {local}")
-            for (name, is_done), part in zip(parts, pattern[1:], strict=True):
+            for (name, is_done), part in zip(parts, args_of(pattern), strict=True):
                 if not is_done:
                     self.match(name, part, reading, depth + 1)
             for variable, name in new.items():
