@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from unicodedata import east_asian_width
-
-from thusly.core.source import printable
-from thusly.results.markup import escape
+from thusly.results.markup import MONOSPACE, columns, escape
 from thusly.results.proof import Explanation
 from thusly.results.proof_outline import Caption, captions, outline
 
@@ -16,7 +13,6 @@ _PICTURE_LINES = 80
 
 _INK = {"✓": "#1a7f37", "✗": "#cf222e", "…": "#6e7781"}
 _FILL = {"✓": "#eaf7ee", "✗": "#fdeeee", "…": "#f3f4f6"}
-_FONT = "ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace"
 
 
 def _capped(depth: int | None) -> int | None:
@@ -26,7 +22,7 @@ def _capped(depth: int | None) -> int | None:
 def html_of(root: Explanation, depth: int | None) -> str:
     """A fragment with no script and no style sheet, so that any page or notebook can hold it."""
     lines = outline(root, _capped(depth), _PAGE_LINES)
-    parts = [f'<div class="thusly-proof" style="font-family:{_FONT};line-height:1.6">']
+    parts = [f'<div class="thusly-proof" style="font-family:{MONOSPACE};line-height:1.6">']
     levels_below = [line.level for line in lines[1:]] + [0]
     for line, caption, below in zip(lines, captions(lines), levels_below, strict=True):
         if below > line.level:
@@ -85,7 +81,7 @@ def svg_of(root: Explanation, depth: int | None) -> str:
     width, height = round(right) + _MARGIN, 2 * _MARGIN + (len(lines) - 1) * _ROW + _BOX
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" role="img" font-family="{_FONT}" font-size="13">'
+        f'viewBox="0 0 {width} {height}" role="img" font-family="{MONOSPACE}" font-size="13">'
         f'<title>{_title(root)}</title><rect width="100%" height="100%" fill="#fff"/>\n'
         + "\n".join(shapes)
         + "\n</svg>\n"
@@ -97,7 +93,7 @@ def _box(caption: Caption, x: int, y: int) -> tuple[str, float]:
     mark, text, remark = caption
     if len(text) > _PICTURE_CHARACTERS:
         text = text[:_PICTURE_CHARACTERS] + "…"
-    width = round(_columns(text) * _LETTER) + 34
+    width = round(columns(text) * _LETTER) + 34
     base = y + 16
     shape = (
         f'<rect x="{x}" y="{y}" width="{width}" height="{_BOX}" rx="5" fill="{_FILL[mark]}" '
@@ -109,8 +105,4 @@ def _box(caption: Caption, x: int, y: int) -> tuple[str, float]:
             f'<text x="{x + width + 8}" y="{base}" font-size="11" fill="#57606a">'
             f"{escape(remark)}</text>"
         )
-    return shape, x + width + 8 + _columns(remark) * _SMALL_LETTER
-
-
-def _columns(text: str) -> int:
-    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in printable(text))
+    return shape, x + width + 8 + columns(remark) * _SMALL_LETTER
