@@ -31,7 +31,7 @@ _STEPS_FOR_EACH_SHARED_FACT = 20
 
 @dataclass(frozen=True)
 class Batch:
-    """All that a worker needs beside its cases. With `runs`, each case is known to be run."""
+    """What the cases of `Program.map` have in common. With `runs`, each is known to be run."""
 
     program: Program
     query: str | Callable[[KnowledgeBase], Any]

@@ -28,7 +28,7 @@ _QUERIES_KEPT = 512
 
 
 class Code:
-    """Each engine is imported, and its code compiled, when it is first needed."""
+    """A program's compiled form. Each engine is imported, and its part compiled, on first use."""
 
     def __init__(self, rules: Rules, allow_files: bool) -> None:
         self.rules = rules

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Engines:
-    """Each engine is started when it is first needed, so that a knowledge base is cheap."""
+    """All the state of one knowledge base. Each engine is started when it is first needed."""
 
     __slots__ = (
         "_clauses_seen",

@@ -12,6 +12,7 @@ from thusly.api.engines import Engines
 from thusly.api.names import require_name
 from thusly.api.probability_model import model_of
 from thusly.api.rows import by_position, field_cells, ground_cell, make_row, make_rows
+from thusly.api.transactions import Transactional, changes, reads
 from thusly.core.budget import Budget, collector_paused
 from thusly.core.cells import Row
 from thusly.core.errors import Error, did_you_mean
@@ -38,20 +39,21 @@ Direction = Literal["backward", "forward"]
 FilePath = str | os.PathLike[str]
 
 
-class KnowledgeBase:
-    """Made by `Program.start`. It shares nothing that changes with any other.
+class KnowledgeBase(Transactional):
+    """The facts of one case, and all that follows from them. Made by `Program.start`.
 
     Every call that reasons takes `max_steps` and `timeout` (seconds). When they are spent, `run`
     and `plan` end with the status `limit`, and the others raise `LimitError`.
     """
 
-    __slots__ = ("_engines", "_handlers", "program")
+    __slots__ = ("_handlers", "program")
 
     def __init__(self, program: Program, engines: Engines) -> None:
+        super().__init__(engines)
         self.program = program
-        self._engines = engines
         self._handlers: dict[str, Callable[..., object]] = {}
 
+    @reads
     def fork(self) -> KnowledgeBase:
         """A copy for a what-if, with the same handlers. Neither sees the other's changes."""
         twin = KnowledgeBase(self.program, self._engines.fork())
@@ -72,15 +74,18 @@ class KnowledgeBase:
 
     # Facts
 
+    @changes
     def tell(self, text: str) -> int:
         """Add facts that are written in the rule language, and say how many are new."""
         return updates.tell_facts(self._engines, read_facts(_text(text), self._engines.code.rules))
 
+    @changes
     def add(self, name: str, /, *values: Any, **fields: Any) -> bool:
         """Add a fact from its values, or a record from its fields, and say whether it is new."""
         key, row = self._fact(name, values, fields)
         return updates.tell_one(self._engines, key, row)
 
+    @changes
     def add_all(self, name: str, rows: Any) -> int:
         """Add tuples, dicts, dataclasses, pydantic models or a data frame: all of them, or none."""
 
@@ -94,6 +99,7 @@ class KnowledgeBase:
                 raise in_row(error.index, error) from None
             return updates.tell_table(self._engines, name, made, in_row)
 
+    @changes
     def add_file(
         self,
         name: str,
@@ -112,6 +118,7 @@ class KnowledgeBase:
             table = read_table(_path(path), record, arities, Conventions(decimal, dates, header))
             return updates.tell_file(engines, name, table)
 
+    @changes
     def remove(self, name: str, /, *values: Any, **fields: Any) -> bool:
         """Remove a told fact, or all rows with the given fields, and say whether there was any."""
         record = self._record(name)
@@ -123,6 +130,7 @@ class KnowledgeBase:
             self._engines.store.untell(record.key, row)
         return bool(rows)
 
+    @changes
     def update(self, name: str, /, **fields: Any) -> None:
         """Change the given fields of the told record that has the given key."""
         record = self._record(name)
@@ -131,6 +139,7 @@ class KnowledgeBase:
             raise Error(f"`update` needs a record with a key, and `{name}` is none")
         updates.update(self._engines, record, field_cells(record, fields))
 
+    @reads
     def facts(
         self, name: str, *, max_steps: int | None = None, timeout: float | None = None
     ) -> Facts:
@@ -152,6 +161,7 @@ class KnowledgeBase:
 
     # Asking
 
+    @reads
     def ask(
         self,
         goal: str,
@@ -172,10 +182,12 @@ class KnowledgeBase:
         names = [each.name for each in query.variables]
         return Answers(names, answers, rules.operators)
 
+    @reads
     def holds(self, goal: str, /, **options: Any) -> bool:
         """Whether the goal has an answer. It takes the same keywords as `ask`."""
         return bool(self.ask(goal, **options))
 
+    @reads
     def why(
         self,
         goal: str | int,
@@ -189,6 +201,7 @@ class KnowledgeBase:
         query, given = self._question(goal, values)
         return self._engines.explainer().why(query, given, Budget(max_steps, timeout))
 
+    @reads
     def why_not(
         self,
         goal: str | int,
@@ -204,6 +217,7 @@ class KnowledgeBase:
 
     # Running
 
+    @reads
     def on(self, action: str, handler: Callable[..., object]) -> None:
         """Call `handler` with the action's arguments each time a run fires that action."""
         productions = self._engines.code.rules.productions
@@ -216,6 +230,7 @@ class KnowledgeBase:
             raise Error(f"the handler of `{action}` must be a function, not {handler!r:.40}")
         self._handlers[action] = handler
 
+    @changes
     def run(
         self,
         *,
@@ -240,6 +255,7 @@ class KnowledgeBase:
 
     # Planning
 
+    @reads
     def plan(
         self,
         goal: str | None = None,
@@ -261,6 +277,7 @@ class KnowledgeBase:
             budget=Budget(max_steps, timeout, progress),
         )
 
+    @reads
     def validate(
         self,
         path: FilePath,
@@ -281,6 +298,7 @@ class KnowledgeBase:
 
     # Odds
 
+    @reads
     def odds(
         self,
         *goals: str,
@@ -296,6 +314,7 @@ class KnowledgeBase:
         model = model_of(self._engines, [*map(_text, goals)], values, Budget(max_steps, timeout))
         return odds(**model, samples=samples, seed=seed)
 
+    @reads
     def odds_steps(
         self, *goals: str, max_steps: int | None = None, timeout: float | None = None, **values: Any
     ) -> Steps:

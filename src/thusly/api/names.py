@@ -18,6 +18,8 @@ from thusly.syntax.records import Record
 
 
 class Names:
+    """The relations that a program declares or reads, by name."""
+
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self.records = records_by_name(rules)

@@ -8,7 +8,7 @@ from typing import Any
 from thusly.api.engines import Engines
 from thusly.api.rows import as_facts, ground_cell
 from thusly.core.budget import Budget
-from thusly.core.cells import Cell, freeze, thaw
+from thusly.core.cells import Cell, Row, freeze, thaw
 from thusly.core.errors import Error, LimitError, did_you_mean
 from thusly.core.ordering import row_key
 from thusly.core.terms import (
@@ -119,8 +119,10 @@ def ask_forward(
     def answers() -> Iterator[Answer]:
         closure = engines.closure()
         closure.update(budget)
+        # A variable that no condition binds is shown by a name, which sorts and converts as a cell.
+        unbound: dict[Variable, Any]
         unbound = {each: Variable(f"_{at}") for at, each in enumerate(query.variables, 1)}
-        rows = {
+        rows: set[Row] = {
             tuple([found.get(each, given.get(each, blank)) for each, blank in unbound.items()])
             for found in closure.matches(conditions, given, budget)
         }

@@ -20,11 +20,10 @@ _FEW_ROWS = 8
 
 
 def ground_cell(value: Any) -> Cell:
-    kind = type(value)
-    if kind is int or (kind is str and value != NIL):
+    if type(value) is int or (type(value) is str and value != NIL):
         return value
     cell = to_cell(value)
-    if type(cell) is Variable or (type(cell) is Struct and variables(thaw(cell))):
+    if type(value) is Variable or (type(cell) is Struct and variables(thaw(cell))):
         raise Error("a fact cannot hold a variable")
     return cell
 

@@ -1,1 +1,4 @@
-"""Forward reasoning: the closure of the definitions, and the recognise-act cycle."""
+"""The production system: the recognise-act cycle, with conflict resolution and refraction.
+
+It follows OPS5 (Forgy, 1981), and matches lazily, as LEAPS does (Miranker and others, 1990).
+"""

@@ -1,8 +1,11 @@
-"""The matches that have yet to fire, held as the searches that would find them.
+"""The agenda: conflict resolution and refraction, by lazy matching.
 
-Each change that can make a match true leaves a seed: a trigger, the row, and the time. A match may
-fire if the search from some seed finds it, and it has not fired since that seed's time. The seeds
-are a heap, each under the rank of its best match so far, so only the one on top ever has to search.
+As in LEAPS (Miranker, Brant, Lofaso and Gadbois, 1990), the conflict set is never built. Each
+change that can make a match true leaves a seed: a trigger, the row, and the time. The seeds are a
+heap, each under the rank of its best match so far, so only the one on top ever has to search.
+
+Refraction: a match may fire if the search from some seed finds it, and it has not fired since that
+seed's time.
 """
 
 from __future__ import annotations
@@ -54,7 +57,10 @@ class _LatestBudget:
 
 
 class Agenda:
-    """`fired` has the time at which each match last fired, for as long as a seed could find it."""
+    """The instantiations that have yet to fire, held as the searches that would find them.
+
+    `fired` has the time at which each last fired, for as long as a seed could find it.
+    """
 
     def __init__(self, code: ProductionCode, store: Store) -> None:
         self._code = code

@@ -21,13 +21,14 @@ from thusly.productions.compiled_rules import CompiledProduction
 from thusly.syntax.analysis.dependencies import depends_on
 from thusly.syntax.conditions import Match
 
-Swept: TypeAlias = tuple[list[Cell], list[Row | None]]
+AllMatches: TypeAlias = tuple[list[Cell], list[Row | None]]
+"""The matches end to end, and the row that each adds."""
 
 _RULES_FOR_AN_INDEX = 5
 
 
 class BatchCode:
-    """`key` is the relation that the rule adds to, if any."""
+    """The join for all of a rule's matches. `key` is the relation that it adds to, if any."""
 
     def __init__(self, rule: CompiledProduction, *, indexed: bool) -> None:
         self._rule = rule
@@ -35,11 +36,11 @@ class BatchCode:
         self.key = rule.sole_addition.key if rule.sole_addition else None
 
     @cached_property
-    def find(self) -> Callable[..., Swept | None]:
+    def find(self) -> Callable[..., AllMatches | None]:
         module, rule = Module(), self._rule
         sought = rule.everything.sought
         write_batch(module, rule.watched, "batch", sought, rule.sole_addition, self._indexed)
-        find: Callable[..., Swept | None] = module.load()["batch"]
+        find: Callable[..., AllMatches | None] = module.load()["batch"]
         return find
 
 

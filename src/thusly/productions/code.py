@@ -16,8 +16,9 @@ from thusly.syntax.model import Rules
 
 
 class Ranking:
-    """`places` has, by a rule's number, its place among rules of equal priority.
+    """The order of rules under one strategy of conflict resolution.
 
+    `places` has, by a rule's number, its place among rules of equal priority.
     `openings` is the agenda of a first run under `order` or `specific`.
     """
 

@@ -29,7 +29,7 @@ _CHANGES_IN_A_SET = 3
 
 
 class Trigger:
-    """A way into a production: from a row that came or went, a whole match, or nothing."""
+    """An entry to a production's join: from a row that came or went, a whole match, or nothing."""
 
     def __init__(self, rule: CompiledProduction, sought: Sought, *, adds: bool = False) -> None:
         self.rule = rule
@@ -152,8 +152,8 @@ class CompiledProduction:
             self._write_value(module, name, lambda e: e.written_row(add))
 
     def _write_arguments(self, module: Module, name: str) -> None:
-        action = self.production.action
-        self._write_value(module, name, lambda e: e.row(args_of(action)))
+        arguments = args_of(self.production.action or "")
+        self._write_value(module, name, lambda e: e.row(arguments))
 
     def _write_priority(self, module: Module, name: str) -> None:
         self._write_value(module, name, lambda e: e.number(self.production.priority))

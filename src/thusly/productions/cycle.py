@@ -1,4 +1,4 @@
-"""One run: choose a match, fire it, and repeat until none is left."""
+"""The recognise-act cycle: choose a match, fire it, and repeat until none is left."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ Handlers: TypeAlias = Mapping[str, Callable[..., object]]
 _FIRINGS_FOR_EACH_FACT = 100
 # Revising definitions takes as long as several firings, and a runaway must still end soon.
 _COST_OF_DERIVING = 4
-_MOST_SWEPT = 2_000_000
+_LARGEST_BATCH = 2_000_000
 # The clock is read between streaks. Starting one costs as much as a firing or two.
 _LONGEST_STREAK = 256
 _SHORT_STREAK = 2
@@ -35,7 +35,7 @@ _PAUSE_AFTER_SHORT_STREAK = 32
 
 
 class RecogniseAct:
-    """Either all of a firing's changes are made, or none."""
+    """One run of the cycle. Either all of a firing's changes are made, or none."""
 
     def __init__(
         self,
@@ -172,7 +172,7 @@ class RecogniseAct:
         memory, budget = self._memory, self._budget
         room = self._last - memory.history.count
         if budget.max_steps is not None:
-            room = min(budget.max_steps - budget.steps, _MOST_SWEPT)
+            room = min(budget.max_steps - budget.steps, _LARGEST_BATCH)
         try:
             found = code.find(memory.agenda.relations, None, budget, room)
         except LimitError:

@@ -1,4 +1,4 @@
-"""Which triggers a changed row can fit, found without asking each of many rules in turn."""
+"""A discrimination network (Rete's alpha network): the triggers that a changed row can fit."""
 
 from __future__ import annotations
 

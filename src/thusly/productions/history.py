@@ -1,4 +1,4 @@
-"""What firings did: all of one run's work for its result, and a bounded record for explanations."""
+"""The history of firings: a bounded record for explanations, and one run's log for its result."""
 
 from __future__ import annotations
 
@@ -26,7 +26,10 @@ _FIRINGS_KEPT = 1_000
 
 
 class Firing(NamedTuple):
-    """`number` counts across runs. The facts with an age below `clock` were there before it."""
+    """One firing of a production, as explanations see it.
+
+    `number` counts across runs. The facts with an age below `clock` were there before it.
+    """
 
     number: int
     production: Production
@@ -35,7 +38,10 @@ class Firing(NamedTuple):
 
 
 class Removal(NamedTuple):
-    """`serial` is the number of the latest firing, which is `remover` unless a caller did it."""
+    """A fact that was removed, with the firings that wrote and removed it, if any did.
+
+    `serial` is the number of the latest firing, which is `remover` unless a caller did it.
+    """
 
     key: Key
     row: Row
@@ -86,8 +92,9 @@ class BatchFiring:
 
 
 class History:
-    """`writers` is by the age of each fact that a single firing wrote and that is still there.
+    """The firings of one knowledge base: how many, the latest, and which wrote each fact.
 
+    `writers` is by the age of each fact that a single firing wrote and that is still there.
     `batches` are kept whole, as there is at most one for each rule.
     """
 

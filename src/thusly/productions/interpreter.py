@@ -34,7 +34,7 @@ _RULES_NAMED = 5
 
 
 class Interpreter:
-    """`status` is how the latest run ended, if one has."""
+    """Runs productions on one store. `status` is how the latest run ended, if one has."""
 
     def __init__(
         self, code: ProductionCode, store: Store, closure: Closure, solver: Solver

@@ -19,7 +19,7 @@ from thusly.syntax.model import Definition, Production, Rules, Stratum
 
 @dataclass(frozen=True, slots=True)
 class NormalForm:
-    """`conditions` are plain, and among them is a match on the head of `definition`, if any."""
+    """A production with plain `conditions`, one of which matches `definition`, if there is one."""
 
     production: Production
     variables: tuple[Variable, ...]

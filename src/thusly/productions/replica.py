@@ -29,7 +29,9 @@ _FAILURES_TOLERATED = 16
 
 
 class Replica:
-    """`behind` holds the changes not yet made here: key, row, whether added, time and event.
+    """A copy of the facts that productions' definitions read, with its own closure.
+
+    `behind` holds the changes not yet made here: key, row, whether added, time and event.
 
     The changes of one event, a firing or a batch of rows, happen together: a row that is derived
     before and after it has stayed true.

@@ -20,7 +20,7 @@ from thusly.productions.working_memory import WorkingMemory
 
 
 class Streak:
-    """`key` is the one relation that the rule adds to. No definition that a rule reads needs it."""
+    """Firings in a row of a rule that adds only to `key`, which no watched definition reads."""
 
     def __init__(
         self, memory: WorkingMemory, log: RunLog, rule: CompiledProduction, key: Key

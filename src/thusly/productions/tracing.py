@@ -13,7 +13,7 @@ from thusly.store import Store
 
 
 class CycleRecorder:
-    """Working memory is the told facts that postconditions can change, oldest first."""
+    """Records each cycle. It shows the told facts that postconditions can change, oldest first."""
 
     def __init__(self, code: ProductionCode, store: Store) -> None:
         self._code = code

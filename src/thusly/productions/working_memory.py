@@ -15,7 +15,10 @@ from thusly.store import Store
 
 
 class WorkingMemory:
-    """`log` and `trace` are set during a run, and `firing` or `is_batching` while it writes."""
+    """The store, with the agenda, history and replica that follow its changes.
+
+    `log` and `trace` are set during a run, and `firing` or `is_batching` while it writes.
+    """
 
     def __init__(self, code: ProductionCode, store: Store, solver: Solver) -> None:
         self.code = code

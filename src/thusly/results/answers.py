@@ -19,7 +19,7 @@ Answer = dict[str, Any]
 
 
 class Answers(Iterator[Answer]):
-    """Each answer maps the goal's variables to values, and is worked out only when it is taken.
+    """A lazy iterator of answers, each a dict from the goal's variables to their values.
 
     As a bool it says whether another answer comes. Printing it takes no answer away.
     """

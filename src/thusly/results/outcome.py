@@ -11,7 +11,7 @@ from thusly.results.values import json_value
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """`index` counts the cases from 0. `value` is set when `complete`, and otherwise `error`."""
+    """The result of case `index`, from 0: a `value` when `complete`, and otherwise an `error`."""
 
     index: int
     status: Literal["complete", "error", "limit"]

@@ -63,7 +63,10 @@ class Trace(LazySequence[Cycle]):
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """`impossible` is proved; `limit` means that the search gave up. `message` explains both."""
+    """The result of a search for moves that reach a goal.
+
+    `impossible` is proved; `limit` means that the search gave up. `message` explains both.
+    """
 
     status: Status
     steps: tuple[Term, ...] = ()

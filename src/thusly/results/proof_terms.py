@@ -45,7 +45,7 @@ class _Pruner:
         if not _is_list(cell):
             return (cell.functor, *[self.prune(arg, levels - 1) for arg in cell.args])
         items: list[Term] = []
-        while _is_list(cell):
+        while type(cell) is Struct and _is_list(cell):
             if len(items) == self.items or self.parts < 0:
                 return make_list([*items, "..."], NIL)
             items.append(self.prune(cell.args[0], levels - 1))
@@ -53,5 +53,5 @@ class _Pruner:
         return make_list(items, self.prune(cell, levels - 1))
 
 
-def _is_list(cell: Cell) -> bool:
-    return type(cell) is Struct and cell.functor == CONS and len(cell.args) == 2
+def _is_list(cell: Struct) -> bool:
+    return cell.functor == CONS and len(cell.args) == 2

@@ -43,6 +43,8 @@ _ORDER_HINT = "Say which with --dates dmy or --dates mdy (`dates=`)."
 
 @dataclass(frozen=True, slots=True)
 class FactTable:
+    """The typed rows of a file, and the sheet that knows their lines."""
+
     rows: list[Row]
     sheet: Sheet
 
@@ -72,6 +74,8 @@ def read_table(
 
 
 class _ColumnTyper:
+    """Gives each column of a sheet its type, from the record or else from its values."""
+
     def __init__(self, sheet: Sheet, record: Record | None, conventions: Conventions) -> None:
         self.sheet = sheet
         self.record = record

@@ -33,7 +33,7 @@ class Conventions:
 
 @dataclass(slots=True)
 class Sheet:
-    """Each row has a value for each of `names`: text from a CSV file, or any value from JSON."""
+    """A file's untyped rows, with a value for each of `names`: text from CSV, any from JSON."""
 
     file: str
     names: Sequence[str] = ()
