@@ -12,7 +12,8 @@ from thusly.core.terms import Key, indicator
 from thusly.core.writer import dynamic_declaration
 from thusly.syntax import Rules
 from thusly.syntax.analysis.dependencies import depends_on, read_by
-from thusly.syntax.analysis.goals import DATABASE, called
+from thusly.syntax.analysis.goals import called
+from thusly.syntax.analysis.meta_predicates import DATABASE
 from thusly.syntax.queries import records_by_name
 from thusly.syntax.records import Record
 
@@ -24,10 +25,9 @@ class Names:
         self._rules = rules
         self.records = records_by_name(rules)
 
-    @cached_property
+    @property
     def known(self) -> frozenset[Key]:
-        rules = self._rules
-        return rules.declared.union(rules.definitions, rules.clauses, rules.uncertain)
+        return self._rules.own
 
     @cached_property
     def mentioned(self) -> frozenset[Key]:
@@ -35,7 +35,7 @@ class Names:
         rules = self._rules
         bodies = [clause.body for clauses in rules.clauses.values() for clause in clauses]
         bodies += [chance.body for chance in rules.chances]
-        read = {key for body in bodies for key in called(body) if key}
+        read = {key for body in bodies for key in called(body, rules.own) if key}
         return self.known.union(
             rules.undeclared, (key for key in read if not rules.is_builtin(key))
         )

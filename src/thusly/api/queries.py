@@ -16,6 +16,7 @@ from thusly.core.terms import (
     Term,
     Var,
     Variable,
+    args_of,
     instantiate,
     key_of,
     make_list,
@@ -26,7 +27,8 @@ from thusly.core.values import from_cell, from_term
 from thusly.results.answers import Answer, Facts
 from thusly.syntax import Query, Rules, conditions_of
 from thusly.syntax.analysis.binding import walk
-from thusly.syntax.analysis.goals import GOAL_ARGUMENTS, called
+from thusly.syntax.analysis.goals import called, subgoals
+from thusly.syntax.analysis.meta_predicates import SEQUENCES
 from thusly.syntax.conditions import Condition, Match
 
 Bindings = dict[Variable, Cell]
@@ -44,14 +46,10 @@ def given_values(rules: Rules, queries: Sequence[Query], values: Mapping[str, An
             f"the goal has no variable `{name}`", queries[0].span if queries else None, hint
         )
     given = {Variable(name): ground_cell(value) for name, value in values.items()}
-    goals = [query.goal for query in queries] if rules.records else []
-    while goals:
-        goal = goals.pop()
-        if type(goal) is not tuple:
-            continue
-        goals += [goal[at + 1] for at in GOAL_ARGUMENTS.get(key_of(goal), ())]
+    goals = [each for query in queries if rules.records for each in subgoals(query.goal, rules.own)]
+    for goal in goals:
         if record := rules.records.get(key_of(goal)):
-            for column, part in enumerate(goal[1:]):
+            for column, part in enumerate(args_of(goal)):
                 if type(part) is Variable and part in given:
                     given[part] = record.conform_cell(column, given[part])
     return given
@@ -76,11 +74,12 @@ def ask_backward(
     terms: dict[Variable, Term] = {variable: thaw(cell) for variable, cell in given.items()}
     goal = instantiate(pattern, terms)
     shown = [(each.name, terms.get(each, Var())) for each in query.variables]
-    keys = set(filter(None, called(query.goal)))
-    # Rules speak of sets, so what differs only in a field that was left out is one answer.
+    keys = set(filter(None, called(query.goal, rules.own)))
+    is_relational = not (keys.isdisjoint(rules.definitions) and keys.isdisjoint(rules.records))
+    # Rules speak of sets, so what differs only in a field that was left out is one answer,
+    # unless the goal counts its answers, as `limit(3, …)` does.
     is_set = keys.isdisjoint(rules.clauses) and (
-        query.unordered
-        or not (keys.isdisjoint(rules.definitions) and keys.isdisjoint(rules.records))
+        query.unordered or (is_relational and (keys & SEQUENCES) <= rules.own)
     )
 
     def answers() -> Iterator[Answer]:

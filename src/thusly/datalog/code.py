@@ -56,7 +56,7 @@ class StratumCode:
         parts = [part for each in self.all for part in walk(each.definition.conditions)]
         self.reads = {part.key for part in parts if isinstance(part, Match)}
         goals = [make_term(part.key[0], part.args) for part in parts if isinstance(part, Call)]
-        self.calls = {key for goal in goals for key in called(goal)}
+        self.calls = {key for goal in goals for key in called(goal, rules.own)}
 
     @cached_property
     def starters(self) -> list[CompiledDefinition]:

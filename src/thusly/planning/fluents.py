@@ -9,9 +9,9 @@ from typing import Any
 
 from thusly.core import limits
 from thusly.core.errors import Error, LimitError
-from thusly.core.terms import Key, Pattern, Variable, indicator, make_term, map_leaves
-from thusly.syntax.analysis import goals
+from thusly.core.terms import Key, Pattern, Variable, indicator, map_leaves
 from thusly.syntax.analysis.binding import variables_of, walk
+from thusly.syntax.analysis.dependencies import depends_on, read_by
 from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not, Or, Unify
 from thusly.syntax.model import Rules
 
@@ -46,17 +46,7 @@ class Fluents:
 
     def reads(self, conditions: Iterable[Condition]) -> set[Key | None]:
         """All that the conditions depend on, with None for a goal known only at run time."""
-        found: set[Key | None] = set()
-        new = _named(conditions)
-        while new := goals.reach(new, self._rules.clauses) - found:
-            found |= new
-            new = _named(
-                condition
-                for key in filter(None, new)
-                for definition in self._rules.definitions.get(key, ())
-                for condition in definition.conditions
-            )
-        return found
+        return depends_on(self._rules, read_by(conditions, self._rules.own))
 
     def changes(self, condition: Condition) -> bool:
         """Whether a move can change the condition's matches."""
@@ -125,16 +115,6 @@ class Fluents:
                 raise too_many_alternatives()
             variants = [(*head, *tail) for head in variants for tail in tails]
         return variants
-
-
-def _named(conditions: Iterable[Condition]) -> set[Key | None]:
-    named: set[Key | None] = set()
-    for part in walk(conditions):
-        if isinstance(part, Match):
-            named.add(part.key)
-        elif isinstance(part, Call):
-            named.update(goals.called(make_term(part.key[0], part.args)))
-    return named
 
 
 def _renaming(serial: int) -> Callable[[Pattern], Pattern]:

@@ -16,16 +16,15 @@ from thusly.core.terms import (
 )
 from thusly.core.thrown import instantiation_error, type_error
 from thusly.prolog.protocol import LIBRARY, in_library
+from thusly.syntax.analysis import meta_predicates
 
-CONNECTIVES = frozenset({",", ";", "|", "->", "*->"})
+CONNECTIVES = frozenset(name for name, _ in meta_predicates.CONNECTIVES)
 LIBRARY_MODULES = frozenset({LIBRARY, "apply", "assoc", "lists", "ordsets", "pairs", "yall"})
 
-_GOAL_ARGUMENTS = {
-    **dict.fromkeys([("\\+", 1), ("not", 1), ("once", 1), ("ignore", 1), ("call", 1)], (1,)),
-    **dict.fromkeys([("findall", 3), ("findall", 4)], (2,)),
-    **dict.fromkeys([("forall", 2), *((name, 2) for name in CONNECTIVES)], (1, 2)),
-    ("catch", 3): (1, 3),
-    ("setup_call_cleanup", 3): (1, 2, 3),
+# The places of the goals in a control construct's tuple, where the functor comes first.
+_GOAL_PLACES = {
+    key: tuple(at + 1 for at in meta_predicates.GOAL_ARGUMENTS[key])
+    for key in meta_predicates.CONTROL
 }
 
 
@@ -92,14 +91,14 @@ def with_arguments(closure: Term, extra: tuple[Term, ...]) -> Term:
 
 def inner_goals(goal: Term) -> list[Term] | None:
     """The goals that a control construct is given."""
-    if type(goal) is tuple and (places := _GOAL_ARGUMENTS.get(key_of(goal))):
+    if type(goal) is tuple and (places := _GOAL_PLACES.get(key_of(goal))):
         return [goal[at] for at in places]
     return None
 
 
 def with_inner_goals(goal: Compound, goals: list[Term]) -> Compound:
     parts = list(goal)
-    for at, inner in zip(_GOAL_ARGUMENTS[key_of(goal)], goals, strict=True):
+    for at, inner in zip(_GOAL_PLACES[key_of(goal)], goals, strict=True):
         parts[at] = inner
     return tuple(parts)
 

@@ -67,7 +67,7 @@ def as_definitions(rules: Rules, keys: Iterable[Key]) -> Rules:
             definitions=definitions,
             undeclared=unknown,
             productions=(),
-            strata=stratify(definitions, clauses),
+            strata=stratify(definitions, clauses, rules.declared),
         )
 
 

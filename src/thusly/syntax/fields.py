@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
@@ -16,19 +16,15 @@ from thusly.core.terms import (
     Pattern,
     Variable,
     args_of,
-    fold,
-    make_term,
     map_leaves,
-    variables,
 )
-from thusly.syntax.analysis.goals import DATABASE, GOAL_ARGUMENTS
 from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS
 from thusly.syntax.nodes import Node
 from thusly.syntax.records import Record
 from thusly.syntax.tokens import negated
+from thusly.syntax.written_goals import written_goals
 
 _COMPARISONS = {(name, 2) for name in (*NUMERIC_TESTS, *TERM_TESTS, "=")}
-_AS_PROLOG = {("and", 2): ",", ("or", 2): ";", ("not", 1): "\\+"}
 
 
 class FieldTest(NamedTuple):
@@ -109,17 +105,13 @@ def refuse_tests(fact: Expansion) -> Expansion:
     return fact
 
 
-def type_literals(body: Node, records: Mapping[str, Record]) -> None:
+def type_literals(body: Node, records: Mapping[str, Record], own: Container[Key]) -> None:
     """Give a literal the type of the field whose variable it meets, as `true` in `V = true`."""
     fields: dict[Variable, list[tuple[Record, int]]] = {}
     tests: list[Node] = []
-    waiting = [body] if records else []
-    while waiting:
-        node = waiting.pop()
+    for node in written_goals(body, own) if records else ():
         key = node.key
-        if key in GOAL_ARGUMENTS:
-            waiting += [node.args[at] for at in GOAL_ARGUMENTS[key]]
-        elif key in _COMPARISONS:
+        if key in _COMPARISONS:
             tests.append(node)
         elif key and node.args and (record := records.get(key[0])):
             for column, arg in enumerate(expand(node, records).args):
@@ -141,44 +133,6 @@ def type_literals(body: Node, records: Mapping[str, Record]) -> None:
 def _takes_field_type(operator: str, kind: str | None) -> bool:
     """Numbers of any type compare as they are, but a date is written as text."""
     return operator not in NUMERIC_TESTS or kind in ("date", "datetime")
-
-
-def prolog_goal(node: Node, records: Mapping[str, Record]) -> Pattern:
-    """A goal in rule syntax as plain Prolog."""
-    type_literals(node, records)
-
-    def goals(part: Node) -> list[Node] | None:
-        key = part.key
-        return [part.args[at] for at in GOAL_ARGUMENTS[key]] if key in GOAL_ARGUMENTS else None
-
-    def control(part: Node, parts: list[Pattern]) -> Pattern:
-        key = (part.name, len(part.args))
-        args = list(args_of(part.term))
-        for at, goal in zip(GOAL_ARGUMENTS[key], parts, strict=True):
-            args[at] = goal
-        if key[0] in ("bagof", "setof"):
-            # Fields that were left out must not split the answers into groups.
-            for each in set(variables(args[1])) - set(variables(part.term)):
-                args[1] = ("^", each, args[1])
-        return (_AS_PROLOG.get(key, key[0]), *args)
-
-    def simple(part: Node) -> Pattern:
-        if part.key in DATABASE and (inner := part.args[0]).args and inner.name in records:
-            is_stated = part.name.startswith("assert")
-            fact = (
-                expand_whole(inner, records) if is_stated else refuse_tests(expand(inner, records))
-            )
-            return (part.name, make_term(fact.key[0], fact.args))
-        if not part.args or part.name not in records:
-            return part.term
-        fact = expand(part, records)
-        goal = make_term(fact.key[0], fact.args)
-        for test in fact.tests:
-            goal = (",", goal, test.term)
-        return goal
-
-    goal: Pattern = fold(node, goals, simple, control)
-    return goal
 
 
 def _capital(node: Node) -> str | None:

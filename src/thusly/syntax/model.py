@@ -144,6 +144,11 @@ class Rules:
         """The predicates that are given a chance."""
         return frozenset(key_of(head) for chance in self.chances for _, head in chance.choices)
 
+    @cached_property
+    def own(self) -> frozenset[Key]:
+        """All that the program declares or defines. These hide built-ins of the same names."""
+        return self.declared.union(self.definitions, self.clauses, self.uncertain)
+
     def require_certain(self, key: Key, span: Span | None = None) -> None:
         if key in self.uncertain:
             hint = "Ask for its odds: `kb.odds(goal)` or `thusly odds`."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -14,10 +15,11 @@ from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import Key, Pattern, Variable, indicator, key_of, make_term, variables
 from thusly.syntax.analysis import binding
+from thusly.syntax.analysis.meta_predicates import CONNECTIVES
 from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
 from thusly.syntax.dcg import translate_rule
-from thusly.syntax.fields import expand_whole, prolog_goal
+from thusly.syntax.fields import expand_whole
 from thusly.syntax.load_order import LoadItem, LoadOrder, clashes
 from thusly.syntax.model import (
     Chance,
@@ -30,6 +32,7 @@ from thusly.syntax.model import (
 )
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
+from thusly.syntax.prolog_goals import prolog_goal
 from thusly.syntax.queries import make_query
 from thusly.syntax.quotes import read_quotes_as_codes
 from thusly.syntax.reader import MOST_PROBLEMS, Dynamic, Reader, is_prolog
@@ -132,16 +135,32 @@ class _Assembly:
             undeclared=undeclared,
             dynamic=frozenset(reader.dynamic),
             tabled=frozenset(reader.tabled),
-            strata=stratify(definitions, clauses),
+            strata=stratify(definitions, clauses, declared),
             operators=reader.operators,
             flags=reader.flags,
             strategy=reader.strategy,
-            goal=make_query(reader.goal, self.records, rule_syntax=True) if reader.goal else None,
+            goal=make_query(reader.goal, self.records, self._own, True) if reader.goal else None,
             functions=functions,
             is_builtin=is_builtin,
             has_rule_syntax=not all(map(is_prolog, reader.sources)),
             warnings=() if self.chances else tuple(clashes(self.entries, reader)),
         )
+
+    @cached_property
+    def _own(self) -> set[Key]:
+        """The program's own predicates, as far as they show before its clauses are taken apart."""
+        own = {record.key for record in self.records.values()} | self.reader.dynamic
+        for each in self.reader.statements:
+            if isinstance(each, Fact):
+                own.add(each.key)
+            elif isinstance(each, WrittenProduction):
+                own.update(written_keys(each.effects, self.records))
+            elif isinstance(each, WrittenDefinition):
+                own.add(self._key(each.head))
+            elif isinstance(each, Node):
+                head = each.args[0] if each.key == (":-", 2) else each
+                own.add(self._key(head.args[1] if head.key == ("::", 2) else head))
+        return own - CONNECTIVES - {("and", 2), ("or", 2), ("\\+", 1)}
 
     def _key(self, head: Node) -> Key:
         key = head.key or ("", 0)
@@ -181,7 +200,7 @@ class _Assembly:
         return parser.term(parser.statement())
 
     def _goal(self, node: Node) -> Pattern:
-        return node.term if is_prolog(node.source) else prolog_goal(node, self.records)
+        return node.term if is_prolog(node.source) else prolog_goal(node, self.records, self._own)
 
     def _take(self, node: Node) -> None:
         key = node.key
@@ -220,7 +239,7 @@ class _Assembly:
 
     def _take_grammar_rule(self, node: Node) -> None:
         numbers = count()
-        _, head, body = translate_rule(node.term, lambda: Variable(f"S#{next(numbers)}"))
+        _, head, body = translate_rule(self._goal(node), lambda: Variable(f"S#{next(numbers)}"))
         self.with_clauses.add(key_of(head))
         self.entries.append(WrittenClause(head, body, node.span, node))
 

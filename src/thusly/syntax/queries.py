@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 from thusly.core.cells import freeze
 from thusly.core.errors import Error
 from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
-from thusly.core.terms import Variable, variables
+from thusly.core.terms import Key, Variable, variables
 from thusly.syntax.conditions import AGGREGATES, Condition
-from thusly.syntax.fields import expand_whole, prolog_goal
+from thusly.syntax.fields import expand_whole
 from thusly.syntax.model import Fact, Query, Rules
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
+from thusly.syntax.prolog_goals import prolog_goal
 from thusly.syntax.quotes import read_quotes_as_codes
 from thusly.syntax.records import Record
 from thusly.syntax.rule_builder import RuleBuilder
@@ -44,7 +45,7 @@ def read_query(
         extra = Span(source, more[0].start, more[0].end)
         raise Error("the goal goes on after its full stop", extra, "Join goals with a comma.")
     node = node.args[0] if node.key == ("?-", 1) else node
-    return make_query(node, records_by_name(rules), rules.has_rule_syntax)
+    return make_query(node, records_by_name(rules), rules.own, rules.has_rule_syntax)
 
 
 def read_facts(text: str, rules: Rules) -> list[Fact]:
@@ -63,9 +64,11 @@ def read_facts(text: str, rules: Rules) -> list[Fact]:
     return facts
 
 
-def make_query(node: Node, records: Mapping[str, Record], rule_syntax: bool) -> Query:
+def make_query(
+    node: Node, records: Mapping[str, Record], own: Container[Key], rule_syntax: bool
+) -> Query:
     read_quotes_as_codes(node, in_arithmetic=not rule_syntax)
-    goal = prolog_goal(node, records) if rule_syntax else node.term
+    goal = prolog_goal(node, records, own) if rule_syntax else node.term
     shown = tuple(each for each in variables(node.term) if not each.name.startswith("_"))
     return Query(goal, shown, node, node.span, rule_syntax and _is_in_rule_words(node))
 

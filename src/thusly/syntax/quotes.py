@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Literal
 
 from thusly.core.terms import CONS, make_list
-from thusly.syntax.analysis.goals import GOAL_ARGUMENTS
+from thusly.syntax.analysis.meta_predicates import CONNECTIVES, meta_arguments
 from thusly.syntax.conditions import NUMERIC_TESTS
 from thusly.syntax.nodes import Node
 
 _Role = Literal["goal", "grammar", "expression"]
-_GRAMMAR_CONNECTIVES = (",", ";", "|", "->", "*->", "\\+")
+GRAMMAR_CONNECTIVES = CONNECTIVES | {("\\+", 1)}
 
 
 def read_quotes_as_codes(statement: Node, *, in_arithmetic: bool) -> None:
@@ -49,7 +49,7 @@ def _parts(node: Node, role: _Role) -> Iterator[tuple[Node, _Role]]:
     if role == "expression":
         yield from ((arg, role) for arg in node.args if name != CONS)
     elif role == "grammar":
-        if name in _GRAMMAR_CONNECTIVES:
+        if key in GRAMMAR_CONNECTIVES:
             yield from ((arg, role) for arg in node.args)
         elif key == ("{}", 1):
             yield node.args[0], "goal"
@@ -57,13 +57,11 @@ def _parts(node: Node, role: _Role) -> Iterator[tuple[Node, _Role]]:
         yield from ((arg, "grammar") for arg in node.args)
     elif name in (":-", "?-") or key == (">>", 2):
         yield node.args[-1], "goal"
-    elif name == "phrase":
-        yield node.args[0], "grammar"
-    elif name in ("maplist", "include", "exclude", "partition", "foldl"):
-        yield node.args[0], "goal"
     elif key == ("is", 2):
         yield node.args[1], "expression"
     elif name in NUMERIC_TESTS and arity == 2:
         yield from ((arg, "expression") for arg in node.args)
     else:
-        yield from ((node.args[at], "goal") for at in GOAL_ARGUMENTS.get(key, ()))
+        for at, specifier in meta_arguments(key):
+            if specifier not in (":", "*"):
+                yield node.args[at], "grammar" if specifier == "//" else "goal"

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
+from functools import cached_property
 
 from thusly.core import limits
 from thusly.core.errors import Error
 from thusly.core.source import Span
 from thusly.core.terms import Key, Pattern, Variable, args_of, indicator, variables
 from thusly.syntax.analysis import binding
-from thusly.syntax.analysis.goals import GOAL_ARGUMENTS
+from thusly.syntax.analysis.meta_predicates import GOAL_ARGUMENTS, META_PREDICATES, NEGATIONS
 from thusly.syntax.conditions import (
     AGGREGATES,
     NUMERIC_TESTS,
@@ -34,9 +35,10 @@ from thusly.syntax.conditions import (
     Unify,
     Update,
 )
-from thusly.syntax.fields import expand, expand_whole, prolog_goal, refuse_tests, type_literals
+from thusly.syntax.fields import expand, expand_whole, refuse_tests, type_literals
 from thusly.syntax.model import Definition, Production
 from thusly.syntax.nodes import Node
+from thusly.syntax.prolog_goals import prolog_goal
 from thusly.syntax.records import Record
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
 
@@ -61,6 +63,11 @@ class RuleBuilder:
     """Those with Prolog clauses."""
     functions: AbstractSet[str]
     is_builtin: Callable[[Key], bool]
+
+    @cached_property
+    def _own(self) -> set[Key]:
+        """The names of meta-predicates that the program has taken for itself."""
+        return {key for key in META_PREDICATES if key in self.relations or key in self.predicates}
 
     def definition(self, number: int, written: WrittenDefinition) -> Definition:
         key, args, _, _ = expand_whole(_fact(written.head), self.records)
@@ -103,7 +110,7 @@ class RuleBuilder:
 
     def goal(self, body: Node, given: AbstractSet[Variable]) -> tuple[Condition, ...]:
         """A question's conditions. They share whatever every way of meeting them binds."""
-        type_literals(body, self.records)
+        type_literals(body, self.records, self._own)
         conditions = self._conjunction(body, 0)
         conditions = binding.scoped(conditions, binding.always_bound(conditions) | given)
         binding.require_bound(conditions, given)
@@ -113,7 +120,7 @@ class RuleBuilder:
         self, body: Node, outer: AbstractSet[Variable], given: AbstractSet[Variable] = _UNSCOPED
     ) -> tuple[tuple[Condition, ...], set[Variable]]:
         """The conditions, and what they bind. `outer` occur around them, and `given` are bound."""
-        type_literals(body, self.records)
+        type_literals(body, self.records, self._own)
         conditions = binding.scoped(self._conjunction(body, 0), outer | given)
         return conditions, binding.require_bound(conditions, given)
 
@@ -135,7 +142,7 @@ class RuleBuilder:
             if key[0] in self.functions:
                 return [Function(key[0], args, span)]
             if key in GOAL_ARGUMENTS or self.is_builtin(key):
-                return [Call(key, args_of(prolog_goal(node, self.records)), span)]
+                return [Call(key, args_of(prolog_goal(node, self.records, self._own)), span)]
         checks = (_test(at.name, left, right, at.span) for (_, left, right), at in tests)
         return [Match(key, args, span), *checks]
 
@@ -150,7 +157,7 @@ class RuleBuilder:
                 return []
             case ("fail" | "false", 0):
                 return [Or((), _UNSCOPED, span)]
-            case ("not" | "\\+", 1):
+            case _ if key in NEGATIONS:
                 return [Not(self._conjunction(node.args[0], depth), _UNSCOPED, span)]
             case ("or" | ";", 2):
                 branches = node.operands("or", ";")

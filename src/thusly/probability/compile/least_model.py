@@ -12,7 +12,7 @@ from thusly.core.budget import Budget
 from thusly.core.errors import Error
 from thusly.probability.compile.circuit import Circuit, through
 from thusly.probability.ground.program import FALSE, TRUE, GroundProgram
-from thusly.syntax.analysis.stratification import components
+from thusly.syntax.analysis.graphs import components
 
 _Equation = dict[frozenset[int], int]
 """A disjunction: each set of the cycle's atoms, and the literal that must hold beside them."""

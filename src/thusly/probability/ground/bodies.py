@@ -28,7 +28,7 @@ from thusly.core.terms import (
 from thusly.probability.ground.call_graph import SELECTIONS, CallGraph, applied, callees
 from thusly.probability.ground.program import TRUE
 from thusly.prolog.protocol import in_library
-from thusly.syntax.analysis.goals import DATABASE, GOAL_ARGUMENTS
+from thusly.syntax.analysis.meta_predicates import DATABASE, GOAL_ARGUMENTS, NEGATIONS
 from thusly.syntax.conditions import AGGREGATES
 
 Rewritten = tuple[Pattern, list[Pattern]]
@@ -103,7 +103,7 @@ class Body:
         if type(body) is tuple and key_of(body) in self.entries:
             return self._followed_call(body)
         # A cut relies on the order of solutions, which a table does not keep.
-        cuts = ("!", 0) in callees(body)
+        cuts = ("!", 0) in callees(body, self.reach.own)
         self._followed = self.reach.uncertain if cuts else self.reach.followed
         return self._sequence(body, [])
 
@@ -123,7 +123,10 @@ class Body:
         """A definition's aggregate comes as a `findall` and a fold. Over chances it is one goal."""
         joined: list[Pattern] = []
         for goal in goals:
-            if key_of(goal) == ("$aggregate", 3) and callees(joined[-1]) & self.reach.chancy:
+            if (
+                key_of(goal) == ("$aggregate", 3)
+                and callees(joined[-1], self.reach.own) & self.reach.chancy
+            ):
                 _, row, inner, _ = joined.pop()
                 goal = (
                     "aggregate_all",
@@ -142,7 +145,7 @@ class Body:
         key = key_of(goal)
         if key == ("!", 0) or key in DATABASE:
             return self._effect(goal, before), []
-        called = callees(goal)
+        called = callees(goal, self.reach.own)
         if called.isdisjoint(self._followed) and not (before and called & {("!", 0), *DATABASE}):
             return goal, []
         if key in self.entries:
@@ -155,7 +158,7 @@ class Body:
             return self._call(goal)
         if key == ("is_list", 1):
             return ("$is_list", goal[1]), []
-        if key in (("\\+", 1), ("not", 1)):
+        if key in NEGATIONS:
             return self._negation(goal[1])
         if key == ("forall", 2):
             return self._negation((",", goal[1], ("\\+", goal[2])))
@@ -214,7 +217,7 @@ class Body:
         inner, literals = self._sequence(goal, [])
         record = ("$derive", place, call, answer, support(literals), self.fresh())
         search = conjunction([inner, record, "fail"])
-        if ("!", 0) in callees(goal):
+        if ("!", 0) in callees(goal, self.reach.own):
             search = ("call", search)
         enter = ("$enter", ("?", place, goal), call)
         return (",", enter, (";", search, after(place, call)))
@@ -246,7 +249,7 @@ class Body:
         if not branches:
             test, otherwise = (goal, "fail") if goal[0] == "->" else (deref(goal[1]), goal[2])
             if test[0] == "*->":
-                if callees(test[1]).isdisjoint(self.reach.uncertain):
+                if callees(test[1], self.reach.own).isdisjoint(self.reach.uncertain):
                     return self._either(
                         [test[2], otherwise], before, lambda a, b: (";", ("*->", test[1], a), b)
                     )
@@ -265,7 +268,7 @@ class Body:
     def _conditional(
         self, test: Pattern, then: Pattern, otherwise: Pattern, before: list[Pattern]
     ) -> Rewritten:
-        if callees(test).isdisjoint(self.reach.uncertain):
+        if callees(test, self.reach.own).isdisjoint(self.reach.uncertain):
             return self._either([then, otherwise], before, lambda a, b: (";", ("->", test, a), b))
         outcome, literal = self.fresh(), self.fresh()
         decide = self._search(test, "true", lambda at, call: ("$test", at, call, outcome, literal))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from thusly.core.source import Span
-from thusly.core.terms import Key, Pattern, Var, Variable, deref, key_of, variables
-from thusly.syntax.analysis.goals import GOAL_ARGUMENTS
-from thusly.syntax.analysis.stratification import components
+from thusly.core.terms import Key, Pattern, Var, Variable, args_of, deref, key_of, variables
+from thusly.syntax.analysis.graphs import components, reachable
+from thusly.syntax.analysis.meta_predicates import GOAL_ARGUMENTS
 
 SELECTIONS = frozenset([("select_uniform", 4), ("select_weighted", 4), ("select_weighted", 5)])
 ANY_GOAL = ("$any", 0)
@@ -35,7 +35,7 @@ def applied(goal: Pattern) -> Pattern:
     return None
 
 
-def subgoals(body: Pattern) -> Iterator[Pattern]:
+def subgoals(body: Pattern, own: Container[Key] = ()) -> Iterator[Pattern]:
     """The body and all goals inside it."""
     stack = [body]
     while stack:
@@ -46,13 +46,14 @@ def subgoals(body: Pattern) -> Iterator[Pattern]:
             stack.append(applied(goal))
         elif type(goal) in (str, tuple):
             yield goal
-            stack += [goal[at + 1] for at in GOAL_ARGUMENTS.get(key_of(goal), ())]
+            if (key := key_of(goal)) not in own:
+                stack += [args_of(goal)[at] for at in GOAL_ARGUMENTS.get(key, ())]
 
 
-def callees(body: Pattern) -> set[Key]:
+def callees(body: Pattern, own: Container[Key] = ()) -> set[Key]:
     if type(body) is tuple and body[0] != "call" and key_of(body) not in GOAL_ARGUMENTS:
         return {key_of(body)}
-    return set(map(key_of, subgoals(body)))
+    return set(map(key_of, subgoals(body, own)))
 
 
 class CallGraph:
@@ -72,7 +73,9 @@ class CallGraph:
         self.own = {*rules, *relations}
         """The program's predicates, which may have the names of library ones."""
         self.calls = {
-            key: set().union(*(callees(rule.body) for rule in each if rule.body != "true"))
+            key: set().union(
+                *(callees(rule.body, self.own) for rule in each if rule.body != "true")
+            )
             for key, each in rules.items()
         }
         self._callers: dict[Key, list[Key]] = {}
@@ -97,14 +100,8 @@ class CallGraph:
 
     def _above(self, keys: Iterable[Key], barred: Iterable[Key] = ()) -> set[Key]:
         """The keys, and all that call them however indirectly, except through a barred one."""
-        found, stops = set(keys), set(barred)
-        waiting = list(found)
-        while waiting:
-            for caller in self._callers.get(waiting.pop(), ()):
-                if caller not in found and caller not in stops:
-                    found.add(caller)
-                    waiting.append(caller)
-        return found
+        stops = set(barred)
+        return reachable(keys, lambda key: set(self._callers.get(key, ())) - stops)
 
     def is_called(self, key: Key) -> bool:
         return key in self._callers or ANY_GOAL in self._callers
@@ -113,7 +110,7 @@ class CallGraph:
         """Whether a goal in a rule for `key` can call `key` again."""
         return any(
             callee in self._unknown or self._cycle_of.get(callee) == self._cycle_of[key]
-            for callee in callees(goal)
+            for callee in callees(goal, self.own)
         )
 
 

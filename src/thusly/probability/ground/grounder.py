@@ -39,7 +39,7 @@ from thusly.probability.ground.rewriting import DRIVER, Rewriting, plain_names, 
 from thusly.prolog import Machine, PrologCode
 from thusly.store import Store
 from thusly.syntax import Query, Rules, conditions_of
-from thusly.syntax.analysis.goals import GOAL_ARGUMENTS
+from thusly.syntax.analysis.meta_predicates import ALL_SOLUTIONS, CONTROL
 from thusly.syntax.model import Clause
 
 _PLAIN_NAME = re.compile("[a-z][a-zA-Z0-9_]*")
@@ -259,9 +259,8 @@ def _is_ground(answer: Variant) -> bool:
 
 def _open_variables(goal: Term) -> bool:
     """Whether a variable is left in the goal, outside any negation or aggregate."""
-    local = [
-        part for part in subgoals(goal) if key_of(part) in GOAL_ARGUMENTS and part[0] not in ",;|"
-    ]
+    scopes = (CONTROL | ALL_SOLUTIONS) - {(",", 2), (";", 2), ("|", 2)}
+    local = [part for part in subgoals(goal) if key_of(part) in scopes]
     return not set(variables(goal)) <= set(variables(("local", "true", *local)))
 
 

@@ -179,7 +179,7 @@ class Rewriting:
             return True
         rule = rules[0]
         return not self._can_be_listed(rule) and not (
-            callees(rule.body).isdisjoint(self.reach.followed)
+            callees(rule.body, self.reach.own).isdisjoint(self.reach.followed)
             and set(variables(rule.body)) <= set(variables(rule.head))
         )
 
@@ -192,7 +192,7 @@ class Rewriting:
             rule.choice is None
             and key_of(last) in SELECTIONS
             and key_of(last) not in self.reach.own
-            and callees(conjunction(before)).isdisjoint(self.reach.uncertain)
+            and callees(conjunction(before), self.reach.own).isdisjoint(self.reach.uncertain)
             and set(variables(rule.head)) <= set(variables(("out", *last[-2:])))
             and set(variables(rule.head)).isdisjoint(variables(("in", last[:-2], *before)))
         )
@@ -201,7 +201,7 @@ class Rewriting:
         name = _TWIN + key[0]
         rules = self._written[key]
         if key in self._spans and ("!", 0) in self.reach.calls[key]:
-            cutting = next(rule for rule in rules if ("!", 0) in callees(rule.body))
+            cutting = next(rule for rule in rules if ("!", 0) in callees(rule.body, self.reach.own))
             message = f"odds cannot follow a cut in `{indicator(key)}`, which has chances"
             raise Error(message, cutting.span, "Use `\\+`, or move the cut to its own predicate.")
         clauses = [self._twin_clause(name, key, rule) for rule in rules]

@@ -11,6 +11,7 @@ from dataclasses import replace
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.source import Span
 from thusly.core.terms import Pattern, Variable, args_of, key_of, variables
+from thusly.syntax.analysis.meta_predicates import ALL_SOLUTIONS, META_PREDICATES
 from thusly.syntax.conditions import (
     Aggregate,
     Between,
@@ -94,15 +95,8 @@ def needs(condition: Condition, bound: AbstractSet[Variable]) -> set[Variable]:
 def binds(condition: Condition) -> set[Variable]:
     """The variables that are bound once the condition has held."""
     match condition:
-        case Call(key=("findall", 3 | 4)):
-            return variables_of(*condition.args[2:])
-        case Call(key=("bagof" | "setof", 3)):
-            template, goal, result = condition.args
-            local = variables_of(template)
-            while key_of(goal) == ("^", 2):
-                quantified, goal = args_of(goal)
-                local |= variables_of(quantified)
-            return (variables_of(goal) - local) | variables_of(result)
+        case Call() if condition.key in ALL_SOLUTIONS:
+            return _collected(condition)
         case Match() | Call() | Unify():
             return mentioned(condition)
         case Evaluate() | Between():
@@ -112,6 +106,19 @@ def binds(condition: Condition) -> set[Variable]:
         case Or():
             return set(condition.shared)
     return set()
+
+
+def _collected(call: Call) -> set[Variable]:
+    """What `findall` and its kin bind: the results and, in `bagof`, the goal's free variables."""
+    ((at, specifier),) = META_PREDICATES[call.key]
+    results = variables_of(*call.args[at + 1 :])
+    if specifier != "^":
+        return results
+    goal, local = call.args[at], variables_of(*call.args[:at])
+    while key_of(goal) == ("^", 2):
+        quantified, goal = args_of(goal)
+        local |= variables_of(quantified)
+    return (variables_of(goal) - local) | results
 
 
 def bound_inside(condition: Condition) -> set[Variable]:

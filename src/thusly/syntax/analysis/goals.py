@@ -2,34 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from thusly.core.terms import Key, Pattern, Variable, args_of, key_of
+from thusly.core.errors import Error
+from thusly.core.terms import NIL, Key, Pattern, Variable, args_of, key_of, make_term, split_list
+from thusly.syntax.analysis.graphs import reachable
+from thusly.syntax.analysis.meta_predicates import meta_arguments
+from thusly.syntax.dcg import translate_body
 from thusly.syntax.model import Clause
 
-GOAL_ARGUMENTS: dict[Key, tuple[int, ...]] = {
-    **{(name, 2): (0, 1) for name in (",", ";", "|", "->", "*->", "forall", "and", "or")},
-    **{(name, 1): (0,) for name in ("\\+", "not", "call", "once", "ignore", "time")},
-    **{(name, 3): (1,) for name in ("findall", "bagof", "setof", "aggregate_all")},
-    ("findall", 4): (1,),
-    ("catch", 3): (0, 2),
-    ("setup_call_cleanup", 3): (0, 1, 2),
-    ("^", 2): (1,),
-    (":", 2): (1,),
-}
-"""For each control construct, which arguments are goals."""
+UNKNOWN = Variable("unknown#")
+"""Stands for a goal, or for a closure's further argument, that is known only at run time."""
 
-DATABASE = frozenset(
-    (name, 1) for name in ("assert", "asserta", "assertz", "retract", "retractall")
-)
-_CALLERS_OF_CLOSURES = {
-    *("call", "apply", "maplist", "foldl", "include", "exclude", "partition", "predsort", ">>"),
-    *("phrase", "clause", "convlist", "with_output_to", "limit", "aggregate", "findnsols"),
-    *("abolish", "listing", "foreach", "call_cleanup", "assertion", "scanl", "checklist"),
-    *("sublist", "offset", "distinct", "order_by", "call_nth", "map_list_to_pairs", "map_assoc"),
-    *("call_with_depth_limit", "phrase_from_file"),
-}
 _ERASERS = ("abolish", "retract", "retractall")
 _MAKERS_OF_NAMES = {
     *("current_predicate", "predicate_property", "atom_concat", "atomic_list_concat", "name"),
@@ -37,35 +22,106 @@ _MAKERS_OF_NAMES = {
 }
 
 
-def called(goal: Pattern) -> Iterator[Key | None]:
-    """The predicates that a goal calls or changes, with None for a goal known only at run time."""
-    stack = [goal]
-    while stack:
-        goal = stack.pop()
-        if type(goal) is Variable:
-            yield None
-        elif type(goal) in (str, tuple):
-            key = key_of(goal)
-            yield key
-            if key in GOAL_ARGUMENTS:
-                stack += [args_of(goal)[position] for position in GOAL_ARGUMENTS[key]]
-            elif key in DATABASE:
-                stack += args_of(goal)
-            elif key[0] in _CALLERS_OF_CLOSURES or key == (":-", 2):
-                yield None
-
-
-def reach(keys: Iterable[Key | None], clauses: Mapping[Key, Iterable[Clause]]) -> set[Key | None]:
-    """The keys, and all that their clauses call, however indirectly."""
-    found = set(keys)
-    waiting = list(found)
-    while waiting:
-        key = waiting.pop()
-        for clause in clauses.get(key, ()) if key else ():
-            new = set(called(clause.body)) - found
-            found |= new
-            waiting += new
+def inner_goals(goal: Pattern, own: Container[Key] = ()) -> list[Pattern]:
+    """The goals that a meta-predicate calls, with closures completed and grammars translated."""
+    key, args = key_of(goal), args_of(goal)
+    found = []
+    for at, specifier in meta_arguments(key, own) if args else ():
+        if key[0] == "call":
+            found.append(_completed(args[0], args[1:]))
+        elif type(specifier) is int:
+            found.append(_completed(args[at], [UNKNOWN] * specifier))
+        elif specifier == "^":
+            found.append(args[at])
+        elif specifier == "//":
+            found.append(_grammar_goal(args[at]))
+        elif specifier == "*":
+            found += _open_goals(key[0], args, at)
     return found
+
+
+def _completed(closure: Pattern, more: Sequence[Pattern]) -> Pattern:
+    if more and key_of(closure) == (":", 2):
+        module, closure = args_of(closure)
+        is_plain = key_of(closure) != (":", 2)
+        return (":", module, _completed(closure, more) if is_plain else UNKNOWN)
+    if more and type(closure) in (str, tuple):
+        return make_term(key_of(closure)[0], [*args_of(closure), *more])
+    return closure
+
+
+def _grammar_goal(body: Pattern) -> Pattern:
+    if type(body) is Variable:
+        return body
+    try:
+        return translate_body(body, UNKNOWN, UNKNOWN, lambda: UNKNOWN)
+    except Error:
+        return "fail"  # It raises the same error when it is run.
+
+
+def _open_goals(name: str, args: Sequence[Pattern], at: int) -> list[Pattern]:
+    """The goals of a `*` argument, which the other arguments may settle."""
+    if name == ">>":
+        count = parameter_count(args[0])
+        return [UNKNOWN if count is None else _completed(args[1], args[2 + count :])]
+    if name == "apply":
+        more, tail = split_list(args[1])
+        return [_completed(args[0], more) if tail == NIL else UNKNOWN]
+    if name in ("format", "sformat", "ansi_format", "debug"):
+        # Only the directive `~@` calls an argument.
+        template = args[at - 1]
+        return [UNKNOWN] if type(template) is str and "~@" in template else []
+    return [UNKNOWN]
+
+
+def parameter_count(parameters: Pattern) -> int | None:
+    """How many arguments a lambda with this left side takes, if the text shows it."""
+    items, tail = split_list(
+        args_of(parameters)[1] if key_of(parameters) == ("/", 2) else parameters
+    )
+    return len(items) if tail == NIL else None
+
+
+def subgoals(goal: Pattern, own: Container[Key] = ()) -> Iterator[Pattern]:
+    """The goal and all inside it, in written order. A Variable is one known only at run time."""
+    stack = [(goal, own)]
+    while stack:
+        goal, own = stack.pop()
+        if type(goal) in (str, tuple, Variable):
+            yield goal
+        if type(goal) is tuple:
+            # After `Module:`, a name may be the library's although the program has its own.
+            inside = () if key_of(goal) == (":", 2) else own
+            stack += [(each, inside) for each in reversed(inner_goals(goal, own))]
+
+
+def called(goal: Pattern, own: Container[Key] = ()) -> Iterator[Key | None]:
+    """The predicates that a goal calls or changes, with None for a goal known only at run time."""
+    for part in subgoals(goal, own):
+        if type(part) is Variable:
+            yield None
+            continue
+        yield (key := key_of(part))
+        for at, specifier in meta_arguments(key, own):
+            if specifier == ":":
+                head = _without_module(args_of(part)[at])
+                is_plain = type(head) in (str, tuple) and key_of(head) != (":-", 2)
+                yield key_of(head) if is_plain else None
+
+
+def called_by(
+    key: Key | None, clauses: Mapping[Key, Iterable[Clause]], own: Container[Key] = ()
+) -> Iterator[Key | None]:
+    """What the predicate's own clauses call."""
+    for clause in clauses.get(key, ()) if key else ():
+        yield from called(clause.body, own)
+
+
+def reach(
+    keys: Iterable[Key | None], clauses: Mapping[Key, Iterable[Clause]], own: Container[Key] = ()
+) -> set[Key | None]:
+    """The keys, and all that their clauses call, however indirectly."""
+    return reachable(keys, lambda key: called_by(key, clauses, own))
 
 
 class Footprint(NamedTuple):

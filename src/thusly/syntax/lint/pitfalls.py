@@ -9,14 +9,14 @@ from thusly.core.errors import Problem
 from thusly.core.source import Span
 from thusly.core.terms import Boxed, Key, Pattern, Variable, args_of, indicator
 from thusly.core.writer import write_term
+from thusly.syntax.analysis.meta_predicates import DATABASE
 from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS, Add
 from thusly.syntax.lint.places import warning
 from thusly.syntax.model import Rules
 
-_DATABASE = {(name, 1) for name in ("assert", "asserta", "assertz", "retract", "retractall")}
 _WRITING = {("write", 1), ("writeln", 1), ("writeq", 1), ("nl", 0), ("format", 1), ("format", 2)}
 _NEVER_REDEFINED = {
-    *_DATABASE,
+    *DATABASE,
     *_WRITING,
     *((name, 2) for name in (*NUMERIC_TESTS, *TERM_TESTS, "=", "=..")),
     *((name, 0) for name in ("true", "fail", "false", "halt", "repeat")),
@@ -59,7 +59,7 @@ def _stated(rules: Rules) -> dict[Key, Span]:
 
 
 def _not_called(added: Add) -> Iterator[Problem]:
-    if added.key in _DATABASE:
+    if added.key in DATABASE:
         hint = "Write `fact` to add a fact, and `not fact` to remove one."
     elif added.key in _WRITING:
         hint = "A run shows each rule's action: `then action ; postconditions`."

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from thusly.core.errors import Problem
 from thusly.core.terms import Variable, args_of, key_of, variables
+from thusly.syntax.analysis.meta_predicates import CONNECTIVES, NEGATIONS
 from thusly.syntax.lint.places import warning
 from thusly.syntax.lint.uses import ARITHMETIC
 from thusly.syntax.model import Clause, Rules
 
-_IN_ORDER = {(",", 2), (";", 2), ("->", 2), ("*->", 2), ("\\+", 1)}
+_IN_ORDER = CONNECTIVES | NEGATIONS
 
 
 def unbound_arithmetic(rules: Rules) -> Iterator[Problem]:

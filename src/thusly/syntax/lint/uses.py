@@ -8,9 +8,10 @@ from contextlib import suppress
 from thusly.core.cells import thaw
 from thusly.core.errors import Error
 from thusly.core.source import Span
-from thusly.core.terms import CONS, Key, Pattern, args_of, key_of
+from thusly.core.terms import CONS, Key, Pattern, Variable, args_of, key_of
 from thusly.syntax.analysis.binding import walk
-from thusly.syntax.analysis.goals import GOAL_ARGUMENTS
+from thusly.syntax.analysis.goals import subgoals
+from thusly.syntax.analysis.meta_predicates import GOAL_ARGUMENTS
 from thusly.syntax.conditions import (
     NUMERIC_TESTS,
     Aggregate,
@@ -26,18 +27,6 @@ from thusly.syntax.conditions import (
 from thusly.syntax.model import Rules
 from thusly.syntax.queries import conditions_of
 
-_CLOSURES: dict[Key, int] = {
-    **{("call", extra + 1): extra for extra in range(1, 8)},
-    **{("maplist", extra + 1): extra for extra in range(1, 6)},
-    **{("foldl", extra + 1): extra for extra in range(3, 6)},
-    ("include", 3): 1,
-    ("exclude", 3): 1,
-    ("partition", 4): 1,
-    ("predsort", 3): 3,
-    ("phrase", 2): 2,
-    ("phrase", 3): 2,
-}
-"""Predicates that call their first argument, and how many arguments they add to it."""
 _MAKERS = {(name, 1) for name in ("assert", "asserta", "assertz", "retractall", "dynamic")}
 _LOADERS = {("consult", 1), ("ensure_loaded", 1), ("include", 1), (CONS, 2)}
 ARITHMETIC = {("is", 2), *((test, 2) for test in NUMERIC_TESTS)}
@@ -102,28 +91,17 @@ class Uses:
                     self.expressions.append((each.template, each.span))
 
     def _read_goal(self, body: Pattern, span: Span) -> None:
-        stack = [(body, 0)]
-        while stack:
-            goal, extra = stack.pop()
-            if type(goal) not in (tuple, str) or goal == "true":
+        for goal in subgoals(body, self.rules.own):
+            key = key_of(goal)
+            if type(goal) is Variable or goal == "true":
                 continue
-            name, arity = key_of(goal)
-            key = (name, arity + extra)
-            if extra and name in (">>", "\\", "^", ":", ",", ";", "\\+", "{}", "[]", CONS):
-                continue  # A lambda or the body of a grammar rule, and no predicate's name.
-            is_control = not extra and key not in self.rules.clauses
-            if is_control and key in GOAL_ARGUMENTS:
-                stack += [(args_of(goal)[at], 0) for at in reversed(GOAL_ARGUMENTS[key])]
-            elif is_control and key in _CLOSURES:
-                stack.append((args_of(goal)[0], _CLOSURES[key]))
-            elif key in _LOADERS:
+            if key in _LOADERS:
                 self.makes_unknown = True
-            elif key in _MAKERS and not extra:
+            elif key in _MAKERS:
                 self._note_made(goal)
-            elif key in ARITHMETIC and not extra:
-                self.expressions += [(side, span) for side in args_of(goal)[name == "is" :]]
-            else:
-                self.makes_unknown |= key in _MAKERS
+            elif key in ARITHMETIC:
+                self.expressions += [(side, span) for side in args_of(goal)[key[0] == "is" :]]
+            elif key not in GOAL_ARGUMENTS or key in self.rules.own:
                 self.calls.append((key, span))
 
     def _note_made(self, goal: Pattern) -> None:
