@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from datetime import date
-from typing import Any, TypeAlias
+from collections.abc import Callable, Container, Mapping, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple, TypeAlias
 
 from thusly.core.cells import Cell, Struct, thaw
+from thusly.core.dates import TIMES
+from thusly.core.decimals import Part, apply_to_parts, values_of
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.functions import (
     COMPARISONS,
@@ -14,6 +16,7 @@ from thusly.core.functions import (
     IMPURE,
     ISO_FUNCTIONS,
     NUMBER_TYPES,
+    TYPED,
     Value,
     not_a_number,
 )
@@ -21,6 +24,7 @@ from thusly.core.terms import (
     CONS,
     NIL,
     Boxed,
+    Compound,
     Key,
     Term,
     TermOrPattern,
@@ -58,7 +62,8 @@ def number_term(number: Value) -> Term:
     if type(number) is int:
         return number
     kind = type(number)
-    return Boxed((kind, number)) if kind in NUMBER_TYPES else to_term(number)
+    # `to_term` gives every NaN the same object, without which a fact could not be found again.
+    return Boxed((kind, number)) if kind in NUMBER_TYPES and number == number else to_term(number)
 
 
 def evaluate(
@@ -77,17 +82,102 @@ def evaluate(
         if type(left) is int and type(right) is int and (function := table.get((term[0], 2))):
             return function(left, right)
 
-    def operands(node: Term) -> Sequence[Term] | None:
-        if type(node) is tuple and key_of(node) in table:
-            return None if functions and node[0] in functions else node[1:]
-        return None
+    return evaluate_together((term,), functions, table)[0]
 
-    return fold(
-        term,
-        operands,
-        lambda leaf: leaf if type(leaf) is int else _leaf_value(leaf, functions, table),
-        lambda node, values: table[node[0], len(values)](*values),
+
+def compare_values(
+    operator: str,
+    left: TermOrPattern | Cell,
+    right: TermOrPattern | Cell,
+    functions: Registered | None = None,
+    table: FunctionTable = FUNCTIONS,
+) -> bool:
+    """Whether two expressions stand in one of the COMPARISONS."""
+    if type(left) in (tuple, Struct) or type(right) in (tuple, Struct):
+        return COMPARISONS[operator](*evaluate_together((left, right), functions, table))
+    return COMPARISONS[operator](
+        evaluate(left, functions, table), evaluate(right, functions, table)
     )
+
+
+class _Given(NamedTuple):
+    """An argument of a typed function that is a value as it stands."""
+
+    value: Value
+
+
+class _MetDecimal(Exception):
+    """Evaluation must start again, in decimal arithmetic."""
+
+
+def evaluate_together(
+    terms: Sequence[TermOrPattern | Cell], functions: Registered | None, table: FunctionTable
+) -> list[Value]:
+    """The values of expressions, which are all decimal if one of them holds a Decimal."""
+    roots = [thaw(term) if type(term) is Struct else term for term in terms]
+    called: dict[int, Value] = {}
+
+    def operands(node: Any) -> Sequence[Any] | None:
+        if type(node) is not tuple or (functions and node[0] in functions):
+            return None
+        key = node[0], len(node) - 1
+        if key in TYPED:
+            args = map(deref, node[1:])
+            return [arg if is_call(arg, functions) else _Given(_as_given(arg)) for arg in args]
+        return node[1:] if key in table else None
+
+    def value(leaf: Any) -> Value:
+        if type(leaf) is _Given:
+            return leaf.value
+        if type(leaf) is not tuple:
+            return leaf if type(leaf) is int else _leaf_value(leaf, functions, table)
+        # Starting again must not call a registered function a second time.
+        if id(leaf) not in called:
+            called[id(leaf)] = _leaf_value(leaf, functions, table)
+        return called[id(leaf)]
+
+    def plain(leaf: Any) -> Value:
+        result = leaf if type(leaf) is int else value(leaf)
+        if type(result) is Decimal:
+            raise _MetDecimal
+        return result
+
+    def apply(node: Compound, values: list[Value]) -> Value:
+        if node[0] == "decimal":
+            raise _MetDecimal
+        return table[node[0], len(values)](*values)
+
+    def apply_exactly(node: Compound, parts: list[Part]) -> Part:
+        return apply_to_parts(key := key_of(node), table[key], parts)
+
+    try:
+        return [fold(root, operands, plain, apply) for root in roots]
+    except _MetDecimal:
+        pass
+    return values_of([fold(x, operands, lambda y: Part.of(value(y)), apply_exactly) for x in roots])
+
+
+def is_call(term: TermOrPattern, functions: Container[str] | None) -> bool:
+    """Whether the term is a compound that names a function."""
+    return type(term) is tuple and (key_of(term) in FUNCTIONS or term[0] in (functions or ()))
+
+
+def argument_value(
+    term: TermOrPattern | Cell,
+    functions: Registered | None = None,
+    table: FunctionTable = FUNCTIONS,
+) -> Value:
+    """A typed function's argument: the result if it is a call, and otherwise the value itself."""
+    if type(term) is str and term != NIL:
+        return term
+    term = thaw(term) if type(term) is Struct else deref(term)
+    return evaluate(term, functions, table) if is_call(term, functions) else _as_given(term)
+
+
+def _as_given(term: TermOrPattern) -> Value:
+    if type(term) is Var or type(term) is Variable:
+        raise instantiation_error("A function needs a value for each of its arguments.")
+    return term[1] if type(term) is Boxed else from_term(term)
 
 
 def _leaf_value(term: TermOrPattern, functions: Registered | None, table: FunctionTable) -> Value:
@@ -110,11 +200,15 @@ def _leaf_value(term: TermOrPattern, functions: Registered | None, table: Functi
         if type(item) is not tuple:
             return evaluate(item)
     known = [*(other for other, count in table if count == arity), *(functions or ())]
+    if arities := [count for other, count in TYPED if other == name]:
+        wanted = f"{min(arities)} to {max(arities)}" if len(arities) > 1 else arities[0]
+        hint = f"`{name}` takes {wanted} argument{'s' * (wanted != 1)}."
+        raise type_error("evaluable", ("/", name, arity), hint)
     raise type_error("evaluable", ("/", name, arity), did_you_mean(name, known))
 
 
 def _as_number(value: Any) -> Value:
-    if type(value) in NUMBER_TYPES or isinstance(value, date):
+    if type(value) in NUMBER_TYPES or isinstance(value, TIMES):
         return value
     if isinstance(value, float):
         return float(value)
@@ -156,10 +250,15 @@ def _argument(name: str, term: TermOrPattern | Cell, functions: Registered | Non
 
 
 def _is_arithmetic(term: Term, functions: Registered) -> bool:
-    """Whether a compound is an expression, and not data such as the pair `a-1`."""
+    """Whether a compound is an expression, and not data such as the pair `a-1`.
+
+    The names of typed functions are common in data too, as in `date(2026, 1, 31)`, and stay data.
+    """
 
     def operands(node: Term) -> Sequence[Term] | None:
-        is_operation = type(node) is tuple and node[0] not in functions
+        is_operation = (
+            type(node) is tuple and node[0] not in functions and key_of(node) not in TYPED
+        )
         return args_of(node) if is_operation and key_of(node) in FUNCTIONS else None
 
     def has_value(leaf: Term) -> bool:

@@ -1,17 +1,19 @@
-"""The arithmetic functions and comparisons, on Python numbers and dates."""
+"""The table of functions that expressions may call, and the numeric ones among them."""
 
 from __future__ import annotations
 
 import math
 import operator
 from collections.abc import Callable
-from datetime import date, datetime, time, timedelta
+from datetime import timedelta
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from importlib import import_module
 from time import process_time, time_ns
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from thusly.core import limits
+from thusly.core import dates, limits, text
+from thusly.core.dates import TIMES
+from thusly.core.numerals import decimal_of
 from thusly.core.terms import Key
 from thusly.core.thrown import PrologError, evaluation_error, resource_error, type_error
 from thusly.core.values import to_term
@@ -27,7 +29,6 @@ Binary: TypeAlias = Callable[[Value, Value], Value]
 NUMBER_TYPES = frozenset({int, float, Decimal})
 _BITS_PER_DIGIT = math.log2(10)
 _UNBOUNDED = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
-_DAY = timedelta(days=1)
 
 
 def not_a_number(value: Any) -> PrologError:
@@ -52,12 +53,16 @@ def _number(value: Any) -> Value:
     raise not_a_number(value)
 
 
+def _signed(value: Any) -> Value:
+    return value if type(value) is timedelta else _number(value)
+
+
 def _alike(left: Any, right: Any) -> tuple[Value, Value]:
     """Two numbers that Python can combine. A float meets a Decimal as its shortest spelling."""
     if type(_number(left)) is float and type(right) is Decimal:
-        return Decimal(repr(left)), right
+        return decimal_of(left), right
     if type(_number(right)) is float and type(left) is Decimal:
-        return left, Decimal(repr(right))
+        return left, decimal_of(right)
     return left, right
 
 
@@ -82,57 +87,34 @@ def _attempt(function: Callable[..., Value], *args: Any) -> Value:
     return result
 
 
-def _moments(left: date, right: date) -> tuple[date, date]:
-    """Two dates that Python can compare. A date meets a datetime as its midnight."""
-    if isinstance(left, datetime) and isinstance(right, datetime):
-        if (left.utcoffset() is None) != (right.utcoffset() is None):
-            hint = "One of the two times has a time zone, and the other has none."
-            raise type_error("comparable_time", to_term(right), hint)
-    elif isinstance(left, datetime):
-        right = datetime.combine(right, time(), left.tzinfo)
-    elif isinstance(right, datetime):
-        left = datetime.combine(left, time(), right.tzinfo)
-    return left, right
-
-
-def _days_later(moment: date, days: Value) -> date:
-    if not isinstance(moment, datetime):
-        _integer(days)
-    try:
-        return moment + _DAY * float(days)
-    except (OverflowError, ValueError):
-        raise evaluation_error("date_out_of_range") from None
-
-
 def _add(left: Any, right: Any) -> Value:
     if type(left) is int and type(right) is int:
         return left + right
-    if isinstance(left, date):
-        return _days_later(left, _number(right))
-    if isinstance(right, date):
-        return _days_later(right, _number(left))
+    if isinstance(left, TIMES) or isinstance(right, TIMES):
+        return dates.add(left, right)
     return _attempt(operator.add, *_alike(left, right))
 
 
 def _subtract(left: Any, right: Any) -> Value:
     if type(left) is int and type(right) is int:
         return left - right
-    if not isinstance(left, date):
-        return _attempt(operator.sub, *_alike(left, right))
-    if not isinstance(right, date):
-        return _days_later(left, -_number(right))
-    left, right = _moments(left, right)
-    return (left - right) / _DAY if isinstance(left, datetime) else (left - right).days
+    if isinstance(left, TIMES) or isinstance(right, TIMES):
+        return dates.subtract(left, right)
+    return _attempt(operator.sub, *_alike(left, right))
 
 
 def _multiply(left: Any, right: Any) -> Value:
     if type(left) is int and type(right) is int:
         refuse_if_huge(left.bit_length() + right.bit_length() - 1)
         return left * right
+    if type(left) is timedelta or type(right) is timedelta:
+        return dates.multiply(left, right)
     return _attempt(operator.mul, *_alike(left, right))
 
 
 def _true_divide(left: Any, right: Any) -> Value:
+    if type(left) is timedelta or type(right) is timedelta:
+        return dates.divide(left, right)
     left, right = _alike(left, right)
     if not right:
         both_integers = type(left) is int and type(right) is int
@@ -215,7 +197,7 @@ def _nearest(value: Value) -> int:
 def _decimal(value: Any) -> Decimal:
     if type(_number(value)) is float and not math.isfinite(value):
         raise evaluation_error("undefined")
-    return Decimal(repr(value) if type(value) is float else value)
+    return decimal_of(value)
 
 
 def _round_to(value: Any, places: Any) -> Value:
@@ -250,11 +232,8 @@ def _comparison(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
         kind = type(left)
         if kind is type(right) and (kind is int or kind is float):
             return test(left, right)
-        if isinstance(left, date) or isinstance(right, date):
-            for side in (left, right):
-                if not isinstance(side, date):
-                    raise type_error("date", to_term(side), "A date compares only with a date.")
-            return test(*_moments(left, right))
+        if isinstance(left, TIMES) or isinstance(right, TIMES):
+            return test(*dates.comparable(left, right))
         return bool(_attempt(test, *_alike(left, right)))
 
     return compare
@@ -274,6 +253,8 @@ def _extreme(beats: Callable[[Value, Value], bool]) -> Binary:
     def choose(left: Any, right: Any) -> Value:
         wins = beats(right, left) or (type(right) is float and right == left)
         chosen, other = (right, left) if wins else (left, right)
+        if type(other) is timedelta and chosen not in (math.inf, -math.inf):
+            return dates.add(chosen, timedelta())
         # Money stays exact when a plain number caps it.
         is_capped = type(other) is Decimal and chosen not in (math.inf, -math.inf)
         return _decimal(chosen) if is_capped else chosen
@@ -299,7 +280,22 @@ _FLOAT_FUNCTIONS = (
     "erf erfc lgamma"
 )
 
+TYPED: dict[Key, Callable[..., Value]] = {**dates.FUNCTIONS, **text.FUNCTIONS}
+"""The functions that declare their argument types: see `core.signatures`."""
+
+FLOAT_VALUED: dict[Key, Callable[..., Value]] = {
+    ("float", 1): _on_floats(float),
+    **{(name, 1): _on_floats(getattr(math, name)) for name in _FLOAT_FUNCTIONS.split()},
+    ("cot", 1): _on_floats(lambda value: 1 / math.tan(value)),
+    ("log", 2): _on_floats(lambda base, value: math.log(value) / math.log(base)),
+    ("atan", 2): _on_floats(math.atan2),
+    ("atan2", 2): _on_floats(math.atan2),
+    ("copysign", 2): _on_floats(math.copysign),
+}
+
 FUNCTIONS: dict[Key, Callable[..., Value]] = {
+    **TYPED,
+    **FLOAT_VALUED,
     ("+", 2): _add,
     ("-", 2): _subtract,
     ("*", 2): _multiply,
@@ -322,9 +318,9 @@ FUNCTIONS: dict[Key, Callable[..., Value]] = {
     ("plus", 2): _add,
     ("**", 2): _power,
     ("^", 2): _power,
-    ("-", 1): lambda value: -_number(value),
+    ("-", 1): lambda value: -_signed(value),
     ("+", 1): _number,
-    ("abs", 1): lambda value: abs(_number(value)),
+    ("abs", 1): lambda value: abs(_signed(value)),
     ("sign", 1): lambda value: _attempt(_sign, value),
     ("max", 2): _extreme(COMPARISONS[">"]),
     ("min", 2): _extreme(COMPARISONS["<"]),
@@ -336,15 +332,8 @@ FUNCTIONS: dict[Key, Callable[..., Value]] = {
     ("ceiling", 1): _rounding(math.ceil),
     ("ceil", 1): _rounding(math.ceil),
     ("floor", 1): _rounding(math.floor),
-    ("float", 1): _on_floats(float),
     ("float_integer_part", 1): _whole_part,
     ("float_fractional_part", 1): lambda value: _subtract(value, _whole_part(value)),
-    **{(name, 1): _on_floats(getattr(math, name)) for name in _FLOAT_FUNCTIONS.split()},
-    ("cot", 1): _on_floats(lambda value: 1 / math.tan(value)),
-    ("log", 2): _on_floats(lambda base, value: math.log(value) / math.log(base)),
-    ("atan", 2): _on_floats(math.atan2),
-    ("atan2", 2): _on_floats(math.atan2),
-    ("copysign", 2): _on_floats(math.copysign),
     ("pi", 0): lambda: math.pi,
     ("e", 0): lambda: math.e,
     ("inf", 0): lambda: math.inf,

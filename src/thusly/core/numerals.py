@@ -7,17 +7,21 @@ is quadratic below that.
 from __future__ import annotations
 
 import math
+from decimal import MAX_EMAX, MAX_PREC, Context, Decimal
 
 # The least that a host program can lower Python's limit to is 640 digits.
 _DIRECT_DIGITS = 600
 _DIRECT_BITS = 1900
 
 
+def decimal_of(number: float | Decimal) -> Decimal:
+    """A number as a Decimal. A float counts as its shortest spelling, so 0.1 is a tenth."""
+    return Decimal(repr(number) if type(number) is float else number)
+
+
 def integer_text(number: int) -> str:
     if number.bit_length() <= _DIRECT_BITS:
         return str(number)
-    from decimal import MAX_EMAX, MAX_PREC, Context, Decimal
-
     exact = Context(prec=MAX_PREC, Emax=MAX_EMAX)
 
     def convert(part: int) -> Decimal:

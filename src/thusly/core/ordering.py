@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -36,7 +36,7 @@ def _rank(term: Any) -> tuple[Any, ...]:
         return (_NUMBER, float("-inf"), -1) if is_nan else (_NUMBER, value, _EXACTNESS[kind])
     if kind is datetime:
         return _OTHER, f"datetime {value.utcoffset() is None}", value
-    return _OTHER, kind.__name__, value if kind is date else repr(value)
+    return _OTHER, kind.__name__, value if kind in (date, timedelta) else repr(value)
 
 
 def sort_key(cell: Cell) -> tuple[Any, ...]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from thusly.core import terms
 from thusly.core.cells import Cell, Row, Struct, freeze, thaw
 from thusly.core.errors import Error
+from thusly.core.instants import pinned, unpinned
 from thusly.core.terms import CONS, NIL, Boxed, Var, Variable, fold, make_list, split_list
 from thusly.core.writer import write_term
 
@@ -55,6 +57,8 @@ def box(value: Any) -> terms.Term:
     if kind is int or (kind is str and value != NIL) or kind is Variable:
         term: terms.Term = value
         return term
+    if kind is datetime:
+        return Boxed((kind, pinned(value)))
     if kind.__module__.startswith(("numpy", "pandas")) and type(plain := _plain(value)) is not kind:
         return to_term(plain)
     try:
@@ -136,7 +140,7 @@ def to_cell(value: Any) -> Cell:
 def from_cell(cell: Cell) -> Any:
     """The Python value of a cell."""
     if type(cell) is Boxed:
-        return cell[1]
+        return unpinned(cell[1]) if cell[0] is datetime else cell[1]
     if type(cell) is Struct:
         return from_term(thaw(cell))
     return [] if cell == NIL else cell

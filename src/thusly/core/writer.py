@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
 from thusly.core import limits
 from thusly.core.cells import Cell, Struct, thaw
+from thusly.core.durations import duration_text
 from thusly.core.numerals import float_text, integer_text
 from thusly.core.operators import Operator, Operators
 from thusly.core.terms import (
@@ -104,6 +105,8 @@ def value_text(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, date):
         return value.isoformat()
+    if isinstance(value, timedelta):
+        return duration_text(value)
     return value if isinstance(value, str) else repr(value)
 
 
@@ -197,7 +200,7 @@ class _Writer:
             self.term(thaw(term), priority, depth, is_operand)
         elif kind is Boxed:
             text = value_text(term[1])
-            self.emit(text if term[0] in (float, Decimal) else self.atom(text))
+            self.emit(text if term[0] in (float, Decimal, timedelta) else self.atom(text))
         else:
             raise TypeError(f"not a term: {term!r}")
 
