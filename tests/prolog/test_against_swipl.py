@@ -3,6 +3,8 @@
 import random
 import subprocess
 
+import pytest
+
 from tests.prolog.prolog import answers, start
 
 VARIABLES = ("X", "Y", "Z", "W")
@@ -21,13 +23,14 @@ walk([H|T], X) :- ( H = X ; H \== a, walk(T, X) ).
 down(N, N).
 down(N, M) :- integer(N), N > 0, K is N - 1, down(K, M).
 """
-PLAIN = "plain(Goal) :- numbervars(Goal, 0, _), print(Goal)."
+PLAIN = "plain(Goal) :- copy_term(Goal, Copy, _), numbervars(Copy, 0, _), print(Copy)."
 
 
 class Author:
     """Writes predicates that each call only earlier ones, so that every goal ends."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, waits=None):
+        self.waits, self.delays = waits, 8 if waits else 0
         self.chance = random.Random(seed)
         self.prefix = f"p{seed}_"
         self.known = []
@@ -68,9 +71,27 @@ class Author:
                 f"walk([{term()}, {term()}], {term()})",
                 f"down(2, {term(0)})",
                 f"dif({term(1)}, {term(1)})" if self.uses_dif else "true",
+                *(self.delayed() for _ in range(self.delays)),
                 "throw(ball)" if self.chance.random() < 0.2 else "true",
             )
         )
+
+    def delayed(self):
+        """A goal that waits, and that writes, fails, chooses or throws when it is woken."""
+        choose, variable = self.chance.choice, lambda: self.chance.choice(VARIABLES)
+        woken = choose(
+            (
+                *(f"write({choose('klmn')})", "fail", f"{variable()} = {self.term(1)}"),
+                f"member({variable()}, [{self.term(0)}, {self.term(0)}])",
+                f"{choose(TYPE_TESTS)}({variable()})",
+                self.call(*choose(self.known)) if self.known else "throw(ball)",
+            )
+        )
+        if self.waits == "freeze":
+            return f"freeze({variable()}, {woken})"
+        tests = [f"nonvar({variable()})", f"ground({self.term(1)})", f"?=({variable()}, a)"]
+        condition = choose(("{}", "{}", "({}, {})", "({} ; {})"))
+        return f"when({condition.format(choose(tests), choose(tests))}, {woken})"
 
     def goal(self, depth):
         if not depth or self.chance.random() < 0.6:
@@ -80,9 +101,7 @@ class Author:
             *("({} *-> {} ; {})", "\\+ ({})", "call(({}))", "once(({}))", "ignore(({}))"),
             *("forall(({}), ({}))", "catch(({}), ball, ({}))"),
         ]
-        if not self.uses_dif:
-            # SWI-Prolog copies constraints with a term, and Thusly does not.
-            shapes.append(f"findall({self.term(1)}, ({{}}), {self.chance.choice(VARIABLES)})")
+        shapes.append(f"findall({self.term(1)}, ({{}}), {self.chance.choice(VARIABLES)})")
         shape = self.chance.choice(shapes)
         return shape.format(*(self.body(depth - 1) for _ in range(shape.count("{}"))))
 
@@ -91,7 +110,7 @@ class Author:
 
     def program(self):
         """The clauses, the predicates' indicators, and goals to ask."""
-        self.uses_dif = self.chance.random() < 0.25
+        self.uses_dif = self.chance.random() < (0.5 if self.waits else 0.25)
         clauses, goals = [], []
         for number in range(4):
             key = f"{self.prefix}{number}", self.chance.choice((0, 1, 2, 2, 3))
@@ -108,7 +127,7 @@ def expected_lines(swipl, folder, programs):
     """What SWI-Prolog writes for each goal."""
     text = [":- style_check(-singleton), style_check(-no_effect).", DRIVER]
     text.append(":- set_prolog_flag(optimise_unify, false), set_prolog_flag(occurs_check, error).")
-    text.append("plain(Goal) :- copy_term(Goal, Copy, _), numbervars(Copy, 0, _), print(Copy).")
+    text.append(PLAIN)
     for clauses, _, goals in programs:
         text += [clauses, *(f":- show({goal})." for goal in goals)]
     (folder / "all.pl").write_text("\n".join(text))
@@ -117,8 +136,8 @@ def expected_lines(swipl, folder, programs):
     return iter(done.stdout.splitlines())
 
 
-def check(seeds, swipl, folder, capsys, monkeypatch):
-    programs = [Author(seed).program() for seed in seeds]
+def check(seeds, swipl, folder, capsys, monkeypatch, waits=None):
+    programs = [Author(seed, waits).program() for seed in seeds]
     lines = expected_lines(swipl, folder, programs)
     solved = 0
     for clauses, indicators, goals in programs:
@@ -140,3 +159,10 @@ def check(seeds, swipl, folder, capsys, monkeypatch):
 
 def test_random_programs_answer_as_in_swipl(swipl, tmp_path, capsys, monkeypatch):
     assert check(range(60), swipl, tmp_path, capsys, monkeypatch) > 600
+
+
+@pytest.mark.parametrize("waits", ["freeze", "when"])
+def test_random_programs_with_delayed_goals_answer_as_in_swipl(
+    waits, swipl, tmp_path, capsys, monkeypatch
+):
+    assert check(range(30), swipl, tmp_path, capsys, monkeypatch, waits) > 300

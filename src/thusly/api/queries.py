@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from thusly.api.engines import Engines
 from thusly.api.rows import as_facts, ground_cell
@@ -24,12 +24,15 @@ from thusly.core.terms import (
     variables,
 )
 from thusly.core.values import from_cell, from_term
-from thusly.results.answers import Answer, Facts
+from thusly.results.answers import Answer, ConstrainedAnswer, Facts
 from thusly.syntax import Query, Rules, conditions_of
 from thusly.syntax.analysis.binding import walk
 from thusly.syntax.analysis.goals import called, subgoals
 from thusly.syntax.analysis.meta_predicates import SEQUENCES
 from thusly.syntax.conditions import Condition, Match
+
+if TYPE_CHECKING:
+    from thusly.prolog import Machine
 
 Bindings = dict[Variable, Cell]
 
@@ -64,43 +67,61 @@ def known_conditions(engines: Engines, query: Query, given: Bindings) -> tuple[C
     return conditions
 
 
-def ask_backward(
-    engines: Engines, query: Query, given: Bindings, budget: Budget
-) -> Iterator[Answer]:
-    machine, rules = engines.machine(), engines.code.rules
-    pattern = query.goal
-    if query.unordered:
-        pattern = machine.goal_of(known_conditions(engines, query, given), frozenset(given))
-    terms: dict[Variable, Term] = {variable: thaw(cell) for variable, cell in given.items()}
-    goal = instantiate(pattern, terms)
-    shown = [(each.name, terms.get(each, Var())) for each in query.variables]
-    keys = set(filter(None, called(query.goal, rules.own)))
-    is_relational = not (keys.isdisjoint(rules.definitions) and keys.isdisjoint(rules.records))
-    # Rules speak of sets, so what differs only in a field that was left out is one answer,
-    # unless the goal counts its answers, as `limit(3, …)` does.
-    is_set = keys.isdisjoint(rules.clauses) and (
-        query.unordered or (is_relational and (keys & SEQUENCES) <= rules.own)
-    )
+class BackwardQuestion:
+    """A goal as Prolog solves it. `terms` has the live term of each of its variables."""
 
-    def answers() -> Iterator[Answer]:
-        seen: set[tuple[Cell, ...]] = set()
+    def __init__(self, engines: Engines, query: Query, given: Bindings) -> None:
+        rules = engines.code.rules
+        self.query = query
+        self.pattern = query.goal
+        if query.unordered:
+            conditions = known_conditions(engines, query, given)
+            self.pattern = engines.machine().goal_of(conditions, frozenset(given))
+        self.terms: dict[Variable, Term] = {name: thaw(cell) for name, cell in given.items()}
+        self.goal = instantiate(self.pattern, self.terms)
+        self.solutions = 0
+        """How many solutions the answers so far have taken: more, where some were the same."""
+        keys = set(filter(None, called(query.goal, rules.own)))
+        is_relational = not (keys.isdisjoint(rules.definitions) and keys.isdisjoint(rules.records))
+        # Rules speak of sets, so what differs only in a field that was left out is one answer,
+        # unless the goal counts its answers, as `limit(3, …)` does.
+        self._is_set = keys.isdisjoint(rules.clauses) and (
+            query.unordered or (is_relational and (keys & SEQUENCES) <= rules.own)
+        )
+
+    def answers(
+        self, machine: Machine, budget: Budget, seed: int | None = None
+    ) -> Iterator[Answer]:
+        is_set, seen = self._is_set, set[tuple[Cell, ...]]()
+        shown = {each.name: self.terms.get(each, Var()) for each in self.query.variables}
+        if seed is not None:
+            machine.seed_random(seed)
         try:
-            for _ in machine.solve(goal, budget):
-                if is_set:
-                    row = tuple([freeze(term) for _, term in shown])
+            for pending in machine.answers(self.goal, ("", *shown.values()), budget):
+                self.solutions += 1
+                if is_set and not pending:
+                    row = tuple([freeze(term) for term in shown.values()])
                     if row in seen:
                         continue
                     seen.add(row)
                 names: dict[Var, Variable] = {}
-                yield {name: from_term(term, names) for name, term in shown}
+                answer = {name: from_term(term, names) for name, term in shown.items()}
+                if pending:
+                    answer = ConstrainedAnswer(answer)
+                    answer.constraints = tuple([from_term(goal, names) for goal in pending])
+                yield answer
                 if is_set and not shown:
                     return
         except Error as error:
             if type(error) is not LimitError:
-                error.locate(query.span)
+                error.locate(self.query.span)
             raise
 
-    return answers()
+
+def ask_backward(
+    engines: Engines, query: Query, given: Bindings, budget: Budget, seed: int | None = None
+) -> Iterator[Answer]:
+    return BackwardQuestion(engines, query, given).answers(engines.machine(), budget, seed)
 
 
 def ask_forward(

@@ -7,8 +7,7 @@ import typer
 
 from thusly.cli import options, output
 from thusly.core.errors import Error, LimitError
-from thusly.results.answers import Answer, Answers
-from thusly.results.values import json_value
+from thusly.results.answers import Answer, Answers, answers_json
 
 
 def command(
@@ -42,8 +41,7 @@ def command(
             )
             answers = kb.ask(goal, direction=mode.value, max_steps=max_steps, timeout=timeout)
             if as_json:
-                for answer in islice(answers, limit):
-                    found.append({name: json_value(value) for name, value in answer.items()})
+                found += islice(answers, limit)
             else:
                 status = _print(answers, limit)
         except Halted as halt:
@@ -58,7 +56,7 @@ def command(
             output.report(error.problems)
             document, status = output.error_json(error), output.BAD_INPUT
     if as_json:
-        output.emit_json({**document, "answers": found, "output": written.getvalue()})
+        output.emit_json({**document, **answers_json(found), "output": written.getvalue()})
     output.finish(status if status is not None else output.ANSWERED if found else output.NO_ANSWER)
 
 

@@ -13,7 +13,7 @@ from thusly.core.source import printable
 from thusly.prolog import Halted
 from thusly.prolog.builtins.reading import await_statement
 from thusly.prolog.builtins.streams import Input
-from thusly.results.values import json_value
+from thusly.results.answers import Answer, answers_json
 from thusly.syntax.tokens import END, read_tokens
 
 
@@ -82,10 +82,11 @@ def answer_as_json(top: TopLevel) -> int:
 
 
 def _collect_answers(top: TopLevel, text: str, line: int, query: dict[str, Any]) -> int:
+    found: list[Answer] = []
     with output.program_output(as_json=True) as written:
         try:
             for answer in top.answers(text, line):
-                query["answers"].append({name: json_value(each) for name, each in answer.items()})
+                found.append(answer)
                 if not answer:
                     break
         except Halted:
@@ -94,6 +95,7 @@ def _collect_answers(top: TopLevel, text: str, line: int, query: dict[str, Any])
             query |= output.error_json(error, "limit" if isinstance(error, LimitError) else "error")
             return top.report(error)
         finally:
+            query |= answers_json(found)
             query["output"] = written.getvalue()
             top.machine.streams.user_output.column = 0
     return output.ANSWERED

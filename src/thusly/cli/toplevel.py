@@ -16,7 +16,7 @@ from thusly.core.terms import CONS, NIL, Key, Variable
 from thusly.core.values import to_term
 from thusly.core.writer import write_term
 from thusly.prolog import Machine
-from thusly.results.answers import Answer
+from thusly.results.answers import Answer, constraints_of
 from thusly.syntax import Query, read_query
 
 HELP = """\
@@ -39,6 +39,7 @@ _TYPING = ((CONS, "user", NIL), ("consult", "user"), ("reconsult", "user"))
 _CLAUSES: tuple[Key, ...] = ((":-", 2), ("-->", 2))
 _GOAL = "<goal>"
 _ANSWER_PRIORITY = 699
+_GOAL_PRIORITY = 999
 
 
 class TopLevel:
@@ -129,20 +130,24 @@ class TopLevel:
         for name, value in answer.items():
             if type(value) is Variable:
                 names.setdefault(value, name)
+
+        def written(value: Any, priority: int) -> str:
+            return write_term(
+                to_term(value),
+                quoted=True,
+                spacing=True,
+                operators=self.machine.operators,
+                priority=priority,
+                names=names,
+            )
+
         lines = []
         for name, value in answer.items():
             if type(value) is not Variable:
-                text = write_term(
-                    to_term(value),
-                    quoted=True,
-                    spacing=True,
-                    operators=self.machine.operators,
-                    priority=_ANSWER_PRIORITY,
-                    names=names,
-                )
-                lines.append(f"{name} = {text}")
+                lines.append(f"{name} = {written(value, _ANSWER_PRIORITY)}")
             elif names[value] != name:
                 lines.append(f"{names[value]} = {name}")
+        lines += [written(goal, _GOAL_PRIORITY) for goal in constraints_of(answer)]
         return ",\n".join(lines) or "true"
 
     def end_line(self) -> None:

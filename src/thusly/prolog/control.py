@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from thusly.core.terms import NIL, Key, Term, Var, args_of, deref, key_of, make_list, split_list
+from thusly.core.terms import NIL, Key, Term, Var, args_of, deref, key_of, split_list
 from thusly.core.thrown import PrologError, instantiation_error, type_error
-from thusly.prolog.copying import copy_term
+from thusly.prolog.constraints.attributes import Constrained
 from thusly.prolog.frames import FAILING, Frame, Site, Step
 from thusly.prolog.goals import (
     CONNECTIVES,
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 table = Registry()
 
 _INTERPRETED = CONNECTIVES | {":"}
+TAKING_WOKEN: set[Step] = set()
+"""The steps that run the queue of woken goals themselves, so that the machine leaves it to them."""
 
 
 def interpret(frame: Frame) -> Frame | None:
@@ -197,16 +199,16 @@ def findall(
             raise type_error("list", result)
     found: list[Term] = []
     m.choices.append((len(m.trail), (_deliver, then, m, found, result, tail), 0))
-    return call(m, (gather, then, found, template), goal)
+    return call(m, (gather, then, found, template, m), goal)
 
 
 def gather(frame: Frame) -> None:
-    frame[2].append(copy_term(frame[3]))
+    frame[2].append(frame[4].copy_solution(frame[3]))
 
 
 def _deliver(frame: Frame) -> Frame | None:
     _, then, m, found, result, tail = frame
-    return then if m.unify(result, make_list(found, tail)) else None
+    return then if m.unify(result, m.list_copies(found, tail)) else None
 
 
 @table.control("findnsols", arities=(4, 5))
@@ -220,14 +222,14 @@ def findnsols(
     deliver = (_deliver, then, m, found, result, tail)
     if not size:
         return deliver
-    template, goal = args_of(copy_term(("", template, goal)))
+    template, goal = args_of(m.copy_in([m.copy_out(("", template, goal))])[0])
     m.choices.append((len(m.trail), deliver, 0))
     return call(m, (_gather_some, then, m, deliver, size, template, len(m.choices)), goal)
 
 
 def _gather_some(frame: Frame) -> Frame | None:
     _, then, m, (*_, found, result, tail), size, template, height = frame
-    found.append(copy_term(template))
+    found.append(m.copy_solution(template))
     if len(found) < size:
         return None
     chunk = found.copy()
@@ -253,11 +255,23 @@ def leave_catch(frame: Frame) -> Frame:
     return then
 
 
+class ConstrainedBall(PrologError):
+    """A thrown term with constraints on its variables, which the catcher gets too."""
+
+    def __init__(self, copy: Constrained) -> None:
+        super().__init__(copy.term)
+        self.copy = copy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PrologError(self.term).__reduce__()
+
+
 @table.deterministic("throw")
 def throw(m: Machine, ball: Term) -> bool:
     if type(ball) is Var:
         raise instantiation_error()
-    raise PrologError(copy_term(ball))
+    copy = m.copy_out(ball)
+    raise ConstrainedBall(copy) if isinstance(copy, Constrained) else PrologError(copy)
 
 
 @table.control("repeat")

@@ -86,8 +86,9 @@ def _raiser(m: Machine, error: Error, frame: Frame | None) -> Key | None:
 def _running(m: Machine, error: Error, frame: Frame | None) -> Iterator[Site | None]:
     entry = error.__traceback__
     while entry is not None:
-        if entry.tb_frame.f_globals is m.linker.namespace:
-            yield m.linker.routines[entry.tb_frame.f_code.co_name].lines[entry.tb_lineno]
+        routine = m.linker.routines.get(entry.tb_frame.f_code.co_name)
+        if routine is not None and entry.tb_frame.f_globals is m.linker.namespace:
+            yield routine.lines[entry.tb_lineno]
         entry = entry.tb_next
     if frame is not None and frame[0] is control.interpret and frame[5] is not None:
         yield frame[5]._replace(goal=control.goal_in(frame))

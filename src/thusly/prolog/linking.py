@@ -11,13 +11,13 @@ from functools import partial
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
+from thusly.compiler.loader import load
 from thusly.core.arithmetic import is_number, number_term
-from thusly.core.terms import NIL, Boxed, Key, Var, make_list
+from thusly.core.terms import NIL, Boxed, Key, Var
 from thusly.core.thrown import PrologError
 from thusly.prolog import control, library
 from thusly.prolog.clause_index import ClauseEntry
 from thusly.prolog.codegen import Routine, Target, Unit, compile_clause, compile_predicate
-from thusly.prolog.copying import copy_term
 from thusly.prolog.database import Predicate
 from thusly.prolog.definitions import defined_step
 from thusly.prolog.foreign import builtin_step, function_step
@@ -33,11 +33,14 @@ if TYPE_CHECKING:
 
 _RUNTIME: Mapping[str, Any] = {
     **{kind.__name__: kind for kind in (type, int, str, tuple, Var, Boxed)},
-    **{f.__name__: f for f in (len, copy_term, make_list, is_number, number_term)},
+    **{f.__name__: f for f in (len, is_number, number_term)},
     "NIL": NIL,
     "new": object.__new__,
     "drop_choice": control.drop_choice,
 }
+_CALL_TWIN = load("def stub(*args, name): return call_twin(name, *args)", {}, name="twins")[
+    "stub"
+].__code__
 # Compiled code stays in the namespace after its clause is retracted, so there must be an end to it.
 _MOST_COMPILED_CLAUSES = 20_000
 
@@ -66,7 +69,7 @@ class Linker:
 
     def __init__(self, m: Machine) -> None:
         self.m = m
-        self.namespace = {**_RUNTIME, "m": m, "value": m.value}
+        self.namespace = {**_RUNTIME, "m": m, "value": m.value, "call_twin": self._call_twin}
         self.entries = Entries(lambda key: self._link(Target(key)))
         self.system_entries = Entries(lambda key: self._link(Target(key, system=True)))
         self.routines: dict[str, Routine] = {}
@@ -74,6 +77,8 @@ class Linker:
         self.overridden = m.code.overridden
         self._library: dict[Key, Sequence[Clause]] = {}
         self._compiled_clauses = 0
+        self.waking = False
+        """Whether a goal has been delayed, so that compiled code must have wake points."""
 
     def redefined(self, key: Key) -> None:
         """Forget how a predicate was run."""
@@ -210,8 +215,32 @@ class Linker:
                     for name, (code, *_) in unit.routines.items()
                 }
             )
+            if self.waking:
+                self._await_twins(unit.routines)
         step: Step = namespace[unit.entry]
         return step
+
+    def allow_waking(self) -> None:
+        """From now on, run the twins that `codegen.waking` describes."""
+        if not self.waking:
+            self.waking = True
+            self._await_twins(dict(self.routines))
+
+    def _await_twins(self, routines: Mapping[str, Routine]) -> None:
+        """Frames hold the functions themselves, so it is their code that is replaced."""
+        for name, routine in routines.items():
+            if routine.twin is not None:
+                function = self.namespace[name]
+                function.__code__ = _CALL_TWIN
+                function.__kwdefaults__ = {"name": name}
+
+    def _call_twin(self, name: str, *args: Any) -> Frame | None:
+        """Compile a function's twin on its first call, and put it in the function's place."""
+        function, twin = self.namespace[name], self.routines[name].twin
+        if twin is not None:
+            function.__code__ = self._install(twin()).__code__
+        frame: Frame | None = function(*args)
+        return frame
 
     def routine_of(self, frame: Frame) -> Routine | None:
         return self.routines.get(getattr(frame[0], "__name__", ""))

@@ -12,17 +12,20 @@ from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Boxed, Key, Pattern, Term, Variable
 from thusly.prolog.builtins.arguments import functions_of
+from thusly.prolog.builtins.numbers import generator
 from thusly.prolog.code import PrologCode
+from thusly.prolog.constraints.attributes import Attributes, Constrained
+from thusly.prolog.constraints.residuals import copy_in, copy_out, residuals, shown_goals
 from thusly.prolog.consulting import directive_goal
 from thusly.prolog.copying import copy_term
 from thusly.prolog.database import Database, entry_of_row
 from thusly.prolog.definitions import Translation
-from thusly.prolog.frames import Action, ChoicePoint
+from thusly.prolog.frames import Action, ChoicePoint, Frame
 from thusly.prolog.linking import Linker
 from thusly.prolog.protocol import Tracer
-from thusly.prolog.resolution import Resolution
+from thusly.prolog.resolution import Resolution, start_waking
 from thusly.prolog.tabling import Tabled
-from thusly.prolog.unification import Binder, Unifier, unifier
+from thusly.prolog.unification import Binder, Unifier
 from thusly.store import Store
 from thusly.syntax.conditions import Condition
 from thusly.syntax.model import Clause
@@ -44,6 +47,8 @@ class Machine:
     budget: Budget
     unify: Unifier
     refused: Binder
+    copy_solution: Callable[[Term], Term | Constrained]
+    list_copies: Callable[[list[Any], Term], Term]
 
     def __init__(self, code: PrologCode, store: Store, *, allow_files: bool = False) -> None:
         rules = code.rules
@@ -68,7 +73,23 @@ class Machine:
 
     def solve(self, goal: Term, budget: Budget) -> Iterator[None]:
         """Bind the goal's variables to each solution in turn. They are unbound after the last."""
+        return self._advancing(Resolution(self, goal, budget))
+
+    def answers(self, goal: Term, shown: Term, budget: Budget) -> Iterator[Sequence[Term]]:
+        """As `solve`, giving with each solution the constraints that are pending on `shown`."""
         search = Resolution(self, goal, budget)
+        for _ in self._advancing(search):
+            pending: Sequence[Term] = ()
+            if search.attributes is not None:
+                outer = self.switch_to(search)
+                try:
+                    pending = shown_goals(self, shown)
+                finally:
+                    self.switch_to(outer)
+                self.left_choices = len(search.choices) > 1
+            yield pending
+
+    def _advancing(self, search: Resolution) -> Iterator[None]:
         try:
             while search.advance():
                 self.left_choices = len(search.choices) > 1
@@ -161,6 +182,10 @@ class Machine:
         self.linker.drop_tables()
         self.linker.unlink_all()
 
+    def seed_random(self, seed: int) -> None:
+        """As `set_random(seed(Seed))`."""
+        generator(self).seed(str(seed))
+
     def mark(self) -> int:
         return len(self.trail)
 
@@ -194,6 +219,7 @@ class Machine:
             self.search = self.trail = self.choices = self.unify = self.refused = cast(Any, None)
             namespace["trail"] = namespace["choices"] = None
             namespace["unify"] = namespace["refused"] = self.reader = None
+            namespace["copy_solution"] = self.copy_solution = copy_term
             return outer
         self.search, self.budget, self.reader = search, search.budget, search.reader
         self.trail = namespace["trail"] = search.trail
@@ -201,12 +227,41 @@ class Machine:
         self.unify = namespace["unify"] = search.unify
         self.refused = namespace["refused"] = search.refused
         namespace["burst"] = search.burst
+        self.copy_solution = namespace["copy_solution"] = search.copy_solution
+        self.list_copies = namespace["list_copies"] = search.list_copies
         self.database.notice_new_relations()
         return outer
 
     def use_choices(self, choices: list[ChoicePoint]) -> None:
         self.choices = self.search.choices = self.linker.namespace["choices"] = choices
 
-    def use_binder(self, refused: Binder) -> None:
-        self.search.refused, self.search.unify = refused, unifier(refused)
-        self.switch_to(self.search)
+    @property
+    def attributes(self) -> Attributes:
+        """The running search's attributed variables. From its first use, bindings are watched."""
+        search = self.search
+        if search.attributes is None:
+            search.watch_bindings({})
+            self.switch_to(search)
+        return cast(Attributes, search.attributes)
+
+    def waking(self, then: Frame) -> Frame:
+        """How a control built-in goes on after it has put an attribute that may wake goals."""
+        self.linker.allow_waking()
+        return then if self.search.is_waking else (start_waking, then)
+
+    def defer(self, mark: int, goal: Term) -> bool:
+        """Whether bindings since `mark` woke a goal. If so, `goal` runs in their place."""
+        if not self.search.woken:
+            return False
+        self.undo(mark)
+        self.attributes.wake(goal)
+        return True
+
+    def copy_out(self, term: Term) -> Term | Constrained:
+        return copy_out(self.search.attributes, term)
+
+    def copy_in(self, copies: Iterable[Term | Constrained]) -> list[Term]:
+        return copy_in(self, copies)
+
+    def pending(self, term: Term) -> list[Term]:
+        return [each.goal for each in residuals(self.search.attributes, term)]

@@ -10,7 +10,7 @@ from thusly.core.arithmetic import COMPARISONS, is_number, number_term
 from thusly.core.terms import NIL, Boxed, Term, Var
 from thusly.core.thrown import instantiation_error, type_error
 from thusly.prolog.frames import Frame
-from thusly.prolog.protocol import Registry
+from thusly.prolog.protocol import Registry, in_library
 from thusly.prolog.unification import identical
 
 if TYPE_CHECKING:
@@ -70,6 +70,8 @@ def is_callable(m: Machine, term: Term) -> bool:
 def differs(m: Machine, left: Term, right: Term) -> bool:
     mark = len(m.trail)
     unified = m.unify(left, right)
+    if unified and m.defer(mark, in_library(("\\+", in_library(("=", left, right))))):
+        return True
     m.undo(mark)
     return not unified
 

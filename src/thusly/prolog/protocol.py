@@ -22,6 +22,7 @@ from thusly.core.terms import Key, Term
 
 if TYPE_CHECKING:
     from thusly.prolog.builtins.streams import Streams
+    from thusly.prolog.constraints.attributes import Constrained
     from thusly.syntax.model import Clause
 
 LIBRARY = "system"
@@ -33,7 +34,7 @@ Tracer: TypeAlias = Callable[[Port, int, Term], None]
 Kind: TypeAlias = Literal["deterministic", "nondeterministic", "rewriting", "control"]
 
 _Test = TypeVar("_Test", bound=Callable[..., bool])
-_Rows = TypeVar("_Rows", bound=Callable[..., Iterable[Sequence[Term]]])
+_Rows = TypeVar("_Rows", bound=Callable[..., Iterable[Sequence[Term | None]]])
 _Any = TypeVar("_Any", bound=Callable[..., Any])
 
 
@@ -73,6 +74,21 @@ class Context(Protocol):
         """A point to `undo` to, good until the built-in returns."""
 
     def undo(self, mark: int) -> None: ...
+
+    def defer(self, mark: int, goal: Term) -> bool:
+        """Whether bindings since `mark` woke a goal. If so, `goal` runs in their place.
+
+        A built-in that acts on whether terms unify cannot know that until the woken goal has run.
+        """
+
+    def copy_out(self, term: Term) -> Term | Constrained:
+        """A copy of a term and its constraints, which outlives backtracking."""
+
+    def copy_in(self, copies: Iterable[Term | Constrained]) -> list[Term]:
+        """The terms that `copy_out` made, with their constraints in force."""
+
+    def pending(self, term: Term) -> list[Term]:
+        """The constraints on a term's variables, as goals."""
 
     def on_backtrack(self, action: Callable[[], object]) -> None:
         """Call `action` when execution backtracks to before now."""

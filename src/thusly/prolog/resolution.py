@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import gc
 import sys
+from collections.abc import Callable
 from itertools import repeat
 from operator import length_hint
 from time import monotonic
@@ -15,16 +16,17 @@ from typing import TYPE_CHECKING, Any
 from thusly.core import limits
 from thusly.core.budget import Budget, blaming
 from thusly.core.errors import Error, LimitError
-from thusly.core.terms import CyclicTermError, Term, Var, deref, variables
+from thusly.core.terms import CyclicTermError, Term, Var, deref, make_list, variables
 from thusly.core.thrown import PrologError
 from thusly.prolog import control, error_context, tracing
+from thusly.prolog.constraints.attributes import Attributes, Constrained, Held
+from thusly.prolog.copying import copy_term
 from thusly.prolog.frames import ChoicePoint, Frame
 from thusly.prolog.protocol import Halted
 from thusly.prolog.tabling import Tabled, Tabling
-from thusly.prolog.unification import Binder, unifier
+from thusly.prolog.unification import Binder, ordered_unifier, unifier
 
 if TYPE_CHECKING:
-    from thusly.prolog.dif import Constraints
     from thusly.prolog.machine import Machine
 
 _FIRST_BATCH, _LARGEST_BATCH = 16, 1024
@@ -46,6 +48,11 @@ def _exhausted(frame: Frame) -> Frame:
     raise _Stop
 
 
+def start_waking(frame: Frame) -> Frame:
+    """Leave the loop for the one that runs woken goals."""
+    raise _Stop
+
+
 class Resolution:
     """An open query. Each `advance` runs it to its next solution."""
 
@@ -60,8 +67,18 @@ class Resolution:
         self.burst = _BURST if budget.max_steps is None else (None,)
         self.reader: Tabled | None = m.reader
         self.tabling = Tabling()
-        self.constraints: Constraints | None = None
         self.has_actions = False
+        self.attributes: Attributes | None = None
+        self.woken: list[Term] = []
+        """The goals that bindings have woken, which run before the next step."""
+        self.is_waking = False
+        # How `findall` copies each solution, and makes a list of the copies.
+        self.copy_solution: Callable[[Term], Term | Constrained] = copy_term
+        self.list_copies: Callable[[list[Any], Term], Term] = make_list
+        if m.running is not None and m.running.attributes is not None:
+            # A nested search may bind the outer one's variables, so it must undo all that it does.
+            self.watch_bindings(m.running.attributes.held)
+            self.has_actions = True
         self._start = (control.start_call, (_answered, None), m, goal)
         self._frame: Frame | None = self._start
         self._variables = variables(goal)
@@ -70,6 +87,14 @@ class Resolution:
         self._patience = 1.0
         self._seconds = 0.0
         self._paused_collector = False
+
+    def watch_bindings(self, held: dict[Var, Held]) -> None:
+        m = self.m
+        self.attributes = Attributes(m, self.trail, self.woken, held)
+        self.refused = self.attributes.binder()
+        self.unify = unifier(self.refused)
+        self.copy_solution = m.copy_out
+        self.list_copies = lambda copies, tail: make_list(m.copy_in(copies), tail)
 
     def advance(self) -> bool:
         """Find the next solution, if there is one."""
@@ -93,6 +118,18 @@ class Resolution:
         try:
             while True:
                 try:
+                    if m.linker.waking:
+                        woken = self._prepare_to_wake()
+                        # The loop below, with a look at the queue, which other programs are spared.
+                        for _ in steps:
+                            if frame is not None:
+                                frame = self._wake(frame) if woken else frame
+                                frame = frame[0](frame)
+                                continue
+                            mark, frame, state = m.choices.pop()
+                            while len(trail) > mark:
+                                trail.pop().ref = None
+                            frame = frame[0](frame, state) if state else frame[0](frame)
                     for _ in steps:
                         if frame is not None:
                             frame = frame[0](frame)
@@ -102,6 +139,9 @@ class Resolution:
                             trail.pop().ref = None
                         frame = frame[0](frame, state) if state else frame[0](frame)
                 except _Stop:
+                    if frame is not None and frame[0] is start_waking:
+                        frame = frame[1]
+                        continue
                     self._spend(batch - length_hint(steps))
                     found, frame = frame is not None and frame[0] is _answered, None
                     if not found:
@@ -118,6 +158,20 @@ class Resolution:
         finally:
             self._frame = frame
 
+    def _prepare_to_wake(self) -> list[Term]:
+        if not self.is_waking and self.attributes is not None:
+            self.is_waking = True
+            self.unify = ordered_unifier(self.refused)
+            self.m.switch_to(self)
+        return self.woken
+
+    def _wake(self, frame: Frame) -> Frame:
+        """The frame that runs the woken goals, and then goes on."""
+        if frame[0] not in control.TAKING_WOKEN:
+            while self.woken:
+                frame = (control.start_call, frame, self.m, self.woken.pop())
+        return frame
+
     def _spend(self, steps: int) -> None:
         self.m.inferences += steps
         self.budget.spend(steps)
@@ -125,7 +179,9 @@ class Resolution:
     def _recover(self, error: Error, frame: Frame | None) -> Frame:
         """The frame that runs the recovery of the innermost `catch/3` that takes this error."""
         m = self.m
-        if isinstance(error, PrologError):
+        if isinstance(error, control.ConstrainedBall):
+            ball = error.term
+        elif isinstance(error, PrologError):
             ball = error_context.with_context(m, error, frame)
         else:
             ball = ("error", ("type_error", "acyclic_term", Var()), Var())
@@ -138,6 +194,8 @@ class Resolution:
                 mark = m.choices[height][0]
                 del m.choices[height:]
                 m.undo(mark)
+                if isinstance(error, control.ConstrainedBall):
+                    error.copy.post(m)
                 if m.unify(catcher, ball):
                     return (control.start_call, then, m, recovery)
                 m.undo(mark)
@@ -190,6 +248,8 @@ class Resolution:
             gc.disable()
             self._paused_collector = True
         if len(self.choices) == 1 and not self.has_actions and not self.tabling.evaluations:
+            if self.attributes is not None:
+                self.attributes.forget_bound()
             self.trail.clear()
         elif len(self.trail) > self._tidy_at:
             self._tidy_trail()

@@ -16,11 +16,11 @@ from thusly.prolog import (
     consulting,
     control,
     depth_limit,
-    dif,
     dynamic,
     library,
     primitives,
 )
+from thusly.prolog.constraints import coroutines, dif, residuals, user_defined
 from thusly.prolog.goals import qualified
 from thusly.prolog.protocol import Builtin
 from thusly.syntax.dcg import translate_rule
@@ -29,7 +29,10 @@ from thusly.syntax.parser import Parser
 
 _OWN: Mapping[Key, Builtin] = {
     key: builtin
-    for module in (cleanup, consulting, control, depth_limit, dif, primitives, dynamic)
+    for module in (
+        *(cleanup, consulting, control, depth_limit, primitives, dynamic),
+        *(coroutines, dif, residuals, user_defined),
+    )
     for key, builtin in module.table.items()
 }
 

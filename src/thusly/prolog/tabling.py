@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from thusly.core.terms import Key, Term, Var, args_of, indicator
 from thusly.core.thrown import standard_error
+from thusly.prolog.constraints.attributes import Constrained
 from thusly.prolog.control import needs_all_solutions
 from thusly.prolog.copying import copy_term, variant_key
 from thusly.prolog.frames import FAILING, ChoicePoint, Frame, Step, fail
@@ -194,11 +195,14 @@ def _record(frame: Frame) -> None:
     _, _, tabling, table, variables = frame
     numbers: dict[Var, tuple[int]] = {}
     answer, is_flat = _variant(variables, numbers)
+    if numbers and (pending := table.tabled.m.pending(("", *variables))):
+        answer = (answer, frozenset([variant_key(goal, numbers) for goal in pending]))
     if answer in table.seen:
         return
     table.seen.add(answer)
     if numbers or not is_flat:
-        answer = args_of(copy_term(("", *variables)))
+        copy = table.tabled.m.copy_solution(("", *variables))
+        answer = copy if isinstance(copy, Constrained) else args_of(copy)
         table.has_variables |= bool(numbers)
     table.answers.append(answer)
     tabling.answer_count += 1
@@ -286,9 +290,12 @@ def _next_answer(frame: Frame, at: int = 0) -> Frame | None:
     return then if _bind(m, table, variables, table.answers[at]) else None
 
 
-def _bind(m: Machine, table: AnswerTable, variables: list[Var], answer: tuple[Term, ...]) -> bool:
-    if table.has_variables:
-        answer = args_of(copy_term(("", *answer)))
+def _bind(m: Machine, table: AnswerTable, variables: list[Var], answer: tuple[Any, ...]) -> bool:
+    if table.has_variables or m.search.attributes is not None:
+        # A hook may bind one of the variables when another is bound.
+        copy = answer.renamed() if isinstance(answer, Constrained) else copy_term(("", *answer))
+        [values] = m.copy_in([copy])
+        return m.unify(("", *variables), values)
     at = 0
     for variable in variables:
         variable.ref = answer[at]

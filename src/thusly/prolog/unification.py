@@ -86,6 +86,27 @@ def unifier(refused: Binder) -> Unifier:
     return unify
 
 
+def ordered_unifier(refused: Binder) -> Unifier:
+    """A slower unification that binds from left to right, the order in which goals are woken."""
+    unordered = unifier(refused)
+
+    def unify(left: Term, right: Term) -> bool:
+        pairs, walk = [(left, right)], _PLAIN_WALK
+        while pairs:
+            left, right = map(deref, pairs.pop())
+            if type(left) is tuple and type(right) is tuple and walk:
+                if len(left) != len(right) or left[0] != right[0]:
+                    return False
+                if left is not right:
+                    walk -= 1
+                    pairs += zip(left[:0:-1], right[:0:-1], strict=True)
+            elif not unordered(left, right):
+                return False
+        return True
+
+    return unify
+
+
 def _unify_large(pending: Any, unify: Unifier) -> bool:
     """Visit each pair of compounds once, as these may be shared or cyclic."""
     seen: set[tuple[int, int]] = set()

@@ -18,6 +18,23 @@ from thusly.results.values import json_value
 Answer = dict[str, Any]
 
 
+class ConstrainedAnswer(dict[str, Any]):
+    """An answer that holds only if its `constraints`, such as `dif(_1, a)`, can be met."""
+
+    constraints: tuple[Any, ...] = ()
+
+
+def constraints_of(answer: Answer) -> tuple[Any, ...]:
+    return answer.constraints if isinstance(answer, ConstrainedAnswer) else ()
+
+
+def answers_json(answers: Sequence[Answer]) -> dict[str, Any]:
+    """`answers` and, if any has a pending constraint, a list of `constraints` for each."""
+    document = {"answers": [{name: json_value(a[name]) for name in a} for a in answers]}
+    pending: list[Any] = [json_value(constraints_of(answer)) for answer in answers]
+    return {**document, "constraints": pending} if any(pending) else document
+
+
 class Answers(Iterator[Answer]):
     """A lazy iterator of answers, each a dict from the goal's variables to their values.
 
@@ -53,16 +70,22 @@ class Answers(Iterator[Answer]):
     def to_json(self) -> dict[str, Any]:
         """All answers that are left."""
         self._ahead += self._answers
-        return {"status": "complete", "answers": json_value([*self._ahead])}
+        return {"status": "complete", **answers_json([*self._ahead])}
 
     def line(self, answer: Answer) -> str:
         """An answer as text, such as `X = bob, Y = 3`; `yes` where it has no variables."""
-        return (
-            ", ".join(f"{name} = {self._written(value)}" for name, value in answer.items()) or "yes"
-        )
+        values = [f"{name} = {self._written(value)}" for name, value in answer.items()]
+        return ", ".join([*values, *self._pending(answer)]) or "yes"
 
-    def _written(self, value: Any) -> str:
-        return write_term(to_term(value), quoted=True, operators=self._operators, priority=699)
+    def constraints(self, answer: Answer) -> list[Any]:
+        """The goals still pending on an answer's unbound variables, such as `dif(_1, a)`."""
+        return [*constraints_of(answer)]
+
+    def _pending(self, answer: Answer) -> list[str]:
+        return [self._written(goal, priority=999) for goal in constraints_of(answer)]
+
+    def _written(self, value: Any, priority: int = 699) -> str:
+        return write_term(to_term(value), quoted=True, operators=self._operators, priority=priority)
 
     def _peek(self, count: int) -> list[Answer]:
         self._ahead += islice(self._answers, max(0, count - len(self._ahead)))
@@ -72,8 +95,12 @@ class Answers(Iterator[Answer]):
         answers = self._peek(ROWS_SHOWN + 1)
         if not self.variables or not answers:
             return html_table(["yes" if answers else "no"], ())
-        rows = ([self._written(answer[name]) for name in self.variables] for answer in answers)
-        return html_table(self.variables, rows)
+        rows = [[self._written(answer[name]) for name in self.variables] for answer in answers]
+        if not any(map(constraints_of, answers)):
+            return html_table(self.variables, rows)
+        for row, answer in zip(rows, answers, strict=True):
+            row.append(", ".join(self._pending(answer)))
+        return html_table([*self.variables, "provided that"], rows)
 
 
 class Facts(list[tuple[Any, ...]]):

@@ -13,10 +13,20 @@ from thusly.core.cells import freeze
 from thusly.core.errors import Error, Problem
 from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
-from thusly.core.terms import Key, Pattern, Variable, indicator, key_of, make_term, variables
+from thusly.core.terms import (
+    Key,
+    Pattern,
+    Variable,
+    args_of,
+    indicator,
+    key_of,
+    make_term,
+    variables,
+)
 from thusly.syntax.analysis import binding
 from thusly.syntax.analysis.meta_predicates import CONNECTIVES
 from thusly.syntax.analysis.stratification import stratify
+from thusly.syntax.attribute_hooks import hook_head
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
 from thusly.syntax.dcg import translate_rule
 from thusly.syntax.fields import expand_whole
@@ -225,6 +235,10 @@ class _Assembly:
             # ProbLog's negative head: the body rules the atom out.
             self.chances.append(Chance(((1, head.term),), body, node.span))
             return
+        if hook := hook_head(head.term, self.reader.module_files.get(node.source)):
+            self.with_clauses.add(key_of(hook))
+            self.entries.append(WrittenClause(hook, body, node.span, node))
+            return
         if head.key == (":", 2) and head.args[0].key in self.reader.modules:
             head = head.args[1]
         key, args, _, _ = expand_whole(head, self.records)
@@ -239,7 +253,9 @@ class _Assembly:
 
     def _take_grammar_rule(self, node: Node) -> None:
         numbers = count()
-        _, head, body = translate_rule(self._goal(node), lambda: Variable(f"S#{next(numbers)}"))
+        head, body = args_of(self._goal(node))
+        head = hook_head(head, self.reader.module_files.get(node.source), extra=2) or head
+        _, head, body = translate_rule(("-->", head, body), lambda: Variable(f"S#{next(numbers)}"))
         self.with_clauses.add(key_of(head))
         self.entries.append(WrittenClause(head, body, node.span, node))
 

@@ -78,7 +78,7 @@ class Reader:
         self.initializations: list[Node] = []
         self.own_operators: set[str] = set()
         self.modules: set[Key | None] = {("user", 0)}
-        self.module_files: set[Source] = set()
+        self.module_files: dict[Source, str] = {}
         self.included: set[Source] = set()
         self.multifile: set[Key] = set()
 
@@ -149,7 +149,7 @@ class Reader:
             self._operator(goal)
         elif (name, arity) == ("module", 2):
             self.modules.add(goal.args[0].key)
-            self.module_files.add(parser.source)
+            self.module_files[parser.source] = goal.args[0].name
             for export in goal.args[1].items():
                 if export.key == ("op", 3):
                     self._operator(export)

@@ -34,6 +34,7 @@ from thusly.prolog.builtins.arguments import (
     value_of,
 )
 from thusly.prolog.builtins.lists import ordered
+from thusly.prolog.constraints.attributes import Constrained
 from thusly.prolog.copying import copy_term, variant_key
 from thusly.prolog.protocol import Context, Registry, in_library
 from thusly.syntax.dcg import translate_body, translate_rule
@@ -98,6 +99,7 @@ class _Aggregate:
         self.name = key_of(spec)[0]
         self.total: Any = 0
         self.items: list[Term] = []
+        self.bag: list[Term | Constrained] = []
 
     def add(self, m: Context) -> None:
         if self.name == "count":
@@ -105,7 +107,7 @@ class _Aggregate:
         elif self.name == "sum":
             self.total = FUNCTIONS["+", 2](self.total, value_of(m, self.args[0]))
         elif self.name in ("bag", "set"):
-            self.items.append(copy_term(self.args[0]))
+            self.bag.append(m.copy_out(self.args[0]))
         else:
             self._keep_extreme(m)
 
@@ -124,14 +126,15 @@ class _Aggregate:
         if wins:
             self.total, self.items = value, [copy_term(part) for part in (term, *self.args[1:])]
 
-    def result(self) -> Term | None:
+    def result(self, m: Context) -> Term | None:
         """The aggregate, or None where it has no value."""
         if self.name in ("count", "sum"):
             return number_term(self.total)
+        bag = m.copy_in(self.bag)
         if self.name == "bag":
-            return make_list(self.items)
+            return make_list(bag)
         if self.name == "set":
-            return make_list(ordered(self.items, self.items, unique=True))
+            return make_list(ordered(bag, bag, unique=True))
         if len(self.items) == 2:
             return (self.name, *self.items)
         return self.items[0] if self.items else None
@@ -178,7 +181,7 @@ def aggregate_one(m: Context, state: Term) -> bool:
 @table.deterministic("$aggregated")
 def aggregated(m: Context, state: Term, values: Term) -> bool:
     aggregates = _aggregates(state)
-    results = [result for each in aggregates if (result := each.result()) is not None]
+    results = [result for each in aggregates if (result := each.result(m)) is not None]
     return len(results) == len(aggregates) and m.unify(values, make_list(results))
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TypeAlias, TypeGuard
+from functools import lru_cache
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 from thusly.core import limits
 from thusly.core.arithmetic import ISO_FUNCTIONS, evaluate
-from thusly.core.functions import FUNCTIONS, Number, random_functions
+from thusly.core.functions import FUNCTIONS, Number, Value, random_functions
 from thusly.core.terms import CONS, NIL, Compound, Key, Term, Var, deref, make_list, split_list
 from thusly.core.thrown import (
     PrologError,
@@ -21,6 +21,9 @@ from thusly.core.thrown import (
 )
 from thusly.core.writer import write_term
 from thusly.prolog.protocol import Context
+
+if TYPE_CHECKING:
+    from random import Random
 
 Solutions: TypeAlias = Iterator[tuple[Term | None, ...]]
 """What a nondeterministic built-in gives: a term for each argument, or None to leave it be."""
@@ -74,11 +77,16 @@ def goal_of(term: Term) -> str | Compound:
     raise wrong("callable", term)
 
 
-def functions_of(m: Context) -> Mapping[Key, Callable[..., Number]]:
+def functions_of(m: Context) -> Mapping[Key, Callable[..., Value]]:
     """The arithmetic functions, as the `iso` flag and `set_random/1` have left them."""
     functions = ISO_FUNCTIONS if is_iso(m) else FUNCTIONS
     generator = m.globals.get("random")
-    return functions if generator is None else ChainMap(random_functions(generator), functions)
+    return functions if generator is None else _with_generator(generator, is_iso(m))
+
+
+@lru_cache(maxsize=8)
+def _with_generator(generator: Random, iso: bool) -> Mapping[Key, Callable[..., Value]]:
+    return {**(ISO_FUNCTIONS if iso else FUNCTIONS), **random_functions(generator)}
 
 
 def value_of(m: Context, expression: Term) -> Number:

@@ -27,8 +27,9 @@ from thusly.prolog.builtins.arguments import (
     wrong,
 )
 from thusly.prolog.builtins.flags import MAX_ARITY
-from thusly.prolog.copying import copy_term, variant_key
-from thusly.prolog.protocol import Context, Registry, in_library
+from thusly.prolog.copying import variant_key
+from thusly.prolog.protocol import Context, Registry
+from thusly.prolog.unification import bindings_to_unify
 
 table = Registry()
 
@@ -95,7 +96,7 @@ def compound_name_arity(m: Context, term: Term, name: Term, arity: Term) -> bool
 
 @table.deterministic("copy_term", "duplicate_term")
 def copy(m: Context, term: Term, duplicate: Term) -> bool:
-    return m.unify(duplicate, copy_term(term))
+    return m.unify(duplicate, m.copy_in([m.copy_out(term)])[0])
 
 
 @table.deterministic("term_variables")
@@ -131,9 +132,15 @@ def subsumes_term(m: Context, general: Term, specific: Term) -> bool:
     return holds and all(type(each) is Var for each in after) and len(set(after)) == len(after)
 
 
-@table.rewriting("?=")
-def is_decided(m: Context, left: Term, right: Term) -> Term:
-    return in_library(("once", (";", ("==", left, right), ("\\=", left, right))))
+@table.deterministic("?=")
+def is_decided(m: Context, left: Term, right: Term) -> bool:
+    return not bindings_to_unify(left, right)
+
+
+@table.deterministic("unifiable")
+def unifiable(m: Context, left: Term, right: Term, found: Term) -> bool:
+    bindings = bindings_to_unify(left, right)
+    return bindings is not None and m.unify(found, make_list([("=", *each) for each in bindings]))
 
 
 @table.deterministic("=@=")

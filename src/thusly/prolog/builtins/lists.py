@@ -21,7 +21,7 @@ from thusly.prolog.builtins.arguments import (
     require_room,
     wrong,
 )
-from thusly.prolog.protocol import Context, Registry
+from thusly.prolog.protocol import Context, Registry, in_library
 
 table = Registry()
 
@@ -62,6 +62,7 @@ def memberchk(m: Context, item: Term, items: Term) -> bool:
         else:
             mark = m.mark()
             if m.unify(item, head):
+                m.defer(mark, in_library(("once", in_library(("member", item, rest)))))
                 return True
             m.undo(mark)
         rest = deref(rest[2])

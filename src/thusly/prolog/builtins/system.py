@@ -29,6 +29,7 @@ _CLOCKS: dict[str, Callable[[], float]] = {
     "walltime": lambda: time.monotonic() * 1000,
     "real_time": time.time,
 }
+_MOST_PENDING = 6
 
 
 @table.deterministic("halt", arities=(0, 1))
@@ -81,7 +82,13 @@ def port_line(m: Context, port: Port, depth: int, goal: Term) -> str | None:
     """A port as a trace shows it, or None for a goal that only a built-in's insides call."""
     if key_of(goal)[0].startswith("$"):
         return None
-    text = write_term(goal, quoted=True, spacing=True, operators=m.operators, max_depth=12)
+    text, *pending = [
+        write_term(each, quoted=True, spacing=True, operators=m.operators, max_depth=12)
+        for each in (goal, *m.pending(goal))
+    ]
+    if pending:
+        pending[_MOST_PENDING:] = ["…"] * (len(pending) > _MOST_PENDING)
+        text += f"  {{{', '.join(pending)}}}"
     return printable(f"   {port.capitalize()}: ({depth}) {text}")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from thusly.core.terms import Var, args_of
 from thusly.prolog.codegen.emitter import ClauseEmitter, Scope, Target
@@ -21,11 +21,20 @@ from thusly.prolog.codegen.lowering import (
     Jump,
     MarkChoices,
     NegatedTests,
+    OnceTests,
     runs_in_line,
     used_by,
 )
 from thusly.prolog.codegen.unifying import Terms
 from thusly.prolog.frames import Site
+
+
+class Continuation(NamedTuple):
+    """The rest of a clause after a call, which becomes a function of its own."""
+
+    jump: Jump
+    instructions: Sequence[Instruction]
+    site: Site
 
 
 class Bodies:
@@ -40,7 +49,7 @@ class Bodies:
         self.looping: Target | None = None
         self.loop: Callable[[str, list[str]], None] = lambda then, args: None
         self._inliner = Inliner(self.terms, functions)
-        self._waiting: list[tuple[Jump, Sequence[Instruction], Site]] = []
+        self._waiting: list[Continuation] = []
 
     def in_line(self, instructions: Sequence[Instruction], scope: Scope) -> None:
         for each in instructions:
@@ -48,6 +57,8 @@ class Bodies:
                 self._inliner.test(each, scope)
             elif isinstance(each, NegatedTests):
                 self._absent(each.tests, scope)
+            elif isinstance(each, OnceTests):
+                self.in_line(each.tests, scope)
 
     def _absent(self, tests: Sequence[Instruction], scope: Scope) -> None:
         self.out.attempt(
@@ -60,7 +71,7 @@ class Bodies:
         for at, each in enumerate(instructions):
             rest = instructions[at + 1 :]
             match each:
-                case InlineTest() | NegatedTests():
+                case InlineTest() | NegatedTests() | OnceTests():
                     self.in_line([each], scope)
                 case MarkChoices():
                     self.mark(each.height, scope)
@@ -69,7 +80,7 @@ class Bodies:
                 case Cut():
                     out.line(f"del choices[{scope.names[each.height]}:]")
                 case Deliver():
-                    found = f"make_list({scope.names[each.found]}, {build(each.tail, scope)})"
+                    found = f"list_copies({scope.names[each.found]}, {build(each.tail, scope)})"
                     out.line(f"{(result := out.local('x'))} = {found}")
                     self.terms.match(result, each.result, scope)
                 case CallGoal():
@@ -82,7 +93,7 @@ class Bodies:
                     self._push(rest, scope)
                     return self.write(each.goals, scope)
                 case Gather():
-                    copy = f"copy_term({build(each.template, scope)})"
+                    copy = f"copy_solution({build(each.template, scope)})"
                     out.line(f"{scope.names[each.found]}.append({copy})")
                     return out.fail()
                 case Fail():
@@ -150,22 +161,26 @@ class Bodies:
         parameters = [v for v in used_by(instructions) if v in scope.names or v in also]
         tentative = any(_needs_all_solutions(each, scope) for each in instructions)
         jump = Jump(self.out.function_name("then"), parameters, tentative)
-        self._waiting.append((jump, instructions, self.out.site))
+        self._waiting.append(Continuation(jump, instructions, self.out.site))
         return jump
 
     def _frame(self, jump: Jump, scope: Scope) -> str:
         values = [self.terms.build(variable, scope) for variable in jump.parameters]
         return f"({', '.join([jump.label, 'k', *values])})"
 
-    def write_continuations(self) -> None:
-        out = self.out
+    def write_continuations(self, *more: Continuation) -> list[Continuation]:
+        """Write the functions that the code so far goes on in, and give them."""
+        out, written = self.out, []
         self.looping = None
+        self._waiting += more
         while self._waiting:
-            jump, instructions, out.site = self._waiting.pop(0)
+            written.append(self._waiting.pop(0))
+            jump, instructions, out.site = written[-1]
             scope = Scope({variable: out.local("v") for variable in jump.parameters})
             with out.function(jump.label, "frame", jump.tentative):
                 out.line(f"{', '.join(['_', 'k', *scope.names.values()])} = frame")
                 self.write(instructions, scope)
+        return written
 
 
 def _is_short(instructions: Sequence[Instruction]) -> bool:

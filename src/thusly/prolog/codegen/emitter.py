@@ -24,12 +24,16 @@ class Target(NamedTuple):
 
 
 class Routine(NamedTuple):
-    """A compiled function. A `tentative` one needs every solution of the call that it follows."""
+    """A compiled function. A `tentative` one needs every solution of the call that it follows.
+
+    `twin` compiles the function again with wake points. It is None if this one has them.
+    """
 
     code: CodeType
     site: Site
     tentative: bool
     lines: dict[int, Site]
+    twin: Callable[[], Unit] | None
 
 
 class Unit(NamedTuple):
@@ -74,6 +78,7 @@ class ClauseEmitter:
     def __init__(self, number: int, site: Site, symbol: Callable[[Target], str]) -> None:
         self.site = site
         self.bindings = 0
+        self.twins: dict[str, Callable[[], Unit]] = {}
         self._number = number
         self._symbol = symbol
         self._serials = count()
@@ -205,7 +210,7 @@ class ClauseEmitter:
         functions = load(source, {}, name="clauses")
         lines = {number: line.site for number, line in enumerate(self._lines, 1)}
         routines = {
-            name: Routine(functions[name].__code__, site, tentative, lines)
+            name: Routine(functions[name].__code__, site, tentative, lines, self.twins.get(name))
             for name, (site, tentative) in self._functions.items()
         }
         return Unit(entry, routines, dict(self._constants.values()), self._links, source)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 
 from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, ISO_FUNCTIONS
+from thusly.core.functions import IMPURE
 from thusly.core.terms import Pattern, args_of, key_of, variables
 from thusly.prolog.codegen.emitter import Scope
 from thusly.prolog.codegen.lowering import InlineTest, is_variable
@@ -137,7 +138,7 @@ class Inliner:
             return False
         key = key_of(expression)
         is_standard = key in FUNCTIONS and FUNCTIONS[key] is ISO_FUNCTIONS[key]
-        return is_standard and key[0] not in self._functions
+        return is_standard and key not in IMPURE and key[0] not in self._functions
 
     def _on_integers(self, expression: Pattern, scope: Scope, depth: int = 0) -> str | None:
         """Python for the expression when its variables are integers, if it is one then too."""

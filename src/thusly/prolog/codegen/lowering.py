@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
+from thusly.core.arithmetic import COMPARISONS
 from thusly.core.terms import (
     NIL,
     Compound,
@@ -28,6 +29,9 @@ from thusly.prolog.protocol import Builtin
 _MOST_GOALS = 60
 _MOST_PARTS = 1000
 _DEEPEST = 70
+_NEVER_BIND = frozenset(
+    {"var", "nonvar", "atom", "integer", "number", "atomic", "compound", "==", "\\==", *COMPARISONS}
+)
 
 
 class TooLarge(Exception):
@@ -56,6 +60,13 @@ class InlineTest:
 @dataclass(slots=True)
 class NegatedTests:
     """The negation of tests, which runs in line too."""
+
+    tests: list[Instruction]
+
+
+@dataclass(slots=True)
+class OnceTests:
+    """Tests under `once`. They need no cut, unless a binding of theirs wakes a goal."""
 
     tests: list[Instruction]
 
@@ -138,6 +149,7 @@ class Jump:
 Instruction: TypeAlias = (
     InlineTest
     | NegatedTests
+    | OnceTests
     | CallGoal
     | MarkChoices
     | Cut
@@ -162,7 +174,7 @@ def used_by(instructions: Iterable[Instruction]) -> dict[Any, None]:
         match each:
             case InlineTest() | CallGoal():
                 found = variables(each.goal)
-            case NegatedTests():
+            case NegatedTests() | OnceTests():
                 found = used_by(each.tests)
             case Cut():
                 found = [each.height]
@@ -299,12 +311,19 @@ class Lowering:
 
 
 def runs_in_line(instruction: Instruction) -> bool:
-    return isinstance(instruction, InlineTest | NegatedTests)
+    return isinstance(instruction, InlineTest | NegatedTests | OnceTests)
+
+
+def may_bind(instruction: Instruction) -> bool:
+    """Whether this is a test that may bind a variable, if only for a moment."""
+    if isinstance(instruction, NegatedTests | OnceTests):
+        return any(map(may_bind, instruction.tests))
+    return isinstance(instruction, InlineTest) and key_of(instruction.goal)[0] not in _NEVER_BIND
 
 
 def _once(instructions: list[Instruction]) -> list[Instruction]:
     if all(map(runs_in_line, instructions)):
-        return instructions
+        return [OnceTests(instructions)] if any(map(may_bind, instructions)) else instructions
     height = Var()
     return [MarkChoices(height), *instructions, Cut(height)]
 

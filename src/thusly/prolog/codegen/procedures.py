@@ -6,12 +6,14 @@ with no choice point. One is made only if no cut follows and a later clause woul
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
 from thusly.core.terms import Key, Pattern, Var, args_of, key_of
-from thusly.prolog.codegen.bodies import Bodies
+from thusly.prolog.codegen.bodies import Bodies, Continuation
 from thusly.prolog.codegen.emitter import ClauseEmitter, Scope, Target, Unit
 from thusly.prolog.codegen.inlining import RELATIONS, is_quick
 from thusly.prolog.codegen.lowering import (
@@ -28,6 +30,7 @@ from thusly.prolog.codegen.lowering import (
     runs_in_line,
     used_by,
 )
+from thusly.prolog.codegen.waking import with_wake_points
 from thusly.prolog.frames import Site
 from thusly.syntax.model import Clause
 
@@ -68,18 +71,24 @@ def compile_clause(key: Key, clause: Clause, environment: Environment) -> Unit |
 
 
 class _Procedure:
-    """Writes the function that selects among one predicate's clauses."""
+    """Writes the function that selects among one predicate's clauses, `waking` goals or not."""
 
-    def __init__(self, key: Key, clauses: Sequence[Clause], environment: Environment) -> None:
+    def __init__(
+        self, key: Key, clauses: Sequence[Clause], environment: Environment, waking: bool = False
+    ) -> None:
         ground = ground_parts([part for each in clauses for part in (each.head, each.body)])
         self._clauses = []
         for clause in clauses:
             site, height = Site(key, clause), Var()
             instructions = Lowering(environment, site).body(clause.body, height)
+            if waking:
+                instructions = with_wake_points(instructions, site, after_head=True)
             args = args_of(clause.head)
             self._clauses.append(_Lowered(site, args, height, instructions))
         self._out = ClauseEmitter(environment.next_number(), Site(key), environment.symbol)
         self._bodies = Bodies(self._out, ground, environment.functions)
+        self._twin = None if waking else partial(_Procedure, key, clauses, environment, True)
+        self._continuation_twin = partial(_waking_continuation, ground, environment)
         self._name = self._out.function_name("predicate")
         self._args = [f"a{at}" for at in range(key[1])]
         self._frame = f"({', '.join([self._name, 'k', *self._args])})"
@@ -95,10 +104,9 @@ class _Procedure:
                 out.check(" and ".join(screens))
             self._head(clause, scope)
             self._bodies.write(clause.instructions, scope)
-        self._bodies.write_continuations()
-        return out.finish(self._name)
+        return self._finish(_Procedure.alone)
 
-    def whole(self, itself: Target | None) -> Unit:
+    def whole(self, itself: Target | None = None) -> Unit:
         out = self._out
         with out.function(self._name, "frame, start=0"):
             out.line(f"{', '.join(['_', 'k', *self._args])} = frame")
@@ -110,7 +118,14 @@ class _Procedure:
                 out.line(f"return {self._frame}")
             else:
                 self._try_each()
-        self._bodies.write_continuations()
+        return self._finish(_Procedure.whole)
+
+    def _finish(self, write: Callable[[_Procedure], Unit]) -> Unit:
+        out, continuations = self._out, self._bodies.write_continuations()
+        if twin := self._twin:
+            out.twins[self._name] = _once_only(lambda: write(twin()))
+            for each in continuations:
+                out.twins[each.jump.label] = _once_only(partial(self._continuation_twin, each))
         return out.finish(self._name)
 
     def _loop(self, then: str, args: list[str]) -> None:
@@ -209,6 +224,26 @@ class _Procedure:
             unknown = "".join(f"a{at}_type is not int or " for at in columns)
             conditions.append(f"({unknown}{comparison})")
         return conditions
+
+
+def _waking_continuation(ground: set[int], environment: Environment, each: Continuation) -> Unit:
+    out = ClauseEmitter(environment.next_number(), each.site, environment.symbol)
+    jump = replace(each.jump, label=out.function_name("then"))
+    twin = Continuation(jump, with_wake_points(each.instructions, each.site), each.site)
+    Bodies(out, ground, environment.functions).write_continuations(twin)
+    return out.finish(jump.label)
+
+
+def _once_only(make: Callable[[], Unit]) -> Callable[[], Unit]:
+    """As `functools.cache`, which would cost a large part of compiling a small clause."""
+    made: list[Unit] = []
+
+    def unit() -> Unit:
+        if not made:
+            made.append(make())
+        return made[0]
+
+    return unit
 
 
 def _outermost(pattern: Pattern) -> Pattern:

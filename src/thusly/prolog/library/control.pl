@@ -32,7 +32,7 @@ sort_by_specs_(Position, Specs, Solutions, Sorted) :-
 
 aggregate(Spec, Goal, Result) :-
     bagof(Spec, Goal, Instances),
-    copy_term(Spec, Each),
+    copy_term_nat(Spec, Each),
     aggregate_all(Each, system:member(Each, Instances), Result).
 
 aggregate_all(Spec, Discriminator, Goal, Result) :-
@@ -49,7 +49,7 @@ foreach(Generator, Goal) :-
 
 each_instance_([], _, _).
 each_instance_([Values|Rest], Template, Shared) :-
-    copy_term(Template, Values-Shared-Goal),
+    copy_term_nat(Template, Values-Shared-Goal),
     call(Goal),
     each_instance_(Rest, Template, Shared).
 

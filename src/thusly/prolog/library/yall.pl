@@ -17,7 +17,7 @@ lambda_(Head, Body, Arguments) :-
     must_be(nonvar, Head),
     (   Head = Free/Parameters -> true ; Free = [], Parameters = Head ),
     must_be(list, Parameters),
-    copy_term(Free-Parameters-Body, Free-OwnParameters-OwnBody),
+    copy_term_nat(Free-Parameters-Body, Free-OwnParameters-OwnBody),
     (   pass_(OwnParameters, Arguments, Extra)
     ->  apply(OwnBody, Extra)
     ;   length(Parameters, Wanted), length(Arguments, Given), Wanted > Given,
