@@ -1,0 +1,32 @@
+"""Recognising files in other rule languages, so that one message replaces their syntax errors."""
+
+from __future__ import annotations
+
+import re
+
+from thusly.core.errors import Problem
+from thusly.core.source import Source, Span
+
+PYTHON_HINT = "Register its functions with `functions=` when loading, and call them in rules."
+_REWRITE = "Write its rules as `rule name: if conditions then postconditions.` in a `.rules` file."
+
+# The name of each language, a line that gives it away, and what to do.
+_LANGUAGES = (
+    ("CLIPS or Jess", r"\(def(?:rule|template|facts|global|function|module|class)\s", _REWRITE),
+    ("Drools", r'rule\s+"[^"\n]*"\s*(?:when|salience)\b', _REWRITE),
+    (
+        "Soufflé",
+        r"\.decl\s+\w+\s*\(",
+        "Write `record` for `.decl`, `if` for `:-` and `not` for `!`, in a `.rules` file.",
+    ),
+    ("Python", r"def \w+\(.*\).*:[ \t\r]*$|from [\w.]+ import ", PYTHON_HINT),
+)
+
+
+def foreign_language(source: Source) -> Problem | None:
+    """What to say of a source that has syntax errors, if it is in another language."""
+    for name, sign, hint in _LANGUAGES:
+        if found := re.search(rf"(?m)^[ \t]*({sign})", source.text):
+            message = f"this is a {name} program, and that language is not provided"
+            return Problem.at(Span(source, *found.span(1)), message, hint)
+    return None
