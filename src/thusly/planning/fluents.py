@@ -131,6 +131,8 @@ def _renamed(condition: Condition, rename: Callable[[Pattern], Pattern]) -> Cond
             changed[name] = tuple(tuple(_renamed(part, rename) for part in each) for each in value)
         elif name in ("args", "shared"):
             changed[name] = type(value)(map_leaves(term, rename) for term in value)
+        elif name == "inputs":
+            changed[name] = tuple(frozenset(map(rename, each)) for each in value)
         elif name not in ("key", "span"):
             changed[name] = map_leaves(value, rename)
     return replace(condition, **changed)

@@ -19,20 +19,25 @@ AGGREGATES = ("count", "sum", "min", "max", "bag", "set")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Match:
-    """A fact of a told or defined relation."""
+    """A fact of a told or defined relation. If it `is_told`, trying it is a mere look-up."""
 
     key: Key
     args: tuple[Pattern, ...]
     span: Span
+    is_told: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Call:
-    """A Prolog goal: a predicate with clauses, or a built-in."""
+    """A Prolog goal: a predicate with clauses, or a built-in.
+
+    It is best called when all the variables of one of its `inputs` are bound.
+    """
 
     key: Key
     args: tuple[Pattern, ...]
     span: Span
+    inputs: tuple[frozenset[Variable], ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -29,7 +29,8 @@ def as_definitions(rules: Rules, keys: Iterable[Key]) -> Rules:
     while True:
         clauses = {key: each for key, each in rules.clauses.items() if key not in chosen}
         relations = rules.declared | rules.definitions.keys() | chosen
-        maker = replace(maker_for(rules), relations=relations, predicates=clauses.keys())
+        derived = rules.definitions.keys() | rules.uncertain | chosen
+        maker = replace(maker_for(rules), relations=relations, predicates=clauses, derived=derived)
         made = {key: _definitions(maker, rules.clauses[key]) for key in sorted(chosen)}
         if invalid := {key for key, each in made.items() if each is None}:
             chosen -= invalid

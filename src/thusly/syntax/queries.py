@@ -98,9 +98,10 @@ def maker_for(rules: Rules) -> RuleBuilder:
     return RuleBuilder(
         records_by_name(rules),
         relations,
-        rules.clauses.keys(),
+        rules.clauses,
         rules.functions.keys(),
         rules.is_builtin,
+        rules.definitions.keys() | rules.uncertain,
     )
 
 

@@ -10,9 +10,10 @@ from functools import cached_property
 from thusly.core import limits
 from thusly.core.errors import Error
 from thusly.core.source import Span
-from thusly.core.terms import Key, Pattern, Variable, args_of, indicator, variables
+from thusly.core.terms import Key, Pattern, Variable, args_of, indicator, make_term, variables
 from thusly.syntax.analysis import binding
 from thusly.syntax.analysis.meta_predicates import GOAL_ARGUMENTS, META_PREDICATES, NEGATIONS
+from thusly.syntax.analysis.modes import Modes
 from thusly.syntax.conditions import (
     AGGREGATES,
     NUMERIC_TESTS,
@@ -36,7 +37,7 @@ from thusly.syntax.conditions import (
     Update,
 )
 from thusly.syntax.fields import expand, expand_whole, refuse_tests, type_literals
-from thusly.syntax.model import Definition, Production
+from thusly.syntax.model import Clause, Definition, Production
 from thusly.syntax.nodes import Node
 from thusly.syntax.prolog_goals import prolog_goal
 from thusly.syntax.records import Record
@@ -59,15 +60,23 @@ class RuleBuilder:
     records: Mapping[str, Record]
     relations: AbstractSet[Key]
     """Declared or defined."""
-    predicates: AbstractSet[Key]
+    predicates: Mapping[Key, Sequence[Clause]] | AbstractSet[Key]
     """Those with Prolog clauses."""
     functions: AbstractSet[str]
     is_builtin: Callable[[Key], bool]
+    derived: AbstractSet[Key] | None = None
+    """The relations that have definitions or chances. None if any may have."""
 
     @cached_property
     def _own(self) -> set[Key]:
         """The names of meta-predicates that the program has taken for itself."""
         return {key for key in META_PREDICATES if key in self.relations or key in self.predicates}
+
+    @cached_property
+    def _modes(self) -> Modes:
+        return Modes(
+            self.predicates if isinstance(self.predicates, Mapping) else {}, self.relations
+        )
 
     def definition(self, number: int, written: WrittenDefinition) -> Definition:
         key, args, _, _ = expand_whole(_fact(written.head), self.records)
@@ -134,7 +143,7 @@ class RuleBuilder:
         key, args, tests, _ = expand(node, self.records)
         span = node.span
         if key in self.predicates:
-            return [Call(key, args, span)]
+            return [self._call(key, args, span)]
         if key not in self.relations:
             special = self._special(node, key, depth)
             if special is not None:
@@ -142,9 +151,13 @@ class RuleBuilder:
             if key[0] in self.functions:
                 return [Function(key[0], args, span)]
             if key in GOAL_ARGUMENTS or self.is_builtin(key):
-                return [Call(key, args_of(prolog_goal(node, self.records, self._own)), span)]
+                return [self._call(key, args_of(prolog_goal(node, self.records, self._own)), span)]
         checks = (_test(at.name, left, right, at.span) for (_, left, right), at in tests)
-        return [Match(key, args, span), *checks]
+        match = Match(key, args, span, self.derived is not None and key not in self.derived)
+        return [match, *checks]
+
+    def _call(self, key: Key, args: tuple[Pattern, ...], span: Span) -> Call:
+        return Call(key, args, span, self._modes.inputs(make_term(key[0], args)))
 
     def _special(self, node: Node, key: Key, depth: int) -> Sequence[Condition] | None:
         """The conditions that are not calls: connectives, tests, arithmetic and aggregates."""
