@@ -125,10 +125,9 @@ class Engines:
         if self._machine is not None:
             twin._machine = self._machine.fork(twin.store)
             twin._clauses_seen = twin._machine.version
-        if self.started_runner is not None and twin._closure is not None:
-            twin.started_runner = self.started_runner.fork(
-                twin.store, twin._closure, twin.solutions
-            )
+        if self.started_runner is not None:
+            memory = self.started_runner.memory
+            twin.runner().memory.resume(memory.progress(), memory)
         return twin
 
     def freeze(self, budget: Budget) -> None:

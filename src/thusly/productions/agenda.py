@@ -11,9 +11,9 @@ seed's time.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from heapq import heapify, heappop, heappush, heapreplace
-from itertools import count
+from itertools import count, starmap
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from thusly.compiler.ranked_scans import PartialJoins
@@ -25,12 +25,13 @@ from thusly.core.terms import Key
 from thusly.productions.code import ProductionCode
 from thusly.productions.compiled_rules import CompiledProduction, Instantiation, RankedJoin, Trigger
 from thusly.productions.discrimination import MANY_RULES
+from thusly.productions.progress import Pending
+from thusly.productions.seeds import Seed, as_pending, seeds_of
 from thusly.store import Index, Store
 
 if TYPE_CHECKING:
     from random import Random
 
-Seed: TypeAlias = tuple[Trigger, Row, int]
 AgendaEntry: TypeAlias = tuple[
     Any, float, tuple[Any, ...], int, Trigger, Row, int, RankedJoin | None
 ]
@@ -82,11 +83,23 @@ class Agenda:
         self._budget = _LatestBudget()
         self._removals_to_tidying = self._crowded_at = _TIDY_AFTER_REMOVALS
 
-    def fork(self, store: Store) -> Agenda:
-        twin = Agenda(self._code, store)
-        twin.fired = self.fired.copy()
-        twin._inherited = None if self._inherited is None else self._seeds()
-        return twin
+    @property
+    def has_begun(self) -> bool:
+        return self._inherited is not None
+
+    def pending(self) -> list[Pending] | None:
+        """The seeds as plain data, or None before the first run."""
+        if self._inherited is None:
+            return None
+        return list(dict.fromkeys(starmap(as_pending, self._seeds())))
+
+    def resume(self, pending: Iterable[Pending] | None, fired: dict[Instantiation, int]) -> None:
+        """Hold these seeds and firings in place of its own. `begin` or `rank_again` ranks them."""
+        rules, seeds = self._code.productions, None
+        if pending is not None:
+            seeds = [seed for each in pending for seed in seeds_of(rules[each.rule - 1], each)]
+        self._heap, self._inherited, self.fired = [], seeds, fired
+        self._strategy, self._unstarted, self._joins = None, set(), PartialJoins()
 
     def begin(self, strategy: str, seed: int | None, budget: Budget) -> bool:
         """Get ready for a run, and say whether it is a first one that takes the rules in turn."""
@@ -102,7 +115,12 @@ class Agenda:
             self._heap, self._inherited, self._strategy = ranking.openings.copy(), [], strategy
             return True
         if strategy != self._strategy or strategy == "random":
-            self._rank_again(strategy, seed)
+            self._random = None
+            if strategy == "random":
+                from random import Random
+
+                self._random = Random(seed)
+            self.rank_again(strategy)
         return False
 
     def abandon_searches(self) -> None:
@@ -151,10 +169,10 @@ class Agenda:
                     continue
                 if rule in batchable:
                     return rule
-            search = started or self._start(trigger, row, time)
             if priority is _UNRANKED:
-                self._rank_each(trigger.rule, search, time)
+                self._rank_each()
                 continue
+            search = started or self._start(trigger, row, time)
             found = next(search, None)
             if found is None:
                 heappop(heap)
@@ -267,37 +285,50 @@ class Agenda:
             self.relations, None, self._budget, self.fired, self._joins, row, time, limit
         )
 
-    def _rank_each(self, rule: CompiledProduction, search: RankedJoin, time: int) -> None:
-        """Replace the top seed with one for each of its matches."""
-        heap = self._heap
-        place: float = self._places[rule.number] - time * len(self._places) * self.prefers_newest
-        for rank, match in _all(search):
+    def _rank_each(self) -> None:
+        """Replace the unranked seeds, which are at the top, with one for each of their matches."""
+        heap, places = self._heap, [0]
+        found: dict[Instantiation, tuple[tuple[Any, ...], int]] = {}
+        for at in places:
+            children = range(2 * at + 1, min(2 * at + 3, len(heap)))
+            places += [child for child in children if heap[child][0] is _UNRANKED]
+            trigger, row, time = heap[at][4:7]
+            for rank, match in _all(self._start(trigger, row, time)):
+                if match not in found or found[match][1] < time:
+                    found[match] = rank, time
+        matches = list(found)
+        if self._random is not None:
+            # In an order of their own, so that a seed repeats a run however they were found.
+            matches.sort(key=lambda match: (match[0], found[match][0]))
+        for match in matches:
+            rule, (rank, time) = self._code.rule_of(match), found[match]
             priority = rule.priority
             if priority is None:
                 priority = rule.priority_of(None, None, None, match)
             priority = _negated(priority, rule)
+            place: float = self._places[rule.number]
             if self._random is not None:
                 # Waiting times that have no memory make every match as likely, however old.
                 place = self._random_clocks.get(priority, 0.0) + self._random.expovariate(1.0)
+            elif self.prefers_newest:
+                place -= time * len(self._places)
             heappush(
                 heap, (priority, place, rank, next(self._serials), rule.recheck, match, time, None)
             )
-        heappop(heap)
+        for _ in places:
+            heappop(heap)
 
     def _seeds(self) -> list[Seed]:
         if self._inherited is None:
             return [(rule.everything, (), 0) for rule in self._code.productions]
         return [*self._inherited, *(entry[4:7] for entry in sorted(self._heap, key=_serial))]
 
-    def _rank_again(self, strategy: str, seed: int | None) -> None:
+    def rank_again(self, strategy: str) -> None:
+        """Put every seed in its place under the strategy, with its search yet to start."""
         self._strategy = None
         self.prefers_newest = strategy == "recent"
         self._places = self._code.ranking(strategy).places
-        self._random, self._random_clocks = None, {}
-        if strategy == "random":
-            from random import Random
-
-            self._random = Random(seed)
+        self._random_clocks = {}
         self._joins = PartialJoins()
         seeds = self._seeds()
         # A search that starts again skips what has fired, so it does not stand in for new seeds.

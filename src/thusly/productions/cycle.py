@@ -17,7 +17,7 @@ from thusly.datalog import Closure
 from thusly.productions.batch_firing import BatchCode
 from thusly.productions.compiled_rules import CompiledProduction, Instantiation
 from thusly.productions.firing import blame, call_handler, refuse_clashes
-from thusly.productions.history import BatchFiring, Fired, RunLog
+from thusly.productions.history import BatchFiring, RunLog
 from thusly.productions.streaks import Streak
 from thusly.productions.working_memory import WorkingMemory
 from thusly.store import KeyClash
@@ -63,15 +63,19 @@ class RecogniseAct:
     def run(self, strategy: str, seed: int | None) -> Literal["complete", "halted"]:
         memory, budget = self._memory, self._budget
         may_batch = memory.begin(strategy, seed, budget)
+        if memory.recorder is not None:
+            memory.recorder.run_began(strategy)
+        memory.catch_up(budget)
         agenda, replica, trace, history = (
             memory.agenda,
             memory.replica,
             memory.trace,
             memory.history,
         )
-        batches = memory.code.ranking(strategy).batches if may_batch and not trace else {}
+        one_by_one = trace or memory.recorder is not None
+        batches = memory.code.ranking(strategy).batches if may_batch and not one_by_one else {}
         rules = memory.code.productions
-        streak_keys = {} if trace else memory.code.streak_keys
+        streak_keys = {} if one_by_one else memory.code.streak_keys
         first, halts = history.count, False
         latest = repeats = 0
         while not halts and (winner := agenda.winner(batches)) is not None:
@@ -91,6 +95,8 @@ class RecogniseAct:
                     trace.record(agenda.conflict_set(), winner)
                 rule = rules[latest - 1]
                 halts = self._fire(rule, winner)
+                # A handler that rolls a transaction back replaces these.
+                replica, history = memory.replica, memory.history
                 if rule.extra_effort:
                     self._last = max(self._last - rule.extra_effort, self._least)
             elif winner.action in self._handlers or not self._batch(winner, batches[winner]):
@@ -108,15 +114,17 @@ class RecogniseAct:
         chosen_at = store.version
         removals, additions, halts = self._changes(rule, match)
         if rule.action is not None and rule.action in self._handlers:
+            if self._memory.recorder is not None:
+                self._memory.recorder.before_handler()
             call_handler(rule, self._handlers[rule.action], match)
             if store.version != chosen_at:
                 removals, additions, halts = self._changes(rule, match)
         firing = match, self._memory.history.count + 1, store.version
         try:
-            self._commit(firing, chosen_at, removals, additions)
+            self._memory.commit(firing, chosen_at, removals, additions)
         except BaseException:
             # Only Ctrl-C can get here. Each step can be repeated, so the firing is finished.
-            self._commit(firing, chosen_at, removals, additions)
+            self._memory.commit(firing, chosen_at, removals, additions)
             raise
         if rule.action is not None:
             self._log.acted.append(match)
@@ -146,21 +154,6 @@ class RecogniseAct:
             raise
         return removals, additions, halts
 
-    def _commit(
-        self, firing: Fired, chosen_at: int, removals: list[KeyedRow], additions: list[KeyedRow]
-    ) -> None:
-        memory = self._memory
-        store, history = memory.store, memory.history
-        match, number, _ = memory.firing = firing
-        memory.agenda.fired[match] = chosen_at
-        if history.count != number:
-            history.add((firing,))
-        for key, row in removals:
-            store.untell(key, row)
-        for key, row in additions:
-            store.tell(key, row)
-        memory.firing = None
-
     def _streak(self, rule: CompiledProduction, key: Key) -> int:
         if rule.action in self._handlers:
             return 0
@@ -185,7 +178,15 @@ class RecogniseAct:
         if not cells:
             memory.agenda.batched(rule)
             return True
-        batch = BatchFiring(rule, memory.store.version, memory.history.count, cells, code.key, rows)
+        batch = BatchFiring(
+            rule.number,
+            len(rule.variables) + 1,
+            memory.store.version,
+            memory.history.count,
+            cells,
+            code.key,
+            rows,
+        )
         try:
             self._commit_batch(rule, batch)
         except KeyClash:

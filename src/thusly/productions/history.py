@@ -15,11 +15,13 @@ from thusly.compiler.effects import KeyedRow
 from thusly.core.cells import Cell, Row
 from thusly.core.terms import Key, Variable
 from thusly.productions.code import ProductionCode
-from thusly.productions.compiled_rules import CompiledProduction, Instantiation
+from thusly.productions.compiled_rules import Instantiation
 from thusly.syntax.model import Production
 
 Fired: TypeAlias = tuple[Instantiation, int, int]
 """A match, the number of its firing, and the store's version before it."""
+Removed: TypeAlias = tuple[Key, Row, int, Fired | None, Fired | None, int]
+"""A `Removal` whose firings are `Fired`."""
 
 _REMOVALS_KEPT = 10_000
 _FIRINGS_KEPT = 1_000
@@ -55,11 +57,12 @@ class Removal(NamedTuple):
 class BatchFiring:
     """A rule's firings that were made all at once, after `count_before` others and at `version`.
 
-    `cells` are the matches end to end. `rows` has the row that each adds to `key`, or None for one
-    that was there before.
+    `cells` are the matches end to end, each `width` long. `rows` has the row that each adds to
+    `key`, or None for one that was there before.
     """
 
-    rule: CompiledProduction
+    rule: int
+    width: int
     version: int
     count_before: int
     cells: list[Cell]
@@ -67,7 +70,7 @@ class BatchFiring:
     rows: list[Row | None]
 
     def __len__(self) -> int:
-        return len(self.cells) // (len(self.rule.variables) + 1)
+        return len(self.cells) // self.width
 
     @cached_property
     def writers(self) -> list[int]:
@@ -83,8 +86,7 @@ class BatchFiring:
         return [row for row in self.rows if row is not None]
 
     def match(self, place: int) -> Instantiation:
-        width = len(self.rule.variables) + 1
-        return tuple(self.cells[place * width : (place + 1) * width])
+        return tuple(self.cells[place * self.width : (place + 1) * self.width])
 
     def fired(self, place: int) -> Fired:
         version = self.version + bisect_left(self.writers, place)
@@ -95,11 +97,10 @@ class History:
     """The firings of one knowledge base: how many, the latest, and which wrote each fact.
 
     `writers` is by the age of each fact that a single firing wrote and that is still there.
-    `batches` are kept whole, as there is at most one for each rule.
+    `batches` are kept whole, as there is at most one for each rule. It is plain data.
     """
 
-    def __init__(self, code: ProductionCode) -> None:
-        self._code = code
+    def __init__(self) -> None:
         self.count = 0
         self.counts: dict[int, int] = {}
         self.last: dict[int, Fired] = {}
@@ -107,14 +108,15 @@ class History:
         self.writers: dict[int, Fired] = {}
         self.batches: list[BatchFiring] = []
         self.forgotten = 0
-        self._removals: deque[tuple[Key, Row, int, Fired | None, Fired | None, int]] = deque()
+        self.removals: deque[Removed] = deque()
 
-    def fork(self) -> History:
-        twin = History(self._code)
+    def copy(self, *, with_writers: bool = True) -> History:
+        """Without the writers, of which there is one for each written fact, its size is bounded."""
+        twin = History()
         twin.count, twin.forgotten = self.count, self.forgotten
         twin.counts, twin.last = self.counts.copy(), self.last.copy()
-        twin.recent, twin.writers = self.recent.copy(), self.writers.copy()
-        twin.batches, twin._removals = self.batches.copy(), self._removals.copy()
+        twin.recent, twin.writers = self.recent.copy(), self.writers.copy() if with_writers else {}
+        twin.batches, twin.removals = self.batches.copy(), self.removals.copy()
         return twin
 
     def add(self, firings: Sequence[Fired]) -> None:
@@ -125,34 +127,26 @@ class History:
         self.recent.extend(firings)
 
     def removed(self, key: Key, row: Row, age: int, remover: Fired | None) -> None:
-        removals = self._removals
+        removals = self.removals
         removals.append((key, row, age, self.writers.pop(age, None), remover, self.count))
         if len(removals) > _REMOVALS_KEPT:
             self.forgotten = removals.popleft()[5]
 
     def times_fired(self, number: int) -> int:
-        batched = sum(len(each) for each in self.batches if each.rule.number == number)
+        batched = sum(len(each) for each in self.batches if each.rule == number)
         return batched + self.counts.get(number, 0)
 
-    def writer(self, age: int) -> Firing | None:
+    def writer(self, age: int) -> Fired | None:
         at = bisect_left(self.batches, age, key=attrgetter("version"))
         if at and age <= (batch := self.batches[at - 1]).version + len(batch.writers):
-            return self.firing(batch.fired(batch.writers[age - batch.version - 1]))
-        return self.firing(self.writers.get(age))
+            return batch.fired(batch.writers[age - batch.version - 1])
+        return self.writers.get(age)
 
-    def firing(self, fired: Fired | None) -> Firing | None:
-        if fired is None:
-            return None
-        match, number, version = fired
-        rule = self._code.rule_of(match)
-        bindings = dict(zip(rule.variables, match[1:], strict=True))
-        return Firing(number, rule.production, bindings, version + 1)
-
-    def latest_removals(self) -> Iterator[Removal]:
+    def latest_removals(self, code: ProductionCode) -> Iterator[Removal]:
         """The removals on record, the latest first."""
-        for key, row, age, writer, remover, serial in reversed(self._removals.copy()):
-            wrote = self.firing(writer) or self.writer(age)
-            yield Removal(key, row, age, wrote, self.firing(remover), serial)
+        for key, row, age, writer, remover, serial in reversed(self.removals.copy()):
+            wrote = as_firing(code, writer or self.writer(age))
+            yield Removal(key, row, age, wrote, as_firing(code, remover), serial)
 
     def latest_firings(self, number: int) -> Iterator[Fired]:
         """A production's firings on record, the latest first, some more than once."""
@@ -161,7 +155,7 @@ class History:
         batched = [
             map(each.fired, reversed(range(len(each))))
             for each in self.batches
-            if each.rule.number == number
+            if each.rule == number
         ]
         return (fired for fired in chain(*singly, *batched) if fired[0][0] == number)
 
@@ -194,7 +188,16 @@ class FiringIndex:
                 read.setdefault(values, fired)
             if values == wanted:
                 break
-        return self._history.firing(read.get(wanted))
+        return as_firing(self._code, read.get(wanted))
+
+
+def as_firing(code: ProductionCode, fired: Fired | None) -> Firing | None:
+    if fired is None:
+        return None
+    match, number, version = fired
+    rule = code.rule_of(match)
+    bindings = dict(zip(rule.variables, match[1:], strict=True))
+    return Firing(number, rule.production, bindings, version + 1)
 
 
 def agrees(code: ProductionCode, match: Instantiation, bindings: Mapping[Variable, Cell]) -> bool:

@@ -2,6 +2,7 @@
 
 normalise, compiled_rules, batch_firing, code   what is compiled, once for a program
 working_memory, agenda, replica, history        what one knowledge base holds
+progress, seeds, savepoint, replay              that as plain data, and ways back to it
 cycle, firing, streaks, tracing                 one run
 """
 
@@ -9,7 +10,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
-from typing import Literal
 
 from thusly.compiler.loader import span_of
 from thusly.compiler.runtime import Solver
@@ -21,7 +21,9 @@ from thusly.core.terms import Key, Variable
 from thusly.datalog import Closure
 from thusly.productions.code import ProductionCode
 from thusly.productions.cycle import Handlers, RecogniseAct
-from thusly.productions.history import Firing, FiringIndex, Removal, RunLog, agrees
+from thusly.productions.history import Firing, FiringIndex, Removal, RunLog, agrees, as_firing
+from thusly.productions.progress import Status
+from thusly.productions.savepoint import Savepoint
 from thusly.productions.tracing import CycleRecorder
 from thusly.productions.working_memory import WorkingMemory
 from thusly.results.run import Run
@@ -42,33 +44,33 @@ class Interpreter:
         self._code = code
         self._closure = closure
         self._solver = solver
-        self._memory = WorkingMemory(code, store, solver)
-        self.status: Literal["complete", "halted", "limit"] | None = None
+        self.memory = WorkingMemory(code, store, solver)
 
-    def fork(self, store: Store, closure: Closure, solver: Solver) -> Interpreter:
-        """The same runner over a fork of the store: what has fired here has fired there."""
-        twin = Interpreter(self._code, store, closure, solver)
-        twin._memory.inherit(self._memory)
-        twin.status = self.status
-        return twin
+    @property
+    def status(self) -> Status | None:
+        return self.memory.status
+
+    def savepoint(self) -> Savepoint:
+        return Savepoint(self.memory)
 
     def freeze(self, budget: Budget) -> None:
-        self._memory.freeze(budget)
+        self.memory.freeze(budget)
 
     def refresh_calls(self) -> None:
         """Note that Prolog clauses have changed, and with them perhaps what a goal answers."""
-        if self._memory.replica is not None:
-            self._memory.replica.refresh_calls()
+        if self.memory.replica is not None:
+            self.memory.replica.refresh_calls()
 
     def run(
         self, *, strategy: str, seed: int | None, trace: bool, handlers: Handlers, budget: Budget
     ) -> Run:
-        memory, closure = self._memory, self._closure
+        memory, closure = self.memory, self._closure
         if memory.log is not None:
             hint = "The run that called it goes on to fire whatever the handler's facts match."
             raise Error("a handler cannot start a run of its own knowledge base", hint=hint)
         log, before = RunLog(self._code), memory.history.count
         tracer = CycleRecorder(self._code, memory.store) if trace else None
+        status: Status | None = None
         message = None
         try:
             memory.log, memory.trace = log, tracer
@@ -76,7 +78,7 @@ class Interpreter:
             with nullcontext() if handlers else collector_paused():
                 closure.update(budget)
                 actor = RecogniseAct(memory, closure, self._solver, handlers, budget, log)
-                self.status = actor.run(strategy, seed)
+                memory.status = status = actor.run(strategy, seed)
                 closure.update(budget)
             memory.end()
         except BaseException as error:
@@ -84,13 +86,17 @@ class Interpreter:
             memory.agenda.abandon_searches()
             if not isinstance(error, LimitError):
                 raise
-            self.status, message = "limit", self._explained(error, memory.history.count - before)
+            memory.status = status = "limit"
+            message = self._explained(error, memory.history.count - before)
+        finally:
+            if memory.recorder is not None:
+                memory.recorder.run_ended(status)
         cycles = tuple(tracer.cycles) if tracer else ()
-        return Run(self.status, memory.history.count - before, log, message, cycles)
+        return Run(status, memory.history.count - before, log, message, cycles)
 
     def _explained(self, error: LimitError, firings: int) -> str:
         """Why the run stopped, and the rules that were firing or searching towards its end."""
-        numbers = self._memory.history.lately_fired((firings + 1) // 2)
+        numbers = self.memory.history.lately_fired((firings + 1) // 2)
         place = span_of(error)
         names = [
             f"`{each.name}` ({each.span.file}:{each.span.line})"
@@ -108,34 +114,34 @@ class Interpreter:
     @property
     def firings(self) -> int:
         """How many there have been, in all runs."""
-        return self._memory.history.count
+        return self.memory.history.count
 
     def writer(self, key: Key, row: Row) -> Firing | None:
         """The firing that wrote a fact which is still there."""
-        age = self._memory.store.told(key).rows.get(row)
-        return None if age is None else self._memory.history.writer(age)
+        age = self.memory.store.told(key).rows.get(row)
+        return None if age is None else as_firing(self._code, self.memory.history.writer(age))
 
     def latest_removals(self) -> Iterator[Removal]:
-        return self._memory.history.latest_removals()
+        return self.memory.history.latest_removals(self._code)
 
     @property
     def forgotten(self) -> int:
         """The number of the last firing whose removals are no longer all on record, or 0."""
-        return self._memory.history.forgotten
+        return self.memory.history.forgotten
 
     def fired(self, production: Production) -> int:
-        return self._memory.history.times_fired(production.number)
+        return self.memory.history.times_fired(production.number)
 
     def firing_index(self) -> FiringIndex:
-        return FiringIndex(self._memory.history, self._code)
+        return FiringIndex(self.memory.history, self._code)
 
     def has_fired(self, production: Production, bindings: Mapping[Variable, Cell]) -> bool:
         """For a match that holds now, whether it has fired since it became true."""
         if not self.fired(production):
             return False
         budget = Budget()
-        self._memory.catch_up(budget)
-        waiting = self._memory.agenda.waiting(self._code.productions[production.number - 1], budget)
+        self.memory.catch_up(budget)
+        waiting = self.memory.agenda.waiting(self._code.productions[production.number - 1], budget)
         return not any(agrees(self._code, match, bindings) for match in waiting)
 
 

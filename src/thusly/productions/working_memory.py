@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+from thusly.compiler.effects import KeyedRow
 from thusly.compiler.runtime import Solver
 from thusly.core.budget import Budget
 from thusly.core.cells import Row
@@ -9,9 +12,13 @@ from thusly.core.terms import Key
 from thusly.productions.agenda import Agenda
 from thusly.productions.code import ProductionCode
 from thusly.productions.history import Fired, History, RunLog
+from thusly.productions.progress import Backlog, Progress, RunRecorder, Status
 from thusly.productions.replica import Replica
 from thusly.productions.tracing import CycleRecorder
 from thusly.store import Store
+
+if TYPE_CHECKING:
+    from thusly.productions.savepoint import Savepoint
 
 
 class WorkingMemory:
@@ -25,14 +32,17 @@ class WorkingMemory:
         self.store = store
         self._solver = solver
         self.agenda = Agenda(code, store)
-        self.history = History(code)
+        self.history = History()
         self.replica: Replica | None = None
         self.log: RunLog | None = None
         self.trace: CycleRecorder | None = None
         self.firing: Fired | None = None
         self.is_batching = False
         self.is_watching = not code.productions
-        self._has_head_start = False
+        self.recorder: RunRecorder | None = None
+        self.savepoints: tuple[Savepoint, ...] = ()
+        self.strategy: str | None = None
+        self.status: Status | None = None
 
     def watch(self) -> None:
         """Start to follow the store. The batches that open a first run are faster without."""
@@ -40,14 +50,27 @@ class WorkingMemory:
             self.store.watch(None, self._changed)
             self.is_watching = True
 
-    def inherit(self, original: WorkingMemory) -> None:
-        """Take over what the memory of the store that this one was forked from knows."""
-        self.agenda, self.history = original.agenda.fork(self.store), original.history.fork()
-        self._has_head_start = original._has_head_start
+    def progress(self) -> Progress:
+        agenda, backlog = self.agenda, self.replica and self.replica.backlog()
+        waiting = agenda.pending(), agenda.fired.copy(), backlog
+        return Progress(*waiting, self.history.copy(), self.strategy, self.status)
+
+    def resume(self, progress: Progress, like: WorkingMemory | None = None) -> None:
+        """Go on from this progress, and own it. `like` is the memory that has just given it."""
+        self.history, self.strategy = progress.history, progress.strategy
+        self.status = progress.status
+        self.agenda.resume(progress.pending, progress.fired)
+        self.agenda.prefers_newest = progress.strategy == "recent"
+        self.resume_replica(progress.backlog, like and like.replica)
         self.watch()
-        if original.replica is not None:
-            self.replica = original.replica.fork(self.store, self._solver)
-            self.agenda.relations = self.replica.relations
+
+    def resume_replica(self, backlog: Backlog | None, like: Replica | None = None) -> None:
+        if backlog is None:
+            self.agenda.relations, self.replica = self.store.relations, None
+        else:
+            replica = Replica(self.code, self.store, self._solver)
+            replica.resume(backlog, like)
+            self.agenda.relations, self.replica = replica.relations, replica
 
     def freeze(self, budget: Budget) -> None:
         """Derive for all its forks what their first run would. Nothing has run here, or will."""
@@ -55,18 +78,34 @@ class WorkingMemory:
             replica = self._start_replica("order")
             self.catch_up(budget)
             replica.freeze()
-            self._has_head_start = True
 
     def begin(self, strategy: str, seed: int | None, budget: Budget) -> bool:
         """Get ready for a run, and say whether it may batch."""
         # The other strategies rank by the changes that a head start has already taken in.
-        is_missing = self._has_head_start and strategy not in ("order", "specific")
+        is_missing = not self.agenda.has_begun and strategy not in ("order", "specific")
+        for savepoint in self.savepoints:
+            savepoint.capture()
         if (is_missing or self.replica is None) and self.code.watched.definitions:
             self._start_replica(strategy)
-        self._has_head_start = False
-        may_batch = self.agenda.begin(strategy, seed, budget)
-        self.catch_up(budget)
-        return may_batch
+        self.strategy = strategy
+        return self.agenda.begin(strategy, seed, budget)
+
+    def commit(
+        self, firing: Fired, chosen_at: int, removals: list[KeyedRow], additions: list[KeyedRow]
+    ) -> None:
+        """Make a firing's changes and put it on record. If cut short, it can be repeated."""
+        store, history = self.store, self.history
+        match, number, _ = self.firing = firing
+        if self.recorder is not None:
+            self.recorder.fired(number, match, chosen_at, removals, additions)
+        self.agenda.fired[match] = chosen_at
+        if history.count != number:
+            history.add((firing,))
+        for key, row in removals:
+            store.untell(key, row)
+        for key, row in additions:
+            store.tell(key, row)
+        self.firing = None
 
     def _start_replica(self, strategy: str) -> Replica:
         self.watch()
@@ -85,11 +124,19 @@ class WorkingMemory:
     def catch_up(self, budget: Budget) -> None:
         """Bring the definitions that productions read up to date."""
         if self.replica is not None:
+            for savepoint in self.savepoints:
+                savepoint.capture()
             # Until a match has fired, nothing hangs on whether it stayed true.
             agenda, has_fired = self.agenda, self.history.count > 0
             self.replica.catch_up(
                 budget, agenda.changed, events=has_fired, changes=agenda.prefers_newest
             )
+
+    def tidy(self) -> None:
+        """Between runs, keep what waits for the next one from growing with every change."""
+        self.agenda.drop_dead_seeds()
+        if self.replica is not None:
+            self.replica.trim()
 
     def _changed(self, key: Key, row: Row, added: bool) -> None:
         if self.is_batching:
@@ -100,6 +147,8 @@ class WorkingMemory:
         store, firing, log = self.store, self.firing, self.log
         if not added:
             _, _, age, time = store.removals[-1]
+            for savepoint in self.savepoints:
+                savepoint.keep_writer(age)
             self.history.removed(key, row, age, firing)
         elif firing is None:
             age = time = store.relations[key].rows[row]
@@ -107,7 +156,8 @@ class WorkingMemory:
             age = time = store.version
             self.history.writers[age] = firing
         if log is None:
-            self.agenda.drop_dead_seeds()
+            if not self.savepoints:
+                self.tidy()
         elif added:
             log.gained[age] = key, row
         elif log.gained.pop(age, None) is None:
