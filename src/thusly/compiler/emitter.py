@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import length_hint
 
 from thusly.compiler import runtime
 from thusly.compiler.aggregates import AGGREGATES
 from thusly.compiler.expressions import ExpressionWriter
 from thusly.compiler.function_writer import tuple_text
+from thusly.compiler.intersections import Rival, rivals_of, write_intersection
+from thusly.compiler.join_order import calls_prolog
 from thusly.compiler.patterns import is_small
+from thusly.compiler.range_scans import write_lookup
+from thusly.compiler.ranges import Range, range_of
 from thusly.compiler.steps import (
     AntiJoin,
     Bind,
@@ -26,8 +31,9 @@ from thusly.compiler.steps import (
 )
 from thusly.core.cells import Struct
 from thusly.core.terms import Key, Pattern, Variable, variables
-from thusly.store import Columns
-from thusly.syntax.conditions import Evaluate
+from thusly.store import Columns, ordered
+from thusly.syntax.analysis.binding import variables_of
+from thusly.syntax.conditions import Condition, Evaluate
 
 # CPython refuses more than 20 nested blocks, so a longer join starts in a second function.
 _LOOPS_IN_A_FUNCTION = 12
@@ -41,8 +47,11 @@ class JoinEmitter(ExpressionWriter):
     A seed's rows are the parameter `seeds`. With `snapshot`, each loop copies its rows first, so
     that relations may change while it runs. `carried` are locals that every inner function gets.
     With `remembers_groups`, a call of the function takes an aggregate once for each group.
+
+    With `indexed`, scans use ordered indexes and intersections, and so give rows in no set order.
     """
 
+    indexed = False
     carried: Sequence[str] = ()
     snapshot = False
     remembers_groups = False
@@ -67,9 +76,17 @@ class JoinEmitter(ExpressionWriter):
                 self._start_elsewhere(steps[:split])
                 steps = steps[split:]
             span = self.span
-            for step in steps:
+            answered: dict[Condition, str] = {}
+            for at, step in enumerate(steps):
                 self.span = step.condition.span
-                self.step(step)
+                if self.indexed and isinstance(step, Scan):
+                    answered |= self.indexed_scan(
+                        step, [each.condition for each in steps[at + 1 :]]
+                    )
+                elif step.condition in answered and is_test(step):
+                    self.require(f"({answered[step.condition]} or {self.holds(step)})")
+                else:
+                    self.step(step)
             self.span = span
             innermost()
         self._in_loop, self._open_ifs = outer
@@ -142,9 +159,50 @@ class JoinEmitter(ExpressionWriter):
         return self.cell(patterns[0]) if len(patterns) == 1 else self.row(patterns)
 
     def scan(self, step: Scan) -> None:
-        bucket = f"list({self.bucket(step)})" if self.snapshot else self.bucket(step)
+        self._loop_over_rows(step, self.bucket(step))
+
+    def _loop_over_rows(self, step: Scan, rows: str) -> None:
         args = [None if c in step.columns else arg for c, arg in enumerate(step.condition.args)]
-        self.loop_over(args, bucket, burns=not step.single)
+        self.loop_over(args, f"list({rows})" if self.snapshot else rows, burns=not step.single)
+
+    def indexed_scan(self, step: Scan, later: Sequence[Condition]) -> dict[Condition, str]:
+        """Write a scan that passes over rows which the later conditions would refuse.
+
+        Gives the conditions that need no test while a local is true, each with that local.
+        """
+        is_loop = not (step.is_seed or step.single)
+        limits = self._range(step, later) if is_loop else None
+        rivals = rivals_of(step, self.names.keys(), later) if is_loop else []
+        if not (limits or rivals):
+            self.scan(step)
+            return {}
+        rows, exact = self.fresh("rows"), self.fresh("exact")
+        if step.columns:
+            self.line(f"{rows}, {exact} = {self.bucket(step)}, False")
+            self._narrow_bucket(step, rivals, limits, rows, exact)
+        elif limits:
+            self.line(f"{rows}, {exact} = {write_lookup(self, step.condition, (), '()', limits)}")
+        self._loop_over_rows(step, rows)
+        return {each: exact for each in later if limits and limits.answers(each)}
+
+    def _range(self, step: Scan, later: Sequence[Condition]) -> Range | None:
+        """Fixed limits are worth an index only on a whole relation that is read many times."""
+        limits = range_of(self.rules, step.condition, self.names.keys(), later)
+        if limits and any(variables_of(each.value) for each in limits.bounds):
+            return limits
+        return limits if self.names and not step.columns else None
+
+    def _narrow_bucket(
+        self, step: Scan, rivals: list[Rival], limits: Range | None, rows: str, exact: str
+    ) -> None:
+        is_large = f"if {self.constant(length_hint, 'size')}({rows}) > {ordered.WORTH_SORTING}:"
+        for rival in rivals:
+            with self.block(is_large):
+                write_intersection(self, step, rival, rows)
+        if limits:
+            with self.block(is_large):
+                found = write_lookup(self, step.condition, step.columns, self.wanted(step), limits)
+                self.line(f"{rows}, {exact} = {found}")
 
     def unpack(self, patterns: Sequence[Pattern | None], row: str) -> None:
         """Match a row's cells against patterns. None matches anything."""
@@ -310,8 +368,12 @@ class JoinEmitter(ExpressionWriter):
             tests = [self.holds(step) for step in steps]
             return tests[0] if len(tests) == 1 else f"({' and '.join(tests) or True})"
         passed = self._passed()
+        # It ends before its caller can change a fact, so only its own Prolog goals need copies.
+        snapshot = self.snapshot
+        self.snapshot &= calls_prolog([step.condition for step in steps])
         with self.function("exists", passed) as exists:
             self.join(steps, lambda: self.line("return True"))
+        self.snapshot = snapshot
         return f"{exists}({', '.join(passed)})"
 
 

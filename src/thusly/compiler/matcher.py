@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from thusly.compiler.emitter import JoinEmitter
+from thusly.compiler.join_order import calls_prolog
 from thusly.compiler.module import Module
 from thusly.compiler.steps import steps_of
 from thusly.core.cells import Cell, Row
 from thusly.core.source import Span
 from thusly.core.terms import Pattern, Variable
-from thusly.syntax.analysis.binding import variables_of, walk
-from thusly.syntax.conditions import Call, Condition, Match
+from thusly.syntax.analysis.binding import variables_of
+from thusly.syntax.conditions import Condition, Match
 from thusly.syntax.model import Rules
+
+__all__ = ["calls_prolog", "evaluator", "matcher"]
 
 
 def matcher(
@@ -24,16 +27,18 @@ def matcher(
     *,
     seed: Match | None = None,
     snapshot: bool = False,
+    indexed: bool = False,
 ) -> Callable[..., Iterator[Row]]:
     """A generator `f(relations, solver, budget, *bound)` of the cells of `wanted` in each match.
 
     A row may come again if `wanted` leaves variables out. With a `seed`, the rows that it ranges
-    over come before `bound`. With `snapshot`, relations may change between matches.
+    over come before `bound`. With `snapshot`, relations may change between matches. With
+    `indexed` they must have ordered indexes, and matches come in no set order.
     """
     module = Module()
     emitter = JoinEmitter(module, rules, "matches", bound, ["seeds"] if seed else [])
     emitter.snapshot = snapshot or calls_prolog(conditions)
-    emitter.remembers_groups = True
+    emitter.remembers_groups, emitter.indexed = True, indexed
     steps = steps_of(rules, conditions, bound, variables_of(*wanted), seed)
     emitter.join(steps, lambda: emitter.line(f"yield {emitter.row(wanted)}"))
     emitter.finish()
@@ -51,8 +56,3 @@ def evaluator(
     emitter.line(f"return {emitter.computed(expression)}")
     emitter.finish()
     return partial(module.load()["value"], None, None, None)
-
-
-def calls_prolog(conditions: Sequence[Condition]) -> bool:
-    """If so, facts may be asserted in the middle of a join."""
-    return any(isinstance(each, Call) for each in walk(conditions))

@@ -134,15 +134,17 @@ def steps_of(
     wanted: Iterable[Variable],
     seed: Match | None = None,
     large: Collection[Key] = (),
+    ordered: Sequence[Condition] | None = None,
 ) -> tuple[JoinStep, ...]:
     """The steps that find the values of `wanted` for which the conditions hold.
 
-    A seed comes first, whether or not it is one of the conditions.
+    A seed comes first, whether or not it is one of the conditions. `ordered` is an order
+    for the others that `join_order` gave.
     """
     given = set(bound)
     seeded = given | binds(seed) if seed else given
     planner = _Planner(rules, large)
-    steps = planner.plan(conditions, given, seeded, set(wanted), False, seed)
+    steps = planner.plan(conditions, given, seeded, set(wanted), False, seed, ordered)
     return (Scan(seed, (), is_seed=True), *steps) if seed else steps
 
 
@@ -168,6 +170,7 @@ class _Planner:
         wanted: AbstractSet[Variable],
         counting: bool,
         seed: Match | None = None,
+        ordered: Sequence[Condition] | None = None,
     ) -> tuple[JoinStep, ...]:
         """`given` is what the rule itself has bound by now, and `bound` adds what a seed has.
 
@@ -178,8 +181,8 @@ class _Planner:
         for condition in order(conditions, given):
             given_to[condition] = known & outer_variables(condition)
             known |= binds(condition)
-        ordered = [condition for condition in given_to if condition is not seed]
-        ordered = join_order(ordered, bound, self.large)
+        if ordered is None:
+            ordered = join_order([each for each in given_to if each is not seed], bound, self.large)
         last_use = {v: at for at, each in enumerate(ordered) for v in outer_variables(each)}
         known = set(bound)
         steps = []

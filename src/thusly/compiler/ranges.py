@@ -1,0 +1,242 @@
+"""Range analysis: which comparisons after a scan an ordered index can answer (sargable ones).
+
+A comparison qualifies if one side is a function of the scanned row, its key, and the other is known
+before the scan; or if adding and subtracting known values makes it so, as in `U - T =< 5`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import NamedTuple
+
+from thusly.compiler.patterns import is_small
+from thusly.core.arithmetic import IMPURE
+from thusly.core.cells import Cell, freeze
+from thusly.core.terms import Pattern, Variable, args_of, key_of, map_leaves
+from thusly.syntax.analysis.binding import variables_of
+from thusly.syntax.conditions import Between, Compare, Condition, Evaluate, Match, Or, Unify
+from thusly.syntax.model import Rules
+
+_MIRRORED = {"<": ">", ">": "<", "=<": ">=", ">=": "=<"}
+_EQUALITY_TESTS = ("==", "\\==", "\\=")
+_MOST_COMPARISONS = 16
+
+
+class SortKey(NamedTuple):
+    """A function of the scanned row: an expression, or with `is_term` a term's standard order.
+
+    A row that passes `unless` meets any limit on it.
+    """
+
+    pattern: Pattern
+    is_term: bool = False
+    unless: Compare | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """That `key` compares with `value` by `operator`, which `condition` cannot hold without.
+
+    If the comparison had to be rearranged, `value` may be off by rounding, and `test` is the
+    comparison as written. `share` is how much of the condition this is: all, half, or with 0 only
+    a consequence.
+    """
+
+    key: SortKey
+    operator: str
+    value: Pattern
+    condition: Condition
+    share: float
+    test: Compare | None = None
+    is_additive: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """The limits of one scan: a window if both are on one key, or else an interval.
+
+    `guards` are tests on the row alone that come before the comparisons.
+    """
+
+    lower: Bound | None
+    upper: Bound | None
+    guards: tuple[Compare, ...] = ()
+
+    @property
+    def bounds(self) -> list[Bound]:
+        return [bound for bound in (self.lower, self.upper) if bound]
+
+    def answers(self, condition: Condition) -> bool:
+        """Whether every row within the limits passes the condition."""
+        return sum(each.share for each in self.bounds if each.condition is condition) == 1
+
+
+def range_of(
+    rules: Rules, match: Match, known: AbstractSet[Variable], later: Sequence[Condition]
+) -> Range | None:
+    """The narrowest range that the `later` conditions put on the rows of a match."""
+    if not any(isinstance(each, Compare | Evaluate | Between | Or) for each in later):
+        return None
+    analysis = _Analysis(rules, match, known)
+    bounds: list[Bound] = []
+    guards: list[Compare] = []
+    for condition in later:
+        if (guard := analysis.row_test(condition)) and not bounds:
+            guards.append(guard)
+        if len(bounds) < _MOST_COMPARISONS:
+            bounds += analysis.bounds(condition)
+    if not bounds:
+        return None
+    lowers = [each for each in bounds if each.operator[0] == ">"]
+    uppers = [each for each in bounds if each.operator[0] != ">"]
+    choices = product([*lowers, None], [*uppers, None])
+    return max((Range(*pair, tuple(guards)) for pair in choices), key=_narrowness)
+
+
+def _narrowness(choice: Range) -> tuple[int, int, bool]:
+    """Limits that vary with the outer loops count for most, and then two on the same values."""
+    values = [variables_of(each.value) for each in choice.bounds]
+    keys = [variables_of(each.key.pattern) for each in choice.bounds]
+    is_pair = len(values) == 2 and bool(keys[0] & keys[1] or values[0] & values[1])
+    return sum(map(bool, values)), len(values), is_pair
+
+
+def key_name(key: SortKey, match: Match) -> tuple[Cell, bool, object]:
+    """The key by the columns that it reads, which is the same in every rule that has it."""
+    return _by_column(key.pattern, match), key.is_term, key.unless and test_name(key.unless, match)
+
+
+def test_name(test: Compare, match: Match) -> Cell:
+    return _by_column((test.operator, test.left, test.right), match)
+
+
+def _by_column(pattern: Pattern, match: Match) -> Cell:
+    columns = columns_of(match)
+    return freeze(
+        map_leaves(pattern, lambda leaf: Variable(str(columns[leaf])) if leaf in columns else leaf)
+    )
+
+
+def columns_of(match: Match) -> dict[Variable, int]:
+    return {arg: column for column, arg in enumerate(match.args) if type(arg) is Variable}
+
+
+class _Analysis:
+    """Reads conditions in order. `_defined` has the expressions that `is` has given names to."""
+
+    def __init__(self, rules: Rules, match: Match, known: AbstractSet[Variable]) -> None:
+        self._rules = rules
+        self._known = known
+        self._own = columns_of(match).keys() - known
+        self._defined: dict[Variable, Pattern] = {}
+
+    def row_test(self, condition: Condition) -> Compare | None:
+        """The condition as a test that reads the row alone and cannot raise, if it is one."""
+        if isinstance(condition, Unify):
+            condition = Compare("==", condition.left, condition.right, condition.span)
+        if not isinstance(condition, Compare) or condition.operator not in _EQUALITY_TESTS:
+            return None
+        sides = "", condition.left, condition.right
+        return condition if is_small(sides) and variables_of(sides) <= self._own else None
+
+    def bounds(self, condition: Condition) -> Iterator[Bound]:
+        match condition:
+            case Compare(operator="=:=", left=left, right=right):
+                yield from self._equal(left, right, condition, 0.5)
+            case Compare(operator=operator, left=left, right=right) if operator in _MIRRORED:
+                yield from self._compared(left, operator, right, condition, 1)
+            case Compare(operator=operator) if operator[1:] in _MIRRORED and operator[0] == "@":
+                yield from self._in_standard_order(condition)
+            case Evaluate(target=target, expression=expression) if is_small(expression):
+                if variables_of(target) <= self._known | self._own:
+                    yield from self._equal(target, expression, condition, 0)
+                elif type(target) is Variable and is_small(value := self._expanded(expression)):
+                    self._defined.setdefault(target, value)
+            case Between(low=low, high=high, target=target):
+                yield from self._compared(low, "=<", target, condition, 0)
+                yield from self._compared(target, "=<", high, condition, 0)
+            case Or(branches=((first,), (Compare() as second,))):
+                if unless := self.row_test(first):
+                    for bound in self.bounds(second):
+                        key = bound.key._replace(unless=unless)
+                        yield replace(bound, key=key, condition=condition)
+
+    def _expanded(self, expression: Pattern) -> Pattern:
+        expanded: Pattern = map_leaves(expression, lambda leaf: self._defined.get(leaf, leaf))
+        return expanded
+
+    def _in_standard_order(self, test: Compare) -> Iterator[Bound]:
+        operator = test.operator[1:]
+        for key, how, value in (
+            (test.left, operator, test.right),
+            (test.right, _MIRRORED[operator], test.left),
+        ):
+            if is_small(key) and self._is_key(key) and variables_of(value) <= self._known:
+                yield Bound(SortKey(key, is_term=True), how, value, test, 1)
+
+    def _equal(
+        self, left: Pattern, right: Pattern, condition: Condition, share: float
+    ) -> Iterator[Bound]:
+        for operator in ("=<", ">="):
+            for bound in self._compared(left, operator, right, condition, 1):
+                yield replace(bound, share=share if bound.share == 1 else 0)
+
+    def _compared(
+        self, left: Pattern, operator: str, right: Pattern, condition: Condition, share: float
+    ) -> Iterator[Bound]:
+        if not (is_small(left) and is_small(right)):
+            return
+        left, right = self._expanded(left), self._expanded(right)
+        if not self._reads_row(left):
+            left, operator, right = right, _MIRRORED[operator], left
+        if not (self._reads_row(left) and variables_of(right) <= self._known):
+            return
+        if not (self._is_pure(left) and self._is_pure(right)):
+            return
+        sides = [left]
+        match left:
+            case ("abs", ("-", one, other)) if "<" in operator and not self._is_key(left):
+                sides, share = [("-", one, other), ("-", other, one)], share / 2
+        for side in sides:
+            test = None if self._is_key(side) else Compare(operator, side, right, condition.span)
+            if bound := self._solved(Bound(SortKey(side), operator, right, condition, share, test)):
+                yield bound
+
+    def _solved(self, bound: Bound) -> Bound | None:
+        """The bound with all that is known moved over to the value's side."""
+        key, operator, value = bound.key.pattern, bound.operator, bound.value
+        is_additive = True
+        while not self._is_key(key):
+            match key:
+                case ("+" | "-" as sign, part, known) if variables_of(known) <= self._known:
+                    key, value = part, ("-" if sign == "+" else "+", value, known)
+                case ("+", known, part) if variables_of(known) <= self._known:
+                    key, value = part, ("-", value, known)
+                case ("-", known, part) if variables_of(known) <= self._known:
+                    key, operator, value = part, _MIRRORED[operator], ("-", known, value)
+                case ("*", part, int(factor)) | ("*", int(factor), part) if factor > 0:
+                    key, value, is_additive = part, ("/", value, factor), False
+                case ("/", part, int(divisor)) if divisor > 0:
+                    key, value, is_additive = part, ("*", value, divisor), False
+                case _:
+                    return None
+        return replace(
+            bound, key=SortKey(key), operator=operator, value=value, is_additive=is_additive
+        )
+
+    def _reads_row(self, pattern: Pattern) -> bool:
+        return not self._own.isdisjoint(variables_of(pattern))
+
+    def _is_key(self, pattern: Pattern) -> bool:
+        return self._reads_row(pattern) and variables_of(pattern) <= self._own
+
+    def _is_pure(self, expression: Pattern) -> bool:
+        """Whether it may be worked out at another time, and another number of times."""
+        if type(expression) not in (str, tuple):
+            return True
+        key = key_of(expression)
+        is_impure = key in IMPURE or key[0] in self._rules.functions
+        return not is_impure and all(map(self._is_pure, args_of(expression)))

@@ -1,0 +1,263 @@
+"""Ordered indexes: the rows whose keys lie within limits, for range joins and interval joins.
+
+A key is any function of a row. An index gives every row that meets the limits, and every row that
+cannot be compared with them, so that the join which asked can raise the error that a scan would.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from itertools import chain, filterfalse
+from operator import itemgetter
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from thusly.core.cells import Row
+from thusly.core.errors import Error, LimitError
+from thusly.store.sorted_runs import EDGES, PLAIN_KINDS, Limit, RowTest, SortedRun, kind_of
+
+WORTH_SORTING = 12
+"""A bucket of no more rows is scanned."""
+SCANS_BEFORE_SORTING = 2
+"""Sorting costs a few scans, so a bucket that is read once or twice is not sorted."""
+_COPIED_ROWS = 64
+_CHANGES_ALWAYS_FOLLOWED = 64
+
+Found: TypeAlias = tuple[Iterable[Row], bool]
+"""Rows, and whether they are just those within the limits. If not, there may be others too."""
+
+
+class Ordering(NamedTuple):
+    """What an index is on: buckets by `columns`, each sorted by a low and a high key.
+
+    Equal `name`s promise equal functions. `high` is `low` for an index on one key. A row whose
+    keys have no order is left out unless it passes `admits`.
+    """
+
+    name: Hashable
+    columns: tuple[int, ...]
+    low: Callable[[Row], Any]
+    high: Callable[[Row], Any]
+    admits: RowTest | None = None
+
+
+class RangeIndex(Protocol):
+    """What joins need of an ordered index."""
+
+    def find(self, values: Any, above: str, lower: Any, below: str, upper: Any) -> Found:
+        """The bucket's rows whose high key is `above` `lower`, and low key `below` `upper`.
+
+        An operator of "" sets no limit. In place of a value there may be a whole `Limit`, or None
+        if working it out raised an error. The rows are valid until the relation changes.
+        """
+
+
+class _Bucket:
+    """The rows under one hash key: a sorted run for each kind of keys, and those with no order."""
+
+    __slots__ = ("others", "runs", "simple", "size", "waste")
+
+    def __init__(self, ordering: Ordering, rows: list[Row]) -> None:
+        self.runs: dict[Hashable, SortedRun] = {}
+        self.others: dict[Row, None] = {}
+        self.size, self.waste = len(rows), 0
+        lows = _keys(ordering.low, rows)
+        highs = lows if ordering.high is ordering.low else _keys(ordering.high, rows)
+        kinds = _only_kind(lows), _only_kind(highs)
+        if None in kinds:
+            self._sort_by_kind(ordering, lows, highs, rows)
+        else:
+            self.runs[kinds] = SortedRun(lows, highs, rows)
+        self.settle()
+
+    def _sort_by_kind(
+        self, ordering: Ordering, lows: list[Any], highs: list[Any], rows: list[Row]
+    ) -> None:
+        places: dict[tuple[Hashable, Hashable], list[int]] = {}
+        for at, row in enumerate(rows):
+            kinds = kind_of(lows[at]), kind_of(highs[at])
+            if None not in kinds:
+                places.setdefault(kinds, []).append(at)
+            elif ordering.admits is None or ordering.admits(row):
+                self.others[row] = None
+        for kinds, chosen in places.items():
+            low = [lows[at] for at in chosen]
+            high = low if highs is lows else [highs[at] for at in chosen]
+            self.runs[kinds] = SortedRun(low, high, [rows[at] for at in chosen])
+
+    def settle(self) -> None:
+        """Note whether two bisections are all that a search takes."""
+        self.simple: tuple[Any, ...] | None = None
+        if len(self.runs) == 1 and not self.others:
+            (run,) = self.runs.values()
+            if len(run.layers) == 1 and not run.ghosts:
+                self.simple = (run.low_kind, run.high_kind, *run.layers[0])
+
+    def change(self, ordering: Ordering, row: Row, added: bool) -> bool:
+        """Take in a change. False if a removed row was kept under other keys than it has now."""
+        (low,), (high,) = _keys(ordering.low, [row]), _keys(ordering.high, [row])
+        kinds = kind_of(low), kind_of(high)
+        run = self.runs.get(kinds)
+        self.size += 1 if added else -1
+        if None in kinds:
+            if not added:
+                self.others.pop(row, None)
+            elif ordering.admits is None or ordering.admits(row):
+                self.others[row] = None
+        elif not added:
+            if run is None or not run.remove(low, row):
+                return False
+            self.waste += bool(run.ghosts)
+            if not run.layers:
+                del self.runs[kinds]
+        elif run is None:
+            lows = [low]
+            highs = lows if ordering.high is ordering.low else [high]
+            self.runs[kinds] = SortedRun(lows, highs, [row])
+        else:
+            run.add(low, high, row)
+        self.settle()
+        return True
+
+    def find(self, lower: Limit | None, upper: Limit | None) -> Found:
+        parts: list[Iterable[Row]] = [self.others]
+        is_exact = not self.others
+        for run in self.runs.values():
+            try:
+                spans = run.spans(lower, upper)
+            except LimitError:
+                raise
+            except Error:
+                spans, is_exact = run.spans(None, None), False
+            for span in spans:
+                parts.append(self._living(_part(*span), run.ghosts) if run.ghosts else _part(*span))
+        return chain.from_iterable(parts), is_exact
+
+    def _living(self, rows: Iterable[Row], ghosts: set[Row]) -> Iterator[Row]:
+        for row in rows:
+            if row in ghosts:
+                self.waste += 1
+            else:
+                yield row
+
+
+class OrderedIndex:
+    """An ordered index on one relation, which sorts a bucket once it has proved worth it.
+
+    `bucket_of` gives the rows under a hash key. Changes are logged until the next search.
+    """
+
+    __slots__ = ("_bucket_of", "_changes", "_ordering", "_room", "_scans", "_sorted")
+
+    def __init__(self, ordering: Ordering, bucket_of: Callable[[Any], Collection[Row]]) -> None:
+        self._ordering = ordering
+        self._bucket_of = bucket_of
+        self.forget()
+
+    def forget(self) -> None:
+        """Start again from the relation's rows."""
+        self._sorted: dict[Any, _Bucket] = {}
+        self._changes: list[tuple[Row, bool]] = []
+        self._scans: dict[Any, int] = {}
+        self._room = _CHANGES_ALWAYS_FOLLOWED
+
+    def note(self, rows: Collection[Row], added: bool) -> None:
+        """Must be called when rows have come or gone."""
+        if not self._sorted:
+            return
+        if len(self._changes) + len(rows) > self._room:
+            self.forget()
+        else:
+            self._changes += [(row, added) for row in rows]
+
+    def catch_up(self) -> None:
+        """Take in the logged changes. If that is cut short, all is sorted anew."""
+        buckets, self._sorted = self._sorted, {}
+        changes, self._changes = self._changes, []
+        ordering = self._ordering
+        select = itemgetter(*ordering.columns) if ordering.columns else lambda _: ()
+        for row, added in changes:
+            bucket = buckets.get(values := select(row))
+            if bucket is not None and not (bucket.change(ordering, row, added) and bucket.size):
+                del buckets[values]
+        self._sorted = buckets
+
+    def find(self, values: Any, above: str, lower: Any, below: str, upper: Any) -> Found:
+        if self._changes:
+            self.catch_up()
+        bucket = self._sorted.get(values)
+        if bucket is not None and (simple := bucket.simple):
+            low_kind, high_kind, lows, highs, rows = simple
+            if (not above or kind_of(lower) == high_kind) and (
+                not below or kind_of(upper) == low_kind
+            ):
+                start = EDGES[above](highs, lower) if above else 0
+                end = EDGES[below](lows, upper) if below else len(rows)
+                return _part(rows, start, end), True
+        if (above and lower is None) or (below and upper is None):
+            return self._bucket_of(values), False
+        if bucket is None or bucket.waste > bucket.size:
+            rows = self._bucket_of(values)
+            if len(rows) <= WORTH_SORTING or (bucket is None and self._is_new(values)):
+                return rows, False
+            # Sorting anew is cheaper than taking in changes to more than a quarter of the rows.
+            self._room += len(rows) // 4 if bucket is None else 0
+            bucket = self._sorted[values] = _Bucket(self._ordering, list(rows))
+        return bucket.find(_limit(above, lower), _limit(below, upper))
+
+    def _is_new(self, values: Any) -> bool:
+        scans = self._scans.pop(values, 0)
+        if scans < SCANS_BEFORE_SORTING:
+            self._scans[values] = scans + 1
+        return scans < SCANS_BEFORE_SORTING
+
+
+class Overlay:
+    """An ordered index without its `hidden` rows, and with the rows of another."""
+
+    __slots__ = ("_base", "_extra", "_is_hidden")
+
+    def __init__(self, base: RangeIndex, is_hidden: RowTest, extra: RangeIndex | None) -> None:
+        self._base = base
+        self._is_hidden = is_hidden
+        self._extra = extra
+
+    def find(self, values: Any, above: str, lower: Any, below: str, upper: Any) -> Found:
+        rows, is_exact = self._base.find(values, above, lower, below, upper)
+        rows = filterfalse(self._is_hidden, rows)
+        if self._extra is None:
+            return rows, is_exact
+        more, are_exact = self._extra.find(values, above, lower, below, upper)
+        return chain(more, rows), is_exact and (are_exact or not more)
+
+
+def _limit(operator: str, value: Any) -> Limit | None:
+    if not operator:
+        return None
+    return value if type(value) is Limit else Limit(operator, value)
+
+
+def _part(rows: list[Row], start: int, end: int) -> Iterable[Row]:
+    """A search that needs only one row must not pay for a copy of many."""
+    if end - start <= _COPIED_ROWS:
+        return rows[start:end]
+    return map(rows.__getitem__, range(start, end))
+
+
+def _only_kind(keys: list[Any]) -> Hashable:
+    """The kind of all the keys, or None."""
+    types = set(map(type, keys))
+    kinds = types if types <= PLAIN_KINDS else set(map(kind_of, keys))
+    return kind_of(keys[0]) if len(kinds) == 1 else None
+
+
+def _keys(key: Callable[[Row], Any], rows: list[Row]) -> list[Any]:
+    """The key of each row, or None where working it out raises an error."""
+    keys: list[Any] = []
+    waiting = iter(rows)
+    while len(keys) < len(rows):
+        try:
+            for row in waiting:
+                keys.append(key(row))
+        except Error:
+            keys.append(None)
+    return keys

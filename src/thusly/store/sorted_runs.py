@@ -1,0 +1,198 @@
+"""Sorted runs: rows with a low and a high key of one kind each, searched by bisection.
+
+A row with one key has it as both. Intervals are dealt into layers by patience sorting, so that
+within a layer none lies inside another and both keys ascend. Each interval lies inside one of the
+layer before, so a search ends at the first layer that has nothing, as it does in a nested
+containment list (Alekseyenko and Lee, 2007).
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
+from operator import itemgetter, le
+from typing import Any, NamedTuple
+
+from thusly.core.cells import Row
+from thusly.core.functions import COMPARISONS
+
+RowTest = Callable[[Row], Any]
+
+
+class _Unbounded(int):
+    """The type of `UNBOUNDED`."""
+
+
+UNBOUNDED = _Unbounded()
+"""The key of a row that meets any limit, such as the missing end of a period."""
+
+PLAIN_KINDS = frozenset({int, date, timedelta, tuple, _Unbounded})
+_COMPARED_AS_IN_PYTHON = {(int, float), (float, int), (Decimal, int), (int, Decimal)}
+EDGES = {">": bisect_right, ">=": bisect_left, "<": bisect_left, "=<": bisect_right}
+
+
+def kind_of(value: Any) -> Hashable:
+    """Values of one kind are ordered by Python as by the language. None is for all the rest."""
+    kind: Hashable = type(value)
+    if kind in PLAIN_KINDS:
+        return kind
+    if kind is datetime:
+        zone = value.tzinfo
+        if zone is None:
+            return datetime
+        # Where clocks change, the order on the wall is that of the instants only at one offset.
+        return timezone if type(zone) is timezone else (str(zone), value.utcoffset())
+    if (kind is float and value == value) or (kind is Decimal and not value.is_nan()):
+        return kind
+    return None
+
+
+class Limit(NamedTuple):
+    """That a key compares with `value` by `operator`.
+
+    With a `test`, that decides, and must change its answer at most once along the keys. The value
+    is then a guess at where it does, or None; with `trusts_integers` it is right among integers.
+    """
+
+    operator: str
+    value: Any
+    test: RowTest | None = None
+    trusts_integers: bool = False
+
+    def edge(self, keys: Sequence[Any], rows: Sequence[Row], kind: Hashable) -> int:
+        """The place where a lower limit starts to hold, or an upper one stops."""
+        operator, value, test, trusts_integers = self
+        given = kind_of(value)
+        if test is None:
+            if given == kind or (kind, given) in _COMPARED_AS_IN_PYTHON:
+                return EDGES[operator](keys, value)
+        elif trusts_integers and kind is int and given is int:
+            return EDGES[operator](keys, value)
+        is_lower = operator[0] == ">"
+
+        def is_past(at: int) -> bool:
+            holds = COMPARISONS[operator](keys[at], value) if test is None else test(rows[at])
+            return bool(holds) is is_lower
+
+        try:
+            at = EDGES[operator](keys, value)
+        except (TypeError, ArithmeticError):
+            pass
+        else:
+            if (at == len(keys) or is_past(at)) and not (at and is_past(at - 1)):
+                return at
+        return bisect_left(range(len(keys)), True, key=is_past)
+
+
+class Layer(NamedTuple):
+    """Rows whose two keys both ascend. Rows with one key have one list for both."""
+
+    lows: list[Any]
+    highs: list[Any]
+    rows: list[Row]
+
+    def splice(self, start: int, end: int, entries: Sequence[tuple[Any, Any, Row]]) -> None:
+        self.lows[start:end] = [entry[0] for entry in entries]
+        if self.highs is not self.lows:
+            self.highs[start:end] = [entry[1] for entry in entries]
+        self.rows[start:end] = [entry[2] for entry in entries]
+
+
+class SortedRun:
+    """Rows whose keys are of the same two kinds.
+
+    `ghosts` have been removed, but stay in their layer for the sake of the intervals inside them.
+    """
+
+    __slots__ = ("ghosts", "high_kind", "layers", "low_kind")
+
+    def __init__(self, lows: list[Any], highs: list[Any], rows: list[Row]) -> None:
+        self.low_kind, self.high_kind = kind_of(lows[0]), kind_of(highs[0])
+        self.ghosts: set[Row] = set()
+        places = sorted(range(len(rows)), key=lows.__getitem__)
+        whole = _picked(lows, highs, rows, places)
+        self.layers = [whole]
+        if highs is not lows and not all(map(le, whole.highs, whole.highs[1:])):
+            self.layers = _dealt(sorted(zip(*whole, strict=True), key=itemgetter(0, 1)))
+
+    def spans(self, lower: Limit | None, upper: Limit | None) -> list[tuple[list[Row], int, int]]:
+        """Where the rows lie whose high key meets `lower`, and whose low key meets `upper`."""
+        lower = None if self.high_kind is _Unbounded else lower
+        upper = None if self.low_kind is _Unbounded else upper
+        found = []
+        for lows, highs, rows in self.layers:
+            start = lower.edge(highs, rows, self.high_kind) if lower else 0
+            end = upper.edge(lows, rows, self.low_kind) if upper else len(rows)
+            if start >= end:
+                break
+            found.append((rows, start, end))
+        return found
+
+    def add(self, low: Any, high: Any, row: Row) -> None:
+        if row in self.ghosts:
+            self.ghosts.remove(row)
+            return
+        sinking = [(low, high, row)]
+        for layer in self.layers:
+            sinking = [inner for entry in sinking for inner in _placed(layer, entry)]
+            if not sinking:
+                return
+        self.layers += _dealt(sorted(sinking, key=itemgetter(0, 1)))
+
+    def remove(self, low: Any, row: Row) -> bool:
+        """Remove a row, and say whether it was there."""
+        for layer in self.layers:
+            start, end = bisect_left(layer.lows, low), bisect_right(layer.lows, low)
+            try:
+                at = layer.rows.index(row, start, end)
+            except ValueError:
+                continue
+            if layer is not self.layers[-1]:
+                self.ghosts.add(row)
+                return True
+            layer.splice(at, at + 1, ())
+            if not layer.rows:
+                self.layers.pop()
+            return True
+        return False
+
+
+def _picked(lows: list[Any], highs: list[Any], rows: list[Row], places: list[int]) -> Layer:
+    picked = list(map(lows.__getitem__, places))
+    return Layer(
+        picked,
+        picked if highs is lows else list(map(highs.__getitem__, places)),
+        list(map(rows.__getitem__, places)),
+    )
+
+
+def _dealt(entries: Iterable[tuple[Any, Any, Row]]) -> list[Layer]:
+    """Sorted entries, each in the first layer whose last interval does not reach beyond it."""
+    layers: list[Layer] = []
+    reaches: list[Any] = []  # The last high key of each layer, from the last layer to the first.
+    for low, high, row in entries:
+        at = bisect_right(reaches, high)
+        if at:
+            reaches[at - 1] = high
+            layer = layers[len(layers) - at]
+        else:
+            reaches.insert(0, high)
+            layers.append(layer := Layer([], [], []))
+        layer.lows.append(low)
+        layer.highs.append(high)
+        layer.rows.append(row)
+    return layers
+
+
+def _placed(layer: Layer, entry: tuple[Any, Any, Row]) -> list[tuple[Any, Any, Row]]:
+    """Offer an entry to a layer. Gives what must go further down: itself, or those inside it."""
+    low, high, _ = entry
+    start = bisect_right(layer.lows, low)
+    if start and layer.highs[start - 1] > high:
+        return [entry]
+    end = bisect_left(layer.highs, high, start)
+    inside = [(layer.lows[at], layer.highs[at], layer.rows[at]) for at in range(start, end)]
+    layer.splice(start, end, [entry])
+    return inside
