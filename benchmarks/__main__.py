@@ -5,7 +5,17 @@ import sys
 
 from benchmarks.harness import Report
 
-NAMES = ("worlds", "forward", "prolog", "explain", "odds", "planning", "workbench", "batch")
+NAMES = (
+    "worlds",
+    "forward",
+    "joins",
+    "prolog",
+    "explain",
+    "odds",
+    "planning",
+    "workbench",
+    "batch",
+)
 
 
 def main(arguments: list[str]) -> int:

@@ -1,0 +1,60 @@
+"""One workload in several spellings, so that no figure rests on the quick one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import thusly
+from benchmarks.harness import Report, measure
+
+SPELLINGS = ("plain", "reordered", "records")
+MOST_GROWTH = 20
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Rules, each a head and its conditions, and the fields of each relation as a record has them.
+
+    "reordered" reverses the conditions of every rule, and the columns of every relation.
+    """
+
+    fields: Mapping[str, str]
+    rules: Sequence[tuple[str, Sequence[str]]]
+
+    def program(self, spelling: str) -> thusly.Program:
+        step = -1 if spelling == "reordered" else 1
+        text = "".join(f"{head} if {' and '.join(body[::step])}.\n" for head, body in self.rules)
+        text = re.sub(
+            rf"\b({'|'.join(self.fields)})\(([^()]*)\)",
+            lambda fact: f"{fact[1]}({', '.join(fact[2].split(', ')[::step])})",
+            text,
+        )
+        defined = {head.partition("(")[0] for head, _ in self.rules}
+        for name, fields in self.fields.items():
+            if spelling == "records":
+                text = f"record {name}({fields}).\n{text}"
+            elif name not in defined:
+                text = f":- dynamic {name}/{fields.count(',') + 1}.\n{text}"
+        return thusly.parse(text, warn=False)
+
+
+def spelt(rows: Iterable[Sequence[Any]], spelling: str) -> list[Any]:
+    """The rows with their columns as the spelling has them. Doing it twice undoes it."""
+    return [tuple(row)[:: -1 if spelling == "reordered" else 1] for row in rows]
+
+
+def fingerprint(rows: Iterable[Sequence[int]]) -> tuple[int, int]:
+    """The same for the same rows of integers, in any order."""
+    hashes = [hash(tuple(row)) for row in rows]
+    return len(hashes), sum(hashes)
+
+
+def check_growth(report: Report, name: str, workload: Callable[..., bool], size: int) -> None:
+    """`workload(clock, spelling, size)` says whether its result was right."""
+    for spelling in SPELLINGS:
+        small, large = (measure(workload, spelling, each, runs=1) for each in (size, 10 * size))
+        report.agree(f"{name}, {spelling}", (small.result, large.result), (True, True))
+        report.within(f"{name}, {spelling}", large, "a tenth of it", small, MOST_GROWTH)
