@@ -8,21 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from thusly.api import KnowledgeBase, Program, load, parse
+    from thusly.api.planning import Move
     from thusly.core.errors import Error, LimitError, Problem, RuleWarning
     from thusly.core.terms import Variable
     from thusly.core.values import Term, show
     from thusly.probability.compile.unsat_core import ImpossibleEvidence
     from thusly.results.answers import Answers
-    from thusly.results.cycle import Cycle
+    from thusly.results.comparison import Comparison
+    from thusly.results.cycle import Cycle, RuleMatch
     from thusly.results.odds import Odds
     from thusly.results.outcome import Outcome
     from thusly.results.plan import Plan, Replay
     from thusly.results.proof import Explanation, Failure, Proof
     from thusly.results.run import Run
+    from thusly.results.search import SearchNode, SearchTree
 
 __version__ = "0.1.0"
 __all__ = [
     "Answers",
+    "Comparison",
     "Cycle",
     "Error",
     "Explanation",
@@ -30,6 +34,7 @@ __all__ = [
     "ImpossibleEvidence",
     "KnowledgeBase",
     "LimitError",
+    "Move",
     "Odds",
     "Outcome",
     "Plan",
@@ -37,8 +42,11 @@ __all__ = [
     "Program",
     "Proof",
     "Replay",
+    "RuleMatch",
     "RuleWarning",
     "Run",
+    "SearchNode",
+    "SearchTree",
     "Term",
     "Variable",
     "load",
@@ -49,17 +57,20 @@ __all__ = [
 # Imported on first use, so that a command pays only for the engines that it runs.
 _HOMES = {
     "api": ("KnowledgeBase", "Program", "load", "parse"),
+    "api.planning": ("Move",),
     "core.errors": ("Error", "LimitError", "Problem", "RuleWarning"),
     "core.terms": ("Variable",),
     "core.values": ("Term", "show"),
     "probability.compile.unsat_core": ("ImpossibleEvidence",),
     "results.answers": ("Answers",),
-    "results.cycle": ("Cycle",),
+    "results.comparison": ("Comparison",),
+    "results.cycle": ("Cycle", "RuleMatch"),
     "results.odds": ("Odds",),
     "results.outcome": ("Outcome",),
     "results.plan": ("Plan", "Replay"),
     "results.proof": ("Explanation", "Failure", "Proof"),
     "results.run": ("Run",),
+    "results.search": ("SearchNode", "SearchTree"),
 }
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import thusly
 from tests.planning import brute_force
-from thusly.planning import strategies
+from thusly.planning import runner, strategies
 
 KINDS = [brute_force.switches, brute_force.board, brute_force.general]
 
@@ -41,14 +41,14 @@ def test_compact_states_change_nothing_that_first_finds(kind, monkeypatch):
         task, _ = brute_force.task_and_cost(Random(seed), kind)
         kb, plans = thusly.parse(repr(task), warn=False).start(), []
         for is_compact in (False, True):
-            monkeypatch.setattr(strategies, "_has_many_facts", lambda _, answer=is_compact: answer)
+            monkeypatch.setattr(runner, "_has_many_facts", lambda _, answer=is_compact: answer)
             plans.append(kb.plan(strategy="first"))
         assert plans[0] == plans[1], task
 
 
 @pytest.mark.parametrize("kind", [brute_force.switches, brute_force.general])
 def test_the_heuristic_searches_do_too_without_the_blind_ones(kind, monkeypatch):
-    monkeypatch.setattr(strategies, "_LIFTED_PROBE", 0)
+    monkeypatch.setattr(runner, "_LIFTED_PROBE", 0)
     monkeypatch.setattr(strategies, "_race", strategies._guided)
     for seed in range(100, 140):
         check(*brute_force.task_and_cost(Random(seed), kind), strategies=("shortest", "greedy"))

@@ -209,7 +209,7 @@ def test_a_timeout_ends_in_limit_and_progress_is_told_on_the_way():
 
 
 def test_facts_that_only_a_negation_keeps_finite_are_still_searched_to_the_end(monkeypatch):
-    monkeypatch.setattr("thusly.planning.strategies._LIFTED_PROBE", 0)
+    monkeypatch.setattr("thusly.planning.runner._LIFTED_PROBE", 0)
     monkeypatch.setenv("THUSLY_MAX_MOVES", "100")
     kb = start("n(0). rule up: if n(X) and not n(5) and Y is X + 1 then n(Y).")
     assert (kb.plan("n(5)").cost, kb.plan("n(6)").status) == (5, "impossible")

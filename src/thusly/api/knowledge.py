@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from thusly.api import queries, updates
@@ -27,8 +27,10 @@ from thusly.syntax.records import Record
 
 if TYPE_CHECKING:
     from thusly.api.fact_files import DateOrder, DecimalMark
+    from thusly.api.planning import Move
     from thusly.api.program import Program
     from thusly.probability import Steps
+    from thusly.results.comparison import Comparison
     from thusly.results.odds import Odds
     from thusly.results.plan import Plan, Replay
     from thusly.results.proof import Explanation
@@ -56,7 +58,10 @@ class KnowledgeBase(Transactional):
     @reads
     def fork(self) -> KnowledgeBase:
         """A copy for a what-if, with the same handlers. Neither sees the other's changes."""
-        twin = KnowledgeBase(self.program, self._engines.fork())
+        return self._holding(self._engines.fork())
+
+    def _holding(self, engines: Engines) -> KnowledgeBase:
+        twin = KnowledgeBase(self.program, engines)
         twin._handlers = dict(self._handlers)
         return twin
 
@@ -267,15 +272,27 @@ class KnowledgeBase(Transactional):
         progress: Callable[[int], None] | None = None,
     ) -> Plan:
         """Moves from the present facts to the goal, by default the program's. Nothing changes."""
-        engines = self._engines
-        return engines.code.planner.plan(
-            engines.store,
-            engines.solver_for,
-            self._plan_goal(goal),
-            direction=_one_of("direction", direction, ("forward", "backward")),
-            strategy=_one_of("strategy", strategy, ("shortest", "first", "greedy")),
-            budget=Budget(max_steps, timeout, progress),
-        )
+        from thusly.api.planning import plan
+
+        conditions, budget = self._plan_goal(goal), Budget(max_steps, timeout, progress)
+        is_forward = _one_of("direction", direction, ("forward", "backward")) == "forward"
+        return plan(self._engines, conditions, is_forward, strategy, budget)
+
+    @reads
+    def compare(
+        self, strategies: str | Iterable[str], goal: str | None = None, **options: Any
+    ) -> Comparison:
+        """Plan with each strategy. The options are those of `plan`, and each gets the budget."""
+        from thusly.api.planning import compare
+
+        return compare(strategies, lambda name: self.plan(goal, strategy=name, **options))
+
+    @reads
+    def moves(self, *, max_steps: int | None = None, timeout: float | None = None) -> list[Move]:
+        """The moves that are open now, in the order that `first` tries them. Nothing changes."""
+        from thusly.api.planning import moves
+
+        return moves(self._engines, Budget(max_steps, timeout), self._holding)
 
     @reads
     def validate(

@@ -51,6 +51,11 @@ class Budget:
         self._next_look = now + _LOOK_EVERY_SECONDS
         self._first_memory: int | None = None
 
+    def restart(self) -> None:
+        """Allow the same steps and time again, for work that is put off until after its call."""
+        self.steps, self.progress, self._first_memory = 0, None, None
+        self.deadline = None if self.timeout is None else monotonic() + self.timeout
+
     def allowance(self, batch: int = 4096) -> int:
         """How many steps to take before the next `spend`, so that `max_steps` is kept exactly."""
         if self.max_steps is None:

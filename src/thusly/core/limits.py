@@ -52,6 +52,7 @@ FIRINGS = Limit("THUSLY_MAX_FIRINGS", 1_000_000, "firings, plus 100 for each sta
 DEPTH = Limit("THUSLY_MAX_DEPTH", 4_000_000, "unfinished calls")
 TABLE_SIZE = Limit("THUSLY_MAX_FACTS", 10_000_000, "derived facts or tabled answers")
 STATES = Limit("THUSLY_MAX_STATES", 5_000_000, "search states")
+TREE_NODES = Limit("THUSLY_MAX_TREE_NODES", 100_000, "nodes of a recorded search tree")
 ROUNDS = Limit("THUSLY_MAX_ROUNDS", 2_000_000, "rounds of recursion")
 MOVES = Limit("THUSLY_MAX_MOVES", 500_000, "ground moves")
 ODDS_TABLE = Limit("THUSLY_MAX_ODDS_ROWS", 3_000_000, "table rows")

@@ -1,4 +1,4 @@
-"""What planning knows of a program. It is shared by knowledge bases, and compiled on use."""
+"""A program's planning domain. It is shared by knowledge bases, and compiled on use."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _NAMES_SHOWN = 6
 
 
 class PlanningCode:
+    """The action schemas, the fluents, and each piece of generated code once it is made."""
+
     def __init__(self, rules: Rules, mixed: Iterable[Key]) -> None:
         self.rules = rules
         self.schemas = [schema_of(production) for production in rules.productions]
@@ -31,7 +33,9 @@ class PlanningCode:
             for condition in change.conditions
         ]
         costs = [production.cost for production in rules.productions]
-        self.has_equal_costs = all(type(cost) is int and cost == costs[0] >= 0 for cost in costs)
+        self.has_equal_costs = all(
+            type(cost) is int and cost >= 0 and cost == costs[0] for cost in costs
+        )
         self.invents_values = any(map(self._invents_values, self.schemas))
         """If not, there are only so many facts that can ever hold."""
         self._made: dict[Hashable, Any] = {}

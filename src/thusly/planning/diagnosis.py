@@ -1,4 +1,4 @@
-"""Which part of an impossible goal nothing reaches."""
+"""Diagnosis of an unsolvable task: which part of its goal nothing reaches."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from thusly.compiler.join_order import outer_variables
 from thusly.core.budget import Budget
 from thusly.core.errors import Error
 from thusly.core.terms import Variable, indicator
-from thusly.planning.strategies import StrategyRunner
+from thusly.planning.runner import StrategyRunner
+from thusly.planning.strategies import STRATEGIES
 from thusly.syntax.conditions import Add, Condition, Match
 
 Part = list[Condition]
@@ -18,18 +19,18 @@ _SPARE_STEPS = 20_000
 
 
 def diagnose(
-    attempts: StrategyRunner, goal: Sequence[Condition], expanded: int
+    runner: StrategyRunner, goal: Sequence[Condition], expanded: int
 ) -> tuple[str, tuple[str, ...]]:
     """A message, and the parts that cannot be met even alone. Searches for them are kept short."""
-    deadline = attempts.budget.deadline
+    deadline = runner.budget.deadline
     timeout = None if deadline is None else max(0.0, deadline - monotonic())
-    attempts.budget = Budget(_SPARE_STEPS + 2 * expanded, timeout)
+    runner.budget = Budget(_SPARE_STEPS + 2 * expanded, timeout)
 
     def is_impossible(parts: list[Part]) -> bool:
         try:
-            attempts.budget.spend(0)
+            runner.budget.spend(0)
             conditions = [each for part in parts for each in part]
-            return attempts.forward(conditions, "greedy", thorough=False).path is None
+            return runner.forward(conditions, STRATEGIES["greedy"], thorough=False).path is None
         except Error:
             return False
 
@@ -37,7 +38,7 @@ def diagnose(
     unreached = parts if len(parts) == 1 else [part for part in parts if is_impossible([part])]
     if unreached:
         texts = tuple(map(_text, unreached))
-        return f"nothing reaches {_listed(texts, 'or')}{_cause(attempts, unreached[0])}", texts
+        return f"nothing reaches {_listed(texts, 'or')}{_cause(runner, unreached[0])}", texts
     for part in list(parts):
         others = [each for each in parts if each is not part]
         if len(others) > 1 and is_impossible(others):
@@ -57,8 +58,8 @@ def _independent_parts(goal: Sequence[Condition]) -> list[Part]:
     return [sorted(part, key=goal.index) for _, part in groups]
 
 
-def _cause(attempts: StrategyRunner, part: Part) -> str:
-    code, [first, *rest] = attempts.lifted.code, part
+def _cause(runner: StrategyRunner, part: Part) -> str:
+    code, [first, *rest] = runner.lifted.code, part
     if rest or not isinstance(first, Match) or first.key in code.rules.definitions:
         return ""
     written = (each for schema in code.schemas for each in schema.written())

@@ -1,4 +1,4 @@
-"""Ground conditions as lists of alternatives, each a set of literals that must all hold."""
+"""Disjunctive normal form: a ground condition as alternatives, each a set of literals."""
 
 from __future__ import annotations
 

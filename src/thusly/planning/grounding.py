@@ -1,4 +1,4 @@
-"""The facts that can hold when removals are ignored, and the moves among them.
+"""Grounding by relaxed reachability: what can hold if removals are ignored, and its moves.
 
 Joins find both, so the work follows what is reachable and not the product of the objects.
 """
@@ -21,7 +21,7 @@ from thusly.core.errors import LimitError
 from thusly.core.terms import Key, Pattern, Variable
 from thusly.planning.code import PlanningCode
 from thusly.planning.dnf import Alternatives, both, contradict, none_of, simplest
-from thusly.planning.key_constraints import Rivals
+from thusly.planning.key_constraints import KeyGroups
 from thusly.planning.lifted import Lifted
 from thusly.planning.schemas import Schema
 from thusly.planning.successors import is_typed
@@ -33,7 +33,7 @@ _MOVES_BETWEEN_CHECKS = 1024
 
 
 class _Variant:
-    """Conditions with no changing `or`. A row is `values`, then each of `parts` at its slice."""
+    """One disjunct of a rule's conditions. A row of it is `values`, then each fact at its slice."""
 
     def __init__(
         self,
@@ -95,7 +95,7 @@ def _variants(
 
 
 class _Rule:
-    """`adders` are the quantified changes that add facts, joined with the rule's own conditions."""
+    """A schema, ready to ground. `adders` join each `forall` that adds facts with its rule."""
 
     def __init__(self, code: PlanningCode, schema: Schema) -> None:
         def number(expression: Pattern) -> Callable[..., Cell]:
@@ -137,7 +137,7 @@ class GroundRule:
 
 
 class Grounding:
-    """`facts` are numbered as they are reached, so the first `told` of them are the start."""
+    """The ground facts and moves. Facts are numbered as reached: the first `told` are the start."""
 
     def __init__(self, lifted: Lifted, most: int | None = None) -> None:
         """With `most`, this is a try, which stops at so many moves and spends no steps."""
@@ -163,7 +163,7 @@ class Grounding:
         self._admit((key, row) for key in self._numbers for row in lifted.told[key])
         self.told = len(self.facts)
         found = self._reach(most)
-        self._rivals = Rivals(code.rules, self.facts)
+        self._key_groups = KeyGroups(code.rules, self.facts)
         self.moves: list[GroundMove] = []
         for rule in self._rules:
             for variant in rule.variants:
@@ -267,7 +267,7 @@ class Grounding:
             changes = sure + [
                 (_simplified(when, literal, needs), literal) for when, literal in possible
             ]
-            for safe in self._rivals.without_clashes(needs, sure + possible):
+            for safe in self._key_groups.without_clashes(needs, sure + possible):
                 yield GroundMove(safe, changes, instance)
 
 

@@ -1,4 +1,4 @@
-"""A move that would give one key of a record two rows is no move. This says so in literals."""
+"""Key constraints as preconditions: a ground move may not give one key of a record two rows."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from thusly.syntax.model import Rules
 Changes = Sequence[tuple[Literals, int]]
 
 
-class Rivals:
-    """Facts are rivals if they have the same key. No state holds two rivals."""
+class KeyGroups:
+    """Mutex groups from keys: the facts that have the same key, of which a state holds one."""
 
     def __init__(self, rules: Rules, facts: Sequence[GroundFact]) -> None:
         groups: dict[Any, set[int]] = defaultdict(set)

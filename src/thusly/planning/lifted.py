@@ -1,8 +1,8 @@
-"""States as sets of facts, with moves found by joins. Every rule can be planned with this way."""
+"""Lifted search: states are sets of facts, and joins find the moves. It suits every rule."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from operator import itemgetter
 from typing import Any
@@ -10,29 +10,34 @@ from typing import Any
 from thusly.compiler.matcher import calls_prolog
 from thusly.compiler.runtime import Solver
 from thusly.core.budget import Budget
-from thusly.core.cells import Row, freeze
+from thusly.core.cells import Cell, Row, freeze
 from thusly.core.ordering import row_key
 from thusly.core.terms import Key, variables
-from thusly.core.values import Term, fact_term
 from thusly.planning.code import PlanningCode
 from thusly.planning.schemas import Schema, Transition, keeps_one
-from thusly.planning.search import Edge, Space, State
-from thusly.planning.successors import Layout, Maker, forward_moves, state_test
+from thusly.planning.search import Edge, Space, Steps
+from thusly.planning.successors import Layout, LiftedState, Maker, forward_moves, state_test
 from thusly.store import Columns, Relation, Store
 from thusly.syntax.conditions import Condition, Match, Not
+
+RawMatch = tuple[Cell, Schema, Row, Cell, LiftedState]
+"""The fields of a `Transition`, as generated code gives them."""
 
 _INDEXES_KEPT = 256
 
 
 class Lifted:
-    """One planning call's view of the facts. The knowledge base's own store is never changed."""
+    """A lifted task: one planning call's moves, over its own fork of the facts.
+
+    `asked` are the conditions, beside the rules' own, that will be tested on its states.
+    """
 
     def __init__(
         self,
         code: PlanningCode,
         store: Store,
         solver_for: Callable[[Store], Solver],
-        goal: Sequence[Condition],
+        asked: Sequence[Condition],
         budget: Budget,
     ) -> None:
         self.code, self.rules, self.budget = code, code.rules, budget
@@ -46,12 +51,14 @@ class Lifted:
             else frozenset(store.told(key))
             for key in fluents
         ]
-        self.start: State = slots[0] if len(slots) == 1 else tuple(slots)
+        self.start = LiftedState(slots[0] if len(slots) == 1 else tuple(slots))
         self.told = store.relations
-        self.relations: Mapping[Key, Any] = store.relations
+        # The search tree is worked out later, when the knowledge base may have changed.
+        copy = store.fork()
+        self.relations: Mapping[Key, Any] = copy.relations
         self.solver: Solver | None = None
-        self._show: Callable[[State], None] | None = None
-        self._derive([*code.conditions, *goal], store, solver_for)
+        self._show: Callable[[LiftedState], None] | None = None
+        self._derive([*code.conditions, *asked], copy, solver_for)
         self._key_columns = {
             place: self.rules.records[key].key_columns
             for place, key in enumerate(fluents)
@@ -67,15 +74,14 @@ class Lifted:
         )
 
     def _derive(
-        self, conditions: list[Condition], store: Store, solver_for: Callable[[Store], Solver]
+        self, conditions: list[Condition], copy: Store, solver_for: Callable[[Store], Solver]
     ) -> None:
-        """Give definitions and Prolog a copy of the facts, which follows the search if it must."""
+        """Give definitions and Prolog the fork, which follows the search if it must."""
         rules = self.code.rules_for(conditions)
         if not rules.definitions and not calls_prolog(conditions):
             return
         from thusly.datalog import Closure, ClosureCode
 
-        copy = store.fork()
         self.solver = solver_for(copy)
         code = self.code.once(frozenset(rules.definitions), lambda: ClosureCode(rules))
         closure = Closure(code, copy, self.solver)
@@ -83,11 +89,14 @@ class Lifted:
         self.relations = closure.relations
         shown = self.start
 
-        def show(state: State) -> None:
+        def show(state: LiftedState) -> None:
             nonlocal shown
             if state is not shown:
                 for key, old, new in zip(
-                    self.layout.fluents, self.slots(shown), self.slots(state), strict=True
+                    self.layout.fluents,
+                    self.layout.slots(shown),
+                    self.layout.slots(state),
+                    strict=True,
                 ):
                     if old is not new:
                         _replace_rows(copy, key, old, new)
@@ -97,30 +106,18 @@ class Lifted:
         if any(map(self.code.influence.is_indirect, conditions)):
             self._show = show
 
-    def slots(self, state: State) -> list[Collection[Row]]:
-        return _slots(self.layout, state)
-
-    def describer(self) -> Callable[[State], tuple[Term, ...]]:
-        """Gives a state's facts, and holds on to nothing of the knowledge base."""
-        layout = self.layout
-        return lambda state: tuple(
-            fact_term(key[0], row)
-            for key, rows in zip(layout.fluents, _slots(layout, state), strict=True)
-            for row in sorted(rows, key=row_key)
-        )
-
-    def bind(self, make: Maker) -> Callable[[State], Any]:
+    def bind(self, make: Maker) -> Callable[[LiftedState], Any]:
         function = make(self.relations, self.solver, self.budget, self._index_of, self._apply)
         if (show := self._show) is None:
             return function
 
-        def showing(state: State) -> Any:
+        def showing(state: LiftedState) -> Any:
             show(state)
             return function(state)
 
         return showing
 
-    def _apply(self, state: State, changes: list[tuple[int, bool, Row]]) -> State:
+    def _apply(self, state: Any, changes: list[tuple[int, bool, Row]]) -> object:
         """The state after the changes, or None if they give one key of a record two rows."""
         fluents, registers = self.layout.fluents, self.layout.registers
         slots = [state] if len(fluents) == 1 else list(state)
@@ -143,25 +140,25 @@ class Lifted:
 
     def moves(
         self, write: Callable[..., Maker], schemas: Sequence[Schema], in_full: bool
-    ) -> Callable[[State], Any]:
+    ) -> Callable[[LiftedState], Any]:
         name = write, self.layout, in_full
         return self.bind(
             self.code.once(name, lambda: write(self.rules, self.layout, schemas, in_full))
         )
 
     @cached_property
-    def matches(self) -> Callable[[State], list[Any]]:
+    def matches(self) -> Callable[[LiftedState], list[RawMatch]]:
         return self.moves(forward_moves, self.code.schemas, True)
 
     @cached_property
-    def steps(self) -> Callable[[State], list[Transition]]:
+    def steps(self) -> Steps[LiftedState]:
         """A state's conflict set, in the order that `first` tries it."""
         return ranked(self.matches)
 
-    def goal_test(self, goal: Sequence[Condition]) -> Callable[[State], object]:
+    def goal_test(self, goal: Sequence[Condition]) -> Callable[[LiftedState], object]:
         return self.bind(state_test(self.rules, self.layout, goal))
 
-    def space(self, goal: Sequence[Condition], in_order: bool = False) -> Space:
+    def space(self, goal: Sequence[Condition], in_order: bool = False) -> Space[LiftedState]:
         # Without sets of rows, whose order depends on hashes, the order is fixed unsorted.
         is_fixed = len(self.layout.registers) == len(self.layout.fluents) and not self._show
         return space_of(
@@ -173,7 +170,7 @@ class Lifted:
             else None,
         )
 
-    def distance(self, goal: Sequence[Condition]) -> Callable[[State], int]:
+    def distance(self, goal: Sequence[Condition]) -> Callable[[LiftedState], int]:
         """A guess that needs no grounding: how far the facts' values are from the goal's."""
         fluents = self.layout.fluents
         aims = []
@@ -185,8 +182,8 @@ class Lifted:
                 cells = [(column, freeze(arg)) for column, arg in args if not variables(arg)]
                 aims.append((fluents.index(parts[0].key), wanted, cells))
 
-        def distance(state: State) -> int:
-            slots, total = self.slots(state), 0
+        def distance(state: LiftedState) -> int:
+            slots, total = self.layout.slots(state), 0
             for place, wanted, cells in aims:
                 gaps = [gap(row, cells) for row in slots[place]]
                 total += min(gaps, default=len(cells) + 1) if wanted else gaps.count(0)
@@ -195,44 +192,40 @@ class Lifted:
         return distance
 
 
-def gap(row: Row, cells: Iterable[tuple[int, Any]]) -> int:
-    return sum(
-        abs(row[column] - cell) if type(cell) is type(row[column]) is int else row[column] != cell
-        for column, cell in cells
-    )
+def gap(row: Row, cells: Iterable[tuple[int, Cell]]) -> int:
+    """The Manhattan distance to the cells, where two values that are no integers differ by 1."""
+    total = 0
+    for column, cell in cells:
+        value = row[column]
+        total += abs(value - cell) if type(value) is int and type(cell) is int else value != cell
+    return total
 
 
-def ranked(matches: Callable[[State], list[Any]]) -> Callable[[State], list[Transition]]:
-    def steps(state: State) -> list[Transition]:
+def ranked(matches: Callable[[LiftedState], list[RawMatch]]) -> Steps[LiftedState]:
+    """The matches as transitions, in the order that `first` tries them."""
+
+    def steps(state: LiftedState) -> list[Transition[LiftedState]]:
         found = matches(state)
         if len(found) > 1:
             found.sort(key=lambda match: match[1].rank(match[0], match[2]))
-        return [Transition._make(match[1:]) for match in found]
+        return list(map(Transition._make, found))
 
     return steps
 
 
 def space_of(
-    starts: Sequence[State],
-    is_goal: Callable[[State], object],
-    steps: Callable[[State], list[Transition]],
-    unordered: Callable[[State], Iterable[State]] | None,
-) -> Space:
-    def successors(state: State) -> list[State]:
+    starts: Sequence[LiftedState],
+    is_goal: Callable[[LiftedState], object],
+    steps: Steps[LiftedState],
+    unordered: Callable[[LiftedState], Iterable[LiftedState]] | None,
+) -> Space[LiftedState]:
+    def successors(state: LiftedState) -> list[LiftedState]:
         return [step.successor for step in steps(state)]
 
-    def edges(state: State) -> list[Edge]:
-        return [(step.successor, step.schema.price(step.cost), step) for step in steps(state)]
+    def edges(state: LiftedState) -> list[Edge[LiftedState]]:
+        return [(step.successor, step.price(), step) for step in steps(state)]
 
     return Space(starts, is_goal, unordered or successors, edges)
-
-
-def _slots(layout: Layout, state: State) -> list[Collection[Row]]:
-    slots = (state,) if len(layout.fluents) == 1 else state
-    return [
-        (slot,) if key in layout.registers else slot
-        for key, slot in zip(layout.fluents, slots, strict=True)
-    ]
 
 
 def _index(rows: Iterable[Row], columns: Columns) -> Mapping[Any, Any]:

@@ -1,4 +1,4 @@
-"""Pairs of literals that no reachable state holds together (h², Haslum and Geffner, 2000)."""
+"""Mutexes by h² (Haslum and Geffner, 2000): pairs of literals that never hold together."""
 
 from __future__ import annotations
 

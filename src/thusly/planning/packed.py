@@ -39,7 +39,7 @@ def packed_task(
 
 
 class Packed(ABC):
-    """A node is a set of literals: a state, or a goal that is still to be met."""
+    """A packed task's space. A node is a set of literals: a state, or a goal still to be met."""
 
     def __init__(self, task: Task, budget: Budget) -> None:
         self.task = task
@@ -50,7 +50,7 @@ class Packed(ABC):
         self.has_equal_costs = len({move.cost for move in task.moves}) <= 1
 
     @abstractmethod
-    def space(self) -> Space: ...
+    def space(self) -> Space[int]: ...
 
     @abstractmethod
     def _usable(self, node: int) -> int:
@@ -69,7 +69,7 @@ class Packed(ABC):
     @abstractmethod
     def _layers(self, node: int) -> Layers: ...
 
-    def edges(self, node: int) -> list[Edge]:
+    def edges(self, node: int) -> list[Edge[int]]:
         labels = self._labels
         return [
             (result, labels[number][1], labels[number])
@@ -77,12 +77,13 @@ class Packed(ABC):
             for result in self._results(node, number)
         ]
 
-    def steps(self, node: int) -> list[Transition]:
+    def steps(self, node: int) -> list[Transition[int]]:
         matches = (
             (self.task.moves[label[0]].match, result) for result, _, label in self.edges(node)
         )
         return [
-            Transition(match.schema, match.values, match.cost, result) for match, result in matches
+            Transition(match.priority, match.schema, match.values, match.cost, result)
+            for match, result in matches
         ]
 
     def _successors(self, keeps_and_gains: Sequence[tuple[int, int]]) -> Callable[[int], list[int]]:
@@ -104,7 +105,7 @@ class Packed(ABC):
     ) -> Landmarks | None:
         return self.cutter.bound(*self._ends(node), parent, move)
 
-    def adviser(self, space: Space) -> Callable[[int], Advice | None]:
+    def adviser(self, space: Space[int]) -> Callable[[int], Advice[int] | None]:
         """The length of a relaxed plan, whose moves are preferred.
 
         A successor is novel if it has a literal not yet met at that length. Trying those leads off
@@ -112,7 +113,7 @@ class Packed(ABC):
         """
         met: dict[int, int] = {}
 
-        def advise(node: int) -> Advice | None:
+        def advise(node: int) -> Advice[int] | None:
             plan = self.relaxation.relaxed_plan(self._layers(node), *self._ends(node))
             if plan is None:
                 return None
@@ -132,12 +133,14 @@ class Packed(ABC):
 
 
 class Progression(Packed):
+    """Forward search: a node is a state, and a move applies if its preconditions hold there."""
+
     def __init__(self, task: Task, budget: Budget) -> None:
         super().__init__(task, budget)
         self._all_literals = (1 << task.size) - 1
         self._needing = union_of(transposed((move.needs for move in task.moves), task.size))
 
-    def space(self) -> Space:
+    def space(self) -> Space[int]:
         goals, first = self.task.goals, self.task.goals[0]
         return Space(
             [self.task.start],

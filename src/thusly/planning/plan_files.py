@@ -23,6 +23,8 @@ _HINT = (
 
 
 class WrittenStep(NamedTuple):
+    """One step of a plan file, and where it stands."""
+
     action: Cell
     span: Span
 

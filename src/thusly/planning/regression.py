@@ -16,7 +16,7 @@ from thusly.planning.task import Move, Task
 
 
 class Regression(Packed):
-    """No goal is ever made that holds a mutex: two literals that no state holds together."""
+    """Backward search. It makes no goal with a mutex: two literals that never hold together."""
 
     def __init__(self, task: Task, beside: Sequence[int], budget: Budget) -> None:
         super().__init__(task, budget)
@@ -30,7 +30,7 @@ class Regression(Packed):
         self._helping = union_of(transposed(helps, task.size))
         self._harming = union_of(_transposed_dense(harms, task.size))
 
-    def space(self) -> Space:
+    def space(self) -> Space[int]:
         absent = ~self.task.start
         return Space(
             self.task.goals,

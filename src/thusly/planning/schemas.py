@@ -1,4 +1,4 @@
-"""Productions as plain removals and additions."""
+"""Action schemas: productions as preconditions, a delete list and an add list, as in STRIPS."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from thusly.compiler.patterns import fill
 from thusly.core.cells import Cell, Row, freeze
@@ -16,9 +16,13 @@ from thusly.core.errors import Error
 from thusly.core.ordering import row_key
 from thusly.core.terms import Key, Pattern, Variable
 from thusly.core.values import Term, from_cell, show
+from thusly.results.cycle import RuleMatch
 from thusly.syntax.analysis.binding import binds, variables_of
 from thusly.syntax.conditions import Add, Condition, ForAll, Match, Postcondition, Remove, Update
 from thusly.syntax.model import Production
+
+Successor = TypeVar("Successor")
+Other = TypeVar("Other")
 
 
 class SchemaEffect(NamedTuple):
@@ -61,7 +65,7 @@ class Schema:
         number = self._number(cost, "cost")
         if number < 0:
             raise self._wrong("cost", "zero or more", number)
-        return number if isinstance(number, int) else Fraction(str(number))
+        return exact(number)
 
     def _number(self, cell: Cell, what: str) -> int | float | Decimal:
         value = from_cell(cell)
@@ -74,20 +78,57 @@ class Schema:
         return Error(f"{subject} must be {expected}, not {show(value)}", self.production.span)
 
 
-class Transition(NamedTuple):
-    """One match in one state, and where it leads."""
+class Transition(NamedTuple, Generic[Successor]):
+    """One match of a rule in one state, and the state that it leads to."""
 
+    priority: Cell
     schema: Schema
     values: Row
     cost: Cell
-    successor: Any
+    successor: Successor
+
+    @property
+    def rule(self) -> str | int:
+        return self.schema.production.name
+
+    def action(self) -> Term:
+        return self.schema.action(self.values)
+
+    def price(self) -> int | Fraction:
+        return self.schema.price(self.cost)
+
+    def to(self, successor: Other) -> Transition[Other]:
+        """The same match with another form of its successor, or with None as states are large."""
+        return Transition(self.priority, self.schema, self.values, self.cost, successor)
+
+    def instance(self) -> tuple[Schema, Row]:
+        """What tells this match from the others, in whatever form its states are held."""
+        return self.schema, self.values
+
+    def match(self) -> RuleMatch:
+        values = zip(self.schema.variables, self.values, strict=True)
+        bindings = {each.name: from_cell(cell) for each, cell in values if not each.anonymous}
+        return RuleMatch(self.rule, self.action(), bindings)
 
 
-def total_cost(steps: Iterable[Transition]) -> int | float | Decimal:
-    """The exact sum, as a Decimal if any cost is one, else as a float if any is."""
-    costs = [from_cell(step.cost) for step in steps]
+def distinct(steps: list[Transition[Successor]]) -> list[Transition[Successor]]:
+    """The steps without repeats, which arise when both sides of an `or` hold."""
+    return list(dict.fromkeys(steps))
+
+
+def total_cost(steps: Iterable[Transition[Any]]) -> int | float | Decimal:
+    return exact_sum([from_cell(step.cost) for step in steps])
+
+
+def exact(number: int | float | Decimal) -> int | Fraction:
+    """The number as it is written, so that 0.1 and 0.2 add up to 0.3."""
+    return number if isinstance(number, int) else Fraction(str(number))
+
+
+def exact_sum(costs: Sequence[int | float | Decimal]) -> int | float | Decimal:
+    """The sum, as a Decimal if any cost is one, else as a float if any is."""
     if all(type(cost) is int for cost in costs):
-        return int(sum(costs))
+        return sum(map(int, costs))
     total = sum((Decimal(str(cost)) for cost in costs), Decimal(0))
     return total if any(type(cost) is Decimal for cost in costs) else float(total)
 

@@ -1,28 +1,44 @@
-"""Searches that know a start, a goal test and successors, and nothing about rules.
+"""The planner's own searches. They know a start, a goal test and successors, and no rules.
 
-Each is a generator that yields before it expands a state, and writes what it finds in a
-`SearchTree`. So `finish` alone minds the budget, and two searches can take turns.
+Each is a generator that yields before it expands a state, so that `finish` alone minds the budget
+and two searches can take turns. Each fills in a `SearchLog`, from which its tree can be rebuilt.
 """
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from heapq import heapify, heappop, heappush
 from itertools import count, islice
 from time import monotonic
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar
 
 from thusly.core import limits
 from thusly.core.budget import Budget
+from thusly.planning.schemas import Transition
 
-State: TypeAlias = Any
-Edge: TypeAlias = tuple[State, Any, Any]
-"""The next state, the cost of getting there, and the move."""
+State = TypeVar("State", bound=Hashable)
+"""A `LiftedState`, a `CompactState`, or the `int` whose bits are a packed task's literals."""
+Price: TypeAlias = int | Fraction
+"""A cost that adds up exactly."""
+Edge: TypeAlias = tuple[State, Price, Any]
+"""The next state, the cost of getting there, and the move, which only a heuristic reads."""
 Advice: TypeAlias = tuple[int, Sequence[State], Sequence[State], Sequence[State]]
 """A guess at the distance to a goal, then the preferred successors, the novel ones, and all."""
+Steps: TypeAlias = Callable[[State], list[Transition[State]]]
+"""Gives the matches in a state, each with where it leads."""
 Search: TypeAlias = Iterator[None]
+Repeats = Literal["parent", "cheapest", "first", "stack", "path"]
+"""Which of several nodes for one state a search goes on from.
+
+parent    the one that `SearchLog.parents` names, which suits any search
+cheapest  the one of least cost, even if the state was expanded before
+first     the one made first
+stack     the one that a depth-first search comes to first
+path      all of them, but for those that repeat a state on their own path
+"""
 
 _BATCH_SECONDS = 0.01
 _PREFERRED_BOOST = 20
@@ -30,33 +46,82 @@ _LEVELS_KEPT = 64
 
 
 @dataclass(frozen=True, slots=True)
-class Space:
-    """`successors` and `edges` list the same moves. The first is for searches that ignore cost."""
+class Space(Generic[State]):
+    """A state space. `successors` lists the same moves as `edges`, without their costs."""
 
     starts: Sequence[State]
     is_goal: Callable[[State], object]
     successors: Callable[[State], Iterable[State]]
-    edges: Callable[[State], Iterable[Edge]]
+    edges: Callable[[State], Iterable[Edge[State]]]
+
+
+@dataclass(slots=True, eq=False)
+class Node(Generic[State]):
+    """The end of a path. `step` led to it from `parent`, and `cost` is that of the whole path."""
+
+    state: State
+    parent: Node[State] | None = None
+    step: Transition[State] | None = None
+    cost: Price = 0
+    depth: int = 0
+    is_expanded: bool = False
+
+    def is_cycle(self) -> bool:
+        """Whether the path has been in this state before."""
+        ancestor = self.parent
+        while ancestor is not None and ancestor.state != self.state:
+            ancestor = ancestor.parent
+        return ancestor is not None
+
+    def path(self) -> list[Node[State]]:
+        nodes = [self]
+        while (parent := nodes[-1].parent) is not None:
+            nodes.append(parent)
+        return nodes[::-1]
 
 
 @dataclass(slots=True)
-class SearchTree:
-    """`parents` holds each state that was met, and `path` leads from a start to a goal."""
+class SearchLog(Generic[State]):
+    """What a search did: enough to give its plan, and to rebuild its tree if that is asked for.
+
+    A search appends each state that it expands to `explored`, notes in `parents` where each state
+    came from, and calls `arrive` at a goal. The textbook searches list `taken` nodes instead.
+    """
 
     explored: list[State] = field(default_factory=list)
-    parents: dict[State, State] = field(default_factory=dict)
+    parents: dict[State, State | None] = field(default_factory=dict)
     path: list[State] | None = None
+    repeats: Repeats = "parent"
+    taken: list[Node[State]] = field(default_factory=list)
+    largest_frontier: int = 0
+    rival: SearchLog[State] | None = None
+    """The log of a second search that takes turns with this one."""
+    has_conceded: bool = False
 
-    def arrive(self, state: State) -> None:
-        path = []
-        while state is not None:
-            path.append(state)
-            state = self.parents[state]
+    @property
+    def decisive(self) -> SearchLog[State]:
+        """The log of whichever search settled the task."""
+        return self.rival if self.rival and self.has_conceded else self
+
+    def concede(self) -> None:
+        """Leave the task to the rival."""
+        self.has_conceded = True
+        self.parents.clear()
+
+    def size(self) -> int:
+        """About how many states are held."""
+        held = len(self.parents) + len(self.taken) + self.largest_frontier
+        return max(held, self.rival.size()) if self.rival else held
+
+    def arrive(self, goal: State) -> None:
+        path = [goal]
+        while (parent := self.parents[path[-1]]) is not None:
+            path.append(parent)
         self.path = path[::-1]
 
 
 class Bound(Protocol):
-    """A cost that no path from one state to a goal can beat."""
+    """An admissible estimate: a cost that no path from one state to a goal can beat."""
 
     value: int
 
@@ -64,31 +129,31 @@ class Bound(Protocol):
         """A bound, cheap to find, for the state that `move` leads to."""
 
 
-def finish(search: Search, trail: SearchTree, budget: Budget, most: int | None = None) -> bool:
+def finish(search: Search, log: SearchLog[State], budget: Budget, most: int | None = None) -> bool:
     """Run a search to its end, or for about `most` expansions. Returns whether it ended."""
     most_states = limits.STATES.value
     batch = 1
-    while most is None or len(trail.explored) < most:
+    while most is None or len(log.explored) < most:
         allowed, began = budget.allowance(batch if most is None else 16), monotonic()
         taken = len(list(islice(search, allowed)))
         budget.spend(taken)
         if taken < allowed:
             return True
-        if len(trail.parents) > most_states:
+        if log.size() > most_states:
             raise limits.STATES.spent("the search")
         # An expansion may take a microsecond or a second, and the clock is read between batches.
         batch = min(batch * 2, 1024) if monotonic() - began < _BATCH_SECONDS else batch // 2 + 1
     return False
 
 
-def breadth_first(space: Space, trail: SearchTree) -> Search:
-    """The fewest moves."""
+def breadth_first(space: Space[State], log: SearchLog[State]) -> Search:
+    """Breadth-first search, which tests a state for the goal as soon as it is made."""
     is_goal, successors = space.is_goal, space.successors
-    parents, explored = trail.parents, trail.explored
+    parents, explored = log.parents, log.explored
     parents.update(dict.fromkeys(space.starts))
     queue = list(parents)
     for start in filter(is_goal, queue):
-        return trail.arrive(start)
+        return log.arrive(start)
     for state in queue:
         yield
         explored.append(state)
@@ -96,26 +161,27 @@ def breadth_first(space: Space, trail: SearchTree) -> Search:
             if successor not in parents:
                 parents[successor] = state
                 if is_goal(successor):
-                    return trail.arrive(successor)
+                    return log.arrive(successor)
                 queue.append(successor)
     return None
 
 
-def depth_first(space: Space, trail: SearchTree) -> Search:
-    """The first move that leads to a new state, backing up at dead ends."""
-    stack: list[tuple[State, Iterator[State] | None]] = [(None, iter(space.starts))]
+def depth_first(space: Space[State], log: SearchLog[State]) -> Search:
+    """Depth-first search: the first move that leads to a new state, backing up at dead ends."""
+    log.repeats = "stack"
+    stack: list[tuple[State | None, Iterator[State] | None]] = [(None, iter(space.starts))]
     while stack:
         parent, untried = stack[-1]
         if untried is None:
-            untried = iter(space.successors(parent))
+            untried = iter(space.starts if parent is None else space.successors(parent))
             stack[-1] = parent, untried
         for state in untried:
-            if state not in trail.parents:
-                trail.parents[state] = parent
+            if state not in log.parents:
+                log.parents[state] = parent
                 if space.is_goal(state):
-                    return trail.arrive(state)
+                    return log.arrive(state)
                 yield
-                trail.explored.append(state)
+                log.explored.append(state)
                 stack.append((state, None))
                 # States can be large, so those left untried far back are made again if needed.
                 if len(stack) > _LEVELS_KEPT:
@@ -126,41 +192,44 @@ def depth_first(space: Space, trail: SearchTree) -> Search:
     return None
 
 
-def cheapest_first(space: Space, trail: SearchTree) -> Search:
-    """The least cost, by Dijkstra's method."""
-    trail.parents.update(dict.fromkeys(space.starts))
-    costs = dict.fromkeys(space.starts, 0)
+def cheapest_first(space: Space[State], log: SearchLog[State]) -> Search:
+    """The least cost, by Dijkstra's algorithm."""
+    log.repeats = "cheapest"
+    log.parents.update(dict.fromkeys(space.starts))
+    costs: dict[State, Price] = dict.fromkeys(space.starts, 0)
     turns = count()
-    frontier = [(0, next(turns), start) for start in costs]
+    frontier: list[tuple[Price, int, State]] = [(0, next(turns), start) for start in costs]
     while frontier:
         cost, _, state = heappop(frontier)
         if cost > costs[state]:
             continue
         if space.is_goal(state):
-            return trail.arrive(state)
+            return log.arrive(state)
         yield
-        trail.explored.append(state)
+        log.explored.append(state)
         for successor, price, _ in space.edges(state):
             total = cost + price
             if total < costs.get(successor, total + 1):
                 costs[successor] = total
-                trail.parents[successor] = state
+                log.parents[successor] = state
                 heappush(frontier, (total, next(turns), successor))
     return None
 
 
 def a_star(
-    space: Space, trail: SearchTree, bound: Callable[[State, Any, Any], Bound | None]
+    space: Space[State], log: SearchLog[State], bound: Callable[[State, Any, Any], Bound | None]
 ) -> Search:
-    """The least cost. `bound(state, parent's bound, move)` is None at a dead end.
+    """The least cost, by A* with lazy evaluation.
 
+    `bound(state, parent's bound, move)` is None at a dead end.
     A state waits under the cheap bound that its parent gives it, and most never need their own.
     """
-    trail.parents.update(dict.fromkeys(space.starts))
-    costs = dict.fromkeys(space.starts, 0)
+    log.repeats = "cheapest"
+    log.parents.update(dict.fromkeys(space.starts))
+    costs: dict[State, Price] = dict.fromkeys(space.starts, 0)
     turns = count(0, -1)
     settled = object()
-    frontier: list[tuple[int, int, int, State, Any, Any]] = [
+    frontier: list[tuple[Price, Price, int, State, Any, Any]] = [
         (0, 0, next(turns), start, None, None) for start in costs
     ]
     heapify(frontier)
@@ -170,7 +239,7 @@ def a_star(
         if cost > costs[state]:
             continue
         if space.is_goal(state):
-            return trail.arrive(state)
+            return log.arrive(state)
         if move is not settled:
             if (known := bound(state, known, move)) is None:
                 continue
@@ -179,45 +248,48 @@ def a_star(
                 heappush(frontier, entry)
                 continue
         yield
-        trail.explored.append(state)
+        log.explored.append(state)
         for successor, price, move in space.edges(state):
             total = cost + price
             if total < costs.get(successor, total + 1):
                 costs[successor] = total
-                trail.parents[successor] = state
+                log.parents[successor] = state
                 ahead = known.after(move)
                 heappush(frontier, (total + ahead, ahead, next(turns), successor, known, move))
     return None
 
 
-def nearest_first(space: Space, trail: SearchTree, distance: Callable[[State], float]) -> Search:
-    """Any path, always going on from the state that looks nearest to a goal."""
-    trail.parents.update(dict.fromkeys(space.starts))
+def nearest_first(
+    space: Space[State], log: SearchLog[State], distance: Callable[[State], float]
+) -> Search:
+    """Greedy best-first search: always go on from the state that looks nearest to a goal."""
+    log.parents.update(dict.fromkeys(space.starts))
     turns = count()
-    frontier = [(0.0, next(turns), start) for start in trail.parents]
+    frontier = [(0.0, next(turns), start) for start in log.parents]
     while frontier:
         state = heappop(frontier)[2]
         if space.is_goal(state):
-            return trail.arrive(state)
+            return log.arrive(state)
         yield
-        trail.explored.append(state)
+        log.explored.append(state)
         for successor in space.successors(state):
-            if successor not in trail.parents:
-                trail.parents[successor] = state
+            if successor not in log.parents:
+                log.parents[successor] = state
                 heappush(frontier, (distance(successor), next(turns), successor))
     return None
 
 
 def preferred_first(
-    space: Space, trail: SearchTree, advise: Callable[[State], Advice | None]
+    space: Space[State], log: SearchLog[State], advise: Callable[[State], Advice[State] | None]
 ) -> Search:
-    """Any path. `advise` is None at a dead end.
+    """Lazy greedy search with preferred operators (Helmert, 2006).
 
+    `advise` is None at a dead end.
     Advice is dear, so states wait under their parent's distance. Three queues take turns: all
     states, novel ones, and preferred ones, which get extra turns after each new best distance.
     """
     order = count()
-    queues: list[list[tuple[int, int, State, deque[State]]]] = [[], [], []]
+    queues: list[list[tuple[int, int, State | None, deque[State]]]] = [[], [], []]
     queues[-1] += [(0, next(order), None, deque(space.starts))] if space.starts else []
     turns, nearest = [0, 0, 0], None
     while queues[-1]:
@@ -226,14 +298,14 @@ def preferred_first(
         state = siblings.popleft()
         if not siblings:
             heappop(queues[chosen])
-        if state in trail.parents:
+        if state in log.parents:
             continue
         turns[chosen] += 1
-        trail.parents[state] = parent
+        log.parents[state] = parent
         if space.is_goal(state):
-            return trail.arrive(state)
+            return log.arrive(state)
         yield
-        trail.explored.append(state)
+        log.explored.append(state)
         if (advice := advise(state)) is None:
             continue
         distance, *choices = advice

@@ -1,4 +1,4 @@
-"""Generated code that finds the moves of a state, by the shared compiler's joins.
+"""Successor generators: code that finds the moves of a state, by the shared compiler's joins.
 
 A state has a slot for each relation that moves write. A *register*, which always holds exactly one
 fact, is that row; any other is a frozenset of rows. A state of one slot is that slot alone.
@@ -6,29 +6,36 @@ fact, is that row; any other is a frozenset of rows. A state of one slot is that
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NewType
 
 from thusly.compiler.emitter import JoinEmitter
 from thusly.compiler.function_writer import tuple_text
 from thusly.compiler.matcher import calls_prolog
 from thusly.compiler.module import Module
 from thusly.compiler.steps import Scan, steps_of
+from thusly.core.cells import Row
+from thusly.core.ordering import row_key
 from thusly.core.terms import Key, Pattern
+from thusly.core.values import Term, fact_term
 from thusly.planning.schemas import Schema, SchemaEffect, clears, matches_of
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import variables_of
 from thusly.syntax.conditions import Add, Condition, Match, Remove
 from thusly.syntax.model import Rules
 
+LiftedState = NewType("LiftedState", object)
+"""The facts that moves can change, in slots. Only a `Layout` can tell what its parts are."""
 Maker = Callable[..., Callable[[Any], Any]]
 """Takes `relations, solver, budget, index_of, apply`, and gives a function of a state."""
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
+    """The relation in each slot of a state, and which of them are registers."""
+
     fluents: tuple[Key, ...]
     registers: frozenset[Key]
 
@@ -36,6 +43,31 @@ class Layout:
     def is_token(self) -> bool:
         """Whether a state is one fact, like the place of a token on a board."""
         return len(self.fluents) == len(self.registers) == 1
+
+    def slots(self, state: LiftedState) -> list[Collection[Row]]:
+        """The rows of each relation in `fluents`."""
+        slots: Any = (state,) if len(self.fluents) == 1 else state
+        return [
+            (slot,) if key in self.registers else slot
+            for key, slot in zip(self.fluents, slots, strict=True)
+        ]
+
+    def difference(self, state: LiftedState, other: LiftedState) -> list[tuple[Key, Row]]:
+        """The facts of one state that the other lacks."""
+        slots = zip(self.fluents, self.slots(state), self.slots(other), strict=True)
+        return [
+            (key, row)
+            for key, rows, others in slots
+            if rows is not others
+            for row in sorted(frozenset(rows).difference(others), key=row_key)
+        ]
+
+    def facts(self, state: LiftedState) -> tuple[Term, ...]:
+        return tuple(
+            fact_term(key[0], row)
+            for key, rows in zip(self.fluents, self.slots(state), strict=True)
+            for row in sorted(rows, key=row_key)
+        )
 
 
 def is_typed(rules: Rules, key: Key) -> bool:
@@ -175,7 +207,7 @@ class _StateEmitter(JoinEmitter):
 
 
 def forward_moves(rules: Rules, layout: Layout, schemas: Sequence[Schema], in_full: bool) -> Maker:
-    """Lists a state's successors or, in full, `(priority, schema, values, cost, successor)`s."""
+    """Lists a state's successors or, in full, the fields of each `Transition`."""
     emitter = _StateEmitter(rules, layout)
     return emitter.listing(partial(emitter.forward, in_full=in_full), schemas)
 
@@ -184,6 +216,24 @@ def backward_moves(rules: Rules, layout: Layout, schemas: Sequence[Schema], in_f
     """The same for a token's goal: the rules that add it, and the fact that each needs."""
     emitter = _StateEmitter(rules, layout)
     return emitter.listing(partial(emitter.backward, in_full=in_full), schemas)
+
+
+def state_values(
+    rules: Rules, layout: Layout, conditions: Sequence[Condition], value: Pattern
+) -> Maker:
+    """Lists the cell of `value` in each match of the conditions. An expression is worked out."""
+    emitter = _StateEmitter(rules, layout)
+
+    def note() -> None:
+        cell = emitter.computed(value) if type(value) is tuple else f"{emitter.row([value])}[0]"
+        emitter.line(f"found.append({cell})")
+
+    def body() -> None:
+        emitter.line("found = []")
+        emitter.each_match(conditions, [value], note)
+        emitter.line("return found")
+
+    return emitter.compiled(body)
 
 
 def state_test(rules: Rules, layout: Layout, conditions: Sequence[Condition]) -> Maker:

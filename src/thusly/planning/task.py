@@ -23,7 +23,7 @@ ALWAYS: Literals = frozenset()
 
 
 class GroundMove(NamedTuple):
-    """Each of `changes` is a condition, and the literal that the move then makes true."""
+    """A ground action. Each of `changes` is a condition, and the literal then made true."""
 
     needs: Literals
     changes: Sequence[tuple[Literals, int]]
@@ -31,13 +31,15 @@ class GroundMove(NamedTuple):
 
 
 class Effect(NamedTuple):
+    """A conditional effect, as masks."""
+
     when: int
     adds: int
     removes: int
 
 
 class Move(NamedTuple):
-    """`adds` and `removes` are sure to happen, but that one of `effects` may add a fact back."""
+    """A ground action as masks. One of `effects` may add back a fact that it `removes`."""
 
     needs: int
     adds: int
@@ -49,6 +51,8 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Task:
+    """A STRIPS task with conditional effects, over bit sets."""
+
     facts: Sequence[GroundFact]
     negated: int
     start: int

@@ -1,10 +1,10 @@
-"""Playing a given plan, to find the first step that fails and the condition that fails it."""
+"""Plan validation: finding the first step of a given plan that fails, and the condition why."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from thusly.compiler.join_order import order
 from thusly.compiler.patterns import match
@@ -12,11 +12,12 @@ from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.errors import Problem, did_you_mean
 from thusly.core.source import Source, Span
 from thusly.core.terms import Variable, key_of
-from thusly.core.values import from_cell, show, to_cell, to_term
+from thusly.core.values import from_cell, show, to_cell
 from thusly.planning.lifted import Lifted
 from thusly.planning.plan_files import WrittenStep, read_plan
 from thusly.planning.schemas import Transition, total_cost
-from thusly.planning.search import State
+from thusly.planning.search import Price
+from thusly.planning.successors import LiftedState
 from thusly.results.plan import Replay
 from thusly.syntax.conditions import Condition, Unify
 
@@ -24,8 +25,10 @@ _QUOTED_OR_WORD = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+""")
 
 
 class _History(NamedTuple):
-    cost: Any
-    step: Transition | None = None
+    """The cheapest way in which the steps so far lead to a state."""
+
+    cost: Price
+    step: Transition[LiftedState] | None = None
     before: _History | None = None
 
 
@@ -49,35 +52,37 @@ def replay(lifted: Lifted, goal: Sequence[Condition], source: Source) -> Replay:
 
 
 def _take(
-    lifted: Lifted, states: Mapping[State, _History], written: WrittenStep
-) -> dict[State, _History]:
-    after: dict[State, _History] = {}
+    lifted: Lifted, states: Mapping[LiftedState, _History], written: WrittenStep
+) -> dict[LiftedState, _History]:
+    after: dict[LiftedState, _History] = {}
     for state, history in states.items():
         for step in lifted.steps(state):
-            if to_cell(step.schema.action(step.values)) == written.action:
-                cost = history.cost + step.schema.price(step.cost)
+            if to_cell(step.action()) == written.action:
+                cost = history.cost + step.price()
                 if step.successor not in after or cost < after[step.successor].cost:
                     after[step.successor] = _History(cost, step, history)
     return after
 
 
 def _result(history: _History | None, failed_step: int | None, problem: Problem | None) -> Replay:
-    steps: list[Transition] = []
+    steps: list[Transition[LiftedState]] = []
     while history and history.step:
         steps.append(history.step)
         history = history.before
-    actions = tuple(step.schema.action(step.values) for step in reversed(steps))
+    actions = tuple(step.action() for step in reversed(steps))
     return Replay(
         "invalid" if problem else "valid", actions, total_cost(steps), failed_step, problem
     )
 
 
-def _obstacle(lifted: Lifted, state: State, action: Cell) -> tuple[str, str | None]:
+def _obstacle(lifted: Lifted, state: LiftedState, action: Cell) -> tuple[str, str | None]:
     name, arity = (action.functor, len(action.args)) if type(action) is Struct else (str(action), 0)
     arities: dict[str, set[int]] = {}
     for schema in lifted.code.schemas:
         production = schema.production
-        pattern = to_term(schema.action(())) if production.action is None else production.action
+        pattern = production.action
+        if pattern is None:
+            pattern = thaw(to_cell(schema.action(())))
         bindings: dict[Variable, Cell] = {}
         if match(pattern, action, bindings):
             unmet = _unmet(lifted, state, schema.sure.conditions, bindings)
@@ -93,7 +98,10 @@ def _obstacle(lifted: Lifted, state: State, action: Cell) -> tuple[str, str | No
 
 
 def _unmet(
-    lifted: Lifted, state: State, conditions: Sequence[Condition], bindings: dict[Variable, Cell]
+    lifted: Lifted,
+    state: LiftedState,
+    conditions: Sequence[Condition],
+    bindings: dict[Variable, Cell],
 ) -> str | None:
     """What is wrong with the first condition that cannot hold with those before it."""
     ordered = order(conditions, bindings)

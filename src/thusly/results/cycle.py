@@ -1,13 +1,32 @@
-"""One row of a trace."""
+"""One recognise-act cycle of a run or a plan, and the table of them that is its trace."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from thusly.core.values import Term
+from thusly.core.values import Term, show
+from thusly.results.values import json_value
 
 COLUMNS = ("Cycle", "Working memory", "Conflict set", "Fired", "Action")
+ONLY_MATCH, FIRST_MATCH = "only match", "first match"
+"""The reasons that a conflict set shows by itself."""
+
+_MATCHES_SHOWN = 12
+
+
+@dataclass(frozen=True, slots=True)
+class RuleMatch:
+    """An instantiation: a rule with values for its variables. `step` is its action."""
+
+    rule: str | int
+    step: Term
+    bindings: Mapping[str, Any] = field(hash=False)
+
+    def to_json(self) -> dict[str, Any]:
+        bindings = json_value(dict(self.bindings))
+        return {"rule": self.rule, "step": str(self.step), "bindings": bindings}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,16 +39,25 @@ class Cycle:
     cycle: int
     memory: tuple[Term, ...]
     conflict_set: tuple[str | int, ...]
+    """Each rule that matched, once."""
     fired: str | int | None
     action: Term | None = None
+    matches: tuple[RuleMatch, ...] = ()
+    """The conflict set as a textbook has it: each instantiation."""
+    reason: str | None = None
+    """Why the winner won."""
+    winner: RuleMatch | None = None
 
     def cells(self) -> tuple[str, ...]:
         """The row as text, under COLUMNS."""
+        fired = "halt" if self.fired is None else str(self.fired)
+        if self.winner and has_rivals(self.matches) and not _steps_differ(self.matches):
+            fired = _with_bindings(self.winner)
         return (
             str(self.cycle),
             ", ".join(map(str, self.memory)),
-            ", ".join(map(str, self.conflict_set)),
-            "halt" if self.fired is None else str(self.fired),
+            conflict_text(self.conflict_set, self.matches),
+            fired,
             "" if self.action is None else str(self.action),
         )
 
@@ -40,4 +68,56 @@ class Cycle:
             "conflict_set": list(self.conflict_set),
             "fired": self.fired,
             "action": None if self.action is None else str(self.action),
+            "matches": [match.to_json() for match in self.matches],
+            "reason": self.reason,
         }
+
+
+def cycle_table(cycles: Iterable[Cycle]) -> tuple[Sequence[str], Iterator[Sequence[str]]]:
+    """A trace's header and rows."""
+    return with_reasons(COLUMNS, ((cycle.cells(), cycle.reason) for cycle in cycles))
+
+
+def with_reasons(
+    header: Sequence[str], rows: Iterable[tuple[Sequence[str], str | None]]
+) -> tuple[Sequence[str], Iterator[Sequence[str]]]:
+    """A table with a last column of reasons, unless the first match won every time."""
+    listed = list(rows)
+    if all(is_evident(reason) for _, reason in listed):
+        return header, (cells for cells, _ in listed)
+    return (*header, "Reason"), ((*cells, reason or "") for cells, reason in listed)
+
+
+def is_evident(reason: str | None) -> bool:
+    return reason in (None, ONLY_MATCH, FIRST_MATCH)
+
+
+def has_rivals(matches: Sequence[RuleMatch]) -> bool:
+    """Whether some rule matches in more than one way."""
+    return len({match.rule for match in matches}) < len(matches)
+
+
+def match_labels(matches: Sequence[RuleMatch]) -> list[str]:
+    """The shortest names that tell the matches apart: rules, or steps, or rules with bindings."""
+    if not has_rivals(matches):
+        return [str(match.rule) for match in matches]
+    if _steps_differ(matches):
+        return [str(match.step) for match in matches]
+    return [*map(_with_bindings, matches)]
+
+
+def conflict_text(conflict_set: Sequence[str | int], matches: Sequence[RuleMatch]) -> str:
+    """A table's cell for a conflict set."""
+    if not has_rivals(matches):
+        return ", ".join(map(str, conflict_set))
+    more = len(matches) - _MATCHES_SHOWN
+    return ", ".join(match_labels(matches)[:_MATCHES_SHOWN]) + f" and {more:,} more" * (more > 0)
+
+
+def _steps_differ(matches: Sequence[RuleMatch]) -> bool:
+    return len({str(match.step) for match in matches}) == len(matches)
+
+
+def _with_bindings(match: RuleMatch) -> str:
+    values = ", ".join(f"{name}={show(value)}" for name, value in match.bindings.items())
+    return f"{match.rule} {{{values}}}" if values else str(match.rule)

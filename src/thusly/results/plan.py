@@ -9,8 +9,9 @@ from typing import Any, Generic, Literal, TypeVar, overload
 
 from thusly.core.errors import Problem
 from thusly.core.values import Term
-from thusly.results.cycle import COLUMNS, Cycle
-from thusly.results.markup import escape, html_table
+from thusly.results.cycle import Cycle, cycle_table
+from thusly.results.markup import ROWS_SHOWN, escape, html_table
+from thusly.results.search import SearchTree
 from thusly.results.values import json_value
 
 Item = TypeVar("Item")
@@ -58,7 +59,7 @@ class Trace(LazySequence[Cycle]):
     """A plan's cycles, which a notebook shows as a table."""
 
     def _repr_html_(self) -> str:
-        return html_table(COLUMNS, (cycle.cells() for cycle in self))
+        return html_table(*cycle_table(self[: ROWS_SHOWN + 1]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +83,14 @@ class Plan:
     hint: str | None = None
     unreached: tuple[str, ...] = ()
     """The conditions of an impossible goal that no state meets, even one at a time."""
+    search: SearchTree = field(default_factory=SearchTree, repr=False, compare=False)
+    """Every node of the search, dead ends included."""
+    backed_up: bool = field(default=False, repr=False, compare=False)
+    """Whether the search went down some way that it then left."""
+    frontier: int | None = field(default=None, repr=False)
+    """The most nodes that waited at once, which the textbook strategies count."""
+    notice: str | None = None
+    """That the program's heuristic overestimated, or could not be used."""
 
     def summary(self) -> str:
         """One line on how the search ended and what it took."""
@@ -91,7 +100,7 @@ class Plan:
         outcome = "No plan exists" if self.status == "impossible" else "No plan was found"
         return f"{outcome}: {self.message}. {effort}."
 
-    def to_json(self, *, trace: bool = False) -> dict[str, Any]:
+    def to_json(self, *, trace: bool = False, search: bool = False) -> dict[str, Any]:
         document: dict[str, Any] = {
             "status": self.status,
             "cost": json_value(self.cost),
@@ -103,13 +112,18 @@ class Plan:
             document |= {"message": self.message, "unreached": list(self.unreached)}
         if trace:
             document["cycles"] = [cycle.to_json() for cycle in self.cycles]
-        return document
+        if self.notice:
+            document["notice"] = self.notice
+        return document | self.search.json_fields() if search else document
 
     def __str__(self) -> str:
-        return "\n".join([*numbered(self.steps), self.summary()])
+        return "\n".join([*numbered(self.steps), self._ending()])
 
     def _repr_html_(self) -> str:
-        return _html(self.steps, self.summary())
+        return _html(self.steps, self._ending())
+
+    def _ending(self) -> str:
+        return "\n".join(filter(None, [self.summary(), self.notice]))
 
 
 @dataclass(frozen=True, slots=True)

@@ -98,6 +98,15 @@ class Directive:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Heuristic:
+    """`:- heuristic(value, conditions)`: an estimate of the cost from a state to the goal."""
+
+    value: Pattern
+    conditions: tuple[Condition, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Stratum:
     """Defined relations that depend on each other, or one that stands alone."""
 
@@ -133,6 +142,7 @@ class Rules:
     strategy: str | None
     goal: Query | None
     """What `:- goal(…)` names for plans to reach."""
+    heuristic: Heuristic | None
     functions: Mapping[str, Callable[..., Any]]
     is_builtin: Callable[[Key], bool]
     has_rule_syntax: bool

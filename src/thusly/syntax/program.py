@@ -30,6 +30,7 @@ from thusly.syntax.attribute_hooks import hook_head
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
 from thusly.syntax.dcg import translate_rule
 from thusly.syntax.fields import expand_whole
+from thusly.syntax.heuristics import declares_heuristic, read_heuristic
 from thusly.syntax.load_order import LoadItem, LoadOrder, clashes
 from thusly.syntax.model import (
     Chance,
@@ -87,6 +88,7 @@ class _Assembly:
         self.entries: list[LoadItem] = []
         self.chances: list[Chance] = []
         self.with_clauses: set[Key] = set()
+        self.heuristics: list[Node] = []
 
     @contextmanager
     def _noting_mistakes(self, span: Span | None) -> Iterator[None]:
@@ -125,9 +127,14 @@ class _Assembly:
         maker = RuleBuilder(self.records, relations, clauses.keys(), functions.keys(), is_builtin)
         definitions = self._definitions(maker, heads)
         productions = self._productions(maker, written)
+        heuristic = None
+        for goal in self.heuristics:
+            with self._noting_mistakes(goal.span):
+                heuristic = read_heuristic(goal, maker, heuristic)
         self._check_keys(facts)
         self._stop_at_mistakes()
         conditions = [*_all_conditions(definitions, productions)]
+        conditions += binding.walk(heuristic.conditions if heuristic else ())
         undeclared: dict[Key, Span] = {}
         for condition in conditions:
             if isinstance(condition, Match) and condition.key not in relations:
@@ -150,6 +157,7 @@ class _Assembly:
             flags=reader.flags,
             strategy=reader.strategy,
             goal=make_query(reader.goal, self.records, self._own, True) if reader.goal else None,
+            heuristic=heuristic,
             functions=functions,
             is_builtin=is_builtin,
             has_rule_syntax=not all(map(is_prolog, reader.sources)),
@@ -216,6 +224,9 @@ class _Assembly:
         key = node.key
         if key and key[0] in (":-", "?-", "-->"):
             read_quotes_as_codes(node, in_arithmetic=is_prolog(node.source))
+        if key == (":-", 1) and declares_heuristic(node.args[0], self.reader.statements):
+            self.heuristics.append(node.args[0])
+            return
         if key in ((":-", 1), ("?-", 1)):
             self.entries.append(Directive(self._goal(node.args[0]), node.span))
             return

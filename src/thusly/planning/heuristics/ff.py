@@ -1,4 +1,4 @@
-"""The task with its removals ignored, and the FF heuristic (Hoffmann and Nebel, 2001).
+"""The delete relaxation, and the FF heuristic (Hoffmann and Nebel, 2001).
 
 Whole layers of operators fire at once, as operations on bit sets.
 """
@@ -15,7 +15,7 @@ Layers = list[tuple[int, int]]
 
 
 class DeleteRelaxation:
-    """Operators are the moves, then their conditional effects, then the ways to meet the goal."""
+    """The relaxed task. Its operators are the moves, their conditional effects, and the goals."""
 
     def __init__(self, task: Task, goals: Sequence[int] = ()) -> None:
         self.needs = [move.needs for move in task.moves]

@@ -21,7 +21,7 @@ _PASSES_BETWEEN_CHECKS = 512
 
 
 class Landmarks:
-    """`cuts` are the landmarks, each with its share, and `value` is the sum of the shares."""
+    """A state's landmarks: `cuts` has each with its share, and `value` is the sum of the shares."""
 
     __slots__ = ("cuts", "prices", "value")
 
@@ -40,6 +40,8 @@ class Landmarks:
 
 
 class LandmarkCut:
+    """Finds the landmarks of a state, by h_max passes and cuts in the justification graph."""
+
     def __init__(self, task: Task, relaxation: DeleteRelaxation, budget: Budget) -> None:
         self._relaxation = relaxation
         self._budget = budget

@@ -61,6 +61,8 @@ class Uses:
             for change in changes(production.postconditions):
                 if isinstance(change, ForAll):
                     self._read_conditions(change.conditions)
+        if rules.heuristic is not None:
+            self._read_conditions(rules.heuristic.conditions)
         if rules.goal is not None:
             # A goal that is not valid is refused when it is planned for.
             with suppress(Error):
