@@ -1,6 +1,17 @@
 """Indexed relations, and the store that holds the told facts of one knowledge base."""
 
-from thusly.store.facts import KeyClash, Store, Watcher
-from thusly.store.relation import Columns, Index, Relation, integers_in
+from thusly.store.facts import Store, Watcher
+from thusly.store.keys import KeyClash, require_one_row_per_key
+from thusly.store.relation import Columns, Cursor, Index, Relation, integers_in
 
-__all__ = ["Columns", "Index", "KeyClash", "Relation", "Store", "Watcher", "integers_in"]
+__all__ = [
+    "Columns",
+    "Cursor",
+    "Index",
+    "KeyClash",
+    "Relation",
+    "Store",
+    "Watcher",
+    "integers_in",
+    "require_one_row_per_key",
+]

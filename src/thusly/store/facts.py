@@ -1,7 +1,9 @@
-"""The told facts of one knowledge base."""
+"""The store: the told facts of one knowledge base, which every engine reads in place."""
 
 from __future__ import annotations
 
+from itertools import takewhile
+from thusly.store.keys import require_one_row_per_key
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count
@@ -22,18 +24,7 @@ If Ctrl-C cuts a change short, the store finishes it and makes the last call aga
 
 _REMOVALS_KEPT = 10_000
 # Shared until the first removal, as a deque takes longer to make than all the rest of a store.
-_NO_REMOVALS: deque[tuple[Key, Row, int, int]] = deque(maxlen=0)
-
-
-class KeyClash(Error):
-    """`row` has the same key as `other`, which is there already or came earlier in the batch."""
-
-    def __init__(self, key: Key, row: Row, other: Row) -> None:
-        super().__init__(
-            f"`{fact_term(key[0], row)}` has the same key as `{fact_term(key[0], other)}`",
-            hint="A key has one row. Remove the old row first, or change it with `set`.",
-        )
-        self.key, self.row, self.other = key, row, other
+_NO_REMOVALS: deque[tuple[Key, Row, int, int]] = deque(maxlen=_REMOVALS_KEPT)
 
 
 class _Relations(dict[Key, Relation]):
@@ -43,12 +34,15 @@ class _Relations(dict[Key, Relation]):
 
 
 class Store:
-    """`version` goes up with every change, and a row's age is the version that added it.
+    """Told relations by name and arity.
 
+    `version` goes up with every change, and a row's age is the version that added it.
     `removals` are the latest ones: each a relation, a row, its age and the version that removed it.
+    `is_held` is set during a run, whose joins keep hold of rows and indexes across changes.
+    `forks` counts the forks that it has given.
     """
 
-    __slots__ = ("_key_columns", "_watchers", "relations", "removals", "version")
+    __slots__ = ("_key_columns", "_owns_removals", "_watchers", "forks", "is_held", "relations", "removals", "version")
 
     def __init__(self, keys: Mapping[Key, Columns] | None = None) -> None:
         self._key_columns = keys or {}
@@ -56,6 +50,8 @@ class Store:
         self.relations: dict[Key, Relation] = _Relations()
         self.version = 0
         self.removals = _NO_REMOVALS
+        self._owns_removals = self.is_held = False
+        self.forks = 0
 
     def told(self, key: Key) -> Relation:
         return self.relations[key]
@@ -76,10 +72,9 @@ class Store:
         relation = self.relations[key]
         if row in relation.rows:
             return False
+        relation.prepare_to_write()
         if columns := self._key_columns.get(key):
-            values = row[columns[0]] if len(columns) == 1 else tuple([row[c] for c in columns])
-            for other in relation.index(columns).get(values, ()):
-                raise KeyClash(key, row, other)
+            require_one_row_per_key(key, columns, relation, (row,))
         self.version += 1
         watchers = self._watchers.get(key) or self._watchers[None]
         told = 0
@@ -99,9 +94,10 @@ class Store:
         relation = self.relations[key]
         if row not in relation.rows:
             return False
+        relation.prepare_to_write()
         self.version += 1
-        if self.removals is _NO_REMOVALS:
-            self.removals = deque(maxlen=_REMOVALS_KEPT)
+        if not self._owns_removals:
+            self.removals, self._owns_removals = self.removals.copy(), True
         self.removals.append((key, row, relation.rows[row], self.version))
         watchers = self._watchers.get(key) or self._watchers[None]
         told = 0
@@ -127,9 +123,9 @@ class Store:
             aged = dict(zip(dict.fromkeys(batch), count(self.version + 1)))
         if not aged:
             return 0
-        columns = self._key_columns.get(key)
-        if columns:
-            _refuse_clashes(key, relation, columns, aged)
+        relation.prepare_to_write()
+        if columns := self._key_columns.get(key):
+            require_one_row_per_key(key, columns, relation, aged)
         self.version += len(aged)
         watchers = self._watchers.get(key) or self._watchers[None]
         told, rest = 0, list(aged)[::-1] if watchers else []
@@ -148,34 +144,51 @@ class Store:
             raise
         return len(aged)
 
-    def freeze(self) -> None:
-        """Promise that it never changes again, which makes its forks cheaper."""
+    def put_back(self, key: Key, aged: Mapping[Row, int]) -> None:
+        """Add removed facts again, at their old ages and so in their old places."""
+        relation = self.relations[key]
+        rows = [row for row in sorted(aged, key=aged.__getitem__) if row not in relation.rows]
+        if not rows:
+            return
+        relation.prepare_to_write()
+        later = list(takewhile(lambda row: relation.age(row) > aged[rows[0]], reversed(relation)))
+        ages = {row: relation.age(row) for row in later} | {row: aged[row] for row in rows}
+        ages = dict(sorted(ages.items(), key=itemgetter(1)))
+        self.version += len(rows)
+        watchers = self._watchers.get(key) or self._watchers[None]
+        try:
+            for row in later:
+                relation.remove(row)
+            relation.add_all(ages)
+        except BaseException:
+            for row in ages:
+                relation.rows.pop(row, None)
+            relation.rows.update(ages)
+            relation.reindex()
+            raise
+        finally:
+            for row in rows:
+                for watcher in watchers:
+                    watcher(key, row, True)
+
+    def hold(self) -> None:
+        """Keep `rows` and the indexes of every relation valid for as long as `is_held` is set."""
+        self.is_held = True
         for relation in self.relations.values():
-            relation.freeze()
+            relation.prepare_to_write()
 
     def fork(self) -> Store:
-        """A store of its own with the same facts and ages, and no watchers."""
+        """A store of its own with the same facts and ages, and no watchers.
+
+        It takes constant time for each relation, as the two share rows until either writes.
+        """
         twin = Store(self._key_columns)
-        twin.version = self.version
-        if self.removals:
-            twin.removals = self.removals.copy()
-        for key, relation in self.relations.items():
+        twin.version, twin.removals, self._owns_removals = self.version, self.removals, False
+        self.forks += 1
+        for key, relation in list(self.relations.items()):
             if relation.rows:
-                twin.relations[key] = relation.copy()
+                twin.relations[key] = relation.copy(is_held=self.is_held)
         return twin
-
-
-def _refuse_clashes(key: Key, relation: Relation, columns: Columns, rows: Iterable[Row]) -> None:
-    select = itemgetter(*columns)
-    values = list(map(select, rows))
-    taken = relation.index(columns) if relation.rows else {}
-    if len(set(values)) == len(values) and taken.keys().isdisjoint(values):
-        return
-    earlier: dict[object, Row] = {}
-    for value, row in zip(values, rows, strict=True):
-        other = next(iter(taken[value])) if value in taken else earlier.setdefault(value, row)
-        if other is not row:
-            raise KeyClash(key, row, other)
 
 
 def _finish(

@@ -1,7 +1,13 @@
-"""A set of rows in the order they came, with indexes that are made on first use."""
+"""A relation: a set of rows in the order they came, with hash indexes that are made on first use.
+"""
 
 from __future__ import annotations
 
+from itertools import chain, compress, repeat
+from operator import eq
+from typing import cast
+from weakref import ref
+from thusly.store.layers import READS_IN_A_WRITE, Layer, LayeredIndex
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
@@ -21,21 +27,57 @@ becomes a dict of rows when a second one comes.
 # A dict keeps the slots of what it lost, and a scan must step over them to reach its first row.
 _WORN_AFTER_REMOVALS = 1_000
 _WORTH_LINKING = 32
+LAYERED_FROM = 256
+"""A shared relation with fewer rows is copied at its first write."""
+SCANNED_FROM = 256
+"""A relation with fewer rows is indexed as soon as it is searched."""
+SCANS_PER_INDEX = 8
+"""Building an index costs about as much as this many scans."""
+
+
+class Cursor:
+    """A place in some of a relation's rows. `rest` does not see later changes to the relation."""
+
+    __slots__ = ("__weakref__", "rest")
+
+    def __init__(self, rest: Iterator[Row]) -> None:
+        self.rest = rest
 
 
 class Relation:
-    """`rows` maps each row to a mark: its age if it was told, its stamp if it was derived.
+    """A set of rows. `rows` maps each to a mark: its age if it was told, its stamp if derived.
 
-    `rows` and each index stay the same objects for good, so generated code may hold on to them.
-    `_lender` is a frozen relation whose rows are the first of these, and whose indexes are copied.
+    A `copy` shares the rows and indexes. The first write on either side then gives that side a
+    `layer`, or if it is small a real copy. Call `prepare_to_write` before writing to `rows`. From
+    then until the next `copy`, generated code may hold on to `rows` and to each index.
+
+    `_lender` has the first of these rows and never changes, so its indexes can be copied.
+    `_is_plain` says that there is no sharing, layer or cursor for a write to heed.
     """
 
-    __slots__ = ("_indexes", "_lender", "_removals", "rows")
+    __slots__ = (
+        "_cursors",
+        "_indexes",
+        "_is_plain",
+        "_is_shared",
+        "_lender",
+        "_removals",
+        "_scans",
+        "layer",
+        "rows",
+        "rows_set_aside",
+    )
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self.rows: dict[Row, int] = dict.fromkeys(rows, 0) if rows else {}
+        self.layer: Layer | None = None
+        self.rows_set_aside = 0
+        """How many rows have been copied for cursors that were open at a write."""
         self._indexes: dict[Columns, tuple[Callable[[Row], Any], Index]] = {}
+        self._scans: dict[Columns, int] = {}
+        self._cursors: list[ref[Cursor]] | None = None
         self._removals = 0
+        self._is_plain, self._is_shared = True, False
         self._lender: Relation | None = None
 
     def __iter__(self) -> Iterator[Row]:
@@ -53,25 +95,25 @@ class Relation:
     def age(self, row: Row) -> int:
         return self.rows[row]
 
+    # Reading
+
     def index(self, columns: Columns) -> Index:
         known = self._indexes.get(columns)
         if known is None:
-            lender = self._lender
-            if lender is None or lender is self:
-                known = _selector(columns), {}
-                _enter(*known, self.rows)
-            else:
-                known = _selector(columns), lender._copy_of_index(columns)
-                newer = islice(reversed(self.rows), len(self) - len(lender))
-                _enter(*known, list(newer)[::-1])
-            self._indexes[columns] = known
+            known = self._indexes[columns] = _selector(columns), self._new_index(columns)
         return known[1]
 
-    def _copy_of_index(self, columns: Columns) -> Index:
-        index = self.index(columns)
-        if len(index) == len(self.rows):
-            return index.copy()
-        return {values: each.copy() if len(each) > 1 else each for values, each in index.items()}
+    def _new_index(self, columns: Columns) -> Index:
+        if self.layer is not None:
+            return cast(Index, LayeredIndex(self.layer, columns))
+        index: Index = {}
+        rows: Iterable[Row] = self.rows
+        if (lender := self._lender) is not None:
+            lent = lender.index(columns).items()
+            index = {wanted: each.copy() if len(each) > 1 else each for wanted, each in lent}
+            rows = list(islice(reversed(self.rows), len(self) - len(lender)))[::-1]
+        _enter(_selector(columns), index, rows)
+        return index
 
     def lookup(self, columns: Columns, values: Sequence[Cell]) -> Collection[Row]:
         """The rows that hold `values` in `columns`. Copy them before changing the relation."""
@@ -83,34 +125,92 @@ class Relation:
 
     def queue(self, columns: Columns, wanted: Any) -> Collection[Row]:
         """An index's bucket, or all rows, with both ends in reach however many rows have left."""
+        if self.layer is not None and self.layer.base._removals > _WORN_AFTER_REMOVALS:
+            self.layer.base.queue(columns, wanted)
         is_worn = self._removals > _WORN_AFTER_REMOVALS
         if not (columns or is_worn):
             return self.rows
         index = self.index(columns)
         bucket: Collection[Row] = index.get(wanted, ())
-        if is_worn and type(bucket) is dict and len(bucket) > _WORTH_LINKING:
+        if is_worn and self.layer is None and type(bucket) is dict and len(bucket) > _WORTH_LINKING:
             bucket = index[wanted] = OrderedDict(bucket)
         return bucket
 
-    def peek(self, columns: Columns, values: Sequence[Cell]) -> Collection[Row] | None:
-        """What `lookup` gives, or None if that would take a new index."""
-        if not columns or not self.rows:
-            return self.rows
-        wanted = dict(zip(columns, values, strict=True))
-        if len(wanted) == len(next(iter(self.rows))):
-            row = tuple(wanted[column] for column in range(len(wanted)))
-            return [row] if row in self.rows else []
-        buckets = [
-            self.lookup(indexed, [wanted[column] for column in indexed])
-            for indexed in self._indexes
-            if indexed and wanted.keys() >= set(indexed)
-        ]
-        if not buckets:
-            return None
-        return [row for row in min(buckets, key=len) if all(row[c] == wanted[c] for c in wanted)]
+    def search(self, columns: Columns, wanted: Any) -> Iterable[Row]:
+        """An index's bucket, but found by a lazy scan until scans have cost as much as the index.
+
+        `columns` rise, and `wanted` is as an index has it.
+        """
+        known = self._indexes.get(columns)
+        if known is not None and not self._removals:
+            bucket: Iterable[Row] = known[1].get(wanted, ())
+            return bucket
+        if known is not None or not columns:
+            return self.queue(columns, wanted)
+        if not self.rows:
+            return ()
+        if len(columns) == len(next(reversed(self))):
+            row = (wanted,) if len(columns) == 1 else wanted
+            return (row,) if row in self.rows else ()
+        if (layer := self.layer) is not None:
+            of_base = layer.base.search(columns, wanted)
+            if isinstance(of_base, Collection):
+                layer.is_live()
+                return layer.bucket(columns, wanted, of_base)
+            return chain(layer.remaining(of_base), layer.added.search(columns, wanted))
+        rows = self._narrowed(columns, wanted)
+        if len(rows) <= _WORTH_LINKING < len(self.rows):
+            select = itemgetter(*columns)
+            return [row for row in rows if select(row) == wanted]
+        scans = self._scans[columns] = self._scans.get(columns, 0) + 1
+        if scans > SCANS_PER_INDEX or len(self.rows) < SCANNED_FROM:
+            return self.queue(columns, wanted)
+        return compress(rows, map(eq, map(itemgetter(*columns), rows), repeat(wanted)))
+
+    def _narrowed(self, columns: Columns, wanted: Any) -> Collection[Row]:
+        """The least bucket that has the wanted rows, among the indexes on fewer columns."""
+        least: Collection[Row] = self.rows
+        if len(columns) > 1:
+            cells = dict(zip(columns, wanted, strict=True))
+            for indexed in list(self._indexes):
+                if indexed and cells.keys() >= set(indexed):
+                    least = min(least, self.lookup(indexed, [cells[c] for c in indexed]), key=len)
+        return least
+
+    def cursor(self, rows: Iterable[Row]) -> Cursor:
+        """A cursor on what `search` gave. The rows are copied only if a write finds it open."""
+        cursor, cursors = Cursor(iter(rows)), self._cursors or []
+        # Cursors close in the reverse of the order in which they open, as a rule.
+        while cursors and cursors[-1]() is None:
+            cursors.pop()
+        cursors.append(ref(cursor))
+        self._cursors, self._is_plain = cursors, False
+        return cursor
+
+    # Writing
+
+    def prepare_to_write(self) -> None:
+        """See to it that no copy and no cursor will see a change to `rows`."""
+        if self._is_plain:
+            return
+        for reference in self._cursors or ():
+            if (cursor := reference()) is not None:
+                cursor.rest = iter(rest := list(cursor.rest))
+                self.rows_set_aside += len(rest)
+        self._cursors = None
+        if self._is_shared and len(self.rows) < LAYERED_FROM:
+            self.flatten()
+        elif self._is_shared:
+            self._lay(Layer(self, self._twin(), Relation(), Relation(), Relation()))
+        self._is_plain = self.layer is None
 
     def add(self, row: Row, mark: int = 0) -> None:
         """Add a row that is not here."""
+        if not self._is_plain:
+            self.prepare_to_write()
+            if self.layer is not None:
+                self.layer[row] = mark
+                return
         self.rows[row] = mark
         for select, index in self._indexes.values():
             # As `_enter` does, without a call for each index at every firing.
@@ -124,16 +224,25 @@ class Relation:
 
     def add_all(self, marked: dict[Row, int]) -> None:
         """Add rows, none of which is here."""
+        self.prepare_to_write()
+        if self.layer is not None and self.layer.is_live(READS_IN_A_WRITE * len(marked)):
+            self.layer.added.add_all(marked)
+            return
         self.rows.update(marked)
         self.enter(marked)
 
     def enter(self, rows: Collection[Row]) -> None:
-        """Index rows that were just put in `rows`."""
-        for select, index in self._indexes.values():
+        """Index rows that were just put in `rows`. A layer has done so already."""
+        for select, index in self._indexes.values() if self.layer is None else ():
             _enter(select, index, rows)
 
     def remove(self, row: Row) -> None:
         """Remove a row that is here."""
+        if not self._is_plain:
+            self.prepare_to_write()
+            if self.layer is not None:
+                del self.layer[row]
+                return
         self._lender = None
         del self.rows[row]
         self._removals += 1
@@ -149,20 +258,58 @@ class Relation:
 
     def reindex(self) -> None:
         """Make the indexes agree with `rows`, after a change that was cut short."""
-        self._lender = None
-        for select, index in self._indexes.values():
-            index.clear()
-            _enter(select, index, self.rows)
+        if self.layer is not None:
+            self.layer.added.reindex()
+            self.layer.gone.reindex()
+        elif not self._is_shared:
+            self._lender = None
+            for select, index in self._indexes.values():
+                index.clear()
+                _enter(select, index, self.rows)
 
-    def copy(self) -> Relation:
-        twin = Relation()
-        twin.rows, twin._lender = self.rows.copy(), self._lender
+    # Sharing. Each change of state is one assignment, which Ctrl-C cannot cut in two.
+
+    def copy(self, *, is_held: bool = False) -> Relation:
+        """A relation of its own with the same rows, in constant time.
+
+        With `is_held`, a join may be holding `rows` or an index, so those cannot be given away.
+        """
+        if is_held and self.layer is None and not self._is_shared:
+            twin = self._twin()
+            twin.flatten()
+            twin._lender = None
+            return twin
+        if self.layer is None:
+            self._is_shared, self._is_plain = True, False
+            return self._twin()
+        twin = type(self)()
+        twin._lay(self.layer.copy_for(twin))
         return twin
 
-    def freeze(self) -> None:
-        """Promise that it never changes again, so that its copies need not each build an index."""
-        self._indexes.clear()
-        self._lender = self
+    def _twin(self) -> Relation:
+        twin = type(self)()
+        twin.rows, twin._indexes, twin._scans = self.rows, self._indexes, self._scans
+        twin._removals, twin._lender = self._removals, self._lender
+        twin._is_shared, twin._is_plain = True, False
+        return twin
+
+    def _lay(self, layer: Layer) -> None:
+        self._is_plain, self._removals, self._lender = False, 0, None
+        self.rows, self.layer, self._indexes, self._is_shared = cast(Any, layer), layer, {}, False
+
+    def flatten(self) -> None:
+        """Take a real copy of whatever rows are shared."""
+        if self.layer is not None:
+            rows, lender = self.layer.base.rows.copy(), None
+            self.layer.merge_into(rows)
+        elif self._is_shared:
+            rows = self.rows.copy()
+            is_worth_lending = type(rows) is dict and _WORTH_LINKING < len(rows) < LAYERED_FROM
+            lender = self._lender or (self._twin() if is_worth_lending else None)
+        else:
+            return
+        self.rows, self.layer, self._indexes, self._is_shared = rows, None, {}, False
+        self._scans, self._removals, self._lender = {}, 0, lender
 
 
 def integers_in(column: int) -> Columns:
