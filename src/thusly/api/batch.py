@@ -138,7 +138,6 @@ class Batch:
                 derived = start.fork()
                 derived._engines.freeze(budget)
                 return derived
-        start._engines.store.freeze()
         return start
 
     def _decide(self, start: KnowledgeBase, index: int, case: Case) -> Outcome:

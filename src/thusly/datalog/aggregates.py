@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, insort
 from collections.abc import Sequence
+from copy import copy
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -28,7 +29,15 @@ class Accumulator:
 
     def __init__(self) -> None:
         self.size = 0
+        self.epoch: object = None
         self.result: Cell = 0
+
+    def copy(self) -> Accumulator:
+        twin = copy(self)
+        vars(twin).update(
+            {name: copy(part) for name, part in vars(self).items() if type(part) in (list, dict)}
+        )
+        return twin
 
     def revise(self, gained: Sequence[Cell], lost: Sequence[Cell]) -> bool:
         """Take in a change, and say whether the accumulator is still of use."""

@@ -5,7 +5,7 @@ It takes a third of the memory of a dict of rows, and a join finds each group on
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping
 from itertools import chain, repeat
 from typing import Any, TypeAlias, cast
 
@@ -33,6 +33,13 @@ class Pairs(MutableMapping[Row, int]):
 
     def __iter__(self) -> Iterator[Row]:
         return pairs_in(self.groups)
+
+    def __reversed__(self) -> Iterator[Row]:
+        groups = reversed(self.groups.items())
+        return ((first, second) for first, group in groups for second in reversed(group))
+
+    def copy(self) -> Pairs:
+        return Pairs({first: group.copy() for first, group in self.groups.items()})
 
     def __contains__(self, row: Any) -> bool:
         return row[1] in self.groups.get(row[0], ())
@@ -72,22 +79,28 @@ class _ByFirst:
 class BinaryRelation(Relation):
     """A relation whose rows are `Pairs`."""
 
-    __slots__ = ("groups",)
+    __slots__ = ()
     rows: Any
 
     def __init__(self, groups: Groups | None = None) -> None:
         super().__init__()
-        self.groups = groups or {}
-        self.rows = Pairs(self.groups)
+        self.rows = Pairs(groups or {})
 
-    def __reversed__(self) -> Iterator[Row]:
-        return reversed(list(pairs_in(self.groups)))
+    @property
+    def groups(self) -> Groups:
+        """Only for as long as there is no layer."""
+        groups: Groups = self.rows.groups
+        return groups
 
     def index(self, columns: Columns) -> Index:
-        return cast(Index, _ByFirst(self.groups)) if columns == (0,) else super().index(columns)
+        if columns == (0,) and self.layer is None:
+            return cast(Index, _ByFirst(self.groups))
+        return super().index(columns)
 
-    def peek(self, columns: Columns, values: Sequence[Cell]) -> Collection[Row] | None:
-        return self.lookup(columns, values) if columns == (0,) else super().peek(columns, values)
+    def search(self, columns: Columns, wanted: Any) -> Iterable[Row]:
+        if columns == (0,):
+            return self.lookup(columns, (wanted,))
+        return super().search(columns, wanted)
 
     def grew(self, groups: Mapping[Cell, Collection[Cell]]) -> int:
         """Take note of pairs that were written straight into the groups, and count them."""
@@ -106,10 +119,8 @@ class BinaryRelation(Relation):
         self.reindex()
 
     def reindex(self) -> None:
-        for first in [first for first, group in self.groups.items() if not group]:
-            del self.groups[first]
-        self.rows.size = sum(map(len, self.groups.values()))
+        if self.layer is None:
+            for first in [first for first, group in self.groups.items() if not group]:
+                del self.groups[first]
+            self.rows.size = sum(map(len, self.groups.values()))
         super().reindex()
-
-    def copy(self) -> Relation:
-        return BinaryRelation({first: group.copy() for first, group in self.groups.items()})

@@ -81,6 +81,8 @@ class IncrementalUpdate:
     def run(self) -> None:
         while self._agenda:
             stratum = self.stratum = self._code.strata[heappop(self._agenda)]
+            for key in stratum.keys:
+                self._now[key].prepare_to_write()
             if stratum in self._redone:
                 self._derive_again(stratum)
             else:
@@ -192,6 +194,7 @@ class IncrementalUpdate:
                     changes[group][side].append(row[-1])
         for group, (gained, lost) in changes.items():
             self._before.results[members.aggregate, group] = accumulators[group].result
+            accumulators[group] = self._now.owned(accumulators[group])
             if not accumulators[group].revise(gained, lost):
                 del accumulators[group]
 

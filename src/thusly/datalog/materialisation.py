@@ -108,9 +108,9 @@ class Closure:
         twin = Closure(self._code, store, solver)
         twin._followed, twin._clauses_changed = self._followed, self._clauses_changed
         if self._is_derived and self._code.strata:
-            twin.relations.update(
-                {key: self.relations[key].copy() for key in self._code.stratum_of}
-            )
+            for key in self._code.stratum_of:
+                twin.relations[key] = self.relations[key].copy(is_held=self._store.is_held)
+            self.relations.share_aggregates(twin.relations)
             twin.relations.converted.update(self.relations.converted)
             twin._deriver.round = self._deriver.round
             twin._is_derived, twin._suspect = True, self._suspect
@@ -119,11 +119,11 @@ class Closure:
             twin._watch()
         return twin
 
-    def freeze(self) -> None:
-        """Promise that neither it nor its store changes again, which makes forks cheaper."""
-        self._store.freeze()
-        for key in self._code.stratum_of:
-            self.relations[key].freeze()
+    def hold(self) -> None:
+        """As `Store.hold`, for its store and for the derived relations."""
+        self._store.hold()
+        for key in self._code.stratum_of if self._is_derived else ():
+            self.relations[key].prepare_to_write()
 
     def _watch(self) -> None:
         if not self._is_watching:
@@ -192,6 +192,7 @@ class Closure:
         self.relations.forget_aggregates()
         for key, journal in self._revised.items():
             relation = self.relations[key]
+            relation.prepare_to_write()
             for row, was_there in journal.items():
                 if was_there:
                     relation.rows.setdefault(row, 0)

@@ -22,10 +22,11 @@ class Interpretation(dict[Key, Any]):
     type of a derived value.
     """
 
-    __slots__ = ("accumulators", "behind", "converted", "results", "started")
+    __slots__ = ("accumulators", "behind", "converted", "epoch", "results", "started")
 
     def __init__(self, behind: Mapping[Key, Any]) -> None:
         self.behind = behind
+        self.epoch: object = None
         self.accumulators: dict[Aggregate, dict[Row, Accumulator]] = {}
         self.started: dict[tuple[Aggregate, Row], Accumulator] = {}
         self.results: dict[tuple[Aggregate, Row], Cell | None] = {}
@@ -43,6 +44,18 @@ class Interpretation(dict[Key, Any]):
         while self.started:
             (condition, group), accumulator = self.started.popitem()
             self.accumulators.setdefault(condition, {})[group] = accumulator
+
+    def share_aggregates(self, fork: Interpretation) -> None:
+        """Give a fork the accumulators. Each side copies one before it first changes it."""
+        fork.accumulators.update({each: dict(kept) for each, kept in self.accumulators.items()})
+        self.epoch, fork.epoch = object(), object()
+
+    def owned(self, accumulator: Accumulator) -> Accumulator:
+        """The accumulator, or a copy if a fork may have it too."""
+        if accumulator.epoch is not self.epoch:
+            accumulator = accumulator.copy()
+            accumulator.epoch = self.epoch
+        return accumulator
 
     def forget_aggregates(self) -> None:
         for known in (self.accumulators, self.started, self.results):

@@ -28,7 +28,7 @@ from thusly.datalog.code import StratumCode
 from thusly.datalog.compiled_rules import CompiledDefinition
 from thusly.datalog.delta import DeltaLog
 from thusly.datalog.relations import Interpretation
-from thusly.store import Relation, Store
+from thusly.store import KeyClash, Relation, Store, require_one_row_per_key
 
 TOLD_BIT = 1
 _BATCH = 4096
@@ -100,7 +100,7 @@ class SemiNaive:
         """Add the rows that are new among those found, and semi-naively all that follows."""
         meter = _Meter(stratum, facts, budget)
         new = self._add(stratum, facts, meter, found, deltas)
-        if new and stratum.holds_pairs:
+        if new and stratum.holds_pairs and all(facts[key].layer is None for key in stratum.keys):
             columnar = Columnar(facts)
             for seeds in _slices(new, stratum.kept_column):
                 meter.rounds = 0
@@ -254,12 +254,11 @@ def refuse_clashes(
     stratum: StratumCode, key: Key, relation: Relation, rows: Collection[Row]
 ) -> None:
     """It is an error if one of the rows shares its record's key with another."""
-    columns = stratum.key_columns[key]
-    select, index = itemgetter(*columns), relation.index(columns)
-    for row in rows:
-        if len(index[select(row)]) > 1:
-            one, other, *_ = index[select(row)]
-            raise _clash(stratum, key, [(each, relation.rows[each]) for each in (one, other)])
+    try:
+        require_one_row_per_key(key, stratum.key_columns[key], relation, rows)
+    except KeyClash as clash:
+        rivals = [row for row in relation if row in (clash.row, clash.other)]
+        raise _clash(stratum, key, [(row, relation.rows[row]) for row in rivals]) from None
 
 
 def _clash(stratum: StratumCode, key: Key, stamped: list[tuple[Row, int]]) -> Error:

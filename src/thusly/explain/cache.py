@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from thusly.core.cells import Row
 from thusly.core.source import Span
 from thusly.core.terms import Key
-from thusly.explain.lookup import SCANS_PER_INDEX, Finder
 from thusly.explain.removals import Removals
+from thusly.store.relation import SCANS_PER_INDEX
 from thusly.syntax.model import Rules
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ class ExplanationCache:
     """The indexes and look-ups that explanations share while the facts stay the same."""
 
     def __init__(self, rules: Rules, runner: Interpreter | None) -> None:
-        self.finder = Finder()
         self.removals = Removals(runner)
         self.firings = runner.firing_index() if runner else None
         self._rules = rules

@@ -12,6 +12,7 @@ from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
 from thusly.explain.cache import ExplanationCache
+from thusly.explain.lookup import rows_with
 from thusly.explain.removals import Rewind
 from thusly.explain.sandbox import Sandbox
 from thusly.store import Columns, Store
@@ -67,7 +68,6 @@ class PresentFacts:
         self.fact_files = fact_files
         self.budget = budget
         self.recollection = recollection or ExplanationCache(rules, runner)
-        self.finder = self.recollection.finder
         self.removals = self.recollection.removals
         self.sandbox = Sandbox(lambda: store, machine)
         self.derived: dict[tuple[Key, Columns, Row], Iterable[Row]] = {}
@@ -111,7 +111,7 @@ class PresentFacts:
         return Origin(age, self.runner.writer(key, row) if self.runner else None)
 
     def told_rows(self, key: Key, columns: Columns, values: Row) -> Iterable[Row]:
-        return self.finder.rows(self.store.told(key), key[1], columns, values)
+        return rows_with(self.store.told(key), columns, values)
 
     def has_changed(self, key: Key) -> bool:
         return False
@@ -121,7 +121,7 @@ class PresentFacts:
         return True
 
     def derived_rows(self, key: Key, columns: Columns, values: Row) -> Iterable[Row]:
-        return self.finder.rows(self.closure.relation(key), key[1], columns, values)
+        return rows_with(self.closure.relation(key), columns, values)
 
     def stamp(self, key: Key, row: Row) -> Stamp | None:
         return self.closure.stamp(key, row) if row in self.closure.relation(key) else None
@@ -155,7 +155,7 @@ class PastFacts:
     def told_rows(self, key: Key, columns: Columns, values: Row) -> Iterable[Row]:
         present, firing = self.present, self.firing
         ages = present.store.told(key).rows
-        gone = present.finder.rows(present.removals.rows(key, firing), key[1], columns, values)
+        gone = rows_with(present.removals.rows(key, firing), columns, values)
         gone = takewhile(partial(present.removals.is_since, firing, key), gone)
         return chain(
             [row for row in gone if present.removals.across(firing, key, row)],
@@ -171,7 +171,7 @@ class PastFacts:
 
     def _is_touched(self, key: Key) -> bool:
         told = self.present.store.relations.get(key)
-        if told and next(reversed(told.rows.values())) >= self.firing.clock:
+        if told and told.age(next(reversed(told))) >= self.firing.clock:
             return True
         return self.present.removals.has_lost(key, self.firing)
 
@@ -184,7 +184,7 @@ class PastFacts:
         return self.present.rewind(self.firing).closure(self.present.budget)
 
     def derived_rows(self, key: Key, columns: Columns, values: Row) -> Iterable[Row]:
-        return self.present.finder.rows(self._closure(key).relation(key), key[1], columns, values)
+        return rows_with(self._closure(key).relation(key), columns, values)
 
     def stamp(self, key: Key, row: Row) -> Stamp | None:
         if not self.has_closed(key):

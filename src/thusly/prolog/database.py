@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from thusly.core.budget import collector_paused
 from thusly.core.cells import Row, Struct, freeze, thaw
@@ -19,15 +21,23 @@ from thusly.core.terms import (
     map_leaves,
 )
 from thusly.prolog.clause_index import ALIVE, ClauseEntry, ClauseList
-from thusly.prolog.copying import copy_term
+from thusly.prolog.copying import copy_term, is_ground
 from thusly.prolog.goals import as_body
 from thusly.prolog.unification import identical
-from thusly.store import KeyClash, Store
+from thusly.store import Columns, Cursor, KeyClash, Store
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
     from thusly.prolog.code import PrologCode
-    from thusly.prolog.tabling import Tabled
+
+_UNLISTED = -1
+_COPIES_IN_A_DETOUR = 16
+
+
+class Reader(Protocol):
+    """A table, which must be dropped when what it has read changes."""
+
+    def outdate(self) -> None: ...
 
 
 def entry_of(head: TermOrPattern, body: TermOrPattern, clause: Clause | None = None) -> ClauseEntry:
@@ -67,7 +77,7 @@ class Predicate:
         self.key = key
         self.dynamic = dynamic
         self.written = written
-        self.readers: set[Tabled] = set()
+        self.readers: set[Reader] = set()
         self.touched = False
         self._entries: ClauseList | None = None
         self._listed: tuple[int, tuple[Clause, ...]] = (-1, ())
@@ -103,11 +113,18 @@ class Predicate:
                 self.database.redefined(self.key)
         self.outdate_readers()
 
+    def candidates(self, args: Sequence[Term]) -> Iterator[ClauseEntry]:
+        """In order, the clauses that it has now and that may match these dereferenced arguments."""
+        return self.entries.candidates(args)
+
     def facts_like(self, fact: ClauseEntry) -> list[ClauseEntry]:
         """The entries that are this very ground fact."""
         wanted = ("", *fact.args)
-        found = self.entries.candidates(fact.args)
+        found = self.candidates(fact.args)
         return [e for e in found if e.body is None and identical(("", *e.args), wanted)]
+
+    def note_reader(self, reader: Reader) -> None:
+        self.readers.add(reader)
 
     def outdate_readers(self) -> None:
         for reader in self.readers:
@@ -147,12 +164,81 @@ class Predicate:
 
 
 class StoredPredicate(Predicate):
-    """A relation of the store, as clauses. Repeats, and clauses that are not facts, stay here."""
+    """A relation of the store, which is read in place for as long as its rows will do.
+
+    It gets a list of clauses, kept in step with the store, once it `is_irregular`: it has a rule,
+    a repeated fact, or a fact that was put in front. A list is also quicker to change and to match
+    compound terms in, so it gets one too when such `detours` have cost as much as making it.
+    """
+
+    def __init__(
+        self, database: Database, key: Key, dynamic: bool, written: Sequence[Clause] | None
+    ) -> None:
+        super().__init__(database, key, dynamic, written)
+        self.relation = database.store.told(key)
+        self.is_irregular = bool(database.code.repeating_facts(key))
+        self.detours = 0
+        self._searches: dict[Columns, dict[Any, set[Reader]]] = {}
+        self._is_watching = False
+
+    def is_in_place(self) -> bool:
+        relation = self.relation
+        return (
+            self._entries is None
+            and not self.is_irregular
+            and self.detours + relation.rows_set_aside // _COPIES_IN_A_DETOUR <= len(relation.rows)
+        )
+
+    def note_search(self, columns: Columns, wanted: Any, reader: Reader) -> None:
+        """A table rests on which rows have these values, and on no others."""
+        if columns not in self._searches:
+            self._watch()
+            self._searches[columns] = defaultdict(set)
+        self._searches[columns][wanted].add(reader)
+
+    def note_reader(self, reader: Reader) -> None:
+        self._watch()
+        super().note_reader(reader)
+
+    def _watch(self) -> None:
+        if not self._is_watching:
+            self.database.store.watch(self.key, self._follow)
+            self._is_watching = True
+
+    def outdate_readers(self) -> None:
+        for searches in self._searches.values():
+            self.readers.update(*searches.values())
+        self._searches.clear()
+        super().outdate_readers()
+
+    def _outdate_searches(self, row: Row) -> None:
+        for columns, searches in self._searches.items():
+            wanted = itemgetter(*columns)(row) if columns else ()
+            for reader in searches.get(wanted, ()):
+                reader.outdate()
+            searches.pop(wanted, None)
+
+    def candidates(self, args: Sequence[Term]) -> Iterator[ClauseEntry]:
+        if not self.is_in_place():
+            return super().candidates(args)
+        columns = tuple([at for at, arg in enumerate(args) if is_ground(arg)])
+        cells = tuple([freeze(args[at]) for at in columns])
+        rows = self.relation.search(columns, cells[0] if len(cells) == 1 else cells)
+        self.detours += 1
+        return self._entries_at(self.relation.cursor(rows), self.database.store.version)
+
+    def _entries_at(self, cursor: Cursor, version: int) -> Iterator[ClauseEntry]:
+        """Entries that are in no list. The `order` of each is the store's version at the call."""
+        while (row := next(cursor.rest, None)) is not None:
+            entry = entry_of_row(row)
+            entry.order, entry.died = version, _UNLISTED
+            self.detours += 1
+            yield entry
 
     def take(self, entries: list[ClauseEntry]) -> None:
         self._file_by_row(entries)
         super().take(entries)
-        self.database.store.watch(self.key, self._follow)
+        self._watch()
 
     def _file_by_row(self, entries: list[ClauseEntry]) -> None:
         self._first = {entry.row: entry for entry in reversed(entries)}
@@ -172,8 +258,10 @@ class StoredPredicate(Predicate):
 
     def _follow(self, key: Key, row: Row, added: bool) -> None:
         if self.readers:
-            self.outdate_readers()
-        if added == (row in self._first):
+            super().outdate_readers()
+        if self._searches:
+            self._outdate_searches(row)
+        if self._entries is None or added == (row in self._first):
             return
         try:
             if added:
@@ -202,15 +290,24 @@ class StoredPredicate(Predicate):
         self._file_by_row(list(entries))
 
     def add(self, entry: ClauseEntry, in_front: bool = False) -> None:
+        if in_front or entry.body is not None:
+            self.is_irregular = True
         if entry.body is not None:
             super().add(entry, in_front)
             return
-        entries, store = self.entries, self.database.store
+        store = self.database.store
         row = entry.row = row_of(entry.args)
         if record := self.database.code.rules.records.get(self.key):
             entry = entry_of_row(row := record.conform(row))
         self.touched = True
+        if self._entries is None:
+            self.detours += 1
+            if self.is_in_place() and store.tell(self.key, row):
+                self.detours += 1
+                return
+        entries = self.entries
         if row in self._first:
+            self.is_irregular = True
             self._repeats.setdefault(row, {})[entry] = None
             self.outdate_readers()
         else:
@@ -224,6 +321,14 @@ class StoredPredicate(Predicate):
 
     def remove(self, entry: ClauseEntry) -> None:
         row = entry.row
+        if row is not None and entry.died == _UNLISTED:
+            # A row that has left since the call, and come again, is another clause.
+            if self.relation.rows.get(row, ALIVE) > entry.order:
+                return
+            if self._entries is None:
+                self.database.store.untell(self.key, row)
+                return
+            entry = self._first[row]
         if row is None or entry.died != ALIVE:
             super().remove(entry)
         elif (repeats := self._repeats.get(row)) is None:
@@ -238,6 +343,14 @@ class StoredPredicate(Predicate):
             self.entries.remove(entry)
             self.touched = True
             self.outdate_readers()
+
+    def copy_to(self, database: Database) -> Predicate:
+        if self.is_irregular:
+            twin = cast(StoredPredicate, super().copy_to(database))
+        else:
+            twin = StoredPredicate(database, self.key, self.dynamic, None)
+        twin.touched, twin.is_irregular = True, self.is_irregular
+        return twin
 
 
 class Database:
@@ -254,7 +367,7 @@ class Database:
         self.tabled = set(code.rules.tabled)
         self.predicates: dict[Key, Predicate | None] = {}
         """Those that have been used. One that was abolished is None."""
-        self._missed_by: dict[Key, set[Tabled]] = {}
+        self._missed_by: dict[Key, set[Reader]] = {}
         self._store_version = -1
 
     def find(self, key: Key) -> Predicate | None:
@@ -287,7 +400,7 @@ class Database:
         for reader in self._missed_by.pop(key, ()):
             reader.outdate()
 
-    def note_absence(self, key: Key, reader: Tabled | None) -> None:
+    def note_absence(self, key: Key, reader: Reader | None) -> None:
         """A table may rest on there being no such predicate."""
         if reader is not None:
             self._missed_by.setdefault(key, set()).add(reader)

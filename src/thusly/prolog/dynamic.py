@@ -99,7 +99,7 @@ def clause(m: Machine, then: Frame, head: Term, body: Term) -> Frame | None:
     elif not predicate.dynamic and m.flags.get("iso"):
         raise permission_error("access", "private_procedure", ("/", *key))
     if m.reader is not None:
-        predicate.readers.add(m.reader)
+        predicate.note_reader(m.reader)
     return each_clause(m, then, predicate, head, body, remove=False)
 
 
@@ -118,7 +118,7 @@ def each_clause(
     m: Machine, then: Frame, predicate: Predicate, head: Term, body: Term, remove: bool
 ) -> Frame | None:
     args = _arguments(head)
-    candidates = predicate.entries.candidates(args)
+    candidates = predicate.candidates(args)
     entry = next_match(args, candidates)
     frame = (_take_clause, then, m, args, body, candidates, predicate if remove else None)
     return None if entry is None else _take_clause(frame, entry)
@@ -147,7 +147,7 @@ def retractall(m: Machine, head: Term) -> bool:
     head = callable_of(head)
     key, args, mark = key_of(head), _arguments(head), len(m.trail)
     predicate = _changeable(m, key) or m.database.create(key)
-    for entry in predicate.entries.candidates(args):
+    for entry in predicate.candidates(args):
         matches = _unify_entry(m, entry, args, Var())
         m.undo(mark)
         if matches:

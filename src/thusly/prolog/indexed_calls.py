@@ -11,10 +11,11 @@ from thusly.core.terms import Term, Var, args_of, deref
 from thusly.prolog.clause_index import WHOLE, ClauseEntry, may_match
 from thusly.prolog.control import interpret
 from thusly.prolog.copying import copy_term
+from thusly.prolog.database import Predicate, StoredPredicate
 from thusly.prolog.frames import Frame, Site, Step
+from thusly.prolog.stored import row_scanner
 
 if TYPE_CHECKING:
-    from thusly.prolog.database import Predicate
     from thusly.prolog.machine import Machine
 
 # Compiling a clause costs about as much as interpreting it this many times.
@@ -23,13 +24,11 @@ _WIDEST_SCANNER = 30
 
 
 def indexed_step(m: Machine, predicate: Predicate) -> Step:
-    entries = predicate.entries
-
     def call_any(frame: Frame) -> Frame | None:
         if m.reader is not None:
-            predicate.readers.add(m.reader)
+            predicate.note_reader(m.reader)
         args = tuple(map(deref, frame[2:]))
-        candidates = entries.candidates(args)
+        candidates = predicate.candidates(args)
         entry = next_match(args, candidates)
         if entry is None:
             return None
@@ -38,8 +37,24 @@ def indexed_step(m: Machine, predicate: Predicate) -> Step:
     arity = predicate.key[1]
     if arity > _WIDEST_SCANNER:
         return call_any
-    step: Step = _dispatcher(arity)(m, predicate, entries, call_any, _Scanners(m, predicate))
-    return step
+    if isinstance(predicate, StoredPredicate) and predicate.is_in_place():
+        return _in_place_step(m, predicate, call_any)
+    scanners = _Scanners(m, predicate)
+    return _dispatcher(arity, in_place=False)(m, predicate, predicate.entries, call_any, scanners)
+
+
+def _in_place_step(m: Machine, predicate: StoredPredicate, call_any: Step) -> Step:
+    listed: list[Step] = []
+
+    def call_listed(frame: Frame) -> Frame | None:
+        """The predicate now has a list of clauses. Whoever still holds this step is passed on."""
+        if not listed:
+            listed.append(indexed_step(m, predicate))
+            m.linker.relink(predicate.key)
+        return listed[0](frame)
+
+    make = _dispatcher(predicate.key[1], in_place=True)
+    return make(m, predicate, call_listed, call_any, _RowScanners(m, predicate))
 
 
 def next_match(args: Sequence[Term], candidates: Iterator[ClauseEntry]) -> ClauseEntry | None:
@@ -85,19 +100,39 @@ class _Scanners(dict[int, Step]):
         return scanner
 
 
+class _RowScanners(dict[int, Step]):
+    """The same for a relation that is read in place."""
+
+    def __init__(self, m: Machine, predicate: StoredPredicate) -> None:
+        self._arguments = m, predicate, predicate.relation
+        self._arity = predicate.key[1]
+
+    def __missing__(self, mode: int) -> Step:
+        scanner = self[mode] = row_scanner(self._arity, mode)(*self._arguments)
+        return scanner
+
+
 @cache
-def _dispatcher(arity: int) -> Callable[..., Step]:
+def _dispatcher(arity: int, *, in_place: bool) -> Callable[..., Step]:
     """Makes the step that sends a call on facts, with no compound argument, to its scanner."""
     args = "".join(f", a{at}" for at in range(arity))
-    lines = [
-        "def make(m, predicate, entries, call_any, scanners):",
-        " def call(frame):",
-        "  if entries.rules: return call_any(frame)",
-        "  if m.reader is not None: predicate.readers.add(m.reader)",
-        "  if not entries.chain[2]: return None",
-        f"  _, k{args} = frame",
-        "  mode = 0",
-    ]
+    if in_place:
+        lines = [
+            "def make(m, predicate, call_listed, call_any, scanners):",
+            " relation = predicate.relation",
+            " def call(frame):",
+            "  if predicate.detours or relation.rows_set_aside or predicate.is_irregular:",
+            "   if not predicate.is_in_place(): return call_listed(frame)",
+        ]
+    else:
+        lines = [
+            "def make(m, predicate, entries, call_any, scanners):",
+            " def call(frame):",
+            "  if entries.rules: return call_any(frame)",
+            "  if m.reader is not None: predicate.readers.add(m.reader)",
+            "  if not entries.chain[2]: return None",
+        ]
+    lines += [f"  _, k{args} = frame", "  mode = 0"]
     for at in range(arity):
         lines += [
             f"  t = type(a{at})",

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from itertools import takewhile
-from thusly.store.keys import require_one_row_per_key
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
-from itertools import count
+from itertools import count, takewhile
 from operator import itemgetter
 from typing import TypeAlias
 
 from thusly.core.cells import Row
-from thusly.core.errors import Error
 from thusly.core.terms import Key
-from thusly.core.values import fact_term
+from thusly.store.keys import require_one_row_per_key
 from thusly.store.relation import Columns, Relation
 
 Watcher: TypeAlias = Callable[[Key, Row, bool], None]
@@ -42,7 +39,16 @@ class Store:
     `forks` counts the forks that it has given.
     """
 
-    __slots__ = ("_key_columns", "_owns_removals", "_watchers", "forks", "is_held", "relations", "removals", "version")
+    __slots__ = (
+        "_key_columns",
+        "_owns_removals",
+        "_watchers",
+        "forks",
+        "is_held",
+        "relations",
+        "removals",
+        "version",
+    )
 
     def __init__(self, keys: Mapping[Key, Columns] | None = None) -> None:
         self._key_columns = keys or {}
@@ -74,7 +80,9 @@ class Store:
             return False
         relation.prepare_to_write()
         if columns := self._key_columns.get(key):
-            require_one_row_per_key(key, columns, relation, (row,))
+            wanted = row[columns[0]] if len(columns) == 1 else tuple([row[c] for c in columns])
+            if wanted in relation.index(columns):
+                require_one_row_per_key(key, columns, relation, (row,))
         self.version += 1
         watchers = self._watchers.get(key) or self._watchers[None]
         told = 0

@@ -31,6 +31,8 @@ def require_one_row_per_key(
     The rows may be in the relation already.
     """
     select, index = itemgetter(*columns), relation.index(columns)
+    if not relation.rows and len(set(map(select, rows))) == len(rows):
+        return
     earlier: dict[object, Row] = {}
     for row in rows:
         wanted = select(row)

@@ -6,7 +6,7 @@ levels of falling size, as in a log-structured merge tree (O'Neil and others, 19
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, MutableMapping
+from collections.abc import Collection, ItemsView, Iterable, Iterator, MutableMapping
 from itertools import chain, filterfalse
 from typing import TYPE_CHECKING, Any
 
@@ -85,6 +85,10 @@ class Layer(MutableMapping[Row, int]):
             return reversed(self.owner)
         return chain(reversed(self.added), self.remaining(reversed(self.base)))
 
+    def items(self) -> Any:
+        """Unlike a plain mapping's, these can be reversed."""
+        return _Items(self)
+
     def remaining(self, rows: Iterable[Row]) -> Iterable[Row]:
         """Those of the base's rows that are not gone."""
         return filterfalse(self.gone.rows.__contains__, rows) if self.gone.rows else rows
@@ -131,6 +135,15 @@ class Layer(MutableMapping[Row, int]):
         if len(of_base) + len(added) <= _LISTED_WHOLE:
             return [*self.remaining(of_base), *added]
         return _Bucket(self, columns, wanted, of_base, added)
+
+
+class _Items(ItemsView[Row, int]):
+    """A layer's rows with their marks."""
+
+    _mapping: Layer
+
+    def __reversed__(self) -> Iterator[tuple[Row, int]]:
+        return ((row, self._mapping[row]) for row in reversed(self._mapping))
 
 
 class _Bucket(Collection[Row]):

@@ -1,20 +1,16 @@
-"""A relation: a set of rows in the order they came, with hash indexes that are made on first use.
-"""
+"""A relation: a set of rows in the order they came, with hash indexes that are made on first use."""
 
 from __future__ import annotations
 
-from itertools import chain, compress, repeat
-from operator import eq
-from typing import cast
-from weakref import ref
-from thusly.store.layers import READS_IN_A_WRITE, Layer, LayeredIndex
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import islice
-from operator import itemgetter
-from typing import Any, TypeAlias
+from itertools import chain, compress, islice, repeat
+from operator import eq, itemgetter
+from typing import Any, TypeAlias, cast
+from weakref import ref
 
 from thusly.core.cells import Cell, Row
+from thusly.store.layers import READS_IN_A_WRITE, Layer, LayeredIndex
 
 Columns: TypeAlias = tuple[int, ...]
 Index: TypeAlias = dict[Any, Any]
@@ -27,6 +23,7 @@ becomes a dict of rows when a second one comes.
 # A dict keeps the slots of what it lost, and a scan must step over them to reach its first row.
 _WORN_AFTER_REMOVALS = 1_000
 _WORTH_LINKING = 32
+_SAMPLE = 512
 LAYERED_FROM = 256
 """A shared relation with fewer rows is copied at its first write."""
 SCANNED_FROM = 256
@@ -107,7 +104,7 @@ class Relation:
         if self.layer is not None:
             return cast(Index, LayeredIndex(self.layer, columns))
         index: Index = {}
-        rows: Iterable[Row] = self.rows
+        rows: Collection[Row] = self.rows
         if (lender := self._lender) is not None:
             lent = lender.index(columns).items()
             index = {wanted: each.copy() if len(each) > 1 else each for wanted, each in lent}
@@ -326,7 +323,13 @@ def _selector(columns: Columns) -> Callable[[Row], Any]:
     return lambda row: row[column] if type(row[column]) is int else None
 
 
-def _enter(select: Callable[[Row], Any], index: Index, rows: Iterable[Row]) -> None:
+def _enter(select: Callable[[Row], Any], index: Index, rows: Collection[Row]) -> None:
+    if not index and len(rows) > _SAMPLE == len(set(map(select, islice(rows, _SAMPLE)))):
+        # The values may all differ, as a key's do, and then no loop in Python is needed.
+        index.update(zip(map(select, rows), zip(rows), strict=True))
+        if len(index) == len(rows):
+            return
+        index.clear()
     for row in rows:
         values = select(row)
         bucket = index.get(values)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from thusly.core.cells import Cell, Row, Struct, thaw
 from thusly.core.terms import Key, Pattern, Variable, indicator
+from thusly.explain.lookup import rows_with
 from thusly.explain.matching import ANY, Conditions, extended, known_columns
 from thusly.explain.nodes import Bindings, ProofNode, goal_cell, is_unbound, joined
 from thusly.explain.phrasing import Phrasing, as_goal, counted, fact_label, substitute
@@ -135,7 +136,7 @@ class FailureExplainer:
         removals = self.present.removals
         if not self.rules.productions:
             return False
-        rows = self.present.finder.rows(removals.rows(key), key[1], *known_columns(args, {}))
+        rows = rows_with(removals.rows(key), *known_columns(args, {}))
         gone = [removals.latest(key, row) for row in rows if extended(args, row, {}) is not None]
         # The last of them to go is the one to blame, and a caller may have removed that.
         last = max(gone, key=lambda each: (each.serial, each.remover is None), default=None)
