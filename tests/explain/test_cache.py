@@ -67,4 +67,4 @@ def test_a_knowledge_base_that_never_ran_stops_scanning_too():
     kb = thusly.parse(":- dynamic o/2. known(I) if o(I, _).").start()
     kb.add_all("o", [(number, "new") for number in range(50)])
     assert all(kb.why("known(I)", I=number).holds for number in range(50))
-    assert kb._engines.store.told(("o", 2)).peek((0,), [7]) == [(7, "new")]
+    assert kb._engines.store.told(("o", 2))._indexes[0,][1][7] == ((7, "new"),)

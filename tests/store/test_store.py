@@ -84,7 +84,7 @@ def test_watchers_hear_of_their_relation_or_of_all():
     assert early == late == [*own, (("q", 0), (), True)]
 
 
-def test_a_fork_keeps_ages_and_keys_and_shares_nothing():
+def test_a_fork_keeps_ages_and_keys_and_sees_no_later_change():
     store = Store({P: (0,)})
     store.tell_all(P, [(0, 0, 0), (1, 1, 1)])
     twin = store.fork()
@@ -96,13 +96,16 @@ def test_a_fork_keeps_ages_and_keys_and_shares_nothing():
         twin.tell(P, (1, 5, 5))
 
 
-def test_peek_uses_an_index_that_is_there_and_makes_none():
-    relation = Relation([(0, 1, 2), (0, 2, 2), (1, 1, 1)])
-    assert relation.peek((0, 1), (0, 2)) is None
-    assert relation.peek((0, 1, 2), (1, 1, 1)) == [(1, 1, 1)]
+def test_a_search_uses_an_index_that_is_there_and_makes_one_only_after_many_scans():
+    relation = Relation([(n // 2, n % 2, n) for n in range(1000)])
+    assert list(relation.search((0, 1), (3, 1))) == [(3, 1, 7)]
+    assert list(relation.search((0, 1, 2), (1, 1, 3))) == [(1, 1, 3)]
+    assert not relation._indexes
     relation.index((0,))
-    assert relation.peek((0, 1), (0, 2)) == [(0, 2, 2)]
-    assert relation.peek((1,), (1,)) is None
+    for _ in range(20):
+        assert list(relation.search((0, 1), (3, 0))) == [(3, 0, 6)]
+        assert list(relation.search((2,), 5)) == [(2, 1, 5)]
+    assert list(relation._indexes) == [(0,), (2,)]
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,6 @@ class Engines:
         self.closure().update(budget)
         if self.code.rules.productions:
             self.runner().freeze(budget)
-        self.closure().freeze()
 
     def query(self, text: str) -> Query:
         """A goal, read with the operators and flags that Prolog has set by now."""

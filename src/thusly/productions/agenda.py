@@ -127,6 +127,12 @@ class Agenda:
         """An exception ends a search as if it had no more matches, so all must start again."""
         self._strategy = None
 
+    def forget_relations(self) -> None:
+        """Start again whatever may be holding a relation's rows."""
+        self._joins = PartialJoins()
+        if self._heap:
+            self.abandon_searches()
+
     def changed(self, key: Key, row: Row, added: bool, time: int) -> None:
         self._joins.note(key, row, added)
         if added:

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from types import CoroutineType
-from typing import Any
 
 from thusly.compiler.effects import KeyedRow
 from thusly.core.cells import Row
 from thusly.core.errors import Error
-from thusly.core.terms import Key
 from thusly.core.values import fact_term, from_cell
 from thusly.productions.compiled_rules import CompiledProduction, Instantiation
-from thusly.store import Store
+from thusly.store import KeyClash, Store, require_one_row_per_key
 from thusly.syntax.records import Record
 
 
@@ -21,16 +19,15 @@ def refuse_clashes(
     rule: CompiledProduction, store: Store, removals: list[KeyedRow], additions: list[KeyedRow]
 ) -> None:
     """Raise if the changes would leave two rows with one key."""
-    leaving = set(removals)
-    coming: dict[tuple[Key, tuple[Any, ...]], Any] = {}
-    for key, row in additions:
+    for key in dict.fromkeys([key for key, _ in additions]):
         record = rule.rules.records.get(key)
         if record and record.key_columns:
-            cells = tuple([row[column] for column in record.key_columns])
-            present = store.relations[key].lookup(record.key_columns, cells)
-            for other in (coming.setdefault((key, cells), row), *present):
-                if other != row and (other not in present or (key, other) not in leaving):
-                    raise _clash(record, row, other)
+            coming = [row for each, row in additions if each == key]
+            leaving = {row for each, row in removals if each == key}
+            try:
+                require_one_row_per_key(key, record.key_columns, store.told(key), coming, leaving)
+            except KeyClash as clash:
+                raise _clash(record, clash.row, clash.other) from None
 
 
 def _clash(record: Record, row: Row, other: Row) -> Error:

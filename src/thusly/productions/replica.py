@@ -102,8 +102,15 @@ class Replica:
         self._time, self._event = backlog.time, backlog.event
         self._has_baseline = backlog.has_baseline
 
-    def freeze(self) -> None:
-        self._closure.freeze()
+    @property
+    def forks(self) -> int:
+        return self._store.forks
+
+    def hold(self) -> None:
+        self._closure.hold()
+
+    def release(self) -> None:
+        self._store.is_held = False
 
     def refresh_calls(self) -> None:
         self._closure.refresh_calls()

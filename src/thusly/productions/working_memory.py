@@ -38,6 +38,7 @@ class WorkingMemory:
         self.trace: CycleRecorder | None = None
         self.firing: Fired | None = None
         self.is_batching = False
+        self._forks_seen = store.forks
         self.is_watching = not code.productions
         self.recorder: RunRecorder | None = None
         self.savepoints: tuple[Savepoint, ...] = ()
@@ -75,9 +76,8 @@ class WorkingMemory:
     def freeze(self, budget: Budget) -> None:
         """Derive for all its forks what their first run would. Nothing has run here, or will."""
         if self.code.watched.definitions:
-            replica = self._start_replica("order")
+            self._start_replica("order")
             self.catch_up(budget)
-            replica.freeze()
 
     def begin(self, strategy: str, seed: int | None, budget: Budget) -> bool:
         """Get ready for a run, and say whether it may batch."""
@@ -87,6 +87,7 @@ class WorkingMemory:
             savepoint.capture()
         if (is_missing or self.replica is None) and self.code.watched.definitions:
             self._start_replica(strategy)
+        self._hold()
         self.strategy = strategy
         return self.agenda.begin(strategy, seed, budget)
 
@@ -117,7 +118,21 @@ class WorkingMemory:
         self.agenda.relations, self.replica = replica.relations, replica
         return replica
 
+    def _forks(self) -> int:
+        return self.store.forks + (self.replica.forks if self.replica else 0)
+
+    def _hold(self) -> None:
+        """Searches hold on to rows and indexes, which a fork between runs may have taken over."""
+        if self._forks_seen != self._forks():
+            self.agenda.forget_relations()
+        self.store.hold()
+        if self.replica is not None:
+            self.replica.hold()
+
     def end(self) -> None:
+        self.store.is_held, self._forks_seen = False, self._forks()
+        if self.replica is not None:
+            self.replica.release()
         self.watch()
         self.log, self.trace, self.firing, self.is_batching = None, None, None, False
 

@@ -98,6 +98,11 @@ class Linker:
         for key in list(self.entries):
             self._unlink(key)
 
+    def relink(self, key: Key) -> None:
+        """Find the step of a predicate again, though its answers are the same."""
+        if key in self.entries:
+            self._unlink(key)
+
     def _unlink(self, key: Key) -> None:
         del self.entries[key]
         self.namespace[self.m.code.symbol(Target(key))] = self._stub(Target(key))

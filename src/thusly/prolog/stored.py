@@ -24,7 +24,7 @@ COPIED_WHOLE = 32
 def row_scanner(arity: int, mode: int) -> Callable[..., Step]:
     """Makes the function for calls whose atomic arguments are in the columns with bits in `mode`.
 
-    The other arguments are unbound. Every row that the search gives matches, so it only binds those.
+    The other arguments are unbound. Every row that is found matches, so it only binds those.
     """
     columns = tuple(at for at in range(arity) if mode >> at & 1)
     free = [at for at in range(arity) if at not in columns]

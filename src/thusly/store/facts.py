@@ -73,6 +73,10 @@ class Store:
         for each in list(watchers) if key is None else [key]:
             watchers[each] += (watcher,)
 
+    def unwatch(self, watcher: Watcher) -> None:
+        for key, watchers in self._watchers.items():
+            self._watchers[key] = tuple([each for each in watchers if each != watcher])
+
     def tell(self, key: Key, row: Row) -> bool:
         """Add a fact, and say whether it is new."""
         relation = self.relations[key]

@@ -24,11 +24,15 @@ class KeyClash(Error):
 
 
 def require_one_row_per_key(
-    key: Key, columns: Columns, relation: Relation, rows: Collection[Row]
+    key: Key,
+    columns: Columns,
+    relation: Relation,
+    rows: Collection[Row],
+    leaving: Collection[Row] = (),
 ) -> None:
     """Raise `KeyClash` at the first of the rows whose key another has, among them or in `relation`.
 
-    The rows may be in the relation already.
+    The rows may be in the relation already. Those `leaving` it are not counted.
     """
     select, index = itemgetter(*columns), relation.index(columns)
     if not relation.rows and len(set(map(select, rows))) == len(rows):
@@ -36,6 +40,8 @@ def require_one_row_per_key(
     earlier: dict[object, Row] = {}
     for row in rows:
         wanted = select(row)
-        for other in index.get(wanted) or (earlier.setdefault(wanted, row),):
-            if other != row:
+        if (other := earlier.setdefault(wanted, row)) != row:
+            raise KeyClash(key, row, other)
+        for other in index.get(wanted, ()):
+            if other != row and other not in leaving:
                 raise KeyClash(key, row, other)

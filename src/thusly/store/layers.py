@@ -204,7 +204,8 @@ class LayeredIndex:
         return self._layer.owner.index(self._columns)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._whole())
+        index: dict[Any, Any] = self._whole()
+        return iter(index)
 
     def __len__(self) -> int:
         return len(self._whole())

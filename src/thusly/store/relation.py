@@ -1,4 +1,4 @@
-"""A relation: a set of rows in the order they came, with hash indexes that are made on first use."""
+"""A relation: a set of rows in the order they came, with hash indexes made on first use."""
 
 from __future__ import annotations
 
