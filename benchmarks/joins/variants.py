@@ -18,7 +18,7 @@ MOST_GROWTH = 20
 class Workload:
     """Rules, each a head and its conditions, and the fields of each relation as a record has them.
 
-    "reordered" reverses the conditions of every rule, and the columns of every relation.
+    A field of the key is marked `key`. "reordered" reverses all conditions and all columns.
     """
 
     fields: Mapping[str, str]
@@ -35,7 +35,9 @@ class Workload:
         defined = {head.partition("(")[0] for head, _ in self.rules}
         for name, fields in self.fields.items():
             if spelling == "records":
-                text = f"record {name}({fields}).\n{text}"
+                key = ", ".join(re.findall(r"key (\w+)", fields))
+                key = f" key ({key})" if key else ""
+                text = f"record {name}({fields.replace('key ', '')}){key}.\n{text}"
             elif name not in defined:
                 text = f":- dynamic {name}/{fields.count(',') + 1}.\n{text}"
         return thusly.parse(text, warn=False)

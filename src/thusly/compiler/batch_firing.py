@@ -27,6 +27,7 @@ def write_batch(
     steps = steps_of(rules, sought.conditions, (), sought.variables)
     if steps and isinstance(steps[0], Scan) and not (indexed or steps[0].single):
         steps = (replace(steps[0], columns=()), *steps[1:])
+    module.meters[name] = lambda local: sum(map(bool, local.get("written", ())))
     in_order = _gives_oldest_first(rules, sought, steps)
 
     def keep() -> None:

@@ -45,9 +45,15 @@ def write_effects(
     name: str,
     bound: Sequence[Variable],
     postconditions: Sequence[Postcondition],
+    is_whole: bool = True,
 ) -> None:
-    """Add the function. `match` is anything, and then the cells of `bound`."""
+    """Add the function, for a whole rule or for the inside of a `forall`.
+
+    `match` is anything, and then the cells of `bound`.
+    """
     writer = EffectWriter(module, rules, name, (), _PARAMETERS)
+    if is_whole:
+        module.meters[name] = lambda local: len(local["removals"]) + len(local["additions"])
     writer.unpack([None, *bound], "match")
     writer.line("halts = False")
     inner_names = (f"{name}_{number}" for number in count())
@@ -124,7 +130,7 @@ class EffectWriter(JoinEmitter):
             match = f"{self.row([0, *self.names])} + cells"
             arguments = ", ".join(["relations, solver, budget", match, *_PARAMETERS[1:]])
             self.line(f"halts |= {name}({arguments})")
-        write_effects(self.module, self.rules, name, bound, each.postconditions)
+        write_effects(self.module, self.rules, name, bound, each.postconditions, is_whole=False)
 
     def _sought(self, key: Key, args: Iterable[tuple[int, Pattern]]) -> str:
         """The cells as the record would hold them, so that what a rule adds it can also remove."""

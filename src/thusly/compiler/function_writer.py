@@ -38,6 +38,7 @@ class FunctionWriter:
         parameters: Sequence[str] = (),
     ) -> None:
         self.module = module
+        self.name = name
         self.span: Span | None = None
         self.locals = list(parameters)
         self._numbers = count()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from types import FrameType
+from typing import Any, NamedTuple, TypeAlias
 
 from thusly.core.errors import Error
 from thusly.core.source import Span
@@ -14,6 +15,21 @@ from thusly.core.writer import write_term
 
 _LINE_MAP, _NAME_MAP = "__spans__", "__names__"
 _VALUES_SHOWN = 6
+SCAN_MAP, METER_MAP = "__scans__", "__meters__"
+
+Meter: TypeAlias = Callable[[Mapping[str, Any]], int]
+"""From a generated function's locals to how many rows it has made by then."""
+
+
+class Landmarks(NamedTuple):
+    """What a profiler needs of a generated join.
+
+    `span` is a part of its rule, and `scans` are its inner loops over whole relations, by line.
+    """
+
+    span: Span
+    scans: Mapping[int, Span]
+    meter: Meter | None
 
 
 def load(
@@ -32,6 +48,17 @@ def load(
     namespace = {**constants, _LINE_MAP: spans or {}, _NAME_MAP: names}
     exec(compile(source, f"<thusly {name}>", "exec", dont_inherit=True), namespace)
     return namespace
+
+
+def landmarks_of(frame: FrameType) -> Landmarks | None:
+    """Those of the function that a frame runs, or None if it is no part of a join."""
+    code, namespace = frame.f_code, frame.f_globals
+    spans, scans = namespace.get(_LINE_MAP, {}), namespace.get(SCAN_MAP, {})
+    lines = [line for _, _, line in code.co_lines() if line is not None and line in spans]
+    if not lines:
+        return None
+    own_scans = {line: spans[line] for line in lines if line in scans}
+    return Landmarks(spans[lines[0]], own_scans, namespace.get(METER_MAP, {}).get(code.co_name))
 
 
 def span_of(error: BaseException) -> Span | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from thusly.compiler.loader import load
+from thusly.compiler.loader import METER_MAP, SCAN_MAP, Meter, load
 from thusly.core.source import Span, printable
 from thusly.core.terms import Key, Variable
 
@@ -25,9 +25,15 @@ class SourceLine(NamedTuple):
 
 
 class Module:
-    """Generated functions that share their constants, and are loaded together."""
+    """Generated functions that share their constants, and are loaded together.
+
+    For a profiler, `scans` are the conditions that loop over a whole relation inside another loop,
+    and `meters` count the rows of functions, by name.
+    """
 
     def __init__(self) -> None:
+        self.scans: set[Span] = set()
+        self.meters: dict[str, Meter] = {}
         self._lines: list[SourceLine] = []
         self._constants: dict[str, Any] = {}
         self._keys: dict[Key, Key] = {}
@@ -54,7 +60,13 @@ class Module:
         source = "\n".join(line.text for line in self._lines)
         spans = {number: line.span for number, line in enumerate(self._lines, 1) if line.span}
         names = [line.names for line in self._lines]
-        return load(source, self._constants, spans, names=names)
+        scans = {
+            number
+            for number, line in enumerate(self._lines if self.scans else (), 1)
+            if line.span in self.scans and line.text.lstrip().startswith("for ")
+        }
+        constants = {**self._constants, SCAN_MAP: scans, METER_MAP: self.meters}
+        return load(source, constants, spans, names=names)
 
     def listing(self) -> str:
         """The source for reading, with each condition's text in a comment. It is never run."""

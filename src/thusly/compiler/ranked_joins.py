@@ -145,6 +145,8 @@ class _SearchWriter(JoinEmitter):
         scan, condition = stage.scan, stage.scan.condition
         self.span = condition.span
         candidates = self._by_age(stage) if isinstance(stage, AgedScan) else self._by_value(stage)
+        if self.names and not (scan.columns or stage.partners):
+            self.module.scans.add(condition.span)
         with self.scope():
             row = self.fresh("row")
             self._enter_loop(row, candidates)

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime, timedelta, tzinfo
 from decimal import Decimal
 from operator import itemgetter, le
 from typing import Any, NamedTuple
@@ -39,11 +39,8 @@ def kind_of(value: Any) -> Hashable:
     if kind in PLAIN_KINDS:
         return kind
     if kind is datetime:
-        zone = value.tzinfo
-        if zone is None:
-            return datetime
-        # Where clocks change, the order on the wall is that of the instants only at one offset.
-        return timezone if type(zone) is timezone else (str(zone), value.utcoffset())
+        # A date meets a time as midnight in the time's zone, so each zone has an order of its own.
+        return datetime if value.tzinfo is None else value.tzinfo
     if (kind is float and value == value) or (kind is Decimal and not value.is_nan()):
         return kind
     return None
@@ -66,7 +63,8 @@ class Limit(NamedTuple):
         operator, value, test, trusts_integers = self
         given = kind_of(value)
         if test is None:
-            if given == kind or (kind, given) in _COMPARED_AS_IN_PYTHON:
+            are_instants = isinstance(kind, tzinfo) and isinstance(given, tzinfo)
+            if given == kind or are_instants or (kind, given) in _COMPARED_AS_IN_PYTHON:
                 return EDGES[operator](keys, value)
         elif trusts_integers and kind is int and given is int:
             return EDGES[operator](keys, value)
