@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from thusly.results.proof import Explanation, Failure, Proof
     from thusly.results.run import Run
     from thusly.results.search import SearchNode, SearchTree
+    from thusly.results.world import Likeliest
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "Failure",
     "ImpossibleEvidence",
     "KnowledgeBase",
+    "Likeliest",
     "LimitError",
     "Move",
     "Odds",
@@ -70,6 +72,7 @@ _HOMES = {
     "results.plan": ("Plan", "Replay"),
     "results.proof": ("Explanation", "Failure", "Proof"),
     "results.run": ("Run",),
+    "results.world": ("Likeliest",),
     "results.search": ("SearchNode", "SearchTree"),
 }
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from thusly.api import queries, updates
 from thusly.api.containers import RowError
 from thusly.api.engines import Engines
 from thusly.api.names import require_name
-from thusly.api.probability_model import model_of
 from thusly.api.rows import by_position, field_cells, ground_cell, make_row, make_rows
 from thusly.api.transactions import Transactional, changes, reads
 from thusly.core.budget import Budget, collector_paused
@@ -29,12 +28,13 @@ if TYPE_CHECKING:
     from thusly.api.fact_files import DateOrder, DecimalMark
     from thusly.api.planning import Move
     from thusly.api.program import Program
-    from thusly.probability import Steps
+    from thusly.probability import OddsProblem, Steps
     from thusly.results.comparison import Comparison
     from thusly.results.odds import Odds
     from thusly.results.plan import Plan, Replay
     from thusly.results.proof import Explanation
     from thusly.results.run import Run
+    from thusly.results.world import Likeliest
     from thusly.syntax.conditions import Condition
 
 Direction = Literal["backward", "forward"]
@@ -203,6 +203,8 @@ class KnowledgeBase(Transactional):
         **values: Any,
     ) -> Explanation:
         """A `Proof` of the goal or, if it does not hold, the `Failure` that says why not."""
+        if (by_chance := self._by_chance(goal, values, Budget(max_steps, timeout))) is not None:
+            return by_chance
         query, given = self._question(goal, values)
         return self._engines.explainer().why(query, given, Budget(max_steps, timeout))
 
@@ -217,6 +219,8 @@ class KnowledgeBase(Transactional):
         **values: Any,
     ) -> Explanation:
         """Why the goal does not hold, or the named production did not fire; else its `Proof`."""
+        if (by_chance := self._by_chance(goal, values, Budget(max_steps, timeout))) is not None:
+            return by_chance
         query, given = self._question(goal, values)
         return self._engines.explainer().why_not(query, given, Budget(max_steps, timeout))
 
@@ -319,6 +323,7 @@ class KnowledgeBase(Transactional):
     def odds(
         self,
         *goals: str,
+        evidence: str | Sequence[str] = (),
         samples: int | None = None,
         seed: int | None = None,
         max_steps: int | None = None,
@@ -328,18 +333,61 @@ class KnowledgeBase(Transactional):
         """The probability of each answer to the goals, by default the program's `query` facts."""
         from thusly.probability import odds
 
-        model = model_of(self._engines, [*map(_text, goals)], values, Budget(max_steps, timeout))
-        return odds(**model, samples=samples, seed=seed)
+        problem = self._odds_problem(goals, evidence, values, Budget(max_steps, timeout))
+        return odds(problem, samples, seed)
+
+    @reads
+    def likeliest(
+        self,
+        *,
+        evidence: str | Sequence[str] = (),
+        max_steps: int | None = None,
+        timeout: float | None = None,
+    ) -> Likeliest:
+        """The most probable world given the evidence: the program's, and any more goals."""
+        from thusly.probability import likeliest
+
+        return likeliest(self._odds_problem((), evidence, {}, Budget(max_steps, timeout)))
 
     @reads
     def odds_steps(
-        self, *goals: str, max_steps: int | None = None, timeout: float | None = None, **values: Any
+        self,
+        *goals: str,
+        evidence: str | Sequence[str] = (),
+        max_steps: int | None = None,
+        timeout: float | None = None,
+        **values: Any,
     ) -> Steps:
         """The model behind `odds`, to look at: `.ground` and `.simplified`."""
-        from thusly.probability import steps
+        from thusly.probability import Steps
 
-        budget = Budget(max_steps, timeout)
-        return steps(**model_of(self._engines, [*map(_text, goals)], values, budget))
+        return Steps(self._odds_problem(goals, evidence, values, Budget(max_steps, timeout)))
+
+    def _odds_problem(
+        self,
+        goals: Sequence[str],
+        evidence: str | Sequence[str],
+        values: Mapping[str, Any],
+        budget: Budget,
+    ) -> OddsProblem:
+        from thusly.api.probability_model import odds_problem
+
+        return odds_problem(self._engines, [*map(_text, goals)], evidence, values, budget)
+
+    def _by_chance(
+        self, goal: str | int, values: dict[str, Any], budget: Budget
+    ) -> Explanation | None:
+        """The likeliest proof, if the goal rests on chances."""
+        code = self._engines.code
+        if not code.rules.chances or type(goal) is int:
+            return None
+        query = self._engines.query(_text(goal))
+        if code.rules.uncertain.isdisjoint(code.needed_by(query)):
+            return None
+        from thusly.api.probability_model import explain_by_chance
+
+        given = queries.given_values(code.rules, [query], values)
+        return explain_by_chance(self._engines, query, given, budget)
 
     def _plan_goal(self, goal: str | None) -> tuple[Condition, ...]:
         engines = self._engines

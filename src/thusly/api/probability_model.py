@@ -2,35 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from thusly.api.engines import Engines
-from thusly.api.queries import given_values
+from thusly.api.queries import Bindings, given_values
 from thusly.core.budget import Budget
-from thusly.core.terms import Key
+from thusly.core.cells import Cell, Struct, thaw
+from thusly.core.errors import Error
+from thusly.core.terms import Key, Variable, make_term, variables
+from thusly.core.values import Term
+from thusly.core.writer import write_term
+from thusly.probability import OddsProblem, Question, likeliest_proof
+from thusly.results.proof import Explanation
+from thusly.syntax import Query
 from thusly.syntax.model import Clause
 
 
-def model_of(
-    engines: Engines, goals: Sequence[str], values: Mapping[str, Any], budget: Budget
-) -> dict[str, Any]:
-    """The arguments of `probability.steps`."""
+def odds_problem(
+    engines: Engines,
+    goals: Sequence[str],
+    evidence: str | Sequence[str],
+    values: Mapping[str, Any],
+    budget: Budget,
+) -> OddsProblem:
+    code = engines.code
+    queries = [code.query(goal) for goal in goals]
+    texts = [evidence] if isinstance(evidence, str | Term) else evidence
+    if not isinstance(texts, Iterable):
+        raise Error(f"`evidence` is a goal or a list of goals, not {evidence!r:.40}")
+    seen = [code.query(str(goal)) for goal in texts]
+    given = given_values(code.rules, [*queries, *seen], values)
+    return _problem(engines, Question(queries, seen, given), budget)
+
+
+def explain_by_chance(
+    engines: Engines, query: Query, given: Bindings, budget: Budget
+) -> Explanation:
+    """The likeliest proof of a goal that rests on chances."""
+
+    def explain_certain(goal: Cell) -> Explanation:
+        name, cells = (goal.functor, goal.args) if type(goal) is Struct else (str(goal), ())
+        names = [Variable(f"A{at}") for at in range(len(cells))]
+        text = write_term(make_term(name, names), quoted=True)
+        known = {
+            each: cell for each, cell in zip(names, cells, strict=True) if not variables(thaw(cell))
+        }
+        return engines.explainer().why(engines.query(text), known, budget)
+
+    return likeliest_proof(_problem(engines, Question([query], (), given), budget), explain_certain)
+
+
+def _problem(engines: Engines, question: Question, budget: Budget) -> OddsProblem:
     code, rules = engines.code, engines.code.rules
     if rules.flags.get("unknown") != "fail":
         for key, span in rules.undeclared.items():
             engines.require_told(key, span)
-    queries = [code.query(goal) for goal in goals]
-    return {
-        "rules": rules,
-        "store": engines.store,
-        "queries": queries,
-        "given": given_values(rules, queries, values),
-        "budget": budget,
-        "allow_files": code.allow_files,
-        "cache": code.odds_cache,
-        "clauses": _changed_clauses(engines),
-    }
+    clauses = _changed_clauses(engines)
+    return OddsProblem(
+        rules, engines.store, question, budget, code.allow_files, code.odds_cache, clauses
+    )
 
 
 def _changed_clauses(engines: Engines) -> dict[Key, Sequence[Clause]]:

@@ -116,7 +116,7 @@ class Program:
         if rules.chances:
             from thusly.probability import check_chances
 
-            check_chances(rules)
+            rules = replace(rules, warnings=(*rules.warnings, *check_chances(rules)))
         self._code = Code(rules, allow_files)
         self._doubts, self._is_from_pddl = rules.warnings, False
 

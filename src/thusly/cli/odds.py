@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from thusly import Error
 from thusly.cli import options, output
 
 
@@ -21,6 +22,13 @@ def command(
             "--query", "-q", metavar="GOAL", help="A goal to weigh, in place of the `query` facts."
         ),
     ] = None,
+    evidence: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GOAL", help="A goal that is known to hold. May be repeated."),
+    ] = None,
+    likeliest: Annotated[
+        bool, typer.Option("--likeliest", help="Give the most probable world, in place of odds.")
+    ] = False,
     samples: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Estimate from so many worlds, with intervals."),
@@ -40,18 +48,33 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Give the probability of each goal, from chances and evidence."""
+    if likeliest and (goals or samples or show):
+        hint = "To make a goal hold in that world, give it as --evidence."
+        raise Error(
+            "--likeliest gives one whole world, so it takes no -q, --samples or --show", hint=hint
+        )
     with output.program_output(as_json):
         kb = options.start(
             files, facts, decimal, dates, header, max_steps=max_steps, timeout=timeout
         )
-        if show is None:
+        if likeliest:
+            world = kb.likeliest(evidence=evidence or (), max_steps=max_steps, timeout=timeout)
+            document, text, answered = world.to_json(), str(world), True
+        elif show is None:
             odds = kb.odds(
-                *goals or (), samples=samples, seed=seed, max_steps=max_steps, timeout=timeout
+                *goals or (),
+                evidence=evidence or (),
+                samples=samples,
+                seed=seed,
+                max_steps=max_steps,
+                timeout=timeout,
             )
             document, text = odds.to_json(), "" if as_json else str(odds)
             answered = bool(odds)
         else:
-            steps = kb.odds_steps(*goals or (), max_steps=max_steps, timeout=timeout)
+            steps = kb.odds_steps(
+                *goals or (), evidence=evidence or (), max_steps=max_steps, timeout=timeout
+            )
             text = str(steps.ground if show is Stage.ground else steps.simplified)
             document = {"status": "complete", show.value: text}
             answered = bool(text)

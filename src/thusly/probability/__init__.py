@@ -7,7 +7,18 @@ infer     variable elimination on each independent part; or sampling, where one 
 
 from thusly.probability.compile.unsat_core import ImpossibleEvidence
 from thusly.probability.ground.call_graph import SELECTIONS
+from thusly.probability.ground.grounder import Question
 from thusly.probability.ground.weights import check_chances
-from thusly.probability.pipeline import Steps, odds, steps
+from thusly.probability.pipeline import OddsProblem, Steps, likeliest, likeliest_proof, odds
 
-__all__ = ["SELECTIONS", "ImpossibleEvidence", "Steps", "check_chances", "odds", "steps"]
+__all__ = [
+    "SELECTIONS",
+    "ImpossibleEvidence",
+    "OddsProblem",
+    "Question",
+    "Steps",
+    "check_chances",
+    "likeliest",
+    "likeliest_proof",
+    "odds",
+]

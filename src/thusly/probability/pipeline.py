@@ -1,78 +1,131 @@
-"""The three steps, end to end: ground, simplify, count."""
+"""The three steps, end to end: ground, compile, infer."""
 
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeVar
 
 from thusly.core import limits
 from thusly.core.budget import Budget, collector_paused
-from thusly.core.cells import Cell
+from thusly.core.cells import Cell, freeze
 from thusly.core.errors import Error, LimitError
-from thusly.core.terms import Key, Variable
+from thusly.core.terms import Key
 from thusly.probability.compile.circuit import Circuit, through
 from thusly.probability.compile.least_model import least_model
 from thusly.probability.compile.simplify import Model, simplify
 from thusly.probability.compile.unit_propagation import Contradiction
 from thusly.probability.compile.unsat_core import impossible
-from thusly.probability.ground.grounder import GroundingCode, ground
-from thusly.probability.ground.program import FALSE, GroundProgram
+from thusly.probability.ground.bodies import NeedsDerivations
+from thusly.probability.ground.grounder import GroundingCode, Question, ground
+from thusly.probability.ground.program import FALSE
+from thusly.probability.ground.recorder import Recorder
 from thusly.probability.infer.model_counting import count
+from thusly.probability.infer.mpe import most_probable_world
+from thusly.probability.infer.smc import TooFewWorlds
 from thusly.probability.infer.variable_elimination import TooWide
+from thusly.probability.proof_search import ProofSearch
+from thusly.probability.proof_steps import ProofSteps
 from thusly.results.odds import Odds
+from thusly.results.proof import Explanation, Failure, Proof
+from thusly.results.world import Likeliest
 from thusly.store import Store
-from thusly.syntax import Query, Rules
+from thusly.syntax import Rules
 from thusly.syntax.model import Clause
+
+_Result = TypeVar("_Result")
+_FEW_ROWS = 2_000
+
+
+class OddsProblem(NamedTuple):
+    """A program, its facts and a question about their odds.
+
+    `clauses` replace the program's own. `cache` keeps compiled code between calls without them.
+    """
+
+    rules: Rules
+    store: Store
+    question: Question
+    budget: Budget
+    allow_files: bool
+    cache: dict[Any, Any]
+    clauses: Mapping[Key, Sequence[Clause]]
+
+
+class _Compiled(NamedTuple):
+    circuit: Circuit
+    formula: dict[int, int]
+    evidence: list[int]
+    queries: dict[str, int]
 
 
 class Steps:
     """A model at each step. As text, `ground` and `simplified` are programs of the same odds."""
 
-    def __init__(self, ground: GroundProgram, budget: Budget) -> None:
-        self.ground = ground
-        self._budget = budget
+    def __init__(self, problem: OddsProblem, explaining: bool = False) -> None:
+        self._budget = problem.budget
+        with collector_paused():
+            self._recorder = _ground(problem, explaining)
+        self.ground = self._recorder.program
 
-    @cached_property
-    def _without_cycles(self) -> tuple[Circuit, list[int], dict[str, int]]:
+    def _compile(self, with_tables: bool) -> _Compiled:
         program = self.ground
         observed = [seen.literal for seen in program.observations]
-        circuit, formula = least_model(
-            program, [*observed, *program.queries.values()], self._budget
-        )
+        wanted = [*observed, *program.queries.values()]
+        circuit, formula = least_model(program, wanted, self._budget, with_tables)
         queries = {goal: through(formula, literal) for goal, literal in program.queries.items()}
         for goal in program.optional:
             if queries[goal] == FALSE:
                 del queries[goal]
-        return circuit, [through(formula, literal) for literal in observed], queries
+        return _Compiled(circuit, formula, [through(formula, n) for n in observed], queries)
+
+    @cached_property
+    def _with_tables(self) -> _Compiled:
+        return self._compile(with_tables=True)
+
+    @cached_property
+    def _with_gates(self) -> _Compiled:
+        return self._compile(False) if self._with_tables.circuit.tables else self._with_tables
 
     @cached_property
     def simplified(self) -> Model:
-        with self._naming_clashes():
-            return simplify(*self._without_cycles)
+        return self._infer(self._with_gates, lambda model: model)
 
-    def _count(self) -> Odds:
+    def _infer(self, compiled: _Compiled, method: Callable[[Model], _Result]) -> _Result:
+        circuit, _, evidence, queries = compiled
         try:
-            with self._naming_clashes():
-                return Odds(count(self.simplified, self._budget))
+            return method(simplify(circuit, evidence, queries))
+        except Contradiction:
+            raise impossible(circuit, self.ground.observations, evidence, self._budget) from None
+
+    def _exactly(self, method: Callable[[Model, Budget], _Result]) -> _Result:
+        """Conditional tables suit a network. Gates may still do where few rows can hold at all."""
+        try:
+            return self._infer(self._with_tables, lambda model: method(model, self._budget))
         except TooWide as wide:
+            rows = sum(map(len, self._with_tables.circuit.tables.values()))
+            if 0 < rows <= _FEW_ROWS:
+                with suppress(TooWide):
+                    return self._infer(self._with_gates, lambda model: method(model, self._budget))
             raise _too_wide(wide) from None
 
-    def _estimate(self, samples: int, seed: int) -> Odds:
-        from thusly.probability.infer.sampling import estimate
 
-        with self._naming_clashes():
-            return estimate(self.simplified, samples, seed, self._budget)
+def _ground(problem: OddsProblem, explaining: bool) -> Recorder:
+    rules, store, question, budget, allow_files, cache, clauses = problem
+    cache = {} if clauses else cache
 
-    @contextmanager
-    def _naming_clashes(self) -> Iterator[None]:
-        try:
-            yield
-        except Contradiction:
-            circuit, evidence, _ = self._without_cycles
-            raise impossible(circuit, self.ground.observations, evidence, self._budget) from None
+    def attempt(with_derivations: bool) -> Recorder:
+        if (key := (with_derivations, explaining)) not in cache:
+            cache[key] = GroundingCode(rules, clauses, *key)
+        return ground(cache[key], store, question, budget, allow_files)
+
+    # Few programs need the twins for `findall`, and making them would double the rewriting.
+    try:
+        return attempt((True, explaining) in cache)
+    except NeedsDerivations:
+        return attempt(True)
 
 
 def _too_wide(wide: TooWide) -> LimitError:
@@ -89,46 +142,71 @@ def _too_wide(wide: TooWide) -> LimitError:
     return LimitError(message, hint=hint)
 
 
-def steps(
-    rules: Rules,
-    store: Store,
-    queries: Sequence[Query],
-    *,
-    budget: Budget,
-    given: Mapping[Variable, Cell] | None = None,
-    allow_files: bool = False,
-    cache: dict[Any, Any] | None = None,
-    clauses: Mapping[Key, Sequence[Clause]] | None = None,
-) -> Steps:
-    """Ground the queries, or with none those that the program states.
-
-    `given` are values for the queries' variables. `clauses` replace the program's own. `cache`
-    keeps compiled code between calls without them.
-    """
-    cache = {} if cache is None or clauses else cache
-    with collector_paused():
-        if GroundingCode not in cache:
-            cache[GroundingCode] = GroundingCode(rules, clauses or {})
-        program = ground(cache[GroundingCode], store, queries, given or {}, budget, allow_files)
-        return Steps(program, budget)
-
-
-def odds(
-    rules: Rules,
-    store: Store,
-    queries: Sequence[Query],
-    *,
-    samples: int | None = None,
-    seed: int | None = None,
-    **options: Any,
-) -> Odds:
-    """Exact odds, or with `samples` estimates. The `options` are those of `steps`."""
+def odds(problem: OddsProblem, samples: int | None, seed: int | None) -> Odds:
+    """Exact odds, or with `samples` estimates."""
     if samples is not None and (type(samples) is not int or samples < 1):
         raise Error(f"`samples` must be a whole number, one or more, not {samples!r}")
     if seed is not None and type(seed) is not int:
         raise Error(f"`seed` must be a whole number, not {seed!r}")
     with collector_paused():
-        model = steps(rules, store, queries, **options)
+        steps = Steps(problem)
         if samples is None:
-            return model._count()
-        return model._estimate(samples, secrets.randbelow(10**6) if seed is None else seed)
+            return Odds(steps._exactly(count))
+        from thusly.probability.infer.sampling import estimate
+
+        chosen = secrets.randbelow(10**6) if seed is None else seed
+        method = partial(estimate, samples=samples, seed=chosen, budget=problem.budget)
+        try:
+            return steps._infer(steps._with_tables, method)
+        except TooFewWorlds:
+            # Among gates, a world that misses unlikely evidence can be moved until it fits.
+            if steps._with_gates is steps._with_tables:
+                raise
+            return steps._infer(steps._with_gates, method)
+
+
+def likeliest(problem: OddsProblem) -> Likeliest:
+    with collector_paused():
+        steps = Steps(problem._replace(question=problem.question._replace(all_chances=True)))
+        try:
+            return Likeliest(*steps._exactly(most_probable_world))
+        except LimitError as error:
+            if "too wide" not in error.message:
+                raise
+            message = error.message.replace("exact odds", "its likeliest world")
+            raise LimitError(message, hint="`odds` with `samples` estimates each goal.") from None
+
+
+def likeliest_proof(problem: OddsProblem, explain: Callable[[Cell], Explanation]) -> Explanation:
+    """The likeliest proof of the one query's likeliest answer. `explain` proves certain goals."""
+    steps, budget = Steps(problem, explaining=True), problem.budget
+    chances = steps._exactly(count)
+    text = max(chances, key=chances.__getitem__, default="")
+    if not chances.get(text):
+        given = " that fits the evidence" if steps.ground.observations else ""
+        goal = freeze(problem.question.queries[0].goal)
+        return Failure("chance", goal, note=f"holds in no world{given}")
+    circuit, formula, evidence, _ = steps._with_tables
+    answer, bodies = steps._recorder.asked[text]
+
+    def weigh(literals: list[int]) -> float:
+        try:
+            return count(simplify(circuit, evidence, {text: circuit.all_of(literals)}), budget)[
+                text
+            ]
+        except TooWide as wide:
+            raise _too_wide(wide) from None
+
+    program = steps.ground
+    top = program.add_atom()
+    program.rules[top], formula[top] = (
+        dict.fromkeys(bodies),
+        through(formula, program.queries[text]),
+    )
+    proof = ProofSearch(program, circuit, formula, evidence, weigh, budget).best(top)
+    assert proof is not None
+    goal, support = steps._recorder.reasons[answer, proof.bodies[top]]
+    step = ProofSteps(steps._recorder, proof, explain).of(goal, support)
+    which = "its likeliest proof" if proof.is_best else "the likeliest proof found"
+    note = f"odds {chances[text]:.8g}; {which} has {proof.probability:.8g}"
+    return Proof("odds", goal, step.because if step.kind == "conjunction" else (step,), note)

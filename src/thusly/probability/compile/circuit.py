@@ -1,8 +1,8 @@
-"""Formulas without cycles, over variables with many values. Equal formulas share a node."""
+"""A circuit: acyclic formulas over variables with many values. Equal formulas share a node."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from thusly.probability.ground.program import FALSE, TRUE
@@ -15,17 +15,40 @@ class Indicator(NamedTuple):
     values: frozenset[int]
 
 
+class TableRow(NamedTuple):
+    """A row of a conditional table: each value's chance when the literals of `guard` all hold."""
+
+    guard: tuple[int, ...]
+    weights: Mapping[int, float]
+
+
+NO_HEAD = 0
+"""The value of a conditional variable when none of its rows is in force."""
+
+
 class Circuit:
     """Each node is a test or a gate, the conjunction of literals with smaller numbers.
 
     `domains` gives each variable's possible values with their chances, all above zero.
+    Variables are independent, but for the conditional ones in `tables`. Those take their chances
+    from the one row whose guard holds, and `parents` has the nodes that their guards read.
     """
 
     def __init__(self) -> None:
         self.domains: dict[int, dict[int, float]] = {}
         self.tests: dict[int, Indicator] = {}
         self.gates: dict[int, tuple[int, ...]] = {}
+        self.tables: dict[int, Sequence[TableRow]] = {}
+        self.parents: dict[int, Sequence[int]] = {}
         self._nodes: dict[Indicator | tuple[int, ...], int] = {}
+
+    def add_table(self, values: Iterable[int], rows: Sequence[TableRow]) -> int:
+        """A new conditional variable. Those are numbered below zero, apart from the choices."""
+        variable = -1 - len(self.tables)
+        self.domains[variable] = dict.fromkeys(values, 1.0)
+        self.tables[variable] = rows
+        self.parents[variable] = sorted({abs(literal) for row in rows for literal in row.guard})
+        return variable
 
     def test(self, variable: int, values: frozenset[int]) -> int:
         """The literal for `variable` being among `values`, which are all in its domain."""
@@ -96,7 +119,7 @@ class Circuit:
 
     def cone(self, literals: Iterable[int], known: Container[int] = ()) -> list[int]:
         """The nodes that the literals depend on, inputs first, without entering `known` ones."""
-        gates = self.gates
+        gates, parents = self.gates, self.parents
         found = {TRUE}
         stack = list(literals)
         while stack:
@@ -105,6 +128,8 @@ class Circuit:
                 found.add(node)
                 if node in gates:
                     stack += gates[node]
+                elif parents:
+                    stack += parents.get(self.tests[node].variable, ())
         return sorted(found)[1:]
 
     def independent(self, literals: Sequence[int]) -> list[list[int]]:
@@ -120,7 +145,10 @@ class Circuit:
         first_test: dict[int, int] = {}
         for node in self.cone(literals):
             if node in self.tests:
-                leader[node] = first_test.setdefault(self.tests[node].variable, node)
+                variable = self.tests[node].variable
+                leader[node] = first_test.setdefault(variable, node)
+                for parent in self.parents.get(variable, ()) if leader[node] == node else ():
+                    leader[find(parent)] = node
             else:
                 leader[node] = node
                 for literal in self.gates[node]:

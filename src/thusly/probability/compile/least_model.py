@@ -1,4 +1,4 @@
-"""From a ground program to a circuit: each atom's formula in the least model.
+"""The least model as a circuit: the formula of each atom of a ground program.
 
 Atoms in a cycle must not hold each other up, so a cycle is solved, not read as equations.
 """
@@ -6,11 +6,13 @@ Atoms in a cycle must not hold each other up, so a cycle is solved, not read as 
 from __future__ import annotations
 
 import heapq
-from collections.abc import Collection, Iterable
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Sequence
 
 from thusly.core.budget import Budget
 from thusly.core.errors import Error
 from thusly.probability.compile.circuit import Circuit, through
+from thusly.probability.compile.conditional_tables import ConditionalTables, Family
 from thusly.probability.ground.program import FALSE, TRUE, GroundProgram
 from thusly.syntax.analysis.graphs import components
 
@@ -21,27 +23,78 @@ _MOST_PRODUCTS = 2_000
 
 
 def least_model(
-    program: GroundProgram, wanted: Iterable[int], budget: Budget
+    program: GroundProgram, wanted: Collection[int], budget: Budget, with_tables: bool
 ) -> tuple[Circuit, dict[int, int]]:
     """A circuit, and its literal for each node that the wanted literals depend on."""
     circuit = Circuit()
-    formula = {TRUE: TRUE}
-    for variable, (weights, first, named) in enumerate(program.choices):
-        circuit.domains[variable] = {i: weight for i, weight in enumerate(weights) if weight}
-        for i in range(named):
-            formula[first + i] = circuit.test(variable, frozenset((i,))) if weights[i] else FALSE
+    formula = _Formulas(program, circuit)
     rules = program.rules
     reads = {
         atom: [abs(n) for body in bodies for n in body if abs(n) in rules]
         for atom, bodies in rules.items()
     }
-    for atoms in components([abs(n) for n in wanted if abs(n) in rules], reads.__getitem__):
+
+    def in_order(atoms: Iterable[int]) -> Iterable[Sequence[int]]:
+        return components(atoms, lambda atom: [n for n in reads[atom] if n not in formula])
+
+    def define(atoms: Sequence[int]) -> None:
         if len(atoms) == 1 and atoms[0] not in reads[atoms[0]]:
             formula[atoms[0]] = _definition(circuit, formula, rules[atoms[0]])
         else:
             equations = _equations(program, circuit, formula, sorted(atoms))
-            formula |= _solve(circuit, equations, budget)
+            formula.update(_solve(circuit, equations, budget))
+
+    ordered = list(components([abs(n) for n in wanted if abs(n) in rules], reads.__getitem__))
+    needed = [atom for atoms in ordered for atom in atoms]
+    if with_tables and (tables := ConditionalTables(program, needed, wanted)):
+        for acyclic, atoms in _levels(tables.families(needed), reads):
+            budget.spend(len(atoms))
+            tables.add(circuit, formula, acyclic)
+            for each in list(in_order([atom for atom in atoms if atom not in formula])):
+                define(each)
+    else:
+        for each in ordered:
+            define(each)
     return circuit, formula
+
+
+class _Formulas(dict[int, int]):
+    """The circuit's literal for each node. A choice enters the circuit when it is first read."""
+
+    def __init__(self, program: GroundProgram, circuit: Circuit) -> None:
+        super().__init__({TRUE: TRUE})
+        self._circuit, self._choices = circuit, program.choices
+        self._firsts = [choice.first for choice in program.choices]
+
+    def __missing__(self, node: int) -> int:
+        variable = bisect_right(self._firsts, node) - 1
+        weights, first, named = self._choices[variable]
+        self._circuit.domains[variable] = {i: weight for i, weight in enumerate(weights) if weight}
+        for i in range(named):
+            self[first + i] = self._circuit.test(variable, frozenset((i,))) if weights[i] else FALSE
+        return self[node]
+
+
+def _levels(
+    family_of: dict[int, Family], reads: dict[int, list[int]]
+) -> list[tuple[list[Family], list[int]]]:
+    """The atoms in levels that each read earlier ones, with the families that are on no cycle."""
+    below = {
+        family[0]: {family_of[read][0] for atom in family for read in reads[atom]}
+        for family in set(family_of.values())
+    }
+    level_of: dict[int, int] = {}
+    levels: list[tuple[list[Family], list[int]]] = []
+    for leaders in components(sorted(below), below.__getitem__):
+        level = 1 + max([level_of.get(n, -1) for each in leaders for n in below[each]], default=-1)
+        level_of |= dict.fromkeys(leaders, level)
+        if level == len(levels):
+            levels.append(([], []))
+        acyclic, atoms = levels[level]
+        atoms += [atom for each in leaders for atom in family_of[each]]
+        if len(leaders) == 1 and leaders[0] not in below[leaders[0]]:
+            acyclic.append(family_of[leaders[0]])
+    return levels
 
 
 def _definition(

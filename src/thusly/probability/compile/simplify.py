@@ -1,4 +1,4 @@
-"""The second step: put what the evidence forces into the circuit, and keep what is left."""
+"""Evidence propagation: what the evidence forces is put into the circuit, and the rest is kept."""
 
 from __future__ import annotations
 
@@ -6,14 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import fsum
 
-from thusly.probability.compile.circuit import Circuit, through
+from thusly.probability.compile.circuit import Circuit, TableRow, through
 from thusly.probability.compile.unit_propagation import Contradiction, Propagation
 from thusly.probability.ground.program import FALSE, TRUE
 
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    """The worlds that fit the evidence are those where every constraint holds."""
+    """A circuit with its queries. The worlds that fit the evidence are those
+    where every constraint holds."""
 
     circuit: Circuit
     constraints: tuple[int, ...]
@@ -62,17 +63,33 @@ def simplify(circuit: Circuit, evidence: Sequence[int], queries: Mapping[str, in
     simpler = Circuit()
     image = dict(known)
     roots = [*queries.values(), *(literal for inputs in unmet for literal in inputs)]
+    # What is seen of a conditional variable tells of its parents, so its table must stay.
+    observed = [variable for variable in forced.left if variable in circuit.tables]
+    roots += [parent for variable in observed for parent in circuit.parents[variable]]
+    renamed: dict[int, int] = {}
+
+    def carry_over(variable: int) -> int:
+        if variable in circuit.tables:
+            rows = _rows_given(circuit.tables[variable], image)
+            renamed[variable] = simpler.add_table(circuit.domains[variable], rows)
+        else:
+            simpler.domains[variable] = _given(circuit.domains[variable], forced.left.get(variable))
+            renamed[variable] = variable
+        return renamed[variable]
+
     for node in circuit.cone(roots, known):
         if node in gates:
             image[node] = simpler.all_of([through(image, literal) for literal in gates[node]])
             continue
         variable, values = circuit.tests[node]
-        if variable not in simpler.domains:
-            simpler.domains[variable] = _given(circuit.domains[variable], forced.left.get(variable))
+        carried = renamed[variable] if variable in renamed else carry_over(variable)
         if variable in forced.left:
             values &= forced.left[variable]
-        image[node] = simpler.test(variable, values)
+        image[node] = simpler.test(carried, values)
     constraints = {-simpler.all_of([through(image, n) for n in inputs]) for inputs in unmet}
+    for variable in observed:
+        carried = renamed[variable] if variable in renamed else carry_over(variable)
+        constraints.add(simpler.test(carried, frozenset(forced.left[variable])))
     if FALSE in constraints:
         raise Contradiction
     return Model(
@@ -80,6 +97,15 @@ def simplify(circuit: Circuit, evidence: Sequence[int], queries: Mapping[str, in
         tuple(sorted(constraints - {TRUE}, key=abs)),
         {goal: through(image, literal) for goal, literal in queries.items()},
     )
+
+
+def _rows_given(rows: Sequence[TableRow], image: dict[int, int]) -> list[TableRow]:
+    guards = [{through(image, literal) for literal in row.guard} - {TRUE} for row in rows]
+    return [
+        TableRow(tuple(guard), row.weights)
+        for guard, row in zip(guards, rows, strict=True)
+        if FALSE not in guard
+    ]
 
 
 def _given(domain: dict[int, float], left: set[int] | None) -> dict[int, float]:

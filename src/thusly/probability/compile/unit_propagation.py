@@ -13,8 +13,9 @@ class Contradiction(Exception):
 
 
 class Propagation:
-    """`known` gives TRUE or FALSE for each decided node, and `left` the values not ruled out.
+    """The consequences of some literals.
 
+    `known` gives TRUE or FALSE for each decided node, and `left` the values not ruled out.
     Only what the evidence depends on is visited. A variable that `left` lacks has all its values.
     """
 

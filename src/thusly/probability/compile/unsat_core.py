@@ -1,4 +1,4 @@
-"""Impossible evidence: a small set of observations that cannot all hold."""
+"""An unsatisfiable core of impossible evidence: a few observations that cannot all hold."""
 
 from __future__ import annotations
 

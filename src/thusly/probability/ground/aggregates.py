@@ -7,14 +7,17 @@ from typing import Any
 
 from thusly.core.arithmetic import COMPARISONS, evaluate, number_term
 from thusly.core.budget import Budget
-from thusly.core.cells import Cell, thaw
+from thusly.core.cells import Cell, freeze, thaw
 from thusly.core.errors import LimitError
 from thusly.core.ordering import sort_key
 from thusly.core.source import Span
-from thusly.core.terms import Term, make_list
+from thusly.core.terms import Term, instantiate, make_list
 from thusly.probability.ground.program import TRUE
 
+FOLDS = ("count", "sum", "min", "max", "bag", "set")
+"""The aggregates that are worked out row by row. So is `findall`, which keeps the rows' order."""
 _MOST_RESULTS = 20_000
+_FEWER_RESULTS = "Take fewer rows, round their values, or only count or sum them."
 
 
 def outcomes(
@@ -28,11 +31,11 @@ def outcomes(
 
     Rows are taken in one by one, so a count of n rows costs n² literals, not 2ⁿ.
     """
-    collects = function in ("bag", "set")
-    if collects:
+    collects = function in ("bag", "set", "findall")
+    if function in ("bag", "set"):
         rows = sorted(rows, key=lambda row: sort_key(row[0]))
-    else:
-        rows = [(number_term(evaluate(value)), literal) for value, literal in rows]
+    elif not collects:
+        rows = [(freeze(number_term(evaluate(value))), literal) for value, literal in rows]
     results: dict[Any, int] = {() if collects else None if function in ("min", "max") else 0: TRUE}
     for value, literal in rows:
         cases: dict[Any, list[tuple[int, ...]]] = {}
@@ -43,11 +46,14 @@ def outcomes(
                 cases.setdefault(result, []).append((*taken[:-1], -literal))
         if len(cases) > _MOST_RESULTS:
             message = f"this `{function}` over chances has more than {_MOST_RESULTS:,} results"
-            raise LimitError(message, span, "Aggregate fewer rows, or round their values.")
+            raise LimitError(message, span, _FEWER_RESULTS)
         budget.spend(len(cases))
         results = {result: define(bodies) for result, bodies in cases.items()}
     return [
-        (make_list([*map(thaw, result)]) if collects else result, literal)
+        (
+            make_list([instantiate(thaw(each), {}) for each in result]) if collects else result,
+            literal,
+        )
         for result, literal in results.items()
         if result is not None
     ]

@@ -1,21 +1,22 @@
 """A rule's body, rewritten to give with each solution the literals that the solution rests on.
 
-Those are a literal, or `&(…)` of such terms. Goals that start with `$` are the recorder's.
+That support is a literal, or `&(…)` of supports. Goals that start with `$` are the recorder's.
 """
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 from thusly.core import limits
 from thusly.core.source import Span
 from thusly.core.terms import (
     Boxed,
+    Compound,
     Key,
-    Pattern,
+    TermOrPattern,
     Var,
     Variable,
     args_of,
@@ -25,14 +26,50 @@ from thusly.core.terms import (
     make_list,
     variables,
 )
-from thusly.probability.ground.call_graph import SELECTIONS, CallGraph, applied, callees
+from thusly.probability.ground.aggregates import FOLDS
+from thusly.probability.ground.call_graph import ANY_GOAL, SELECTIONS, CallGraph, applied, callees
+from thusly.probability.ground.higher_order import PRIVATE, is_higher_order
 from thusly.probability.ground.program import TRUE
 from thusly.prolog.protocol import in_library
-from thusly.syntax.analysis.meta_predicates import DATABASE, GOAL_ARGUMENTS, NEGATIONS
-from thusly.syntax.conditions import AGGREGATES
+from thusly.syntax.analysis.meta_predicates import (
+    ALL_SOLUTIONS,
+    DATABASE,
+    GOAL_ARGUMENTS,
+    NEGATIONS,
+    SEQUENCES,
+)
 
-Rewritten = tuple[Pattern, list[Pattern]]
+Goal: TypeAlias = TermOrPattern
+"""A pattern in a rule, or a term where the goal comes at run time."""
+Rewritten = tuple[Goal, list[Goal]]
 """A goal, and the literals that it binds."""
+STEP, RULE = "$step", "$rule"
+"""For explanations, a support may be `STEP(Goal, Support)` or `RULE(Site, Choice, Support)`."""
+_LIST_FOLDS = {
+    "length": "count",
+    "sum_list": "sum",
+    "sumlist": "sum",
+    "max_list": "max",
+    "min_list": "min",
+}
+
+
+class NeedsDerivations(Exception):
+    """A `findall` was met in a program that was rewritten without the twins that it calls."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scheme:
+    """What all bodies of a program are rewritten by.
+
+    `entries` names the predicate that stands for each followed one. `derivations` does so under
+    `findall`, where an answer comes once for each way to derive it.
+    """
+
+    reach: CallGraph
+    entries: dict[Key, str]
+    derivations: dict[Key, str] | None
+    explaining: bool
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,18 +82,18 @@ class GroundingSite:
     """Whether all solutions of the goal there are known once it has been run."""
 
 
-def site(span: Span | None, feature: str = "", settled: bool = False) -> Pattern:
+def site(span: Span | None, feature: str = "", settled: bool = False) -> Boxed:
     return Boxed((GroundingSite, GroundingSite(span, feature, settled)))
 
 
-def conjunction(goals: Sequence[Pattern]) -> Pattern:
-    joined = goals[-1] if goals else "true"
+def conjunction(goals: Sequence[Goal]) -> Any:
+    joined: Goal = goals[-1] if goals else "true"
     for goal in goals[-2::-1]:
         joined = (",", goal, joined)
     return joined
 
 
-def conjuncts(body: Pattern) -> list[Pattern]:
+def conjuncts(body: Goal) -> list[Goal]:
     found, stack = [], [body]
     while stack:
         goal = deref(stack.pop())
@@ -67,16 +104,20 @@ def conjuncts(body: Pattern) -> list[Pattern]:
     return found
 
 
-def support(literals: Sequence[Pattern]) -> Pattern:
+def support(literals: Sequence[Goal]) -> Any:
     return ("&", *literals) if len(literals) > 1 else literals[0] if literals else TRUE
 
 
-def occurrences(term: Pattern) -> Counter[Any]:
+def occurrences(term: Goal) -> Counter[Any]:
+    """How often each variable occurs, but for those that are a lambda's own."""
     counts: Counter[Any] = Counter()
     stack = [term]
     while stack:
         term = deref(stack.pop())
-        if type(term) is tuple:
+        if type(term) is tuple and key_of(term) == (">>", 2):
+            own = variables(term[1])
+            stack += [each for each in variables(term[2]) if each not in own]
+        elif type(term) is tuple:
             stack += term[1:]
         elif type(term) in (Var, Variable):
             counts[term] += 1
@@ -85,29 +126,41 @@ def occurrences(term: Pattern) -> Counter[Any]:
 
 @dataclass(slots=True)
 class Body:
-    """The rewriting of one body. `entries` names the predicate that stands for each followed one.
+    """The rewriting of one body.
 
     `whole` is the rule around the body. It and `key` are None for a goal that comes at run time.
     """
 
-    reach: CallGraph
-    entries: dict[Key, str]
-    fresh: Callable[[], Pattern]
+    scheme: Scheme
+    fresh: Callable[[], Goal]
     span: Span | None
-    whole: Pattern | None = None
+    whole: Goal | None = None
     key: Key | None = None
+    by_derivation: bool = False
     _depth: int = 0
     _followed: Set[Key] = frozenset()
 
-    def rewrite(self, body: Pattern) -> Rewritten:
-        if type(body) is tuple and key_of(body) in self.entries:
+    @property
+    def reach(self) -> CallGraph:
+        return self.scheme.reach
+
+    @property
+    def entries(self) -> dict[Key, str]:
+        if not self.by_derivation:
+            return self.scheme.entries
+        if self.scheme.derivations is None:
+            raise NeedsDerivations
+        return self.scheme.derivations
+
+    def rewrite(self, body: Goal) -> Rewritten:
+        if type(body) is tuple and key_of(body) in self.entries and not self.scheme.explaining:
             return self._followed_call(body)
         # A cut relies on the order of solutions, which a table does not keep.
         cuts = ("!", 0) in callees(body, self.reach.own)
         self._followed = self.reach.uncertain if cuts else self.reach.followed
         return self._sequence(body, [])
 
-    def _sequence(self, body: Pattern, before: list[Pattern]) -> Rewritten:
+    def _sequence(self, body: Goal, before: list[Goal]) -> Rewritten:
         self._depth += 1
         if self._depth > limits.CONDITION_NESTING.value:
             raise limits.CONDITION_NESTING.refusal("this rule", self.span)
@@ -115,34 +168,52 @@ class Body:
         for part in self._with_aggregates(conjuncts(body)):
             goal, more = self._goal(part, literals)
             goals.append(goal)
-            literals += more
+            literals += [(STEP, part, support(more))] if self.scheme.explaining else more
         self._depth -= 1
         return conjunction(goals), literals[len(before) :]
 
-    def _with_aggregates(self, goals: list[Pattern]) -> list[Pattern]:
-        """A definition's aggregate comes as a `findall` and a fold. Over chances it is one goal."""
-        joined: list[Pattern] = []
+    def _with_aggregates(self, goals: list[Goal]) -> list[Goal]:
+        """A `findall` over chances and the fold of its list are one goal, with fewer results."""
+        joined: list[Goal] = []
         for goal in goals:
-            if (
-                key_of(goal) == ("$aggregate", 3)
-                and callees(joined[-1], self.reach.own) & self.reach.chancy
-            ):
-                _, row, inner, _ = joined.pop()
-                goal = (
-                    "aggregate_all",
-                    "count" if goal[1] == "count" else (goal[1], row[1]),
-                    inner,
-                    goal[3],
-                )
+            name, arity = key_of(goal)
+            last, given = joined[-1] if joined else "true", args_of(goal)
+            is_fold = (name, arity) == ("$aggregate", 3) or (name in _LIST_FOLDS and arity == 2)
+            if is_fold and callees(last, self.reach.own) & self.reach.chancy:
+                if name == "$aggregate":
+                    row, inner, _ = args_of(joined.pop())
+                    function = "count" if given[0] == "count" else (given[0], row[1])
+                    goal = ("aggregate_all", function, inner, given[2])
+                elif self._only_feeds(last, goal):
+                    template, inner, _ = args_of(joined.pop())
+                    template = 1 if name == "length" else template
+                    goal = ("$fold", _LIST_FOLDS[name], template, inner, given[1])
             joined.append(goal)
         return joined
 
-    def _goal(self, goal: Pattern, before: list[Pattern]) -> Rewritten:
+    def _only_feeds(self, collecting: Goal, folding: Goal) -> bool:
+        """Whether the first goal is a `findall` whose list only the second reads."""
+        found = args_of(folding)[0]
+        return (
+            key_of(collecting) == ("findall", 3)
+            and key_of(folding) not in self.reach.own
+            and args_of(collecting)[2] == found
+            and type(found) is Variable
+            and self.whole is not None
+            and not self.scheme.explaining
+            and occurrences(self.whole)[found] == 2
+        )
+
+    def _goal(self, goal: Goal, before: list[Goal]) -> Rewritten:
         if type(goal) in (Var, Variable):
             return self._call(("call", goal))
-        if type(goal) not in (str, tuple):
+        if type(goal) is not str and type(goal) is not tuple:
             return goal, []
-        key = key_of(goal)
+        key, given = key_of(goal), args_of(goal)
+        if key == ("$fold", 4):
+            return self._findall(*given)
+        if key[0].startswith(PRIVATE):
+            return self._unfolding(goal)
         if key == ("!", 0) or key in DATABASE:
             return self._effect(goal, before), []
         called = callees(goal, self.reach.own)
@@ -151,6 +222,8 @@ class Body:
         if key in self.entries:
             return self._followed_call(goal)
         if key in self.reach.own:
+            return goal, []
+        if type(goal) is not tuple:
             return goal, []
         if key in SELECTIONS:
             return self._selection(goal)
@@ -166,51 +239,64 @@ class Body:
             return self._conditional(goal[1], "true", "fail" if key[0] == "once" else "true", [])
         if key in ((";", 2), ("|", 2), ("->", 2)):
             return self._alternatives(goal, before)
+        if is_higher_order(key) and not called.isdisjoint(self.reach.uncertain):
+            return self._unfolding(goal)
+        is_collecting = key in ALL_SOLUTIONS or key in SEQUENCES
         if key not in GOAL_ARGUMENTS or called.isdisjoint(self.reach.chancy):
-            return goal, []
-        if key == ("aggregate_all", 3) and key_of(deref(goal[1]))[0] in AGGREGATES:
-            return self._aggregate(*map(deref, goal[1:]))
+            is_open = is_collecting and ANY_GOAL in called and self.whole is not None
+            return self._at_run_time(("call", goal)) if is_open else (goal, [])
+        if key == ("findall", 3):
+            return self._findall("findall", *given)
+        if key == ("aggregate_all", 3) and _is_fold(deref(goal[1])):
+            return self._aggregate(*map(deref, given))
+        if is_collecting:
+            return self._over_solutions(goal)
         return ("$refuse", site(self.span, f"`{indicator(key)}` over a chance")), []
 
-    def _followed_call(self, goal: Pattern) -> Rewritten:
+    def _followed_call(self, goal: Goal) -> Rewritten:
         literal = self.fresh()
         arguments = args_of(goal)
         return (self.entries[key_of(goal)], *arguments, literal), [literal]
 
-    def _effect(self, goal: Pattern, before: list[Pattern]) -> Pattern:
+    def _effect(self, goal: Goal, before: list[Goal]) -> Goal:
         """A cut or a change of the database, which cannot happen in some worlds only."""
         name = "a cut" if goal == "!" else f"`{indicator(key_of(goal))}`"
         if goal != "!":
-            changed = deref(goal[1])
-            changed = deref(changed[1]) if key_of(changed) == (":-", 2) else changed
+            changed = deref(args_of(goal)[0])
+            changed = deref(args_of(changed)[0]) if key_of(changed) == (":-", 2) else changed
             if key_of(changed) in self.entries:
                 return ("$refuse", site(self.span, f"{name} of `{indicator(key_of(changed))}`"))
         if not before:
             return goal
         return (",", ("$certain", site(self.span, f"{name} after a chance"), support(before)), goal)
 
-    def _call(self, goal: Pattern) -> Rewritten:
+    def _call(self, goal: Compound) -> Rewritten:
         known = applied(goal)
         if known is not None:
             inner, literals = self._sequence(known, [])
             return ("call", inner), literals
-        rewritten, literal = self.fresh(), self.fresh()
-        return (
-            ",",
-            ("$rewrite", site(self.span), goal, rewritten, literal),
-            ("call", rewritten),
-        ), [literal]
+        return self._at_run_time(goal)
 
-    def _selection(self, goal: Pattern) -> Rewritten:
-        literal, rest = self.fresh(), deref(goal[-1])
+    def _at_run_time(self, call: Compound) -> Rewritten:
+        rewritten, literal = self.fresh(), self.fresh()
+        rewrite = ("$rewrite", site(self.span), int(self.by_derivation), call, rewritten, literal)
+        return (",", rewrite, ("call", rewritten)), [literal]
+
+    def _unfolding(self, goal: Goal) -> Rewritten:
+        body = self.fresh()
+        rest, literals = self._at_run_time(("call", body))
+        return (",", ("$unfold", goal, body), rest), literals
+
+    def _selection(self, goal: Compound) -> Rewritten:
+        literal, rest = self.fresh(), goal[-1]
         # Building the rest for each of n values would take n² steps, and is seldom wanted.
-        unused = self.whole is not None and type(rest) is Variable
-        wanted = "false" if unused and occurrences(self.whole)[rest] == 1 else "true"
+        is_unused = (
+            type(rest) is Variable and self.whole is not None and occurrences(self.whole)[rest] == 1
+        )
+        wanted = "false" if is_unused else "true"
         return ("$select", site(self.span), goal[:-2], wanted, goal[-2], rest, literal), [literal]
 
-    def _search(
-        self, goal: Pattern, answer: Pattern, after: Callable[[Pattern, Pattern], Pattern]
-    ) -> Pattern:
+    def _search(self, goal: Goal, answer: Goal, after: Callable[[Goal, Goal], Goal]) -> Goal:
         """Record every solution of the goal as `answer`, then go on with `after(site, call)`."""
         settled = self.key is not None and not self.reach.may_lead_back(goal, self.key)
         place, call = site(self.span, settled=settled), self.fresh()
@@ -222,23 +308,49 @@ class Body:
         enter = ("$enter", ("?", place, goal), call)
         return (",", enter, (";", search, after(place, call)))
 
-    def _negation(self, goal: Pattern) -> Rewritten:
+    def _negation(self, goal: Goal) -> Rewritten:
         literal = self.fresh()
         rewritten = self._search(
             goal, "true", lambda at, call: ("$test", at, call, "false", literal)
         )
         return rewritten, [literal]
 
-    def _aggregate(self, specification: Pattern, goal: Pattern, result: Pattern) -> Rewritten:
+    def _aggregate(self, specification: Goal, goal: Goal, result: Goal) -> Rewritten:
         literal = self.fresh()
         function, arity = key_of(specification)
-        row = ("row", specification[1] if arity else 1, *variables(goal))
+        row = ("row", args_of(specification)[0] if arity else 1, *variables(goal))
         rewritten = self._search(
             goal, row, lambda at, call: ("$outcome", at, call, function, result, literal)
         )
         return rewritten, [literal]
 
-    def _alternatives(self, goal: Pattern, before: list[Pattern]) -> Rewritten:
+    def _findall(
+        self, function: str, template: Goal, goal: Goal, result: Goal, is_distinct: bool = False
+    ) -> Rewritten:
+        """Each list that the goal's solutions may make, or with `function` each fold of one."""
+        place, bag, literal = site(self.span), self.fresh(), self.fresh()
+        inner, literals = replace(self, by_derivation=not is_distinct)._sequence(goal, [])
+        search = conjunction(
+            [("call", inner), ("$collect", bag, template, support(literals)), "fail"]
+        )
+        lists = ("$collected", bag, function, result, literal)
+        return (",", ("$bag", place, goal, bag), (";", search, lists)), [literal]
+
+    def _over_solutions(self, goal: Compound) -> Rewritten:
+        """`bagof`, `limit` and the like, run as usual on each list that `findall` may give."""
+        at = 1 + GOAL_ARGUMENTS[key_of(goal)][0]
+        inner, hidden = deref(goal[at]), []
+        while key_of(inner) == ("^", 2):
+            hidden.append(args_of(inner)[0])
+            inner = deref(args_of(inner)[1])
+        row, rows = ("row", "true", *variables(inner)), self.fresh()
+        collect, literals = self._findall("findall", row, inner, rows, goal[0] == "aggregate_all")
+        replay: Goal = in_library(("member", row, rows))
+        if goal[0] in ("bagof", "setof", "aggregate"):
+            replay = ("^", make_list([rows, *hidden]), replay)
+        return (",", collect, (*goal[:at], replay, *goal[at + 1 :])), literals
+
+    def _alternatives(self, goal: Any, before: list[Goal]) -> Rewritten:
         branches = []
         while key_of(goal) in ((";", 2), ("|", 2)) and key_of(deref(goal[1]))[0] not in (
             "->",
@@ -258,7 +370,7 @@ class Body:
         return self._either([*branches, goal], before, _disjunction)
 
     def _either(
-        self, branches: Sequence[Pattern], before: list[Pattern], join: Callable[..., Pattern]
+        self, branches: Sequence[Goal], before: list[Goal], join: Callable[..., Goal]
     ) -> Rewritten:
         literal = self.fresh()
         rewritten = [self._sequence(branch, before) for branch in branches]
@@ -266,7 +378,7 @@ class Body:
         return join(*ends), [literal]
 
     def _conditional(
-        self, test: Pattern, then: Pattern, otherwise: Pattern, before: list[Pattern]
+        self, test: Goal, then: Goal, otherwise: Goal, before: list[Goal]
     ) -> Rewritten:
         if callees(test, self.reach.own).isdisjoint(self.reach.uncertain):
             return self._either([then, otherwise], before, lambda a, b: (";", ("->", test, a), b))
@@ -277,7 +389,7 @@ class Body:
         inside = occurrences(test)
         everywhere = None if self.whole is None else occurrences(self.whole)
         shared = [v for v in inside if everywhere is None or everywhere[v] > inside[v]]
-        plainly: Pattern = (";", ("->", test, ("=", outcome, "true")), ("=", outcome, "false"))
+        plainly: Goal = (";", ("->", test, ("=", outcome, "true")), ("=", outcome, "false"))
         plainly = (",", plainly, ("=", literal, TRUE))
         decide = (";", ("->", in_library(("ground", make_list(shared))), decide), plainly)
         rest, literals = self._either(
@@ -288,7 +400,12 @@ class Body:
         return (",", decide, rest), [literal, *literals]
 
 
-def _disjunction(*branches: Pattern) -> Pattern:
+def _is_fold(specification: Goal) -> bool:
+    name, arity = key_of(specification)
+    return name in FOLDS and arity <= 1
+
+
+def _disjunction(*branches: Goal) -> Goal:
     joined = branches[-1]
     for branch in branches[-2::-1]:
         joined = (";", branch, joined)

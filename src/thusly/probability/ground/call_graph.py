@@ -1,4 +1,4 @@
-"""Which predicates grounding must follow, and which it can leave to plain resolution."""
+"""The call graph: which predicates grounding must follow, and which it leaves to resolution."""
 
 from __future__ import annotations
 
@@ -6,13 +6,26 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from thusly.core.source import Span
-from thusly.core.terms import Key, Pattern, Var, Variable, args_of, deref, key_of, variables
+from thusly.core.terms import (
+    Compound,
+    Key,
+    Pattern,
+    TermOrPattern,
+    Var,
+    Variable,
+    args_of,
+    deref,
+    key_of,
+    split_list,
+    variables,
+)
 from thusly.syntax.analysis.graphs import components, reachable
-from thusly.syntax.analysis.meta_predicates import GOAL_ARGUMENTS
+from thusly.syntax.analysis.meta_predicates import META_PREDICATES, meta_arguments
 
 SELECTIONS = frozenset([("select_uniform", 4), ("select_weighted", 4), ("select_weighted", 5)])
 ANY_GOAL = ("$any", 0)
 """Stands for a goal that is known only at run time."""
+_ANY_ARGUMENT = Variable("any#")
 
 
 class ProgramRule(NamedTuple):
@@ -25,7 +38,7 @@ class ProgramRule(NamedTuple):
     """The chance's number, and the head's place in it."""
 
 
-def applied(goal: Pattern) -> Pattern:
+def applied(goal: Compound) -> str | Compound | None:
     """The goal that `call(Closure, Arguments…)` calls, or None while the closure is unknown."""
     closure = deref(goal[1])
     if type(closure) is tuple:
@@ -35,29 +48,38 @@ def applied(goal: Pattern) -> Pattern:
     return None
 
 
-def subgoals(body: Pattern, own: Container[Key] = ()) -> Iterator[Pattern]:
-    """The body and all goals inside it."""
-    stack = [body]
+def subgoals(body: TermOrPattern, own: Container[Key] = ()) -> Iterator[str | Compound]:
+    """The body and all goals inside it. A closure is given arguments that stand for any."""
+    stack: list[TermOrPattern | None] = [body]
     while stack:
-        goal = deref(stack.pop())
+        goal = stack.pop()
+        goal = goal if goal is None else deref(goal)
         if goal is None or type(goal) in (Variable, Var):
             yield ANY_GOAL[0]
         elif type(goal) is tuple and goal[0] == "call":
             stack.append(applied(goal))
-        elif type(goal) in (str, tuple):
+        elif type(goal) is tuple and goal[0] == ">>" and key_of(goal) not in own and len(goal) > 2:
             yield goal
-            if (key := key_of(goal)) not in own:
-                stack += [args_of(goal)[at] for at in GOAL_ARGUMENTS.get(key, ())]
+            head = deref(goal[1])
+            parameters = split_list(args_of(head)[1] if key_of(head) == ("/", 2) else head)[0]
+            stack.append(("call", goal[2], *goal[3 + len(parameters) :]))
+        elif type(goal) is str or type(goal) is tuple:
+            yield goal
+            for at, extra in meta_arguments(key_of(goal), own):
+                if extra == "^":
+                    stack.append(args_of(goal)[at])
+                elif type(extra) is int:
+                    stack.append(("call", args_of(goal)[at], *[_ANY_ARGUMENT] * extra))
 
 
-def callees(body: Pattern, own: Container[Key] = ()) -> set[Key]:
-    if type(body) is tuple and body[0] != "call" and key_of(body) not in GOAL_ARGUMENTS:
+def callees(body: TermOrPattern, own: Container[Key] = ()) -> set[Key]:
+    if type(body) is tuple and body[0] != "call" and key_of(body) not in META_PREDICATES:
         return {key_of(body)}
     return set(map(key_of, subgoals(body, own)))
 
 
 class CallGraph:
-    """Three sets of predicates, each holding the one before.
+    """Who calls whom, and three sets of predicates, each holding the one before.
 
     `chancy` ones depend on a chance, and `uncertain` ones may, through a goal known only at run
     time. `followed` adds those that could loop without a table, as ProbLog tables everything.
@@ -94,6 +116,7 @@ class CallGraph:
                 first in self.calls.get(first, ()) and not _descends(first, rules[first])
             ):
                 looping.update(keys)
+        self.recursive = frozenset(looping)
         looping -= committed.union(left_alone)
         self.followed = self.uncertain | self._above(looping, committed)
         self._unknown = self._above([ANY_GOAL])
@@ -106,18 +129,23 @@ class CallGraph:
     def is_called(self, key: Key) -> bool:
         return key in self._callers or ANY_GOAL in self._callers
 
-    def may_lead_back(self, goal: Pattern, key: Key) -> bool:
+    def leads_back(self, goal: TermOrPattern, key: Key) -> bool:
+        """Whether a goal in a rule for `key` names a predicate that calls `key` again."""
+        cycle = self._cycle_of[key]
+        return any(self._cycle_of.get(callee) == cycle for callee in callees(goal, self.own))
+
+    def may_lead_back(self, goal: TermOrPattern, key: Key) -> bool:
         """Whether a goal in a rule for `key` can call `key` again."""
-        return any(
-            callee in self._unknown or self._cycle_of.get(callee) == self._cycle_of[key]
-            for callee in callees(goal, self.own)
-        )
+        return self.leads_back(goal, key) or not self._unknown.isdisjoint(callees(goal, self.own))
 
 
 def _descends(key: Key, rules: Sequence[ProgramRule]) -> bool:
     """Whether every recursive call takes a part of one same argument, as list predicates do."""
     calls = [
-        (rule.head, goal) for rule in rules for goal in subgoals(rule.body) if key_of(goal) == key
+        (args_of(rule.head), args_of(goal))
+        for rule in rules
+        for goal in subgoals(rule.body)
+        if key_of(goal) == key
     ]
     return any(
         all(
@@ -126,5 +154,5 @@ def _descends(key: Key, rules: Sequence[ProgramRule]) -> bool:
             and goal[at] in variables(head[at])
             for head, goal in calls
         )
-        for at in range(1, key[1] + 1)
+        for at in range(key[1])
     )

@@ -1,10 +1,11 @@
-"""The first step: the ground rules that the queries and the evidence need."""
+"""The grounder: finds the ground rules that the queries and the evidence need, top down."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from thusly.core.budget import Budget
 from thusly.core.cells import Cell, Row, Struct, thaw
@@ -23,11 +24,11 @@ from thusly.core.terms import (
     variables,
 )
 from thusly.core.writer import write_term
-from thusly.probability.ground.bodies import Body, support
+from thusly.probability.ground.bodies import Body, conjunction, support
+from thusly.probability.ground.builtins import BUILTINS
 from thusly.probability.ground.call_graph import subgoals
-from thusly.probability.ground.program import TRUE, GroundProgram, Observation
+from thusly.probability.ground.program import TRUE, Observation
 from thusly.probability.ground.recorder import (
-    BUILTINS,
     ChanceOrigin,
     GroundingTask,
     Recorder,
@@ -56,10 +57,16 @@ _SIGNS: dict[Cell, int] = {
 class GroundingCode:
     """The rewritten program and its compiled code, which every grounding of a program shares."""
 
-    def __init__(self, rules: Rules, changed: Mapping[Key, Sequence[Clause]]) -> None:
+    def __init__(
+        self,
+        rules: Rules,
+        changed: Mapping[Key, Sequence[Clause]],
+        with_derivations: bool,
+        explaining: bool,
+    ) -> None:
         self.rules = rules
         self.clauses = {**rules.clauses, **changed}
-        self.rewriting = Rewriting(rules, self.clauses)
+        self.rewriting = Rewriting(rules, self.clauses, with_derivations, explaining)
         self.prolog = PrologCode(self.rewriting.rules, builtins=BUILTINS)
 
     @cached_property
@@ -74,17 +81,24 @@ class GroundingCode:
         }
 
 
+class Question(NamedTuple):
+    """What to ground. With no `queries`, they are those that the program states.
+
+    `evidence` is beside the program's own, and `given` has values for the goals' variables.
+    With `all_chances`, the queries are the heads of all the chances.
+    """
+
+    queries: Sequence[Query]
+    evidence: Sequence[Query]
+    given: Mapping[Variable, Cell]
+    all_chances: bool = False
+
+
 def ground(
-    code: GroundingCode,
-    store: Store,
-    queries: Sequence[Query],
-    given: Mapping[Variable, Cell],
-    budget: Budget,
-    allow_files: bool,
-) -> GroundProgram:
-    """With no `queries`, those that the program states."""
+    code: GroundingCode, store: Store, question: Question, budget: Budget, allow_files: bool
+) -> Recorder:
     try:
-        return _Grounding(code, store, budget, allow_files).run(queries, given)
+        return _Grounding(code, store, budget, allow_files).run(question)
     except LimitError as error:
         if "$" not in error.message:
             raise
@@ -92,6 +106,8 @@ def ground(
 
 
 class _Grounding:
+    """One run of the rewritten program, on a fork of the facts."""
+
     def __init__(self, code: GroundingCode, told: Store, budget: Budget, allow_files: bool) -> None:
         self._code, self._rewriting, self._budget = code, code.rewriting, budget
         store = self._store = told.fork()
@@ -103,7 +119,8 @@ class _Grounding:
         self._recorder = self._machine.globals[Recorder] = Recorder(code.rewriting, store)
         self._program = self._recorder.program
 
-    def run(self, queries: Sequence[Query], given: Mapping[Variable, Cell]) -> GroundProgram:
+    def run(self, question: Question) -> Recorder:
+        queries, evidence, given, all_chances = question
         observed = [
             each
             for key in (("evidence", 1), ("evidence", 2))
@@ -114,8 +131,16 @@ class _Grounding:
             self._task(_goal_term(row[0]), (("query", 1), row))
             for row in self._stated(("query", 1))
         ]
-        self._solve([*(task for task, _ in observed), *asked])
+        supposed = [self._query_task(query, given) for query in evidence]
+        self._solve([*(task for task, _ in observed), *supposed, *asked])
         program = self._program
+        for query, task in zip(evidence, supposed, strict=True):
+            # A goal with variables says that it has some answer.
+            literal = self._recorder.define(body for each in task.found.values() for body in each)
+            describe = partial(self._describe, query.span, variant(task.shown), 1)
+            program.observations.append(Observation(literal, describe))
+        if all_chances:
+            asked = self._heads()
         for task, sign in observed:
             for answer, literal in self._answers(task, negated=sign < 0):
                 describe = partial(self._describe, task.origin, answer, sign)
@@ -133,7 +158,43 @@ class _Grounding:
                 elif text not in program.queries:
                     program.optional.add(text)
                 program.queries[text] = literal
-        return program
+                self._recorder.asked[text] = answer, task.found.get(answer, [])
+        return self._recorder
+
+    def _heads(self) -> list[GroundingTask]:
+        """A solved task for each head of each instance of a chance."""
+        for instances in self._rewriting.instances:
+            chance = instances.chance
+            for head in (head for _, head in chance.choices if variables(head)):
+                try:
+                    self._solve([self._task(instantiate(head, {}), chance.span)])
+                except LimitError:
+                    raise
+                except Error:
+                    # It needs its arguments bound, so its instances are those that were called.
+                    continue
+        heads = [
+            variant(head) for each in self._rewriting.instances for _, head in each.chance.choices
+        ]
+        tasks: dict[Variant, GroundingTask] = {}
+        while True:
+            for node, head, is_selection in self._recorder.chosen_heads():
+                if is_selection:
+                    self._program.queries[self._text(head)] = node
+                else:
+                    heads.append(head)
+            new = {
+                head: self._task(term_of(head), (("query", 1), ()))
+                for head in heads
+                if head not in tasks
+                and _is_ground(head)
+                and key_of(term_of(head)) not in _NEGATIONS
+                if not str(head[0]).startswith("$")
+            }
+            if not new:
+                return [tasks[head] for head in _in_order(list(tasks))]
+            self._solve(list(new.values()))
+            tasks |= new
 
     def _stated(self, key: Key) -> list[Row]:
         """The rows of `query` or `evidence`, which may be facts or have rules."""
@@ -156,25 +217,25 @@ class _Grounding:
         return (self._task(goal, (key, row)), sign) if sign else None
 
     def _query_task(self, query: Query, given: Mapping[Variable, Cell]) -> GroundingTask:
-        bindings = {variable: thaw(cell) for variable, cell in given.items()}
+        bindings: dict[Variable, Term] = {variable: thaw(cell) for variable, cell in given.items()}
         if not query.unordered:
             return self._task(instantiate(query.goal, bindings), query.span)
         ordered = self._machine.goal_of(conditions_of(query, self._code.rules, given), given)
-        _, shown, goal = instantiate(("-", query.goal, ordered), bindings)
+        shown, goal = args_of(instantiate(("-", query.goal, ordered), bindings))
         return self._task(goal, query.span, shown)
 
-    def _task(self, goal: Term, origin: ChanceOrigin, shown: Term = None) -> GroundingTask:
+    def _task(self, goal: Term, origin: ChanceOrigin, shown: Term | None = None) -> GroundingTask:
         shown = goal if shown is None else shown
         asked = variant(shown)
         instance = asked if _is_ground(asked) else None
         rewriting = self._rewriting
         entry = rewriting.entries.get(key_of(goal))
-        if entry is not None:
-            literals: Term = Var()
+        literals: Term = Var()
+        if entry is not None and not rewriting.scheme.explaining:
             goal = (entry, *args_of(goal), literals)
         else:
-            goal, parts = Body(rewriting.reach, rewriting.entries, Var, None).rewrite(goal)
-            literals = support(parts)
+            rewritten, parts = Body(rewriting.scheme, Var, None).rewrite(goal)
+            goal, literals = conjunction([rewritten]), support(parts)
             if instance is not None and not parts and type(goal) in (str, tuple):
                 goal = ("->", goal, "true")
         return GroundingTask(goal, literals, shown, instance, origin, {})
@@ -230,7 +291,12 @@ class _Grounding:
     def _text(self, answer: Variant) -> str:
         operators = self._code.rules.operators
         name, *arguments = answer
-        if arguments and _PLAIN_NAME.fullmatch(name) and name not in operators:
+        if (
+            arguments
+            and type(name) is str
+            and _PLAIN_NAME.fullmatch(name)
+            and name not in operators
+        ):
             # Most goals are a name and small numbers, which need nothing of the writer.
             plain = [str(each) for each in arguments if type(each) is int and 0 <= each < 10**9]
             if len(plain) == len(arguments):
@@ -246,7 +312,7 @@ def _goal_term(cell: Cell) -> Term:
     return instantiate(thaw(cell), {})
 
 
-def _is_flat(parts: Sequence[Cell]) -> bool:
+def _is_flat(parts: Sequence[object]) -> bool:
     for part in parts:  # noqa: SIM110 (a generator would double the cost)
         if type(part) is Struct or type(part) is Variable:
             return False

@@ -1,8 +1,9 @@
-"""The program that the Prolog engine runs to ground another.
+"""Program transformation: the program that the Prolog engine runs to ground another.
 
 A followed predicate `p/n` gets a twin with one more argument, for the literals that a solution
 rests on. Where solutions may repeat or recur, a tabled entry in front of the twin records each
-as a ground rule, and passes on one literal for each answer.
+as a ground rule, and passes on one literal for each answer. Under `findall`, a predicate that
+is not recursive is called through a second twin, which has no table and keeps the written order.
 """
 
 from __future__ import annotations
@@ -11,33 +12,46 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
+from math import inf
 from typing import Any, cast
 
-from thusly.core.cells import Row, freeze
+from thusly.core.cells import Row, freeze, thaw
 from thusly.core.errors import Error
 from thusly.core.source import Span
 from thusly.core.terms import (
     Boxed,
+    Compound,
     Key,
     Pattern,
     Variable,
     args_of,
+    fold,
     indicator,
     key_of,
     make_term,
     variables,
 )
-from thusly.probability.ground.bodies import Body, conjunction, conjuncts, site, support
+from thusly.probability.ground.bodies import (
+    RULE,
+    Body,
+    Goal,
+    Scheme,
+    conjunction,
+    conjuncts,
+    site,
+    support,
+)
 from thusly.probability.ground.call_graph import SELECTIONS, CallGraph, ProgramRule, callees
-from thusly.probability.ground.program import GroundProgram
+from thusly.probability.ground.program import TRUE, GroundProgram
 from thusly.probability.ground.weights import weights_of
 from thusly.prolog.definitions import clauses_of
 from thusly.prolog.protocol import in_library
+from thusly.syntax.analysis.meta_predicates import ALL_SOLUTIONS, CONNECTIVES, NEGATIONS
 from thusly.syntax.model import Chance, Clause, Rules
 from thusly.syntax.records import Record
 
 # Names that a program can only write in quotes. `plain_names` takes them out of messages.
-_TWIN, _ENTRY, _ROWS, _DENIAL = "$twin ", "$entry ", "$rows ", "$not "
+_TWIN, _ENTRY, _EACH, _ROWS, _DENIAL = "$twin ", "$entry ", "$each ", "$rows ", "$not "
 _CONTROL = {("true", 0), ("fail", 0), ("!", 0), (",", 2), (";", 2), ("->", 2), ("\\+", 1)}
 DRIVER = "$tasks"
 """`DRIVER(Last)` runs the recorder's tasks, from number 0."""
@@ -69,19 +83,27 @@ def rows_key(key: Key) -> Key:
 
 
 class Rewriting:
-    """`rules` is the new program. `start` holds the choices that are ground as written.
+    """A program with its twins, which is `rules`. `start` has the choices that are ground already.
 
     `rows` are the facts that go with those, and `with_facts` the predicates whose told facts the
     new program expects under `rows_key`.
     """
 
-    def __init__(self, rules: Rules, clauses: Mapping[Key, Sequence[Clause]]) -> None:
+    def __init__(
+        self,
+        rules: Rules,
+        clauses: Mapping[Key, Sequence[Clause]],
+        with_derivations: bool,
+        explaining: bool,
+    ) -> None:
         self.start = GroundProgram()
         self.heads: dict[int, Pattern] = {}
+        self.head_spans: dict[int, Span] = {}
         self.rows: dict[Key, list[Row]] = {}
         self._functions = rules.functions
+        self._explaining = explaining
         self._numbers = count()
-        self._instances: list[Instances] = []
+        self.instances: list[Instances] = []
         self._written: dict[Key, list[ProgramRule]] = {}
         self._spans: dict[Key, Span] = {}
         for chance in rules.chances:
@@ -108,12 +130,23 @@ class Rewriting:
         followed = [key for key in self._written if key in self.reach.followed]
         self.with_facts = [key for key in followed if key not in clauses]
         self.entries = {k: (_ENTRY if self._needs_table(k) else _TWIN) + k[0] for k in followed}
-        self._clauses = {key: tuple(each) for key, each in clauses.items()}
+        untabled = set(followed) - self.reach.recursive - self._denied - rules.tabled
+        untabled -= rules.definitions.keys()
+        derivations = self.entries | {key: _EACH + key[0] for key in untabled}
+        self.scheme = Scheme(
+            self.reach, self.entries, derivations if with_derivations else None, explaining
+        )
+        self._clauses = {
+            key: tuple(map(self._watched, each)) if key in self.reach.recursive else tuple(each)
+            for key, each in clauses.items()
+        }
         self._relations = {rows_key(key) for key in followed}
         for key in followed:
             self._add_twin(key, heads[key], key in self.rows or key not in clauses)
             if self.entries[key].startswith(_ENTRY):
                 self._add_entry(key, heads[key])
+            if with_derivations and key in untabled:
+                self._add_derivations(key, heads[key], rules, key not in clauses)
         for key in chances:
             self._add_guard(key, heads[key])
         self._clauses[DRIVER, 1] = (_driver(),)
@@ -141,7 +174,7 @@ class Rewriting:
         heads = []
         for _, head in chance.choices:
             denies = key_of(head) in (("\\+", 1), ("not", 1))
-            atom = head[1] if denies else head
+            atom = args_of(head)[0] if denies else head
             if type(atom) not in (str, tuple) or key_of(atom) in _CONTROL:
                 hint = "Give the chance to one fact, and use that in a rule."
                 raise Error("a chance cannot be given to this", chance.span, hint)
@@ -157,14 +190,14 @@ class Rewriting:
         if weights is not None and not unbound and chance.body == "true":
             first = self.start.add_choice(weights, len(heads))
             for node, head in enumerate(heads, first):
-                self.heads[node] = head
+                self.heads[node], self.head_spans[node] = head, chance.span
                 row = (*map(freeze, args_of(head)), node)
                 self.rows.setdefault(key_of(head), []).append(row)
             return
         for place, head in enumerate(heads):
-            choice = (len(self._instances), place)
+            choice = (len(self.instances), place)
             self._written[key_of(head)].append(ProgramRule(head, chance.body, chance.span, choice))
-        self._instances.append(Instances(chance, tuple(unbound), weights, shown))
+        self.instances.append(Instances(chance, tuple(unbound), weights, shown))
 
     def _needs_table(self, key: Key) -> bool:
         rules = self._written[key]
@@ -185,7 +218,7 @@ class Rewriting:
 
     def _can_be_listed(self, rule: ProgramRule) -> bool:
         """Whether the rule selects a value, and nothing before that depends on its head."""
-        if SELECTIONS.isdisjoint(self.reach.calls[key_of(rule.head)]):
+        if self._explaining or SELECTIONS.isdisjoint(self.reach.calls[key_of(rule.head)]):
             return False
         *before, last = conjuncts(rule.body) or ["true"]
         return (
@@ -193,8 +226,10 @@ class Rewriting:
             and key_of(last) in SELECTIONS
             and key_of(last) not in self.reach.own
             and callees(conjunction(before), self.reach.own).isdisjoint(self.reach.uncertain)
-            and set(variables(rule.head)) <= set(variables(("out", *last[-2:])))
-            and set(variables(rule.head)).isdisjoint(variables(("in", last[:-2], *before)))
+            and set(variables(rule.head)) <= set(variables(("out", *args_of(last)[-2:])))
+            and set(variables(rule.head)).isdisjoint(
+                variables(("in", *args_of(last)[:-2], *before))
+            )
         )
 
     def _add_twin(self, key: Key, general: Pattern, has_rows: bool) -> None:
@@ -211,31 +246,75 @@ class Rewriting:
             clauses.append(Clause((name, *arguments), (rows_key(key)[0], *arguments), span))
         self._clauses[name, key[1] + 1] = tuple(clauses)
 
+    def _add_derivations(self, key: Key, general: Pattern, rules: Rules, has_facts: bool) -> None:
+        """The twin that `findall` calls: chances, rules and facts as written, then told facts."""
+        name, stored = _EACH + key[0], rows_key(key)[0]
+        clauses = [self._twin_clause(name, key, rule) for rule in self._written[key]]
+        for *row, node in self.rows.get(key, ()):
+            assert type(node) is int
+            clauses.append(Clause((name, *map(thaw, row), node), "true", self.head_spans[node]))
+        facts = [fact for fact in rules.facts if fact.key == key] if has_facts else []
+        for fact in facts:
+            arguments = (*map(thaw, fact.row), TRUE)
+            clauses.append(Clause((name, *arguments), (stored, *arguments), fact.span))
+        files = {source.name: number for number, source in enumerate(rules.sources)}
+        clauses.sort(
+            key=lambda c: (files.get(c.span.source.name, 0), c.span.start) if c.span else (inf, 0)
+        )
+        if has_facts:
+            arguments = (*args_of(general), TRUE)
+            written = Boxed((frozenset, frozenset(fact.row for fact in facts)))
+            body = (",", (stored, *arguments), ("$unwritten", general, written))
+            clauses.append(Clause((name, *arguments), body, self._spans.get(key)))
+        self._clauses[name, key[1] + 1] = tuple(clauses)
+
+    def _watched(self, clause: Clause) -> Clause:
+        """The clause, where a `findall` that calls it again is stopped if it meets its own goal."""
+        key = key_of(clause.head)
+
+        def parts(goal: Pattern) -> tuple[Pattern, ...] | None:
+            return args_of(goal) if key_of(goal) in CONNECTIVES | NEGATIONS else None
+
+        def watch(goal: Pattern) -> Pattern:
+            if key_of(goal) not in ALL_SOLUTIONS or not self.reach.leads_back(goal, key):
+                return goal
+            outer = self._fresh()
+            place = site(clause.span)
+            return (",", ("$open", place, goal, outer), (",", goal, ("$close", outer)))
+
+        body = fold(clause.body, parts, watch, lambda node, inner: (node[0], *inner))
+        return replace(clause, body=body)
+
     def _twin_clause(self, name: str, key: Key, rule: ProgramRule) -> Clause:
-        whole: Pattern = (":-", rule.head, rule.body)
+        whole: Compound = (":-", rule.head, rule.body)
         if rule.choice is not None:
-            instances = self._instances[rule.choice[0]]
+            instances = self.instances[rule.choice[0]]
             whole = (*whole, instances.shown)
-        body = Body(self.reach, self.entries, self._fresh, rule.span, whole, key)
+        body = Body(self.scheme, self._fresh, rule.span, whole, key, name.startswith(_EACH))
         goal, literals = body.rewrite(rule.body)
         arguments = args_of(rule.head)
+        choice: Pattern = TRUE
         if rule.choice is not None:
-            literals.append(self._fresh())
+            choice = self._fresh()
             chosen = ("$choose", Boxed((Instances, instances)), rule.choice[1])
-            goal = (",", goal, (*chosen, make_term("values", instances.variables), literals[-1]))
+            goal = (",", goal, (*chosen, make_term("values", instances.variables), choice))
         elif self._can_be_listed(rule):
             row = (f"$listing {next(self._numbers)}", *arguments, support(literals))
             self._relations.add(key_of(row))
-            goal = (",", ("$list", Boxed((Listing, Listing(row, goal)))), row)
-        return Clause((name, *arguments, support(literals)), goal, rule.span)
+            goal = (",", ("$list", Boxed((Listing, Listing(row, conjunction([goal]))))), row)
+        if self._explaining:
+            literals = [(RULE, site(rule.span), choice, support(literals))]
+        elif rule.choice is not None:
+            literals.append(choice)
+        return Clause((name, *arguments, support(literals)), conjunction([goal]), rule.span)
 
     def _add_entry(self, key: Key, general: Pattern) -> None:
         call, found, atom = self._fresh(), self._fresh(), self._fresh()
         span = self._spans.get(key) or self._written[key][0].span
-        goals = [("$enter", general, call), (_TWIN + key[0], *args_of(general), found)]
-        literals = [found]
+        goals: list[Goal] = [("$enter", general, call), (_TWIN + key[0], *args_of(general), found)]
+        literals: list[Goal] = [found]
         if key in self._denied:
-            body = Body(self.reach, self.entries, self._fresh, span, general, key)
+            body = Body(self.scheme, self._fresh, span, general, key)
             goal, more = body.rewrite(("\\+", _denial(general)))
             goals.append(goal)
             literals += more
@@ -246,7 +325,7 @@ class Rewriting:
     def _add_guard(self, key: Key, general: Pattern) -> None:
         """Under its own name a chance is reached only by what grounding cannot follow."""
         feature = (
-            f"the call of `{indicator(key)}` by a built-in such as `maplist`,"
+            f"the call of `{indicator(key)}` by a built-in such as `predsort`,"
             " or by a condition or `once` that binds variables"
         )
         span = self._spans[key]
@@ -258,7 +337,7 @@ def _definitions(rules: Rules, key: Key) -> Iterator[ProgramRule]:
     for clause in clauses_of(rules, key, bound=0):
         goals = conjuncts(clause.body)
         if goals and key_of(goals[-1]) == ("$conclude", 3):
-            goals[-1] = ("$conform", Boxed((Record, rules.records[key])), *goals[-1][2:])
+            goals[-1] = ("$conform", Boxed((Record, rules.records[key])), *args_of(goals[-1])[1:])
         yield ProgramRule(clause.head, conjunction(goals), clause.span)
 
 
@@ -272,7 +351,7 @@ def _driver() -> Clause:
 def plain_names(message: str) -> str:
     """A message of the engine, with each twin and entry named as the user's predicate."""
     start, mark, culprits = message.partition(", in `")
-    made = re.findall(r"`(\$(?:twin|entry|rows) )?([^`]*)/(\d+)`", f"`{culprits}")
+    made = re.findall(r"`(\$(?:twin|entry|each|rows) )?([^`]*)/(\d+)`", f"`{culprits}")
     names = [f"`{name}/{int(n) - bool(ours)}`" for ours, name, n in made if name[:1] != "$"]
     return f"{start}, in {', '.join(dict.fromkeys(names))}" if mark and names else start
 

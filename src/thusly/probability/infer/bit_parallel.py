@@ -1,4 +1,4 @@
-"""Many worlds at once. Each has one bit of an integer, its lane, so one `&` serves them all."""
+"""Bit-parallel sampling: each world has one bit of an integer, its lane, so one `&` serves all."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from random import Random
 
-from thusly.probability.compile.circuit import Circuit
+from thusly.probability.compile.circuit import NO_HEAD, Circuit
 
 
 class Lanes:
+    """A number of worlds side by side, and the random draws that tell them apart."""
+
     def __init__(self, count: int, random: Random) -> None:
         self.count = count
         self.all = (1 << count) - 1
@@ -37,6 +39,19 @@ class Lanes:
             rest = rests.pop()
             dealt[value] = self.toss(weight / rest, among) if weight else 0
             among ^= dealt[value]
+        return dealt
+
+    def draw(self, circuit: Circuit, variable: int, holding: Mapping[int, int]) -> dict[int, int]:
+        """The lanes of each of a variable's values, given those where its parents' nodes hold."""
+        if variable not in circuit.tables:
+            return self.deal(circuit.domains[variable], self.all)
+        dealt, uncovered = dict.fromkeys([NO_HEAD, *circuit.domains[variable]], 0), self.all
+        for guard, weights in circuit.tables[variable]:
+            if among := self.conjunction(guard, holding):
+                uncovered &= ~among
+                for value, share in self.deal(weights, among).items():
+                    dealt[value] |= share
+        dealt[NO_HEAD] |= uncovered
         return dealt
 
     def rotated(self, lanes: int, by: int) -> int:

@@ -1,39 +1,41 @@
-"""Orders in which to multiply a network's factors and sum its variables out."""
+"""Elimination orders: least degree, least fill, weighted least fill, and a moving frontier."""
 
 from __future__ import annotations
 
 import heapq
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
 from math import inf, log2
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from thusly.core.budget import Budget
-from thusly.probability.infer.factor_graph import FactorGraph, Gate
+from thusly.probability.infer.factor_graph import Conditional, FactorGraph, Gate
 
 _EASY_ROWS = 4_096
 _WORTH_REFINING = 40
 _HOPELESS_WIDTH = 60
 _MOST_LIVE = 2_000
+_LATER = 1 << 62
 
 
 class EliminationStep(NamedTuple):
-    """Multiply `gates`, the prior of `variable` and the messages sent here; sum down to `others`.
+    """A bucket: `factors`, the prior of `variable` and the messages sent here, summed to `others`.
 
     The sum is a message to the step numbered `parent`. Each variable has one step of its own.
     """
 
     variable: int | None
     others: Collection[int]
-    gates: list[Gate]
+    factors: Sequence[Gate | Conditional]
     parent: int | None
 
 
 @dataclass(frozen=True, slots=True)
 class Order:
-    """`placing` lists each variable with all earlier ones that it shares a table with.
+    """An elimination order, and what it is expected to cost.
 
+    `placing` lists each variable with all earlier ones that it shares a table with.
     `width` is the most yes-or-no variables' worth that one table spans, and `rows` bounds the
     size of all tables. Gates rule many rows out, so `likely_rows` counts the choices alone.
     """
@@ -47,23 +49,39 @@ class Order:
     """How many more tables as large as the last there must be room for."""
 
 
-def by_degree(network: FactorGraph, budget: Budget) -> Order:
-    """Eliminate by least degree. If that is wide, least fill is worth its cost."""
-    order = _greedy(network, budget, by_fill=False)
-    if order.width < _WORTH_REFINING and order.rows > _EASY_ROWS + 500 * len(network.sizes):
-        return min(order, _greedy(network, budget, by_fill=True), key=lambda each: each.rows)
-    return order
+def by_degree(network: FactorGraph, budget: Budget, last: Container[int] = ()) -> Order:
+    """Eliminate by least degree. If that is wide, least fill is worth its cost.
+
+    The variables in `last` wait for all the others.
+    """
+    orders = [_greedy(network, budget, "degree", last)]
+    if orders[0].width < _WORTH_REFINING and orders[0].rows > _EASY_ROWS + 500 * len(network.sizes):
+        orders.append(_greedy(network, budget, "fill", last))
+        if network.conditionals:
+            orders.append(_greedy(network, budget, "weighted fill", last))
+    return min(orders, key=lambda each: each.rows)
 
 
-def _greedy(network: FactorGraph, budget: Budget, by_fill: bool) -> Order:
+def _greedy(
+    network: FactorGraph,
+    budget: Budget,
+    measure: Literal["degree", "fill", "weighted fill"],
+    last: Container[int],
+) -> Order:
+    by_fill, sizes = measure != "degree", network.sizes
     linked = network.neighbours()
     bits = [log2(size) for size in network.sizes]
     choices = len(network.priors)
 
     def score(variable: int) -> int:
+        return cost(variable) + (_LATER if variable in last else 0)
+
+    def cost(variable: int) -> int:
         others = linked[variable]
         if not by_fill or len(others) > _HOPELESS_WIDTH:
             return len(others) ** 3
+        if measure == "weighted fill":
+            return sum([sizes[a] * sizes[b] for a in others for b in others - linked[a] if a < b])
         missing = sum([len(others - linked[other]) for other in others]) - len(others)
         return missing * _HOPELESS_WIDTH // 2 + len(others) if missing else 0
 
@@ -94,17 +112,18 @@ def _greedy(network: FactorGraph, budget: Budget, by_fill: bool) -> Order:
             if scores[other] != (new := score(other)):
                 scores[other] = new
                 heapq.heappush(queue, (new, other))
+    factors: list[list[Gate | Conditional]] = [[] for _ in turns]
+    for factor in network.factors():
+        factors[min(map(turns.__getitem__, factor.scope))].append(factor)
     steps = [
         EliminationStep(
             variable,
             linked[variable],
-            [],
+            factors[turn],
             min(map(turns.__getitem__, linked[variable]), default=None),
         )
-        for variable in turns
+        for variable, turn in turns.items()
     ]
-    for gate in network.gates:
-        steps[min(map(turns.__getitem__, gate.scope))].gates.append(gate)
     return Order(steps, [(n, linked[n]) for n in reversed(turns)], width, rows, likely_rows)
 
 
@@ -120,6 +139,8 @@ def by_frontier(network: FactorGraph) -> Order:
     However many variables it spans, it stays small where they exclude each other, as the states
     of a Markov chain or the results of a count do. A gate adds no rows, so each goes in at once.
     """
+    if network.conditionals:
+        return Order([], [])
     readers: dict[int, list[int]] = {}
     for number, gate in enumerate(network.gates):
         for each in gate.inputs:

@@ -1,8 +1,8 @@
-"""The third step: the exact probability of every query."""
+"""Weighted model counting: the exact probability of every query."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from math import fsum
 
@@ -28,7 +28,7 @@ def count(model: Model, budget: Budget) -> dict[str, float]:
     """
     circuit = model.circuit
     part_of = {
-        variable: -number
+        variable: ("part", number)
         for number, part in enumerate(circuit.independent(model.constraints), 1)
         for variable in circuit.tests_by_variable(circuit.cone(part))
     }
@@ -57,16 +57,19 @@ def count(model: Model, budget: Budget) -> dict[str, float]:
     return odds
 
 
-def _needed(model: Model, part_of: dict[int, int]) -> tuple[list[int], set[int]]:
-    """The nodes whose chances the queries need, and among them the gates with dependent inputs."""
+def _needed(model: Model, part_of: Mapping[int, Hashable]) -> tuple[list[int], set[int]]:
+    """The nodes whose chances the queries need, and those among them with dependent inputs."""
     circuit = model.circuit
     # What each node depends on: parts, and variables outside them. Empty when too many to list.
-    sources: dict[int, tuple[int, ...]] = {}
+    sources: dict[int, tuple[Hashable, ...]] = {}
     dependent = set()
     for node in circuit.cone(model.queries.values()):
         if node in circuit.tests:
             variable = circuit.tests[node].variable
             sources[node] = (part_of.get(variable, variable),)
+            if variable in circuit.tables:
+                sources[node] = ()
+                dependent.add(node)
             continue
         below = [sources[abs(literal)] for literal in circuit.gates[node]]
         union = set().union(*below)
@@ -80,7 +83,7 @@ def _needed(model: Model, part_of: dict[int, int]) -> tuple[list[int], set[int]]
 
 
 class _Counter:
-    """`asked` are the variables that a query tests and that the evidence bears on."""
+    """Counts one group after another. `asked` are variables that both queries and evidence test."""
 
     def __init__(self, circuit: Circuit, asked: set[int], budget: Budget) -> None:
         self._asked = asked
@@ -115,12 +118,16 @@ class _Counter:
         with suppress(TooWide):
             self._count(constraints, wanted, most_rows // 8)
             return
-        if self._count(constraints, [max(wanted)], most_rows) * len(wanted) > most_rows:
+        # The tests of one variable cost no more together than alone.
+        tests = self._circuit.tests_by_variable(wanted)
+        gates = [[node] for node in wanted if node in self._circuit.gates]
+        last, *others = sorted([*tests.values(), *gates], reverse=True)
+        if self._count(constraints, last, most_rows) * (len(others) + 1) > most_rows or tests:
             with suppress(TooWide):
                 self._count(constraints, wanted, most_rows)
                 return
-        for node in sorted(wanted, reverse=True)[1:]:
-            self._count(constraints, [node], most_rows)
+        for nodes in others:
+            self._count(constraints, nodes, most_rows)
 
     def _count(self, constraints: Sequence[int], wanted: Sequence[int], most_rows: int) -> int:
         """Note the marginals, and give the number of rows that they took."""
@@ -134,10 +141,12 @@ class _Counter:
         self, network: FactorGraph, wanted: Sequence[int], marginals: dict[int, list[float]]
     ) -> None:
         for node in wanted:
-            fails, holds = marginals[network.inputs[node].variable]
-            self.splits[node] = (holds, fails)
+            variable, values, _ = network.inputs[node]
+            chances = list(enumerate(marginals[variable]))
+            holds = fsum([chance for value, chance in chances if value in values])
+            self.splits[node] = (holds, fsum([p for value, p in chances if value not in values]))
         for variable, (choice, classes) in enumerate(network.classes.items()):
-            if choice not in self._asked:
+            if choice not in self._asked or choice in self._circuit.tables:
                 continue
             prior = self._circuit.domains[choice]
             shares = zip(classes, marginals[variable], network.priors[variable], strict=True)

@@ -1,4 +1,4 @@
-"""Estimates in place of the third step, for models too wide to count."""
+"""Monte Carlo estimates, for models too wide to count."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def estimate(model: Model, samples: int, seed: int, budget: Budget) -> Odds:
                 holding[node] = lanes.conjunction(circuit.gates[node], holding)
             elif node not in holding:
                 variable = circuit.tests[node].variable
-                dealt = lanes.deal(circuit.domains[variable], lanes.all)
+                dealt = lanes.draw(circuit, variable, holding)
                 holding |= passing(circuit, tests[variable], dealt)
         shares = [island & (1 << counted) - 1 for island in islands(lanes)]
         for literal, counts in hits.items():

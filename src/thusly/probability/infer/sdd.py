@@ -1,4 +1,4 @@
-"""A second try at a wide network, with the decision diagrams of PySDD (the `sdd` extra).
+"""Sentential decision diagrams (Darwiche, 2011), through PySDD: a second try at a wide network.
 
 They reach further than tables on reachability through cycles, and less far on a web of evidence.
 PySDD cannot be interrupted, and exits when memory runs out, so it works in a process of its own.

@@ -1,4 +1,4 @@
-"""Worlds that fit the constraints of a wide part, by sequential Monte Carlo.
+"""Sequential Monte Carlo (resample-move; Gilks and Berzuini, 2001) for a wide part's constraints.
 
 Constraints are imposed one at a time. Worlds that break one give way to copies of those that
 keep it, and Metropolis moves then draw the copies apart. Copies stay on their island, so islands
@@ -22,13 +22,20 @@ _MOVES = 12_000
 """About how many moves are spread over the constraints, and how many more end the run."""
 
 
+class TooFewWorlds(LimitError):
+    """An island lost all its worlds to one constraint."""
+
+
 def islands(lanes: Lanes) -> list[int]:
     first = lanes.all // ((1 << ISLANDS) - 1)
     return [first << island for island in range(ISLANDS)]
 
 
 class Particles:
-    """`holding` gives the lanes where each node holds. `tests` lists each variable's test nodes."""
+    """A population of worlds that fit the constraints.
+
+    `holding` gives the lanes where each node holds. `tests` lists each variable's test nodes.
+    """
 
     def __init__(
         self,
@@ -46,6 +53,12 @@ class Particles:
         self._readers: dict[int, list[int]] = {}
         # For each variable drawn so far, those of each constraint that it is in.
         self._companions: dict[int, list[list[int]]] = {}
+        # A variable that a table depends on cannot be drawn anew by itself.
+        self._pinned = {
+            circuit.tests[node].variable
+            for node in circuit.cone(n for each in circuit.parents.values() for n in each)
+            if node in circuit.tests
+        }
         for constraint in constraints:
             self._impose(constraint, max(8, _MOVES // len(constraints)))
         self._refill(1.0)
@@ -71,7 +84,7 @@ class Particles:
                 return
             for variable in variables:
                 self._stir(variable, barren & self._alive)
-        raise LimitError(
+        raise TooFewWorlds(
             "sampling found too few worlds that fit the evidence",
             hint="It is impossible or very unlikely. More samples may find some.",
         )
@@ -83,18 +96,20 @@ class Particles:
         self._budget.spend(len(nodes))
         variables = list(circuit.tests_by_variable(nodes))
         for variable in variables:
-            if variable not in self._companions:
-                self.holding |= self._drawn(variable)
             self._companions.setdefault(variable, []).append(variables)
         for node in nodes:
-            if node not in self.holding:
+            if node in self.holding:
+                continue
+            if node in circuit.tests:
+                self.holding |= self._drawn(circuit.tests[node].variable)
+            else:
                 self.holding[node] = self._lanes.conjunction(circuit.gates[node], self.holding)
                 for literal in circuit.gates[node]:
                     self._readers.setdefault(abs(literal), []).append(node)
         return variables
 
     def _drawn(self, variable: int) -> dict[int, int]:
-        dealt = self._lanes.deal(self._circuit.domains[variable], self._lanes.all)
+        dealt = self._lanes.draw(self._circuit, variable, self.holding)
         return passing(self._circuit, self._tests[variable], dealt)
 
     def _refill(self, share: float) -> None:
@@ -111,10 +126,14 @@ class Particles:
 
     def _stir(self, variable: int, among: int) -> None:
         """Draw a variable anew, then flip it with a companion, so that causes can swap."""
+        if variable in self._pinned:
+            return
         self._move(self._drawn(variable), among)
         lanes, domains = self._lanes, self._circuit.domains
         other = lanes.random.choice(lanes.random.choice(self._companions[variable]))
         if other == variable or len(domains[variable]) != 2 or len(domains[other]) != 2:
+            return
+        if other in self._pinned or not self._circuit.tables.keys().isdisjoint((variable, other)):
             return
         flipped = {}
         cases = [(1.0, among)]

@@ -1,4 +1,4 @@
-"""Variable elimination, with one backward pass that gives every marginal.
+"""Variable elimination (Zhang and Poole, 1994), with one backward pass that gives every marginal.
 
 A table maps a row to its weight, and leaves out rows of weight zero. A row is an integer in
 which each variable has its own bits, so joining rows is `|` and dropping a variable is `&`.
@@ -7,8 +7,9 @@ which each variable has its own bits, so joining rows is `|` and dropping a vari
 from __future__ import annotations
 
 import decimal
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
+from math import fsum, prod
 from typing import Any, NamedTuple
 
 from thusly.core.budget import Budget
@@ -19,7 +20,7 @@ from thusly.probability.infer.elimination_order import (
     by_degree,
     by_frontier,
 )
-from thusly.probability.infer.factor_graph import FactorGraph, Gate
+from thusly.probability.infer.factor_graph import Conditional, FactorGraph, Gate
 
 Factor = dict[int, Any]
 
@@ -53,7 +54,15 @@ class Bucket(NamedTuple):
 class Elimination:
     """The forward pass. Raises Contradiction if no world fits, and TooWide past `most_rows`."""
 
-    def __init__(self, network: FactorGraph, order: Order, most_rows: int, budget: Budget) -> None:
+    def __init__(
+        self,
+        network: FactorGraph,
+        order: Order,
+        most_rows: int,
+        budget: Budget,
+        maximised: Container[int] = (),
+    ) -> None:
+        self._maximised = maximised
         self._network = network
         self._order = order
         self._budget = budget
@@ -82,27 +91,35 @@ class Elimination:
 
     def _eliminate(self, number: Callable[[float], Any]) -> None:
         masks, network = self.masks, self._network
+        conditional = {each.variable for each in network.conditionals}
         self._rows_left = self._most_rows
         messages: dict[int | None, list[tuple[int, Factor]]] = {}
         self.buckets: list[Bucket] = []
         for turn, step in enumerate(self._order.steps):
             factors = messages.pop(turn, [])
-            if step.variable is not None and step.variable < len(network.priors):
+            if (
+                step.variable is not None
+                and step.variable < len(network.priors)
+                and step.variable not in conditional
+            ):
                 shift, weights = self.shifts[step.variable], network.priors[step.variable]
                 prior = {value << shift: number(weight) for value, weight in enumerate(weights)}
                 factors.append((masks[step.variable], prior))
-            for gate in step.gates:
-                scope = sum([masks[variable] for variable in gate.scope])
-                factors.append((scope, self._gate_table(gate, number(1))))
+            for factor in step.factors:
+                scope = sum([masks[variable] for variable in factor.scope])
+                if type(factor) is Conditional:
+                    factors.append((scope, self._conditional_table(factor, number)))
+                elif type(factor) is Gate:
+                    factors.append((scope, self._gate_table(factor, number(1))))
             table = self._product(factors, watch=number is float)
             if not table:
                 raise Contradiction
             kept = sum([masks[other] for other in step.others])
-            message = summed(table, kept)
+            message = (_maxed if step.variable in self._maximised else summed)(table, kept)
             messages.setdefault(step.parent, []).append((kept, message))
             self.buckets.append(Bucket(step, kept, table, message))
             self._rows_left -= len(table)
-            # A sweep whose tables have grown this far has many more like them to come.
+            # A frontier whose tables have grown this far has many more like them to come.
             if self._rows_left < len(table) * self._order.lookahead:
                 raise TooWide
             self._budget.spend(len(table))
@@ -124,6 +141,30 @@ class Elimination:
         if len(failing) > _ROWS_FOR_EACH_VARIABLE:
             self._rows_left -= len(failing)
         return dict.fromkeys(failing, one)
+
+    def _conditional_table(
+        self, conditional: Conditional, number: Callable[[float], Any]
+    ) -> Factor:
+        sizes, shifts = self._network.sizes, self.shifts
+        variable, parents, rows, otherwise = conditional
+        if prod([sizes[parent] for parent in parents]) > self._rows_left:
+            raise TooWide
+        table: Factor = {}
+        covered: set[int] = set()
+        for inputs, weights in (*rows, ((), otherwise)) if otherwise else rows:
+            allowed = {parent: [*range(sizes[parent])] for parent in parents}
+            for parent, values, inside in inputs:
+                allowed[parent] = [v for v in allowed[parent] if (v in values) == inside]
+            cells = [0]
+            for parent, each in allowed.items():
+                cells = [cell | v << shifts[parent] for v in each for cell in cells]
+            cells = [cell for cell in cells if cell not in covered]
+            covered.update(cells)
+            for value, weight in weights.items():
+                own, chance = value << shifts[variable], number(weight)
+                for cell in cells:
+                    table[cell | own] = chance
+        return table
 
     def _product(self, factors: list[tuple[int, Factor]], watch: bool) -> Factor:
         # Large and narrow tables first: the others then mostly filter and weigh their rows.
@@ -169,6 +210,25 @@ class Elimination:
         with _vast_range():
             return {row: float(w / message[row & kept]) for row, w in bucket.table.items()}
 
+    def log_weight(self) -> float:
+        """The logarithm of what is left when every variable is eliminated."""
+        ends = [bucket.message[0] for bucket in self.buckets if bucket.step.parent is None]
+        with _vast_range():
+            return fsum(float(decimal.Decimal(each).ln()) for each in ends)
+
+    def best_values(self) -> dict[int, int]:
+        """The values of the maximised variables that give that weight."""
+        values: dict[int, int] = {}
+        for step, _, table, _ in reversed(self.buckets):
+            if step.variable is not None and step.variable in self._maximised:
+                given = sum([values[other] << self.shifts[other] for other in step.others])
+                shift = self.shifts[step.variable]
+                values[step.variable] = max(
+                    range(self._network.sizes[step.variable]),
+                    key=lambda value: table.get(given | value << shift, 0),
+                )
+        return values
+
     def marginals(self) -> dict[int, list[float]]:
         """The backward pass, which uses the buckets up: the chance of each variable's values."""
         found = {}
@@ -199,13 +259,16 @@ def eliminate(network: FactorGraph, most_rows: int, budget: Budget) -> Eliminati
     order = by_degree(network, budget)
     tries = [(order, most_rows)]
     if order.rows > min(most_rows, _EASY_ROWS + 200 * len(network.sizes)):
-        swept = by_frontier(network)
-        tries = [(swept, most_rows // 16), (order, most_rows), (swept, most_rows)]
+        frontier = by_frontier(network)
+        tries = [(frontier, most_rows // 16), (order, most_rows), (frontier, most_rows)]
     for each, rows in tries:
         with suppress(TooWide):
             return Elimination(network, each, rows, budget)
     wide = TooWide()
-    wide.width, wide.suits_diagrams = order.width, order.likely_rows <= most_rows
+    wide.width, wide.suits_diagrams = (
+        order.width,
+        order.likely_rows <= most_rows and not network.conditionals,
+    )
     raise wide
 
 
@@ -219,6 +282,15 @@ def summed(table: Factor, kept: int) -> Factor:
         else:
             sums[row] = weight
     return sums
+
+
+def _maxed(table: Factor, kept: int) -> Factor:
+    """As `summed`, but with the greatest weight in place of the sum."""
+    best: Factor = {}
+    for row, weight in table.items():
+        if weight > best.get(row & kept, 0):
+            best[row & kept] = weight
+    return best
 
 
 def _vast_range() -> Any:
