@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from thusly.core.errors import Error, did_you_mean, is_slip
+from thusly.core.cells import Cell
+from thusly.core.errors import Error, Problem, did_you_mean, is_slip
 from thusly.core.source import Span
 from thusly.core.terms import Key, indicator
 from thusly.core.writer import dynamic_declaration
@@ -46,6 +47,15 @@ class Names:
         for key in sorted(self.mentioned):
             keys.setdefault(key[0], []).append(key)
         return keys
+
+    @cached_property
+    def awaited_words(self) -> dict[Key, dict[tuple[int, Cell], Problem]]:
+        rules = self._rules
+        if not any(re.search("true|false|none", source.text) for source in rules.sources):
+            return {}
+        from thusly.syntax.lint.words import awaited_words
+
+        return awaited_words(rules)
 
     def record(self, name: str) -> Record | None:
         """The record that `name` or `name/arity` stands for."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from array import array
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from thusly.api.engines import Engines
 from thusly.core.cells import Cell, Row
-from thusly.core.errors import Error
+from thusly.core.errors import Error, RuleWarning
 from thusly.core.source import Span
 from thusly.core.terms import Key
 from thusly.core.values import from_cell, show
@@ -25,8 +26,16 @@ def admit(engines: Engines, key: Key, span: Span | None = None) -> None:
         engines.code.names.admit(key, span)
 
 
+def _warn_of_words(engines: Engines, key: Key, rows: Sequence[Row]) -> None:
+    for (at, cell), problem in engines.code.names.awaited_words[key].items():
+        if any(row[at] == cell for row in rows):
+            warnings.warn(str(problem), RuleWarning, stacklevel=2)
+
+
 def tell_one(engines: Engines, key: Key, row: Row) -> bool:
     admit(engines, key)
+    if key in engines.code.names.awaited_words:
+        _warn_of_words(engines, key, [row])
     if key in engines.code.rules.clauses:
         return engines.machine().add_fact(key, row)
     try:
@@ -62,6 +71,8 @@ def tell_table(
     admit(engines, key)
     if key in engines.code.rules.clauses:
         return sum(tell_one(engines, key, row) for row in rows)
+    if key in engines.code.names.awaited_words:
+        _warn_of_words(engines, key, rows)
     try:
         added = engines.store.tell_all(key, rows)
     except KeyClash as clash:

@@ -1,4 +1,4 @@
-"""Recognising files in other rule languages, so that one message replaces their syntax errors."""
+"""Other languages: their words, and their files, for which one message replaces many errors."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import re
 from thusly.core.errors import Problem
 from thusly.core.source import Source, Span
 
+PYTHON_WORDS = {"True": "true", "False": "false", "None": "none", "NULL": "none", "Null": "none"}
+"""Values of Python and SQL that are variables here, and how each is written."""
 PYTHON_HINT = "Register its functions with `functions=` when loading, and call them in rules."
 _REWRITE = "Write its rules as `rule name: if conditions then postconditions.` in a `.rules` file."
 

@@ -6,12 +6,18 @@ from collections.abc import Callable, Iterable
 
 from thusly.core.errors import Problem
 from thusly.core.terms import Key
+from thusly.syntax.lint.columns import Columns
 from thusly.syntax.lint.dead_rules import dead_changes, dead_rules
+from thusly.syntax.lint.idle_tests import idle_tests
+from thusly.syntax.lint.misread_values import misread_values
 from thusly.syntax.lint.names import doubtful_names
 from thusly.syntax.lint.pitfalls import pitfalls
+from thusly.syntax.lint.scopes import doubtful_scopes
 from thusly.syntax.lint.singletons import singletons
+from thusly.syntax.lint.spellings import doubtful_spellings
 from thusly.syntax.lint.type_mismatch import mismatched_types
 from thusly.syntax.lint.unbound_arithmetic import unbound_arithmetic
+from thusly.syntax.lint.uncomputed import uncomputed
 from thusly.syntax.lint.uses import Uses
 from thusly.syntax.lint.values import doubtful_values
 from thusly.syntax.model import Rules
@@ -23,7 +29,7 @@ def lint(
     rules: Rules, is_builtin: Callable[[Key], bool], builtin_names: Callable[[], Iterable[Key]]
 ) -> list[Problem]:
     """Every warning, in the order of the program's text."""
-    uses = Uses(rules)
+    uses, columns = Uses(rules), Columns(rules)
     problems = [
         *doubtful_names(uses, is_builtin, builtin_names),
         *doubtful_values(uses),
@@ -33,6 +39,11 @@ def lint(
         *dead_rules(rules),
         *dead_changes(uses),
         *pitfalls(rules),
+        *uncomputed(columns),
+        *misread_values(columns),
+        *doubtful_scopes(columns),
+        *idle_tests(columns),
+        *doubtful_spellings(rules),
     ]
     order = {source.name: place for place, source in enumerate(rules.sources)}
     return sorted(

@@ -9,20 +9,27 @@ from thusly.core.source import Span
 from thusly.core.terms import Pattern, Variable
 from thusly.syntax.analysis.binding import patterns_of, walk
 from thusly.syntax.conditions import Add, Condition, ForAll, Remove, Update
+from thusly.syntax.foreign import PYTHON_WORDS
 from thusly.syntax.lint.places import warning
 from thusly.syntax.lint.uses import QUESTIONS, changes
 from thusly.syntax.model import Production, Rules
+from thusly.syntax.reader import is_prolog
 
 
 def singletons(rules: Rules) -> Iterator[Problem]:
     for patterns, span in _statements(rules):
         counts = _occurrences(patterns)
         lone = [name for name, count in counts.items() if count == 1]
+        if not is_prolog(span.source):
+            # These have a warning of their own.
+            lone = [name for name in lone if name not in PYTHON_WORDS]
         if not lone:
             continue
         first = lone[0]
         meant = did_you_mean(first, counts) if len(first) > 2 else None
         hint = meant or f"If any value will do, write `_` or `_{first}`."
+        if not meant and len(first) > 1:
+            hint += f" If it is text, write `'{first}'`."
         names = ", ".join(f"`{name}`" for name in lone)
         subject = f"variable {names} occurs" if len(lone) == 1 else f"variables {names} occur"
         yield warning(span, f"the {subject} only once", hint, first)
