@@ -12,6 +12,7 @@ from typing import Any, cast
 from thusly.compiler.runtime import number_cell
 from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, evaluate
 from thusly.core.cells import Cell, Struct, thaw
+from thusly.core.numerals import decimal_of
 from thusly.core.ordering import sort_key
 from thusly.core.terms import CONS, NIL, Boxed
 
@@ -26,16 +27,32 @@ def total(cells: Sequence[Cell]) -> Cell:
     kinds = set(map(type, numbers))
     try:
         if kinds == {float}:
-            return number_cell(math.fsum(numbers))
+            return number_cell(math.fsum(numbers) + 0.0)
         if kinds == {int, float}:
             return number_cell(float(sum(map(Fraction, numbers))))
         if kinds <= {int, float, Decimal}:
             if float in kinds:
-                numbers = [Decimal(repr(n)) if type(n) is float else n for n in numbers]
+                numbers = [*map(decimal_of, numbers)]
             return number_cell(+reduce(EXACT.add, numbers, Decimal(0)))
     except (ArithmeticError, ValueError):
         pass  # Infinite or too large: ordinary addition has the rules for that.
     return number_cell(reduce(FUNCTIONS["+", 2], numbers, 0))
+
+
+def average(cells: Sequence[Cell]) -> Cell | None:
+    return mean(total(cells), len(cells)) if cells else None
+
+
+def mean(amount: Cell, count: int) -> Cell:
+    """As `/` gives it: whole where integers divide exactly. The mean of a NaN is NaN."""
+    number = evaluate(amount)
+    return number_cell(FUNCTIONS["/", 2](number, count)) if number == number else amount
+
+
+def unsigned_zero(cell: Cell) -> Cell:
+    """-0.0 equals 0.0, so a result that has one would not be replaced when the other is due."""
+    is_zero = type(cell) is Boxed and cell[0] in (float, Decimal) and not cell[1]
+    return number_cell(abs(evaluate(cell))) if is_zero else cell
 
 
 def _extreme(cells: Sequence[Cell], largest: bool) -> Cell | None:
@@ -50,19 +67,20 @@ def _extreme(cells: Sequence[Cell], largest: bool) -> Cell | None:
     for cell in others:
         if beats(evaluate(thaw(cell)), evaluate(thaw(best))):
             best = cell
-    return best
+    return unsigned_zero(best)
 
 
 def _sorted_list(cells: Iterable[Cell]) -> Cell:
     result: Cell = NIL
     for cell in sorted(cells, key=sort_key, reverse=True):
-        result = Struct(CONS, (cell, result))
+        result = Struct(CONS, (unsigned_zero(cell), result))
     return result
 
 
 AGGREGATES: dict[str, Callable[[Sequence[Cell]], Cell | None]] = {
     "count": len,
     "sum": total,
+    "avg": average,
     "min": lambda cells: _extreme(cells, largest=False),
     "max": lambda cells: _extreme(cells, largest=True),
     "bag": _sorted_list,

@@ -33,7 +33,13 @@ from thusly.core.cells import Struct
 from thusly.core.terms import Key, Pattern, Variable, variables
 from thusly.store import Columns, ordered
 from thusly.syntax.analysis.binding import variables_of
-from thusly.syntax.conditions import Condition, Evaluate
+from thusly.syntax.conditions import (
+    NUMERIC_AGGREGATES,
+    PARTIAL_AGGREGATES,
+    Condition,
+    Evaluate,
+    Member,
+)
 
 # CPython refuses more than 20 nested blocks, so a longer join starts in a second function.
 _LOOPS_IN_A_FUNCTION = 12
@@ -138,7 +144,7 @@ class JoinEmitter(ExpressionWriter):
             case GroupAggregate():
                 result = self.fresh("result")
                 self.line(f"{result} = {self.aggregate(step)}")
-                if step.condition.function in ("min", "max"):
+                if step.condition.function in PARTIAL_AGGREGATES:
                     self.require(f"({result} is not None)")
                 self.destructure(step.condition.result, result)
             case Solve():
@@ -271,12 +277,25 @@ class JoinEmitter(ExpressionWriter):
         self.line(f"{cell} = {value}")
         self.destructure(target, cell)
 
+    def _member(self, member: Member) -> None:
+        item, items = self.fresh("v"), self.elements(member.items)
+        if member.position is None:
+            self.loop(item, f"dict.fromkeys({items})")
+        else:
+            self.loop(f"{(position := self.fresh('v'))}, {item}", f"enumerate({items})")
+            self.destructure(member.position, position)
+        self.burn()
+        self.destructure(member.element, item)
+
     def _count(self, step: Count) -> None:
+        if isinstance(step.condition, Member):
+            self._member(step.condition)
+            return
         low, high, target = step.condition.low, step.condition.high, step.condition.target
         bounds = f"{self.number(low)}, {self.number('inf' if high == 'infinite' else high)}"
         if self.is_bound(target):
             is_between = self.constant(runtime.is_between, "is_between")
-            self.require(f"{is_between}({bounds}, {self.cell(target)})")
+            self.require(f"{is_between}({bounds}, {self.cell(target)}, {step.is_strict})")
         else:
             number = self.fresh("v")
             self.loop(number, f"{self.constant(runtime.between, 'between')}({bounds}, budget)")
@@ -340,7 +359,7 @@ class JoinEmitter(ExpressionWriter):
         function, template = step.condition.function, step.condition.template
         if function == "count" or template is None:
             return "1"
-        return self.cell(template) if function in ("bag", "set") else self.computed(template)
+        return self.computed(template) if function in NUMERIC_AGGREGATES else self.cell(template)
 
     def holds(self, step: JoinStep) -> str:
         """The expression for a step that binds nothing."""

@@ -5,15 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from thusly.compiler.function_writer import FunctionWriter, tuple_text
+from thusly.compiler.membership import elements
 from thusly.compiler.module import Module
 from thusly.compiler.patterns import fill, is_small
 from thusly.compiler.runtime import number_cell, number_reader
-from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, ISO_FUNCTIONS, call_function, is_number
+from thusly.core import text
+from thusly.core.arithmetic import (
+    COMPARISONS,
+    FUNCTIONS,
+    ISO_FUNCTIONS,
+    argument_value,
+    call_function,
+    is_call,
+    is_number,
+)
 from thusly.core.cells import Struct, freeze
+from thusly.core.decimal_code import DecimalBranch, holds_decimal
+from thusly.core.functions import TYPED
 from thusly.core.ordering import sort_key
-from thusly.core.terms import Boxed, Pattern, Variable, key_of, variables
+from thusly.core.terms import NIL, Boxed, Pattern, Variable, key_of, split_list, variables
 from thusly.core.values import from_term
-from thusly.syntax.conditions import Compare, Function
+from thusly.syntax.conditions import TEXT_TESTS, Compare, Function, Member
 from thusly.syntax.model import Rules
 
 _NUMERIC_TESTS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "==", "=\\=": "!="}
@@ -70,14 +82,29 @@ class ExpressionWriter(FunctionWriter):
 
     def number(self, expression: Pattern) -> str:
         """The expression's value, as a plain Python number."""
-        return self._either([expression], "{}", self._any_number(expression))
+        return self._either([expression], "{}", self._general([expression], "({})"))
 
     def computed(self, expression: Pattern) -> str:
         """The expression's value, as a cell."""
-        boxed = f"{self.constant(number_cell, 'number_cell')}({self._any_number(expression)})"
+        boxed = self._general([expression], f"{self.constant(number_cell, 'number_cell')}({{}})")
         return self._either([expression], "{}", boxed)
 
-    def test(self, condition: Compare | Function) -> str:
+    def elements(self, items: Pattern) -> str:
+        """A list's cells, as a Python sequence."""
+        written, tail = split_list(items)
+        if tail != NIL:
+            return f"{self.constant(elements, 'elements')}({self.cell(items)})"
+        return self.row(written) if variables(items) else self.constant(tuple(map(freeze, written)))
+
+    def _is_among(self, cell: str, items: Pattern) -> str:
+        written, tail = split_list(items)
+        if tail == NIL and not variables(items):
+            return f"({cell} in {self.constant(frozenset(map(freeze, written)))})"
+        return f"({cell} in {self.elements(items)})"
+
+    def test(self, condition: Compare | Function | Member) -> str:
+        if isinstance(condition, Member):
+            return self._is_among(self.cell(condition.element), condition.items)
         if isinstance(condition, Function):
             functions, name = self.rules.functions, condition.name
             call = self.constant(call_function, "call_function")
@@ -87,13 +114,40 @@ class ExpressionWriter(FunctionWriter):
         operator, sides = condition.operator, [condition.left, condition.right]
         if operator in _NUMERIC_TESTS:
             compare = self.constant(COMPARISONS[operator], _TEST_NAMES[operator])
-            general = f"{compare}({', '.join(map(self._any_number, sides))})"
+            general = self._general(sides, f"{compare}({{}})")
             return self._either(sides, f"{{}} {_NUMERIC_TESTS[operator]} {{}}", general)
+        if operator == "in":
+            return self._is_among(self.computed(condition.left), condition.right)
+        if operator in TEXT_TESTS:
+            test = self.constant(text.TESTS[operator, 2], operator)
+            return f"{test}({', '.join(map(self._typed_argument, sides))})"
         left, right = map(self.cell, sides)
         if operator in _EQUALITY_TESTS:
             return f"({left} {_EQUALITY_TESTS[operator]} {right})"
         key = self.constant(sort_key, "sort_key")
         return f"({key}({left}) {_ORDER_TESTS[operator]} {key}({right}))"
+
+    def _general(self, expressions: list[Pattern], form: str) -> str:
+        """The form, filled with the expressions' values, whatever their variables hold."""
+        plain = form.format(", ".join(map(self._any_number, expressions)))
+        branch = DecimalBranch.of(expressions, self.rules.functions)
+        if branch is None:
+            return plain
+        cells = "".join(f"{self.names[each]}, " for each in branch.inputs)
+        tables = f"{self.constant(self.rules.functions)}, {self.constant(self._table)}"
+        values = f"{self.constant(branch.values)}({tables}, {cells})"
+        exact = form.format(f"{values}[0]" if len(expressions) == 1 else f"*{values}")
+        if branch.always:
+            return exact
+        return f"({exact} if {self.constant(holds_decimal, 'holds_decimal')}({cells}) else {plain})"
+
+    def _typed_argument(self, argument: Pattern) -> str:
+        if is_call(argument, self.rules.functions):
+            return self._general([argument], "({})")
+        if type(argument) is str and argument != NIL:
+            return self.constant(argument)
+        value = self.constant(argument_value, "argument_value")
+        return f"{value}({self.cell(argument)}, {self.constant(self.rules.functions)})"
 
     def _either(self, expressions: list[Pattern], form: str, general: str) -> str:
         """Python's own operators while every variable holds an integer, else the general rules."""
@@ -140,7 +194,8 @@ class ExpressionWriter(FunctionWriter):
             and is_small(expression)
         ):
             function = self.constant(self._table[key], _FUNCTION_NAMES.get(key))
-            return f"{function}({', '.join(map(self._any_number, expression[1:]))})"
+            operand = self._typed_argument if key in TYPED else self._any_number
+            return f"{function}({', '.join(map(operand, expression[1:]))})"
         number = self.constant(number_reader(self.rules.functions, self._table), "number")
         return f"{number}({self.cell(expression)})"
 

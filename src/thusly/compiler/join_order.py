@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from collections.abc import Set as AbstractSet
 
 from thusly.core.errors import Error
-from thusly.core.terms import Key, Variable
+from thusly.core.terms import NIL, Key, Variable, split_list
 from thusly.syntax.analysis.binding import binds, mentioned, needs, walk
 from thusly.syntax.conditions import (
-    NUMERIC_TESTS,
+    TERM_TESTS,
     Aggregate,
     Between,
     Call,
@@ -18,6 +18,7 @@ from thusly.syntax.conditions import (
     Evaluate,
     Function,
     Match,
+    Member,
     Not,
     Or,
 )
@@ -90,7 +91,7 @@ def join_order(
             return _LARGE_JOIN if condition.key in large else _JOIN
         if position and (raises or needs(condition, known)):
             return _NOT_YET
-        if variables <= known or not isinstance(condition, Or | Between | Call):
+        if variables <= known or not isinstance(condition, Or | Between | Member | Call):
             return _TEST
         return _PRODUCT if variables.isdisjoint(known) else _LARGE_JOIN
 
@@ -131,7 +132,8 @@ def outer_variables(condition: Condition) -> set[Variable]:
 def can_raise(condition: Condition) -> bool:
     return any(
         isinstance(part, Call | Function | Evaluate | Between | Aggregate)
-        or (isinstance(part, Compare) and part.operator in NUMERIC_TESTS)
+        or (isinstance(part, Compare) and part.operator not in TERM_TESTS)
+        or (isinstance(part, Member) and split_list(part.items)[1] != NIL)
         for part in walk([condition])
     )
 

@@ -17,7 +17,7 @@ from thusly.core.cells import Cell, Row, freeze
 from thusly.core.terms import Key, Variable, variables
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, needs, settle, variables_of
-from thusly.syntax.conditions import Between, Condition, Match, Or
+from thusly.syntax.conditions import Between, Condition, Match, Member, Or
 from thusly.syntax.model import Rules
 
 # CPython refuses more than 20 nested blocks, so the rest of a longer join is sorted instead.
@@ -75,7 +75,7 @@ def has_age(rules: Rules, condition: Condition) -> bool:
 
 def branches(condition: Condition, known: AbstractSet[Variable]) -> bool:
     """Whether the condition can hold in several ways."""
-    return isinstance(condition, Match | Between | Or) and not binds(condition) <= known
+    return isinstance(condition, Match | Between | Member | Or) and not binds(condition) <= known
 
 
 def stages_of(

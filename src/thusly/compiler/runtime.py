@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 from typing import Any, TypeAlias
 
+from thusly.compiler.membership import RANGE_HINT, refuse_measure
 from thusly.compiler.patterns import match
 from thusly.compiler.steps import Solve
 from thusly.core.arithmetic import evaluate, number_term
@@ -73,15 +74,17 @@ def between(low: Any, high: Any, budget: Budget) -> Iterator[int]:
         yield number
 
 
-def is_between(low: Any, high: Any, cell: Cell) -> bool:
+def is_between(low: Any, high: Any, cell: Cell, is_strict: bool) -> bool:
     _check_bounds(low, high)
+    if is_strict:
+        refuse_measure(cell)
     return bool(type(cell) is int and low <= cell <= high)
 
 
 def _check_bounds(low: Any, high: Any) -> None:
     for bound in (low,) if high == float("inf") else (low, high):
         if type(bound) is not int:
-            raise type_error("integer", number_term(bound))
+            raise type_error("integer", number_term(bound), RANGE_HINT)
 
 
 def solve(step: Solve, inputs: Row, solver: Solver, budget: Budget) -> Iterator[Row]:

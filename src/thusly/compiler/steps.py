@@ -24,6 +24,7 @@ from thusly.syntax.conditions import (
     Evaluate,
     Function,
     Match,
+    Member,
     Not,
     Or,
     Unify,
@@ -61,7 +62,7 @@ class Exists:
 class Filter:
     """A selection: a comparison, or a registered function used as a test."""
 
-    condition: Compare | Function
+    condition: Compare | Function | Member
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +74,13 @@ class Bind:
 
 @dataclass(frozen=True, slots=True)
 class Count:
-    """A loop over the integers of `between/3`."""
+    """A loop over the integers of `between/3`, or over the elements of a list.
 
-    condition: Between
+    `is_strict` if the rule itself has bound what `between` tests, which must then be countable.
+    """
+
+    condition: Between | Member
+    is_strict: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -211,7 +216,9 @@ class _Planner:
             case Unify() | Evaluate():
                 return Bind(condition)
             case Between():
-                return Count(condition)
+                return Count(condition, binds(condition) <= given)
+            case Member():
+                return Filter(condition) if binds(condition) <= bound else Count(condition)
             case Not():
                 return AntiJoin(
                     condition, self.plan(condition.conditions, bound, bound, set(), False)

@@ -19,7 +19,18 @@ from thusly.explain.phrasing import substitute
 from thusly.explain.snapshots import Moment
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, mentioned, needs
-from thusly.syntax.conditions import Aggregate, Between, Call, Condition, Function, Match, Not, Or
+from thusly.syntax.conditions import (
+    NUMERIC_AGGREGATES,
+    Aggregate,
+    Between,
+    Call,
+    Condition,
+    Function,
+    Match,
+    Member,
+    Not,
+    Or,
+)
 from thusly.syntax.model import Rules
 
 Conditions = tuple[Condition, ...]
@@ -102,7 +113,7 @@ class ConditionMatcher:
         """A rank for how many solutions the condition is likely to have."""
         if known.issuperset(binds(condition)):
             return 0
-        if isinstance(condition, Between | Call):
+        if isinstance(condition, Between | Member | Call):
             return 5
         if not isinstance(condition, Match | Or):
             return 0
@@ -194,7 +205,7 @@ class ConditionMatcher:
         rows = list({frozenset(each.items()): each for each in found}.values())
         template = 1 if aggregate.template is None else aggregate.template
         values = [substitute(template, each) for each in rows]
-        if aggregate.function in ("sum", "min", "max"):
+        if aggregate.function in NUMERIC_AGGREGATES:
             values = [
                 freeze(number_term(evaluate(thaw(each), self.rules.functions))) for each in values
             ]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal, cast
 
-from thusly.core.arithmetic import evaluate, number_term
+from thusly.core.arithmetic import evaluate, is_call, number_term
 from thusly.core.cells import Cell, Row, Struct, freeze, thaw
 from thusly.core.errors import Error
 from thusly.core.terms import (
@@ -19,8 +19,10 @@ from thusly.core.terms import (
     fold,
     key_of,
     make_term,
+    split_list,
     variables,
 )
+from thusly.explain.everyday import HAS_ELEMENT, VERBS
 from thusly.explain.why_not.lookalikes import mismatch
 from thusly.results.proof_terms import spell
 from thusly.syntax.analysis.binding import patterns_of, walk
@@ -35,6 +37,7 @@ from thusly.syntax.conditions import (
     Evaluate,
     Function,
     Match,
+    Member,
     Not,
     Or,
     Unify,
@@ -46,6 +49,7 @@ Verdict = Literal["holds", "fails", "negated"]
 KnownValues = Mapping[Variable, Cell | Variable]
 
 _FIELDS_SHOWN = 3
+_ITEMS_COMPARED = 100
 _MIRRORED = {"<": ">", ">": "<", "=<": ">=", ">=": "=<"}
 _SAME = ("=", "==", "=:=")
 _DIFFERENT = ("\\=", "\\==", "=\\=")
@@ -99,6 +103,8 @@ def _goal_of(condition: Condition) -> Pattern:
             return "is", condition.target, condition.expression
         case Between():
             return "between", condition.low, condition.high, condition.target
+        case Member():
+            return "in", condition.element, condition.items
         case Not():
             return "not", as_goal(condition.conditions)
         case Or():
@@ -137,11 +143,15 @@ class Phrasing:
         uses = Counter(each for part in parts for each in variables(("", *patterns_of(part))))
         self._idle = {each for each, count in uses.items() if count == 1 and each.anonymous}
         fields: dict[Variable, str] = {}
-        for part in parts:
-            if isinstance(part, Match) and (record := rules.records.get(part.key)):
-                for arg, name in zip(part.args, record.fields, strict=True):
+        patterns = [_goal_of(part) for part in parts if isinstance(part, Match)]
+        patterns += [part.element for part in parts if isinstance(part, Member)]
+        # The list grows by the records that are nested in others.
+        for pattern in patterns:
+            if type(pattern) is tuple and (record := rules.records.get(key_of(pattern))):
+                for arg, name in zip(pattern[1:], record.fields, strict=True):
                     if type(arg) is Variable and arg not in self._idle:
                         fields.setdefault(arg, name)
+                    patterns.append(arg)
         namesakes = Counter(fields.values())
         self._names = {
             variable: Variable(name)
@@ -173,6 +183,11 @@ class Phrasing:
                 inner = self.conditions(condition.conditions, values)
                 return f"{self._summary(condition)} over {inner}"
         fields = {variable: name for variable, name in self._names.items() if variable.anonymous}
+        if isinstance(condition, Member) or (
+            isinstance(condition, Compare) and condition.operator == "in"
+        ):
+            element, items = args_of(_goal_of(condition))
+            return f"{self._element(element, {**fields, **values})} in {self._value(items, values)}"
         return _spell_goal(substitute(_goal_of(condition), {**fields, **values}))
 
     def _summary(self, aggregate: Aggregate) -> str:
@@ -195,6 +210,8 @@ class Phrasing:
     def test(self, test: Pattern, values: KnownValues, verdict: Verdict) -> tuple[str, str]:
         """A comparison, `=` or `is` as a sentence, and a note on how its values came about."""
         operator, (left, right) = key_of(test)[0], args_of(test)
+        if operator in VERBS:
+            return self._everyday_test(operator, left, right, values, verdict)
         if operator == "is":
             if verdict == "holds" and type(left) is Variable:
                 working = self._working(right, values)
@@ -221,6 +238,36 @@ class Phrasing:
         elif numeric and type(right) is tuple:
             notes.append(self._working(right, values))
         return subject + _demand(operator, limit, verdict), "; ".join(filter(None, notes))
+
+    def _everyday_test(
+        self, operator: str, left: Pattern, right: Pattern, values: KnownValues, verdict: Verdict
+    ) -> tuple[str, str]:
+        is_computed = is_call(left, self.rules.functions) and key_of(left) not in self.rules.records
+        limit = self._value(right, values, operator != "in")
+        if self._is_subject(left, values) and (is_computed or type(left) is not tuple):
+            subject = f"{self._name(left)} is {self._value(left, values, is_computed)}"
+            limit += f" ({self._name(right)})" * (type(right) is Variable and right in values)
+            note = self._working(left, values, named=False)
+            if operator == "in" and verdict != "holds" and not note:
+                value, items = substitute(left, values), split_list(thaw(substitute(right, values)))
+                note = mismatch((value, freeze(item)) for item in items[0][:_ITEMS_COMPARED])
+            return f"{subject}, {getattr(VERBS[operator], verdict)} {limit}", note
+        if operator != "in":
+            plain = _spell_goal(substitute((operator, left, right), values))
+            return "not " * (verdict == "negated") + plain, ""
+        element = self._element(left, values)
+        if type(right) is not Variable or not self._is_subject(right, values):
+            return f"{'not ' * (verdict == 'negated')}{element} in {limit}", ""
+        if verdict == "holds" and type(left) is tuple:
+            return f"{element} is in {self._name(right)}", ""
+        return f"{self._name(right)} is {limit}, {getattr(HAS_ELEMENT, verdict)} {element}", ""
+
+    def _element(self, pattern: Pattern, values: KnownValues) -> str:
+        cell = substitute(pattern, values)
+        label = type(cell) is Struct and fact_label(
+            self.rules, (cell.functor, len(cell.args)), cell.args
+        )
+        return label or spell(cell, 699)
 
     def _is_subject(self, side: Pattern, values: KnownValues) -> bool:
         """Whether the side has a name and a value, so that one can say what it is."""

@@ -30,6 +30,7 @@ from thusly.prolog.goals import conjunction
 from thusly.prolog.protocol import Registry, in_library
 from thusly.syntax.analysis.binding import binds, bound_inside, mentioned, variables_of, walk
 from thusly.syntax.conditions import (
+    NUMERIC_AGGREGATES,
     Aggregate,
     Between,
     Call,
@@ -38,6 +39,7 @@ from thusly.syntax.conditions import (
     Evaluate,
     Function,
     Match,
+    Member,
     Not,
     Or,
     Unify,
@@ -98,6 +100,11 @@ class Translation:
                 return make_term(each.key[0], each.args)
             case Function():
                 return make_term(each.name, each.args)
+            case Member():
+                return "$member", each.element, each.items, each.position or self.fresh()
+            case Compare(operator="in"):
+                value = self.fresh()
+                return ",", self._builtin("is", value, each.left), ("$in", value, each.right)
             case Compare():
                 return self._builtin(each.operator, each.left, each.right)
             case Unify():
@@ -105,7 +112,7 @@ class Translation:
             case Evaluate():
                 return self._builtin("is", each.target, each.expression)
             case Between():
-                return self._between(each)
+                return self._between(each, binds(each) <= known)
             case Not():
                 return ("\\+", self.goal(each.conditions, known, given))
             case Or():
@@ -152,7 +159,7 @@ class Translation:
             [("$if_told", goal) if match.key in self._rules.undeclared else goal, *after]
         )
 
-    def _between(self, between: Between) -> Pattern:
+    def _between(self, between: Between, is_strict: bool) -> Pattern:
         low, high = self.fresh(), self.fresh()
         unbound_or_whole = (
             "\\+",
@@ -167,6 +174,7 @@ class Translation:
             [
                 self._builtin("is", low, between.low),
                 self._builtin("=" if is_endless else "is", high, between.high),
+                *[("$countable", between.target)] * is_strict,
                 unbound_or_whole,
                 self._builtin("between", low, high, between.target),
             ]
@@ -175,7 +183,7 @@ class Translation:
     def _aggregate(self, aggregate: Aggregate, known: set[Variable]) -> Pattern:
         goals = [self.goal(aggregate.conditions, known, (), counting=True)]
         value = 0 if aggregate.template is None else aggregate.template
-        if aggregate.function in ("sum", "min", "max"):
+        if aggregate.function in NUMERIC_AGGREGATES:
             value, expression = self.fresh(), value
             goals.append(self._builtin("is", value, expression))
         inside = set().union(*map(mentioned, aggregate.conditions)) - known

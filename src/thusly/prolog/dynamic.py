@@ -55,7 +55,7 @@ def _changeable(m: Machine, key: Key) -> Predicate | None:
     """The dynamic predicate, or None if there is none yet."""
     predicate = m.database.find(key)
     if predicate is None:
-        if m.code.builtin(key):
+        if m.code.builtin(key) and key not in m.code.rules.words:
             raise _static(key, is_builtin=True)
     elif not predicate.dynamic:
         raise _static(key, is_builtin=False)

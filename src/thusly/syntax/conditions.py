@@ -9,12 +9,20 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from thusly.core import text
 from thusly.core.source import Span
 from thusly.core.terms import Key, Pattern, Variable
 
 NUMERIC_TESTS = ("<", ">", "=<", ">=", "=:=", "=\\=")
 TERM_TESTS = ("==", "\\==", "\\=", "@<", "@>", "@=<", "@>=")
-AGGREGATES = ("count", "sum", "min", "max", "bag", "set")
+TEXT_TESTS = tuple(name for name, _ in text.TESTS)
+VALUE_TESTS = (*TEXT_TESTS, "in")
+"""Their sides are values as they stand, or calls of functions."""
+NUMERIC_AGGREGATES = ("sum", "min", "max", "avg")
+"""Their template is an expression."""
+PARTIAL_AGGREGATES = ("min", "max", "avg")
+"""They do not hold of no rows."""
+AGGREGATES = ("count", *NUMERIC_AGGREGATES, "bag", "set")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,7 +59,10 @@ class Function:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Compare:
-    """One of NUMERIC_TESTS on two expressions, or of TERM_TESTS on two terms, all bound."""
+    """One of NUMERIC_TESTS on two expressions, or of TERM_TESTS or VALUE_TESTS, all bound.
+
+    `in` is a Compare only where its left side is computed, and otherwise a Member.
+    """
 
     operator: str
     left: Pattern
@@ -88,6 +99,19 @@ class Between:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Member:
+    """`element in items`, once the list is bound.
+
+    Inside an aggregate it also binds `position`, so that equal elements are rows of their own.
+    """
+
+    element: Pattern
+    items: Pattern
+    span: Span
+    position: Variable | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Not:
     """No match of `conditions`. `shared` is bound outside; the other variables are local."""
 
@@ -109,8 +133,7 @@ class Or:
 class Aggregate:
     """`aggregate_all(function(template), conditions, result)`, one row per distinct match.
 
-    `shared` is bound outside. The template of sum, min and max is an expression, and that of
-    count is None. Min and max of no rows do not hold. Bag and set are in the standard order.
+    `shared` is bound outside. The template of count is None. Bag and set are in the standard order.
     """
 
     function: str
@@ -122,7 +145,7 @@ class Aggregate:
 
 
 Condition: TypeAlias = (
-    Match | Call | Function | Compare | Unify | Evaluate | Between | Not | Or | Aggregate
+    Match | Call | Function | Compare | Unify | Evaluate | Between | Member | Not | Or | Aggregate
 )
 
 

@@ -10,16 +10,18 @@ from typing import NamedTuple
 from thusly.core.cells import freeze, thaw
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.terms import (
+    CONS,
     Boxed,
     Compound,
     Key,
     Pattern,
     Variable,
     args_of,
+    make_list,
     map_leaves,
 )
 from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS
-from thusly.syntax.nodes import Node
+from thusly.syntax.nodes import Membership, Node
 from thusly.syntax.records import Record
 from thusly.syntax.tokens import negated
 from thusly.syntax.written_goals import written_goals
@@ -57,6 +59,9 @@ def expand(node: Node, records: Mapping[str, Record]) -> Expansion:
     is_named = False
     for position, arg in enumerate(node.args):
         if named := _named(arg):
+            if type(arg) is Membership:
+                hint = f"Write `{named[0].name} in List`, or test the variable after the record."
+                raise Error("a field takes a value or a test, not both", arg.span, hint)
             column, value = record.column(named[0].name, named[0].span), named[1]
         elif _is_test(arg, record):
             tests.append(arg)
@@ -98,6 +103,15 @@ def expand_whole(node: Node, records: Mapping[str, Record]) -> Expansion:
     return fact
 
 
+def expand_membership(node: Node, records: Mapping[str, Record]) -> Expansion:
+    """`element in items`, where the element may be a record with named fields and tests."""
+    element, items = node.args
+    if not element.args or element.name not in records:
+        return Expansion(("in", 2), args_of(node.term))
+    inner = expand(element, records)
+    return Expansion(("in", 2), ((inner.key[0], *inner.args), items.term), inner.tests)
+
+
 def refuse_tests(fact: Expansion) -> Expansion:
     if fact.tests:
         hint = "Give the field a value with `field: value`; tests belong in the conditions."
@@ -111,14 +125,15 @@ def type_literals(body: Node, records: Mapping[str, Record], own: Container[Key]
     tests: list[Node] = []
     for node in written_goals(body, own) if records else ():
         key = node.key
-        if key in _COMPARISONS:
+        if key in _COMPARISONS or (type(node) is Membership and key not in own):
             tests.append(node)
-        elif key and node.args and (record := records.get(key[0])):
+            node = node.args[0] if type(node) is Membership else node
+        if node.args and (record := records.get(node.name)):
             for column, arg in enumerate(expand(node, records).args):
                 if type(arg) is Variable and record.types[column]:
                     fields.setdefault(arg, []).append((record, column))
     for test in tests if fields else ():
-        for side, other in (test.args, test.args[::-1]):
+        for side, other in _compared(test):
             places = fields.get(side.term, []) if type(side.term) is Variable else []
             if len({record.types[column] for record, column in places}) == 1 and not other.args:
                 record, column = max(places, key=lambda place: place[0].optional[place[1]])
@@ -128,6 +143,23 @@ def type_literals(body: Node, records: Mapping[str, Record], own: Container[Key]
                         other.term = _typed(record, column, other)
     if tests and fields:
         body.rebuild()
+
+
+def _compared(test: Node) -> list[tuple[Node, Node]]:
+    """The pairs of values that a test compares, each way round."""
+    left, right = test.args
+    if type(test) is not Membership:
+        return [(left, right), (right, left)]
+    return [pair for item in _listed(right)[0] for pair in ((left, item), (item, left))]
+
+
+def _listed(node: Node) -> tuple[list[Node], Node]:
+    """A written list's items, and its tail."""
+    items = []
+    while node.key == (CONS, 2):
+        item, node = node.args
+        items.append(item)
+    return items, node
 
 
 def _takes_field_type(operator: str, kind: str | None) -> bool:
@@ -164,7 +196,8 @@ def _named(arg: Node) -> tuple[Node, Node] | None:
 
 
 def _is_test(arg: Node, record: Record) -> bool:
-    if len(arg.args) != 2 or arg.name not in NUMERIC_TESTS + TERM_TESTS:
+    is_comparison = len(arg.args) == 2 and arg.name in NUMERIC_TESTS + TERM_TESTS
+    if not is_comparison and type(arg) is not Membership:
         return False
     if _fields_in(arg.term, record):
         return True
@@ -185,13 +218,25 @@ def _fields_in(term: Pattern, record: Record) -> list[str]:
 def _test(test: Node, record: Record, args: tuple[Pattern, ...]) -> Compound:
     operator = test.name
     sides = [side.term for side in test.args]
+    by_field = dict(zip(record.fields, args, strict=True))
+    if type(test) is Membership and sides[0] in record.fields and test.args[1].args:
+        # The items are values, even one that is spelt as a field is.
+        column, (items, tail) = record.column(test.args[0].name), _listed(test.args[1])
+        return (
+            operator,
+            args[column],
+            make_list([_typed(record, column, x) for x in items], tail.term),
+        )
     for at, side in enumerate(test.args):
         if type(side.term) is str and side.term in record.fields:
             column, other = record.fields.index(side.term), test.args[1 - at]
             is_literal = not other.args and not _fields_in(other.term, record)
-            if is_literal and _takes_field_type(operator, record.types[column]):
+            if (
+                is_literal
+                and operator != "in"
+                and _takes_field_type(operator, record.types[column])
+            ):
                 sides[1 - at] = _typed(record, column, other)
-    by_field = dict(zip(record.fields, args, strict=True))
     return (operator, *(map_leaves(side, lambda leaf: by_field.get(leaf, leaf)) for side in sides))
 
 

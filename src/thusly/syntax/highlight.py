@@ -36,6 +36,7 @@ class RulesLexer(RegexLexer):
             # These are keywords only before their operand, and ordinary names anywhere else.
             (r"(?:priority|cost|key|set)(?=[ \t]+(?!(?:if|then|and|or|is)\b)[\w('-])", Keyword),
             (r"halt\b", Keyword),
+            (r"in(?=\s+[\[A-Z_])", Operator.Word),
             (words(_OPERATORS, suffix=r"\b"), Operator.Word),
             (r"0'(?:\\.|''|.)", String.Char),
             (r"0x[0-9a-fA-F]+|0o[0-7]+|0b[01]+|\d+'[0-9a-zA-Z]+", Number.Integer),

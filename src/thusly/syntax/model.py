@@ -145,6 +145,8 @@ class Rules:
     heuristic: Heuristic | None
     functions: Mapping[str, Callable[..., Any]]
     is_builtin: Callable[[Key], bool]
+    words: frozenset[Key]
+    """The everyday conditions whose names the program has not taken."""
     has_rule_syntax: bool
     """Whether any source is a rule file, so that goals may use `and`, `or` and `not`."""
     warnings: tuple[Problem, ...]

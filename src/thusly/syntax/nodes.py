@@ -65,3 +65,9 @@ class Node:
 
     def __repr__(self) -> str:
         return f"<Node at {self.span!r}>"
+
+
+class Membership(Node):
+    """`X in List`, read by the `in` of rule files and not by an operator of the program's own."""
+
+    __slots__ = ()

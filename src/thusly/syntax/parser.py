@@ -10,7 +10,7 @@ from thusly.core.operators import Operator, Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import CONS, NIL, Variable
 from thusly.core.writer import quote_atom
-from thusly.syntax.nodes import Node
+from thusly.syntax.nodes import Membership, Node
 from thusly.syntax.syntax_errors import unexpected
 from thusly.syntax.tokens import (
     CODES,
@@ -30,6 +30,7 @@ __all__ = ["Node", "Parser", "parse_number"]
 
 _RULE_PREFIX = {"not": Operator(900, "fy"), "set": Operator(200, "fx")}
 _RULE_INFIX = {"and": Operator(1000, "xfy"), "or": Operator(1060, "xfy")}
+_IN = Operator(700, "xfx")
 # ProbLog's spellings are tried only where a statement does not read as plain Prolog.
 _LENIENT_PREFIX = {"not": Operator(900, "fy")}
 _LENIENT_INFIX = {"<-": Operator(1200, "xfx")}
@@ -177,6 +178,8 @@ class Parser:
                 kind, value = token.kind, token.value
                 if kind in (NAME, QUOTED) or (kind == PUNCTUATION and value in marks):
                     infix = infixes.get(value) or self._more_infix.get(value)
+                    if value == "in" and self._has_in():
+                        infix = _IN
                     postfix = postfixes.get(value)
                     if postfix and infix and self._starts_term(tokens, at + 1):
                         postfix = None
@@ -196,7 +199,7 @@ class Parser:
                 parts.append(node)
                 if inside == _INFIX:
                     left = parts[0]
-                    node = Node(
+                    node = (Membership if first.value == "in" and self._has_in() else Node)(
                         (first.value, left.term, node.term),
                         (left, node),
                         source,
@@ -239,6 +242,9 @@ class Parser:
             return False
         if token.kind == PUNCTUATION:
             return token.value in "([{"
+        if token.kind == NAME and token.value == "in" and self._has_in():
+            # An atom in `not in` and `dynamic in/2`, but the operator in `table in [a, b]`.
+            return tokens[at + 1].kind != VARIABLE and not _is(tokens[at + 1], "[")
         if (
             token.kind == QUOTED
             or not self._is_infix(token)
@@ -250,6 +256,9 @@ class Parser:
             return True
         return after.start == token.end and _is(after, "(")
 
+    def _has_in(self) -> bool:
+        return self.rule_syntax and "in" not in self.operators
+
     def _is_infix(self, token: Token) -> bool:
         name = token.value
         return token.kind == NAME and (name in self.operators.infix or name in self._more_infix)
@@ -259,7 +268,7 @@ class Parser:
 
     def _close(self, inside: int, first: Token, parts: list[Node], end: int) -> Node:
         if inside == _BRACKET:
-            return Node(parts[0].term, parts[0].args, self.source, first.start, end)
+            return type(parts[0])(parts[0].term, parts[0].args, self.source, first.start, end)
         if inside == _CALL:
             name = CONS if first.value == "." and len(parts) == 2 else first.value
             return self._compound(name, parts, first.start, end)

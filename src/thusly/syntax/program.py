@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -29,6 +30,7 @@ from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.attribute_hooks import hook_head
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
 from thusly.syntax.dcg import translate_rule
+from thusly.syntax.everyday import IN, WORDS, changed_words, may_call_word, relation_words
 from thusly.syntax.fields import expand_whole
 from thusly.syntax.heuristics import declares_heuristic, read_heuristic
 from thusly.syntax.load_order import LoadItem, LoadOrder, clashes
@@ -67,23 +69,29 @@ def read_program(
     has_library: Callable[[str], bool] = lambda name: True,
     open_file: Callable[[str], Source] | None = None,
     operators: Operators | None = None,
+    told: Iterable[Key] = (),
 ) -> Rules:
     """The program in these sources, or an Error with all its mistakes.
 
-    `open_file` reads a file that a source consults; without it that is refused.
+    `open_file` reads a file that a source consults; without it that is refused. `told` are
+    relations that exist although the program does not declare them.
     """
     with collector_paused():
         reader = Reader(has_library, open_file, operators)
         for source in sources:
             reader.read(source)
-        return _Assembly(reader).rules(dict(functions or {}), is_builtin)
+        return _Assembly(reader, dict(functions or {}), told).rules(is_builtin)
 
 
 class _Assembly:
     """Sorts the reader's statements into the parts of `Rules`, and collects their mistakes."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(
+        self, reader: Reader, functions: dict[str, Callable[..., Any]], told: Iterable[Key]
+    ) -> None:
         self.reader = reader
+        self.functions = functions
+        self.told = set(told)
         self.records: dict[str, Record] = {}
         self.entries: list[LoadItem] = []
         self.chances: list[Chance] = []
@@ -107,10 +115,8 @@ class _Assembly:
 
             raise Error.of(sorted(self.reader.problems, key=place)[:MOST_PROBLEMS])
 
-    def rules(
-        self, functions: dict[str, Callable[..., Any]], is_builtin: Callable[[Key], bool]
-    ) -> Rules:
-        reader = self.reader
+    def rules(self, is_builtin: Callable[[Key], bool]) -> Rules:
+        reader, functions = self.reader, self.functions
         # Rules are not checked beside syntax errors, where one broken line would fault many others.
         self._stop_at_mistakes()
         self._take_statements()
@@ -118,13 +124,20 @@ class _Assembly:
         facts, directives = tuple(order.facts), tuple(order.directives)
         clauses = {key: tuple(each) for key, each in order.clauses.items()}
         written = [each for each in reader.statements if isinstance(each, WrittenProduction)]
-        declared = {record.key for record in self.records.values()} | reader.dynamic
+        declared = {record.key for record in self.records.values()} | reader.dynamic | self.told
         declared.update(fact.key for fact in facts)
         declared.update(key for each in written for key in written_keys(each.effects, self.records))
         heads = [each for each in reader.statements if isinstance(each, WrittenDefinition)]
         relations = declared | {self._key(each.head) for each in heads}
         relations.update(key_of(head) for chance in self.chances for _, head in chance.choices)
-        maker = RuleBuilder(self.records, relations, clauses.keys(), functions.keys(), is_builtin)
+        words = self._free_words(relations | clauses.keys())
+        maker = RuleBuilder(
+            self.records, relations, clauses.keys(), functions.keys(), is_builtin, words
+        )
+        stated: list[WrittenDefinition | WrittenProduction] = [*heads, *written]
+        for rule in stated:
+            words -= _used_as_relations(maker, rule)
+        maker = replace(maker, words=words)
         definitions = self._definitions(maker, heads)
         productions = self._productions(maker, written)
         heuristic = None
@@ -156,18 +169,38 @@ class _Assembly:
             operators=reader.operators,
             flags=reader.flags,
             strategy=reader.strategy,
-            goal=make_query(reader.goal, self.records, self._own, True) if reader.goal else None,
+            goal=make_query(reader.goal, self.records, self._own, functions, True) if reader.goal else None,
             heuristic=heuristic,
             functions=functions,
-            is_builtin=is_builtin,
+            is_builtin=lambda key: key in words or is_builtin(key),
+            words=words,
             has_rule_syntax=not all(map(is_prolog, reader.sources)),
             warnings=() if self.chances else tuple(clashes(self.entries, reader)),
         )
 
+    def _free_words(self, own: set[Key]) -> frozenset[Key]:
+        """The everyday conditions whose names the program does not define or change."""
+        reader = self.reader
+        if all(map(is_prolog, reader.sources)):
+            return frozenset()
+        taken = own | reader.tabled | ({IN} if "in" in reader.operators else set())
+        if reader.flags.get("unknown") == "fail":
+            # Such a program may count on any relation that it does not define being empty.
+            taken |= WORDS - {IN}
+        for each in reader.statements:
+            if isinstance(each, WrittenDefinition | WrittenProduction):
+                taken.update(changed_words(each.body))
+            elif isinstance(each, Node) and each.args and each.name in (":-", "?-"):
+                taken.update(changed_words(each.args[-1]))
+        for goal in reader.initializations:
+            taken.update(changed_words(goal))
+        names = self.functions.keys() | self.records.keys()
+        return frozenset(key for key in WORDS - taken if key[0] not in names)
+
     @cached_property
     def _own(self) -> set[Key]:
         """The program's own predicates, as far as they show before its clauses are taken apart."""
-        own = {record.key for record in self.records.values()} | self.reader.dynamic
+        own = {record.key for record in self.records.values()} | self.reader.dynamic | self.told
         for each in self.reader.statements:
             if isinstance(each, Fact):
                 own.add(each.key)
@@ -218,7 +251,9 @@ class _Assembly:
         return parser.term(parser.statement())
 
     def _goal(self, node: Node) -> Pattern:
-        return node.term if is_prolog(node.source) else prolog_goal(node, self.records, self._own)
+        if is_prolog(node.source):
+            return node.term
+        return prolog_goal(node, self.records, self._own, self.functions)
 
     def _take(self, node: Node) -> None:
         key = node.key
@@ -319,6 +354,24 @@ class _Assembly:
                     message = f"a second `{record.name}` with the same `{fields}`"
                     hint = f"The first is at {first.span.file}:{first.span.line}."
                     self.reader.problems.append(Problem.at(fact.span, message, hint))
+
+
+def _used_as_relations(maker: RuleBuilder, rule: WrittenDefinition | WrittenProduction) -> set[Key]:
+    def is_valid(relations: set[Key]) -> bool:
+        trial = replace(maker, words=maker.words - relations)
+        try:
+            if isinstance(rule, WrittenDefinition):
+                trial.definition(0, rule)
+            else:
+                trial.production(0, rule)
+        except binding.UnboundError:
+            return False
+        except Error:
+            pass  # Reported when the rule is built in earnest.
+        return True
+
+    parts = [rule.body] if isinstance(rule, WrittenDefinition) else [rule.body, rule.effects]
+    return relation_words(parts, is_valid) if any(map(may_call_word, parts)) else set()
 
 
 def _all_conditions(

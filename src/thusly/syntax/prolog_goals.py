@@ -4,17 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping
 
-from thusly.core.terms import Key, Pattern, fold, make_list, make_term, variables
+from thusly.core.terms import Key, Pattern, Variable, fold, make_list, make_term, variables
 from thusly.syntax.analysis.meta_predicates import meta_arguments
-from thusly.syntax.fields import expand, expand_whole, refuse_tests, type_literals
-from thusly.syntax.nodes import Node
+from thusly.syntax.everyday import IN, check_regular_expression, is_computed
+from thusly.syntax.fields import (
+    Expansion,
+    expand,
+    expand_membership,
+    expand_whole,
+    refuse_tests,
+    type_literals,
+)
+from thusly.syntax.nodes import Membership, Node
 from thusly.syntax.records import Record
 from thusly.syntax.written_goals import written_goals
 
 _AS_PROLOG = {("and", 2): ",", ("or", 2): ";", ("not", 1): "\\+"}
 
 
-def prolog_goal(node: Node, records: Mapping[str, Record], own: Container[Key]) -> Pattern:
+def prolog_goal(
+    node: Node, records: Mapping[str, Record], own: Container[Key], functions: Container[str]
+) -> Pattern:
     """`own` are the program's predicates, whose arguments are no goals whatever their names."""
     type_literals(node, records, own)
     goals = set(written_goals(node, own))
@@ -28,12 +38,21 @@ def prolog_goal(node: Node, records: Mapping[str, Record], own: Container[Key]) 
         return None if is_simple else part.args or None
 
     def simple(part: Node) -> Pattern:
-        if not is_record(part):
-            return part.term
-        fact = expand(part, records)
+        if part in goals and part.key not in own and part.name not in functions:
+            if type(part) is Membership and is_computed(part, records, functions):
+                value, (expression, items) = Variable(f"value#{part.start}"), part.args
+                return ",", ("is", value, expression.term), ("in", value, items.term)
+            if type(part) is Membership:
+                return tested(expand_membership(part, records))
+            if part.key == ("matches", 2):
+                check_regular_expression(part)
+        return tested(expand(part, records)) if is_record(part) else part.term
+
+    def tested(fact: Expansion) -> Pattern:
         goal: Pattern = make_term(fact.key[0], fact.args)
-        for test in fact.tests:
-            goal = (",", goal, test.term)
+        for (name, *sides), _ in fact.tests:
+            is_hidden = name == "in" and (IN in own or name in functions)
+            goal = (",", goal, ("$in" if is_hidden else name, *sides))
         return goal
 
     def head(part: Node, is_stated: bool) -> Pattern:

@@ -45,7 +45,9 @@ def read_query(
         extra = Span(source, more[0].start, more[0].end)
         raise Error("the goal goes on after its full stop", extra, "Join goals with a comma.")
     node = node.args[0] if node.key == ("?-", 1) else node
-    return make_query(node, records_by_name(rules), rules.own, rules.has_rule_syntax)
+    return make_query(
+        node, records_by_name(rules), rules.own, rules.functions, rules.has_rule_syntax
+    )
 
 
 def read_facts(text: str, rules: Rules) -> list[Fact]:
@@ -65,10 +67,14 @@ def read_facts(text: str, rules: Rules) -> list[Fact]:
 
 
 def make_query(
-    node: Node, records: Mapping[str, Record], own: Container[Key], rule_syntax: bool
+    node: Node,
+    records: Mapping[str, Record],
+    own: Container[Key],
+    functions: Container[str],
+    rule_syntax: bool,
 ) -> Query:
     read_quotes_as_codes(node, in_arithmetic=not rule_syntax)
-    goal = prolog_goal(node, records, own) if rule_syntax else node.term
+    goal = prolog_goal(node, records, own, functions) if rule_syntax else node.term
     shown = tuple(each for each in variables(node.term) if not each.name.startswith("_"))
     return Query(goal, shown, node, node.span, rule_syntax and _is_in_rule_words(node))
 
@@ -101,6 +107,7 @@ def maker_for(rules: Rules) -> RuleBuilder:
         rules.clauses,
         rules.functions.keys(),
         rules.is_builtin,
+        rules.words,
         rules.definitions.keys() | rules.uncertain,
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from thusly.core import limits
@@ -29,6 +29,7 @@ from thusly.syntax.conditions import (
     Function,
     Halt,
     Match,
+    Member,
     Not,
     Or,
     Postcondition,
@@ -36,9 +37,17 @@ from thusly.syntax.conditions import (
     Unify,
     Update,
 )
-from thusly.syntax.fields import expand, expand_whole, refuse_tests, type_literals
+from thusly.syntax.everyday import IN, WORDS, check_regular_expression, is_computed
+from thusly.syntax.fields import (
+    FieldTest,
+    expand,
+    expand_membership,
+    expand_whole,
+    refuse_tests,
+    type_literals,
+)
 from thusly.syntax.model import Clause, Definition, Production
-from thusly.syntax.nodes import Node
+from thusly.syntax.nodes import Membership, Node
 from thusly.syntax.prolog_goals import prolog_goal
 from thusly.syntax.records import Record
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
@@ -64,13 +73,16 @@ class RuleBuilder:
     """Those with Prolog clauses."""
     functions: AbstractSet[str]
     is_builtin: Callable[[Key], bool]
+    words: AbstractSet[Key]
+    """The everyday conditions that are in force."""
     derived: AbstractSet[Key] | None = None
     """The relations that have definitions or chances. None if any may have."""
 
     @cached_property
     def _own(self) -> set[Key]:
-        """The names of meta-predicates that the program has taken for itself."""
-        return {key for key in META_PREDICATES if key in self.relations or key in self.predicates}
+        """The names of meta-predicates and everyday conditions that the program has taken."""
+        own = {key for key in META_PREDICATES if key in self.relations or key in self.predicates}
+        return own | (WORDS - self.words)
 
     @cached_property
     def _modes(self) -> Modes:
@@ -140,6 +152,8 @@ class RuleBuilder:
         return tuple(each for part in parts for each in self._condition(part, depth + 1))
 
     def _condition(self, node: Node, depth: int) -> Sequence[Condition]:
+        if node.key in self.words:
+            return self._everyday(node)
         key, args, tests, _ = expand(node, self.records)
         span = node.span
         if key in self.predicates:
@@ -151,10 +165,25 @@ class RuleBuilder:
             if key[0] in self.functions:
                 return [Function(key[0], args, span)]
             if key in GOAL_ARGUMENTS or self.is_builtin(key):
-                return [self._call(key, args_of(prolog_goal(node, self.records, self._own)), span)]
-        checks = (_test(at.name, left, right, at.span) for (_, left, right), at in tests)
+                goal = prolog_goal(node, self.records, self._own, self.functions)
+                return [self._call(key, args_of(goal), span)]
         match = Match(key, args, span, self.derived is not None and key not in self.derived)
-        return [match, *checks]
+        return [match, *self._field_tests(tests)]
+
+    def _field_tests(self, tests: Iterable[FieldTest]) -> Iterator[Condition]:
+        for (operator, left, right), node in tests:
+            if operator == "in" and not is_computed(node, self.records, self.functions):
+                yield Member(left, right, node.span)
+            else:
+                yield _test(operator, left, right, node.span)
+
+    def _everyday(self, node: Node) -> Sequence[Condition]:
+        if node.key == IN and not is_computed(node, self.records, self.functions):
+            _, (element, items), tests, _ = expand_membership(node, self.records)
+            return [Member(element, items, node.span), *self._field_tests(tests)]
+        if node.name == "matches":
+            check_regular_expression(node)
+        return [Compare(node.name, node.args[0].term, node.args[1].term, node.span)]
 
     def _call(self, key: Key, args: tuple[Pattern, ...], span: Span) -> Call:
         return Call(key, args, span, self._modes.inputs(make_term(key[0], args)))
@@ -203,10 +232,10 @@ class RuleBuilder:
         function, body, result = node.args
         name, arity = function.key or ("", 0)
         if name not in AGGREGATES or arity > 1 or (arity == 0 and name != "count"):
-            hint = "The aggregates are count, sum(X), min(X), max(X), bag(X) and set(X)."
+            hint = "The aggregates are count, sum(X), avg(X), min(X), max(X), bag(X) and set(X)."
             raise Error(f"there is no aggregate `{function.span.text:.40}`", function.span, hint)
         template = None if name == "count" else function.args[0].term
-        conditions = self._conjunction(body, depth)
+        conditions = _with_positions(self._conjunction(body, depth))
         return Aggregate(name, template, conditions, result.term, _UNSCOPED, node.span)
 
     def _postconditions(
@@ -273,6 +302,19 @@ def written_keys(effects: Node, records: Mapping[str, Record]) -> Iterator[Key]:
                     yield key
 
 
+def _with_positions(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    """The conditions of an aggregate, in which each element of a list is a row of its own."""
+
+    def counted(each: Condition) -> Condition:
+        if isinstance(each, Or):
+            return replace(each, branches=tuple(map(_with_positions, each.branches)))
+        if isinstance(each, Member):
+            return replace(each, position=Variable(f"position#{each.span.start}"))
+        return each
+
+    return tuple(map(counted, conditions))
+
+
 def _is_update(node: Node, records: Mapping[str, Record]) -> bool:
     """`set record(…)`, and not a fact `set(x)`."""
     if node.key != ("set", 1) or not node.args[0].args:
@@ -281,7 +323,7 @@ def _is_update(node: Node, records: Mapping[str, Record]) -> bool:
 
 
 def _fact(node: Node) -> Node:
-    if node.key in _NOT_FACTS:
+    if node.key in _NOT_FACTS or (type(node) is Membership and type(node.args[1].term) is tuple):
         hint = "Tests, `or` and `is` belong in the conditions; only facts can be concluded."
         raise Error(f"`{node.span.text:.40}` is not a fact", node.span, hint)
     return node

@@ -22,7 +22,7 @@ _OTHER_LANGUAGES = {
 }
 # After a name or a bracket, the point is a full stop that lacks its space.
 _BARE_FRACTION = re.compile(r"(?<![\w)\]'])\.[0-9]+")
-_RULE_WORDS = ("if", "then", "and", "or", "rule", "record")
+_RULE_WORDS = ("if", "then", "and", "or", "in", "rule", "record")
 _NO_ARGUMENTS = (NAME, "(", ")")
 _CONDITIONAL = "In a clause, write `( Condition -> Then ; Else )`."
 _NOT_KEYWORDS = {
@@ -85,6 +85,8 @@ def _mend(source: Source, tokens: list[Token], at: int, closer: str | None) -> s
     for name in names[::-1]:
         if name in _OTHER_LANGUAGES and (name != "!" or token.value == "!"):
             return _OTHER_LANGUAGES[name]
+    if token.value == "not" and tokens[at + 1].value == "in":
+        return "Put the `not` first: `not X in List`."
     is_clause = any(each.kind == NAME and each.value == ":-" for each in tokens[1:at])
     for name in names:
         if hint := _about_keyword(name, is_clause, source.name.lower().endswith(".pl")):

@@ -28,6 +28,7 @@ from thusly.syntax.conditions import (
     Condition,
     Evaluate,
     Match,
+    Member,
     Not,
     Or,
     Unify,
@@ -188,10 +189,10 @@ class Prover:
         draft = ProofNode(True, "builtin", substitute(pattern, bindings), span=condition.span)
         is_exact = self.search.moment.is_exact
         match condition:
-            case Compare() | Unify() | Evaluate():
+            case Compare() | Unify() | Evaluate() | Member():
                 draft.kind = "test"
                 draft.label, draft.note = wording.test(pattern, bindings, "holds")
-            case Not(conditions=[Compare() | Unify()]):
+            case Not(conditions=[Compare() | Unify() | Member()]):
                 draft.kind = "absent"
                 draft.label, draft.note = wording.test(args_of(pattern)[0], bindings, "negated")
             case Not():

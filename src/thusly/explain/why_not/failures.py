@@ -27,6 +27,7 @@ from thusly.syntax.conditions import (
     Evaluate,
     ForAll,
     Match,
+    Member,
     Not,
     Or,
     Postcondition,
@@ -266,7 +267,7 @@ class FailureExplainer:
                 return self.fact(condition.key, row)
             case Call():
                 return self.prolog.goal(draft.goal)
-            case Compare() | Unify() | Evaluate():
+            case Compare() | Unify() | Evaluate() | Member():
                 draft.kind = "test"
                 draft.label, draft.note = wording.test(pattern, bindings, "fails")
             case Aggregate():

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Container
 
 from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, ISO_FUNCTIONS
-from thusly.core.functions import IMPURE
+from thusly.core.decimal_code import DecimalBranch, holds_decimal
+from thusly.core.functions import IMPURE, TYPED
 from thusly.core.terms import Pattern, args_of, key_of, variables
 from thusly.prolog.codegen.emitter import Scope
 from thusly.prolog.codegen.lowering import InlineTest, is_variable
@@ -103,7 +104,7 @@ class Inliner:
         guard = self._integer_guard(("", left, right), scope)
         one, other = self._on_integers(left, scope), self._on_integers(right, scope)
         relation = self._out.constant(COMPARISONS[name])
-        condition = f"{relation}({self._on_any(left, scope)}, {self._on_any(right, scope)})"
+        condition = self._applied(relation, [left, right], scope)
         if one and other:
             condition = f"({one} {RELATIONS[name]} {other} if {guard} else {condition})"
         self._out.check(condition)
@@ -112,7 +113,7 @@ class Inliner:
         out = self._out
         guard = self._integer_guard(expression, scope)
         result, quick = out.local("n"), self._on_integers(expression, scope)
-        value = f"number_term({self._on_any(expression, scope)})"
+        value = self._applied("number_term", [expression], scope)
         if quick and " * " in quick:
             guard += f" and ({result} := {quick}).bit_length() < {_PRODUCT_BITS}"
             quick = result
@@ -127,6 +128,19 @@ class Inliner:
                 self._terms.bind(local, result, scope)
             with out.block(f"elif not unify({local}, {result}):"):
                 out.fail()
+
+    def _applied(self, function: str, expressions: list[Pattern], scope: Scope) -> str:
+        """A call on the expressions' values, whatever their variables hold."""
+        plain = f"{function}({', '.join(self._on_any(each, scope) for each in expressions)})"
+        branch = DecimalBranch.of(expressions, self._functions)
+        if branch is None:
+            return plain
+        terms = "".join(f"{scope.names[each]}, " for each in branch.inputs)
+        values = f"{self._out.constant(branch.values)}(m.functions, m.arithmetic(), {terms})"
+        exact = f"{function}(*{values})"
+        if branch.always:
+            return exact
+        return f"({exact} if {self._out.constant(holds_decimal)}({terms}) else {plain})"
 
     def _integer_guard(self, expression: Pattern, scope: Scope) -> str:
         locals_ = [self._terms.value(variable, scope) for variable in variables(expression)]
@@ -163,6 +177,8 @@ class Inliner:
     def _on_any(self, expression: Pattern, scope: Scope, depth: int = 0) -> str:
         if type(expression) is int:
             return self._out.constant(expression)
+        if key_of(expression) in TYPED:
+            return f"value({self._terms.build(expression, scope)})"
         if self._is_plain(expression, depth):
             function = self._out.constant(FUNCTIONS[key_of(expression)])
         elif (

@@ -21,10 +21,15 @@ from thusly.syntax.conditions import (
     Evaluate,
     Function,
     Match,
+    Member,
     Not,
     Or,
     Unify,
 )
+
+
+class UnboundError(Error):
+    """A rule needs a variable that nothing binds."""
 
 
 def variables_of(*patterns: Pattern) -> set[Variable]:
@@ -42,6 +47,9 @@ def patterns_of(condition: Condition) -> tuple[Pattern, ...]:
             return condition.target, condition.expression
         case Between():
             return condition.low, condition.high, condition.target
+        case Member():
+            position = (condition.position,) if condition.position else ()
+            return condition.element, condition.items, *position
         case Aggregate():
             return (*template_of(condition), condition.result)
     return ()
@@ -80,6 +88,8 @@ def needs(condition: Condition, bound: AbstractSet[Variable]) -> set[Variable]:
             return variables_of(condition.expression) - bound
         case Between():
             return variables_of(condition.low, condition.high) - bound
+        case Member():
+            return variables_of(condition.items) - bound
         case Not() | Aggregate():
             return set(condition.shared - bound)
         case Or():
@@ -99,6 +109,8 @@ def binds(condition: Condition) -> set[Variable]:
             return _collected(condition)
         case Match() | Call() | Unify():
             return mentioned(condition)
+        case Member():
+            return variables_of(condition.element, condition.position or 0)
         case Evaluate() | Between():
             return variables_of(condition.target)
         case Aggregate():
@@ -220,7 +232,7 @@ def unbound(
     name = min(map(str, lacking))
     hint = hint or did_you_mean(name, map(str, bound))
     hint = hint or "Match a fact that holds it, or give it a value with `is` or `=`."
-    return Error(f"nothing binds the variable `{name}`", _place_of(name, span), hint)
+    return UnboundError(f"nothing binds the variable `{name}`", _place_of(name, span), hint)
 
 
 def _place_of(name: str, span: Span) -> Span:

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
+from thusly.core.arithmetic import is_call
 from thusly.core.errors import Problem, did_you_mean, is_slip
-from thusly.core.functions import FUNCTIONS
+from thusly.core.functions import FUNCTIONS, TYPED
 from thusly.core.source import Span
 from thusly.core.terms import CONS, NIL, Key, args_of, indicator, key_of
 from thusly.core.writer import dynamic_declaration
 from thusly.syntax.analysis.goals import called
 from thusly.syntax.conditions import Add, Remove
+from thusly.syntax.everyday import HINTS
 from thusly.syntax.lint.places import warning
 from thusly.syntax.lint.uses import Uses, changes
 from thusly.syntax.model import Clause, Rules
@@ -72,12 +74,16 @@ def _unknown(
         hint = None
         # A hint costs a pass over all names, and nobody reads past the first few.
         if count < _MOST_HINTS:
-            hint = nearest(key, defined) or unsupported_hint(key)
+            hint = nearest(key, defined) or unsupported_hint(key) or _everyday(key)
             hint = hint or _nearest_builtin(key, builtin_names())
         if hint or not may_be_made:
             yield warning(
                 span, f"nothing defines `{indicator(key)}`", hint or _declare(key), key[0]
             )
+
+
+def _everyday(key: Key) -> str | None:
+    return f"{HINTS[key]} {_declare(key)}" if key in HINTS else None
 
 
 def _declare(key: Key) -> str:
@@ -92,7 +98,10 @@ def _unknown_functions(uses: Uses) -> Iterator[Problem]:
             part = stack.pop()
             if type(part) not in (tuple, str) or (key := key_of(part))[0] in registered:
                 continue
-            if key in FUNCTIONS:
+            if key in TYPED:
+                # Its arguments are values as they stand, text too.
+                stack += [arg for arg in args_of(part) if is_call(arg, registered)]
+            elif key in FUNCTIONS:
                 stack += args_of(part)
             elif key[1] and key != (CONS, 2):
                 hint = nearest(key, [*FUNCTIONS, *((name, key[1]) for name in registered)])

@@ -14,7 +14,7 @@ from thusly.core.cells import thaw
 from thusly.core.source import Span
 from thusly.core.terms import NIL, Key, Pattern, Variable, split_list
 from thusly.syntax.conditions import (
-    NUMERIC_TESTS,
+    TERM_TESTS,
     Add,
     Aggregate,
     Call,
@@ -23,6 +23,7 @@ from thusly.syntax.conditions import (
     Evaluate,
     ForAll,
     Match,
+    Member,
     Not,
     Or,
     Postcondition,
@@ -170,6 +171,8 @@ class _Flow:
                     self._read(each, list(enumerate(each.args)), scope)
                 case Call() if each.key in _MEMBERSHIP and each.key not in self._rules.clauses:
                     self._meet(each, each.args[0], _members(each.args[1], scope, each.span), scope)
+                case Member():
+                    self._meet(each, each.element, _members(each.items, scope, each.span), scope)
                 case Unify():
                     self._meet(each, each.left, _values(each.right, scope, each.span), scope)
                     if type(each.right) is Variable:
@@ -183,7 +186,7 @@ class _Flow:
                     sides = [self._narrowed(branch, scope) for branch in each.branches]
                     for variable in each.shared:
                         scope[variable] = reduce(or_, [s.get(variable, ANYTHING) for s in sides])
-                case Compare() if each.operator not in NUMERIC_TESTS:
+                case Compare() if each.operator in TERM_TESTS:
                     self._meet(each, each.left, _values(each.right, scope, each.span), dict(scope))
                 case Not():
                     self._narrowed(each.conditions, scope)

@@ -13,7 +13,9 @@ from thusly.syntax.analysis.binding import walk
 from thusly.syntax.analysis.goals import subgoals
 from thusly.syntax.analysis.meta_predicates import GOAL_ARGUMENTS
 from thusly.syntax.conditions import (
+    NUMERIC_AGGREGATES,
     NUMERIC_TESTS,
+    VALUE_TESTS,
     Aggregate,
     Between,
     Call,
@@ -85,11 +87,16 @@ class Uses:
                     self._read_goal((name, *each.args) if each.args else name, each.span)
                 case Compare() if each.operator in NUMERIC_TESTS:
                     self.expressions += [(each.left, each.span), (each.right, each.span)]
+                case Compare() if each.operator in VALUE_TESTS:
+                    sides = (each.left,) if each.operator == "in" else (each.left, each.right)
+                    self.expressions += [(x, each.span) for x in sides if type(x) is tuple]
                 case Evaluate():
                     self.expressions.append((each.expression, each.span))
                 case Between():
                     self.expressions += [(each.low, each.span), (each.high, each.span)]
-                case Aggregate(function="sum" | "min" | "max") if each.template is not None:
+                case Aggregate() if (
+                    each.function in NUMERIC_AGGREGATES and each.template is not None
+                ):
                     self.expressions.append((each.template, each.span))
 
     def _read_goal(self, body: Pattern, span: Span) -> None:
