@@ -156,7 +156,7 @@ class Program:
             undeclared = {key: span for key, span in rules.undeclared.items() if key not in given}
             declared, dynamic = rules.declared | given, rules.dynamic | given
             rules = replace(rules, declared=declared, dynamic=dynamic, undeclared=undeclared)
-        return (*self._doubts, *lint(rules, _is_builtin, prolog.builtin_names))
+        return (*self._doubts, *lint(rules, rules.is_builtin, prolog.builtin_names))
 
     @property
     def productions(self) -> tuple[RulePlace, ...]:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from datetime import timedelta
+from thusly.core.dates import comparable
 from typing import Literal, cast
 
-from thusly.core.arithmetic import evaluate, is_call, number_term
+from thusly.core.arithmetic import FUNCTIONS, evaluate_together, evaluate, is_call, number_term
 from thusly.core.cells import Cell, Row, Struct, freeze, thaw
 from thusly.core.errors import Error
 from thusly.core.terms import (
@@ -45,6 +47,13 @@ from thusly.syntax.conditions import (
 from thusly.syntax.model import Rules
 
 TESTS = frozenset((name, 2) for name in (*NUMERIC_TESTS, *TERM_TESTS, "=", "is"))
+
+
+def is_test(key: Key, rules: Rules) -> bool:
+    """Whether a Prolog goal is one that `Phrasing.test` has words for."""
+    return key in TESTS or key in rules.words
+
+
 Verdict = Literal["holds", "fails", "negated"]
 KnownValues = Mapping[Variable, Cell | Variable]
 
@@ -226,8 +235,8 @@ class Phrasing:
         if not self._is_subject(left, values) or (operator == "=" and type(left) is tuple):
             plain = _spell_goal(substitute(test, values))
             return (f"not {plain}" if verdict == "negated" else plain), types
-        subject = f"{self._name(left)} is {self._value(left, values, numeric)}"
-        limit = self._value(right, values, numeric)
+        sides = self._sides(left, right, values, numeric)
+        subject, limit = f"{self._name(left)} is {spell(sides[0], 699)}", spell(sides[1], 699)
         notes = [self._working(left, values, named=False)] if type(left) is tuple else []
         if operator in {"holds": _SAME, "negated": _DIFFERENT}.get(verdict, ()):
             is_named = operator != "=" and self._is_subject(right, values)
@@ -235,8 +244,8 @@ class Phrasing:
         notes.append(types)
         if type(right) is Variable and right in values:
             limit += f" ({self._name(right)})"
-        elif numeric and type(right) is tuple:
-            notes.append(self._working(right, values))
+        elif numeric and type(right) is tuple and (working := self._working(right, values)) != limit:
+            notes.append(working)
         return subject + _demand(operator, limit, verdict), "; ".join(filter(None, notes))
 
     def _everyday_test(
@@ -291,6 +300,17 @@ class Phrasing:
             with suppress(Error):
                 return freeze(number_term(evaluate(thaw(cell), self.rules.functions)))
         return cell
+
+    def _sides(self, left: Pattern, right: Pattern, values: KnownValues, numeric: bool) -> Row:
+        """The values that a test compares. Days that meet a duration are shown as one."""
+        cells = substitute(left, values), substitute(right, values)
+        if numeric and Struct in map(type, cells):
+            with suppress(Error):
+                numbers = evaluate_together(cells, self.rules.functions, FUNCTIONS)
+                if timedelta in map(type, numbers):
+                    numbers = [*comparable(*numbers)]
+                return tuple([freeze(number_term(each)) for each in numbers])
+        return self._cell(left, values, numeric), self._cell(right, values, numeric)
 
     def _value(self, pattern: Pattern, values: KnownValues, numeric: bool = False) -> str:
         return spell(self._cell(pattern, values, numeric), 699)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from math import inf
 from typing import TYPE_CHECKING
 
-from thusly.core.arithmetic import COMPARISONS, is_number, number_term
+from thusly.compiler.membership import RANGE_HINT
+from thusly.core.arithmetic import COMPARISONS, compare_values, is_number, number_term
 from thusly.core.terms import NIL, Boxed, Term, Var
 from thusly.core.thrown import instantiation_error, type_error
 from thusly.prolog.frames import Frame
@@ -33,14 +34,16 @@ def _register_type_test(name: str, test: Callable[[Term], bool]) -> None:
     table.deterministic(name)(lambda m, term: test(term))
 
 
-def _register_comparison(name: str, test: Callable[[Term, Term], bool]) -> None:
-    table.deterministic(name)(lambda m, left, right: test(m.value(left), m.value(right)))
+def _register_comparison(name: str) -> None:
+    @table.deterministic(name)
+    def holds(m: Machine, left: Term, right: Term) -> bool:
+        return compare_values(name, left, right, m.functions, m.arithmetic())
 
 
 for _name, _test in _TYPE_TESTS.items():
     _register_type_test(_name, _test)
-for _name, _comparison in COMPARISONS.items():
-    _register_comparison(_name, _comparison)
+for _name in COMPARISONS:
+    _register_comparison(_name)
 
 table.deterministic("true", "otherwise", "!")(lambda m: True)
 table.deterministic("fail", "false")(lambda m: False)
@@ -95,5 +98,6 @@ def _count(frame: Frame, offset: int = 1) -> Frame | None:
 
 def _integer(term: Term) -> int:
     if type(term) is not int:
-        raise instantiation_error() if type(term) is Var else type_error("integer", term)
+        hint = RANGE_HINT if type(term) is Boxed else None
+        raise instantiation_error() if type(term) is Var else type_error("integer", term, hint)
     return term

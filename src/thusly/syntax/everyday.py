@@ -40,8 +40,7 @@ def changed_words(body: Node) -> Iterator[Key]:
         if goal.key in DATABASE:
             clause = goal.args[0]
             head = clause.args[0] if clause.key == (":-", 2) else clause
-            if head.key in WORDS:
-                yield head.key
+            yield from WORDS & {head.key}
 
 
 def relation_words(parts: Iterable[Node], is_valid: Callable[[set[Key]], bool]) -> set[Key]:

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
+from thusly.compiler.aggregates import average
 from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, number_term
+from thusly.core.cells import freeze, thaw
+from thusly.core.durations import UNITS
 from thusly.core.ordering import compare
 from thusly.core.terms import (
     CONS,
@@ -91,6 +94,9 @@ def group_by_witness(m: Context, pairs: Term, result: Term) -> bool:
     return m.unify(result, make_list(ordered(bags, [bag[1] for bag in bags])))
 
 
+_DATA = {("date", 3), *((unit, 1) for unit in UNITS)}
+
+
 class _Aggregate:
     """What `aggregate_all` has seen so far. It is not a term, so it outlives backtracking."""
 
@@ -106,6 +112,8 @@ class _Aggregate:
             self.total += 1
         elif self.name == "sum":
             self.total = FUNCTIONS["+", 2](self.total, value_of(m, self.args[0]))
+        elif self.name == "avg":
+            self.items.append(number_term(value_of(m, self.args[0])))
         elif self.name in ("bag", "set"):
             self.bag.append(m.copy_out(self.args[0]))
         else:
@@ -115,6 +123,9 @@ class _Aggregate:
         test, sign = (">", 1) if self.name == "max" else ("<", -1)
         term = bound(self.args[0])
         try:
+            # Prolog programs keep dates as terms, and expect the term back.
+            if key_of(term) in _DATA and key_of(term)[0] not in m.functions:
+                raise type_error("number", term)
             value = value_of(m, term)
             wins = not self.items or COMPARISONS[test](value, self.total)
             term = number_term(value)
@@ -131,6 +142,9 @@ class _Aggregate:
         if self.name in ("count", "sum"):
             return number_term(self.total)
         bag = m.copy_in(self.bag)
+        if self.name == "avg":
+            mean = average([*map(freeze, self.items)])
+            return None if mean is None else thaw(mean)
         if self.name == "bag":
             return make_list(bag)
         if self.name == "set":
@@ -141,7 +155,7 @@ class _Aggregate:
 
 
 _AGGREGATES = {("count", 0), ("max", 2), ("min", 2)} | {
-    (name, 1) for name in ("count", "sum", "max", "min", "bag", "set")
+    (name, 1) for name in ("count", "sum", "avg", "max", "min", "bag", "set")
 }
 
 
@@ -155,7 +169,7 @@ def aggregate_all(m: Context, spec: Term, goal: Term, result: Term) -> Term:
     specs = list(map(bound, args_of(spec))) if is_several else [spec]
     if not all(map(_is_aggregate, specs)):
         raise domain_error(
-            "aggregate", spec, "Use count, sum(X), max(X), min(X), bag(X) or set(X)."
+            "aggregate", spec, "Use count, sum(X), avg(X), max(X), min(X), bag(X) or set(X)."
         )
     state = Boxed((tuple, tuple(map(_Aggregate, specs))))
     values = [Var() for _ in specs] if is_several else [result]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 from thusly.core import limits
 from thusly.core.arithmetic import ISO_FUNCTIONS, evaluate
-from thusly.core.functions import FUNCTIONS, Number, Value, random_functions
+from thusly.core.functions import FUNCTIONS, Value, random_functions
 from thusly.core.terms import CONS, NIL, Compound, Key, Term, Var, deref, make_list, split_list
 from thusly.core.thrown import (
     PrologError,
@@ -89,7 +89,7 @@ def _with_generator(generator: Random, iso: bool) -> Mapping[Key, Callable[..., 
     return {**(ISO_FUNCTIONS if iso else FUNCTIONS), **random_functions(generator)}
 
 
-def value_of(m: Context, expression: Term) -> Number:
+def value_of(m: Context, expression: Term) -> Value:
     return evaluate(expression, m.functions, functions_of(m))
 
 

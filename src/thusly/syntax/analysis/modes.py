@@ -27,12 +27,12 @@ TYPE_TESTS = frozenset(
 _DECLARED = {
     "+": " ".join(name for name, _ in TYPE_TESTS),
     "++": r"""< > =< >= =:= =\= == \== \= @< @> @=< @>= =@= \=@= subset ord_subset ord_memberchk
-        memberchk""",
+        memberchk starts_with ends_with contains matches""",
     "+-": """atom_length string_length upcase_atom downcase_atom string_upper string_lower
         atomic_list_concat concat_atom sort msort keysort list_to_set sum_list sumlist max_list
         min_list last reverse flatten permutation pairs_keys pairs_values list_to_ord_set clumped
         list_to_assoc text_to_string abs""",
-    "-+": "is member max_member min_member normalize_space",
+    "-+": "is in member max_member min_member normalize_space",
     "+- -+": """= =.. atom_chars atom_codes atom_number atom_string char_code length name succ
         number_chars number_codes number_string string_chars string_codes string_to_atom
         term_to_atom term_string""",

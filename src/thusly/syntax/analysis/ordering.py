@@ -13,6 +13,7 @@ from thusly.syntax.analysis.binding import binds, mentioned, needs, patterns_of,
 from thusly.syntax.analysis.modes import TYPE_TESTS
 from thusly.syntax.conditions import (
     NUMERIC_TESTS,
+    TERM_TESTS,
     Aggregate,
     Between,
     Call,
@@ -21,6 +22,7 @@ from thusly.syntax.conditions import (
     Evaluate,
     Function,
     Match,
+    Member,
     Not,
     Or,
     Unify,
@@ -58,7 +60,8 @@ def order(conditions: Sequence[Condition], bound: Iterable[Variable] = ()) -> tu
 def can_raise(condition: Condition) -> bool:
     return any(
         isinstance(part, Call | Function | Evaluate | Between | Aggregate)
-        or (isinstance(part, Compare) and part.operator in NUMERIC_TESTS)
+        or (isinstance(part, Compare) and part.operator not in TERM_TESTS)
+        or (isinstance(part, Member) and split_list(part.items)[1] != NIL)
         for part in walk([condition])
     )
 
@@ -141,7 +144,9 @@ def _is_harmless(part: Condition) -> bool:
         case Match():
             return part.is_told
         case Compare():
-            return part.operator not in NUMERIC_TESTS
+            return part.operator in TERM_TESTS
+        case Member():
+            return split_list(part.items)[1] == NIL
         case Call(key=("member" | "memberchk", 2)):
             return split_list(part.args[1])[1] == NIL
         case Call():
@@ -150,7 +155,8 @@ def _is_harmless(part: Condition) -> bool:
 
 
 def _is_plain_comparison(condition: Condition) -> bool:
-    return isinstance(condition, Compare) and _is_total(condition)
+    is_numeric = isinstance(condition, Compare) and condition.operator in NUMERIC_TESTS
+    return is_numeric and _is_total(condition)
 
 
 def _is_total(condition: Condition) -> bool:
