@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
-from thusly.core.dates import comparable
 from typing import Literal, cast
 
-from thusly.core.arithmetic import FUNCTIONS, evaluate_together, evaluate, is_call, number_term
+from thusly.core.arithmetic import FUNCTIONS, evaluate, evaluate_together, is_call, number_term
 from thusly.core.cells import Cell, Row, Struct, freeze, thaw
+from thusly.core.dates import comparable
 from thusly.core.errors import Error
 from thusly.core.terms import (
     Key,
@@ -244,7 +244,9 @@ class Phrasing:
         notes.append(types)
         if type(right) is Variable and right in values:
             limit += f" ({self._name(right)})"
-        elif numeric and type(right) is tuple and (working := self._working(right, values)) != limit:
+        elif (
+            numeric and type(right) is tuple and (working := self._working(right, values)) != limit
+        ):
             notes.append(working)
         return subject + _demand(operator, limit, verdict), "; ".join(filter(None, notes))
 

@@ -169,7 +169,9 @@ class _Assembly:
             operators=reader.operators,
             flags=reader.flags,
             strategy=reader.strategy,
-            goal=make_query(reader.goal, self.records, self._own, functions, True) if reader.goal else None,
+            goal=make_query(reader.goal, self.records, self._own, functions, True)
+            if reader.goal
+            else None,
             heuristic=heuristic,
             functions=functions,
             is_builtin=lambda key: key in words or is_builtin(key),

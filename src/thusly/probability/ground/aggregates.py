@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from thusly.compiler.aggregates import mean
 from thusly.core.arithmetic import COMPARISONS, evaluate, number_term
 from thusly.core.budget import Budget
 from thusly.core.cells import Cell, freeze, thaw
@@ -13,6 +14,7 @@ from thusly.core.ordering import sort_key
 from thusly.core.source import Span
 from thusly.core.terms import Term, instantiate, make_list
 from thusly.probability.ground.program import TRUE
+from thusly.syntax.conditions import PARTIAL_AGGREGATES
 
 FOLDS = ("count", "sum", "min", "max", "bag", "set")
 """The aggregates that are worked out row by row. So is `findall`, which keeps the rows' order."""
@@ -36,7 +38,9 @@ def outcomes(
         rows = sorted(rows, key=lambda row: sort_key(row[0]))
     elif not collects:
         rows = [(freeze(number_term(evaluate(value))), literal) for value, literal in rows]
-    results: dict[Any, int] = {() if collects else None if function in ("min", "max") else 0: TRUE}
+    results: dict[Any, int] = {
+        () if collects else None if function in PARTIAL_AGGREGATES else 0: TRUE
+    }
     for value, literal in rows:
         cases: dict[Any, list[tuple[int, ...]]] = {}
         for result, so_far in results.items():
@@ -49,6 +53,12 @@ def outcomes(
             raise LimitError(message, span, _FEWER_RESULTS)
         budget.spend(len(cases))
         results = {result: define(bodies) for result, bodies in cases.items()}
+    if function == "avg":
+        means: dict[Cell, list[tuple[int, ...]]] = {}
+        for result, literal in results.items():
+            if result is not None:
+                means.setdefault(mean(*result), []).append(() if literal == TRUE else (literal,))
+        return [(thaw(each), define(bodies)) for each, bodies in means.items()]
     return [
         (
             make_list([instantiate(thaw(each), {}) for each in result]) if collects else result,
@@ -62,6 +72,9 @@ def outcomes(
 def _with(function: str, result: Any, value: Cell) -> Any:
     if function in ("count", "sum"):
         return number_term(evaluate(("+", result, value)))
+    if function == "avg":
+        amount, count = result or (0, 0)
+        return _with("sum", amount, value), count + 1
     if function in ("min", "max"):
         beats = COMPARISONS["<" if function == "min" else ">"]
         return value if result is None or beats(evaluate(value), evaluate(result)) else result
