@@ -21,7 +21,7 @@ If Ctrl-C cuts a change short, the store finishes it and makes the last call aga
 
 _REMOVALS_KEPT = 10_000
 # Shared until the first removal, as a deque takes longer to make than all the rest of a store.
-_NO_REMOVALS: deque[tuple[Key, Row, int, int]] = deque(maxlen=_REMOVALS_KEPT)
+_NO_REMOVALS: deque[tuple[Key, Row, int, int]] = deque(maxlen=0)
 
 
 class _Relations(dict[Key, Relation]):
@@ -109,7 +109,7 @@ class Store:
         relation.prepare_to_write()
         self.version += 1
         if not self._owns_removals:
-            self.removals, self._owns_removals = self.removals.copy(), True
+            self.removals, self._owns_removals = deque(self.removals, _REMOVALS_KEPT), True
         self.removals.append((key, row, relation.rows[row], self.version))
         watchers = self._watchers.get(key) or self._watchers[None]
         told = 0
