@@ -23,15 +23,18 @@ class RowError(Error):
 
 
 def pick_fields(record: Record, given: Mapping[str, Any], fields: Iterable[str]) -> list[Any]:
-    """The values of these fields; None for an optional one that is left out."""
+    """The values of these fields. One that is left out is its default, or None if optional."""
     for field in fields:
         if field not in given:
             others = [name for name in given if isinstance(name, str) and name not in record.fields]
             near = next((name for name in others if did_you_mean(name, [field])), None)
-            if near or not record.optional[record.column(field)]:
+            if near or not record.may_lack(record.column(field)):
                 hint = near and f"There is a `{near}`. Did you mean `{field}`?"
                 raise Error(f"field `{field}` of `{record.name}` is missing", hint=hint)
-    return [given.get(field) for field in fields]
+    return [
+        given[field] if field in given else record.missing_value(record.column(field))
+        for field in fields
+    ]
 
 
 def as_tuples(source: Any, record: Record | None) -> list[FieldValues]:
@@ -79,7 +82,8 @@ def _reader(item: Any, record: Record | None) -> Callable[[Any], FieldValues]:
     pick_fields(record, dict.fromkeys([*names, *present]), record.fields)
     if len(present) == len(record.fields) > 1 and dataclasses.is_dataclass(item):
         return attrgetter(*present)
-    return lambda each: tuple([getattr(each, field, None) for field in record.fields])
+    fields = [(field, record.missing_value(at)) for at, field in enumerate(record.fields)]
+    return lambda each: tuple([getattr(each, field, missing) for field, missing in fields])
 
 
 def _attribute_names(item: Any, record: Record | None) -> Sequence[str]:
@@ -125,7 +129,7 @@ def _frame_rows(frame: Any, record: Record | None) -> list[FieldValues]:
     columns = [
         _column_values(frame[name], record.types[at] if record else None)
         if name in names
-        else [None] * len(frame)
+        else [record.missing_value(at) if record else None] * len(frame)
         for at, name in enumerate(wanted)
     ]
     return list(zip(*columns, strict=True))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from itertools import chain, repeat
 from operator import eq, itemgetter
 from typing import Any
@@ -10,10 +11,12 @@ from typing import Any
 from thusly.api.containers import RowError, as_tuples, pick_fields
 from thusly.core.cells import Cell, Row, Struct, thaw
 from thusly.core.errors import Error
+from thusly.core.instants import pinned
 from thusly.core.terms import NIL, Boxed, Variable, variables
-from thusly.core.values import from_cell, to_cell
+from thusly.core.values import NestedList, Term, from_cell, to_cell
 from thusly.results.answers import Facts, row_type
-from thusly.syntax.records import TYPES, Record
+from thusly.syntax.field_types import FieldType
+from thusly.syntax.records import Record
 
 _PLAIN = {int, str}
 _FEW_ROWS = 8
@@ -28,7 +31,20 @@ def ground_cell(value: Any) -> Cell:
     return cell
 
 
+def field_cell(record: Record, column: int, value: Any) -> Cell:
+    if column in record.document_columns:
+        return record.cell_of(column, value)
+    try:
+        return record.conform_cell(column, ground_cell(value))
+    except Error:
+        if isinstance(value, Mapping | set) and record.types[column]:
+            return record.cell_of(column, value)
+        raise
+
+
 def make_row(values: Sequence[Any], record: Record | None) -> Row:
+    if record is not None and record.document_columns:
+        return tuple([field_cell(record, column, value) for column, value in enumerate(values)])
     for value in values:
         if type(value) is not int and (type(value) is not str or value == NIL):
             values = [*map(ground_cell, values)]
@@ -44,7 +60,12 @@ def by_position(record: Record, values: Sequence[Any], fields: Mapping[str, Any]
     for field in fields:
         if record.column(field) < len(values):
             raise Error(f"field `{field}` of `{record.name}` is given twice")
-    if len(values) == 1 and not fields and isinstance(values[0], Mapping):
+    if (
+        len(values) == 1
+        and not fields
+        and isinstance(values[0], Mapping)
+        and 0 not in record.document_columns
+    ):
         hint = f'Give its fields as keywords: add("{record.name}", **row).'
         raise Error(f"a {type(values[0]).__name__} is not a field of `{record.name}`", hint=hint)
     return [*values, *pick_fields(record, fields, rest)]
@@ -53,7 +74,7 @@ def by_position(record: Record, values: Sequence[Any], fields: Mapping[str, Any]
 def field_cells(record: Record, fields: Mapping[str, Any]) -> dict[int, Cell]:
     """The values of some of a record's fields, by column and in the columns' order."""
     return {
-        at: record.conform_cell(at, ground_cell(fields[record.fields[at]]))
+        at: field_cell(record, at, fields[record.fields[at]])
         for at in sorted(map(record.column, fields))
     }
 
@@ -92,18 +113,19 @@ def _converted(rows: list[Row], column: int, record: Record | None) -> list[Cell
     values = list(map(itemgetter(column), rows))
     kinds = set(map(type, values))
     declared = record.types[column] if record else None
-    if declared is None or kinds.issubset(TYPES[declared]):
+    if declared is None or (record and kinds.issubset(record.field_types[column].plain_types)):
         if kinds <= _PLAIN and (str not in kinds or NIL not in values):
             return None
         # Decimals and NaN need the checks of the loop below.
         is_boxed = declared not in (None, "decimal") and kinds.isdisjoint(_PLAIN)
+        if declared == "datetime":
+            return [Boxed((datetime, pinned(value))) for value in values]
         if is_boxed and all(map(eq, values, values)):
             return list(map(Boxed, zip(map(type, values), values, strict=True)))
     cells: list[Cell] = []
     try:
         for value in values:
-            cell = ground_cell(value)
-            cells.append(cell if record is None else record.conform_cell(column, cell))
+            cells.append(field_cell(record, column, value) if record else ground_cell(value))
     except Error as error:
         raise RowError(len(cells), error) from None
     return cells
@@ -117,4 +139,16 @@ def as_facts(rows: Iterable[Row], record: Record | None) -> Facts:
         facts = Facts([tuple(map(from_cell, row)) for row in facts])
     if record is None:
         return facts
+    if record.document_columns:
+        facts = Facts([tuple(map(_with_names, record.field_types, row)) for row in facts])
     return Facts(map(tuple.__new__, repeat(row_type(record.name, record.fields)), facts))
+
+
+def _with_names(kind: FieldType, value: Any) -> Any:
+    """A field's value with each record inside it as a named tuple."""
+    if kind.item is not None and type(value) is list:
+        return NestedList([_with_names(kind.item, each) for each in value])
+    if kind.form == "record" and type(value) is Term:
+        named = row_type(kind.record, tuple(kind.fields), is_nested=True)
+        return named._make(map(_with_names, kind.fields.values(), value.args))
+    return value

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 from thusly.api import KnowledgeBase, Program
 from thusly.api.batch import CHUNKS_AHEAD, Batch
 from thusly.api.fact_files import Conventions, read_table
-from thusly.api.fact_files.sheet import plain_name
 from thusly.api.rows import as_facts
 from thusly.cli import output
 from thusly.core.cells import Row
@@ -22,6 +21,7 @@ from thusly.core.errors import Error, LimitError, did_you_mean
 from thusly.core.values import show, to_cell
 from thusly.results.answers import Facts
 from thusly.results.values import json_value
+from thusly.syntax.field_types import plain_name
 from thusly.syntax.records import Record
 
 _DASK_WAIT_SECONDS = 10

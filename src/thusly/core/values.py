@@ -45,6 +45,20 @@ class Term:
         return (from_cell, (to_cell(self),)) if self.args else (Term, (self.functor,))
 
 
+class NestedRow(tuple[Any, ...]):
+    """The base of the named tuples that stand for a record inside another. Each is a compound."""
+
+    __slots__ = ()
+    _names: tuple[str, ...]
+    """The fields as the record spells them, which Python may not allow."""
+
+
+class NestedList(list[Any]):
+    """The list in a field that is declared as one, which a CSV file holds as JSON."""
+
+    __slots__ = ()
+
+
 def show(value: Any) -> str:
     """A value in the rule language, as `writeq` writes it."""
     return write_term(to_term(value), quoted=True)
@@ -92,13 +106,15 @@ def to_term(value: Any) -> terms.Term:
 
 
 def _value_parts(value: Any) -> Iterable[Any] | None:
-    if isinstance(value, list):
+    if isinstance(value, (list, NestedRow)):
         return value
     return value.args if type(value) is Term else None
 
 
 def _join_term(value: Any, parts: list[terms.Term]) -> terms.Term:
-    return make_list(parts) if isinstance(value, list) else terms.make_term(value.functor, parts)
+    if isinstance(value, list):
+        return make_list(parts)
+    return terms.make_term(value.functor if type(value) is Term else type(value).__name__, parts)
 
 
 def from_term(term: terms.TermOrPattern, names: dict[Var, Variable] | None = None) -> Any:
@@ -132,7 +148,7 @@ def from_term(term: terms.TermOrPattern, names: dict[Var, Variable] | None = Non
 
 def to_cell(value: Any) -> Cell:
     """The cell of a Python value."""
-    term: Any = to_term(value) if isinstance(value, list | Term) else box(value)
+    term: Any = to_term(value) if isinstance(value, (list, Term, NestedRow)) else box(value)
     cell: Cell = freeze(term) if type(term) is tuple else term
     return cell
 

@@ -6,11 +6,11 @@ from collections import deque, namedtuple
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 from thusly.core.operators import Operators
 from thusly.core.source import printable
-from thusly.core.values import show, to_term
+from thusly.core.values import NestedRow, show, to_term
 from thusly.core.writer import write_term
 from thusly.results.markup import ROWS_SHOWN, html_table
 from thusly.results.values import json_value
@@ -103,8 +103,25 @@ class Answers(Iterator[Answer]):
         return html_table([*self.variables, "provided that"], rows)
 
 
-class Facts(list[tuple[Any, ...]]):
-    """A list of rows that shows as a table in a notebook."""
+if TYPE_CHECKING:
+
+    class FactRow(tuple[Any, ...]):
+        """What a type checker can know of a row: its fields are named only in the rules."""
+
+        def __getattr__(self, field: str) -> Any: ...
+
+
+class Facts(list[Any]):
+    """A list of rows, named tuples for a record, that shows as a table in a notebook."""
+
+    if TYPE_CHECKING:
+
+        def __iter__(self) -> Iterator[FactRow]: ...
+        @overload
+        def __getitem__(self, index: SupportsIndex, /) -> FactRow: ...
+        @overload
+        def __getitem__(self, index: slice, /) -> list[Any]: ...
+        def __getitem__(self, index: Any, /) -> Any: ...
 
     def _repr_html_(self) -> str:
         header = getattr(self[0], "_fields", range(1, len(self[0]) + 1)) if self else ["no facts"]
@@ -112,15 +129,17 @@ class Facts(list[tuple[Any, ...]]):
 
 
 @lru_cache(maxsize=1024)
-def row_type(name: str, fields: tuple[str, ...]) -> Any:
+def row_type(name: str, fields: tuple[str, ...], is_nested: bool = False) -> Any:
     """The named tuple of a record. A field whose name Python refuses is known by its position."""
     make: Any = namedtuple
     kind = make("row", fields, rename=True)
+    if is_nested:
+        kind = type(name, (kind, NestedRow), {"__slots__": (), "_names": fields})
     kind.__name__ = kind.__qualname__ = name
     # Pickle cannot find a class that was made at run time.
-    kind.__reduce__ = lambda row: (_row, (name, fields, tuple(row)))
+    kind.__reduce__ = lambda row: (_row, (name, fields, tuple(row), is_nested))
     return kind
 
 
-def _row(name: str, fields: tuple[str, ...], values: Iterable[Any]) -> Any:
-    return row_type(name, fields)._make(values)
+def _row(name: str, fields: tuple[str, ...], values: Iterable[Any], is_nested: bool = False) -> Any:
+    return row_type(name, fields, is_nested)._make(values)

@@ -11,7 +11,7 @@ from typing import Any
 
 from thusly.core.numerals import integer_text
 from thusly.core.terms import Variable, fold
-from thusly.core.values import Term
+from thusly.core.values import NestedRow, Term
 
 
 def json_value(value: Any) -> Any:
@@ -28,6 +28,8 @@ def _parts(value: Any) -> Iterable[Any] | None:
 
 
 def _branch(value: Any, parts: list[Any]) -> Any:
+    if isinstance(value, NestedRow):
+        return dict(zip(value._names, parts, strict=True))
     if isinstance(value, dict):
         return dict(zip(map(str, value), parts, strict=True))
     return {"functor": value.functor, "args": parts} if isinstance(value, Term) else parts

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
-from contextlib import suppress
-from decimal import Decimal
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from thusly.core.cells import freeze, thaw
+from thusly.core.cells import thaw
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.terms import (
     CONS,
@@ -17,16 +15,17 @@ from thusly.core.terms import (
     Pattern,
     Variable,
     args_of,
+    fold,
     make_list,
     map_leaves,
 )
+from thusly.syntax.analysis.meta_predicates import META_PREDICATES
 from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS
+from thusly.syntax.field_types import DOCUMENT_NESTING, FieldType, Path
+from thusly.syntax.literals import field_literal, takes_field_type, typed_literal
 from thusly.syntax.nodes import Membership, Node
 from thusly.syntax.records import Record
 from thusly.syntax.tokens import negated
-from thusly.syntax.written_goals import written_goals
-
-_COMPARISONS = {(name, 2) for name in (*NUMERIC_TESTS, *TERM_TESTS, "=")}
 
 
 class FieldTest(NamedTuple):
@@ -46,15 +45,120 @@ class Expansion(NamedTuple):
     """The columns of a record that were given a value."""
 
 
-def expand(node: Node, records: Mapping[str, Record]) -> Expansion:
-    """A fact's key and arguments. A field that is left out gets an anonymous variable."""
+def expand(node: Node, records: Mapping[str, Record], is_stated: bool = False) -> Expansion:
+    """A fact's key and arguments. A field that is left out gets an anonymous variable.
+
+    If `is_stated`, the records that are nested in it get their defaults instead.
+    """
     key = node.key
     if key is None:
         raise Error(f"expected a name, but found `{node.span.text:.40}`", node.span, _capital(node))
-    record = records.get(key[0])
-    if record is None or not node.args:
+    expander = _Expander(records, is_stated)
+    if node.args and key[0] in records:
+        return expander.record(node, records[key[0]], is_whole=False)
+    if key in META_PREDICATES or not any(record.is_nested for record in records.values()):
         return Expansion(key, args_of(node.term))
-    values: dict[int, Pattern] = {}
+    args = tuple(map(expander.untyped, node.args))
+    return Expansion(key, args, tuple(expander.tests))
+
+
+def expand_whole(node: Node, records: Mapping[str, Record]) -> Expansion:
+    """As `expand`, for a fact that is stated, and so needs every field."""
+    if node.args and node.name in records:
+        return refuse_tests(_Expander(records, True).record(node, records[node.name], True))
+    return refuse_tests(expand(node, records, True))
+
+
+def expand_membership(node: Node, records: Mapping[str, Record]) -> Expansion:
+    """`element in items`, where the element may be any record, with named fields and tests."""
+    expander, (element, items) = _Expander(records, False), node.args
+    is_record = element.args and element.name in records
+    left = expander.inner(element) if is_record else expander.untyped(element)
+    right = _Expander(records, True).untyped(items)
+    return Expansion(("in", 2), (left, right), tuple(expander.tests))
+
+
+def stated_value(record: Record, column: int, node: Node, records: Mapping[str, Record]) -> Pattern:
+    """A field's whole value, as a default is."""
+    expander = _Expander(records, True)
+    value = expander.value(record, record.field_types[column], (record.fields[column],), node)
+    refuse_tests(Expansion(record.key, (), tuple(expander.tests)))
+    return value
+
+
+class _Expander:
+    """Expands one fact or condition, and gathers the tests of all the records in it."""
+
+    def __init__(self, records: Mapping[str, Record], is_stated: bool) -> None:
+        self._records = records
+        self._is_stated = is_stated
+        self._depth = 0
+        self.tests: list[FieldTest] = []
+
+    def record(self, node: Node, record: Record, is_whole: bool) -> Expansion:
+        given, tests = _arguments(node, record)
+        args = []
+        for column, (field, kind) in enumerate(zip(record.fields, record.field_types, strict=True)):
+            if column in given:
+                args.append(self.value(record, kind, (field,), given[column]))
+            elif not is_whole or tests:
+                args.append(Variable(f"{field}#{node.start}"))
+            elif kind.when_missing is not None:
+                args.append(thaw(kind.when_missing))
+            else:
+                raise Error(f"field `{field}` of `{record.name}` is missing", node.span)
+        for test in tests:
+            operator, left, right = _test(test, record, tuple(args))
+            element, after = test.args[0], len(self.tests)
+            if type(test) is Membership and element.args and element.name in self._records:
+                left = self.inner(element)
+            # Ahead of the element's own tests, which need the variables that it binds.
+            self.tests.insert(after, FieldTest((operator, left, right), test))
+        return Expansion(record.key, tuple(args), tuple(self.tests), tuple(given))
+
+    def inner(self, node: Node) -> Pattern:
+        self._depth += 1
+        if self._depth > DOCUMENT_NESTING.value:
+            raise DOCUMENT_NESTING.refusal("this record", node.span)
+        args = self.record(node, self._records[node.name], self._is_stated).args
+        self._depth -= 1
+        return (node.name, *args)
+
+    def value(self, record: Record, kind: FieldType, path: Path, node: Node) -> Pattern:
+        if kind.form == "record" and node.args and node.name == kind.record:
+            return self.inner(node)
+        if kind.item is not None and node.key == (CONS, 2):
+            items, tail = node.listed()
+            values = [self.value(record, kind.item, (*path, at), x) for at, x in enumerate(items)]
+            return make_list(values, self.value(record, kind, path, tail))
+        if node.args and not kind.is_typed:
+            return self.untyped(node)
+        return typed_literal(record, kind, path, node)
+
+    def untyped(self, node: Node) -> Pattern:
+        """A term in which a record that is nested elsewhere may stand, as in a list of lines."""
+
+        def is_record(part: Node) -> bool:
+            return (
+                bool(part.args)
+                and part.name in self._records
+                and self._records[part.name].is_nested
+            )
+
+        if not node.args or not any(record.is_nested for record in self._records.values()):
+            return node.term
+        term: Pattern = fold(
+            node,
+            lambda part: None if is_record(part) else part.args or None,
+            lambda part: self.inner(part) if part.args else part.term,
+            lambda part, args: (part.name, *args),
+        )
+        return term
+
+
+def _arguments(node: Node, record: Record) -> tuple[dict[int, Node], list[Node]]:
+    """The values that are written for a record's fields, by column, and the tests among them."""
+    values: dict[int, Node] = {}
     tests: list[Node] = []
     is_named = False
     for position, arg in enumerate(node.args):
@@ -76,40 +180,13 @@ def expand(node: Node, records: Mapping[str, Record]) -> Expansion:
         if column in values:
             raise Error(f"the field `{record.fields[column]}` is given twice", arg.span)
         is_named = is_named or bool(named)
-        values[column] = _typed(record, column, value)
-    if not is_named and key != record.key:
-        message = f"the record `{record.name}` has {len(record.fields)} fields, not {key[1]}"
+        values[column] = value
+    if not is_named and node.key != record.key:
+        message = (
+            f"the record `{record.name}` has {len(record.fields)} fields, not {len(node.args)}"
+        )
         raise Error(message, node.span, f"Give or name them: {', '.join(record.fields)}.")
-    args = tuple(
-        values.get(column, Variable(f"{field}#{node.start}"))
-        for column, field in enumerate(record.fields)
-    )
-    checks = tuple(FieldTest(_test(test, record, args), test) for test in tests)
-    return Expansion(record.key, args, checks, tuple(values))
-
-
-def expand_whole(node: Node, records: Mapping[str, Record]) -> Expansion:
-    """As `expand`, for a fact that is stated, and so needs every field."""
-    fact = refuse_tests(expand(node, records))
-    record = records.get(fact.key[0])
-    if record is not None and node.args:
-        args = list(fact.args)
-        for column, field in enumerate(record.fields):
-            if column not in fact.given:
-                if not record.optional[column]:
-                    raise Error(f"field `{field}` of `{record.name}` is missing", node.span)
-                args[column] = Boxed((type(None), None))
-        return fact._replace(args=tuple(args))
-    return fact
-
-
-def expand_membership(node: Node, records: Mapping[str, Record]) -> Expansion:
-    """`element in items`, where the element may be a record with named fields and tests."""
-    element, items = node.args
-    if not element.args or element.name not in records:
-        return Expansion(("in", 2), args_of(node.term))
-    inner = expand(element, records)
-    return Expansion(("in", 2), ((inner.key[0], *inner.args), items.term), inner.tests)
+    return values, tests
 
 
 def refuse_tests(fact: Expansion) -> Expansion:
@@ -117,54 +194,6 @@ def refuse_tests(fact: Expansion) -> Expansion:
         hint = "Give the field a value with `field: value`; tests belong in the conditions."
         raise Error("a test cannot stand here", fact.tests[0].node.span, hint)
     return fact
-
-
-def type_literals(body: Node, records: Mapping[str, Record], own: Container[Key]) -> None:
-    """Give a literal the type of the field whose variable it meets, as `true` in `V = true`."""
-    fields: dict[Variable, list[tuple[Record, int]]] = {}
-    tests: list[Node] = []
-    for node in written_goals(body, own) if records else ():
-        key = node.key
-        if key in _COMPARISONS or (type(node) is Membership and key not in own):
-            tests.append(node)
-            node = node.args[0] if type(node) is Membership else node
-        if node.args and (record := records.get(node.name)):
-            for column, arg in enumerate(expand(node, records).args):
-                if type(arg) is Variable and record.types[column]:
-                    fields.setdefault(arg, []).append((record, column))
-    for test in tests if fields else ():
-        for side, other in _compared(test):
-            places = fields.get(side.term, []) if type(side.term) is Variable else []
-            if len({record.types[column] for record, column in places}) == 1 and not other.args:
-                record, column = max(places, key=lambda place: place[0].optional[place[1]])
-                if _takes_field_type(test.name, record.types[column]):
-                    # Elsewhere in the rule the variable may hold a value of another type.
-                    with suppress(Error):
-                        other.term = _typed(record, column, other)
-    if tests and fields:
-        body.rebuild()
-
-
-def _compared(test: Node) -> list[tuple[Node, Node]]:
-    """The pairs of values that a test compares, each way round."""
-    left, right = test.args
-    if type(test) is not Membership:
-        return [(left, right), (right, left)]
-    return [pair for item in _listed(right)[0] for pair in ((left, item), (item, left))]
-
-
-def _listed(node: Node) -> tuple[list[Node], Node]:
-    """A written list's items, and its tail."""
-    items = []
-    while node.key == (CONS, 2):
-        item, node = node.args
-        items.append(item)
-    return items, node
-
-
-def _takes_field_type(operator: str, kind: str | None) -> bool:
-    """Numbers of any type compare as they are, but a date is written as text."""
-    return operator not in NUMERIC_TESTS or kind in ("date", "datetime")
 
 
 def _capital(node: Node) -> str | None:
@@ -219,46 +248,27 @@ def _test(test: Node, record: Record, args: tuple[Pattern, ...]) -> Compound:
     operator = test.name
     sides = [side.term for side in test.args]
     by_field = dict(zip(record.fields, args, strict=True))
+    if type(test) is Membership and sides[1] in record.fields and not test.args[0].args:
+        column, element = record.column(test.args[1].name), test.args[0]
+        item = record.field_types[column].item
+        if item is not None and element.term not in record.fields:
+            return (
+                operator,
+                typed_literal(record, item, (record.fields[column],), element),
+                args[column],
+            )
     if type(test) is Membership and sides[0] in record.fields and test.args[1].args:
         # The items are values, even one that is spelt as a field is.
-        column, (items, tail) = record.column(test.args[0].name), _listed(test.args[1])
+        column, (items, tail) = record.column(test.args[0].name), test.args[1].listed()
         return (
             operator,
             args[column],
-            make_list([_typed(record, column, x) for x in items], tail.term),
+            make_list([field_literal(record, column, x) for x in items], tail.term),
         )
     for at, side in enumerate(test.args):
         if type(side.term) is str and side.term in record.fields:
             column, other = record.fields.index(side.term), test.args[1 - at]
             is_literal = not other.args and not _fields_in(other.term, record)
-            if (
-                is_literal
-                and operator != "in"
-                and _takes_field_type(operator, record.types[column])
-            ):
-                sides[1 - at] = _typed(record, column, other)
+            if is_literal and operator != "in" and takes_field_type(operator, record.types[column]):
+                sides[1 - at] = field_literal(record, column, other)
     return (operator, *(map_leaves(side, lambda leaf: by_field.get(leaf, leaf)) for side in sides))
-
-
-def _typed(record: Record, column: int, value: Node) -> Pattern:
-    term, kind = value.term, record.types[column]
-    if term == "none" and record.optional[column] and value.span.text == "none":
-        return Boxed((type(None), None))
-    if kind is None or type(term) is Variable:
-        return term
-    try:
-        if value.args:
-            error = record.wrong_type(column, f"`{value.span.text:.60}`")
-            hint = "To compute a value, bind a variable with `is` in the conditions."
-            raise Error(error.message, hint=hint)
-        if (
-            kind == "decimal"
-            and type(term) is Boxed
-            and value.span.text.lstrip("-").replace(".", "").isdigit()
-        ):
-            # From the text, as the float has lost trailing zeros and long fractions.
-            return Boxed((Decimal, Decimal(value.span.text)))
-        return thaw(record.conform_cell(column, freeze(term)))
-    except Error as error:
-        error.locate(value.span)
-        raise

@@ -45,6 +45,14 @@ class Node:
         """The parts of a list or a comma sequence."""
         return [part for part in self._operands([(",", 2), (CONS, 2)]) if part.key != (NIL, 0)]
 
+    def listed(self) -> tuple[list[Node], Node]:
+        """The items of a list as it is written, and its tail."""
+        items, node = [], self
+        while node.key == (CONS, 2):
+            item, node = node.args
+            items.append(item)
+        return items, node
+
     def rebuild(self) -> None:
         """Make each term again from those of its parts, after some of these were changed."""
 

@@ -10,7 +10,7 @@ from itertools import count
 from typing import Any
 
 from thusly.core.budget import collector_paused
-from thusly.core.cells import freeze
+from thusly.core.cells import Struct, freeze
 from thusly.core.errors import Error, Problem
 from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
@@ -49,6 +49,7 @@ from thusly.syntax.prolog_goals import prolog_goal
 from thusly.syntax.queries import make_query
 from thusly.syntax.quotes import read_quotes_as_codes
 from thusly.syntax.reader import MOST_PROBLEMS, Dynamic, Reader, is_prolog
+from thusly.syntax.record_declarations import WrittenRecord, declare_records
 from thusly.syntax.records import Record
 from thusly.syntax.rule_builder import RuleBuilder, written_keys
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
@@ -220,18 +221,18 @@ class _Assembly:
         return self.records[key[0]].key if key[0] in self.records and head.args else key
 
     def _take_statements(self) -> None:
-        for record in self.reader.statements:
-            if (
-                isinstance(record, Record)
-                and self.records.setdefault(record.name, record) is not record
-            ):
-                first = self.records[record.name].span
-                message = (
-                    f"the record `{record.name}` is declared already, at {first.file}:{first.line}"
-                )
-                self.reader.problems.append(Problem.at(record.span, message))
+        written = [each for each in self.reader.statements if type(each) is WrittenRecord]
+        self.records = declare_records(
+            written, lambda error: self.reader.problems.extend(error.problems)
+        )
+        self._stop_at_mistakes()
+        has_nested = any(record.is_nested for record in self.records.values())
         for statement in self.reader.statements:
-            if type(statement) is Fact and statement.key[0] not in self.records:
+            if (
+                type(statement) is Fact
+                and statement.key[0] not in self.records
+                and not (has_nested and Struct in map(type, statement.row))
+            ):
                 self.entries.append(statement)
             elif isinstance(statement, Fact | Node):
                 # Not `_noting_mistakes`, which would cost as much as reading a short statement.

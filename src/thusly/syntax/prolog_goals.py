@@ -6,6 +6,7 @@ from collections.abc import Container, Mapping
 
 from thusly.core.terms import Key, Pattern, Variable, fold, make_list, make_term, variables
 from thusly.syntax.analysis.meta_predicates import meta_arguments
+from thusly.syntax.compared_literals import type_literals
 from thusly.syntax.everyday import IN, check_regular_expression, is_computed
 from thusly.syntax.fields import (
     Expansion,
@@ -13,7 +14,6 @@ from thusly.syntax.fields import (
     expand_membership,
     expand_whole,
     refuse_tests,
-    type_literals,
 )
 from thusly.syntax.nodes import Membership, Node
 from thusly.syntax.records import Record
@@ -46,7 +46,8 @@ def prolog_goal(
                 return tested(expand_membership(part, records))
             if part.key == ("matches", 2):
                 check_regular_expression(part)
-        return tested(expand(part, records)) if is_record(part) else part.term
+        is_goal = part in goals and part.args and part.name not in records
+        return tested(expand(part, records)) if is_record(part) or is_goal else part.term
 
     def tested(fact: Expansion) -> Pattern:
         goal: Pattern = make_term(fact.key[0], fact.args)

@@ -1,12 +1,8 @@
-"""Records: relations with named fields, optional types and a key."""
+"""Records: relations with named fields, optional types and defaults, and a key."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
-from datetime import date, datetime
-from decimal import Decimal
-from enum import Enum
 from functools import cached_property
 from types import NoneType
 from typing import Any
@@ -15,42 +11,50 @@ from thusly.core.cells import Cell, Row
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.source import Span
 from thusly.core.terms import Boxed, Key
-from thusly.core.values import from_cell, to_cell
+from thusly.core.values import from_cell
+from thusly.syntax.field_types import TYPES, FieldType, LeafReader, Misfit
 
-TYPES: dict[str, tuple[type, ...]] = {
-    "int": (int,),
-    "float": (float,),
-    "decimal": (Decimal,),
-    "number": (int, float, Decimal),
-    "text": (str,),
-    "bool": (bool,),
-    "date": (date,),
-    "datetime": (datetime,),
-}
-"""Each type's name, and the Python types that it keeps as they are."""
+__all__ = ["TYPES", "Record"]
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """A record's declaration. A field without a type has None in `types`."""
+    """A record's declaration. It `is_nested` if it is the type of a field or of an element."""
 
     name: str
     fields: tuple[str, ...]
-    types: tuple[str | None, ...]
-    optional: tuple[bool, ...]
+    field_types: tuple[FieldType, ...]
     key_columns: tuple[int, ...]
     span: Span
+    is_nested: bool = False
 
     @property
     def key(self) -> Key:
         return self.name, len(self.fields)
 
     @cached_property
+    def types(self) -> tuple[str | None, ...]:
+        """Each field's type as it is spelt, or None where it has none."""
+        return tuple(kind.name for kind in self.field_types)
+
+    @cached_property
+    def optional(self) -> tuple[bool, ...]:
+        """Whether each field may hold None."""
+        return tuple(kind.optional for kind in self.field_types)
+
+    @cached_property
+    def document_columns(self) -> tuple[int, ...]:
+        """The fields that hold a list or a record."""
+        forms = enumerate(kind.form for kind in self.field_types)
+        return tuple(column for column, form in forms if form in ("list", "record"))
+
+    @cached_property
     def _accepted(self) -> tuple[tuple[int, tuple[type, ...]], ...]:
+        """For each field with a type, the Python types that need no closer look."""
         return tuple(
-            (column, TYPES[kind] + (NoneType,) * self.optional[column])
-            for column, kind in enumerate(self.types)
-            if kind is not None
+            (column, kind.plain_types + (NoneType,) * kind.optional)
+            for column, kind in enumerate(self.field_types)
+            if kind.is_typed
         )
 
     def column(self, field: str, span: Span | None = None) -> int:
@@ -59,53 +63,44 @@ class Record:
             raise Error(f"the record `{self.name}` has no field `{field}`", span, hint)
         return self.fields.index(field)
 
+    def may_lack(self, column: int) -> bool:
+        """Whether the field may be left out, as it is optional or has a default."""
+        return self.field_types[column].when_missing is not None
+
+    def missing_value(self, column: int) -> Any:
+        """The Python value of a field that is left out."""
+        cell = self.field_types[column].when_missing
+        return None if cell is None else from_cell(cell)
+
     def conform(self, row: Row) -> Row:
-        """The row with each cell as its field's type."""
+        """The row with each cell as its field's type: the same object, if it is so already."""
         for column, kinds in self._accepted:
             cell = row[column]
             if (cell[0] if type(cell) is Boxed else type(cell)) not in kinds:
-                row = (*row[:column], self.conform_cell(column, cell), *row[column + 1 :])
+                fitted = self.conform_cell(column, cell)
+                row = row if fitted is cell else (*row[:column], fitted, *row[column + 1 :])
         return row
 
     def conform_cell(self, column: int, cell: Cell) -> Cell:
-        kind = self.types[column]
-        if kind is None:
+        if self.field_types[column].fits(cell):
             return cell
-        value = from_cell(cell)
-        if type(value) in TYPES[kind]:
-            return cell
-        if isinstance(value, Enum):
-            return self.conform_cell(column, to_cell(value.value))
-        # pandas marks a gap with NaN.
-        is_gap = value is None or (type(value) is float and math.isnan(value))
-        if self.optional[column] and (is_gap or value == "none"):
-            return to_cell(None)
+        return self.cell_of(column, from_cell(cell))
+
+    def cell_of(self, column: int, value: Any, read: LeafReader | None = None) -> Cell:
+        """A Python value, which may be a whole document, as a cell of this field."""
         try:
-            return to_cell(_convert(value, kind))
-        except (ValueError, ArithmeticError):
-            raise self.wrong_type(column, f"{value!r:.60}", is_empty=is_gap) from None
+            return self.field_types[column].cell_of(value, (self.fields[column],), read)
+        except Misfit as misfit:
+            raise self.error(misfit) from None
 
-    def wrong_type(self, column: int, shown: str, *, is_empty: bool = False) -> Error:
-        field, kind = self.fields[column], self.types[column]
+    def error(self, misfit: Misfit) -> Error:
         hint = f"The record is declared at {self.span.file}:{self.span.line}."
-        if is_empty:
-            hint += f" If the field may be empty, declare it as `{field}: optional({kind})`."
-        return Error(f"field `{field}` of `{self.name}` must be {kind}, not {shown}", hint=hint)
+        return Error(
+            f"field `{misfit.place}` of `{self.name}` {misfit.complaint}",
+            hint=f"{hint} {misfit.hint}" if misfit.hint else hint,
+        )
 
-
-def _convert(value: Any, kind: str) -> Any:
-    """The value as `kind`, where that loses nothing. Rule text spells bools and dates as atoms."""
-    given = type(value)
-    if kind == "decimal" and (given is int or (given is float and math.isfinite(value))):
-        return Decimal(repr(value) if given is float else value)
-    if kind == "float" and given is int:
-        return float(value)
-    if kind == "bool" and value in ("true", "false"):
-        return value == "true"
-    if kind == "date" and given is str:
-        return date.fromisoformat(value)
-    if kind == "datetime" and given is str:
-        return datetime.fromisoformat(value)
-    if kind == "text" and isinstance(value, str):
-        return str.__str__(value)[:]
-    raise ValueError(kind)
+    def wrong_type(self, column: int, shown: str) -> Error:
+        return self.error(
+            Misfit((self.fields[column],), f"must be {self.types[column]}, not {shown}")
+        )

@@ -14,6 +14,7 @@ from thusly.core.terms import Key, Pattern, Variable, args_of, indicator, make_t
 from thusly.syntax.analysis import binding
 from thusly.syntax.analysis.meta_predicates import GOAL_ARGUMENTS, META_PREDICATES, NEGATIONS
 from thusly.syntax.analysis.modes import Modes
+from thusly.syntax.compared_literals import type_literals
 from thusly.syntax.conditions import (
     AGGREGATES,
     NUMERIC_TESTS,
@@ -44,7 +45,6 @@ from thusly.syntax.fields import (
     expand_membership,
     expand_whole,
     refuse_tests,
-    type_literals,
 )
 from thusly.syntax.model import Clause, Definition, Production
 from thusly.syntax.nodes import Membership, Node
@@ -155,20 +155,22 @@ class RuleBuilder:
         if node.key in self.words:
             return self._everyday(node)
         key, args, tests, _ = expand(node, self.records)
-        span = node.span
+        span, checks = node.span, [*self._field_tests(tests)]
         if key in self.predicates:
-            return [self._call(key, args, span)]
+            return [self._call(key, args, span), *checks]
         if key not in self.relations:
-            special = self._special(node, key, depth)
+            special = self._special(node, key, args, depth)
             if special is not None:
-                return special
+                return [*special, *checks]
             if key[0] in self.functions:
-                return [Function(key[0], args, span)]
+                return [Function(key[0], args, span), *checks]
+            if key not in META_PREDICATES and self.is_builtin(key):
+                return [self._call(key, args, span), *checks]
             if key in GOAL_ARGUMENTS or self.is_builtin(key):
                 goal = prolog_goal(node, self.records, self._own, self.functions)
                 return [self._call(key, args_of(goal), span)]
         match = Match(key, args, span, self.derived is not None and key not in self.derived)
-        return [match, *self._field_tests(tests)]
+        return [match, *checks]
 
     def _field_tests(self, tests: Iterable[FieldTest]) -> Iterator[Condition]:
         for (operator, left, right), node in tests:
@@ -188,10 +190,11 @@ class RuleBuilder:
     def _call(self, key: Key, args: tuple[Pattern, ...], span: Span) -> Call:
         return Call(key, args, span, self._modes.inputs(make_term(key[0], args)))
 
-    def _special(self, node: Node, key: Key, depth: int) -> Sequence[Condition] | None:
+    def _special(
+        self, node: Node, key: Key, terms: Sequence[Pattern], depth: int
+    ) -> Sequence[Condition] | None:
         """The conditions that are not calls: connectives, tests, arithmetic and aggregates."""
         span = node.span
-        terms = [arg.term for arg in node.args]
         if key in _TESTS:
             return [_test(key[0], terms[0], terms[1], span)]
         match key:
@@ -273,7 +276,7 @@ class RuleBuilder:
         return change
 
     def _update(self, node: Node) -> Update:
-        key, args, _, given = refuse_tests(expand(node.args[0], self.records))
+        key, args, _, given = refuse_tests(expand(node.args[0], self.records, True))
         record = self.records.get(key[0])
         if record is None or not record.key_columns:
             hint = f"Declare it with one: record {key[0]}(id, …) key id."

@@ -8,17 +8,10 @@ from thusly.core.errors import Error, did_you_mean
 from thusly.core.source import Span
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
-from thusly.syntax.records import TYPES, Record
+from thusly.syntax.record_declarations import WrittenField, WrittenRecord
 from thusly.syntax.tokens import END, NAME, NUMBER, PUNCTUATION, QUOTED, VARIABLE, Token
 
 _CAPITALS = ("IF", "THEN", "AND", "OR", "NOT")
-_TYPE_ALIASES = {
-    "integer": "int",
-    "atom": "text",
-    "str": "text",
-    "string": "text",
-    "boolean": "bool",
-}
 _PRODUCTION_FORM = "A production reads: rule name: if conditions then action ; postconditions."
 
 
@@ -42,7 +35,7 @@ class WrittenProduction(NamedTuple):
     span: Span
 
 
-Statement = Node | WrittenDefinition | WrittenProduction | Record
+Statement = Node | WrittenDefinition | WrittenProduction | WrittenRecord
 
 
 def with_keywords(tokens: list[Token]) -> list[Token]:
@@ -153,39 +146,23 @@ def _header(
     return name and name.value, options
 
 
-def _record(parser: Parser, tokens: list[Token], words: dict[str, list[int]], span: Span) -> Record:
+def _record(
+    parser: Parser, tokens: list[Token], words: dict[str, list[int]], span: Span
+) -> WrittenRecord:
     key_at = next((at for at in words.get("key", ()) if at > 1), len(tokens) - 1)
     shape = parser.term(tokens, 1, key_at)
     if not shape.args or shape.args[0].start == shape.start:
         hint = "A record reads: record order(id: int, total: decimal) key id."
         raise Error("expected a record's name and fields", shape.span, hint)
-    fields: dict[str, tuple[str | None, bool]] = {}
+    fields: dict[str, WrittenField] = {}
     for arg in shape.args:
-        field, kind = arg.args if arg.key == (":", 2) else (arg, None)
+        typed, default = arg.args if arg.key == ("=", 2) else (arg, None)
+        field, kind = typed.args if typed.key == (":", 2) else (typed, None)
         if type(field.term) is not str:
             hint = "Start it with a small letter, or put it in quotes."
             raise Error("a field's name is an atom", field.span, hint)
         if field.term in fields:
             raise Error(f"the field `{field.term}` is declared twice", field.span)
-        fields[field.term] = _field_type(kind)
-    types, optional = zip(*fields.values(), strict=True)
-    record = Record(shape.name, tuple(fields), types, optional, (), span)
-    if tokens[key_at].kind == END:
-        return record
-    named = parser.term(tokens, key_at + 1).items()
-    columns = sorted({record.column(each.span.text.strip("()'"), each.span) for each in named})
-    return Record(record.name, record.fields, types, optional, tuple(columns), span)
-
-
-def _field_type(node: Node | None) -> tuple[str | None, bool]:
-    if node is None:
-        return None, False
-    optional = node.key == ("optional", 1)
-    node = node.args[0] if optional else node
-    name = _TYPE_ALIASES.get(node.span.text, node.span.text)
-    if name == "any":
-        return None, optional
-    if name not in TYPES:
-        hint = did_you_mean(name, TYPES) or f"The types are {', '.join(TYPES)} and any."
-        raise Error(f"there is no type `{name:.40}`", node.span, hint)
-    return name, optional
+        fields[field.term] = WrittenField(field.term, kind, default)
+    key = () if tokens[key_at].kind == END else parser.term(tokens, key_at + 1).items()
+    return WrittenRecord(shape.name, tuple(fields.values()), tuple(key), span)

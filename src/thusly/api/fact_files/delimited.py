@@ -10,8 +10,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from thusly.api.fact_files.sheet import Sheet, find_fields, plain_name
+from thusly.api.fact_files.sheet import Sheet, find_fields
 from thusly.core.errors import Error, Problem, RuleWarning
+from thusly.syntax.field_types import plain_name
 from thusly.syntax.records import Record
 
 _SEPARATORS = ",;\t|"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from thusly.api.fact_files.sheet import Sheet, find_fields
+from thusly.api.fact_files.sheet import MISSING, Sheet, find_fields
 from thusly.core import limits
 from thusly.core.errors import Error
 from thusly.core.numerals import integer_from_digits
@@ -30,7 +30,7 @@ def read_json(file: str, text: str, record: Record | None, *, one_per_line: bool
                 names, values = tuple(item), [*item.values()]
                 if names not in places:
                     places[names] = _places(sheet, record, names)
-                row = [None if at is None else values[at] for at in places[names]]
+                row = [MISSING if at is None else values[at] for at in places[names]]
             else:
                 row = item if isinstance(item, list) else [item]
                 sheet.names = sheet.names or [str(at + 1) for at in range(len(row))]
@@ -42,6 +42,12 @@ def read_json(file: str, text: str, record: Record | None, *, one_per_line: bool
         sheet.rows.append(row)
         sheet.lines.append(line)
     return sheet
+
+
+def json_in_cell(text: str) -> Any:
+    """The list or object that a cell of a CSV file spells."""
+    values = [value for _, value in _values(Source("<cell>", text), 0, "")]
+    return values[0] if len(values) == 1 else text
 
 
 def _places(sheet: Sheet, record: Record | None, names: tuple[str, ...]) -> list[int | None]:

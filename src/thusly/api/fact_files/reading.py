@@ -6,6 +6,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import time
 from decimal import Decimal
@@ -14,15 +15,17 @@ from typing import Any
 
 from thusly.api.fact_files import dates, numbers
 from thusly.api.fact_files.delimited import read_delimited
-from thusly.api.fact_files.json_rows import read_json
-from thusly.api.fact_files.sheet import FORMULA, Conventions, Sheet
+from thusly.api.fact_files.json_rows import json_in_cell, read_json
+from thusly.api.fact_files.sheet import FORMULA, MISSING, Conventions, Sheet
 from thusly.core import limits
 from thusly.core.cells import Cell, Row
+from thusly.core.durations import parse_duration
 from thusly.core.errors import Error
 from thusly.core.files import read_text
 from thusly.core.numerals import integer_from_digits
 from thusly.core.terms import fold
 from thusly.core.values import Term, to_cell
+from thusly.syntax.field_types import FieldType, Misfit
 from thusly.syntax.records import Record
 
 _NUMBER_TYPES = ("int", "float", "decimal", "number")
@@ -33,7 +36,9 @@ _TRUTH = {
 }
 # Without a type, only the plain spellings are numbers: 007 and +44 stay text.
 _UNTYPED_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)*(?:[eE][-+][0-9]{1,3})?")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,100}\.[0-9]{1,100}")
 _SPELLINGS = {
+    "duration": "Write it as minutes(90), 1:30:00 or PT1H30M.",
     "date": "Write a day that exists, with a year of four digits and no time, as 2026-01-31.",
     "datetime": "Write it with a year of four digits, as 2026-01-31 14:30 or 2026-01-31T14:30Z.",
 }
@@ -80,32 +85,69 @@ class _ColumnTyper:
         self.sheet = sheet
         self.record = record
         self.conventions = conventions
-        self.types = record.types if record else (None,) * len(sheet.names)
+        kinds = record.field_types if record else [FieldType("simple")] * len(sheet.names)
+        self.kinds = kinds
+        self.types = [kind.simple for kind in kinds]
 
     def column(self, at: int) -> list[Cell]:
         cells: list[Cell] = []
         known: dict[str, Cell] = {}
+        missing, default = self.kinds[at].when_missing, self.kinds[at].default
+        if self.sheet.separator and default is not None:
+            known[""] = default
         for row in self.sheet.rows:
             value = row[at]
             try:
-                if type(value) is not str:
-                    cells.append(self._conformed(at, self._from_json(at, value)))
-                    continue
-                if value not in known:
-                    known[value] = self._conformed(at, self._from_text(at, value))
-                cells.append(known[value])
+                if type(value) is str:
+                    if value not in known:
+                        known[value] = self._cell(at, value)
+                    cells.append(known[value])
+                elif missing is not None and (value is MISSING or self.sheet.separator):
+                    cells.append(missing)
+                else:
+                    cells.append(self._cell(at, value))
             except Error as error:
                 line = self.sheet.lines[len(cells)]
                 column = self.sheet.columns[at] if self.sheet.separator else None
                 raise self.sheet.mistake(line, error.message, error.hint, column) from None
         return cells
 
-    def _conformed(self, at: int, value: Any) -> Cell:
-        cell = to_cell(value)
+    def _cell(self, at: int, value: Any) -> Cell:
+        if self.record is not None and at in self.record.document_columns:
+            return self._document(self.record, at, value)
+        is_text = type(value) is str
+        cell = to_cell(
+            self._from_text(at, value) if is_text else self._from_json(self.types[at], value)
+        )
         return cell if self.record is None else self.record.conform_cell(at, cell)
 
-    def _from_json(self, at: int, value: Any) -> Any:
-        kind = self.types[at]
+    def _document(self, record: Record, at: int, value: Any) -> Cell:
+        """A list or a record, which a CSV file holds as JSON in one cell."""
+        if type(value) is str and self.sheet.separator:
+            with suppress(Error):
+                value = json_in_cell(value) if value else None
+        return record.cell_of(at, value, self._nested_value)
+
+    def _nested_value(self, kind: str | None, value: Any) -> Any:
+        """A value inside a document. One that cannot be read is left for its type to refuse."""
+        if kind is not None and isinstance(value, dict | list):
+            return value
+        if type(value) is not str or kind in (None, "text"):
+            return self._from_json(kind, value)
+        if (
+            kind in _NUMBER_TYPES
+            and not self.conventions.decimal
+            and _PLAIN_NUMBER.fullmatch(value)
+        ):
+            # It is JSON, whatever the file around it, and there a point is a decimal point.
+            return self._from_json(kind, Decimal(value))
+        try:
+            typed = self._typed_text(kind, value) if value else None
+        except Error as error:
+            raise Misfit((), f"cannot be read: {error.message}", error.hint) from None
+        return value if typed is None and value else typed
+
+    def _from_json(self, kind: str | None, value: Any) -> Any:
         if type(value) is Decimal and kind in _NUMBER_TYPES:
             return self._as_number(value, kind)
         if kind == "text" and type(value) in (int, Decimal):
@@ -127,10 +169,22 @@ class _ColumnTyper:
             if kind is None and is_delimited and _UNTYPED_NUMBER.fullmatch(text):
                 return self._untyped_number(text)
             return text
+        value = self._typed_text(kind, text)
+        if value is None and self.record:
+            error = self.record.wrong_type(at, f"`{text:.60}`")
+            hint = self._header_hint(at, text) or _SPELLINGS.get(kind, error.hint)
+            raise Error(error.message, hint=hint)
+        return value
+
+    def _typed_text(self, kind: str | None, text: str) -> Any:
+        """The value of this type that the text spells, or None."""
         value: Any = None
-        if kind == "bool":
+        if kind == "duration":
+            with suppress(ValueError, ArithmeticError):
+                value = parse_duration(text.removeprefix("'"))
+        elif kind == "bool":
             value = _TRUTH.get(text.lower())
-        elif kind in _NUMBER_TYPES:
+        elif kind is not None and kind in _NUMBER_TYPES:
             value = self._number(text, kind)
         elif found := dates.readings(text, is_stated=bool(self.conventions.dates)):
             value = _settle(
@@ -138,10 +192,6 @@ class _ColumnTyper:
             )
             if kind == "date" and value is not None:
                 value = value.date() if value.time() == time() else None
-        if value is None and self.record:
-            error = self.record.wrong_type(at, f"`{text:.60}`")
-            hint = self._header_hint(at, text) or _SPELLINGS.get(kind, error.hint)
-            raise Error(error.message, hint=hint)
         return value
 
     def _header_hint(self, at: int, text: str) -> str | None:

@@ -8,11 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from thusly.core.errors import Error, Problem, did_you_mean
+from thusly.syntax.field_types import plain_name
 from thusly.syntax.records import Record
 
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["dmy", "mdy"]
 
+MISSING = object()
+"""Stands for a field that a JSON object leaves out, which is not the same as its `null`."""
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@])")
 """Text that a spreadsheet would run, or such text behind the quotes that keep it from running."""
 
@@ -50,16 +53,11 @@ class Sheet:
         return Error.of([Problem(message, self.file, line, column, hint)])
 
 
-def plain_name(name: str) -> str:
-    """A column's name without case, spaces or punctuation, so that `Order ID` is `order_id`."""
-    return "".join(filter(str.isalnum, name.casefold()))
-
-
 def find_fields(record: Record, names: Sequence[str]) -> list[int | None]:
-    """Where each field is among the names; None for an optional field that is not there."""
+    """Where each field is among the names; None for one that may be left out, and is."""
     plain = [*map(plain_name, names)]
     places: list[int | None] = []
-    for wanted, optional in zip(record.fields, record.optional, strict=True):
+    for column, wanted in enumerate(record.fields):
         found = [at for at, name in enumerate(names) if name == wanted]
         found = found or [at for at, name in enumerate(plain) if name == plain_name(wanted)]
         if len(found) > 1:
@@ -68,7 +66,7 @@ def find_fields(record: Record, names: Sequence[str]) -> list[int | None]:
             taken = set(map(plain_name, record.fields))
             spare = [name for name in names if name and plain_name(name) not in taken]
             near = next((name for name in spare if did_you_mean(name, [wanted])), None)
-            if near or not optional:
+            if near or not record.may_lack(column):
                 hint = f"There is a `{near}`. Did you mean `{wanted}`?" if near else None
                 hint = hint or f"The fields are {', '.join(record.fields)}."
                 raise Error(f"field `{wanted}` of `{record.name}` is missing", hint=hint)

@@ -14,7 +14,7 @@ from typing import Any
 from thusly.api.fact_files.sheet import FORMULA
 from thusly.core.errors import Error
 from thusly.core.files import write_text
-from thusly.core.values import Term, show
+from thusly.core.values import NestedList, NestedRow, Term, show
 from thusly.results.values import json_text, json_value
 
 Rows = Sequence[Sequence[Any]]
@@ -56,6 +56,8 @@ def _cell(value: Any) -> str:
         value = value.value
     if value is None:
         return ""
+    if isinstance(value, NestedList | NestedRow):
+        return json_text(json_value(value))
     if isinstance(value, Decimal):
         return str(value)
     if isinstance(value, int | float):

@@ -109,7 +109,8 @@ ANYTHING = AbstractValues(is_open=True)
 
 def field_values(record: Record, at: int) -> AbstractValues | None:
     """What the field holds, if it has a type."""
-    kind = record.types[at]
+    declared = record.field_types[at]
+    kind = declared.simple
     if kind is None:
         return None
     return AbstractValues.of(
