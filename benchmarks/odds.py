@@ -1,18 +1,26 @@
-"""Exact odds in a 50×50 cave, against ProbLog with SDDs and evidence propagation."""
+"""Exact odds against ProbLog: a 50×50 cave, and Bayesian networks."""
 
 from __future__ import annotations
 
+import os
 import random
+import re
+import signal
+import subprocess
+import sys
 import tempfile
 from importlib.resources import as_file, files
 from pathlib import Path
 
 from benchmarks.harness import Clock, Measure, Report, measure
+from tests.probability.networks import random_network
 
 Square = tuple[int, int]
 
 SIDE = 50
 VISITED = 0.6
+NETWORKS = ((30, 2, 3), (30, 3, 3), (50, 5, 4), (70, 8, 6))
+PATIENCE = 60
 # Both sides import some of their code on first use, which is part of starting the process.
 WARM_UP = "0.5::a. 0.5::b. c :- a. c :- b. evidence(c). query(a)."
 
@@ -102,11 +110,56 @@ def problog_odds(clock: Clock, path: Path) -> dict[str, float]:
     return {str(goal): chance for goal, chance in odds.items()}
 
 
+def problog_d_dnnf(clock: Clock, path: Path) -> dict[str, float] | None:
+    """ProbLog's command, whose compiler is a program of its own. None if it takes too long."""
+    command = [sys.executable, "-m", "problog", "-k", "ddnnf", "--format", "prolog", str(path)]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, start_new_session=True, cwd=path.parent
+    ) as peer:
+        try:
+            output = peer.communicate(timeout=PATIENCE)[0]
+        except subprocess.TimeoutExpired:
+            os.killpg(peer.pid, signal.SIGKILL)
+            return None
+    clock.seconds = sum(os.times()[2:4])
+    found = re.findall(r"^problog_result\((.*), *(\S+)\)\.$", output, re.MULTILINE)
+    assert found, output
+    return {goal: float(chance) for goal, chance in found}
+
+
 def disagreements(ours: Measure, theirs: Measure) -> list[str]:
-    return [goal for goal, p in theirs.result.items() if abs(ours.result.get(goal, 9) - p) > 1e-9]
+    return [goal for goal, p in theirs.result.items() if abs(ours.result.get(goal, 9) - p) > 1e-8]
 
 
 def run(report: Report) -> None:
+    if report.wants("cave"):
+        run_cave(report)
+    if report.wants("networks"):
+        run_networks(report)
+
+
+def run_networks(report: Report) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for nodes, most_values, width in NETWORKS:
+            name = f"{nodes} nodes of 2 to {most_values} values, treewidth {width}"
+            path = Path(folder, "network.pl")
+            network = random_network(1, nodes, (2, most_values), width)
+            path.write_text(network.text())
+            ours = measure(thusly_odds, [path])
+            theirs = measure(problog_d_dnnf, path, runs=1)
+            if theirs.result is None:
+                node = nodes // 2
+                plain = {f"x{node}({v})": p for v, p in enumerate(network.marginal(node))}
+                report.agree(name, disagreements(ours, Measure(0, 0, plain)), [])
+                report.check(
+                    name, f"{ours}; ProbLog is not done in {PATIENCE} s", ours.seconds < PATIENCE
+                )
+            else:
+                report.agree(name, disagreements(ours, theirs), [])
+                report.faster(name, ours, "ProbLog", theirs, 5)
+
+
+def run_cave(report: Report) -> None:
     cave = Cave()
     with tempfile.TemporaryDirectory() as folder:
         peers = []

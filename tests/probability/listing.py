@@ -66,6 +66,15 @@ class Model:
                 outcomes.append((10 - sum(weight for weight, _ in outcomes), None))
                 yield rule.layer, body, [each for each in outcomes if each[0]]
 
+    def chance_heads(self):
+        return {
+            bind(atom, dict(zip(rule.variables, values, strict=True)))
+            for rule in self.rules
+            for values in product(CONSTANTS, repeat=len(rule.variables))
+            for p, atom in rule.heads
+            if p is not None
+        }
+
     def worlds(self):
         """Each world's weight, and the atoms of its least model."""
         instances = list(self.instances())

@@ -217,7 +217,10 @@ class Body:
         if key == ("!", 0) or key in DATABASE:
             return self._effect(goal, before), []
         called = callees(goal, self.reach.own)
-        if called.isdisjoint(self._followed) and not (before and called & {("!", 0), *DATABASE}):
+        is_plain = called.isdisjoint(self._followed) and not any(
+            name.startswith(PRIVATE) for name, _ in called
+        )
+        if is_plain and not (before and called & {("!", 0), *DATABASE}):
             return goal, []
         if key in self.entries:
             return self._followed_call(goal)

@@ -96,7 +96,12 @@ class CallGraph:
         """The program's predicates, which may have the names of library ones."""
         self.calls = {
             key: set().union(
-                *(callees(rule.body, self.own) for rule in each if rule.body != "true")
+                # The heads of one chance share its body.
+                *(
+                    callees(body, self.own)
+                    for body in {id(r.body): r.body for r in each}.values()
+                    if body != "true"
+                )
             )
             for key, each in rules.items()
         }

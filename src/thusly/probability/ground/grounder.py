@@ -115,8 +115,11 @@ class _Grounding:
             store.tell_all(rows_key(key), rows)
         for key in code.rewriting.with_facts:
             store.tell_all(rows_key(key), [(*row, TRUE) for row in store.told(key)])
+        self._recorder = Recorder(code.rewriting, store)
+        for key, rows in code.rewriting.propositions.ground(self._recorder).items():
+            store.tell_all(rows_key(key), rows)
         self._machine = Machine(code.prolog, store, allow_files=allow_files)
-        self._recorder = self._machine.globals[Recorder] = Recorder(code.rewriting, store)
+        self._machine.globals[Recorder] = self._recorder
         self._program = self._recorder.program
 
     def run(self, question: Question) -> Recorder:

@@ -141,6 +141,16 @@ class Recorder:
             atom = answers[answer] = self.program.add_atom()
         return atom
 
+    def ground_choice(self, number: int) -> int:
+        """The first node of the one choice that a chance without variables has."""
+        instances = self.rewriting.instances[number]
+        key = (instances, ("values",))
+        if key not in self.chosen:
+            assert instances.weights is not None
+            named = len(instances.chance.choices)
+            self.chosen[key] = self.program.add_choice(instances.weights, named)
+        return self.chosen[key]
+
     def note_reason(self, of: Hashable, body: tuple[int, ...], answer: Variant, why: Term) -> None:
         if self.rewriting.scheme.explaining and (of, body) not in self.reasons:
             self.reasons[of, body] = freeze(term_of(answer)), variant(("why", why))[1]

@@ -43,6 +43,7 @@ from thusly.probability.ground.bodies import (
 )
 from thusly.probability.ground.call_graph import SELECTIONS, CallGraph, ProgramRule, callees
 from thusly.probability.ground.program import TRUE, GroundProgram
+from thusly.probability.ground.propositional import Propositions
 from thusly.probability.ground.weights import weights_of
 from thusly.prolog.definitions import clauses_of
 from thusly.prolog.protocol import in_library
@@ -105,7 +106,7 @@ class Rewriting:
         self._numbers = count()
         self.instances: list[Instances] = []
         self._written: dict[Key, list[ProgramRule]] = {}
-        self._spans: dict[Key, Span] = {}
+        self._spans: dict[Key, Span | None] = {}
         for chance in rules.chances:
             self._take_chance(chance)
         chances = list(self._written)
@@ -128,7 +129,18 @@ class Rewriting:
             left_alone={*rules.definitions, *rules.tabled, *rules.dynamic},
         )
         followed = [key for key in self._written if key in self.reach.followed]
-        self.with_facts = [key for key in followed if key not in clauses]
+        self.propositions = Propositions(
+            self._written,
+            self.rows,
+            () if with_derivations or explaining else self._maybe_ground(followed, rules),
+            rules.declared - rules.dynamic - self._written.keys(),
+        )
+        for key in self.propositions.keys:
+            self._spans.setdefault(key, self._written[key][0].span if self._written[key] else None)
+            self._written[key], self.rows[key] = [], []
+        self.with_facts = [
+            k for k in followed if k not in clauses and k not in self.propositions.keys
+        ]
         self.entries = {k: (_ENTRY if self._needs_table(k) else _TWIN) + k[0] for k in followed}
         untabled = set(followed) - self.reach.recursive - self._denied - rules.tabled
         untabled -= rules.definitions.keys()
@@ -163,6 +175,18 @@ class Rewriting:
             ),
         )
 
+    def _maybe_ground(self, followed: Sequence[Key], rules: Rules) -> list[Key]:
+        """Those that rest on chances, unless they are denied, dynamic or chosen with variables."""
+        barred = self._denied.union(rules.dynamic)
+        for each in self.instances:
+            if each.variables:
+                barred |= {key_of(head) for _, head in each.chance.choices}
+        return [
+            key
+            for key in followed
+            if key in self.reach.chancy and key not in barred and not key[0].startswith(_DENIAL)
+        ]
+
     def _fresh(self) -> Variable:
         return Variable(f"G#{next(self._numbers)}")
 
@@ -183,9 +207,9 @@ class Rewriting:
                 self._written.setdefault(key_of(each), [])
                 self._spans.setdefault(key_of(each), chance.span)
         weights = None
-        if not variables(("chances", *chances)):
+        if not (open_chances := variables(("chances", *chances))):
             weights = weights_of(chances, chance.span, self._functions)
-        shown = ("shown", "true", *variables(("chance", *heads, *chances)))
+        shown = ("shown", "true", *variables(("chance", *heads, *open_chances)))
         unbound = variables((",", shown, chance.body))
         if weights is not None and not unbound and chance.body == "true":
             first = self.start.add_choice(weights, len(heads))
@@ -242,7 +266,7 @@ class Rewriting:
         clauses = [self._twin_clause(name, key, rule) for rule in rules]
         if has_rows:
             arguments = (*args_of(general), self._fresh())
-            span = self._spans.get(key) or rules[0].span
+            span = self._spans[key] if key in self._spans else rules[0].span
             clauses.append(Clause((name, *arguments), (rows_key(key)[0], *arguments), span))
         self._clauses[name, key[1] + 1] = tuple(clauses)
 

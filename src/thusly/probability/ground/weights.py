@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from math import fsum
 from typing import Any
@@ -28,6 +29,9 @@ def number(
 ) -> Any:
     if type(chance) is Boxed and chance[0] is float:
         return chance[1]
+    if type(chance) is tuple and chance[0] == "/" and [*map(type, chance)] == [str, int, int]:
+        with suppress(ArithmeticError):
+            return chance[1] / chance[2]
     if variables(chance):
         hint = "Bind it in the rule's body, as in `P::likes(X) :- rating(X, P).`"
         raise Error("this chance is an unbound variable", span, hint)
