@@ -1,4 +1,4 @@
-"""Bring the transcripts and pictures of the three worlds' pages up to date.
+"""Bring the transcripts and pictures of the worlds' pages, and the page on search, up to date.
 
 Run it as `python scripts/world_reports.py`. It runs every command in a page's `console` blocks,
 puts what the command prints below it, and copies the pictures it saves to docs/images/.
@@ -7,6 +7,7 @@ puts what the command prints below it, and copies the pictures it saves to docs/
 import io
 import re
 import shlex
+import shutil
 import sys
 import tempfile
 from contextlib import chdir, redirect_stdout
@@ -16,7 +17,7 @@ from unittest import mock
 from thusly.cli.main import run
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-PAGES = ("city.md", "knight.md", "wumpus.md")
+PAGES = ("city.md", "knight.md", "wumpus.md", "search.md")
 
 _FENCE = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 _PIPED = re.compile(r"printf '(.*)' \| (.*)")
@@ -49,6 +50,7 @@ def fresh_files(page: str) -> dict[Path, str]:
     """The page and its pictures, as they should be."""
     text = (DOCS / page).read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        shutil.copytree(DOCS.parent / "examples", "examples")
         files = {DOCS / page: _FENCE.sub(_refreshed, text)}
         for picture in Path().glob("*.svg"):
             files[DOCS / "images" / picture.name] = picture.read_text(encoding="utf-8")

@@ -23,6 +23,7 @@ def test_quoted_rules_are_in_the_rule_files(page):
     lines = {
         line for book in (*books, agent_rules(), physics_rules()) for line in book.text.splitlines()
     }
+    lines.update((DOCS.parent / "examples/romania.rules").read_text(encoding="utf-8").splitlines())
     text = (DOCS / page).read_text(encoding="utf-8")
     quoted = "".join(re.findall(r"^```prolog\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
     assert quoted

@@ -17,8 +17,7 @@ from thusly.planning.planner import OpenMove
 from thusly.results.comparison import Comparison, ComparisonRow
 from thusly.results.plan import Plan
 from thusly.results.search import Amount
-from thusly.syntax.analysis.binding import walk
-from thusly.syntax.conditions import Condition, Match
+from thusly.syntax.conditions import Condition
 
 if TYPE_CHECKING:
     from thusly.api.knowledge import KnowledgeBase
@@ -57,11 +56,7 @@ class Move:
 def plan(
     engines: Engines, goal: Sequence[Condition], is_forward: bool, name: str, budget: Budget
 ) -> Plan:
-    strategy, heuristic = strategy_named(name), engines.code.rules.heuristic
-    if heuristic and strategy.uses_heuristic and is_forward:
-        for condition in walk(heuristic.conditions):
-            if isinstance(condition, Match):
-                engines.require_told(condition.key, condition.span)
+    strategy = strategy_named(name)
     planner, facts = engines.code.planner, (engines.store, engines.solver_for)
     return planner.plan(*facts, goal, is_forward=is_forward, strategy=strategy, budget=budget)
 

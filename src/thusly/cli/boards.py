@@ -13,18 +13,19 @@ import typer
 
 from thusly.cli import options, output
 from thusly.core.files import write_text
+from thusly.results.cycle import conflict_text, has_rivals, match_labels, with_reasons
 
 if TYPE_CHECKING:
+    from thusly.worlds.city import CityCycle
     from thusly.worlds.drawing import Drawing
+    from thusly.worlds.knight import KnightCycle
     from thusly.worlds.rulebook import Rulebook
+
+    WorldCycle = CityCycle | KnightCycle
 
 Chaining = Annotated[
     options.Mode,
     typer.Option(case_sensitive=False, help="Chain from the start, or back from the goal."),
-]
-StrategyOption = Annotated[
-    options.PlanStrategy,
-    typer.Option(case_sensitive=False, help="How a rule is picked from the conflict set."),
 ]
 RulesOption = Annotated[
     str | None, typer.Option("--rules", metavar="FILE", help="Run an edited copy of the rules.")
@@ -35,11 +36,6 @@ Svg = Annotated[
 ]
 Ascii = Annotated[bool, typer.Option("--ascii", help="Draw the board in plain ASCII.")]
 
-EXIT_STATUS = {
-    "found": output.ANSWERED,
-    "impossible": output.NO_ANSWER,
-    "limit": output.BUDGET_SPENT,
-}
 _STYLES = {
     "plain": "",
     "faint": "dim",
@@ -123,10 +119,25 @@ def print_sentence(sentence: str) -> None:
     print_wrapped("", re.findall(r"(?:\([^()]*\)|\S)+", sentence), " ")
 
 
-def choice(conflict_set: Sequence[str | int], fired: str | int | None) -> tuple[str, str]:
-    """The last two cells of a cycle's row."""
-    unfired = "none" if conflict_set else "halt"
-    return ", ".join(map(str, conflict_set)), unfired if fired is None else str(fired)
+def print_cycles(
+    places: Sequence[str], rows: Iterable[tuple[Sequence[object], WorldCycle]]
+) -> None:
+    """A trace. Each row is its cells under `places`, and its cycle."""
+    listed = list(rows)
+    in_full = any(has_rivals(cycle.matches) for _, cycle in listed)
+    cells = (
+        ([*map(str, [cycle.cycle, *where]), *_choice(cycle, in_full)], cycle.reason)
+        for where, cycle in listed
+    )
+    output.print_table(*with_reasons(["Cycle", *places, "Conflict set", "Fired"], cells))
+
+
+def _choice(cycle: WorldCycle, in_full: bool) -> tuple[str, str]:
+    """A row's conflict set, and what fired."""
+    fired = "none" if cycle.conflict_set else "halt"
+    if cycle.winner is not None:
+        fired = match_labels(cycle.matches, in_full)[cycle.matches.index(cycle.winner)]
+    return conflict_text(cycle.conflict_set, cycle.matches, in_full), fired
 
 
 def effort(mode: str, strategy: str, expanded: int, seconds: float) -> str:

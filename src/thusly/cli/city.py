@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from thusly.cli import boards, options, output
+from thusly.cli import boards, options, output, searches
 from thusly.cli.destinations import check_destination
 from thusly.cli.questions import Prompt, explain
 from thusly.core.errors import Error
 from thusly.core.files import read_text
+from thusly.results.comparison import Comparison
 
 if TYPE_CHECKING:
     from thusly.worlds.city import City, Dblock, Position, Route
@@ -30,8 +31,12 @@ def command(
         str | None, typer.Option("--to", metavar="POSITION", help="The goal, such as 9J.")
     ] = None,
     mode: boards.Chaining = options.Mode.forward,
-    strategy: boards.StrategyOption = options.PlanStrategy.shortest,
+    strategy: searches.Strategy = searches.SHORTEST,
     trace: Annotated[bool, typer.Option("--trace", help="Show each cycle of the plan.")] = False,
+    search: searches.Search = False,
+    tree: searches.TreeFile = None,
+    nodes: searches.Nodes = None,
+    compare: searches.Compare = None,
     config: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="The closed dblocks, if they are not in ./city.cfg."),
@@ -59,24 +64,36 @@ def command(
         message = "--json needs both --from and --to" if as_json else "give both --from and --to"
         raise Error(message, hint="For example: --from 0A --to 9J. With neither, it asks.")
     check_destination("--svg", svg, [rules, config or _CONFIG])
+    searches.refuse_beside("--compare", compare, trace=trace, search=search, tree=tree, svg=svg)
+    view = searches.SearchView(search, tree, nodes, boards.room(plain_ascii)["unicode"])
+    view.check([rules, config or _CONFIG])
     city = City(size, _closures(config, size), rulebook)
 
-    def drive(start: Position, goal: Position, mode: str) -> Route:
+    def drive(start: Position, goal: Position, mode: str) -> str:
+        """Print a route or a comparison, and give its status."""
+        result: Route | Comparison
         with output.program_output(as_json), output.progress("states") as progress:
             budget = {"max_steps": max_steps, "timeout": timeout, "progress": progress}
-            route = city.route(start, goal, mode, strategy.value, **budget)
-        boards.save_picture(svg, partial(_picture, city, route))
+            if compare is None:
+                result = city.route(start, goal, mode, strategy.value, **budget)
+            else:
+                result = city.compare(start, goal, compare, mode, **budget)
+        if isinstance(result, Comparison):
+            searches.print_comparison(result, as_json)
+            return result.status
+        boards.save_picture(svg, partial(_picture, city, result))
+        view.save(result)
         if as_json:
-            output.emit_json(route.to_json(trace=trace))
+            output.emit_json(result.to_json(trace=trace, search=search))
         else:
-            _print_route(city, route, trace, plain_ascii)
-        return route
+            _print_route(city, result, trace, view, plain_ascii)
+        return result.status
 
     if start is None or goal is None:
         _converse(city, mode.value, drive)
         return
-    route = drive(read_position(start, size), read_position(goal, size), mode.value)
-    output.finish(boards.EXIT_STATUS[route.status])
+    status = drive(read_position(start, size), read_position(goal, size), mode.value)
+    output.finish(searches.EXIT_STATUS[status])
 
 
 def _closures(path: str | None, size: int) -> frozenset[Dblock]:
@@ -98,7 +115,7 @@ def _picture(city: City, route: Route) -> str:
     return city_svg(city, route)
 
 
-def _converse(city: City, usual: str, drive: Callable[[Position, Position, str], Route]) -> None:
+def _converse(city: City, usual: str, drive: Callable[[Position, Position, str], str]) -> None:
     from thusly.worlds.city import avenue_name, read_position
     from thusly.worlds.wording import counted
 
@@ -120,7 +137,7 @@ def _converse(city: City, usual: str, drive: Callable[[Position, Position, str],
             question = f"Mode (f or b; Enter for {usual}): "
             mode = _insist(prompt, question, lambda answer: _read_mode(answer or usual))
             output.say()
-            gave_up |= drive(start, goal, mode).status == "limit"
+            gave_up |= drive(start, goal, mode) == "limit"
     except EOFError:
         output.finish(
             output.BUDGET_SPENT if gave_up and not prompt.interactive else output.ANSWERED
@@ -145,7 +162,9 @@ def _read_mode(answer: str) -> str:
     raise Error(f"{quoted(answer)} is not a mode", hint="Type f for forward, or b for backward.")
 
 
-def _print_route(city: City, route: Route, trace: bool, plain_ascii: bool) -> None:
+def _print_route(
+    city: City, route: Route, trace: bool, view: searches.SearchView, plain_ascii: bool
+) -> None:
     from thusly.worlds.city.board import draw_city
 
     if route.status != "found":
@@ -157,13 +176,12 @@ def _print_route(city: City, route: Route, trace: bool, plain_ascii: bool) -> No
     else:
         output.say(f"{route.headline()}.\nThe plan is empty, as the start is the goal.")
     output.say(boards.effort(route.mode, route.strategy, route.expanded, route.seconds))
-    if trace:
-        output.say()
-        current = "Current" if route.mode == "forward" else "Current goal"
-        rows = (
-            (str(cycle), str(at), *boards.choice(matched, fired))
-            for cycle, at, matched, fired in route.cycles
-        )
-        output.print_table(("Cycle", current, "Conflict set", "Fired"), rows)
+    if route.notice:
+        boards.print_sentence(route.notice)
     output.say()
+    if trace:
+        current = "Current" if route.mode == "forward" else "Current goal"
+        boards.print_cycles([current], (([cycle.current], cycle) for cycle in route.cycles))
+        output.say()
+    view.print(route, trace)
     boards.print_board(draw_city(city, route, **boards.room(plain_ascii)))

@@ -20,12 +20,6 @@ class Mode(StrEnum):
     backward = "backward"
 
 
-class PlanStrategy(StrEnum):
-    shortest = "shortest"
-    first = "first"
-    greedy = "greedy"
-
-
 class DecimalOption(StrEnum):
     point = "point"
     comma = "comma"

@@ -89,7 +89,7 @@ def print_table(
             table.add_row(*line)
         console().print(table)
         return
-    widths = [min(60, max(map(len, column))) for column in zip(*lines, strict=True)]
+    widths = [min(100, max(map(len, column))) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
 

@@ -5,15 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from thusly.cli import options, output
+from thusly.cli import boards, options, output, searches
 from thusly.cli.destinations import check_destination
-from thusly.core.errors import Error
 from thusly.core.files import write_text
 from thusly.core.values import Term
-from thusly.results.cycle import COLUMNS
+from thusly.results.comparison import Comparison
+from thusly.results.cycle import cycle_table
 from thusly.results.plan import Plan, Replay, numbered
-
-_EXIT = {"found": output.ANSWERED, "impossible": output.NO_ANSWER, "limit": output.BUDGET_SPENT}
 
 
 def command(
@@ -28,11 +26,12 @@ def command(
     mode: Annotated[
         options.Mode, typer.Option(help="Search from the start, or regress from the goal.")
     ] = options.Mode.forward,
-    strategy: Annotated[
-        options.PlanStrategy,
-        typer.Option(help="Least cost, the first match that does not loop, or a quick guess."),
-    ] = options.PlanStrategy.shortest,
+    strategy: searches.Strategy = searches.SHORTEST,
     trace: Annotated[bool, typer.Option("--trace", help="Show each cycle of the plan.")] = False,
+    search: searches.Search = False,
+    tree: searches.TreeFile = None,
+    nodes: searches.Nodes = None,
+    compare: searches.Compare = None,
     out: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write the plan to a file too.")
     ] = None,
@@ -51,7 +50,12 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Find the moves that lead from the facts to a goal."""
-    _refuse_conflicts(out, validate, show_rules)
+    searches.refuse_beside("--out", out, validate=validate, show_rules=show_rules)
+    searches.refuse_beside("--validate", validate, show_rules=show_rules, compare=compare)
+    searches.refuse_beside("--validate", validate, search=search, tree=tree)
+    searches.refuse_beside("--compare", compare, trace=trace, search=search, tree=tree, out=out)
+    view = searches.SearchView(search, tree, nodes, boards.room(plain_ascii=False)["unicode"])
+    view.check(files, facts)
     check_destination("--out", out, files, facts)
     if show_rules:
         text = options.load(files).text
@@ -63,22 +67,22 @@ def command(
     budget: dict[str, Any] = {"max_steps": max_steps, "timeout": timeout}
     with output.program_output(as_json), output.progress("states expanded") as progress:
         kb = options.start(files, facts, decimal, dates, header, timeout=timeout)
-        result: Plan | Replay
+        result: Plan | Replay | Comparison
         if validate is not None:
             result = kb.validate(validate, goal, **budget)
+        elif compare is not None:
+            result = kb.compare(compare, goal, direction=mode.value, progress=progress, **budget)
         else:
             way: dict[str, Any] = {"direction": mode.value, "strategy": strategy.value}
             result = kb.plan(goal, progress=progress, **way, **budget)
     if isinstance(result, Replay):
         _print_replay(result, as_json)
+    elif isinstance(result, Comparison):
+        searches.print_comparison(result, as_json)
+        output.finish(searches.EXIT_STATUS[result.status])
     else:
-        _print_plan(result, _bracketed if kb.program._is_from_pddl else str, trace, out, as_json)
-
-
-def _refuse_conflicts(out: str | None, validate: str | None, show_rules: bool) -> None:
-    given = {"--out": out, "--validate": validate, "--show-rules": show_rules or None}
-    if len(chosen := [name for name, value in given.items() if value is not None]) > 1:
-        raise Error(f"{chosen[0]} and {chosen[1]} cannot be used together")
+        spell = _bracketed if kb.program._is_from_pddl else str
+        _print_plan(result, spell, trace, view, out, as_json)
 
 
 def _bracketed(step: Term) -> str:
@@ -94,23 +98,32 @@ def _print_replay(replay: Replay, as_json: bool) -> None:
 
 
 def _print_plan(
-    plan: Plan, spell: Callable[[Term], str], trace: bool, out: str | None, as_json: bool
+    plan: Plan,
+    spell: Callable[[Term], str],
+    trace: bool,
+    view: searches.SearchView,
+    out: str | None,
+    as_json: bool,
 ) -> None:
     steps = [spell(step) for step in plan.steps]
+    view.save(plan)
     if not as_json:
         if trace:
-            output.print_table(COLUMNS, (cycle.cells() for cycle in plan.cycles))
+            output.print_table(*cycle_table(plan.cycles))
             output.say()
+        view.print(plan, trace)
         for line in numbered(steps):
             output.say(line)
         (output.note if plan.status == "limit" else output.say)(plan.summary())
         if plan.hint:
             output.note(f"  {plan.hint}")
+        if plan.notice:
+            output.say(plan.notice)
     if out is not None and plan.status == "found":
         kind = "unit" if plan.cost == len(steps) else "general"
         write_text(
             out, "".join(f"{line}\n" for line in [*steps, f"; cost = {plan.cost} ({kind} cost)"])
         )
     if as_json:
-        output.emit_json({**plan.to_json(trace=trace), "plan": steps})
-    output.finish(_EXIT[plan.status])
+        output.emit_json({**plan.to_json(trace=trace, search=view.search), "plan": steps})
+    output.finish(searches.EXIT_STATUS[plan.status])

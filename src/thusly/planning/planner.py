@@ -107,7 +107,7 @@ class Planner:
             seconds=perf_counter() - began,
             search=SearchTree(
                 partial(later.read, _record, runs, choices, plan.status, len(explored)),
-                f"{strategy.title} search" + ", backward from the goal" * (not is_forward),
+                strategy.heading + ", backward from the goal" * (not is_forward),
                 strategy.uses_cost,
             ),
             backed_up=strategy.backs_up and len(explored) > len(choices),

@@ -22,12 +22,11 @@ def first_match(choice: Choice[State]) -> str:
         return ONLY_MATCH
     priority = from_cell(winner.priority)
     lower = [step for step in after if from_cell(step.priority) < priority]
+    verdict = f"priority {priority:g}" if type(priority) is float else f"priority {priority}"
     if not lower:
         verdict = FIRST_MATCH
-    elif len(lower) == len(after):
-        verdict = f"priority {priority:g}" if type(priority) is float else f"priority {priority}"
-    else:
-        verdict = f"{FIRST_MATCH} of priority {show(priority)}"
+    elif len(lower) < len(after):
+        verdict = f"{FIRST_MATCH} of {verdict}"
     return verdict + _losers(choice, before, "met a dead end, and the search backed up")
 
 

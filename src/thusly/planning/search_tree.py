@@ -65,7 +65,18 @@ def record(
         notes.append(f"Another search of this task expanded {others:,} more.")
     waiting = tree.waiting(is_exhausted and is_whole)
     goal = None if log.path is None else tree.turns[-1] if is_whole else tree.add_plan(choices)
+    if goal is not None and run.whole is not None:
+        _name_as_planned(goal, choices)
     return Recording(tree.nodes(waiting, goal), " ".join(notes))
+
+
+def _name_as_planned(goal: _Made[State], choices: Sequence[Transition[Any]]) -> None:
+    """Where two moves have the same effect, a packed search and its plan may name either."""
+    for node, choice in zip(goal.ancestry(), reversed(choices), strict=False):
+        for sibling in node.parent.children if node.parent else ():
+            if sibling.step and sibling.step.instance() == choice.instance():
+                sibling.step = node.step
+        node.step = choice
 
 
 class _Rebuilder(Generic[State]):

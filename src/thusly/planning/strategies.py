@@ -32,6 +32,7 @@ class Strategy(ABC):
 
     name: str
     title: str
+    """Its name in a menu."""
     reason: Reason
     """Words why a step of its plan was chosen."""
     in_order: bool = False
@@ -43,6 +44,11 @@ class Strategy(ABC):
     """Whether an expansion off the plan is a way tried and left, which a trace should show."""
     packs_states: bool = False
     """Whether its path may be so long that large states must be kept as bits."""
+
+    @property
+    def heading(self) -> str:
+        """The title of a drawing of its search."""
+        return f"Search with the strategy {self.name}"
 
     @abstractmethod
     def lifted(self, run: SearchRun[State], equal_costs: bool, distance: Distance[State]) -> Search:
@@ -84,6 +90,10 @@ class _Textbook(Strategy):
     function: Callable[[Problem[Any]], Search]
     repeats: search.Repeats
     in_order: bool = True
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} search"
 
     def lifted(self, run: SearchRun[State], equal_costs: bool, distance: Distance[State]) -> Search:
         return self._search(run)

@@ -48,15 +48,15 @@ class Cycle:
     """Why the winner won."""
     winner: RuleMatch | None = None
 
-    def cells(self) -> tuple[str, ...]:
-        """The row as text, under COLUMNS."""
+    def cells(self, in_full: bool = False) -> tuple[str, ...]:
+        """The row as text, under COLUMNS. `in_full` names the matches, even if rules would do."""
         fired = "halt" if self.fired is None else str(self.fired)
-        if self.winner and has_rivals(self.matches) and not _steps_differ(self.matches):
+        if self.winner and (in_full or has_rivals(self.matches)) and not _steps_tell(self.matches):
             fired = _with_bindings(self.winner)
         return (
             str(self.cycle),
             ", ".join(map(str, self.memory)),
-            conflict_text(self.conflict_set, self.matches),
+            conflict_text(self.conflict_set, self.matches, in_full),
             fired,
             "" if self.action is None else str(self.action),
         )
@@ -74,8 +74,10 @@ class Cycle:
 
 
 def cycle_table(cycles: Iterable[Cycle]) -> tuple[Sequence[str], Iterator[Sequence[str]]]:
-    """A trace's header and rows."""
-    return with_reasons(COLUMNS, ((cycle.cells(), cycle.reason) for cycle in cycles))
+    """A trace's header and rows. If a rule ever matches in two ways, each row names matches."""
+    listed = list(cycles)
+    in_full = any(has_rivals(cycle.matches) for cycle in listed)
+    return with_reasons(COLUMNS, ((cycle.cells(in_full), cycle.reason) for cycle in listed))
 
 
 def with_reasons(
@@ -97,25 +99,31 @@ def has_rivals(matches: Sequence[RuleMatch]) -> bool:
     return len({match.rule for match in matches}) < len(matches)
 
 
-def match_labels(matches: Sequence[RuleMatch]) -> list[str]:
+def match_labels(matches: Sequence[RuleMatch], in_full: bool = False) -> list[str]:
     """The shortest names that tell the matches apart: rules, or steps, or rules with bindings."""
-    if not has_rivals(matches):
+    if not (in_full or has_rivals(matches)):
         return [str(match.rule) for match in matches]
-    if _steps_differ(matches):
+    if _steps_tell(matches):
         return [str(match.step) for match in matches]
     return [*map(_with_bindings, matches)]
 
 
-def conflict_text(conflict_set: Sequence[str | int], matches: Sequence[RuleMatch]) -> str:
+def conflict_text(
+    conflict_set: Sequence[str | int], matches: Sequence[RuleMatch], in_full: bool
+) -> str:
     """A table's cell for a conflict set."""
-    if not has_rivals(matches):
+    if not (in_full or has_rivals(matches)):
         return ", ".join(map(str, conflict_set))
     more = len(matches) - _MATCHES_SHOWN
-    return ", ".join(match_labels(matches)[:_MATCHES_SHOWN]) + f" and {more:,} more" * (more > 0)
+    return ", ".join(match_labels(matches, in_full)[:_MATCHES_SHOWN]) + f" and {more:,} more" * (
+        more > 0
+    )
 
 
-def _steps_differ(matches: Sequence[RuleMatch]) -> bool:
-    return len({str(match.step) for match in matches}) == len(matches)
+def _steps_tell(matches: Sequence[RuleMatch]) -> bool:
+    """Whether the steps differ, and none is just the name of a rule that has variables."""
+    is_bare = any(match.bindings and str(match.step) == match.rule for match in matches)
+    return not is_bare and len({str(match.step) for match in matches}) == len(matches)
 
 
 def _with_bindings(match: RuleMatch) -> str:

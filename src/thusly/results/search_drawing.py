@@ -32,12 +32,16 @@ def search_drawing(
         path.add(at)
         at = nodes[at].parent
 
+    last_turn = max((node.order or 0 for node in nodes), default=0)
+
     def drawn(node: SearchNode) -> TreeNode:
         parent = None if node.parent is None else nodes[node.parent]
         state = state_label and state_label(node)
         edge = () if parent is None else ((step_label and step_label(node)) or str(node.step),)
         lines = (state,) if state else _state_lines(node, parent)
         look, remark = _LOOKS[node.outcome], _costs(node, shows_cost)
+        if node.outcome == "open" and node.order not in (None, last_turn):
+            remark = "at the depth limit"
         return TreeNode(node.parent, lines, edge, look, node.order, node.id in path, remark)
 
     legend = {look: outcome for outcome, look in _LOOKS.items()}

@@ -87,7 +87,7 @@ def svg_of(
 def _measured(node: TreeNode) -> _Box:
     lines, remark = _wrapped(node.lines), _wrapped([node.remark])
     if sign := PAINTS[node.look].sign:
-        lines = [f"{lines[0]} {sign}", *lines[1:]] if lines else [sign]
+        lines = [f"{lines[0]} {sign}", *(f"{line}  " for line in lines[1:])] if lines else [sign]
     width = max(_width(lines, _SIZE), _width(remark, _SMALL), 16) + 2 * _PADDING + 4
     height = _height(lines, _SIZE) + _height(remark, _SMALL) + 2 * _PADDING
     return _Box(node, lines, remark, _wrapped(node.edge), width, height)

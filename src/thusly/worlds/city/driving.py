@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
+from thusly.api import KnowledgeBase
 from thusly.core.errors import Error
 from thusly.core.values import Term, show
+from thusly.results.comparison import Comparison
 from thusly.results.plan import LazySequence, Plan
+from thusly.results.search import SearchNode
 from thusly.worlds.city.grid import DIRECTIONS, Dblock, Position
 from thusly.worlds.city.route import CityCycle, Route
 from thusly.worlds.city.walls import dead_end
 from thusly.worlds.reading import check_side
 from thusly.worlds.rulebook import Rulebook
+
+_POSITION_FACT = re.compile(r"\bat\((\d+),(\d+)\)")
 
 
 def city_rules() -> Rulebook:
@@ -48,9 +54,6 @@ class City:
         **budget: Any,
     ) -> Route:
         """Plan a drive. `budget` is the `max_steps`, `timeout` and `progress` of each search."""
-        for position in (start, goal):
-            if not position.on_grid(self.size):
-                raise Error(f"{position} is not in the {self.size} by {self.size} city")
         plan = self._plan(start, goal, mode, strategy, budget)
         message, reachable = plan.message, frozenset[Position]()
         if plan.status == "impossible":
@@ -75,18 +78,38 @@ class City:
             message,
             plan.hint,
             reachable,
+            plan.search.labelled(_state_label, _step_label),
+            plan.backed_up,
+            plan.notice and _with_positions(plan.notice),
         )
+
+    def compare(
+        self,
+        start: Position,
+        goal: Position,
+        strategies: str | Iterable[str],
+        mode: str = "forward",
+        **budget: Any,
+    ) -> Comparison:
+        """How each strategy does on one drive."""
+        return self._placed(start, goal).compare(strategies, _at(goal), direction=mode, **budget)
 
     def _plan(
         self, start: Position, goal: Position, mode: Any, strategy: str, budget: dict[str, Any]
     ) -> Plan:
+        kb = self._placed(start, goal)
+        return kb.plan(_at(goal), direction=mode, strategy=strategy, **budget)
+
+    def _placed(self, start: Position, goal: Position) -> KnowledgeBase:
+        for position in (start, goal):
+            if not position.on_grid(self.size):
+                raise Error(f"{position} is not in the {self.size} by {self.size} city")
         kb = self.rules.program.start()
-        for (name, arity), rows in self._facts.items():
+        for (name, arity), rows in (self._facts | {("destination", 2): [tuple(goal)]}).items():
             if self.rules.program.defines(name, arity):
                 kb.add_all(name, rows)
         kb.add("at", *start)
-        arrived = f"at({goal.street}, {goal.avenue})"
-        return kb.plan(arrived, direction=mode, strategy=strategy, **budget)
+        return kb
 
     def _exhausted(self, plan: Plan) -> frozenset[Position]:
         return frozenset(map(self._position, plan.explored))
@@ -138,7 +161,10 @@ class City:
 
     def _cycle(self, plan: Plan, row: int) -> CityCycle:
         cycle = plan.cycles[row]
-        return CityCycle(cycle.cycle, self._position(cycle.memory), cycle.conflict_set, cycle.fired)
+        current = self._position(cycle.memory)
+        shown = CityCycle(cycle.cycle, current, cycle.conflict_set, cycle.fired).resolved_as(cycle)
+        shown.reason = cycle.reason and _with_positions(cycle.reason)
+        return shown
 
     def _position(self, memory: Sequence[Term]) -> Position:
         places = [fact for fact in memory if fact.functor == "at"]
@@ -150,3 +176,20 @@ class City:
             f"these rules lead to {show(places[:5])}, where the car is not at one position",
             "Each rule must leave one at(Street, Avenue) fact.",
         )
+
+
+def _at(position: Position) -> str:
+    return f"at({position.street}, {position.avenue})"
+
+
+def _with_positions(text: str) -> str:
+    """The text with each `at(3,1)` spelt as `(3 B)`."""
+    return _POSITION_FACT.sub(lambda found: str(Position(int(found[1]), int(found[2]))), text)
+
+
+def _state_label(node: SearchNode) -> str | None:
+    return _with_positions(str(node.state[0])) if len(node.state) == 1 else None
+
+
+def _step_label(node: SearchNode) -> str | None:
+    return node.rule if isinstance(node.rule, str) else None

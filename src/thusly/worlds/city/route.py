@@ -8,17 +8,21 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from thusly.results.plan import Status
+from thusly.results.search import SearchTree
 from thusly.worlds.city.grid import DIRECTIONS, Dblock, Position, avenue_name
+from thusly.worlds.cycles import Resolution
 from thusly.worlds.wording import counted
 
 
-class CityCycle(NamedTuple):
-    """`current` is where the car is or, when backward, where it must get to."""
-
+class _Row(NamedTuple):
     cycle: int
     current: Position
     conflict_set: tuple[str | int, ...]
     fired: str | int | None
+
+
+class CityCycle(_Row, Resolution):
+    """A row of the trace. `current` is where the car is or, when backward, where it must get to."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -26,11 +30,14 @@ class CityCycle(NamedTuple):
             "current": self.current.to_json(),
             "conflict_set": list(self.conflict_set),
             "fired": self.fired,
+            **self.resolution_json(),
         }
 
 
 @dataclass(frozen=True, slots=True)
 class Route:
+    """How the search for a drive ended."""
+
     status: Status
     mode: str
     strategy: str
@@ -49,6 +56,11 @@ class Route:
     """What to do about a spent budget."""
     reachable: frozenset[Position] = field(default=frozenset(), repr=False)
     """With no route, all that can be reached from the start."""
+    search: SearchTree = field(default_factory=SearchTree, repr=False, compare=False)
+    """Every node of the search, dead ends included."""
+    backed_up: bool = field(default=False, repr=False, compare=False)
+    notice: str | None = None
+    """That the rules' heuristic overestimated, or could not be used."""
 
     @property
     def path(self) -> tuple[Position, ...]:
@@ -72,7 +84,7 @@ class Route:
             return f"Route {ends}: {counted(len(self.plan), 'block')}"
         return f"No route {ends}" if self.status == "impossible" else f"The search {ends} gave up"
 
-    def to_json(self, *, trace: bool = False) -> dict[str, Any]:
+    def to_json(self, *, trace: bool = False, search: bool = False) -> dict[str, Any]:
         document: dict[str, Any] = {
             "status": self.status,
             "mode": self.mode,
@@ -87,4 +99,6 @@ class Route:
             document["reachable"] = [position.to_json() for position in sorted(self.reachable)]
         if trace:
             document["cycles"] = [cycle.to_json() for cycle in self.cycles]
-        return document
+        if self.notice:
+            document["notice"] = self.notice
+        return document | self.search.json_fields() if search else document

@@ -7,20 +7,25 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from thusly.results.plan import Status
+from thusly.results.search import SearchTree
+from thusly.worlds.cycles import Resolution
 from thusly.worlds.wording import counted
 
 
-class KnightCycle(NamedTuple):
-    """`current` is where the knight is or, when backward, where it must get to."""
-
+class _Row(NamedTuple):
     cycle: int
     current: int
     goal: int | None
     conflict_set: tuple[str | int, ...]
     fired: str | int | None
 
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"conflict_set": list(self.conflict_set)}
+
+class KnightCycle(_Row, Resolution):
+    """A row of the trace. `current` is the knight's square or, when backward, the one to get to."""
+
+    def to_json(self, *, reasons: bool = True) -> dict[str, Any]:
+        document = self._asdict() | {"conflict_set": list(self.conflict_set)}
+        return document | self.resolution_json() if reasons else document
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +47,11 @@ class Journey:
     """Why there is no path."""
     hint: str | None = None
     """What to do about a spent budget."""
+    search: SearchTree = field(default_factory=SearchTree, repr=False, compare=False)
+    """Every node of the search, dead ends included."""
+    backed_up: bool = field(default=False, repr=False, compare=False)
+    notice: str | None = None
+    """That the rules' heuristic overestimated, or could not be used."""
 
     def headline(self) -> str:
         if self.goal is None:
@@ -54,7 +64,10 @@ class Journey:
             f"No {sought}" if self.status == "impossible" else f"The search for a {sought} gave up"
         )
 
-    def to_json(self, *, trace: bool = True) -> dict[str, Any]:
+    def to_json(
+        self, *, trace: bool = True, search: bool = False, reasons: bool = False
+    ) -> dict[str, Any]:
+        """Like the table, cycles have matches and reasons if any needs them, or with `reasons`."""
         document: dict[str, Any] = {
             "status": self.status,
             "mode": self.mode,
@@ -66,5 +79,9 @@ class Journey:
         if self.status != "found":
             document["message"] = self.message
         if trace:
-            document["cycles"] = [cycle.to_json() for cycle in self.cycles]
-        return document
+            cycles = list(self.cycles)
+            reasons = reasons or search or not all(cycle.is_evident() for cycle in cycles)
+            document["cycles"] = [cycle.to_json(reasons=reasons) for cycle in cycles]
+        if self.notice:
+            document["notice"] = self.notice
+        return document | self.search.json_fields() if search else document

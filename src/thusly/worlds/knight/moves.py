@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from thusly.api import KnowledgeBase
 from thusly.core.errors import Error
 from thusly.core.values import Term, show
+from thusly.results.comparison import Comparison
 from thusly.results.plan import LazySequence, Plan
+from thusly.results.search import SearchNode
 from thusly.worlds.knight.journey import Journey, KnightCycle
 from thusly.worlds.reading import check_side
 from thusly.worlds.rulebook import Rulebook
+
+_ALL_VISITED = "not unvisited(_)"
 
 
 def knight_rules(size: int | None = None, *, tour: bool = False) -> Rulebook:
@@ -64,17 +68,13 @@ class Knight:
         return Journey(
             plan.status, mode, strategy, self.size, start, goal, ordered, cycles,
             plan.expanded, plan.seconds, message, plan.hint,
+            plan.search.labelled(_square_label, _move_label), plan.backed_up, plan.notice,
         )  # fmt: skip
 
     def tour(self, start: int = 1, strategy: str = "first", **budget: Any) -> Journey:
         """Visit every square once."""
-        rules = self.tour_rules
-        rules.require({("unvisited", 1): "the squares that a tour has yet to visit"})
-        kb = self._place(rules, start)
-        kb.add_all("unvisited", [(square,) for square in self._squares if square != start])
-        if rules.program.defines("start", 1):
-            kb.add("start", start)
-        plan = kb.plan("not unvisited(_)", strategy=strategy, **budget)
+        rules, kb = self.tour_rules, self._place_for_tour(start)
+        plan = kb.plan(_ALL_VISITED, strategy=strategy, **budget)
         message = plan.message
         if plan.status == "impossible":
             message = self._why_no_tour(kb, plan, start)
@@ -83,7 +83,32 @@ class Knight:
         return Journey(
             plan.status, "forward", strategy, self.size, start, None, path,
             self._cycles(rules, plan, None), plan.expanded, plan.seconds, message, plan.hint,
+            plan.search.labelled(_square_label, _move_label), plan.backed_up, plan.notice,
         )  # fmt: skip
+
+    def compare(
+        self,
+        start: int,
+        goal: int | None,
+        strategies: str | Iterable[str],
+        mode: str = "forward",
+        **budget: Any,
+    ) -> Comparison:
+        """How each strategy does on one path or, with no goal, on a tour."""
+        if goal is None:
+            return self._place_for_tour(start).compare(strategies, _ALL_VISITED, **budget)
+        self._check_square(goal)
+        kb = self._place(self.path_rules, start)
+        return kb.compare(strategies, f"at({goal})", direction=mode, **budget)
+
+    def _place_for_tour(self, start: int) -> KnowledgeBase:
+        rules = self.tour_rules
+        rules.require({("unvisited", 1): "the squares that a tour has yet to visit"})
+        kb = self._place(rules, start)
+        kb.add_all("unvisited", [(square,) for square in self._squares if square != start])
+        if rules.program.defines("start", 1):
+            kb.add("start", start)
+        return kb
 
     def _place(self, rules: Rulebook, start: int) -> KnowledgeBase:
         self._check_square(start)
@@ -117,7 +142,8 @@ class Knight:
         def row(number: int) -> KnightCycle:
             cycle = plan.cycles[number]
             current = self._current(rules, cycle.memory)
-            return KnightCycle(cycle.cycle, current, goal, cycle.conflict_set, cycle.fired)
+            shown = KnightCycle(cycle.cycle, current, goal, cycle.conflict_set, cycle.fired)
+            return shown.resolved_as(cycle)
 
         return LazySequence(len(plan.cycles), row)
 
@@ -139,3 +165,12 @@ class Knight:
             f"the action `{action}` does not say where the knight lands",
             "Name each action move(From, To).",
         )
+
+
+def _square_label(node: SearchNode) -> str | None:
+    places = [fact.args for fact in node.state if fact.functor == "at"]
+    return f"square {show(places[0][0])}" if len(places) == 1 and places[0] else None
+
+
+def _move_label(node: SearchNode) -> str | None:
+    return f"rule {node.rule}" if isinstance(node.rule, int) else None
