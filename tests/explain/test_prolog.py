@@ -178,3 +178,52 @@ def test_a_clause_that_cannot_be_followed_is_not_said_not_to_match():
 def test_a_disjunction_that_changes_facts_is_not_run_again():
     kb = prolog(":- dynamic seen/1. p :- (assertz(seen(1)), fail ; \\+ seen(1)).")
     assert [step.kind for step in kb.why("p").because] == ["unfollowed"]
+
+
+CONSTRAINED = """
+    n(a). n(b).
+    r(a).
+    r(X) :- X = a.
+    big(X) :- X > 5.
+"""
+
+
+def outline(explanation):
+    return [(step.holds, step.text, step.note) for step in explanation.walk()][1:]
+
+
+def test_a_constraint_from_a_library_call_is_blamed():
+    kb = prolog("p :- maplist(dif(a), [X]), X = a.")
+    assert outline(kb.why("p")) == [
+        (True, "maplist(dif(a), [X])", "constraint"),
+        (False, "X=a", "ruled out by dif(X, a)"),
+    ]
+
+
+def test_a_negation_that_holds_by_a_constraint_says_so():
+    kb = prolog("q :- dif(X, a), \\+ X = a.")
+    assert outline(kb.why("q")) == [
+        (True, "dif(X, a)", "constraint"),
+        (True, "not X=a", "given dif(X, a)"),
+    ]
+
+
+def test_constraints_go_down_into_the_goals_that_are_run_again():
+    kb = prolog(CONSTRAINED)
+    notes = [note for _, _, note in outline(kb.why("dif(X, a), r(X)"))]
+    assert "clause, whose head is ruled out by dif(X, a)" in notes
+    assert "ruled out by dif(X, a)" in notes
+    assert outline(kb.why("dif(X, a), dif(X, b), n(X)"))[-1][2].endswith("dif(X, a), dif(X, b)")
+    assert texts(kb.why("dif(X, a), findall(X, n(X), L)")) == ["dif(X, a)", "n(b)"]
+
+
+def test_a_woken_goal_is_proved_or_blamed():
+    kb = prolog(CONSTRAINED)
+    proof = kb.why("freeze(X, big(X)), member(X, [1, 7])")
+    assert [step.kind for step in proof.because] == ["constraint", "builtin", "woken"]
+    assert texts(proof)[-1] == "X is 7, which is > 5"
+    assert texts(kb.why("when(ground(X), big(X)), X = 2"))[-1] == "X is 2, needs > 5"
+
+
+def test_a_proof_follows_the_recovery_of_a_catch():
+    assert texts(prolog(CONSTRAINED).why("catch((n(X), throw(X)), B, n(B))")) == ["n(a)"]

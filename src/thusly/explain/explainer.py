@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from thusly.core.budget import Budget, collector_paused
 from thusly.core.errors import Error, did_you_mean
@@ -31,6 +31,13 @@ if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
 
+class Choice(NamedTuple):
+    """One answer to a question: which of Prolog's solutions gave it, and its variables' values."""
+
+    solution: int
+    values: Bindings
+
+
 class Explainer:
     """Explains goals in one knowledge base. The engines are asked for only if they are needed.
 
@@ -54,21 +61,41 @@ class Explainer:
         self._present = partial(PresentFacts, rules, store, closure, machine, runner, fact_files)
         self._recollections: dict[tuple[int, int], ExplanationCache] = {}
 
-    def why(self, query: Query, bindings: Bindings, budget: Budget) -> Explanation:
-        """The proof of the goal's first answer or, if it has none, why not."""
-        return self._explain(query, bindings, budget, again=False)
+    def why(
+        self,
+        query: Query,
+        bindings: Bindings,
+        budget: Budget,
+        choose: Callable[[Machine], Choice] | None = None,
+        seed: int | None = None,
+    ) -> Explanation:
+        """The proof of the first answer, or of the one that `choose` finds; or else why not."""
+        return self._explain(query, bindings, budget, False, choose, seed)
 
     def why_not(self, query: Query, bindings: Bindings, budget: Budget) -> Explanation:
         """As `why`, but of a production that has fired it says why it does not fire again."""
         return self._explain(query, bindings, budget, again=True)
 
     def _explain(
-        self, query: Query, bindings: Bindings, budget: Budget, again: bool
+        self,
+        query: Query,
+        bindings: Bindings,
+        budget: Budget,
+        again: bool,
+        choose: Callable[[Machine], Choice] | None = None,
+        seed: int | None = None,
     ) -> Explanation:
         moment = self._store.version, self._runner.firings if self._runner else 0
         present = self._present(budget, self._recollections.pop(moment, None))
+        choice = Choice(1, {})
         try:
-            explanation = self._build(FailureExplainer(Prover(present)), query, bindings, again)
+            if seed is not None:
+                present.sandbox.machine().seed_random(seed)
+            if choose is not None:
+                with present.sandbox.rehearsal() as machine:
+                    choice = choose(machine)
+            failures = FailureExplainer(Prover(present))
+            explanation = self._build(failures, query, bindings, again, choice)
         except Underivable as underivable:
             raise underivable.error from None
         # Only now, as an explanation that is cut short may leave it half written.
@@ -76,7 +103,12 @@ class Explainer:
         return explanation
 
     def _build(
-        self, failures: FailureExplainer, query: Query, bindings: Bindings, again: bool
+        self,
+        failures: FailureExplainer,
+        query: Query,
+        bindings: Bindings,
+        again: bool,
+        choice: Choice,
     ) -> Explanation:
         with collector_paused():
             if (production := named_production(self._rules, query)) is not None:
@@ -84,9 +116,9 @@ class Explainer:
             elif self._is_action(query):
                 root = by_action(failures, query.goal, bindings)
             elif (conditions := self._conditions(query, bindings)) is not None:
-                root = _of_conditions(failures, conditions, bindings)
+                root = _of_conditions(failures, conditions, {**choice.values, **bindings})
             else:
-                root = failures.prolog.answer(query.goal, bindings)
+                root = failures.prolog.answer(query.goal, bindings, choice.solution)
             failures.complete(root)
             return finish(root, query.span.source)
 

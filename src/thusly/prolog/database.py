@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 from thusly.core.budget import collector_paused
 from thusly.core.cells import Row, Struct, freeze, thaw
 from thusly.core.terms import (
+    CyclicTermError,
     Key,
     Pattern,
     Term,
@@ -222,7 +223,10 @@ class StoredPredicate(Predicate):
         if not self.is_in_place():
             return super().candidates(args)
         columns = tuple([at for at, arg in enumerate(args) if is_ground(arg)])
-        cells = tuple([freeze(args[at]) for at in columns])
+        try:
+            cells = tuple([freeze(args[at]) for at in columns])
+        except CyclicTermError:
+            return iter(())  # No fact holds a term that contains itself.
         rows = self.relation.search(columns, cells[0] if len(cells) == 1 else cells)
         self.detours += 1
         return self._entries_at(self.relation.cursor(rows), self.database.store.version)

@@ -20,7 +20,7 @@ from thusly.prolog.consulting import directive_goal
 from thusly.prolog.copying import copy_term
 from thusly.prolog.database import Database, entry_of_row
 from thusly.prolog.definitions import Translation
-from thusly.prolog.frames import Action, ChoicePoint, Frame
+from thusly.prolog.frames import Action, ChoicePoint, Frame, Step
 from thusly.prolog.linking import Linker
 from thusly.prolog.protocol import Tracer
 from thusly.prolog.resolution import Resolution, start_waking
@@ -74,6 +74,10 @@ class Machine:
     def solve(self, goal: Term, budget: Budget) -> Iterator[None]:
         """Bind the goal's variables to each solution in turn. They are unbound after the last."""
         return self._advancing(Resolution(self, goal, budget))
+
+    def solve_from(self, start: Step, budget: Budget) -> Iterator[None]:
+        """As `solve`, beginning with a step and not with a goal."""
+        return self._advancing(Resolution(self, "true", budget, start))
 
     def answers(self, goal: Term, shown: Term, budget: Budget) -> Iterator[Sequence[Term]]:
         """As `solve`, giving with each solution the constraints that are pending on `shown`."""

@@ -21,7 +21,7 @@ from thusly.core.thrown import PrologError
 from thusly.prolog import control, error_context, tracing
 from thusly.prolog.constraints.attributes import Attributes, Constrained, Held
 from thusly.prolog.copying import copy_term
-from thusly.prolog.frames import ChoicePoint, Frame
+from thusly.prolog.frames import ChoicePoint, Frame, Step
 from thusly.prolog.protocol import Halted
 from thusly.prolog.tabling import Tabled, Tabling
 from thusly.prolog.unification import Binder, ordered_unifier, unifier
@@ -56,7 +56,7 @@ def start_waking(frame: Frame) -> Frame:
 class Resolution:
     """An open query. Each `advance` runs it to its next solution."""
 
-    def __init__(self, m: Machine, goal: Term, budget: Budget) -> None:
+    def __init__(self, m: Machine, goal: Term, budget: Budget, start: Step | None = None) -> None:
         self.m = m
         self.budget = budget
         self.trail: list[Any] = []
@@ -79,7 +79,7 @@ class Resolution:
             # A nested search may bind the outer one's variables, so it must undo all that it does.
             self.watch_bindings(m.running.attributes.held)
             self.has_actions = True
-        self._start = (control.start_call, (_answered, None), m, goal)
+        self._start = (start or control.start_call, (_answered, None), m, goal)
         self._frame: Frame | None = self._start
         self._variables = variables(goal)
         self._tidy_at = _TIDY_AFTER

@@ -36,6 +36,8 @@ _OWN: Mapping[Key, Builtin] = {
     for key, builtin in module.table.items()
 }
 
+_LIBRARIES_WITH_EFFECTS = {f"library({name})" for name in ("backcomp", "debug", "readutil")}
+
 
 def find_builtin(key: Key) -> Builtin | None:
     return _OWN.get(key) or builtins.find(key)
@@ -43,6 +45,13 @@ def find_builtin(key: Key) -> Builtin | None:
 
 def is_builtin(key: Key) -> bool:
     return key in _OWN or key in builtins.keys() or key in library.keys()  # noqa: SIM118
+
+
+def has_effects(key: Key) -> bool:
+    """Whether a built-in or library predicate may read, write, or change the knowledge base."""
+    if (source := library.find(key)) is not None:
+        return source.name in _LIBRARIES_WITH_EFFECTS
+    return key in dynamic.table or key in consulting.table or key in builtins.with_effects()
 
 
 def builtin_names() -> list[Key]:

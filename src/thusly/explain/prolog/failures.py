@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, cast
 
 from thusly.core.cells import Cell, Struct, freeze, thaw
 from thusly.core.errors import Error, LimitError
-from thusly.core.terms import Pattern, Term, Variable, indicator, instantiate, key_of
+from thusly.core.terms import Pattern, Variable, args_of, deref, indicator, instantiate, key_of
 from thusly.explain.nodes import Bindings, ProofNode, arguments_of, joined, key_of_cell
-from thusly.explain.phrasing import TESTS, counted, substitute
-from thusly.explain.prolog.frozen import Freezer, Solved, as_term
-from thusly.explain.prolog.proofs import COLLECTORS, ClauseProver, Recording, collected, is_plumbing
-from thusly.explain.prolog.resolution import NEGATIONS, ClauseBindings, ResolvedGoal
+from thusly.explain.phrasing import counted, is_test, substitute
+from thusly.explain.prolog.frozen import Freezer, Given, ResolvedGoal, Solved
+from thusly.explain.prolog.proofs import ClauseProver, collected, is_plumbing, under, woken
+from thusly.explain.prolog.recording import COLLECTORS, Recording
 from thusly.explain.why.provenance import rows_note
 from thusly.explain.why_not.failures import Attempt, settle
 from thusly.explain.why_not.lookalikes import goal_mismatch, mismatch
-from thusly.prolog import Halted
+from thusly.prolog.frames import Frame
+from thusly.prolog.observation import Call, ClauseBindings, GoalContext
 from thusly.results.proof_terms import spell
+from thusly.syntax.analysis.meta_predicates import CONNECTIVES, NEGATIONS
+from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
     from thusly.explain.why_not.failures import FailureExplainer
@@ -33,30 +37,53 @@ _NESTED_DISJUNCTIONS = 20
 class _Probe(Recording):
     """Runs one body that is known to fail, and keeps its furthest failure."""
 
-    blames_every_side = True
+    watches_failure = True
+    opens_catch = False
 
     def __init__(self, prolog: ClauseProver) -> None:
-        super().__init__(prolog, opens=lambda key: False)
+        super().__init__(prolog.prover.search.moment.sandbox, prolog.budget, lambda m, key: False)
         self.prolog = prolog
         self.furthest: list[Solved] = []
         self.effort = 0
+        self.is_head_refused = False
         self._progress = (False, -1)
 
-    def foregone(self, goal: Term, is_last: bool) -> bool | None:
-        # If the last goal held, so would the body.
-        return False if is_last and self.prolog.has_clauses(self.machine, key_of(goal)) else None
+    def enter(self, call: Call, clause: Clause, barrier: int) -> Frame | None:
+        before, frame = self.objections(), super().enter(call, clause, barrier)
+        self.is_head_refused = frame is None and self.objections() > before
+        return frame
 
-    def missed(self, step: ResolvedGoal) -> None:
+    def selected(self, call: Call) -> bool | None:
+        super().selected(call)
+        # If the last goal held, so would the body.
+        is_last = call.then[1] is None
+        return (
+            False if is_last and self.prolog.has_clauses(self.machine, key_of(call.goal)) else None
+        )
+
+    def disjunction(self, call: Call) -> GoalContext:
+        """All its sides are blamed together, and not the goals inside them."""
+        if call.context.trial or _may_cut(call.pattern):
+            return call.context
+        call.goal = call.context.term(call.pattern)
+        self.on_exhaustion(partial(self.failed, call))
+        return call.context._replace(trial=True)
+
+    def failed(self, call: Call) -> None:
         progress = (self.has_cut, len(self.steps))
-        if progress > self._progress and not step.frame.trial:
-            step.memento = self.sandbox.is_untouched(self.machine)
-            held = [each for each in self.steps if each is not step]
-            freezer = Freezer(step.frame.environment)
-            self._progress, self.furthest = progress, freezer.steps([*held, step])
+        if progress > self._progress and not call.context.trial:
+            step = ResolvedGoal(call.goal, call.pattern, call.context)
+            step.can_repeat = self.sandbox.is_untouched(self.machine)
+            freezer = Freezer(call.context.environment)
+            self.take_snapshot(step, call, freezer)
+            freezer.parts = 0
+            self._progress, self.furthest = progress, freezer.steps([*self.steps, step])
             self.effort += _STEPS_PER_PART * max(0, freezer.parts - _SMALL_GOAL)
 
 
 class ClauseFailureExplainer:
+    """Explains questions that Prolog answers, and goes down through the clauses that fail."""
+
     def __init__(self, failures: FailureExplainer) -> None:
         self.failures = failures
         self.prolog = failures.prover.prolog
@@ -64,28 +91,29 @@ class ClauseFailureExplainer:
         self._effort = 0
         self._nesting = 0
 
-    def answer(self, goal: Pattern, bindings: Bindings) -> ProofNode:
-        """The proof of a question's first answer, or its failure."""
-        given = {variable: thaw(cell) for variable, cell in bindings.items()}
-        # The machine decides, as it is fast and reports mistakes just as `ask` does.
-        machine = self.failures.present.sandbox.machine()
-        try:
-            answer = next(machine.solutions(instantiate(goal, dict(given)), self.budget), None)
-        except Halted:
-            raise Error("the goal calls `halt`, so it neither holds nor fails") from None
-        if answer is None:
-            whole, parts = substitute(goal, bindings), self.body(goal, given)
+    def answer(self, goal: Pattern, bindings: Bindings, number: int = 1) -> ProofNode:
+        """The proof of a question's solution of this `number`, or its failure."""
+        given: ClauseBindings = {variable: thaw(cell) for variable, cell in bindings.items()}
+        # The compiled code decides, as it is fast and reports mistakes just as `ask` does.
+        with self.failures.present.sandbox.rehearsal() as machine:
+            term = instantiate(goal, dict(given))
+            solved = any(True for _ in islice(machine.solve(term, self.budget), number - 1, None))
+        if solved:
+            [whole] = Freezer().cells([term])
+            proof = self.prolog.solution(goal, given, whole, number)
+            parts = proof or self.prolog.prove(whole) or []
         else:
-            whole = Freezer().cells([answer])[0]
-            parts = self.prolog.first_solution(goal, given, whole) or self.prolog.prove(whole) or []
-        if len(parts) == 1 and (answer is not None or key_of(goal) != (",", 2)):
+            whole, parts = substitute(goal, bindings), self.body(goal, given)
+        if len(parts) == 1 and (solved or key_of(goal) != (",", 2)):
             return parts[0]
-        return ProofNode(answer is not None, "conjunction" if parts else "builtin", whole, parts)
+        return ProofNode(solved, "conjunction" if parts else "builtin", whole, parts)
 
-    def body(self, body: Pattern, environment: ClauseBindings) -> list[ProofNode]:
+    def body(
+        self, body: Pattern, environment: ClauseBindings, given: Given | None = None
+    ) -> list[ProofNode]:
         """What held of a body that fails, and the goal that did not."""
         probe = _Probe(self.prolog)
-        next(probe.solve(body, environment), None)
+        next(probe.solve(body, environment, given), None)
         return self._parts(probe.furthest)
 
     def goal(self, goal: Cell) -> ProofNode:
@@ -95,77 +123,93 @@ class ClauseFailureExplainer:
         if not steps:
             return []
         held = [step._replace(parent=None) for step in steps[:-1] if step.clause is None]
-        return [*self.prolog.adopt(held), self._failure(steps[-1])]
+        return [*self.prolog.adopt(held), woken(self._failure(steps[-1]), steps[-1])]
 
     def _failure(self, step: Solved) -> ProofNode:
-        goal, key = step.goal, key_of_cell(step.goal)
+        goal, key, args, given = (
+            step.goal,
+            key_of_cell(step.goal),
+            arguments_of(step.goal),
+            step.given,
+        )
         machine = self.failures.present.sandbox.machine()
         draft = ProofNode(False, "builtin", goal)
-        if is_plumbing(step):
-            rest, wanted = map(spell, goal.args)
+        is_match = key in (("=", 2), ("is", 2)) or machine.is_users(key)
+        if given and given.obstructed and is_match and not self.prolog.has_clauses(machine, key):
+            draft.kind, draft.note = "constraint", under(given, "ruled out by")
+        elif is_plumbing(step):
+            rest, wanted = map(spell, args)
             draft.kind, draft.label = "test", f"the input left is {rest}, needs {wanted}"
-        elif key in TESTS:
+        elif is_test(key, self.prolog.rules):
             draft.kind = "test"
             draft.label, draft.note = self.prolog.test_words(step, "fails")
-        elif key in NEGATIONS:
-            draft.kind, draft.note, draft.goal = "blocked", "blocked", Struct("not", goal.args)
-            draft.label = f"not {self.prolog.goal_words(goal.args[0])}"
-            draft.parts = (step.memento and self.prolog.prove(goal.args[0])) or []
-        elif key == ("forall", 2) and step.memento:
-            self._counterexample(draft)
-        elif key in _DISJUNCTIONS and step.memento and self._nesting < _NESTED_DISJUNCTIONS:
+        elif key in NEGATIONS and not machine.is_users(key):
+            draft.kind, draft.note, draft.goal = "blocked", "blocked", Struct("not", args)
+            draft.label = f"not {self.prolog.goal_words(args[0])}"
+            draft.parts = (self.prolog.prove(args[0], given) or []) if step.can_repeat else []
+        elif key == ("forall", 2) and step.can_repeat:
+            self._counterexample(draft, given)
+        elif key in _DISJUNCTIONS and step.can_repeat and self._nesting < _NESTED_DISJUNCTIONS:
             self._every_side(draft, step)
         elif key not in _DISJUNCTIONS and not machine.is_users(key):
-            draft.note = goal_mismatch(goal)
-            if key in COLLECTORS and step.memento:
-                self._other_result(draft)
-        elif not step.memento:
+            draft.note = under(given) or goal_mismatch(goal)
+            if key in COLLECTORS and step.can_repeat:
+                self._other_result(draft, given)
+        elif not step.can_repeat:
             draft.kind, draft.note = "unfollowed", "not followed, as facts were changed on the way"
         elif key in _DISJUNCTIONS:
             draft.kind, draft.note = "unfollowed", "not followed further"
         elif self.prolog.has_clauses(machine, key):
-            return self.failures.later(goal, None, partial(self._blame_clauses, goal))
+            # The same goal under other constraints fails for other reasons.
+            constraints = [each for _, each in given.constraints] if given else []
+            identity = Struct("given", (goal, *constraints)) if constraints else goal
+            draft = self.failures.later(identity, None, partial(self._blame_clauses, goal, given))
+            draft.goal = goal
         else:
-            return self.failures.fact(key, arguments_of(goal))
+            return self.failures.fact(key, args)
         return draft
 
     def _every_side(self, draft: ProofNode, step: Solved) -> None:
         # A goal that was built as the program ran has only its frozen form.
         pattern = step.pattern if type(step.pattern) is tuple else thaw(step.pattern)
         self._nesting += 1
-        sides = [self.body(side, step.environment()) for side in _sides(pattern)]
+        sides = [self.body(side, step.environment(), step.given) for side in _sides(pattern)]
         self._nesting -= 1
         draft.kind, draft.label = "either", "one of these"
         draft.parts = [joined(side) for side in sorted(filter(None, sides), key=len, reverse=True)]
 
-    def _other_result(self, draft: ProofNode) -> None:
+    def _other_result(self, draft: ProofNode, given: Given | None) -> None:
         """Say what a `findall` or its kin gives instead, or why it finds nothing."""
-        name, (template, goal, _, *tail) = draft.goal.functor, draft.goal.args
-        free = Struct(name, (template, goal, Variable("result#"), *tail))
-        machine = self.failures.present.sandbox.machine()
-        if (found := next(machine.solutions(as_term(free), self.budget), None)) is None:
-            draft.kind, draft.note = "aggregate", rows_note(0)
-            draft.parts = self.body(thaw(collected(free)), {})
+        template, goal, _, *tail = arguments_of(draft.goal)
+        result = Variable("result#")
+        free = Struct(key_of_cell(draft.goal)[0], (template, goal, cast(Cell, result), *tail))
+        names: ClauseBindings = {}
+        if any(True for _ in _Probe(self.prolog).solve(thaw(free), names, given)):
+            [found] = Freezer().cells([names[result]])
+            self.prolog.collect(draft, free, given)
+            draft.note = f"it gives {spell(found)}, {draft.note}"
         else:
-            self.prolog.collect(draft, free)
-            draft.note = f"it gives {spell(Freezer().cells([found[3]])[0])}, {draft.note}"
+            draft.kind, draft.note = "aggregate", rows_note(0)
+            draft.parts = self.body(thaw(collected(free)), {}, given)
 
-    def _counterexample(self, draft: ProofNode) -> None:
-        condition, action = draft.goal.args
+    def _counterexample(self, draft: ProofNode, given: Given | None) -> None:
+        condition, action = arguments_of(draft.goal)
         refutation = Struct(",", (condition, Struct("\\+", (action,))))
         draft.kind, draft.note = "blocked", "a counterexample follows"
-        draft.parts = self.prolog.prove(refutation) or []
+        draft.parts = self.prolog.prove(refutation, given) or []
 
-    def _blame_clauses(self, goal: Cell, draft: ProofNode) -> None:
+    def _blame_clauses(self, goal: Cell, given: Given | None, draft: ProofNode) -> None:
         if self._effort > _EFFORT:
             return
         key, steps = key_of_cell(goal), self.budget.steps
         clauses = self.failures.present.sandbox.machine().clauses(key)
         attempts: list[Attempt] = []
         for place, clause in enumerate(clauses, 1):
+            if not _may_match(goal, clause.head):
+                continue
             probe = _Probe(self.prolog)
             try:
-                next(probe.solve_by(as_term(goal), clause), None)
+                next(probe.solve_by(goal, clause, given), None)
             except LimitError:
                 raise
             except Error as error:
@@ -174,6 +218,11 @@ class ClauseFailureExplainer:
                 )
                 continue
             self._effort += probe.effort
+            if probe.is_head_refused:
+                note = f"clause, whose head is {under(given, 'ruled out by')}"
+                attempts.append(
+                    ((True, 0), ProofNode(False, "constraint", goal, [], note, clause.span))
+                )
             if probe.furthest:
                 note = "clause"
                 if probe.has_cut and place < len(clauses):
@@ -190,6 +239,22 @@ class ClauseFailureExplainer:
             draft.note += f", as {types}"
         draft.span = clauses[0].span if clauses and not attempts else None
         settle(draft, attempts, "clause")
+
+
+def _may_match(goal: Cell, head: Pattern) -> bool:
+    """A quick look at the atomic arguments, which spares a search for most clauses that clash."""
+    return not any(
+        type(own) is not Variable and type(cell) in (str, int) and own != cell
+        for cell, own in zip(arguments_of(goal), args_of(head), strict=True)
+    )
+
+
+def _may_cut(body: Pattern) -> bool:
+    goals = [body]
+    for goal in goals:
+        if key_of(goal) in CONNECTIVES:
+            goals += map(deref, args_of(goal))
+    return any(type(goal) is str and goal == "!" for goal in goals)
 
 
 def _sides(disjunction: Pattern) -> list[Pattern]:

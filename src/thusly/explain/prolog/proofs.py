@@ -1,11 +1,12 @@
-"""Proofs of Prolog goals."""
+"""Proof trees of Prolog goals, from the steps that a `Recording` of the resolution kept."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from thusly.core.cells import Cell, Struct, thaw
@@ -14,10 +15,7 @@ from thusly.core.terms import (
     Boxed,
     Key,
     Pattern,
-    Term,
-    Var,
     Variable,
-    deref,
     indicator,
     instantiate,
     key_of,
@@ -25,59 +23,34 @@ from thusly.core.terms import (
 )
 from thusly.explain.matching import is_ground, known_columns
 from thusly.explain.nodes import Bindings, ProofNode, arguments_of, joined, key_of_cell
-from thusly.explain.phrasing import TESTS, Phrasing, Verdict, fact_label
-from thusly.explain.prolog.frozen import Freezer, Solved, as_term
-from thusly.explain.prolog.resolution import ClauseBindings, MetaInterpreter, ResolvedGoal
+from thusly.explain.phrasing import Phrasing, Verdict, fact_label, is_test
+from thusly.explain.prolog.frozen import Freezer, Given, Solved
+from thusly.explain.prolog.recording import COLLECTORS, OF_THE_MOMENT, Recording
 from thusly.explain.why.provenance import ROWS_KEPT, rows_note
 from thusly.explain.why_not.lookalikes import WORDS, goal_mismatch
 from thusly.prolog.machine import Machine
+from thusly.prolog.observation import Call, ClauseBindings
 from thusly.results.proof_terms import spell
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
     from thusly.explain.why.provenance import Prover
 
-COLLECTORS = {(name, 3) for name in ("findall", "bagof", "setof", "aggregate_all")} | {
-    ("findall", 4)
-}
-_CATCH = ("catch", 3)
-# These are true of a variable, and would look false once a later goal had bound it.
-_OF_THE_MOMENT = {("var", 1), ("\\==", 2)}
-
-
-class Recording(MetaInterpreter):
-    """A resolution that keeps what is needed to look inside a goal later."""
-
-    def __init__(self, prolog: ClauseProver, opens: Callable[[Key], bool] | None = None) -> None:
-        self.sandbox = prolog.prover.search.moment.sandbox
-        machine = self.sandbox.machine()
-        super().__init__(machine, prolog.budget, opens or partial(prolog.opens, machine))
-
-    def remember(self, step: ResolvedGoal) -> None:
-        goal = step.goal
-        key = key_of(goal)
-        if step.negated or key in _OF_THE_MOMENT:
-            if type(goal) is tuple and any(type(deref(arg)) is Var for arg in goal[1:]):
-                step.memento = Freezer(step.frame.environment).cells([goal])[0]
-        # What a goal found cannot be found again once the program has changed its own facts.
-        elif self.sandbox.is_untouched(self.machine):
-            step.memento = True
-            if key in COLLECTORS:
-                step.memento = Freezer(step.frame.environment).cells([goal])[0]
+_CONSTRAINTS_SHOWN = 4
 
 
 class _Assuming(Recording):
     """Takes tabled goals on trust, which `ClauseProver` then has to justify."""
 
-    def __init__(self, prolog: ClauseProver) -> None:
-        super().__init__(prolog)
-        self.tabled = prolog.rules.tabled
-
-    def foregone(self, goal: Term, is_last: bool) -> bool | None:
-        return True if key_of(goal) in self.tabled and not variables(goal) else None
+    def selected(self, call: Call) -> bool | None:
+        super().selected(call)
+        is_tabled = key_of(call.goal) in self.machine.code.rules.tabled
+        return True if is_tabled and not variables(call.goal) else None
 
 
 class ClauseProver:
+    """Proves goals that Prolog solves, by running them again on a copy of the machine."""
+
     def __init__(self, prover: Prover) -> None:
         self.prover = prover
         self.rules = prover.rules
@@ -102,17 +75,25 @@ class ClauseProver:
     def opens(self, machine: Machine, key: Key) -> bool:
         return key not in self.rules.tabled and self.has_clauses(machine, key)
 
-    def prove(self, goal: Cell) -> list[ProofNode] | None:
-        """The proofs of the parts of a goal, or None if it cannot be made to succeed again."""
-        return self.first_solution(thaw(goal), {})
+    def recording(self, kind: type[Recording] = Recording) -> Recording:
+        return kind(self.prover.search.moment.sandbox, self.budget, self.opens)
 
-    def first_solution(
-        self, goal: Pattern, environment: ClauseBindings, answer: Cell | None = None
+    def prove(self, goal: Cell, given: Given | None = None) -> list[ProofNode] | None:
+        """The proofs of the parts of a goal, or None if it cannot be made to succeed again."""
+        return self.solution(thaw(goal), {}, given=given)
+
+    def solution(
+        self,
+        goal: Pattern,
+        environment: ClauseBindings,
+        answer: Cell | None = None,
+        number: int = 1,
+        given: Given | None = None,
     ) -> list[ProofNode] | None:
-        """As `prove`, and None too if the solution is not the `answer` that the machine gave."""
-        resolution = Recording(self)
+        """As `prove` for the solution of this `number`, and None too if that is not `answer`."""
+        resolution = self.recording()
         try:
-            for _ in resolution.solve(goal, environment):
+            for _ in islice(resolution.solve(goal, environment, given), number - 1, None):
                 if answer is not None:
                     # By hash, as comparing terms that share their parts can take exponential time.
                     [found] = Freezer().cells([instantiate(goal, environment)])
@@ -132,7 +113,8 @@ class ClauseProver:
         for step in steps:
             drafts.append(self._draft(step))
             if not is_plumbing(step):
-                (roots if step.parent is None else drafts[step.parent].parts).append(drafts[-1])
+                siblings = roots if step.parent is None else drafts[step.parent].parts
+                siblings.append(woken(drafts[-1], step))
         return roots
 
     def _draft(self, step: Solved) -> ProofNode:
@@ -141,9 +123,9 @@ class ClauseProver:
             return self._by_clause(ProofNode(True, "clause", goal), step.clause, step.bindings)
         if step.negated:
             return self._absence(step)
-        if key in _OF_THE_MOMENT and step.memento not in (None, True):
-            return ProofNode(True, "builtin", step.memento)
-        if key in TESTS:
+        if key in OF_THE_MOMENT and step.snapshot is not None:
+            return ProofNode(True, "builtin", step.snapshot)
+        if is_test(key, self.rules):
             label, note = self.test_words(step, "holds")
             return ProofNode(True, "test", goal, note=note, label=label)
         machine = self.prover.search.moment.sandbox.machine()
@@ -154,10 +136,13 @@ class ClauseProver:
         draft = ProofNode(
             True, "builtin", goal, note=goal_mismatch(goal), label=spell(step.named())
         )
-        if key in COLLECTORS and step.memento is not None:
-            self.prover.work.append(partial(self.collect, draft, step.memento))
-        elif key == _CATCH and step.memento is not None:
-            self.prover.work.append(lambda: draft.parts.extend(self.prove(goal.args[0]) or ()))
+        if key in COLLECTORS and step.can_repeat and step.snapshot is not None:
+            self.prover.work.append(partial(self.collect, draft, step.snapshot, step.given))
+        elif key == ("catch", 3) and step.can_repeat:
+            inner = arguments_of(goal)[0]
+            self.prover.work.append(lambda: draft.parts.extend(self.prove(inner) or ()))
+        elif step.constrains:
+            draft.kind = draft.note = "constraint"
         return draft
 
     def _by_clause(self, draft: ProofNode, clause: Clause, bindings: Bindings | None) -> ProofNode:
@@ -176,14 +161,14 @@ class ClauseProver:
         return ProofNode(True, "asserted", step.goal, note="asserted on the way", label=label)
 
     def _absence(self, step: Solved) -> ProofNode:
-        goal = step.goal if step.memento is None else step.memento
+        goal = step.goal if step.snapshot is None else step.snapshot
         key = key_of_cell(goal)
         draft = ProofNode(True, "absent", Struct("not", (goal,)))
-        if key in TESTS and step.memento is None:
+        if is_test(key, self.rules) and step.snapshot is None:
             draft.label, draft.note = self.test_words(step, "negated")
         else:
-            draft.label = f"not {self.goal_words(step.named() if step.memento is None else goal)}"
-            draft.note = goal_mismatch(goal) or self._twin(key, goal)
+            draft.label = f"not {self.goal_words(step.named() if step.snapshot is None else goal)}"
+            draft.note = under(step.given) or goal_mismatch(goal) or self._twin(key, goal)
         return draft
 
     def _twin(self, key: Key, goal: Cell) -> str:
@@ -202,14 +187,14 @@ class ClauseProver:
     def test_words(self, step: Solved, verdict: Verdict) -> tuple[str, str]:
         if type(step.pattern) is tuple:
             return self.wording.test(step.pattern, step.values, verdict)
-        return self.wording.test((step.goal.functor, *step.goal.args), {}, verdict)
+        return self.wording.test((key_of_cell(step.goal)[0], *arguments_of(step.goal)), {}, verdict)
 
-    def collect(self, draft: ProofNode, collector: Cell) -> None:
+    def collect(self, draft: ProofNode, collector: Cell, given: Given | None) -> None:
         """Rest a `findall` or its kin on the proof of each row."""
         goal = collected(collector)
-        resolution, count = Recording(self), 0
+        resolution, count = self.recording(), 0
         environment: ClauseBindings = {}
-        for count, _ in enumerate(resolution.solve(thaw(goal), environment), 1):
+        for count, _ in enumerate(resolution.solve(thaw(goal), environment, given), 1):
             if count <= ROWS_KEPT:
                 draft.parts.append(joined(self.adopt(Freezer().steps(resolution.steps))))
         draft.kind, draft.note = "aggregate", rows_note(count)
@@ -222,7 +207,7 @@ class ClauseProver:
             # It stays so if it cannot be run again: a cut may have relied on an unbound argument.
             draft = ProofNode(True, "unfollowed", step.goal, note="not followed further")
             self._tabled[step.goal] = draft
-            if step.memento is not None:
+            if step.can_repeat:
                 self.prover.work.append(partial(self._open, draft))
         return self._tabled[step.goal]
 
@@ -268,8 +253,8 @@ class ClauseProver:
         machine = self.prover.search.moment.sandbox.machine()
         for clause in machine.clauses(key_of_cell(answer)):
             reordered = self._facts_first(machine, clause)
-            resolution = _Assuming(self) if reordered else Recording(self)
-            for _ in resolution.solve_by(as_term(answer), reordered or clause):
+            resolution = self.recording(_Assuming if reordered else Recording)
+            for _ in resolution.solve_by(answer, reordered or clause):
                 steps = Freezer().steps(resolution.steps)
                 if reordered:
                     written = [id(goal) for goal in _conjuncts(clause.body)]
@@ -306,10 +291,25 @@ class ClauseProver:
 
 def collected(collector: Cell) -> Cell:
     """The goal whose answers a `findall` or its kin gathers."""
-    goal = collector.args[1]
+    goal = arguments_of(collector)[1]
     while key_of_cell(goal) == ("^", 2):
-        goal = goal.args[1]
+        goal = arguments_of(goal)[1]
     return goal
+
+
+def under(given: Given | None, words: str = "given") -> str:
+    """A note of the constraints that a goal was called under, if there were any."""
+    goals = [spell(goal) for _, goal in given.constraints] if given else []
+    if len(goals) > _CONSTRAINTS_SHOWN:
+        goals[_CONSTRAINTS_SHOWN:] = [f"and {len(goals) - _CONSTRAINTS_SHOWN:,} more"]
+    return f"{words} {', '.join(goals)}" if goals else ""
+
+
+def woken(draft: ProofNode, step: Solved) -> ProofNode:
+    """The node of a step, under one that says so if the step is a delayed goal."""
+    if not step.is_woken:
+        return draft
+    return ProofNode(draft.holds, "woken", draft.goal, [draft], label="a delayed goal is woken")
 
 
 def is_plumbing(step: Solved) -> bool:

@@ -16,6 +16,7 @@ _FAMILIES = (
     "atoms characters files formatting global_variables inspection listing lists numbers "
     "reading flags all_solutions system type_tests writing"
 )
+_WITH_EFFECTS = "files formatting global_variables listing reading flags system writing"
 _BULKY = (
     "atom_chars atom_codes atomic_list_concat copy_term format ground is_list keysort length "
     "list_to_set msort nb_setval sort split_string term_to_atom term_variables write writeq"
@@ -43,6 +44,13 @@ def _watching_the_clock(builtin: Builtin) -> Builtin:
         return function(m, *args)
 
     return builtin._replace(function=watching)
+
+
+@cache
+def with_effects() -> frozenset[Key]:
+    """The built-ins of the families that read, write or keep something."""
+    modules = (import_module(f"{__name__}.{family}") for family in _WITH_EFFECTS.split())
+    return frozenset(key for module in modules for key in module.table)
 
 
 def find(key: Key) -> Builtin | None:

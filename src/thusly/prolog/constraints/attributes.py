@@ -12,7 +12,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from thusly.core.terms import Term, Var, args_of, deref
+from thusly.core.terms import Term, Var, args_of, deref, variables
 from thusly.prolog.copying import copy_term
 from thusly.prolog.unification import Binder
 
@@ -151,8 +151,16 @@ class Attributes:
 
     def is_constrained(self, variable: Var) -> bool:
         """Whether anything is still pending on an unbound variable."""
-        held = self.held.get(variable, {})
-        return any([*kind.residual_goals(self, variable, held[kind], set())] for kind in held)
+        return self.count(variable) > 0
+
+    def count(self, term: Term) -> int:
+        """How many constraints are pending on the term's own variables."""
+        seen: set[Any] = set()
+        return sum(
+            len([*kind.residual_goals(self, variable, value, seen)])
+            for variable in variables(term)
+            for kind, value in self.held.get(variable, {}).items()
+        )
 
     def assign(self, target: object, name: str, value: Any) -> None:
         """Set a field of any object, until execution backtracks to before now."""
