@@ -69,5 +69,10 @@ def swipl():
 
 
 @pytest.fixture(scope="session")
+def firefox():
+    return required_program("Firefox", "firefox-esr", "firefox")
+
+
+@pytest.fixture(scope="session")
 def chromium():
     return required_program("Chromium", "chromium", "chromium-browser", "google-chrome")

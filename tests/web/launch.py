@@ -3,7 +3,10 @@
 import re
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 import httpx
@@ -50,6 +53,22 @@ def serving(*arguments, program=(sys.executable, "-m", "thusly"), **options):
             yield Workbench(address[0], process)
         finally:
             process.terminate()
+
+
+class _Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def hosting(folder):
+    """A plain file server on loopback, as `python -m http.server` is."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 @contextmanager

@@ -17,7 +17,7 @@ def headline(page):
 
 
 def test_a_city_saved_from_the_page_gives_the_command_the_same_route(page, thusly_cli, tmp_path):
-    page.goto("/")
+    page.goto("")
     press(page, "Open all")
     place(page, "Start", "(3 B)")
     place(page, "Goal", "(3 C)")
@@ -37,7 +37,7 @@ def test_a_city_saved_from_the_page_gives_the_command_the_same_route(page, thusl
 
 def test_cycles_are_played_side_by_side_as_the_command_traces_them(page, thusly_cli, tmp_path):
     page.clock.install(time="2030-01-01")
-    page.goto("/")
+    page.goto("")
     choose(page, "Side by side")
     config = save(page, tmp_path)
     routes = {
@@ -74,7 +74,7 @@ def test_cycles_are_played_side_by_side_as_the_command_traces_them(page, thusly_
 
 
 def test_the_keyboard_walls_in_the_start_and_files_are_read_as_they_were_saved(page):
-    page.goto("/")
+    page.goto("")
     page.get_by_role("application").focus()
     for key in ("s", "Shift+ArrowUp", "Shift+ArrowRight", "ArrowUp", "ArrowUp", "g"):
         page.keyboard.press(key)
@@ -93,7 +93,7 @@ def test_the_keyboard_walls_in_the_start_and_files_are_read_as_they_were_saved(p
 
 
 def test_the_whole_route_shows_again_once_a_mistake_in_the_rules_is_mended(page):
-    page.goto("/")
+    page.goto("")
     edit_world(page, "city.rules", "rule north:", "rule north: (")
     expect(headline(page)).to_have_text("No search to show")
     edit_world(page, "city.rules", "rule north: (", "rule north:")

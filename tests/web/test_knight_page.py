@@ -15,7 +15,7 @@ TABLE = [
 
 
 def test_the_table_fills_in_step_by_step_and_follows_edited_rules(page):
-    page.goto("/#knight")
+    page.goto("#knight")
     for count in range(1, len(TABLE) + 1):
         cells = [cell for row in TABLE[:count] for cell in row]
         expect(page.locator("tbody td:visible")).to_have_text(cells)
@@ -31,7 +31,7 @@ def test_the_table_fills_in_step_by_step_and_follows_edited_rules(page):
 
 
 def test_other_squares_sizes_and_the_tour(page):
-    page.goto("/#knight")
+    page.goto("#knight")
     page.locator("[data-square='5']").click()
     expect(page.locator(".outcome")).to_contain_text("No rule leads to square 5")
     set_number(page, "Size", 5)
@@ -47,19 +47,19 @@ def test_other_squares_sizes_and_the_tour(page):
 
 
 def test_the_backward_table_ends_where_the_goal_meets_the_start(page):
-    page.goto("/#knight")
+    page.goto("#knight")
     choose(page, "Backward")
     expect(page.locator("thead th").nth(2)).to_have_text("Start")
     expect(page.locator("tbody tr").last.locator("td")).to_have_text(["3", "1", "1", "", "halt"])
 
 
 def test_tabs_share_rules_and_keep_their_own_boards(page):
-    page.goto("/#knight")
+    page.goto("#knight")
     path = page.locator("tbody td:nth-child(2)")
     expect(path).to_have_count(6)
     page.locator("[data-square='2']").click()
     other = page.context.new_page()
-    other.goto("/#knight")
+    other.goto("#knight")
     other.locator("[data-square='6']").click()
     edit_world(other, "knight.rules", "rule 1: ", "% ")
     expect(path).to_have_text(["1", "6", "7", "2"])

@@ -1,12 +1,18 @@
 from playwright.sync_api import expect
 
-from tests.web.gestures import choose, editor, load, press, save, visit
+from tests.web.gestures import (
+    ask,
+    await_held,
+    choose,
+    editor,
+    hold,
+    load,
+    new_program,
+    press,
+    save,
+    visit,
+)
 from tests.web.launch import serving
-
-
-def ask(page, goal):
-    page.get_by_label("Goal").fill(goal)
-    press(page, "Ask")
 
 
 def results(page):
@@ -14,7 +20,7 @@ def results(page):
 
 
 def test_answers_proofs_failures_runs_plans_and_odds(page):
-    page.goto("/#rules")
+    page.goto("#rules")
     press(page, "Ask")
     page.get_by_text("Who = eve").click()
     expect(page.locator(".proof .leaf .code")).to_have_text(
@@ -41,7 +47,7 @@ def test_answers_proofs_failures_runs_plans_and_odds(page):
 
 
 def test_mistakes_are_marked_at_their_line_and_work_is_kept(page, tmp_path):
-    page.goto("/#rules")
+    page.goto("#rules")
     load(page, "pets.rules", "cat(zoë).\r\npet(X) if cta(X).\r\n".encode("utf-16"))
     expect(page.locator(".line.warning u")).to_contain_text("cta")
     editor(page).press("Control+End")
@@ -55,23 +61,22 @@ def test_mistakes_are_marked_at_their_line_and_work_is_kept(page, tmp_path):
 
 
 def test_a_refused_file_is_still_reported_after_a_late_check(page):
-    checks = []
-    page.route("**/api/rules/check", lambda route: checks.append(route))
-    page.goto("/#rules")
+    page.goto("#city")
+    hold(page, "rules/check")
+    visit(page, "Your rules")
     load(page, "huge.rules", b"%" * 3_000_000)
     expect(page.locator(".problem")).to_contain_text("past the limit of 2 MB")
-    while not checks:
-        page.wait_for_timeout(50)
-    checks[0].continue_()
+    await_held(page)
+    hold(page)
     expect(page.locator(".checked")).to_contain_text("No mistakes found")
     expect(page.locator(".problem")).to_contain_text("past the limit of 2 MB")
-    press(page, "New")
+    new_program(page)
     expect(page.locator(".problem")).to_have_count(0)
 
 
 def test_markup_typed_as_an_atom_stays_text(page):
     markup = "<img src=x onerror=alert(1)><b>bold</b>"
-    page.goto("/#rules")
+    page.goto("#rules")
     editor(page).fill(f"name('{markup}').\nsay(X) :- name(X), write(X).")
     ask(page, "say(X)")
     page.locator(".answer summary").click()
@@ -83,7 +88,7 @@ def test_markup_typed_as_an_atom_stays_text(page):
 
 
 def test_an_endless_rule_is_stopped_and_the_next_request_works(page):
-    page.goto("/#rules")
+    page.goto("#rules")
     editor(page).fill("loop :- loop.\nfine(1).")
     ask(page, "loop")
     visit(page, "Knight")
@@ -96,18 +101,17 @@ def test_an_endless_rule_is_stopped_and_the_next_request_works(page):
 
 
 def test_answers_that_come_after_an_edit_are_shown_as_out_of_date(page):
-    questions = []
-    page.route("**/api/rules/ask", lambda route: questions.append(route))
-    page.goto("/#rules")
+    page.goto("#rules")
+    hold(page, "rules/ask")
     press(page, "Ask")
     editor(page).fill("ancestor(ann, nobody).")
-    while not questions:
-        page.wait_for_timeout(50)
-    questions[0].continue_()
+    await_held(page)
+    hold(page)
     expect(page.locator(".results.stale")).to_contain_text("4 answers")
 
 
-def test_files_of_the_command_line_make_one_program(page, tmp_path):
+def test_files_of_the_command_line_make_one_program(served_page, tmp_path):
+    page = served_page
     (tmp_path / "facts.pl").write_text("cat(tom).")
     (tmp_path / "pets.rules").write_text("% Pets\npet(X) if cat(X).")
     with serving("facts.pl", "pets.rules", cwd=tmp_path) as workbench:
@@ -120,7 +124,7 @@ def test_files_of_the_command_line_make_one_program(page, tmp_path):
 
 def test_every_page_fits_a_phone_and_the_theme_is_kept(page):
     page.set_viewport_size({"width": 360, "height": 740})
-    page.goto("/")
+    page.goto("")
     press(page, "Dark")
     page.reload()
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
@@ -132,12 +136,13 @@ def test_every_page_fits_a_phone_and_the_theme_is_kept(page):
 
 
 def test_typing_brings_back_a_program_that_another_tab_closed(page):
-    page.goto("/#rules")
-    press(page, "New")
+    page.goto("#rules")
+    new_program(page)
     other = page.context.new_page()
-    other.goto("/#rules")
+    other.goto("#rules")
     press(other, "Close")
-    page.wait_for_function("() => !localStorage.getItem('thusly.added').includes('new.rules')")
+    expect(page.get_by_role("button", name="Delete")).to_be_visible()
     editor(page).fill("important(1).")
     page.reload()
     expect(editor(page)).to_have_value("important(1).")
+    expect(page.locator("optgroup[label=Yours]")).to_contain_text("new.rules")

@@ -15,8 +15,8 @@ import psutil
 import pytest
 
 from tests.web.launch import serving
+from thusly.web.allowance import Allowance
 from thusly.web.pool import Pool
-from thusly.web.worker import Allowance
 from thusly.worlds.wumpus import agent_rules, physics_rules
 
 
@@ -166,8 +166,9 @@ def test_every_program_on_offer_is_free_of_mistakes(client):
 
 
 def test_loading_pddl_says_how_to_open_it(client):
-    reply = client.post("/api/rules/open", json={"name": "Domain.PDDL", "data": ""}).json()
-    assert "thusly serve domain.pddl" in reply["problems"][0]["hint"]
+    uploads = [{"name": "Domain.PDDL", "data": ""}]
+    reply = client.post("/api/rules/open", json={"uploads": uploads}).json()
+    assert "choose both files" in reply["problems"][0]["hint"]
 
 
 def test_the_quick_verdicts_beside_a_click_are_those_of_the_whole_cave(client):

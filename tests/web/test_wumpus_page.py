@@ -2,21 +2,11 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.gestures import choose, edit_world, load, press, save, set_number
-
-
-def square(page, x, y):
-    return page.locator(f".square[data-square='{x},{y}']")
-
-
-def tell(page, x, y, *sensed):
-    for percept in ("breeze", "stench", "glitter"):
-        page.get_by_label(percept, exact=True).set_checked(percept in sensed)
-    square(page, x, y).click()
+from tests.web.gestures import choose, edit_world, load, press, save, set_number, square, tell
 
 
 def test_telling_refusing_explaining_and_undoing(page):
-    page.goto("/#wumpus")
+    page.goto("#wumpus")
     tell(page, 2, 1, "breeze")
     tell(page, 1, 2, "stench")
     expect(square(page, 3, 1)).to_contain_text("deadly100%")
@@ -43,7 +33,7 @@ def test_telling_refusing_explaining_and_undoing(page):
 
 
 def test_a_large_cave_by_keyboard_and_by_file(page, thusly_cli, tmp_path):
-    page.goto("/#wumpus")
+    page.goto("#wumpus")
     page.get_by_role("application").focus()
     for key in ("b", "ArrowRight", "Enter", "ArrowLeft", "ArrowUp", "Enter"):
         page.keyboard.press(key)
@@ -70,7 +60,7 @@ def test_a_large_cave_by_keyboard_and_by_file(page, thusly_cli, tmp_path):
 
 
 def test_a_click_counts_though_its_square_is_redrawn_while_the_button_is_down(page):
-    page.goto("/#wumpus")
+    page.goto("#wumpus")
     expect(square(page, 3, 1)).to_contain_text("%")
     page.get_by_label("breeze", exact=True).check()
     square(page, 3, 1).hover()

@@ -2,5 +2,6 @@
 
 from thusly.api.knowledge import KnowledgeBase
 from thusly.api.program import Program, load, parse
+from thusly.syntax.reader import is_pddl
 
-__all__ = ["KnowledgeBase", "Program", "load", "parse"]
+__all__ = ["KnowledgeBase", "Program", "is_pddl", "load", "parse"]

@@ -17,7 +17,7 @@ from thusly.cli import output
 from thusly.core.errors import Error, LimitError, RuleWarning
 
 COMMANDS = {
-    "Your own rules": ("ask", "run", "plan", "odds", "why", "check", "repl", "serve"),
+    "Your own rules": ("ask", "run", "plan", "odds", "why", "check", "repl", "serve", "site"),
     "Worlds": ("city", "knight", "wumpus"),
 }
 _CLOSED_PIPE = 141

@@ -34,8 +34,8 @@ def command(
     if not all(map(find_spec, _EXTRA)):
         mend = 'in the folder of Thusly\'s source, run pip install ".[web]"'
         raise Error(f"the workbench needs the `web` extra: {mend}")
+    from thusly.web.allowance import Allowance
     from thusly.web.serving import serve
-    from thusly.web.worker import Allowance
 
     def announce(address: str) -> None:
         output.note(f"The workbench is at {address}  (Ctrl-C stops it)")

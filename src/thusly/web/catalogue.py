@@ -1,17 +1,17 @@
-"""The programs that the editor offers: the user's files, the examples and the worlds' rules."""
+"""The catalogue that the page starts from: the programs on offer, and the boards' sizes."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from thusly.api import load
+from thusly.api import is_pddl, load
+from thusly.api.planning import STRATEGIES
 from thusly.core.errors import Error
 from thusly.core.files import read_source
 from thusly.core.limits import REQUEST_SIZE
 from thusly.core.values import Term
-from thusly.syntax.reader import is_pddl
 from thusly.web.replies import Document, problems_json
 from thusly.web.sizes import CITY_SIDE, LARGEST_BOARD, LARGEST_CAVE
 from thusly.worlds.city import SAMPLE, avenue_name, city_rules, read_config
@@ -23,11 +23,11 @@ _COMMAND = re.compile(r"^%.*?\bthusly (ask|why|run|plan|odds) (.*)", re.MULTILIN
 _GOAL = re.compile(r"""(?:-q|--goal) (?:"([^"]*)"|'([^']*)'|(\S+))""")
 
 
-def catalogue(paths: Sequence[str]) -> Document:
-    """Files are read at each visit, so a reload shows what another editor has saved."""
+def catalogue(own_programs: Callable[[], list[Document]]) -> Document:
+    """The user's programs come first, then a starter, the examples and the worlds' rules."""
     problems = []
     try:
-        opened = opened_files(paths)
+        opened = own_programs()
     except Error as error:
         opened, problems = [], problems_json(error.problems)
     starter = _program("starter", "Yours", [_file(_HERE / "starter.rules")])
@@ -35,6 +35,7 @@ def catalogue(paths: Sequence[str]) -> Document:
         "status": "complete",
         "problems": problems,
         "programs": [*opened, starter, *_examples(), *_worlds()],
+        "strategies": {name: strategy.title for name, strategy in STRATEGIES.items()},
         "city": {
             "avenues": [avenue_name(avenue) for avenue in range(CITY_SIDE)],
             "closed": sorted(read_config(SAMPLE).closed),
@@ -51,18 +52,23 @@ def opened_files(paths: Sequence[str]) -> list[Document]:
     """The files of the command line, which make one program as they do for other commands."""
     if not paths:
         return []
+    # The page keeps edits under this name, and another folder may have files of the same names.
+    identity = "|".join(str(Path(path).resolve()) for path in paths)
+    return [program_of(paths, f"opened:{identity}", "Yours")]
+
+
+def program_of(paths: Sequence[str], identity: str, group: str) -> Document:
+    """Rule files as one program, or a PDDL domain and problem as their translation."""
     sources = [read_source(path) for path in dict.fromkeys(paths)]
     if any(map(is_pddl, sources)):
-        files = [_translated(paths)]
+        files = [translated(paths)]
         question = {"verb": "plan"}
     else:
         files = [{"name": source.name, "text": source.text} for source in sources]
         question = {}
     if sum(len(file["text"].encode()) for file in files) > REQUEST_SIZE.value << 20:
         raise REQUEST_SIZE.refusal("the text to edit")
-    # The page keeps edits under this name, and another folder may have files of the same names.
-    identity = "|".join(str(Path(path).resolve()) for path in paths)
-    return [_program(f"opened:{identity}", "Yours", files, **question)]
+    return _program(identity, group, files, **question)
 
 
 def _examples() -> list[Document]:
@@ -78,7 +84,7 @@ def _examples() -> list[Document]:
         files = [_file(path), *facts]
         programs.append(_program(f"example:{title}", "Examples", files, title=title, **question))
     if pddl := sorted(map(str, folder.glob("pddl/*.pddl"))):
-        file = _translated(pddl)
+        file = translated(pddl)
         title = f"pddl/{file['name']}"
         programs.append(_program(f"example:{title}", "Examples", [file], title=title, verb="plan"))
     return sorted(programs, key=lambda program: "/" in program["title"])
@@ -117,7 +123,7 @@ def _worlds() -> list[Document]:
     ]
 
 
-def _translated(pddl: Sequence[str]) -> Document:
+def translated(pddl: Sequence[str]) -> Document:
     return {"name": f"{Path(pddl[-1]).stem}.rules", "text": load(*pddl).text}
 
 

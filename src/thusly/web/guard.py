@@ -1,4 +1,4 @@
-"""Keeping other sites out: of the server, by Host and Origin, and of the page, by its policy."""
+"""The server's guard against other sites: cross-site requests and DNS rebinding."""
 
 from __future__ import annotations
 
@@ -8,23 +8,12 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from thusly.web.policy import SERVED_POLICY
+
 # Any port, as a tunnel may change it. Any other name could be a site that resolves to loopback.
 _LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
-_POLICY = (
-    "default-src 'none'",
-    "script-src 'self'",
-    "style-src 'self'",
-    "img-src 'self'",
-    "connect-src 'self'",
-    "base-uri 'none'",
-    "form-action 'none'",
-    "frame-ancestors 'none'",
-    # With these two the browser refuses to parse any string as markup.
-    "require-trusted-types-for 'script'",
-    "trusted-types 'none'",
-)
 _HEADERS = {
-    "content-security-policy": "; ".join(_POLICY),
+    "content-security-policy": SERVED_POLICY,
     "cross-origin-opener-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
     "x-content-type-options": "nosniff",
@@ -34,6 +23,8 @@ _HEADERS = {
 
 
 class Guard:
+    """ASGI middleware that refuses a foreign Host or Origin, and sets the security headers."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

@@ -1,4 +1,4 @@
-"""The worker processes, each ended if it outruns its allowance or nobody waits for it."""
+"""The pool of worker processes, each ended if it outruns its allowance or nobody waits for it."""
 
 from __future__ import annotations
 
@@ -16,8 +16,9 @@ from typing import Self
 import psutil
 
 from thusly.core.errors import Error, LimitError
-from thusly.web.replies import Reply, refusal
-from thusly.web.worker import Allowance, work
+from thusly.web.allowance import Allowance
+from thusly.web.replies import Progress, Reply, refusal, unheard
+from thusly.web.worker import work
 
 MOST_WORKERS = 6
 # The cave asks for its verdicts and its risks together.
@@ -46,6 +47,8 @@ def _sheltered() -> Iterator[None]:
 
 
 class _Worker:
+    """The server's end of one worker process."""
+
     def __init__(self, allowance: Allowance) -> None:
         context = multiprocessing.get_context("spawn")
         self._allowance = allowance
@@ -60,8 +63,9 @@ class _Worker:
         self._usage = psutil.Process(self._process.pid)
         self._is_ready = False
         self._is_spent = False
+        self._next_look = 0.0
 
-    def run(self, name: str, body: bytes, *stops: threading.Event) -> Reply:
+    def run(self, name: str, body: bytes, progress: Progress, *stops: threading.Event) -> Reply:
         """The job's reply. A worker that is stopped before it has the job is still of use.
 
         Else, where starting takes longer than the page waits, quick clicks would end each in turn.
@@ -71,9 +75,14 @@ class _Worker:
                 self._wait(float("inf"), stops)
                 self._is_ready = self._pipe.recv()
             self._is_spent = True
+            self._next_look = monotonic() + _LOOK_EVERY_SECONDS
             self._pipe.send((name, body))
-            self._wait(monotonic() + self._allowance.seconds + _GRACE_SECONDS, stops)
-            reply: Reply = self._pipe.recv()
+            deadline = monotonic() + self._allowance.seconds + _GRACE_SECONDS
+            while True:
+                self._wait(deadline, stops)
+                if isinstance(reply := self._pipe.recv(), Reply):
+                    break
+                progress(reply)
         except (EOFError, OSError, psutil.Error):
             self._is_spent = True
             raise Error("the process that ran these rules ended without an answer") from None
@@ -95,19 +104,28 @@ class _Worker:
         self._pipe.close()
 
     def _wait(self, deadline: float, stops: tuple[threading.Event, ...]) -> None:
-        while not self._pipe.poll(_LOOK_EVERY_SECONDS):
+        # A rule that writes often keeps the pipe full, so the limits go by the clock.
+        while True:
+            is_readable = self._pipe.poll(_LOOK_EVERY_SECONDS)
+            if is_readable and monotonic() < self._next_look:
+                return
             if any(stop.is_set() for stop in stops):
                 raise LimitError(_STOPPED)
             if monotonic() > deadline:
                 raise self._allowance.out_of_time()
             if self._megabytes() > self._allowance.megabytes:
                 raise self._allowance.out_of_memory()
+            self._next_look = monotonic() + _LOOK_EVERY_SECONDS
+            if is_readable:
+                return
 
     def _megabytes(self) -> float:
         return float(self._usage.memory_info().rss) / 2**20
 
 
 class Pool:
+    """Gives each request a process of its own, and keeps a few ready."""
+
     def __init__(self, allowance: Allowance) -> None:
         self._allowance = allowance
         self._places = threading.Semaphore(MOST_WORKERS)
@@ -116,7 +134,9 @@ class Pool:
         self._lock = threading.Lock()
         self._idle = [_Worker(allowance) for _ in range(_KEPT_READY)]
 
-    def run(self, name: str, body: bytes, abandoned: threading.Event) -> Reply:
+    def run(
+        self, name: str, body: bytes, abandoned: threading.Event, progress: Progress = unheard
+    ) -> Reply:
         """Do a job in a process that has no other. It blocks, so each caller needs a thread."""
         while not self._places.acquire(timeout=_LOOK_EVERY_SECONDS):
             if abandoned.is_set() or self._closed.is_set():
@@ -124,7 +144,7 @@ class Pool:
         try:
             worker = self._take()
             try:
-                return worker.run(name, body, abandoned, self._closed)
+                return worker.run(name, body, progress, abandoned, self._closed)
             finally:
                 self._put_back(worker)
         except Error as error:

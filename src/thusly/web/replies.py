@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 from thusly.core.errors import Error, LimitError, Problem
 from thusly.core.source import printable
 
 Document: TypeAlias = dict[str, Any]
+Progress: TypeAlias = Callable[[Document], object]
+"""Hears what a job has found since it was last called: `{"answer": …}` or `{"output": …}`."""
 
 MORE_TIME = "If the work is not endless, start `thusly serve` with a larger --timeout."
 
@@ -22,17 +24,25 @@ _HINTS = {
     "--samples": "For estimates, choose a number of samples under Options.",
     "--timeout": MORE_TIME,
     "--size makes": "Set the cave's width and height, then load the file again.",
+    "kb.odds": "Choose Odds to ask how likely it is.",
+    "--physics": "The verdicts belong in agent.pl, and the chances in physics.pl.",
     "(--goal)": "Type a goal, or state it in the rules: `:- goal(at(harbour)).`",
 }
 
 
 class Reply(NamedTuple):
+    """An HTTP status code and a JSON document."""
+
     code: int
     body: bytes
 
     @classmethod
     def of(cls, document: Document, code: int = 200) -> Reply:
         return cls(code, json.dumps(document, separators=(",", ":")).encode())
+
+
+def unheard(_: Document) -> None:
+    """The `Progress` of a caller that wants only the reply."""
 
 
 def refusal(error: Error, code: int = 200) -> Reply:

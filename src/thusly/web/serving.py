@@ -1,4 +1,4 @@
-"""Listening on loopback until Ctrl-C."""
+"""The server of `thusly serve`, which listens on loopback until Ctrl-C."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from collections.abc import Callable, Sequence
 import uvicorn
 
 from thusly.core.errors import Error
+from thusly.web.allowance import Allowance
 from thusly.web.app import application
 from thusly.web.catalogue import opened_files
 from thusly.web.pool import Pool
-from thusly.web.worker import Allowance
 
 LOOPBACK = "127.0.0.1"
 
@@ -47,6 +47,8 @@ def serve(
 
 
 class _Server(uvicorn.Server):
+    """A server that ends its workers when it stops."""
+
     def __init__(self, config: uvicorn.Config, pool: Pool) -> None:
         super().__init__(config)
         self._pool = pool

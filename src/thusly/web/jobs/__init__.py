@@ -1,12 +1,12 @@
-"""What the page can ask for. Each job takes a `Request`, and gives the document to reply with.
+"""The jobs: what the page can ask for. Each takes a `Request`, and gives the reply's document.
 
 A request holds all that its job needs, so that any worker can take it and none is missed.
 """
 
 from collections.abc import Callable, Mapping
 
-from thusly.web.jobs import city, knight, rules, wumpus
-from thusly.web.jobs.request import Request, Shelf
+from thusly.web.jobs import city, files, knight, rules, wumpus
+from thusly.web.jobs.request import ProgramCache, Request
 from thusly.web.replies import Document
 from thusly.worlds.wumpus import Cave, agent_rules, physics_rules
 
@@ -20,7 +20,7 @@ JOBS: Mapping[str, Callable[[Request], Document]] = {
     "wumpus/risks": wumpus.risks,
     "wumpus/load": wumpus.load,
     "wumpus/save": wumpus.save,
-    "rules/open": rules.open_file,
+    "rules/open": files.open_files,
     "rules/check": rules.check,
     "rules/ask": rules.ask,
     "rules/why": rules.why,
@@ -30,8 +30,8 @@ JOBS: Mapping[str, Callable[[Request], Document]] = {
 }
 
 
-def warm_up(shelf: Shelf) -> None:
+def warm_up(cache: ProgramCache) -> None:
     """Load the engines and compile the cave, so that the first click does not wait for that."""
-    agent, physics = (shelf.rulebook(r.text, r.name) for r in (agent_rules(), physics_rules()))
+    agent, physics = (cache.rulebook(r.text, r.name) for r in (agent_rules(), physics_rules()))
     cave = Cave(agent=agent, physics=physics).tell((1, 1))
     cave.to_json(cave.odds())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from thusly.core.values import Term
 from thusly.web.jobs.request import BadRequest, Request
 from thusly.web.jobs.searches import mode_and_strategy, summary
 from thusly.web.replies import Document, problems_json
@@ -15,13 +16,16 @@ _FRAMES_OF_A_FAILURE = 20
 def route(request: Request) -> Document:
     rules = request.rulebook("rules")
     start, goal = (Position(*request.row(end, int, int)) for end in ("start", "goal"))
-    found = City(CITY_SIDE, _closed(request), rules).route(
+    closed = _closed(request)
+    found = City(CITY_SIDE, closed, rules).route(
         start, goal, *mode_and_strategy(request), timeout=request.seconds
     )
     explored = list(dict.fromkeys(found.explored[:_MOST_EXPLORED]))
     return summary(found, rules) | {
         "plan": found.plan[:_MOST_EXPLORED],
         "directions": found.directions()[:_MOST_EXPLORED],
+        "dblocks": [str(dblock) for dblock in found.plan[:_MOST_EXPLORED]],
+        "closed": [f"{Term('closed', tuple(dblock))}" for dblock in sorted(closed)],
         "explored": explored,
         "frames": _frames(found, explored),
     }
@@ -51,7 +55,11 @@ def _frames(found: Route, explored: list[Position]) -> list[Document]:
     spread = 0
     for cycle in found.cycles[:_MOST_EXPLORED]:
         spread = max(spread, turns.get(cycle.current, len(explored)))
-        frames.append(cycle._asdict() | {"label": str(cycle.current), "spread": spread})
+        frames.append(
+            cycle.to_json()
+            | {"current": cycle.current, "label": str(cycle.current), "spread": spread}
+            | {"fact": str(Term("at", tuple(cycle.current)))}
+        )
     if found.status == "found":
         frames[-1]["spread"] = len(explored)
     else:

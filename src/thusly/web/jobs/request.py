@@ -1,9 +1,10 @@
-"""What the page sent, read and checked field by field."""
+"""A request: what the page sent, read and checked field by field."""
 
 from __future__ import annotations
 
 import base64
 import json
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -12,16 +13,18 @@ from thusly.api import Program
 from thusly.core.errors import Error
 from thusly.core.files import decode
 from thusly.core.source import Source
+from thusly.web.replies import Progress
 from thusly.worlds.rulebook import Rulebook
 
 _Value = TypeVar("_Value")
+_DRAWS_LOTS = re.compile("random|maybe")
 
 
 class BadRequest(Error):
     """A request that the page would never send."""
 
 
-class Shelf:
+class ProgramCache:
     """The rules that a worker has lately compiled. None of them may use files."""
 
     def __init__(self) -> None:
@@ -34,17 +37,22 @@ def _program(*files: tuple[str, str]) -> Program:
 
 
 class Request:
-    def __init__(self, fields: object, shelf: Shelf, seconds: float) -> None:
+    """The fields of one request, the time that it may take, and where its progress goes."""
+
+    def __init__(
+        self, fields: object, cache: ProgramCache, seconds: float, progress: Progress
+    ) -> None:
         if not isinstance(fields, dict):
             raise BadRequest("a request and its parts must be JSON objects")
         self._fields: dict[str, Any] = fields
-        self._shelf = shelf
+        self._cache = cache
         self.seconds = seconds
+        self.progress = progress
 
     @classmethod
-    def read(cls, body: bytes, shelf: Shelf, seconds: float) -> Request:
+    def read(cls, body: bytes, cache: ProgramCache, seconds: float, progress: Progress) -> Request:
         try:
-            return cls(json.loads(body), shelf, seconds)
+            return cls(json.loads(body), cache, seconds, progress)
         except (ValueError, RecursionError):
             raise BadRequest("the request is not JSON") from None
 
@@ -84,16 +92,33 @@ class Request:
         return decode(data, name), name
 
     def rulebook(self, name: str) -> Rulebook:
-        return self._shelf.rulebook(*self._file(self._fields.get(name)))
+        return self._cache.rulebook(*self._part(self._fields.get(name))._file())
+
+    @property
+    def seed(self) -> int:
+        """The page picks it, so that a proof replays the very run that gave the answer."""
+        return self.number("seed", 0, 2**32) if self.has("seed") else 0
+
+    def parts(self, name: str) -> list[Request]:
+        """The objects of a list that may not be empty."""
+        if not (parts := self._field(name, list)):
+            raise BadRequest(f"`{name}` must not be empty")
+        return [*map(self._part, parts)]
 
     def program(self) -> Program:
-        if not (files := self._field("files", list)):
-            raise BadRequest("`files` must not be empty")
-        return self._shelf.program(*map(self._file, files))
+        files = [part._file() for part in self.parts("files")]
+        texts = [self.text("goal", ""), *(text for text, _ in files)]
+        # As a directive, the seed also reaches the program's own. But each seed then compiles the
+        # program anew, so only one that may draw random numbers is given it.
+        if self.has("seed") and any(map(_DRAWS_LOTS.search, texts)):
+            files.insert(0, (f":- set_random(seed({self.seed})).", f"<seed> {files[0][1]}"))
+        return self._cache.program(*files)
 
-    def _file(self, fields: object) -> tuple[str, str]:
-        file = Request(fields, self._shelf, self.seconds)
-        return file.text("text"), file.text("name")
+    def _part(self, fields: object) -> Request:
+        return Request(fields, self._cache, self.seconds, self.progress)
+
+    def _file(self) -> tuple[str, str]:
+        return self.text("text"), self.text("name")
 
     def _field(self, name: str, kind: type[_Value], default: _Value | None = None) -> _Value:
         value = self._fields.get(name, default)

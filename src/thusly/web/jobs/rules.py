@@ -7,13 +7,10 @@ from itertools import islice
 from typing import Any
 
 from thusly.api import KnowledgeBase
-from thusly.api.rows import ground_cell
 from thusly.core.errors import Error, LimitError
-from thusly.core.source import Source
 from thusly.results.answers import Answers
 from thusly.results.cycle import COLUMNS, Cycle
 from thusly.results.run import Run
-from thusly.syntax.reader import is_pddl
 from thusly.web.jobs.proofs import steps_json
 from thusly.web.jobs.request import Request
 from thusly.web.jobs.searches import DIRECTIONS, mode_and_strategy
@@ -22,15 +19,6 @@ from thusly.web.replies import Document, failure, hint, problems_json, shown
 from thusly.worlds.wording import counted
 
 MOST_ROWS = 200
-
-
-def open_file(request: Request) -> Document:
-    text, name = request.upload()
-    source = Source(name, text)
-    if is_pddl(source):
-        mend = "Name both when you start: `thusly serve domain.pddl problem.pddl`."
-        raise Error("PDDL needs a domain and a problem, and Load takes one file", hint=mend)
-    return {"name": name, "text": source.text}
 
 
 def check(request: Request) -> Document:
@@ -44,6 +32,7 @@ def ask(request: Request) -> Document:
     try:
         for answer in islice(answers, MOST_ROWS + 1 if answers.variables else 1):
             lines.append(shown(answers.line(answer)))
+            request.progress({"answer": lines[-1]})
     except Error as error:
         return failure(error) | {"answers": _listing(lines)}
     return {"answers": _listing(lines)}
@@ -51,13 +40,12 @@ def ask(request: Request) -> Document:
 
 def why(request: Request) -> Document:
     """Explain the goal or, given the number of one of its answers, that answer."""
-    values: dict[str, Any] = {}
     with Transcript().attached(request.text("input", "")):
-        kb = _ready(request)
+        kb, values = _ready(request), {}
         if request.has("answer"):
             answers = _answers(request, kb.fork())
             answer = next(islice(answers, request.number("answer", 0, MOST_ROWS), None), {})
-            values = {name: value for name, value in answer.items() if _is_ground(value)}
+            values = {name: value for name, value in answer.items() if "_" not in str(value)}
     with Transcript().attached(request.text("input", "")):
         return {"steps": steps_json(kb.why(_goal(request), timeout=request.seconds, **values))}
 
@@ -98,7 +86,7 @@ def odds(request: Request) -> Document:
     goals = filter(None, [request.text("goal", "").strip()])
     samples = request.number("samples", 1, 10**9) if request.has("samples") else None
     found = _start(request).odds(
-        *goals, samples=samples, seed=_seed(request), timeout=request.seconds
+        *goals, samples=samples, seed=request.seed, timeout=request.seconds
     )
     rows = [
         {"goal": shown(goal), "chance": chance, "interval": found.intervals.get(goal)}
@@ -120,15 +108,10 @@ def _ready(request: Request) -> KnowledgeBase:
 
 def _run(request: Request, kb: KnowledgeBase, *, trace: bool = False) -> Run:
     strategy = request.text("resolution", "") or None
-    done = kb.run(strategy=strategy, seed=_seed(request), trace=trace, timeout=request.seconds)
+    done = kb.run(strategy=strategy, seed=request.seed, trace=trace, timeout=request.seconds)
     if done.status == "limit":
         raise LimitError(f"gave up after {counted(done.firings, 'firing')}: {done.message}")
     return done
-
-
-def _seed(request: Request) -> int:
-    """The page picks it, so that a proof is of the same random run as the facts that it shows."""
-    return request.number("seed", 0, 2**32) if request.has("seed") else 0
 
 
 def _answers(request: Request, kb: KnowledgeBase) -> Answers:
@@ -140,14 +123,6 @@ def _goal(request: Request) -> str:
     if not (goal := request.text("goal").strip()):
         raise Error("there is no goal", hint="Type one, such as ancestor(ann, Who).")
     return goal
-
-
-def _is_ground(value: object) -> bool:
-    try:
-        ground_cell(value)
-    except Error:
-        return False
-    return True
 
 
 def _listing(items: Iterable[object]) -> Document:

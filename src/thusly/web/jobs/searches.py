@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from thusly.api.planning import STRATEGIES
 from thusly.web.jobs.request import Request
 from thusly.web.replies import Document, hint, shown
 from thusly.worlds.city import Route
@@ -12,8 +13,7 @@ DIRECTIONS = ("forward", "backward")
 
 
 def mode_and_strategy(request: Request) -> tuple[str, str]:
-    strategies = ("shortest", "first", "greedy")
-    return request.choice("mode", DIRECTIONS), request.choice("strategy", strategies)
+    return request.choice("mode", DIRECTIONS), request.choice("strategy", [*STRATEGIES])
 
 
 def summary(search: Route | Journey, rules: Rulebook) -> Document:

@@ -27,7 +27,9 @@ _SPELLINGS = {spelling: percept for percept in PERCEPTS for spelling in (percept
 _WORD = re.compile(r"""[^\s,;:|()\[\]"']+""")
 # A semicolon makes a comment only at the start of a line: elsewhere it is a separator.
 _CONTENT = re.compile(r"^(?![ \t]*;)[^#%\n]+", re.MULTILINE)
-_SETTINGS = re.compile(r"^\W*# --size (\d{1,9}x\d{1,9}) --glitter (same|adjacent)\b", re.I | re.M)
+_SETTINGS = re.compile(
+    r"^[^\w\n]*# --size (\d{1,9}x\d{1,9}) --glitter (same|adjacent)\b", re.I | re.M
+)
 _FORM = "Give a square and what was sensed there, such as 2 1 breeze stench."
 
 Size: TypeAlias = tuple[int, int]
@@ -171,5 +173,5 @@ def write_percepts(percepts: Percepts, size: Size, glitter: str) -> str:
 
 def saved_settings(text: str) -> tuple[Size | None, str | None]:
     """The size and the glitter range that `write_percepts` noted, if it did."""
-    found = _SETTINGS.match(text)
+    found = _SETTINGS.search(text)
     return (read_size(found[1]), found[2].lower()) if found else (None, None)

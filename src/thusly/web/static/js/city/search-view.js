@@ -2,7 +2,8 @@
 
 import { MODES } from "../shared/controls.js";
 import { fill, h } from "../shared/dom.js";
-import { outcome } from "../shared/outcome.js";
+import { memory, memoryTitle } from "../shared/memory.js";
+import { markOld, outcome } from "../shared/outcome.js";
 import { RuleText } from "../shared/rule-text.js";
 import { cityLegend, CityMap } from "./map.js";
 
@@ -13,6 +14,7 @@ export class SearchView {
   #counts = h("span.counts");
   #outcome = h("div.outcome", { role: "status" });
   #cycle = h("dl.figures");
+  #facts = h("div.fact-lists");
   #rules = new RuleText();
 
   constructor(mode, avenues, actions) {
@@ -31,7 +33,7 @@ export class SearchView {
       ),
       h(
         "div.side",
-        h("section.card", this.#outcome, this.playerPlace, this.#cycle),
+        h("section.card.cycle", this.#outcome, this.playerPlace, this.#cycle, this.#facts),
         this.#rules.element,
       ),
     );
@@ -41,7 +43,14 @@ export class SearchView {
     return this.#reply?.frames.length ?? 1;
   }
 
+  /** Shows the city at once. What is shown of the last search is old until the next is loaded. */
+  expect(city) {
+    this.map.showCity(city);
+    markOld(this.element, true);
+  }
+
   load(file, reply) {
+    markOld(this.element, false);
     this.#reply = reply.frames ? reply : null;
     this.#rules.load(file, reply.rules);
     const none = h("h2.headline", "No search to show");
@@ -58,11 +67,13 @@ export class SearchView {
       this.map.showSearch();
       fill(this.#counts);
       fill(this.#cycle);
+      fill(this.#facts);
       return;
     }
     const { plan, explored, expanded } = reply;
     const isForward = this.mode === "forward";
-    const driven = isForward ? plan.slice(0, index) : plan.slice(plan.length - index);
+    const sofarOf = (steps) => (isForward ? steps.slice(0, index) : steps.slice(steps.length - index));
+    const driven = sofarOf(plan);
     this.map.showSearch({
       explored: explored.slice(0, frame.spread),
       driven,
@@ -76,6 +87,11 @@ export class SearchView {
       figure(isForward ? "Current" : "Current goal", frame.label ?? "–"),
       figure("Conflict set", frame.conflict_set?.join(", ") || "–"),
       figure("Fired", frame.fired ?? (reply.outcome === "found" ? "halt" : "–")),
+    );
+    fill(
+      this.#facts,
+      memory(memoryTitle(this.mode), frame.fact ? [frame.fact] : [], reply.closed),
+      memory("Plan", [], sofarOf(reply.dblocks)),
     );
   }
 }

@@ -11,6 +11,7 @@ const KNIGHT =
 
 export class Chessboard {
   #size = 0;
+  #isTour = false;
   #board;
   #ends = s("g.marks");
   #moves = s("g.marks");
@@ -34,6 +35,8 @@ export class Chessboard {
 
   showBoard({ size, start, goal, tour }) {
     if (size !== this.#size) this.#lay(size);
+    this.#isTour = tour;
+    this.#board.svg.classList.toggle("tour", tour);
     const tag = (kind, square, offset) => {
       const [x, y] = this.#point(square);
       return s(
@@ -44,7 +47,7 @@ export class Chessboard {
     };
     fill(
       this.#ends,
-      tag("start", start, 36),
+      tag("start", start, tour ? 39 : 36),
       !tour && tag("goal", goal, goal === start ? -36 : 36),
     );
   }
@@ -62,13 +65,19 @@ export class Chessboard {
         isLatest || points.length <= MOST_HEADS ? { gap: 8, short, head } : { gap: 0, head: 0 };
       return arrow(isLatest ? "move.latest" : "move", ...ends, shape);
     });
-    const dots = points.map(([cx, cy]) => s("circle.landed", { cx, cy, r: head / 3 }));
+    const dots = points.map(([cx, cy], move) =>
+      this.#isTour
+        ? [s("circle.numbered", { cx, cy, r: 27 }), label("move-number", [cx, cy], move)]
+        : s("circle.landed", { cx, cy, r: head / 3 }),
+    );
     const piece = (at) =>
       s("path.piece", {
         d: KNIGHT,
         transform: `translate(${at}) scale(${this.#size > 4 ? 1.1 : 0.8})`,
       });
-    fill(this.#moves, moves, dots, points.length > 0 && piece(points.at(-1)));
+    // At the end of a tour the knight steps aside, so that every move's number shows.
+    const isDone = this.#isTour && points.length === this.#size ** 2;
+    fill(this.#moves, moves, dots, points.length > 0 && !isDone && piece(points.at(-1)));
   }
 
   #lay(size) {

@@ -1,38 +1,58 @@
 // The Knight page.
 
-import { Form, MODES, STRATEGIES } from "../shared/controls.js";
+import { Form, group, MODES, STRATEGIES } from "../shared/controls.js";
 import { fill, h } from "../shared/dom.js";
-import { outcome } from "../shared/outcome.js";
+import { memory, memoryTitle } from "../shared/memory.js";
+import { markOld, outcome } from "../shared/outcome.js";
 import { LAST, Player } from "../shared/player.js";
-import { inEditor, showProblems } from "../shared/problems.js";
+import { inEditor, note, showProblems } from "../shared/problems.js";
 import { RuleText } from "../shared/rule-text.js";
-import { remembered } from "../shared/storage.js";
+import { UndoButtons } from "../shared/undo.js";
+import { remembered } from "../storage/view.js";
+import { BoardWork, isWithin } from "../storage/work.js";
 import { Chessboard } from "./chessboard.js";
 import { CycleTable } from "./cycle-table.js";
 
-const SMALLEST_TOUR = 5;
+const TASKS = { path: "Path", tour: "Tour" };
+const ENDS = { start: "Start", goal: "Goal" };
 
-export function knightPage({ server, catalogue, programs }) {
-  const [state, keep] = remembered("knight", {
-    task: "path",
-    size: 3,
-    start: 1,
-    goal: 2,
-    mode: "forward",
-    strategy: "first",
-    placing: "goal",
-    frame: 0,
-  });
+function knightWork(largest) {
+  const accepts = ({ size, start, goal }) =>
+    isWithin(3, largest)(size) && [start, goal].every(isWithin(1, largest ** 2));
+  return new BoardWork("knight", { size: 3, start: 1, goal: 2 }, accepts, { perTab: true });
+}
+
+/** An end that is off the board takes a corner that the other leaves free, until it fits again. */
+function fitted({ size, start, goal }) {
+  const last = size * size;
+  const first = start <= last ? start : goal === 1 ? last : 1;
+  return { size, start: first, goal: goal <= last ? goal : first === last ? 1 : last };
+}
+
+export function knightPage({ engine, catalogue, programs }) {
+  const work = knightWork(catalogue.largest.board);
+  const [state, keep] = remembered(
+    "knight",
+    { task: "path", mode: "forward", strategy: "first", placing: "goal", frame: 0 },
+    { task: TASKS, mode: MODES, strategy: STRATEGIES, placing: ENDS },
+  );
   const isPath = () => state.task === "path";
-  const send = server.channel();
+  const send = engine.channel();
   const board = new Chessboard((square, end = state.placing) =>
-    change({ [isPath() ? end : "start"]: square }),
+    change({ ...fitted(work.value), [isPath() ? end : "start"]: square }),
   );
   const table = new CycleTable();
   const ruleText = new RuleText();
   const summary = h("div.outcome", { role: "status" });
   const problems = h("div.problems", { role: "alert" });
-  const form = new Form(state, (fields) => ("placing" in fields ? keep(fields) : change(fields)));
+  const form = new Form(state, (fields) => {
+    keep(fields);
+    if (!("placing" in fields)) restart();
+  });
+  const setting = work.value;
+  const settingForm = new Form(setting, change);
+  const history = new UndoButtons(work, restart);
+  const facts = h("div.fact-lists");
   let journey = {};
   const player = new Player((frame, place) => {
     const frames = journey.frames?.slice(0, frame + 1) ?? [];
@@ -41,31 +61,47 @@ export function knightPage({ server, catalogue, programs }) {
       frames.map((each) => each.current),
       journey.mode === "forward",
     );
+    const where = frames.slice(-1).map(({ current }) => `at(${current})`);
+    fill(facts, where.length > 0 && memory(memoryTitle(journey.mode), where));
     table.show(frame);
     ruleText.mark(frames.at(-1));
   });
 
   function change(fields) {
-    // A board too small for any tour would be a poor first sight of one.
-    const size =
-      fields.task === "tour" && state.size < SMALLEST_TOUR ? 8 : (fields.size ?? state.size);
-    const [start, goal] = [state.start, state.goal].map((square) => Math.min(square, size * size));
-    keep({ start, goal, ...fields, size, frame: LAST });
-    search();
+    work.set(fields);
+    restart();
   }
 
-  async function search() {
-    const name = !isPath() ? "tour.rules" : state.size === 3 ? "knight.rules" : "general.rules";
+  function restart(notes) {
+    keep({ frame: LAST });
+    search(notes);
+  }
+
+  function movedEnds(typed, shown) {
+    const moved = (isPath() ? ["start", "goal"] : ["start"]).filter((end) => typed[end] !== shown[end]);
+    const said = (end) => `square ${typed[end]} is off this board, so the ${end} is on ${shown[end]}`;
+    return moved.map((end) => note(said(end)));
+  }
+
+  async function search(notes = []) {
+    const ends = fitted(Object.assign(setting, work.value));
+    const name = !isPath() ? "tour.rules" : ends.size === 3 ? "knight.rules" : "general.rules";
     const rules = programs.world(name);
-    const fields = { ...state, tour: !isPath(), rules };
+    const fields = { ...state, ...ends, tour: !isPath(), rules };
+    const said = [...notes, ...movedEnds(setting, ends)];
     player.pause();
+    history.update();
+    settingForm.update();
+    showProblems(problems, said);
     journey = {};
+    markOld(stage, true);
     board.showBoard(fields);
     board.showMoves([]);
     const reply = await send("knight/journey", fields);
     if (!reply) return;
     journey = reply;
-    showProblems(problems, reply.problems, inEditor(name));
+    markOld(stage, false);
+    showProblems(problems, [...said, ...(reply.problems ?? [])], { goTo: inEditor(name), retry: search });
     fill(summary, reply.frames ? outcome(reply) : h("h2.headline", "No search to show"));
     table.load(reply, fields.start);
     ruleText.load(rules, reply.rules);
@@ -74,21 +110,20 @@ export function knightPage({ server, catalogue, programs }) {
 
   const toolbar = h(
     "div.toolbar",
-    form.choice("Find a", "task", { path: "Path", tour: "Tour" }),
-    form.number("Size", "size", 3, catalogue.largest.board),
+    form.choice("Find a", "task", TASKS),
+    settingForm.number("Size", "size", 3, catalogue.largest.board),
     form.when(isPath, form.choice("Chaining", "mode", MODES)),
     form.when(isPath, form.menu("Strategy", "strategy", STRATEGIES)),
-    form.when(
-      isPath,
-      form.choice("Click a square to set", "placing", { start: "Start", goal: "Goal" }),
-    ),
+    form.when(isPath, form.choice("Click a square to set", "placing", ENDS)),
+    h("span.spring"),
+    group("Changes", history.elements),
   );
   const stage = h(
     "div.stage",
     h("section.card.board-card", board.element),
     h(
       "div.side",
-      h("section.card.trace", summary, player.element, table.element),
+      h("section.card.trace.cycle", summary, player.element, facts, table.element),
       ruleText.element,
     ),
   );
@@ -99,8 +134,11 @@ export function knightPage({ server, catalogue, programs }) {
   );
   form.update();
   return {
-    element: h("div.page", toolbar, problems, stage, help),
-    enter: search,
+    element: h("div.page", { onkeydown: history.press }, toolbar, problems, stage, help),
+    work,
+    view: state,
+    enter: () => search(),
+    refresh: () => search(),
     leave: () => player.pause(),
   };
 }

@@ -30,9 +30,7 @@ export function proofTree(steps, goTo) {
     const unfold = () => {
       if (details.children.length > 1) return;
       const parts = step.because.map((index) => branch(steps[index], level + 1));
-      const rest =
-        step.more > 0 &&
-        h("p.aside", prose(`… and ${step.more} more, which \`thusly why --depth\` shows.`));
+      const rest = step.more > 0 && h("p.aside", `… and ${step.more} more. Ask one of them to see its proof.`);
       details.append(h("div.premises", parts, rest));
     };
     details.addEventListener("toggle", unfold);

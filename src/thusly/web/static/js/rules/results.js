@@ -77,8 +77,8 @@ function ask({ answers, problems }, { explain }) {
   if (!count) return [headline("No"), h("button", { type: "button", onclick: whyNot }, "Why not?")];
   const title = answers.items[0] === "yes" ? "Yes" : counted(count, "answer");
   return [
-    headline(answers.more ? `More than ${title}` : title),
-    explained(answers, (_, answer) => explain({ answer })),
+    headline(answers.more ? `More than ${title}` : problems ? `${title} so far` : title),
+    explained(answers, (line, answer) => explain({ answer, line })),
   ];
 }
 
@@ -142,6 +142,15 @@ function odds({ odds: listing, samples }) {
     samples && h("p.aside", "Each has its 95% interval."),
     h("table.odds", h("tbody", listing.items.map(row))),
     leftOut(listing),
+  ];
+}
+
+/** What has come while the work goes on. */
+export function partial({ answers, output }) {
+  const found = answers?.items ?? [];
+  return [
+    found.length > 0 && [headline(`${counted(found.length, "answer")} so far`), numbered(answers)],
+    Boolean(output) && [h("h3", "Output"), h("pre.output.code", { tabindex: 0 }, output)],
   ];
 }
 

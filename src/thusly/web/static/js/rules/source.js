@@ -1,159 +1,214 @@
 // The left half of the page: choosing a program, editing its files, and checking them.
 
+import { Editor } from "../editor/editor.js";
 import { button } from "../shared/controls.js";
 import { fill, h } from "../shared/dom.js";
-import { download, loadButton, upload } from "../shared/files.js";
-import { showProblems } from "../shared/problems.js";
-import { Editor } from "./editor.js";
+import { lastName, loadButton } from "../shared/files.js";
+import { note, showProblems } from "../shared/problems.js";
+import { END_OF_HISTORY } from "../shared/undo.js";
+import { fileCommands } from "./commands.js";
 
 const CHECK_AFTER_MS = 350;
-const lastName = (path) => path.split(/[\\/]/).at(-1);
 
 export class Source {
-  #server;
   #programs;
   #listener;
   #sendCheck;
   #timer;
-  #fileIndex = 0;
+  #checked = "";
   #found = [];
-  #editor = new Editor((text) => this.#edit(text));
+  #optional = [];
+  #editor = new Editor({
+    onEdit: () => this.#edited(),
+    onHistoryEnd: () => this.say([END_OF_HISTORY]),
+    texts: () => this.texts.map(({ text }) => text),
+  });
   #menu = h("select", { onchange: () => this.open(this.#programs.find(this.#menu.value)) });
   #tabs = h("div.tabs");
-  #edited = h("span.badge", "edited");
   #boardLink = h("a", "See the board");
   #problems = h("div.problems.checked", { "aria-live": "polite" });
-  #refusal = h("div.problems", { role: "alert" });
-  #revertButton = button("Revert", () => this.#revert());
-  #closeButton = button("Close", () => this.#close());
+  #notes = h("div.problems", { role: "alert" });
+  #behind = h("div.problems", { role: "alert" });
+  #undo = button("Undo", () => this.undo(), "small");
+  #redo = button("Redo", () => this.#editor.travel("redo"), "small");
 
   /** The listener hears `onOpen(program)`, `onEdit()` and `onCheck(reply)`. */
-  constructor(server, programs, listener) {
-    [this.#server, this.#programs, this.#listener] = [server, programs, listener];
-    this.#sendCheck = server.channel();
-    programs.addEventListener("edited", () => {
-      this.#showFile(this.#fileIndex);
-      this.#checkSoon();
-    });
+  constructor(context, listener) {
+    [this.#programs, this.#listener] = [context.programs, listener];
+    this.#sendCheck = context.engine.channel();
+    const commands = (this.commands = fileCommands(context, this));
+    const when = (isUseful, element) => (this.#optional.push([isUseful, element]), element);
+    const isEdited = () => this.#work.text !== this.#programs.original(this.file);
     const tools = h(
       "div.toolbar",
       h("label.field", h("span", "Program"), this.#menu),
       h("span.spring"),
       h(
         "div.row",
-        this.#revertButton,
-        this.#closeButton,
-        button("New", () => this.open(programs.add("new.rules", ""))),
-        loadButton("Load", (file) => this.#load(file)),
-        button("Save", () => download(lastName(this.#file.name), this.#file.text)),
+        when(() => this.program.isOwn && !this.program.isClosed, button("Close", commands.close)),
+        when(() => this.program.isClosed, button("Delete", commands.destroy)),
+        button("New", commands.create),
+        loadButton("Load", commands.load, { multiple: true }),
+        button("Save", commands.save),
       ),
     );
-    const header = h("header", this.#tabs, h("span.edit-link", this.#edited, this.#boardLink));
-    this.element = h(
-      "div.source",
-      tools,
-      this.#refusal,
-      h("section.card", header, this.#editor.element, this.#problems),
+    const fileTools = h(
+      "div.row.file-tools",
+      when(isEdited, h("span.badge", "edited")),
+      when(() => this.program.world, this.#boardLink),
+      when(isEdited, button("Revert", commands.revert, "small")),
+      when(() => this.file.isOwn, button("Rename", commands.rename, "small")),
+      when(() => this.file.isOwn && this.program.files.length > 1, button("Remove", commands.removeFile, "small")),
+      when(() => !this.program.world, button("Add file", commands.addFile, "small")),
+      this.#undo,
+      this.#redo,
+      button("Find", () => this.find(), "small"),
     );
+    const card = h("section.card", h("header", this.#tabs, fileTools), this.#editor.elements, this.#problems);
+    this.element = h("div.source", tools, this.#notes, this.#behind, card);
   }
 
-  get files() {
-    return this.#programs.files(this.program);
+  /** Each file's `name` and present `text`. */
+  get texts() {
+    return this.#programs.texts(this.program);
   }
 
-  get #file() {
-    return this.files[this.#fileIndex];
+  get #work() {
+    return this.#programs.work(this.file);
   }
 
-  open(program) {
+  open(program, fileKey) {
+    if (!program) return this.refresh();
+    const isOther = program.id !== this.program?.id;
     this.program = program;
+    this.file = program.files.find(({ key }) => key === fileKey) ?? program.files[0];
+    this.say([]);
+    if (isOther) {
+      [this.#found, this.#checked] = [[], ""];
+      fill(this.#problems);
+      this.#listener.onOpen(program);
+    }
+    this.refresh();
+  }
+
+  /** Shows what storage now holds, which another tab may have changed. */
+  refresh() {
+    this.program = this.#programs.find(this.program.id) ?? this.program;
+    const { id, files, world } = this.program;
+    this.file = files.find(({ key }) => key === this.file.key) ?? files[0];
     const groups = Map.groupBy(this.#programs.all, (each) => each.group);
-    const option = ({ id, title }) => h("option", { value: id }, title);
-    fill(
-      this.#menu,
-      [...groups].map(([label, each]) => h("optgroup", { label }, each.map(option))),
-    );
-    this.#menu.value = program.id;
-    this.#boardLink.hidden = !program.world;
-    this.#boardLink.href = `#${program.world}`;
-    this.#closeButton.hidden = !this.#programs.isAdded(program);
-    const tab = ({ name }, index) => button(lastName(name), () => this.#showFile(index), "tab");
-    fill(this.#tabs, program.files.map(tab));
-    this.#found = [];
-    fill(this.#problems);
-    fill(this.#refusal);
-    this.#showFile(0);
-    this.#listener.onOpen(program);
-    this.#check();
+    const option = (each) => h("option", { value: each.id }, each.title);
+    const optgroup = ([label, each]) => h("optgroup", { label }, each.map(option));
+    fill(this.#menu, [...groups].map(optgroup)).value = id;
+    this.#boardLink.href = `#${world}`;
+    const tab = ({ key, name }) => {
+      const element = button(lastName(name), () => (this.open(this.program, key), this.focus()), "tab");
+      element.ariaCurrent = key === this.file.key ? "true" : null;
+      return element;
+    };
+    fill(this.#tabs, files.map(tab));
+    this.#editor.show(this.file.key, this.#work);
+    this.mark();
+    this.#showBehind();
+    this.#showTools();
+    this.#checkSoon(this.#checked ? CHECK_AFTER_MS : 0);
   }
 
   /** A function that shows a place, if it is in this program. */
   goTo = ({ file, line, column }) => {
-    const index = this.program.files.findIndex(({ name }) => name === file);
-    if (index < 0 || !line) return null;
+    const { key } = this.program.files.find(({ name }) => name === file) ?? {};
+    if (!key || !line) return null;
     return () => {
-      this.#showFile(index);
-      this.#editor.goTo(line, column);
+      this.open(this.program, key);
+      this.#editor.goTo(line, column ?? 1);
     };
   };
 
   /** Marks the mistakes of a run beside those that checking found. */
   mark(problems = []) {
-    this.#editor.mark([...this.#found, ...problems].filter(({ file }) => file === this.#file.name));
+    this.#editor.mark([...this.#found, ...problems].filter(({ file }) => file === this.file.name));
   }
 
-  #showFile(index) {
-    this.#fileIndex = index;
-    [...this.#tabs.children].forEach((tab, at) => (tab.ariaCurrent = at === index ? "true" : null));
-    this.#editor.show(this.#file.text);
-    this.mark();
-    this.#showEdited();
+  /** Shows notes until the next edit. */
+  say(notes, retry) {
+    showProblems(this.#notes, notes, { retry });
   }
 
-  #showEdited() {
-    const isEdited = this.#file.text !== this.program.files[this.#fileIndex].text;
-    this.#edited.hidden = this.#revertButton.hidden = !isEdited;
+  /** Gives the file another text, as one step to undo. */
+  replace(text) {
+    this.#work.change(text);
+    this.refresh();
+    this.focus();
   }
 
-  #edit(text) {
-    this.#programs.edit(this.program, this.#fileIndex, text);
-    this.#showEdited();
-    fill(this.#refusal);
-    this.#checkSoon();
+  undo() {
+    this.#editor.travel("undo");
   }
 
-  #checkSoon() {
+  find() {
+    this.#editor.findBar.open();
+  }
+
+  focus() {
+    this.#editor.focus();
+  }
+
+  #showTools() {
+    for (const [isUseful, element] of this.#optional) element.hidden = !isUseful();
+    const { canUndo, canRedo, isCut } = this.#work.history;
+    [this.#undo.disabled, this.#redo.disabled] = [!canUndo && !isCut, !canRedo];
+  }
+
+  #showBehind() {
+    const choice = (file) => {
+      const work = this.#programs.work(file);
+      const settle = (text) => {
+        work.catchUp();
+        work.change(text);
+        this.open(this.program, file.key);
+      };
+      const where = this.program.id.startsWith("opened:") ? "on disk" : "where it came from";
+      const message = `\`${lastName(file.name)}\` has changed ${where} since you edited it here`;
+      return note(message, {
+        "Take the new file": () => settle(file.text),
+        "Keep my edits": () => settle(work.text),
+      });
+    };
+    const behind = this.program.files.filter((file) => this.#programs.work(file).isBehind);
+    showProblems(this.#behind, behind.map(choice));
+  }
+
+  #edited() {
+    const wasClosed = this.#programs.find(this.program.id)?.isClosed ?? this.#menu.value === "";
+    this.program = this.#programs.keepOpen(this.program);
+    this.say([]);
+    if (wasClosed) return this.refresh();
+    this.#showTools();
+    this.#checkSoon(CHECK_AFTER_MS);
+  }
+
+  #checkSoon(delay) {
     this.#listener.onEdit();
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#check(), CHECK_AFTER_MS);
+    this.#timer = setTimeout(() => this.#check(), delay);
   }
 
   async #check() {
-    const reply = await this.#sendCheck("rules/check", { files: this.files });
-    if (!reply) return;
+    const { texts } = this;
+    const asked = JSON.stringify(texts);
+    if (asked === this.#checked) return;
+    this.#checked = asked;
+    const reply = await this.#sendCheck("rules/check", { files: texts });
+    if (!reply || asked !== this.#checked) return;
+    // Its places are those of a text that has since changed, and the next check is on its way.
+    const isLate = asked !== JSON.stringify(this.texts);
+    if (isLate || reply.problems[0]?.canRetry) this.#checked = "";
+    if (isLate) return;
     this.#found = reply.problems;
     this.mark();
-    if (this.#found.length) showProblems(this.#problems, this.#found, this.goTo);
+    const options = { goTo: this.goTo, retry: () => this.#check() };
+    if (this.#found.length) showProblems(this.#problems, this.#found, options);
     else fill(this.#problems, h("p.aside", "✓ No mistakes found"));
     this.#listener.onCheck(reply);
-  }
-
-  async #load(file) {
-    const reply = await upload(this.#server, "rules/open", file);
-    if (reply.problems) showProblems(this.#refusal, reply.problems);
-    else this.open(this.#programs.add(reply.name, reply.text));
-  }
-
-  #revert() {
-    if (!confirm(`Throw away your changes to ${lastName(this.#file.name)}?`)) return;
-    const { text } = this.program.files[this.#fileIndex];
-    this.#editor.show(text);
-    this.#edit(text);
-  }
-
-  #close() {
-    if (this.#programs.isEdited(this.program) && !confirm("Throw away your changes?")) return;
-    this.#programs.remove(this.program);
-    this.open(this.#programs.all[0]);
   }
 }

@@ -38,7 +38,10 @@ export class Board {
   #size = [1, 1];
   #cell = null;
 
-  /** `onKey(key, cell, event)` says whether it took the key. `describe(cell)` is read aloud. */
+  /**
+   * `onKey(key, cell)` says whether it took the key. `describe(cell)` is read aloud.
+   * `onPoint(cell)` hears which cell, if any, the pointer or the cursor is on.
+   */
   constructor(options) {
     this.#options = options;
     this.svg = s(`svg.board.${options.kind}`, {
@@ -47,6 +50,8 @@ export class Board {
       "aria-label": options.name,
       onkeydown: (event) => this.#press(event),
       onclick: (event) => this.#click(event),
+      onpointermove: (event) => options.onPoint?.(this.#cellAt(event)),
+      onpointerleave: () => options.onPoint?.(null),
     });
     this.element = h("div.board-box", this.svg, this.#speech);
   }
@@ -59,6 +64,11 @@ export class Board {
     this.svg.setAttribute("viewBox", box.join(" "));
     fill(this.svg, layers, this.#cursor);
     this.#place(this.#cell ?? [0, rows - 1]);
+  }
+
+  goTo(cell) {
+    this.#place(cell);
+    this.centreCursor();
   }
 
   /** Where the board is larger than its box, brings the cursor to the middle. */
@@ -77,11 +87,15 @@ export class Board {
     this.#cursor.setAttribute("y", this.#cell[1] * CELL);
   }
 
-  #click(event) {
-    const onScreen = new DOMPoint(event.clientX, event.clientY);
-    const { x, y } = onScreen.matrixTransform(this.svg.getScreenCTM().inverse());
+  #cellAt({ clientX, clientY }) {
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.svg.getScreenCTM().inverse());
     const cell = [Math.floor(x / CELL), Math.floor(y / CELL)];
-    if (cell.some((at, axis) => at < 0 || at >= this.#size[axis])) return;
+    return cell.every((at, axis) => at >= 0 && at < this.#size[axis]) ? cell : null;
+  }
+
+  #click(event) {
+    const cell = this.#cellAt(event);
+    if (!cell) return;
     this.#place(cell);
     this.#options.onPick(cell, event.target);
   }
@@ -92,6 +106,7 @@ export class Board {
     if (step && !event.shiftKey) {
       this.#place(this.#cell.map((at, axis) => at + step[axis]));
       reveal(this.element, this.#cursor);
+      this.#options.onPoint?.(this.#cell);
     } else if (event.key === "Enter" || event.key === " ") {
       this.#options.onPick(this.#cell);
     } else if (!this.#options.onKey(event.key.toLowerCase(), this.#cell)) {

@@ -2,7 +2,8 @@
 
 import { h } from "./dom.js";
 
-export const STRATEGIES = { shortest: "Shortest", first: "First", greedy: "Greedy" };
+/** The searches by name, which main.js fills in from the catalogue. */
+export const STRATEGIES = {};
 export const MODES = { forward: "Forward", backward: "Backward" };
 
 export function button(label, onclick, kind = "") {
@@ -11,6 +12,23 @@ export function button(label, onclick, kind = "") {
 
 export function group(label, ...controls) {
   return h("fieldset.field", h("legend", label), h("div.row", controls));
+}
+
+/** A modal dialog, which is gone once it is closed. `confirm` is its main button, if it has one. */
+export function dialog(title, content, { confirm, onsubmit } = {}) {
+  const submit = (event) => {
+    event.preventDefault();
+    if (onsubmit?.() !== false) element.close();
+  };
+  const buttons = [
+    button(confirm ? "Cancel" : "Done", () => element.close()),
+    confirm && h("button.primary", confirm),
+  ];
+  const form = h("form", { onsubmit: submit }, h("h2.headline", title), content, h("div.row", buttons));
+  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() }, form);
+  document.body.append(element);
+  element.showModal();
+  return element;
 }
 
 export class Form {

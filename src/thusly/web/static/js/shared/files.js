@@ -1,5 +1,6 @@
 // Files from and to the user's disk.
 
+import { failure } from "../engine/replies.js";
 import { button } from "./controls.js";
 import { h } from "./dom.js";
 
@@ -11,22 +12,23 @@ function base64(file) {
   });
 }
 
-/** Sends a file's bytes to a job, which works out their encoding. */
-export async function upload(server, job, file, fields = {}) {
-  const refusal = server.oversized(file.size);
+/** Sends files as bytes, in `uploads`, to a job, which works out their encoding. */
+export async function upload(engine, job, files, fields = {}) {
+  const refusal = engine.oversized(files.reduce((sum, { size }) => sum + size, 0));
   if (refusal) return refusal;
-  const data = await base64(file);
-  if (data !== null) return server.send(job, { ...fields, name: file.name, data });
-  const problem = { severity: "error", file: file.name, message: "this file cannot be read" };
-  return { status: "error", problems: [problem] };
+  const read = async (file) => ({ name: file.name, data: await base64(file) });
+  const uploads = await Promise.all(files.map(read));
+  const unread = uploads.find(({ data }) => data === null);
+  if (unread) return failure(`\`${unread.name}\` cannot be read`);
+  return engine.send(job, { ...fields, ...(job === "rules/open" ? { uploads } : uploads[0]) });
 }
 
-export function loadButton(label, onFile) {
+export function loadButton(label, onFiles, { multiple = false } = {}) {
   const onchange = () => {
-    if (input.files.length) onFile(input.files[0]);
+    if (input.files.length) onFiles([...input.files]);
     input.value = "";
   };
-  const input = h("input", { type: "file", hidden: true, onchange });
+  const input = h("input", { type: "file", hidden: true, multiple, onchange });
   return [button(label, () => input.click()), input];
 }
 
@@ -35,3 +37,6 @@ export function download(name, text) {
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+export const lastName = (path) => path.split(/[\\/]/).at(-1);
+export const isRuleFile = (name) => /\.(rules|pl)$/i.test(name);

@@ -35,6 +35,16 @@ export function linesOf(text) {
   });
 }
 
+/** The line with blanks in place of its comments, and `·` in place of each quoted character. */
+export function codeOf({ line, inComment = false }) {
+  const blank = (text, ...rest) => {
+    const { comment, quoted, number } = rest.at(-1);
+    if (comment !== undefined) return " ".repeat(text.length);
+    return quoted !== undefined || number?.startsWith("0'") ? "·".repeat(text.length) : text;
+  };
+  return ((inComment ? "/*" : "") + line).replace(TOKEN, blank).slice(inComment ? 2 : 0);
+}
+
 export function coloured({ line, inComment = false }) {
   if (line.length > LONGEST_LINE) return [line];
   const parts = [];

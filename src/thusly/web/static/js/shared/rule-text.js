@@ -42,6 +42,6 @@ export class RuleText {
       rule.dataset.state = rule.firstChild.textContent = state;
     }
     reveal(this.#box, this.#rules.get(matching.at(-1)), 8);
-    reveal(this.#box, this.#rules.get(fired), 8);
+    reveal(this.#box, this.#rules.get(fired), 4);
   }
 }

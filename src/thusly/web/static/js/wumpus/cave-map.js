@@ -6,21 +6,37 @@ import { percent } from "../shared/wording.js";
 
 const SIGNS = { safe: "✓", unsafe: "", deadly: "✕", "": "–" };
 const GOLD = { golden: "◆", promising: "◇" };
-export const LARGEST_WORDED = 10;
-const ZOOMED_PIXELS = 72;
+const ZOOMED_PIXELS = 76;
+// The longest sides at which a square has room for words, and for a sign and a percentage.
+export const LARGEST_WORDED = 5;
+const LARGEST_FIGURED = 12;
+
+/** How much each square says: "words", "figures" or "signs". */
+export function detailOf({ width, height }, isZoomed) {
+  const side = Math.max(width, height);
+  return isZoomed || side <= LARGEST_WORDED ? "words" : side <= LARGEST_FIGURED ? "figures" : "signs";
+}
 
 const tile = (x = -CELL / 2, y = x) => s("rect", { x, y, width: CELL, height: CELL });
 
-/** What a square shows, around its centre. A square too small for words gets one sign. */
-function marks({ sensed, danger, gold, risk }, isWorded) {
-  if (!isWorded) {
-    const initials = sensed?.map((name) => name[0].toUpperCase());
+/** What a square shows, around its centre. */
+function marks({ sensed, danger, gold, risk }, detail) {
+  const initials = sensed?.map((name) => name[0].toUpperCase());
+  if (detail === "signs") {
     if (gold === "golden" && danger !== "deadly") return label("sign.gold", [0, 0], GOLD.golden);
     if (sensed) return label("sign", [0, 0], initials.length > 1 ? "✱" : (initials[0] ?? "•"));
     // Most of a large cave is unsafe, and a sign on all of it would hide the rest.
     return danger !== undefined && danger !== "unsafe" && label("sign", [0, 0], SIGNS[danger]);
   }
-  const heap = gold && label(`heap.${gold}`, [36, -35], GOLD[gold]);
+  const heap = gold && label(`heap.${gold}`, [35, -33], GOLD[gold]);
+  if (detail === "figures") {
+    if (sensed) return [label("initials", [0, 0], initials.join("") || "•"), heap];
+    return [
+      danger !== undefined && label("verdict", [0, -18], SIGNS[danger] || "?"),
+      risk !== undefined && label("risk", [0, 24], risk),
+      heap,
+    ];
+  }
   if (sensed) {
     const words = sensed.length ? sensed : ["calm"];
     const top = -(words.length - 1) * 10;
@@ -28,25 +44,25 @@ function marks({ sensed, danger, gold, risk }, isWorded) {
   }
   return [
     danger !== undefined && label("verdict", [0, -8], `${SIGNS[danger]} ${danger}`.trim()),
-    risk !== undefined && label("risk", [0, 17], risk),
+    risk !== undefined && label("risk", [0, 18], risk),
     heap,
   ];
 }
 
-export function caveLegend(isWorded) {
+export function caveLegend(detail) {
   const sample = (kind, sign, heat = 0) => {
     const square = s(`g.square.${kind}`, tile(), sign && label("sign", [0, 0], sign));
     square.style.setProperty("--risk", heat);
     return square;
   };
   return legend([
-    isWorded
+    detail === "words"
       ? ["visited", sample("visited")]
-      : ["visited: Breeze, Stench, ✱ both", sample("visited", "B")],
+      : [`visited: Breeze, Stench, ${detail === "signs" ? "✱ several" : "Glitter"}`, sample("visited", "B")],
     ["safe", sample("safe", SIGNS.safe)],
-    ["unsafe, shaded by risk", sample("unsafe", SIGNS.unsafe, 0.5)],
+    ["unsafe, shaded by risk", sample("unsafe", detail === "figures" && "?", 0.5)],
     ["deadly", sample("deadly", SIGNS.deadly)],
-    ...(isWorded ? [["promising", label("sign.gold", [0, 0], GOLD.promising)]] : []),
+    ...(detail !== "signs" ? [["promising", label("sign.gold", [0, 0], GOLD.promising)]] : []),
     ["golden", label("sign.gold", [0, 0], GOLD.golden)],
   ]);
 }
@@ -59,7 +75,7 @@ export class CaveMap {
   #squares = [];
   #outlines = s("g.marks");
 
-  constructor({ onPick, onKey }) {
+  constructor({ onPick, onKey, onPoint }) {
     const square = ([column, row]) => [column + 1, this.#height - row];
     this.#board = new Board({
       kind: "cave",
@@ -67,13 +83,14 @@ export class CaveMap {
       describe: (cell) => this.#describe(square(cell)),
       onPick: (cell) => onPick(square(cell)),
       onKey: (key, cell) => onKey(key, square(cell)),
+      onPoint: (cell) => onPoint(cell ? this.#describe(square(cell)) : ""),
     });
     this.element = this.#board.element;
   }
 
   /** `verdicts` and `risks` are replies, and are absent until they come. */
-  show({ width, height, percepts }, { verdicts, risks, isZoomed, isWorded }) {
-    this.#lay(width, height, isZoomed, isWorded);
+  show({ width, height, percepts }, { verdicts, risks, isZoomed, detail }) {
+    this.#lay(width, height, isZoomed, detail);
     const told = new Map(percepts.map(([x, y, sensed]) => [(y - 1) * width + x - 1, sensed]));
     this.#squares.forEach((square, index) => {
       const chance = risks?.risk[index];
@@ -94,11 +111,15 @@ export class CaveMap {
       square.element.style.setProperty("--risk", (chance ?? 0).toFixed(2));
       // The tile stays in place: a click is lost if what the button went down on is taken out.
       while (square.element.children.length > 1) square.element.lastChild.remove();
-      square.element.append(...[marks(facts, isWorded)].flat(Infinity).filter(Boolean));
+      square.element.append(...[marks(facts, detail)].flat(Infinity).filter(Boolean));
     });
   }
 
-  outline({ chosen, grounds = [], clash = [] }) {
+  goTo([x, y]) {
+    this.#board.goTo([x - 1, this.#height - y]);
+  }
+
+  outline({ chosen, grounds = [], clash = [], waiting = [] }) {
     const frame = (kind, [x, y]) => {
       const [left, top] = [(x - 1) * CELL, (this.#height - y) * CELL];
       return s(
@@ -116,12 +137,13 @@ export class CaveMap {
       grounds
         .filter((square) => String(square) !== String(chosen))
         .map((square) => frame("ground", square)),
+      waiting.map((square) => frame("waiting", square)),
       chosen && frame("chosen", chosen),
       clash.map((square) => frame("clash", square)),
     );
   }
 
-  #lay(width, height, isZoomed, isWorded) {
+  #lay(width, height, isZoomed, detail) {
     const layout = String([width, height, isZoomed]);
     if (layout === this.#layout) return;
     [this.#layout, this.#width, this.#height] = [layout, width, height];
@@ -130,21 +152,28 @@ export class CaveMap {
       const transform = `translate(${(x - 0.5) * CELL} ${(height - y + 0.5) * CELL})`;
       return { element: s("g.square", { transform, "data-square": `${x},${y}` }, tile()) };
     });
-    const size = isZoomed ? 20 : Math.max(width, height) * 2.2 + 3;
+    const size = isZoomed ? 20 : Math.max(width, height) * 2.5 + 3;
     const numbered = (count) =>
-      range(count + 1).filter((at) => at > 0 && (isWorded || at === 1 || at % 5 === 0));
+      range(count + 1).filter((at) => at > 0 && (detail !== "signs" || at === 1 || at % 5 === 0));
     const axes = s(
       "g.axes",
       { "font-size": size },
       numbered(width).map((x) => label("axis", [(x - 0.5) * CELL, height * CELL + size], x)),
       numbered(height).map((y) => label("axis", [-size, (height - y + 0.5) * CELL], y)),
     );
+    // Zoomed in, the axes are out of sight, so each square says where it is.
+    const places = range(isZoomed ? width * height : 0).map((index) => {
+      const [x, y] = [(index % width) + 1, Math.floor(index / width) + 1];
+      return label("coordinates", [(x - 1) * CELL + 6, (height - y) * CELL + 13], `${x},${y}`);
+    });
+    this.#board.svg.dataset.detail = detail;
     this.#board.lay(
       width,
       height,
       size * 1.7,
       this.#squares.map((each) => each.element),
       axes,
+      s("g.marks", places),
       this.#outlines,
     );
     this.#board.svg.style.width = isZoomed ? `${width * ZOOMED_PIXELS}px` : "";

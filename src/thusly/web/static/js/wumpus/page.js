@@ -3,157 +3,107 @@
 import { button, Form, group } from "../shared/controls.js";
 import { fill, h } from "../shared/dom.js";
 import { download, loadButton, upload } from "../shared/files.js";
-import { inEditor, showProblems } from "../shared/problems.js";
+import { markOld } from "../shared/outcome.js";
+import { inEditor, note, showProblems } from "../shared/problems.js";
 import { editLink } from "../shared/rule-text.js";
-import { remembered } from "../shared/storage.js";
+import { UndoButtons } from "../shared/undo.js";
 import { counted } from "../shared/wording.js";
-import { caveLegend, CaveMap, LARGEST_WORDED } from "./cave-map.js";
-import { invitation, refusal, squareReport } from "./reasons.js";
+import { remembered } from "../storage/view.js";
+import { Advisor, FILES } from "./advisor.js";
+import { caveLegend, CaveMap, detailOf, LARGEST_WORDED } from "./cave-map.js";
+import { caveWork, fits, GLITTER, squareOf, waiting } from "./changes.js";
+import { glossary, invitation, refusal, squareReport } from "./reasons.js";
 
 const PERCEPTS = { b: "breeze", s: "stench", g: "glitter" };
-const SMALLEST_ZOOMED = 6;
-const FILES = { agent: "agent.pl", physics: "physics.pl" };
-// The browser's storage is small, so a reload keeps only so many squares' worth of steps to undo.
-const KEPT_SQUARES = 50_000;
+const TOOLS = { tell: "Tell", why: "Ask why", forget: "Forget" };
 
-const without = (cave, square) => ({
-  ...cave,
-  percepts: cave.percepts.filter((told) => String(told.slice(0, 2)) !== String(square)),
-});
-const fits = (cave, [x, y]) => x <= cave.width && y <= cave.height;
-
-export function wumpusPage({ server, catalogue, programs }) {
-  const [state, keep] = remembered("wumpus", {
-    cave: { width: 4, height: 4, glitter: "same", percepts: [[1, 1, ""]] },
-    history: [],
-    chosen: [],
-    tool: "tell",
-    breeze: false,
-    stench: false,
-    glitter: false,
-    zoomed: false,
+export function wumpusPage(context) {
+  const { engine, catalogue } = context;
+  const work = caveWork(catalogue.largest.cave);
+  const [state, keep] = remembered(
+    "wumpus",
+    { chosen: [], tool: "tell", breeze: false, stench: false, glitter: false, zoomed: false },
+    { tool: TOOLS },
+  );
+  const advisor = new Advisor(context, work, draw);
+  advisor.chosen = state.chosen.length === 2 ? state.chosen : null;
+  const pointed = h("span.counts.pointed");
+  const map = new CaveMap({
+    onPick: (square) => act(state.tool, square),
+    onKey: press,
+    onPoint: (text) => fill(pointed, text),
   });
-  const rules = () => ({
-    agent: programs.world(FILES.agent),
-    physics: programs.world(FILES.physics),
-  });
-  const map = new CaveMap({ onPick: (square) => act(state.tool, square), onKey: press });
-  const report = h("section.card.report", { "aria-live": "polite" });
+  const [refusals, reasons] = [h("div.refusals", { role: "alert" }), h("div.findings")];
+  const report = h("section.card.report", { "aria-live": "polite" }, refusals, reasons);
   const problems = h("div.problems", { role: "alert" });
   const [key, tally, links] = [h("div"), h("span.counts"), h("div.row")];
-  const undoButton = button("Undo", undo);
-  const settings = { ...state.cave };
+  const history = new UndoButtons(work, (notes) => ((advisor.chosen = null), advisor.resume(notes)), {
+    exist: () => waiting.all.length > 0,
+    dropLast: () => advisor.withdraw(),
+  });
   const form = new Form(state, (fields) => {
     keep(fields);
     draw();
   });
-  const settingsForm = new Form(settings, (fields) => {
-    Object.assign(settings, fields);
-    attempt((cave) => {
-      const resized = { ...cave, ...fields };
-      return { ...resized, percepts: cave.percepts.filter((square) => fits(resized, square)) };
-    });
-  });
-  const surveys = { verdicts: server.channel(), risks: server.channel() };
-  let seen = {};
-  let answer = {};
-  let checking;
-  let queue = Promise.resolve();
+  const settings = {};
+  const settingsForm = new Form(settings, (fields) => advisor.propose({ set: fields }));
+  const canZoom = () => Math.max(settings.width, settings.height) > LARGEST_WORDED;
+  let fileTrouble = null;
+  let drawn = {};
 
-  const side = () => Math.max(state.cave.width, state.cave.height);
-  const canZoom = () => side() >= SMALLEST_ZOOMED;
-  // Changes are checked one after another, so quick clicks each build on the last that was accepted.
-  const inTurn = (task) => (queue = queue.then(task).catch(reportError));
+  /** Draws again only if what is shown has changed, as a button that is replaced loses its click. */
+  function redraw(name, shown, render) {
+    const look = JSON.stringify(shown);
+    if (drawn[name] !== look) render();
+    drawn = { ...drawn, [name]: look };
+  }
 
-  function draw(cave = state.cave) {
+  function draw() {
+    const [cave, expected] = [work.value, advisor.expected];
+    const { answer, chosen, pending } = advisor;
+    const isSameSize = cave.width === expected.width && cave.height === expected.height;
+    const isSameCave = isSameSize && !waiting.all.some((change) => change.set);
+    const seen = isSameCave ? advisor.seen : {};
+    Object.assign(settings, expected);
+    if (String(chosen ?? []) !== String(state.chosen)) keep({ chosen: chosen ?? [] });
+
     const isZoomed = canZoom() && state.zoomed;
-    const isWorded = isZoomed || side() <= LARGEST_WORDED;
-    const chosen = answer.verdicts && answer.square;
-    map.show(cave, { ...seen, isZoomed, isWorded });
-    map.outline({ chosen, grounds: answer.grounds, clash: answer.clash });
-    const risks = map.element.dataset.pending?.includes("risks") ? null : seen.risks;
-    if (answer.clash) fill(report, refusal(answer));
-    else fill(report, chosen ? squareReport(chosen, cave.width, answer, risks) : invitation());
-    fill(key, caveLegend(isWorded));
-    fill(tally, `${counted(cave.percepts.length, "square")} visited`);
-    undoButton.disabled = state.history.length === 0;
-    form.update();
-  }
+    const detail = detailOf(expected, isZoomed);
+    const unsettled = waiting.all.map(squareOf).filter(Boolean);
+    map.show(expected, { ...seen, isZoomed, detail });
+    map.outline({ chosen, grounds: answer.grounds, clash: advisor.refusals[0]?.clash, waiting: unsettled });
+    const hasOldMap = [...pending].some((name) => seen[name]) || (unsettled.length > 0 && seen.risks);
+    markOld(boardCard, Boolean(hasOldMap));
 
-  /** Asks for the verdicts and the risks of the whole cave, and draws each as it comes. */
-  function survey(notes = []) {
-    const fields = { ...state.cave, ...rules() };
-    const { cave } = state;
-    map.element.dataset.pending = Object.keys(surveys).join(" ");
-    for (const [name, send] of Object.entries(surveys)) {
-      send(`wumpus/${name}`, fields).then((reply) => {
-        if (!reply || cave !== state.cave) return;
-        seen[name] = reply.problems ? null : reply;
-        if (reply.problems) complain([...notes, ...reply.problems]);
-        map.element.dataset.pending = map.element.dataset.pending.replace(name, "").trim();
-        draw();
-      });
-    }
-  }
-
-  function complain(list) {
-    showProblems(problems, list, inEditor(...Object.values(FILES)));
-  }
-
-  function adopt(cave, history, notes) {
-    if (cave.width !== state.cave.width || cave.height !== state.cave.height) seen = {};
-    let room = KEPT_SQUARES;
-    const oldest = history.findLastIndex((each) => (room -= each.percepts.length + 10) < 0);
-    keep({ cave, history: history.slice(oldest + 1) });
-    showSettings();
-    survey(notes);
-  }
-
-  function showSettings() {
-    Object.assign(settings, state.cave);
-    settingsForm.update();
-  }
-
-  async function explain(cave, square) {
-    checking = new AbortController();
-    const reply = await server.send("wumpus/square", { ...cave, ...rules(), square }, checking);
-    answer = { ...reply, square };
-    complain(reply.clash ? [] : reply.problems);
-    if (!reply.problems) keep({ chosen: square ?? [] });
-    // The squares around the click change now, while the whole of a large cave is worked out.
-    for (const [index, danger] of seen.verdicts ? (reply.near ?? []) : []) {
-      if (seen.risks && seen.verdicts.danger[index] !== danger) seen.risks.risk[index] = undefined;
-      seen.verdicts.danger[index] = danger;
-    }
-    return !reply.problems;
-  }
-
-  /** Makes a change, if some cave fits it. */
-  function attempt(changed, square) {
-    inTurn(async () => {
-      if (square && !fits(state.cave, square)) return;
-      const cave = changed(state.cave);
-      if (square) draw(cave);
-      const isNew = JSON.stringify(cave) !== JSON.stringify(state.cave);
-      if ((await explain(cave, square)) && isNew) adopt(cave, [...state.history, state.cave]);
-      else showSettings();
-      draw();
+    const risks = pending.has("risks") ? undefined : seen.risks;
+    const isAnswered = answer.square && isSameCave;
+    fill(reasons, isAnswered ? squareReport(answer.square, cave.width, answer, risks) : invitation());
+    markOld(reasons, Boolean(isAnswered) && (unsettled.length > 0 || String(answer.square) !== String(chosen)));
+    redraw("refusals", advisor.refusals, () => {
+      const item = (each, index) => refusal(each, index === 0, () => advisor.dismiss(each));
+      fill(refusals, advisor.refusals.map(item));
+      report.scrollTop = 0;
     });
+    drawProblems();
+    redraw("key", detail, () => fill(key, caveLegend(detail)));
+    fill(tally, `${counted(expected.percepts.length, "square")} visited`);
+    for (const controls of [history, form, settingsForm]) controls.update();
+  }
+
+  function drawProblems() {
+    const count = advisor.problems.length && waiting.all.length;
+    const unchecked = count ? [note(`${counted(count, "change")} not checked yet, and kept till then`)] : [];
+    const list = [...advisor.notes, ...(fileTrouble?.problems ?? advisor.problems), ...unchecked];
+    const retry = () => (fileTrouble ? fileTrouble.retry() : advisor.resume());
+    const goTo = inEditor(...Object.values(FILES));
+    redraw("problems", list, () => showProblems(problems, list, { goTo, retry }));
   }
 
   function act(tool, square) {
-    const sensed = Object.values(PERCEPTS)
-      .filter((name) => state[name])
-      .join(" ");
-    const changes = {
-      tell: (cave) => ({
-        ...cave,
-        percepts: [...without(cave, square).percepts, [...square, sensed]],
-      }),
-      forget: (cave) => without(cave, square),
-      why: (cave) => cave,
-    };
-    attempt(changes[tool], square);
+    fileTrouble = null;
+    const sensed = Object.values(PERCEPTS).filter((name) => state[name]);
+    if (tool === "why") advisor.choose(square);
+    else advisor.propose(tool === "tell" ? { tell: square, sensed: sensed.join(" ") } : { forget: square });
   }
 
   function press(pressed, square) {
@@ -161,75 +111,64 @@ export function wumpusPage({ server, catalogue, programs }) {
     const tool = { w: "why", delete: "forget", backspace: "forget" }[pressed];
     if (percept) keep({ [percept]: !state[percept], tool: "tell" });
     else if (tool) act(tool, square);
-    else if (pressed === "u") undo();
+    else if (pressed === "u") history.undo();
     else return false;
     form.update();
     return true;
   }
 
-  function replace(cave, history, notes = []) {
-    answer = {};
-    keep({ chosen: [] });
-    complain(notes);
-    adopt(cave, history, notes);
+  function goTo(event) {
+    event.preventDefault();
+    const square = destination.value.match(/-?\d+/g)?.map(Number) ?? [];
+    const isInside = square.length === 2 && fits(settings, square);
+    const range = `Give X and Y, from 1 1 to ${settings.width} ${settings.height}.`;
+    destination.setCustomValidity(isInside ? "" : range);
+    if (!destination.reportValidity()) return;
+    act("why", square);
+    map.goTo(square);
+  }
+
+  function troubled(reply, retry) {
+    fileTrouble = reply.problems && !reply.clash && !reply.cave ? { ...reply, retry } : null;
     draw();
+    return Boolean(fileTrouble);
   }
 
-  function undo() {
-    inTurn(() => state.history.length && replace(state.history.at(-1), state.history.slice(0, -1)));
+  async function load(files) {
+    const reply = await upload(engine, "wumpus/load", files, { ...advisor.expected, ...advisor.rules });
+    if (troubled(reply, () => load(files))) return;
+    // The squares that clash are the file's, so none is marked in the cave on show.
+    if (reply.clash) advisor.refuse(files[0].name, reply);
+    else advisor.propose({ set: reply.cave }, reply.problems);
   }
 
-  function clear() {
-    inTurn(() => replace({ ...state.cave, percepts: [] }, [...state.history, state.cave]));
+  async function save() {
+    await advisor.settled;
+    const reply = await engine.send("wumpus/save", { ...work.value, ...advisor.rules });
+    if (!troubled(reply, save)) download("percepts.txt", reply.text);
   }
 
-  function load(file) {
-    inTurn(async () => {
-      const reply = await upload(server, "wumpus/load", file, { ...state.cave, ...rules() });
-      if (reply.cave) return replace(reply.cave, [...state.history, state.cave], reply.problems);
-      answer = reply;
-      complain(reply.clash ? [] : reply.problems);
-      draw();
-    });
-  }
-
-  function save() {
-    inTurn(async () => {
-      const reply = await server.send("wumpus/save", { ...state.cave, ...rules() });
-      if (reply.problems) complain(reply.problems);
-      else download("percepts.txt", reply.text);
-    });
-  }
-
-  function enter() {
-    const { agent, physics } = rules();
-    fill(links, editLink(agent), editLink(physics));
-    showSettings();
-    draw();
-    // An endless agent may have been mended in the editor since it was asked.
-    checking?.abort();
-    inTurn(async () => {
-      if (await explain(state.cave, state.chosen.length ? state.chosen : undefined)) survey();
-      else seen = {};
-      draw();
-    });
+  function showLinks() {
+    fill(links, Object.values(advisor.rules).map((file) => editLink(file)));
   }
 
   const sensed = Object.values(PERCEPTS).map((name) => form.toggle(name, name));
   const toolbar = h(
     "div.toolbar",
-    form.choice("Click a square to", "tool", { tell: "Tell", why: "Ask why", forget: "Forget" }),
+    form.choice("Click a square to", "tool", TOOLS),
     form.when(() => state.tool === "tell", group("Sensed there", sensed)),
     h("span.spring"),
-    group("Changes", undoButton, button("Clear", clear)),
+    group("Changes", history.elements, button("Clear", () => advisor.propose({ set: { percepts: [] } }))),
     group("Percept file", loadButton("Load", load), button("Save", save)),
   );
+  const destination = h("input.code", { placeholder: "X Y", oninput: () => destination.setCustomValidity("") });
   const header = h(
     "header",
     h("h2", "Verdicts and risk"),
+    form.when(canZoom, h("form.go-to", { onsubmit: goTo }, h("label", "Go to ", destination))),
     form.when(canZoom, form.toggle("Zoom in", "zoomed")),
-    tally,
   );
+  const boardCard = h("section.card.board-card", header, map.element, h("footer", pointed, tally), key);
   const setup = h(
     "section.card",
     h("header", h("h2", "The cave"), links),
@@ -237,17 +176,11 @@ export function wumpusPage({ server, catalogue, programs }) {
       "div.toolbar",
       settingsForm.number("Width", "width", 2, catalogue.largest.cave),
       settingsForm.number("Height", "height", 2, catalogue.largest.cave),
-      settingsForm.menu("Glitter shows", "glitter", {
-        same: "on the gold",
-        adjacent: "beside it too",
-      }),
+      settingsForm.menu("Glitter shows", "glitter", GLITTER),
     ),
+    glossary(),
   );
-  const stage = h(
-    "div.stage",
-    h("section.card.board-card", header, map.element, key),
-    h("div.side", report, setup),
-  );
+  const stage = h("div.stage", boardCard, h("div.side", report, setup));
   const help = h(
     "p.help",
     "A square's reason rests on the squares with a dashed frame. ",
@@ -256,5 +189,11 @@ export function wumpusPage({ server, catalogue, programs }) {
       "In the cave, arrows move, B, S and G choose percepts, Enter tells, W asks why, Delete forgets, and U undoes.",
     ),
   );
-  return { element: h("div.page", toolbar, problems, stage, help), enter };
+  return {
+    element: h("div.page", { onkeydown: history.press }, toolbar, problems, stage, help),
+    work,
+    view: state,
+    enter: () => (showLinks(), advisor.resume([])),
+    refresh: () => (showLinks(), advisor.follow()),
+  };
 }
