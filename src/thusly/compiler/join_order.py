@@ -1,68 +1,30 @@
-"""Join ordering: a safe order for conditions, and a greedy one that makes the join cheap."""
+"""Join ordering: a greedy order that makes the join cheap, within what is safe."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from collections.abc import Set as AbstractSet
 
-from thusly.core.errors import Error
-from thusly.core.terms import NIL, Key, Variable, split_list
+from thusly.core.terms import Key, Variable
 from thusly.syntax.analysis.binding import binds, mentioned, needs, walk
+from thusly.syntax.analysis.ordering import can_raise, order
 from thusly.syntax.conditions import (
-    TERM_TESTS,
     Aggregate,
     Between,
     Call,
     Compare,
     Condition,
     Evaluate,
-    Function,
     Match,
     Member,
     Not,
     Or,
 )
 
+__all__ = ["calls_prolog", "can_raise", "join_order", "order", "outer_variables"]
+
 _TEST, _JOIN, _LARGE_JOIN, _RANGE_JOIN, _PRODUCT, _NOT_YET = range(6)
 _LIMITS = {"<": 1, ">": 1, "=<": 1, ">=": 1, "@<": 1, "@>": 1, "@=<": 1, "@>=": 1, "=:=": 2}
-
-
-def order(conditions: Sequence[Condition], bound: Iterable[Variable] = ()) -> tuple[Condition, ...]:
-    """The conditions as written, except that each waits until its variables are bound.
-
-    Facts keep their written order. A Prolog goal also waits for whatever else can bind its
-    variables, as nothing says which of them it needs. Nested conditions are left as they are.
-    """
-    known = set(bound)
-    waiting = list(conditions)
-    ordered = []
-    while waiting:
-        chosen = next((each for each in waiting if _is_due(each, waiting, known)), None)
-        if chosen is None:
-            names = sorted(str(variable) for variable in needs(waiting[0], known))
-            raise Error(f"nothing binds `{names[0]}`", waiting[0].span)
-        waiting.remove(chosen)
-        ordered.append(chosen)
-        known.update(binds(chosen))
-    return tuple(ordered)
-
-
-def _is_due(condition: Condition, waiting: Collection[Condition], known: set[Variable]) -> bool:
-    if needs(condition, known):
-        return False
-    if not _binds_by_prolog(condition):
-        return True
-    unbound = binds(condition) - known
-    return not unbound or not any(
-        not (_binds_by_prolog(other) or unbound.isdisjoint(binds(other)) or needs(other, known))
-        for other in waiting
-    )
-
-
-def _binds_by_prolog(condition: Condition) -> bool:
-    if isinstance(condition, Or):
-        return any(_binds_by_prolog(each) for branch in condition.branches for each in branch)
-    return isinstance(condition, Call)
 
 
 def join_order(
@@ -127,15 +89,6 @@ def outer_variables(condition: Condition) -> set[Variable]:
     if isinstance(condition, Not | Or | Aggregate):
         return binds(condition) | condition.shared
     return mentioned(condition)
-
-
-def can_raise(condition: Condition) -> bool:
-    return any(
-        isinstance(part, Call | Function | Evaluate | Between | Aggregate)
-        or (isinstance(part, Compare) and part.operator not in TERM_TESTS)
-        or (isinstance(part, Member) and split_list(part.items)[1] != NIL)
-        for part in walk([condition])
-    )
 
 
 def calls_prolog(conditions: Sequence[Condition]) -> bool:

@@ -17,6 +17,7 @@ from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.operators import KINDS, Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import CONS, Key
+from thusly.syntax.foreign import PYTHON_HINT, foreign_language
 from thusly.syntax.model import STRATEGIES, Fact
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
@@ -83,6 +84,12 @@ class Reader:
         self.multifile: set[Key] = set()
 
     def read(self, source: Source) -> None:
+        before = len(self.problems)
+        self._read(source)
+        if len(self.problems) > before and (problem := foreign_language(source)):
+            self.problems[before:] = [problem]
+
+    def _read(self, source: Source) -> None:
         self.sources.append(source)
         parser = Parser(source, self.operators, self.flags, rule_syntax=not is_prolog(source))
         if source.text.startswith("#!"):
@@ -201,6 +208,9 @@ class Reader:
                 parser.offset = len(parser.source.text)
                 raise Error(f"the library `{name:.40}` is not provided", target.span)
             return
+        if type(target.term) is str and target.term.lower().endswith(".py"):
+            message = "loading a Python module, as ProbLog does, is not provided"
+            raise Error(message, target.span, PYTHON_HINT)
         if self.open_file is None:
             hint = "Load it with `allow_files=True`, or give both files to `thusly.load`."
             raise Error("this program may not read other files", target.span, hint)

@@ -6,6 +6,8 @@ import re
 
 from thusly.core.errors import Error
 from thusly.core.source import Source, Span
+from thusly.syntax.conditions import NUMERIC_TESTS
+from thusly.syntax.foreign import DECISION, DECISION_HINT, percent_mend
 from thusly.syntax.tokens import END, NAME, PUNCTUATION, VARIABLE, Token
 
 _OTHER_LANGUAGES = {
@@ -14,6 +16,8 @@ _OTHER_LANGUAGES = {
     "<-": "Write a rule as `head :- body.`",
     "!": "Write `\\=` (or `=\\=` for numbers) for not equal.",
     "<>": "Write `\\=` (or `=\\=` for numbers) for not equal.",
+    "/=": "Write `\\=` (or `=\\=` for numbers) for not equal.",
+    "~": "Write `not` for a negation, or `\\+` in a `.pl` file.",
     "&&": "Join conditions with a comma.",
     "&": "Join conditions with a comma.",
     "#": "Comments start with `%`.",
@@ -48,6 +52,8 @@ def unexpected(
     if fraction := _bare_fraction(source, token) or _bare_fraction(source, before):
         mend = f"A number starts with a digit: write `0{fraction.text:.40}`."
         return Error(f"`{fraction.text:.40}` is not a number", fraction, mend)
+    if decision := _decision(source, tokens[: at + 1]):
+        return Error(DECISION, decision, DECISION_HINT)
     if wanted_term:
         after = f" after `{Span(source, before.start, before.end).text:.40}`" if at else ""
         is_empty_call = at > 1 and (tokens[at - 2].kind, before.value, token.value) == _NO_ARGUMENTS
@@ -55,6 +61,8 @@ def unexpected(
         return Error(f"expected a term{after}, but found {found}", span, hint)
     if is_operator:
         hint = "Add brackets to say which comes first, or end the statement before it with `.`"
+        if token.value in NUMERIC_TESTS and any(t.value in NUMERIC_TESTS for t in tokens[:at]):
+            hint = "Comparisons do not chain. Write `0 < X < 9` as `0 < X and X < 9`."
         hint = _OTHER_LANGUAGES["=>"] if token.value == "=>" else hint
         return Error(f"the operator {found} cannot follow the one before it", span, hint)
     if opener and (token.kind == END or (token.kind == PUNCTUATION and token.value in ")]}|,")):
@@ -66,6 +74,11 @@ def unexpected(
     wanted = f"`,`, `{closer}`" if closer else "a full stop"
     message = f"expected {wanted} or an operator, but found {found}"
     return Error(message, span, _mend(source, tokens, at, closer))
+
+
+def _decision(source: Source, tokens: list[Token]) -> Span | None:
+    marks = (each for each in tokens if each.kind == NAME and each.value == "?::")
+    return next((Span(source, each.start, each.end) for each in marks), None)
 
 
 def _bare_fraction(source: Source, token: Token) -> Span | None:
@@ -82,6 +95,15 @@ def _mend(source: Source, tokens: list[Token], at: int, closer: str | None) -> s
             return "A name starts with a small letter; a capital makes it a variable."
         if before.kind == NAME:
             return "Remove the space between the name and its `(`."
+    if before.kind == NAME and before.value == "!" and token.kind == NAME:
+        return _OTHER_LANGUAGES["~"]
+    if token.value == "not" and tokens[min(at + 1, len(tokens) - 1)].value == "in":
+        return "Put `not` first: `not X in List`."
+    if token.value == "." and before.kind == VARIABLE and before.end == token.start:
+        return "A value has no attributes or methods. Match its record, as in `order(total: T)`."
+    comment = source.text.find("%", before.end, token.start)
+    if comment >= 0 and (mend := percent_mend(source, comment)):
+        return f"`%` starts a comment. {mend}"
     for name in names[::-1]:
         if name in _OTHER_LANGUAGES and (name != "!" or token.value == "!"):
             return _OTHER_LANGUAGES[name]

@@ -10,7 +10,18 @@ from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 from thusly.core import limits
 from thusly.core.arithmetic import ISO_FUNCTIONS, evaluate
 from thusly.core.functions import FUNCTIONS, Value, random_functions
-from thusly.core.terms import CONS, NIL, Compound, Key, Term, Var, deref, make_list, split_list
+from thusly.core.terms import (
+    CONS,
+    NIL,
+    Boxed,
+    Compound,
+    Key,
+    Term,
+    Var,
+    deref,
+    make_list,
+    split_list,
+)
 from thusly.core.thrown import (
     PrologError,
     domain_error,
@@ -148,6 +159,12 @@ def any_character(term: Term) -> str:
 def atomic_text(term: Term) -> str:
     if type(term := deref(term)) in (Var, tuple):
         raise wrong("atomic", term)
+    return _written(term)
+
+
+def _written(term: Term) -> str:
+    if type(term) is Boxed and term[1] is None:
+        raise type_error("text", term)
     return write_term(term)
 
 
@@ -162,7 +179,7 @@ def text_of(m: Context, term: Term) -> str:
         return "".join(map(any_character, items_of(term)))
     if type(term) in (Var, tuple):
         raise wrong("text", term)
-    return write_term(term)
+    return _written(term)
 
 
 def spelt_text(m: Context, term: Term) -> str:

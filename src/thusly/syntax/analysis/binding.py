@@ -26,6 +26,7 @@ from thusly.syntax.conditions import (
     Or,
     Unify,
 )
+from thusly.syntax.foreign import PYTHON_WORDS
 
 
 class UnboundError(Error):
@@ -230,6 +231,8 @@ def unbound(
     lacking: Iterable[Variable], bound: Iterable[Variable], span: Span, hint: str | None = None
 ) -> Error:
     name = min(map(str, lacking))
+    if name in PYTHON_WORDS:
+        hint = f"With a capital it is a variable. Write `= {PYTHON_WORDS[name]}`."
     hint = hint or did_you_mean(name, map(str, bound))
     hint = hint or "Match a fact that holds it, or give it a value with `is` or `=`."
     return UnboundError(f"nothing binds the variable `{name}`", _place_of(name, span), hint)

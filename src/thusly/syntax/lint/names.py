@@ -92,13 +92,17 @@ def _declare(key: Key) -> str:
 
 def _unknown_functions(uses: Uses) -> Iterator[Problem]:
     registered = uses.rules.functions
+    hint: str | None
     for expression, span in uses.expressions:
         stack = [expression]
         while stack:
             part = stack.pop()
             if type(part) not in (tuple, str) or (key := key_of(part))[0] in registered:
                 continue
-            if key in TYPED:
+            if part == "none" or part == ("not", "none"):
+                hint = "Test for an empty value with `= none` or `\\= none`."
+                yield warning(span, "`none` is no number, so arithmetic cannot test for it", hint)
+            elif key in TYPED:
                 # Its arguments are values as they stand, text too.
                 stack += [arg for arg in args_of(part) if is_call(arg, registered)]
             elif key in FUNCTIONS:

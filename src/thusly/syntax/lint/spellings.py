@@ -8,6 +8,7 @@ from itertools import islice
 
 from thusly.core.errors import Problem
 from thusly.core.source import Source, Span
+from thusly.syntax.foreign import percent_mend
 from thusly.syntax.lint.places import warning
 from thusly.syntax.model import Rules
 from thusly.syntax.reader import is_prolog
@@ -28,9 +29,6 @@ _SPELLINGS = re.compile(
 )
 # A quick test, which most files of facts fail.
 _ANY_SIGN = re.compile(r"%|[-/]\d\d?[-/]|, \d\d?\d?,\d\d\d|\b0\d\d")
-_OPERAND = re.compile(r"(?:\b[A-Z]\w*|\d|\)) ?\Z")
-_MODULUS = re.compile(r"% ?(?:\d+|[A-Z]\w*) *(?:[=!<>\\]|\)|\.?\s*\Z|and\b|or\b|then\b)")
-_ARITHMETIC = re.compile(r"\bis\b|[=<>]")
 
 
 def doubtful_spellings(rules: Rules) -> Iterator[Problem]:
@@ -53,14 +51,3 @@ def _in_source(source: Source) -> Iterator[Problem]:
             yield warning(span, f"`{text:.40}` is the number {text.lstrip('0') or 0:.40}", hint)
         elif found.lastgroup == "comment" and (mend := percent_mend(source, found.start())):
             yield warning(span, "`%` starts a comment, so the rest of this line is not read", mend)
-
-
-def percent_mend(source: Source, at: int) -> str | None:
-    """What to write instead, if the comment that starts here seems meant as arithmetic."""
-    near = source.text[max(0, at - 80) : at].rpartition("\n")[2]
-    if near[-1:].isdigit():
-        return "For a percentage, write a fraction: `0.1` for 10%."
-    rest = source.text[at : at + 80].partition("\n")[0]
-    if _OPERAND.search(near) and _MODULUS.match(rest) and _ARITHMETIC.search(near + rest):
-        return "For a remainder, write `mod`, as in `X mod 2 =:= 0`."
-    return None

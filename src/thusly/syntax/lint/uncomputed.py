@@ -18,7 +18,16 @@ from thusly.core.terms import CONS, Key, Pattern, Variable, args_of, key_of, var
 from thusly.core.writer import write_term
 from thusly.syntax.analysis.binding import mentioned
 from thusly.syntax.analysis.meta_predicates import meta_arguments
-from thusly.syntax.conditions import TERM_TESTS, Call, Compare, Function, Match, Unify
+from thusly.syntax.conditions import (
+    NUMERIC_TESTS,
+    TERM_TESTS,
+    Call,
+    Compare,
+    Function,
+    Match,
+    Member,
+    Unify,
+)
 from thusly.syntax.lint.abstract_values import RelationColumn
 from thusly.syntax.lint.bodies import Body, compounds
 from thusly.syntax.lint.columns import Columns
@@ -142,9 +151,9 @@ class _Check:
         if any(isinstance(each, Call) for each in users):
             return False
         return any(target in variables(each.term) for each in self.body.outputs) or any(
-            isinstance(each, Match | Function)
+            isinstance(each, Match | Function | Member)
             or (isinstance(each, Unify) and each is not test)
-            or (isinstance(each, Compare) and each.operator in TERM_TESTS)
+            or (isinstance(each, Compare) and each.operator not in NUMERIC_TESTS)
             for each in users
         )
 
@@ -170,7 +179,7 @@ class _Check:
             return key[0] not in self.rules.functions
         if key[0] in self.rules.functions:
             return False
-        if not variables(term) and key not in TYPED:
+        if not variables(term) and not self._is_text_function(key):
             return True
         if columns.built.get(key, set()) & columns.matched.get(key, set()) - {None}:
             return True
