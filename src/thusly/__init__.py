@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from thusly.results.outcome import Outcome
     from thusly.results.plan import Plan, Replay
     from thusly.results.proof import Explanation, Failure, Proof
+    from thusly.results.resolution_tree import ResolutionNode, ResolutionTree
     from thusly.results.run import Run
     from thusly.results.search import SearchNode, SearchTree
     from thusly.results.world import Likeliest
@@ -44,6 +45,8 @@ __all__ = [
     "Program",
     "Proof",
     "Replay",
+    "ResolutionNode",
+    "ResolutionTree",
     "RuleMatch",
     "RuleWarning",
     "Run",
@@ -71,6 +74,7 @@ _HOMES = {
     "results.outcome": ("Outcome",),
     "results.plan": ("Plan", "Replay"),
     "results.proof": ("Explanation", "Failure", "Proof"),
+    "results.resolution_tree": ("ResolutionNode", "ResolutionTree"),
     "results.run": ("Run",),
     "results.world": ("Likeliest",),
     "results.search": ("SearchNode", "SearchTree"),

@@ -16,7 +16,7 @@ from thusly.syntax import Query, Rules, as_definitions, read_query
 from thusly.syntax.analysis.binding import walk
 from thusly.syntax.analysis.dependencies import depends_on, read_by
 from thusly.syntax.analysis.goals import called
-from thusly.syntax.conditions import Match
+from thusly.syntax.conditions import Call, Match
 
 if TYPE_CHECKING:
     from thusly.datalog import ClosureCode
@@ -80,6 +80,18 @@ class Code:
         """What productions read, however indirectly, and what any rule hopes will be told."""
         read = [key for rule in self.rules.productions for key in read_by(rule.conditions)]
         return self._needed(read).union(self.rules.undeclared)
+
+    @cached_property
+    def definitions_have_effects(self) -> bool:
+        """Whether deriving facts may read, write or assert, through the Prolog that it calls."""
+        rules = self.rules
+        conditions = [each.conditions for group in rules.definitions.values() for each in group]
+        if not any(isinstance(part, Call) for body in conditions for part in walk(body)):
+            return False
+        from thusly.prolog.system_predicates import has_effects
+
+        reached = depends_on(rules, rules.definitions)
+        return any(key is None or (key not in rules.own and has_effects(key)) for key in reached)
 
     @cached_property
     def matched(self) -> frozenset[Key]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
-from thusly.api import queries, updates
+from thusly.api import explaining, queries, updates
 from thusly.api.containers import RowError
 from thusly.api.engines import Engines
 from thusly.api.names import require_name
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from thusly.results.odds import Odds
     from thusly.results.plan import Plan, Replay
     from thusly.results.proof import Explanation
+    from thusly.results.resolution_tree import ResolutionTree
     from thusly.results.run import Run
     from thusly.results.world import Likeliest
     from thusly.syntax.conditions import Condition
@@ -173,6 +175,7 @@ class KnowledgeBase(Transactional):
         /,
         *,
         direction: Direction = "backward",
+        seed: int | None = None,
         max_steps: int | None = None,
         timeout: float | None = None,
         **values: Any,
@@ -180,7 +183,7 @@ class KnowledgeBase(Transactional):
         """The answers to a goal, lazily. Other keywords give values to the goal's variables."""
         is_forward = _one_of("direction", direction, ("backward", "forward")) == "forward"
         query = self._query(goal)
-        ask = queries.ask_forward if is_forward else queries.ask_backward
+        ask = queries.ask_forward if is_forward else partial(queries.ask_backward, seed=seed)
         rules = self._engines.code.rules
         given = queries.given_values(rules, [query], values)
         answers = ask(self._engines, query, given, Budget(max_steps, timeout))
@@ -198,15 +201,20 @@ class KnowledgeBase(Transactional):
         goal: str | int,
         /,
         *,
+        answer: int | None = None,
+        seed: int | None = None,
         max_steps: int | None = None,
         timeout: float | None = None,
         **values: Any,
     ) -> Explanation:
-        """A `Proof` of the goal or, if it does not hold, the `Failure` that says why not."""
+        """A `Proof` of the goal or, if it does not hold, the `Failure` that says why not.
+
+        `answer` numbers, from 1, the answer to prove, as `ask` gives them with this `seed`.
+        """
         if (by_chance := self._by_chance(goal, values, Budget(max_steps, timeout))) is not None:
             return by_chance
         query, given = self._question(goal, values)
-        return self._engines.explainer().why(query, given, Budget(max_steps, timeout))
+        return explaining.why(self._engines, query, given, Budget(max_steps, timeout), answer, seed)
 
     @reads
     def why_not(
@@ -222,7 +230,28 @@ class KnowledgeBase(Transactional):
         if (by_chance := self._by_chance(goal, values, Budget(max_steps, timeout))) is not None:
             return by_chance
         query, given = self._question(goal, values)
-        return self._engines.explainer().why_not(query, given, Budget(max_steps, timeout))
+        explainer = explaining.explainer_of(self._engines)
+        return explainer.why_not(query, given, Budget(max_steps, timeout))
+
+    @reads
+    def resolution_tree(
+        self,
+        goal: str,
+        /,
+        *,
+        limit: int | None = None,
+        max_nodes: int = 1000,
+        seed: int | None = None,
+        max_steps: int | None = None,
+        timeout: float | None = None,
+        **values: Any,
+    ) -> ResolutionTree:
+        """Prolog's search for the goal, up to `limit` answers. Like `why`, it runs on a copy."""
+        query = self._query(goal)
+        given = queries.given_values(self._engines.code.rules, [query], values)
+        return explaining.resolution_tree(
+            self._engines, query, given, limit, max_nodes, seed, max_steps, timeout
+        )
 
     # Running
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from thusly.cli import options, output
+from thusly.cli.destinations import check_destination
 from thusly.core.errors import Error, LimitError
 from thusly.results.answers import Answer, Answers, answers_json
 
@@ -20,6 +21,13 @@ def command(
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Give at most so many answers.")
     ] = None,
+    tree: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Also write the resolution tree: .svg, .dot, .txt or .json; - prints it.",
+        ),
+    ] = None,
     facts: options.FactFiles = None,
     decimal: options.Decimals = None,
     dates: options.Dates = None,
@@ -31,6 +39,9 @@ def command(
     """Answer a question from facts, definitions and Prolog clauses."""
     from thusly.prolog import Halted
 
+    if tree is not None:
+        _check_tree(tree, mode, files, facts)
+    drawn = None
     found: list[Answer] = []
     document: dict[str, Any] = {"status": "complete"}
     status = None
@@ -39,6 +50,13 @@ def command(
             kb = options.start(
                 files, facts, decimal, dates, header, max_steps=max_steps, timeout=timeout
             )
+            if tree is not None:
+                # First, as the goal may change the facts, or never end.
+                drawn = kb.resolution_tree(goal, limit=limit, max_steps=max_steps, timeout=timeout)
+                if tree != "-":
+                    drawn.save(tree)
+                elif not as_json:
+                    output.say(f"{drawn}\n")
             answers = kb.ask(goal, direction=mode.value, max_steps=max_steps, timeout=timeout)
             if as_json:
                 found += islice(answers, limit)
@@ -56,8 +74,21 @@ def command(
             output.report(error.problems)
             document, status = output.error_json(error), output.BAD_INPUT
     if as_json:
+        document |= {"tree": drawn.to_json()} if drawn else {}
         output.emit_json({**document, **answers_json(found), "output": written.getvalue()})
     output.finish(status if status is not None else output.ANSWERED if found else output.NO_ANSWER)
+
+
+def _check_tree(path: str, mode: options.Mode, files: list[str], facts: list[str] | None) -> None:
+    from thusly.results.resolution_tree import tree_ending
+
+    if mode is options.Mode.forward:
+        raise Error(
+            "only a backward search has a resolution tree", hint="Leave out --mode forward."
+        )
+    if path != "-":
+        tree_ending(path)
+        check_destination("--tree", path, files, facts)
 
 
 def _print(answers: Answers, limit: int | None) -> int:

@@ -186,9 +186,11 @@ class Machine:
         self.linker.drop_tables()
         self.linker.unlink_all()
 
-    def seed_random(self, seed: int) -> None:
-        """As `set_random(seed(Seed))`."""
-        generator(self).seed(str(seed))
+    def seed_random(self, seed: int | None) -> None:
+        """As `set_random(seed(Seed))`. With None, only see that it has a generator of its own."""
+        own = generator(self)
+        if seed is not None:
+            own.seed(str(seed))
 
     def mark(self) -> int:
         return len(self.trail)

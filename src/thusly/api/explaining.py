@@ -1,0 +1,103 @@
+"""A knowledge base's questions to the explainer: proofs of answers, and resolution trees."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from thusly.api.engines import Engines
+from thusly.api.queries import BackwardQuestion, Bindings
+from thusly.core.budget import Budget
+from thusly.core.cells import freeze
+from thusly.core.errors import Error
+from thusly.core.terms import variables
+from thusly.syntax import Query
+
+if TYPE_CHECKING:
+    from thusly.explain import Explainer
+    from thusly.explain.explainer import Choice
+    from thusly.prolog import Machine
+    from thusly.results.proof import Explanation
+    from thusly.results.resolution_tree import ResolutionTree
+
+# A tree goes on past the first answer, where a goal that `ask` settles at once may never end.
+_STEPS_FOR_A_TREE = 5_000_000
+
+
+def explainer_of(engines: Engines) -> Explainer:
+    """Explaining derives what definitions give. If they act through Prolog, a copy does that."""
+    if engines.code.definitions_have_effects:
+        from thusly.explain.sandbox import silence
+
+        engines = engines.fork()
+        silence(engines.machine())
+    return engines.explainer()
+
+
+def why(
+    engines: Engines,
+    query: Query,
+    given: Bindings,
+    budget: Budget,
+    answer: int | None,
+    seed: int | None,
+) -> Explanation:
+    choose = None
+    if answer is not None:
+        question = BackwardQuestion(engines, query, given)
+        choose = partial(_choose, question, positive("answer", answer), budget)
+    return explainer_of(engines).why(query, given, budget, choose, seed)
+
+
+def _choose(question: BackwardQuestion, number: int, budget: Budget, machine: Machine) -> Choice:
+    from thusly.explain.explainer import Choice
+
+    count = 0
+    for count, _ in enumerate(islice(question.answers(machine, budget), number), 1):
+        if count == number:
+            terms = question.terms.items()
+            values = {name: freeze(term) for name, term in terms if not variables(term)}
+            return Choice(question.solutions, values)
+    if number > 1:
+        message = f"there is no answer {number:,}, as the goal has {count or 'none'}"
+        raise Error(message, question.query.span)
+    return Choice(1, {})
+
+
+def resolution_tree(
+    engines: Engines,
+    query: Query,
+    given: Bindings,
+    limit: int | None,
+    most_nodes: int,
+    seed: int | None,
+    max_steps: int | None,
+    timeout: float | None,
+) -> ResolutionTree:
+    from thusly.explain.prolog import tree
+    from thusly.explain.sandbox import Sandbox
+
+    question = BackwardQuestion(engines, query, given)
+    # The copy goes on from the original's random numbers, so the next `ask` draws the same ones.
+    engines.machine().seed_random(None)
+    machine = Sandbox(lambda: engines.store, engines.machine).machine()
+    machine.seed_random(seed)
+    if max_steps is None and timeout is None:
+        max_steps = _STEPS_FOR_A_TREE
+    return tree.resolution_tree(
+        machine,
+        question.pattern,
+        question.terms,
+        [each.name for each in query.variables],
+        " ".join(query.span.text.split()),
+        Budget(max_steps, timeout),
+        None if limit is None else positive("limit", limit),
+        positive("max_nodes", most_nodes),
+    )
+
+
+def positive(name: str, number: object) -> int:
+    if type(number) is not int or number < 1:
+        raise Error(f"`{name}` is a whole number from 1 up, not {number!r:.40}")
+    return number
