@@ -19,7 +19,7 @@ Square = tuple[int, int]
 
 SIDE = 50
 VISITED = 0.6
-NETWORKS = ((30, 2, 3), (30, 3, 3), (50, 5, 4), (70, 8, 6))
+NETWORKS = ((30, 2, 1), (30, 2, 2), (50, 5, 4), (70, 8, 6))
 PATIENCE = 60
 # Both sides import some of their code on first use, which is part of starting the process.
 WARM_UP = "0.5::a. 0.5::b. c :- a. c :- b. evidence(c). query(a)."

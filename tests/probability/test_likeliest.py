@@ -82,3 +82,9 @@ def test_every_likeliest_proof_holds_in_the_worlds_of_its_chances():
                 assert 0 < float(proof.note.split()[-1]) <= expected[goal] + 1e-7
                 steps = [f"({step.text})" for step in proof.walk() if step.kind != "odds"]
                 assert max(kb.odds(", ".join(steps)).values()) > 0, f"{model}\n{proof}"
+
+
+def test_a_selection_is_a_chance_like_any_other():
+    kb = thusly.parse("prize(D) :- select_weighted(door, [1, 3], [a, b], D, _).").start()
+    assert kb.why("prize(a)").note == "odds 0.25; its likeliest proof has 0.25"
+    assert kb.likeliest(evidence="prize(_)").world == ["selected(door,b)"]

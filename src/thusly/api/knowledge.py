@@ -407,16 +407,15 @@ class KnowledgeBase(Transactional):
         self, goal: str | int, values: dict[str, Any], budget: Budget
     ) -> Explanation | None:
         """The likeliest proof, if the goal rests on chances."""
-        code = self._engines.code
-        if not code.rules.chances or type(goal) is int:
-            return None
-        query = self._engines.query(_text(goal))
-        if code.rules.uncertain.isdisjoint(code.needed_by(query)):
+        engines = self._engines
+        query = engines.query(str(goal) if type(goal) is int else _text(goal))
+        # A selection is a chance too. Its name is enough here, to load the odds engine only then.
+        selects = any(name.startswith("select_") for name, _ in engines.code.needed_by(query))
+        if not (engines.code.rules.chances or selects):
             return None
         from thusly.api.probability_model import explain_by_chance
 
-        given = queries.given_values(code.rules, [query], values)
-        return explain_by_chance(self._engines, query, given, budget)
+        return explain_by_chance(engines, query, values, budget)
 
     def _plan_goal(self, goal: str | None) -> tuple[Condition, ...]:
         engines = self._engines

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from thusly.api.engines import Engines
-from thusly.api.queries import Bindings, given_values
+from thusly.api.queries import given_values
 from thusly.core.budget import Budget
 from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.errors import Error
 from thusly.core.terms import Key, Variable, make_term, variables
 from thusly.core.values import Term
 from thusly.core.writer import write_term
-from thusly.probability import OddsProblem, Question, likeliest_proof
+from thusly.probability import SELECTIONS, OddsProblem, Question, likeliest_proof
 from thusly.results.proof import Explanation
 from thusly.syntax import Query
 from thusly.syntax.model import Clause
@@ -37,9 +37,13 @@ def odds_problem(
 
 
 def explain_by_chance(
-    engines: Engines, query: Query, given: Bindings, budget: Budget
-) -> Explanation:
-    """The likeliest proof of a goal that rests on chances."""
+    engines: Engines, query: Query, values: Mapping[str, Any], budget: Budget
+) -> Explanation | None:
+    """The likeliest proof of a goal, or None if it rests on no chance."""
+    rules = engines.code.rules
+    if (rules.uncertain | (SELECTIONS - rules.own)).isdisjoint(engines.code.needed_by(query)):
+        return None
+    given = given_values(rules, [query], values)
 
     def explain_certain(goal: Cell) -> Explanation:
         name, cells = (goal.functor, goal.args) if type(goal) is Struct else (str(goal), ())
