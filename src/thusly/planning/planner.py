@@ -180,12 +180,14 @@ def _found(
     later: _Afterwards,
 ) -> Plan:
     actions = [step.action() for step in solution.choices]
+    path = route.path or ()
     cycle = partial(later.read, cycle_at, route, solution, strategy.reason)
     return Plan(
         "found",
         tuple(actions if is_forward else reversed(actions)),
         total_cost(solution.choices),
         Trace(len(actions) + 1, cycle),
+        states=LazySequence(len(path), partial(later.read, lambda at: route.describe(path[at]))),
         notice=overestimate(solution) if solution.run.estimate else None,
     )
 

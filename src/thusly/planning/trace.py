@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Generic
 
 from thusly.core.values import from_cell
@@ -83,10 +83,13 @@ def cycle_at(route: PathReader[State], solution: Solution[Any], why: Reason, num
         return Cycle(number, route.describe(state), (), None)
     steps = {step.instance(): step for step in route.steps(state)}
     matches = {instance: step.match() for instance, step in steps.items()}
-    labels = dict(zip(matches, match_labels([*matches.values()]), strict=True))
+
+    @cache
+    def labels() -> dict[object, str]:
+        return dict(zip(matches, match_labels([*matches.values()]), strict=True))
 
     def name(step: Transition[Any]) -> str:
-        label = labels[step.instance()]
+        label = labels()[step.instance()]
         return f"rule {label}" if label.isdigit() else label
 
     winner = solution.choices[number].match()

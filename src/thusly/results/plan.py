@@ -83,6 +83,8 @@ class Plan:
     hint: str | None = None
     unreached: tuple[str, ...] = ()
     """The conditions of an impossible goal that no state meets, even one at a time."""
+    states: Sequence[tuple[Term, ...]] = field(default=(), repr=False, compare=False)
+    """The `memory` of each cycle of a plan that was found, without the work of its matches."""
     search: SearchTree = field(default_factory=SearchTree, repr=False, compare=False)
     """Every node of the search, dead ends included."""
     backed_up: bool = field(default=False, repr=False, compare=False)

@@ -49,7 +49,7 @@ class Knight:
 
         plan = search(mode)
         cycles = self._cycles(rules, plan, goal)
-        path = [cycle.current for cycle in cycles] if plan.status == "found" else []
+        path = [self._current(rules, state) for state in plan.states]
         message = plan.message
         if plan.status == "impossible":
             reasons = []
