@@ -52,6 +52,7 @@ class Lifted:
             for key in fluents
         ]
         self.start = LiftedState(slots[0] if len(slots) == 1 else tuple(slots))
+        self.describe = self.layout.describer()
         self.told = store.relations
         # The search tree is worked out later, when the knowledge base may have changed.
         copy = store.fork()

@@ -24,7 +24,7 @@ from thusly.planning.runner import StrategyRunner, goal_terms
 from thusly.planning.schemas import Transition, distinct, total_cost
 from thusly.planning.search_run import PathReader, SearchRun
 from thusly.planning.strategies import Strategy
-from thusly.planning.successors import Layout, LiftedState
+from thusly.planning.successors import LiftedState
 from thusly.planning.trace import Solution, cycle_at, first_cycle
 from thusly.results.cycle import Cycle, RuleMatch
 from thusly.results.plan import LazySequence, Plan, Replay, Trace
@@ -122,7 +122,7 @@ class Planner:
         try:
             lifted = Lifted(self._code(store), store, solver_for, (), budget)
             steps = distinct(lifted.steps(lifted.start))
-            return [_open_move(lifted.layout, lifted.start, step) for step in steps]
+            return [_open_move(lifted, step) for step in steps]
         except Error as error:
             locate(error)
             raise
@@ -248,11 +248,12 @@ def _without_heuristic(rules: Rules, strategy: Strategy, is_forward: bool) -> st
     return f"{cause}, so `{strategy.name}` took every estimate as 0."
 
 
-def _open_move(layout: Layout, state: LiftedState, step: Transition[LiftedState]) -> OpenMove:
+def _open_move(lifted: Lifted, step: Transition[LiftedState]) -> OpenMove:
     step.price()  # Refuses a cost that a plan would.
+    layout, state = lifted.layout, lifted.start
     removed, added = (
         layout.difference(state, step.successor),
         layout.difference(step.successor, state),
     )
-    facts = partial(layout.facts, step.successor)
+    facts = partial(lifted.describe, step.successor)
     return OpenMove(step.match(), from_cell(step.cost), removed, added, facts)

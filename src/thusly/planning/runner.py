@@ -65,7 +65,7 @@ class StrategyRunner:
     ) -> PathReader[LiftedState]:
         """If `thorough`, a goal that is ruled out at once still shows what can be reached."""
         lifted = self.lifted
-        route = self.route = PathReader(lifted.layout.facts, lifted.steps, [lifted.start])
+        route = self.route = PathReader(lifted.describe, lifted.steps, [lifted.start])
         space = lifted.space(goal, strategy.in_order)
         if strategy.packs_states and _has_many_facts(lifted):
             route.path = self._search_compactly(space, strategy)
@@ -90,7 +90,7 @@ class StrategyRunner:
         from thusly.planning.state_packing import Compactor, CompactState
 
         lifted, compactor = self.lifted, Compactor(self.lifted.layout)
-        pack, unpack, facts = compactor.pack, compactor.unpack, lifted.layout.facts
+        pack, unpack, facts = compactor.pack, compactor.unpack, lifted.describe
 
         def steps(node: CompactState) -> list[Transition[CompactState]]:
             return [step.to(pack(step.successor)) for step in lifted.steps(unpack(node))]
@@ -106,7 +106,7 @@ class StrategyRunner:
         for condition in (*lifted.code.conditions, *goal):
             lifted.code.influence.unfolded([condition])
         if lifted.goal_test(goal)(lifted.start):
-            describe = layout.facts if layout.is_token else lambda _: goal_terms(goal)
+            describe = lifted.describe if layout.is_token else lambda _: goal_terms(goal)
             run = SearchRun(lifted.space(goal, in_order=True), lifted.steps, describe)
             self.runs, run.log.path = [run], [lifted.start]
             return PathReader(describe, lifted.steps, [lifted.start], [lifted.start])
@@ -115,8 +115,8 @@ class StrategyRunner:
         from thusly.planning.single_fact import SingleFactRegression
 
         space, steps = SingleFactRegression(lifted).space(goal, strategy.in_order)
-        route = self.route = PathReader(layout.facts, steps, space.starts)
-        run = SearchRun(space, steps, layout.facts)
+        route = self.route = PathReader(lifted.describe, steps, space.starts)
+        run = SearchRun(space, steps, lifted.describe)
         self.runs = [run]
         [[start]] = layout.slots(lifted.start)
         cells = list(enumerate(start))

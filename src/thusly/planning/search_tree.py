@@ -236,7 +236,7 @@ class _Rebuilder(Generic[State]):
             describe: Callable[[State], tuple[Term, ...]] = cache(self._run.describe)
             yield from (describe(node.state) for node in self._made)
             return
-        states, facts_of = dict.fromkeys(self._roots, whole.start), cache(whole.layout.facts)
+        states, facts_of = dict.fromkeys(self._roots, whole.start), cache(whole.describe)
         for node in self._made:
             state = states.pop(node)
             steps = whole.steps(state) if node.children else []

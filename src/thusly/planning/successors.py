@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any, NewType
 
 from thusly.compiler.emitter import JoinEmitter
@@ -30,6 +31,8 @@ LiftedState = NewType("LiftedState", object)
 """The facts that moves can change, in slots. Only a `Layout` can tell what its parts are."""
 Maker = Callable[..., Callable[[Any], Any]]
 """Takes `relations, solver, budget, index_of, apply`, and gives a function of a state."""
+
+_TERMS_KEPT = 65_536
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,12 +65,17 @@ class Layout:
             for row in sorted(frozenset(rows).difference(others), key=row_key)
         ]
 
-    def facts(self, state: LiftedState) -> tuple[Term, ...]:
-        return tuple(
-            fact_term(key[0], row)
-            for key, rows in zip(self.fluents, self.slots(state), strict=True)
-            for row in sorted(rows, key=row_key)
-        )
+    def describer(self) -> Callable[[LiftedState], tuple[Term, ...]]:
+        """Gives a state's facts. States have most facts in common, and so share their terms."""
+        term, order = lru_cache(_TERMS_KEPT)(fact_term), lru_cache(_TERMS_KEPT)(row_key)
+
+        def describe(state: LiftedState) -> tuple[Term, ...]:
+            facts: list[Term] = []
+            for key, rows in zip(self.fluents, self.slots(state), strict=True):
+                facts += map(term, repeat(key[0]), sorted(rows, key=order))
+            return tuple(facts)
+
+        return describe
 
 
 def is_typed(rules: Rules, key: Key) -> bool:

@@ -40,7 +40,7 @@ def estimator(lifted: Lifted, heuristic: Heuristic) -> Callable[[LiftedState], A
             amount: Amount = found[0]
             return amount
         gives, hint = _fault(found)
-        message = f"the heuristic gives {gives} for the state {_named(layout.facts(state))}"
+        message = f"the heuristic gives {gives} for the state {_named(lifted.describe(state))}"
         raise Error(message, heuristic.span, hint)
 
     return estimate
