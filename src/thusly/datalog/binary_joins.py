@@ -13,6 +13,7 @@ from thusly.compiler.steps import JoinStep, Scan
 from thusly.core.cells import Cell
 from thusly.core.terms import Key, Variable, variables
 from thusly.datalog.compiled_rules import DeltaRule
+from thusly.datalog.emitters import REFUELLING
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import variables_of
 
@@ -53,6 +54,8 @@ def write_round(trigger: DeltaRule, module: Module, name: str) -> None:
     derivation = trigger.derivation
     parameters = ("seeds", "groups", "found", "stamp", "columnar")
     emitter = JoinEmitter(module, derivation.rules, name, (), parameters)
+    emitter.indexed, emitter.refuelling = True, REFUELLING
+    module.meters[name] = lambda local: sum(map(len, local["found"].values()))
     _, *steps = derivation.steps(trigger.occurrence.conditions, trigger.seed)
     _PairWriter(emitter, trigger).write(steps)
     emitter.finish()
@@ -97,11 +100,14 @@ class _PairWriter:
         bound = variables_of(*self.seed.args).union(
             *(outer_variables(s.condition) for s in earlier)
         )
-        return len(free) == 1 and free[0] == self.second and self.second not in bound
+        # As the step is the last, nothing but the head could need its other variables.
+        new = variables_of(*free) - bound - variables_of(self.first)
+        are_plain = all(type(arg) is Variable for arg in free) and len(new) == len(free)
+        return are_plain and self.second in new
 
     def _column(self, step: Scan) -> str:
         out, match = self.out, step.condition
-        (column,) = set(range(len(match.args))) - set(step.columns)
+        column = match.args.index(self.second)
         wanted = f"{out.module.key(match.key)}, {step.columns}, {column}"
         out.span, cells = match.span, out.fresh("cells")
         out.line(f"{cells} = {out.hoist(f'columnar[{wanted}]', 'column')}[{out.wanted(step)}]")

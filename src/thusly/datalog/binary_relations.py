@@ -106,7 +106,7 @@ class BinaryRelation(Relation):
         """Take note of pairs that were written straight into the groups, and count them."""
         count = sum(map(len, groups.values()))
         self.rows.size += count
-        if self._indexes:
+        if self._indexes or self._ordered:
             self.enter(list(pairs_in(groups)))
         return count
 

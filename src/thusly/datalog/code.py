@@ -14,6 +14,8 @@ from thusly.core.terms import Key, Variable, make_term
 from thusly.datalog.binary_joins import write_round
 from thusly.datalog.compiled_rules import CompiledDefinition, DeltaRule, compiled
 from thusly.datalog.discrimination import DiscriminationNet, constants_of
+from thusly.datalog.effort import makes_values
+from thusly.datalog.emitters import keeps_types
 from thusly.datalog.guards import Guard, Relay, guards_of
 from thusly.syntax.analysis.binding import binds, walk
 from thusly.syntax.analysis.dependencies import depends_on
@@ -51,7 +53,7 @@ class StratumCode:
         self.key_columns = {
             key: record.key_columns
             for key in self.keys
-            if (record := rules.records.get(key)) and record.key_columns
+            if (record := rules.records.get(key)) and 0 < len(record.key_columns) < key[1]
         }
         parts = [part for each in self.all for part in walk(each.definition.conditions)]
         self.reads = {part.key for part in parts if isinstance(part, Match)}
@@ -75,6 +77,10 @@ class StratumCode:
         """Where the stratum reads itself."""
         triggers = [trigger for each in self.all for trigger in each.triggers]
         return [each for each in triggers if each.occurrence.match.key in self.derivations]
+
+    @cached_property
+    def may_not_end(self) -> bool:
+        return any(makes_values(trigger.derivation.definition) for trigger in self.loops)
 
     def input_triggers(self) -> list[DeltaRule]:
         """Where the stratum, and the accumulators of its aggregates, read other relations."""
@@ -102,12 +108,11 @@ class StratumCode:
 
     @cached_property
     def holds_pairs(self) -> bool:
-        """Whether this is a linear recursion over relations of two plain columns."""
-        records = [self.rules.records.get(key) for key in self.keys]
+        """Whether this is a linear recursion over pairs, with no key or type to check."""
         return (
             self.recursive
             and all(arity == 2 for _, arity in self.keys)
-            and not any(record.key_columns or any(record.types) for record in records if record)
+            and not self.key_columns
             and not self.calls
             and all(map(self._is_plain_loop, self.loops))
         )
@@ -118,6 +123,7 @@ class StratumCode:
         first, second = trigger.seed.args
         return (
             len(own) == 1
+            and keeps_types(self.rules, trigger.derivation.definition)
             and len(conditions) <= _MOST_CONDITIONS_FOR_PAIRS
             and type(first) is type(second) is Variable
             and first != second
@@ -209,7 +215,7 @@ class ClosureCode:
             if not (variable.anonymous and isinstance(condition, Call))
         }
         wanted = by_name(found.difference(bound))
-        return wanted, matcher(self.rules, conditions, bound, wanted, snapshot=True)
+        return wanted, matcher(self.rules, conditions, bound, wanted, snapshot=True, indexed=True)
 
     def source(self) -> str:
         """The functions that derive each definition, at first and after a change."""

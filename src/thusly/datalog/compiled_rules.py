@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeAlias
 
 from thusly.compiler.matcher import calls_prolog, matcher
 from thusly.compiler.module import Module
@@ -13,15 +13,19 @@ from thusly.compiler.steps import GroupAggregate, JoinStep, Scan, by_name, steps
 from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.terms import Key, Variable
+from thusly.datalog import adaptive
+from thusly.datalog.adaptive import AdaptiveJoin, JoinPlan
 from thusly.datalog.emitters import RevisingEmitter, WholeEmitter, is_running
 from thusly.datalog.guards import Guard
+from thusly.datalog.narrowing import Narrowing, narrowing_of
 from thusly.datalog.occurrences import Occurrence, occurrences
+from thusly.datalog.set_joins import RevisingSetEmitter, WholeSetEmitter
 from thusly.syntax.analysis.binding import binds, settle, variables_of, walk
 from thusly.syntax.conditions import Aggregate, Condition, Evaluate, Match
 from thusly.syntax.model import Definition, Rules
 
-Derive = Callable[..., None]
-"""`f(facts, solver, budget, found, mark)`, or with `seeds` last: marks each head in `found`."""
+Heads: TypeAlias = dict[Row, int]
+_USUAL = JoinPlan()
 
 
 class CompiledDefinition:
@@ -48,31 +52,56 @@ class CompiledDefinition:
         self.gate = gate
         self._finders: dict[frozenset[int] | None, Callable[..., Iterator[Row]]] = {}
 
-    def steps(self, conditions: Sequence[Condition], seed: Match | None) -> tuple[JoinStep, ...]:
+    def steps(
+        self, conditions: Sequence[Condition], seed: Match | None, plan: JoinPlan = _USUAL
+    ) -> tuple[JoinStep, ...]:
         wanted = variables_of(*self.definition.args)
-        return steps_of(self.rules, conditions, (), wanted, seed, large=self.own)
+        return steps_of(self.rules, conditions, (), wanted, seed, self.own, plan.order)
 
-    def write_whole(self, module: Module, name: str) -> None:
+    def write_whole(self, module: Module, name: str, plan: JoinPlan = _USUAL) -> None:
         gate = self.gate
-        steps = self.steps(self.definition.conditions, gate.match if gate else None)
+        steps = self.steps(self.definition.conditions, gate.match if gate else None, plan)
         if gate:
             steps = (Scan(gate.match, gate.columns), *steps[1:])
         elif steps and isinstance(steps[0], Scan) and not steps[0].single:
             steps = (replace(steps[0], columns=()), *steps[1:])
-        emitter = WholeEmitter(module, self.rules, name, (), ("found", "mark"))
+        kind = WholeSetEmitter if plan.carried else WholeEmitter
+        emitter = kind(module, self.rules, name, (), ("found", "mark"))
+        emitter.carried_column = plan.carried
         emitter.derive(self.definition, steps, joins_marks=self.position > 1)
 
+    def adaptive(
+        self, conditions: Sequence[Condition], seed: Match | None, write: Callable[..., None]
+    ) -> AdaptiveJoin:
+        return AdaptiveJoin(
+            self.definition,
+            conditions,
+            seed,
+            self.own,
+            lambda plan: compiled(partial(write, plan=plan)),
+        )
+
     @cached_property
-    def whole(self) -> Derive:
-        """Derives all that the definition gives, keeping the marks of those before it."""
-        return compiled(self.write_whole)
+    def _whole(self) -> AdaptiveJoin:
+        return self.adaptive(self.definition.conditions, None, self.write_whole)
+
+    def whole(self, facts: Any, solver: Any, budget: Budget, found: Heads, mark: int) -> None:
+        """Mark in `found` all that the definition gives, keeping the marks of those before it."""
+        derive = self._whole.usual if self.gate else self._whole.function(facts)
+        derive(facts, solver, budget, found, mark)
 
     def write_seeded(
-        self, module: Module, name: str, seed: Match, conditions: Sequence[Condition]
+        self,
+        module: Module,
+        name: str,
+        seed: Match,
+        conditions: Sequence[Condition],
+        plan: JoinPlan = _USUAL,
     ) -> None:
-        emitter = RevisingEmitter(module, self.rules, name, (), ("found", "mark", "seeds"))
-        emitter.conditions = conditions
-        emitter.derive(self.definition, self.steps(conditions, seed))
+        kind = RevisingSetEmitter if plan.carried else RevisingEmitter
+        emitter = kind(module, self.rules, name, (), ("found", "mark", "seeds", "known"))
+        emitter.carried_column = plan.carried
+        emitter.derive(self.definition, self.steps(conditions, seed, plan))
 
     def gives(self, row: Row, facts: Any, solver: Any, budget: Budget) -> bool:
         """Whether the definition derives the row from these facts."""
@@ -92,7 +121,6 @@ class CompiledDefinition:
 
         def write(module: Module, name: str) -> None:
             emitter = RevisingEmitter(module, self.rules, name, (), ("seeds",))
-            emitter.conditions = definition.conditions
             emitter.snapshot = calls_prolog(definition.conditions)
             emitter.join(steps, lambda: emitter.line(f"yield {emitter.head(definition)}"))
             emitter.finish()
@@ -151,12 +179,37 @@ class DeltaRule:
             return None
         return gate if gate.match.key not in self.derivation.own and gate.link(match)[0] else None
 
-    def write(self, module: Module, name: str) -> None:
-        self.derivation.write_seeded(module, name, self.seed, self.occurrence.conditions)
+    def write(self, module: Module, name: str, plan: JoinPlan = _USUAL) -> None:
+        self.derivation.write_seeded(module, name, self.seed, self.occurrence.conditions, plan)
 
     @cached_property
-    def derive(self) -> Derive:
-        return compiled(self.write)
+    def _join(self) -> AdaptiveJoin:
+        return self.derivation.adaptive(self.occurrence.conditions, self.seed, self.write)
+
+    def derive(
+        self,
+        facts: Any,
+        solver: Any,
+        budget: Budget,
+        found: Heads,
+        mark: int,
+        seeds: Sequence[Row],
+        known: Container[Row] = (),
+    ) -> None:
+        """Mark in `found` the heads that the seeds lead to. Those in `known` may be left out."""
+        join = self._join
+        derive = join.usual if len(seeds) < adaptive.WORTH_PLANNING else join.function(facts, seeds)
+        derive(facts, solver, budget, found, mark, seeds, known)
+
+    @cached_property
+    def narrowed(self) -> tuple[Narrowing, DeltaRule] | None:
+        """A way to fewer seeds than `affected` gives, and the delta rule that takes those."""
+        narrowing = narrowing_of(self.derivation.rules, self.occurrence)
+        if narrowing is None:
+            return None
+        rule = DeltaRule(self.derivation, self.occurrence)
+        rule.seed = narrowing.seed
+        return narrowing, rule
 
     @cached_property
     def affected(self) -> Callable[..., Iterator[Row]]:

@@ -2,40 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from thusly.compiler.emitter import JoinEmitter
 from thusly.compiler.matcher import calls_prolog
-from thusly.compiler.runtime import refuel
+from thusly.compiler.runtime import FUEL
 from thusly.compiler.steps import GroupAggregate, JoinStep, Scan, by_name
-from thusly.core import limits
-from thusly.core.budget import Budget
-from thusly.core.cells import Cell, Row
 from thusly.core.terms import Variable
 from thusly.datalog.aggregates import RUNNING
-from thusly.store import integers_in
+from thusly.datalog.effort import makes_values
 from thusly.syntax.analysis.binding import settle, variables_of
-from thusly.syntax.conditions import Aggregate, Condition, Evaluate, Or
-from thusly.syntax.model import Definition
+from thusly.syntax.conditions import Aggregate, Match, Or
+from thusly.syntax.model import Definition, Rules
+from thusly.syntax.records import Record
+
+REFUELLING = "relations.effort.refuel(budget, fuel, found)"
 
 
-def _refuel_within_limit(budget: Budget, found: Collection[Row]) -> int:
-    if len(found) > limits.TABLE_SIZE.value:
-        raise limits.TABLE_SIZE.spent("the closure")
-    return refuel(budget)
-
-
-class _HeadEmitter(JoinEmitter):
+class HeadEmitter(JoinEmitter):
     """Writes a join that ends in a definition's head."""
+
+    indexed = True
+    carried_column: Any = None
+    """For set-at-a-time joins: which column travels as a set."""
 
     def head(self, definition: Definition) -> str:
         row = self.row(definition.args)
-        record = self.rules.records.get(definition.key)
-        if record is None or not any(record.types):
-            return row
-        self.span = definition.span
-        return f"relations.conform({self.constant(record)}, {row})"
+        if record := self.converting(definition):
+            self.span = definition.span
+            return f"relations.conform({self.constant(record)}, {row})"
+        return row
+
+    def converting(self, definition: Definition) -> Record | None:
+        """The head's record, unless every value is sure to have its field's type already."""
+        return None if keeps_types(self.rules, definition) else self.rules.records[definition.key]
+
+    def prepare(self, definition: Definition) -> None:
+        self.snapshot = calls_prolog(definition.conditions)
+        self.refuelling = REFUELLING
+        self.module.meters[self.name] = lambda local: len(local["found"])
 
     def derive(
         self, definition: Definition, steps: Sequence[JoinStep], joins_marks: bool = False
@@ -47,13 +53,15 @@ class _HeadEmitter(JoinEmitter):
             else:
                 self.line(f"found[{self.head(definition)}] = mark")
 
-        self.snapshot = calls_prolog(definition.conditions)
-        self.refuelling = f"{self.constant(_refuel_within_limit, 'refuel')}(budget, found)"
+        self.prepare(definition)
         self.join(steps, mark_head)
+        if makes_values(definition):
+            self.burn("0")
+            self.line(f"relations.effort.turns += {FUEL} - fuel")
         self.finish()
 
 
-class WholeEmitter(_HeadEmitter):
+class WholeEmitter(HeadEmitter):
     """Writes the join that derives all of a definition."""
 
     remembers_groups = True
@@ -70,27 +78,8 @@ class WholeEmitter(_HeadEmitter):
         return super().aggregate(step)
 
 
-class RevisingEmitter(_HeadEmitter):
-    """Writes a join that starts from a few rows: a delta rule, or a rederivation.
-
-    `conditions` are those that the whole join must meet.
-    """
-
-    conditions: Sequence[Condition] = ()
-
-    def scan(self, step: Scan) -> None:
-        """Where a seed has bound `Y` of `Y is X + 1`, a scan for `X` needs only `Y - 1`."""
-        args = step.condition.args
-        is_blind = not (step.is_seed or variables_of(*(args[column] for column in step.columns)))
-        for target, source, offset in filter(None, map(_offset, self.conditions)):
-            if is_blind and target in self.names and source not in self.names and source in args:
-                index = self.index(step.condition.key, integers_in(args.index(source)))
-                rows_at = self.constant(_rows_at, "rows_at")
-                self.loop_over(
-                    args, f"{rows_at}({index}, {self.names[target]}, {self.cell(offset)})"
-                )
-                return
-        super().scan(step)
+class RevisingEmitter(HeadEmitter):
+    """Writes a join that starts from a few rows: a delta rule, or a rederivation."""
 
     def aggregate(self, step: GroupAggregate) -> str:
         group = by_name(step.condition.shared)
@@ -102,25 +91,23 @@ class RevisingEmitter(_HeadEmitter):
         return f"relations.aggregate({condition}, {cells}, {gather}, {tallied=})"
 
 
-def _offset(condition: Condition) -> tuple[Variable, Variable, int] | None:
-    """The parts of `Target is Source + Offset`, however that is spelt."""
-    if isinstance(condition, Evaluate) and type(condition.target) is Variable:
-        match condition.expression:
-            case ("+", Variable() as source, int(offset)) | (
-                "+",
-                int(offset),
-                Variable() as source,
-            ):
-                return condition.target, source, offset
-            case ("-", Variable() as source, int(offset)):
-                return condition.target, source, -offset
-    return None
-
-
-def _rows_at(index: Any, target: Cell, offset: int) -> list[Row]:
-    """The rows whose integer is the target less the offset, and those that hold no integer."""
-    exact = index.get(target - offset, ()) if type(target) is int else ()
-    return [*exact, *index.get(None, ())]
+def keeps_types(rules: Rules, definition: Definition) -> bool:
+    """Whether each typed field of the head takes its value from a field of the same type."""
+    record = rules.records.get(definition.key)
+    if record is None:
+        return True
+    typed = {
+        (arg, source.types[column], optional)
+        for match in definition.conditions
+        if isinstance(match, Match) and (source := rules.records.get(match.key))
+        for column, arg in enumerate(match.args)
+        if type(arg) is Variable
+        for optional in (source.optional[column], True)
+    }
+    return all(
+        kind is None or (type(arg) is Variable and (arg, kind, optional) in typed)
+        for arg, kind, optional in zip(definition.args, record.types, record.optional, strict=True)
+    )
 
 
 def is_running(aggregate: Aggregate) -> bool:

@@ -127,23 +127,28 @@ class IncrementalUpdate:
         for trigger, rows, added in tasks:
             occurrence = trigger.occurrence
             if occurrence.within is not None:
-                rows = self._affected(trigger, rows)
+                trigger, rows = self._affected(trigger, rows)
             if occurrence.hinders if added else occurrence.helps:
                 doubting.append((trigger, rows, added))
             if occurrence.helps if added else occurrence.hinders:
                 gaining.append((trigger, rows, added))
         return doubting, gaining
 
-    def _affected(self, trigger: DeltaRule, rows: Sequence[Row]) -> list[Row]:
-        """The values of shared variables for which a `not` or an aggregate may have changed."""
+    def _affected(self, trigger: DeltaRule, rows: Sequence[Row]) -> tuple[DeltaRule, list[Row]]:
+        """The seeds for which a `not` or an aggregate may have changed, and their delta rule."""
         either = Interpretation(self._now)
         for match in trigger.occurrence.beside:
             if match is not trigger.occurrence.match and match.key in self._changes:
                 either[match.key] = Before(
                     self._now[match.key], (), self._changes[match.key].removed
                 )
+        if trigger.narrowed:
+            narrowing, rule = trigger.narrowed
+            states = either, self._before, self._now
+            if (few := narrowing.affected(rows, *states, self._solver, self._budget)) is not None:
+                return rule, few
         seeds = dict.fromkeys(trigger.affected(either, self._solver, self._budget, rows))
-        return [seed for seed in seeds if not (trigger.extreme and self._is_same(trigger, seed))]
+        return trigger, [s for s in seeds if not (trigger.extreme and self._is_same(trigger, s))]
 
     def _is_same(self, trigger: DeltaRule, seed: Row) -> bool:
         assert trigger.extreme is not None

@@ -6,9 +6,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from thusly.compiler.aggregates import AGGREGATES
+from thusly.compiler.join_costs import Statistics
 from thusly.core.cells import Cell, Row
 from thusly.core.terms import Key
 from thusly.datalog.aggregates import WORTH_KEEPING, Accumulator, accumulator_of
+from thusly.datalog.effort import Effort
 from thusly.syntax.conditions import Aggregate
 from thusly.syntax.records import Record
 
@@ -19,10 +21,20 @@ class Interpretation(dict[Key, Any]):
     `accumulators` are running aggregates over large groups. Those `started` during an
     update know nothing of the facts before it, and are held apart until it ends. `results` are
     the aggregates taken during it. `converted` are the columns in which a record has changed the
-    type of a derived value.
+    type of a derived value. `plans` are the join plans that were made from `statistics`.
     """
 
-    __slots__ = ("accumulators", "behind", "converted", "epoch", "results", "started")
+    __slots__ = (
+        "accumulators",
+        "behind",
+        "converted",
+        "effort",
+        "epoch",
+        "plans",
+        "results",
+        "started",
+        "statistics",
+    )
 
     def __init__(self, behind: Mapping[Key, Any]) -> None:
         self.behind = behind
@@ -34,6 +46,11 @@ class Interpretation(dict[Key, Any]):
         if isinstance(behind, Interpretation):
             self.accumulators, self.started = behind.accumulators, behind.started
             self.results, self.converted = behind.results, behind.converted
+            self.plans: dict[object, Any] = behind.plans
+            self.statistics: Statistics = behind.statistics
+            self.effort: Effort = behind.effort
+        else:
+            self.plans, self.statistics, self.effort = {}, Statistics(), Effort()
 
     def __missing__(self, key: Key) -> Any:
         relation = self[key] = self.behind[key]

@@ -98,6 +98,20 @@ class SemiNaive:
         deltas: dict[Key, DeltaLog] | None,
     ) -> None:
         """Add the rows that are new among those found, and semi-naively all that follows."""
+        if found and stratum.may_not_end:
+            with facts.effort.limited(budget):
+                self._grow(stratum, facts, budget, found, deltas)
+        else:
+            self._grow(stratum, facts, budget, found, deltas)
+
+    def _grow(
+        self,
+        stratum: StratumCode,
+        facts: Interpretation,
+        budget: Budget,
+        found: Found,
+        deltas: dict[Key, DeltaLog] | None,
+    ) -> None:
         meter = _Meter(stratum, facts, budget)
         new = self._add(stratum, facts, meter, found, deltas)
         if new and stratum.holds_pairs and all(facts[key].layer is None for key in stratum.keys):
@@ -154,9 +168,8 @@ class SemiNaive:
                 for trigger, seeds in stratum.readers[key].fitting(rows):
                     derivation = trigger.derivation
                     heads: dict[Row, int] = {}
-                    trigger.derive(
-                        facts, self.solver, meter.budget, heads, derivation.position, seeds
-                    )
+                    mark, known = derivation.position, facts[derivation.key].rows
+                    trigger.derive(facts, self.solver, meter.budget, heads, mark, seeds, known)
                     if found.setdefault(derivation.key, heads) is not heads:
                         found[derivation.key].update(heads)
             meter.rounds += 1
@@ -231,6 +244,7 @@ class _Meter:
         self.budget = budget
         self.rounds = 0
         self._relations = [facts[key] for key in stratum.keys]
+        self._effort = facts.effort
         self._steps = 0
         self._allowance = budget.allowance(256)
 
@@ -246,6 +260,7 @@ class _Meter:
         self._steps, self._allowance = 0, self.budget.allowance(256)
         if sum(map(len, self._relations)) > limits.TABLE_SIZE.value:
             raise limits.TABLE_SIZE.spent("the closure")
+        self._effort.check()
         if self.rounds > limits.ROUNDS.value:
             raise limits.ROUNDS.spent("the closure")
 

@@ -7,7 +7,8 @@ from itertools import chain, filterfalse
 from typing import Any
 
 from thusly.core.cells import Row
-from thusly.store import Columns, Relation
+from thusly.store import Columns, Relation, ordered
+from thusly.store.ordered import Ordering, Overlay, RangeIndex
 
 
 class View:
@@ -26,11 +27,30 @@ class View:
     def bucket(self, columns: Columns, values: Any) -> Iterable[Row]:
         raise NotImplementedError
 
+    def ordered(self, ordering: Ordering) -> RangeIndex:
+        raise NotImplementedError
+
     def __iter__(self) -> Iterator[Row]:
         raise NotImplementedError
 
     def __bool__(self) -> bool:
         return next(iter(self), None) is not None
+
+
+class _LargeBucket:
+    """Rows that are filtered as they are read, and about how many, for a join that has a choice."""
+
+    __slots__ = ("_rows", "_size")
+
+    def __init__(self, rows: Iterable[Row], size: int) -> None:
+        self._rows = rows
+        self._size = size
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self._rows)
+
+    def __length_hint__(self) -> int:
+        return self._size
 
 
 class _ViewIndex:
@@ -58,12 +78,17 @@ class Before(View):
         self._removed = Relation(removed)
 
     def bucket(self, columns: Columns, values: Any) -> Iterable[Row]:
-        rows: Iterable[Row] = self.relation.index(columns).get(values, ())
+        rows: Any = self.relation.index(columns).get(values, ())
+        size = len(rows)
         if self._added:
             rows = filterfalse(self._added.__contains__, rows)
-        if self._removed.rows:
-            rows = chain(self._removed.index(columns).get(values, ()), rows)
-        return rows
+        if self._removed.rows and (removed := self._removed.index(columns).get(values)):
+            rows, size = chain(removed, rows), size + len(removed)
+        return rows if size <= ordered.WORTH_SORTING else _LargeBucket(rows, size)
+
+    def ordered(self, ordering: Ordering) -> RangeIndex:
+        removed = self._removed.ordered(ordering) if self._removed.rows else None
+        return Overlay(self.relation.ordered(ordering), self._added.__contains__, removed)
 
     def __iter__(self) -> Iterator[Row]:
         return chain(self._removed, filterfalse(self._added.__contains__, self.relation))
@@ -87,7 +112,12 @@ class Below(View):
         self._ceiling = ceiling
 
     def bucket(self, columns: Columns, values: Any) -> Iterable[Row]:
-        return filter(self.__contains__, self.relation.index(columns).get(values, ()))
+        bucket = self.relation.index(columns).get(values, ())
+        rows, size = filter(self.__contains__, bucket), len(bucket)
+        return rows if size <= ordered.WORTH_SORTING else _LargeBucket(rows, size)
+
+    def ordered(self, ordering: Ordering) -> RangeIndex:
+        return Overlay(self.relation.ordered(ordering), lambda row: row not in self, None)
 
     def __iter__(self) -> Iterator[Row]:
         return filter(self.__contains__, self.relation)

@@ -2,7 +2,7 @@
 
 from thusly.store.facts import Store, Watcher
 from thusly.store.keys import KeyClash, require_one_row_per_key
-from thusly.store.relation import Columns, Cursor, Index, Relation, integers_in
+from thusly.store.relation import Columns, Cursor, Index, Relation
 
 __all__ = [
     "Columns",
@@ -12,6 +12,5 @@ __all__ = [
     "Relation",
     "Store",
     "Watcher",
-    "integers_in",
     "require_one_row_per_key",
 ]

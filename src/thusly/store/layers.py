@@ -11,6 +11,7 @@ from itertools import chain, filterfalse
 from typing import TYPE_CHECKING, Any
 
 from thusly.core.cells import Row
+from thusly.store.ordered import Found, Ordering, Overlay
 
 if TYPE_CHECKING:
     from thusly.store.relation import Columns, Relation
@@ -212,3 +213,22 @@ class LayeredIndex:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._whole(), name)
+
+
+class LayeredOrder:
+    """An ordered index of a layered relation. The base's own index serves every fork."""
+
+    __slots__ = ("_layer", "_ordering")
+
+    def __init__(self, layer: Layer, ordering: Ordering) -> None:
+        self._layer = layer
+        self._ordering = ordering
+
+    def find(self, values: Any, above: str, lower: Any, below: str, upper: Any) -> Found:
+        layer, ordering = self._layer, self._ordering
+        if layer.is_live(READS_IN_A_WRITE + len(layer.gone.rows)):
+            base, added = layer.base.ordered(ordering), layer.added.ordered(ordering)
+            find = Overlay(base, layer.gone.rows.__contains__, added).find
+        else:
+            find = layer.owner.ordered(ordering).find
+        return find(values, above, lower, below, upper)

@@ -6,7 +6,7 @@ cannot be compared with them, so that the join which asked can raise the error t
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from itertools import chain, filterfalse
 from operator import itemgetter
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -143,14 +143,14 @@ class _Bucket:
 class OrderedIndex:
     """An ordered index on one relation, which sorts a bucket once it has proved worth it.
 
-    `bucket_of` gives the rows under a hash key. Changes are logged until the next search.
+    `buckets` is the relation's hash index. Changes are logged until the next search.
     """
 
-    __slots__ = ("_bucket_of", "_changes", "_ordering", "_room", "_scans", "_sorted")
+    __slots__ = ("_buckets", "_changes", "_ordering", "_room", "_scans", "_sorted")
 
-    def __init__(self, ordering: Ordering, bucket_of: Callable[[Any], Collection[Row]]) -> None:
+    def __init__(self, ordering: Ordering, buckets: Mapping[Any, Collection[Row]]) -> None:
         self._ordering = ordering
-        self._bucket_of = bucket_of
+        self._buckets = buckets
         self.forget()
 
     def forget(self) -> None:
@@ -171,6 +171,8 @@ class OrderedIndex:
 
     def catch_up(self) -> None:
         """Take in the logged changes. If that is cut short, all is sorted anew."""
+        if not self._changes:
+            return
         buckets, self._sorted = self._sorted, {}
         changes, self._changes = self._changes, []
         ordering = self._ordering
@@ -194,9 +196,9 @@ class OrderedIndex:
                 end = EDGES[below](lows, upper) if below else len(rows)
                 return _part(rows, start, end), True
         if (above and lower is None) or (below and upper is None):
-            return self._bucket_of(values), False
+            return self._buckets.get(values, ()), False
         if bucket is None or bucket.waste > bucket.size:
-            rows = self._bucket_of(values)
+            rows = self._buckets.get(values, ())
             if len(rows) <= WORTH_SORTING or (bucket is None and self._is_new(values)):
                 return rows, False
             # Sorting anew is cheaper than taking in changes to more than a quarter of the rows.

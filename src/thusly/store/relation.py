@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, compress, islice, repeat
 from operator import eq, itemgetter
 from typing import Any, TypeAlias, cast
 from weakref import ref
 
 from thusly.core.cells import Cell, Row
-from thusly.store.layers import READS_IN_A_WRITE, Layer, LayeredIndex
+from thusly.store.layers import READS_IN_A_WRITE, Layer, LayeredIndex, LayeredOrder
+from thusly.store.ordered import OrderedIndex, Ordering, RangeIndex
 
 Columns: TypeAlias = tuple[int, ...]
 Index: TypeAlias = dict[Any, Any]
@@ -58,6 +59,7 @@ class Relation:
         "_is_plain",
         "_is_shared",
         "_lender",
+        "_ordered",
         "_removals",
         "_scans",
         "layer",
@@ -71,6 +73,7 @@ class Relation:
         self.rows_set_aside = 0
         """How many rows have been copied for cursors that were open at a write."""
         self._indexes: dict[Columns, tuple[Callable[[Row], Any], Index]] = {}
+        self._ordered: dict[Hashable, OrderedIndex] = {}
         self._scans: dict[Columns, int] = {}
         self._cursors: list[ref[Cursor]] | None = None
         self._removals = 0
@@ -111,6 +114,19 @@ class Relation:
             rows = list(islice(reversed(self.rows), len(self) - len(lender)))[::-1]
         _enter(_selector(columns), index, rows)
         return index
+
+    def ordered(self, ordering: Ordering) -> RangeIndex:
+        """An ordered index. Like a hash index, it follows changes and is shared with copies."""
+        if self.layer is not None:
+            return LayeredOrder(self.layer, ordering)
+        if (known := self._ordered.get(ordering.name)) is None:
+            buckets = self.index(ordering.columns) if ordering.columns else {(): self.rows}
+            known = self._ordered[ordering.name] = OrderedIndex(ordering, buckets)
+        return known
+
+    def _note(self, rows: Collection[Row], added: bool) -> None:
+        for each in self._ordered.values():
+            each.note(rows, added)
 
     def lookup(self, columns: Columns, values: Sequence[Cell]) -> Collection[Row]:
         """The rows that hold `values` in `columns`. Copy them before changing the relation."""
@@ -209,6 +225,8 @@ class Relation:
                 self.layer[row] = mark
                 return
         self.rows[row] = mark
+        if self._ordered:
+            self._note((row,), True)
         for select, index in self._indexes.values():
             # As `_enter` does, without a call for each index at every firing.
             bucket = index.get(values := select(row))
@@ -230,6 +248,7 @@ class Relation:
 
     def enter(self, rows: Collection[Row]) -> None:
         """Index rows that were just put in `rows`. A layer has done so already."""
+        self._note(rows, True)
         for select, index in self._indexes.values() if self.layer is None else ():
             _enter(select, index, rows)
 
@@ -242,6 +261,8 @@ class Relation:
                 return
         self._lender = None
         del self.rows[row]
+        if self._ordered:
+            self._note((row,), False)
         self._removals += 1
         if not self.rows:
             self.rows.clear()
@@ -260,6 +281,8 @@ class Relation:
             self.layer.gone.reindex()
         elif not self._is_shared:
             self._lender = None
+            for each in self._ordered.values():
+                each.forget()
             for select, index in self._indexes.values():
                 index.clear()
                 _enter(select, index, self.rows)
@@ -277,6 +300,8 @@ class Relation:
             twin._lender = None
             return twin
         if self.layer is None:
+            for each in self._ordered.values():
+                each.catch_up()  # Threads may read what is shared, so reading must not change it.
             self._is_shared, self._is_plain = True, False
             return self._twin()
         twin = type(self)()
@@ -286,12 +311,12 @@ class Relation:
     def _twin(self) -> Relation:
         twin = type(self)()
         twin.rows, twin._indexes, twin._scans = self.rows, self._indexes, self._scans
-        twin._removals, twin._lender = self._removals, self._lender
+        twin._removals, twin._lender, twin._ordered = self._removals, self._lender, self._ordered
         twin._is_shared, twin._is_plain = True, False
         return twin
 
     def _lay(self, layer: Layer) -> None:
-        self._is_plain, self._removals, self._lender = False, 0, None
+        self._is_plain, self._removals, self._lender, self._ordered = False, 0, None, {}
         self.rows, self.layer, self._indexes, self._is_shared = cast(Any, layer), layer, {}, False
 
     def flatten(self) -> None:
@@ -305,22 +330,13 @@ class Relation:
             lender = self._lender or (self._twin() if is_worth_lending else None)
         else:
             return
+        self._ordered = {}
         self.rows, self.layer, self._indexes, self._is_shared = rows, None, {}, False
         self._scans, self._removals, self._lender = {}, 0, lender
 
 
-def integers_in(column: int) -> Columns:
-    """Asks `index` for one on the column's integers, with all other rows under None."""
-    return (~column,)
-
-
 def _selector(columns: Columns) -> Callable[[Row], Any]:
-    if not columns:
-        return lambda row: ()
-    if columns[0] >= 0:
-        return itemgetter(*columns)
-    column = ~columns[0]
-    return lambda row: row[column] if type(row[column]) is int else None
+    return itemgetter(*columns) if columns else lambda row: ()
 
 
 def _enter(select: Callable[[Row], Any], index: Index, rows: Collection[Row]) -> None:

@@ -1,0 +1,131 @@
+"""Delta rules for a `not` or an aggregate that is tied to its rule by comparisons.
+
+In `ev(A, T) and not (ev(B, U) and U > T and U =< T + 5)` a changed row shares no variable with the
+rest of the rule, so by equalities alone it bears on every `A`. An ordered index finds the few rows
+outside that the comparisons let it reach.
+
+With a limit on one side only, as in "no row is later", a changed row reaches all rows before it.
+But once the `not` fails for one of those both before and after the change, it fails for all beyond,
+so bisection finds where the range may stop.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+from typing import Any
+
+from thusly.compiler.emitter import JoinEmitter
+from thusly.compiler.join_order import outer_variables
+from thusly.compiler.matcher import calls_prolog, matcher
+from thusly.compiler.module import Module
+from thusly.compiler.range_scans import reading_row, write_lookup
+from thusly.compiler.ranges import Range, columns_of, range_of
+from thusly.compiler.steps import Scan, by_name, steps_of
+from thusly.core.budget import Budget
+from thusly.core.cells import Cell, Row
+from thusly.core.terms import Variable
+from thusly.datalog.occurrences import Occurrence
+from thusly.syntax.analysis.binding import binds, mentioned, variables_of
+from thusly.syntax.conditions import Aggregate, Match, Not
+from thusly.syntax.model import Rules
+
+ROWS_FOR_A_CHANGE = 16
+"""With fewer rows outside for each changed one, it is cheaper to look at them all."""
+
+
+@dataclass(frozen=True, eq=False)
+class Narrowing:
+    """How changed rows of an occurrence lead to the rows of `outer`, which lie within `limits`."""
+
+    rules: Rules
+    occurrence: Occurrence
+    within: Not | Aggregate
+    outer: Match
+    limits: Range
+
+    @cached_property
+    def _linked(self) -> set[Variable]:
+        return set().union(*map(binds, self.occurrence.links()))
+
+    @cached_property
+    def seed(self) -> Match:
+        """The variables that `affected` gives values for."""
+        found = (self.within.shared & self._linked) | columns_of(self.outer).keys()
+        return Match(self.outer.key, by_name(found), self.within.span)
+
+    def affected(
+        self, rows: Sequence[Row], either: Any, before: Any, now: Any, solver: Any, budget: Budget
+    ) -> list[Row] | None:
+        """The seeds that the changed rows bear on, or None if that is hardly less than all."""
+        most = len(now[self.outer.key])
+        if len(rows) * ROWS_FOR_A_CHANGE > most:
+            return None
+        is_open = partial(self._holds_in_one, (before, now), solver, budget)
+        found = list(islice(self._find(either, solver, budget, rows, is_open), most + 1))
+        return list(dict.fromkeys(found)) if len(found) <= most else None
+
+    def _holds_in_one(self, states: Any, solver: Any, budget: Budget, *shared: Cell) -> bool:
+        return any(next(self._holds(each, solver, budget, *shared), None) == () for each in states)
+
+    @cached_property
+    def _holds(self) -> Callable[..., Iterator[Row]]:
+        return matcher(self.rules, [self.within], by_name(self.within.shared), (), indexed=True)
+
+    def _is_monotone(self) -> bool:
+        """Whether the rows outside bear on a `not` through one limit alone."""
+        bound, *others = self.limits.bounds
+        outside = self.within.shared - self._linked
+        readers = [each for each in self.within.conditions if mentioned(each) & outside]
+        return (
+            isinstance(self.within, Not)
+            and not others
+            and self.limits.answers(bound.condition)
+            and bound.key.unless is None
+            and readers == [bound.condition]
+            and outside <= variables_of(bound.key.pattern)
+        )
+
+    @cached_property
+    def _find(self) -> Callable[..., Iterator[Row]]:
+        module, outer = Module(), self.outer
+        out = JoinEmitter(module, self.rules, "affected", (), ("seeds", "is_open"))
+
+        def look_up() -> None:
+            columns = tuple(c for c, arg in enumerate(outer.args) if out.is_bound(arg))
+            stop = ""
+            if self._is_monotone():
+                with reading_row(out, outer):
+                    stop = f"lambda row: is_open(*{out.row(by_name(self.within.shared))})"
+            wanted = out.wanted(Scan(outer, columns))
+            found = write_lookup(out, outer, columns, wanted, self.limits, stop)
+            args = [None if c in columns else arg for c, arg in enumerate(outer.args)]
+            out.loop_over(args, f"{found}[0]")
+            out.line(f"yield {out.row(self.seed.args)}")
+
+        links = self.occurrence.links()
+        out.join(steps_of(self.rules, links, (), self._linked, self.occurrence.match), look_up)
+        out.finish()
+        find: Callable[..., Iterator[Row]] = module.load()["affected"]
+        return find
+
+
+def narrowing_of(rules: Rules, occurrence: Occurrence) -> Narrowing | None:
+    """A narrowing, if comparisons tie the occurrence to a match outside that equalities do not."""
+    within = occurrence.within
+    if within is None or calls_prolog([within]):
+        return None
+    links = occurrence.links()
+    if not all(each in within.conditions for each in links):
+        return None
+    linked = set[Variable]().union(*map(binds, links))
+    lacking, local = within.shared - linked, mentioned(within) - within.shared
+    for outer in occurrence.conditions:
+        if isinstance(outer, Match) and lacking & outer_variables(outer):
+            limits = range_of(rules, outer, linked, within.conditions)
+            is_tied = limits and any(variables_of(each.value) for each in limits.bounds)
+            if limits and is_tied and local.isdisjoint(outer_variables(outer)):
+                return Narrowing(rules, occurrence, within, outer, limits)
+    return None
