@@ -28,6 +28,7 @@ from thusly.syntax.analysis import binding
 from thusly.syntax.analysis.meta_predicates import CONNECTIVES
 from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.attribute_hooks import hook_head
+from thusly.syntax.chances import choices_of, is_chance, ordered_body
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
 from thusly.syntax.dcg import translate_rule
 from thusly.syntax.everyday import IN, WORDS, changed_words, may_call_word, relation_words
@@ -51,6 +52,7 @@ from thusly.syntax.quotes import read_quotes_as_codes
 from thusly.syntax.reader import MOST_PROBLEMS, Dynamic, Reader, is_prolog
 from thusly.syntax.record_declarations import WrittenRecord, declare_records
 from thusly.syntax.records import Record
+from thusly.syntax.repeats import without_repeats
 from thusly.syntax.rule_builder import RuleBuilder, written_keys
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
 
@@ -96,6 +98,8 @@ class _Assembly:
         self.records: dict[str, Record] = {}
         self.entries: list[LoadItem] = []
         self.chances: list[Chance] = []
+        self.chances_with_if: dict[int, WrittenDefinition] = {}
+        """By their place among `chances`. Their bodies wait until all relations are known."""
         self.with_clauses: set[Key] = set()
         self.heuristics: list[Node] = []
 
@@ -121,6 +125,7 @@ class _Assembly:
         # Rules are not checked beside syntax errors, where one broken line would fault many others.
         self._stop_at_mistakes()
         self._take_statements()
+        self.entries = without_repeats(self.entries, reader)
         order = LoadOrder(self.entries, self.with_clauses, reader, is_builtin)
         facts, directives = tuple(order.facts), tuple(order.directives)
         clauses = {key: tuple(each) for key, each in order.clauses.items()}
@@ -129,11 +134,13 @@ class _Assembly:
         declared.update(fact.key for fact in facts)
         declared.update(key for each in written for key in written_keys(each.effects, self.records))
         heads = [each for each in reader.statements if isinstance(each, WrittenDefinition)]
-        relations = declared | {self._key(each.head) for each in heads}
-        relations.update(key_of(head) for chance in self.chances for _, head in chance.choices)
+        heads = [each for each in heads if not self._is_chance(each)]
+        derived = {self._key(each.head) for each in heads}
+        derived.update(key_of(head) for chance in self.chances for _, head in chance.choices)
+        relations = declared | derived
         words = self._free_words(relations | clauses.keys())
         maker = RuleBuilder(
-            self.records, relations, clauses.keys(), functions.keys(), is_builtin, words
+            self.records, relations, clauses, functions.keys(), is_builtin, words, derived
         )
         stated: list[WrittenDefinition | WrittenProduction] = [*heads, *written]
         for rule in stated:
@@ -141,6 +148,10 @@ class _Assembly:
         maker = replace(maker, words=words)
         definitions = self._definitions(maker, heads)
         productions = self._productions(maker, written)
+        for at, rule in self.chances_with_if.items():
+            with self._noting_mistakes(rule.span):
+                body = self._goal(ordered_body(rule, maker))
+                self.chances[at] = replace(self.chances[at], body=body)
         heuristic = None
         for goal in self.heuristics:
             with self._noting_mistakes(goal.span):
@@ -243,11 +254,19 @@ class _Assembly:
                 except Error as error:
                     error.locate(statement.span)
                     self.reader.problems += error.problems
+            elif isinstance(statement, WrittenDefinition) and self._is_chance(statement):
+                with self._noting_mistakes(statement.span):
+                    choices = choices_of(statement.head, self.records, self.functions)
+                    self.chances_with_if[len(self.chances)] = statement
+                    self.chances.append(Chance(choices, "true", statement.span))
             elif type(statement) is Dynamic:
                 self.entries.append(statement)
         for goal in self.reader.initializations:
             with self._noting_mistakes(goal.span):
                 self.entries.append(Directive(self._goal(goal), goal.span))
+
+    def _is_chance(self, rule: WrittenDefinition) -> bool:
+        return is_chance(rule.head) and "::" not in self.reader.own_operators
 
     def _reread(self, fact: Fact) -> Node:
         parser = Parser(fact.span.source, self.reader.operators, {}, offset=fact.span.start)
@@ -277,7 +296,7 @@ class _Assembly:
         head, body = (node.args[0], self._goal(node.args[1])) if is_rule else (node, "true")
         if head.key in (("::", 2), (";", 2)) and "::" not in self.reader.own_operators:
             self.chances.append(
-                Chance(tuple(map(self._choice, head.operands(";"))), body, node.span)
+                Chance(choices_of(head, self.records, self.functions), body, node.span)
             )
             return
         if is_rule and head.key == ("\\+", 1):
@@ -307,13 +326,6 @@ class _Assembly:
         _, head, body = translate_rule(("-->", head, body), lambda: Variable(f"S#{next(numbers)}"))
         self.with_clauses.add(key_of(head))
         self.entries.append(WrittenClause(head, body, node.span, node))
-
-    def _choice(self, node: Node) -> tuple[Pattern, Pattern]:
-        if node.key != ("::", 2):
-            hint = "Give each alternative a chance, as in `0.3::a; 0.7::b.`"
-            raise Error("a head cannot be a disjunction", node.span, hint)
-        key, args, _, _ = expand_whole(node.args[1], self.records)
-        return node.args[0].term, make_term(key[0], args)
 
     def _definitions(
         self, maker: RuleBuilder, written: list[WrittenDefinition]
