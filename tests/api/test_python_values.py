@@ -3,7 +3,6 @@
 import copy
 import enum
 import json
-import pickle
 import sqlite3
 import uuid
 from datetime import date, datetime, timedelta
@@ -141,7 +140,6 @@ async def later():
 @pytest.mark.parametrize(
     "call",
     [
-        pickle.dumps,
         lambda kb: kb.add("order", 1, "gold", float("inf"), None),
         lambda kb: kb.add_file("order", None),
         lambda kb: kb.write_file("order", 3),

@@ -25,6 +25,11 @@ if TYPE_CHECKING:
     from thusly.prolog import PrologCode
 
 _QUERIES_KEPT = 512
+_CHANGERS = frozenset(
+    """assert asserta assertz retract retractall abolish dynamic table op set_prolog_flag nb_setval
+    b_setval nb_delete flag recorda recordz erase gensym reset_gensym set_random consult reconsult
+    ensure_loaded [|]""".split()  # noqa: SIM905
+)
 
 
 class Code:
@@ -38,14 +43,18 @@ class Code:
         remembered = lru_cache(_QUERIES_KEPT)
         self.query: Callable[[str], Query] = remembered(partial(read_query, rules=rules))
         self.needed_by: Callable[[Query], frozenset[Key]] = remembered(self._needed_by)
+        self.may_change: Callable[[Query], bool] = remembered(self._may_change)
         self.needed_for: Callable[[Key], frozenset[Key]] = cache(lambda key: self._needed([key]))
         self.as_definitions: Callable[[frozenset[Key]], Code] = remembered(self._as_definitions)
+
+    def empty_store(self) -> Store:
+        records = self.rules.records.items()
+        return Store({key: record.key_columns for key, record in records if record.key_columns})
 
     @cached_property
     def first_store(self) -> Store:
         """The program's own facts, which each knowledge base copies."""
-        records = self.rules.records.items()
-        store = Store({key: record.key_columns for key, record in records if record.key_columns})
+        store = self.empty_store()
         with collector_paused():
             for key, facts in groupby(self.rules.facts, attrgetter("key")):
                 store.tell_all(key, [fact.row for fact in facts])
@@ -102,6 +111,11 @@ class Code:
         return frozenset(
             part.key for body in bodies for part in walk(body) if isinstance(part, Match)
         )
+
+    def _may_change(self, query: Query) -> bool:
+        """Whether answering may change the knowledge base, as a goal made at run time may."""
+        reached = depends_on(self.rules, called(query.goal))
+        return any(key is None or key[0] in _CHANGERS for key in reached - self.rules.own)
 
     def _needed_by(self, query: Query) -> frozenset[Key]:
         return self._needed(called(query.goal))

@@ -7,7 +7,9 @@ from functools import cache
 from typing import TYPE_CHECKING, TextIO
 
 from thusly.api.code import Code
+from thusly.api.snapshot import FactFile, Snapshot
 from thusly.core.budget import Budget
+from thusly.core.cells import Row
 from thusly.core.errors import Error
 from thusly.core.source import Span
 from thusly.core.terms import Key, Term, indicator, variables
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
     from thusly.datalog import Closure
     from thusly.explain import Explainer
     from thusly.productions.interpreter import Interpreter
+    from thusly.productions.progress import RunRecorder
     from thusly.prolog import Machine
+    from thusly.prolog.snapshot import PrologState
 
 
 class Engines:
@@ -34,17 +38,18 @@ class Engines:
         "code",
         "fact_files",
         "output",
+        "recorder",
         "started_runner",
         "store",
         "told",
+        "vet",
     )
 
     def __init__(self, code: Code, store: Store) -> None:
         self.code = code
         self.store = store
         self.told: set[Key] = set()
-        # For proofs to cite: the age of a file's first new row, its name, and each new row's line.
-        self.fact_files: tuple[tuple[int, str, Sequence[int]], ...] = ()
+        self.fact_files: tuple[FactFile, ...] = ()
         self.started_runner: Interpreter | None = None
         self._machine: Machine | None = None
         self._closure: Closure | None = None
@@ -52,26 +57,33 @@ class Engines:
         self._clauses_seen = self._told_seen = 0
         self._ruled: tuple[int, dict[Key, bool]] | None = None
         self.output: TextIO | None = None
+        # Both are set for a durable knowledge base. `vet` refuses rows that a file cannot hold.
+        self.recorder: RunRecorder | None = None
+        self.vet: Callable[[Key, Sequence[Row]], None] | None = None
 
     @property
     def started_machine(self) -> Machine | None:
         return self._machine
 
-    def machine(self) -> Machine:
+    def _started_machine(self) -> Machine:
         if self._machine is None:
             from thusly.prolog import Machine
 
             self._machine = Machine(self.code.prolog, self.store, allow_files=self.code.allow_files)
             if self.output is not None:
                 self._machine.streams.attach(output=self.output)
+        return self._machine
+
+    def machine(self) -> Machine:
+        machine = self._machine or self._started_machine()
         if len(self.told) != self._told_seen:
             # A relation that was told may be empty, but Prolog learns of one only from its rows.
-            self._told_seen = len(self.told)
-            self._machine.database.notice_new_relations()
+            machine.database.notice_new_relations()
             for key in self.told:
-                if not self._machine.is_users(key):
-                    self._machine.database.create(key)
-        return self._machine
+                if not machine.is_users(key):
+                    machine.database.create(key)
+            self._told_seen = len(self.told)
+        return machine
 
     def write_to(self, output: TextIO) -> None:
         """Send what the rules write to this stream, in place of standard output."""
@@ -93,7 +105,9 @@ class Engines:
         closure = self.closure()
         if self.started_runner is None:
             runner = _runner_class()
-            self.started_runner = runner(self.code.productions, self.store, closure, self.solutions)
+            started = runner(self.code.productions, self.store, closure, self.solutions)
+            started.memory.recorder = self.recorder
+            self.started_runner = started
         return self.started_runner
 
     def explainer(self) -> Explainer:
@@ -117,18 +131,60 @@ class Engines:
         other._machine = self._machine and self._machine.fork(store)
         return other.solutions
 
+    @property
+    def moment(self) -> tuple[int, int]:
+        """It differs after every change of facts or clauses."""
+        return self.store.version, self._machine.version if self._machine else 0
+
+    def snapshot(self, *, is_lent: bool = False) -> Snapshot:
+        """The whole state. One that `is_lent` has the store itself, to read before it changes."""
+        runner = self.started_runner
+        return Snapshot(
+            self.store if is_lent else self.store.fork(),
+            set(self.told),
+            self.fact_files,
+            self._machine.state() if self._machine else None,
+            runner.memory.progress() if runner else None,
+        )
+
+    @classmethod
+    def resume(cls, code: Code, snapshot: Snapshot, like: Engines | None = None) -> Engines:
+        """Engines that go on from a snapshot. If `like` has just given it, they share its work."""
+        engines = cls(code, snapshot.facts)
+        engines.told, engines.fact_files = snapshot.told, snapshot.fact_files
+        if like is not None and like._closure is not None:
+            engines._closure = like.closure().fork(engines.store, engines.solutions)
+        if snapshot.prolog is not None:
+            engines._started_machine().resume(snapshot.prolog)
+            # A closure that was not forked learns here that the clauses are not the program's.
+            engines._clauses_seen = snapshot.prolog.version if engines._closure else 0
+        if snapshot.productions is not None:
+            runner = like.started_runner if like else None
+            engines.runner().memory.resume(snapshot.productions, runner.memory if runner else None)
+        return engines
+
     def fork(self) -> Engines:
-        twin = Engines(self.code, self.store.fork())
-        twin.told, twin.fact_files = set(self.told), self.fact_files
-        if self._closure is not None:
-            twin._closure = self.closure().fork(twin.store, twin.solutions)
-        if self._machine is not None:
-            twin._machine = self._machine.fork(twin.store)
-            twin._clauses_seen = twin._machine.version
-        if self.started_runner is not None:
-            memory = self.started_runner.memory
-            twin.runner().memory.resume(memory.progress(), memory)
+        return Engines.resume(self.code, self.snapshot(), self)
+
+    def successor(self) -> Engines:
+        """A fork that is to take the place of these."""
+        twin = self.fork()
+        twin.take_streams(self)
         return twin
+
+    def take_streams(self, other: Engines) -> None:
+        self.output = other.output
+        if other._machine is not None:
+            self._started_machine().share_streams(other._machine)
+
+    def prolog_state(self) -> PrologState | None:
+        return self._machine.state() if self._machine else None
+
+    def resume_prolog(self, state: PrologState | None) -> None:
+        """Put Prolog in this state or, with None, back as it was before it started."""
+        if state is not None or self._machine is not None:
+            self._started_machine().resume(state)
+        self._told_seen, self._explainer = -1, None
 
     def freeze(self, budget: Budget) -> None:
         """Promise that only forks of this are used from now on, and derive what each would."""

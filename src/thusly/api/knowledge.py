@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal
 
 from thusly.api import explaining, queries, updates
 from thusly.api.containers import RowError
@@ -26,6 +26,8 @@ from thusly.syntax.reader import known_strategy
 from thusly.syntax.records import Record
 
 if TYPE_CHECKING:
+    from datetime import date, datetime
+
     from thusly.api.fact_files import DateOrder, DecimalMark
     from thusly.api.planning import Move
     from thusly.api.program import Program
@@ -72,9 +74,11 @@ class KnowledgeBase(Transactional):
 
     __deepcopy__ = __copy__
 
-    def __reduce__(self) -> NoReturn:
-        hint = "Send its `program` and its `facts`, or use `Program.map`."
-        raise Error("a knowledge base cannot be pickled", hint=hint)
+    @reads
+    def __reduce__(self) -> tuple[Any, ...]:
+        from thusly.api.storage import pickled
+
+        return _unpickled, (self.program, *pickled(self._engines))
 
     def __repr__(self) -> str:
         return f"<KnowledgeBase of {self.program!r}>"
@@ -86,11 +90,14 @@ class KnowledgeBase(Transactional):
         """Add facts that are written in the rule language, and say how many are new."""
         return updates.tell_facts(self._engines, read_facts(_text(text), self._engines.code.rules))
 
-    @changes
     def add(self, name: str, /, *values: Any, **fields: Any) -> bool:
         """Add a fact from its values, or a record from its fields, and say whether it is new."""
         key, row = self._fact(name, values, fields)
-        return updates.tell_one(self._engines, key, row)
+        # As `@changes` does, without a call that would add a fifth to the time.
+        with self._lock:
+            if self._observers is None and not self._readers:
+                return updates.tell_one(self._engines, key, row)
+            return self._change(lambda: updates.tell_one(self._engines, key, row))
 
     @changes
     def add_all(self, name: str, rows: Any) -> int:
@@ -133,8 +140,7 @@ class KnowledgeBase(Transactional):
             return updates.untell_one(self._engines, *self._fact(name, values, fields))
         cells = field_cells(record, fields)
         rows = list(self._engines.store.told(record.key).lookup(tuple(cells), [*cells.values()]))
-        for row in rows:
-            self._engines.store.untell(record.key, row)
+        updates.untell_all(self._engines, record.key, rows)
         return bool(rows)
 
     @changes
@@ -166,6 +172,48 @@ class KnowledgeBase(Transactional):
 
         write_table(_path(path), self.facts(name), self.program.fields(name))
 
+    @reads
+    def watch(self, name: str, function: Callable[[Facts, Facts], object]) -> Callable[[], None]:
+        """Call `function(added, removed)` after each call or transaction that changes a relation.
+
+        The relation may be told or derived. The result is a function that ends the watch.
+        """
+        from thusly.api.watching import Watches, watched_keys
+
+        keys, observers = watched_keys(self._engines, name, function), self._observed()
+        if self._depth:
+            raise Error("a watch cannot begin inside a transaction, a handler or a watcher")
+        watches = observers.watches = observers.watches or Watches(self._engines)
+        return partial(watches.remove, watches.add(keys, function))
+
+    # Storage
+
+    @reads
+    def save(self, path: FilePath) -> None:
+        """Write the whole state to a file, for `Program.restore` or `Program.open`."""
+        from thusly.api.storage import save
+
+        save(self.program, self._engines, _path(path))
+
+    @reads
+    def as_of(self, time: datetime | date | float | str) -> KnowledgeBase:
+        """A read-only view of a durable knowledge base as it was then, under the rules it had."""
+        from thusly.api.storage import as_of
+
+        view = KnowledgeBase(*as_of(self.program, self._journal("as_of").database, time))
+        hint = "For a what-if, change its `fork()`."
+        view._observed().refusal = "a view of the past cannot be changed", hint
+        return view
+
+    @reads
+    def forget(self, before: datetime | date | float | str) -> None:
+        """Drop the history that `as_of` needs for times before this one. Present facts stay."""
+        from thusly.api.storage import forget
+
+        if self._depth:
+            raise Error("history cannot be forgotten inside a transaction, a handler or a watcher")
+        forget(self.program, self._journal("forget").database, before)
+
     # Asking
 
     @reads
@@ -186,9 +234,10 @@ class KnowledgeBase(Transactional):
         ask = queries.ask_forward if is_forward else partial(queries.ask_backward, seed=seed)
         rules = self._engines.code.rules
         given = queries.given_values(rules, [query], values)
-        answers = ask(self._engines, query, given, Budget(max_steps, timeout))
+        budget, may_change = Budget(max_steps, timeout), self._engines.code.may_change(query)
+        answers = self._answers(lambda engines: ask(engines, query, given, budget), may_change)
         names = [each.name for each in query.variables]
-        return Answers(names, answers, rules.operators)
+        return Answers(names, answers, rules.operators, self._lock)
 
     @reads
     def holds(self, goal: str, /, **options: Any) -> bool:
@@ -463,6 +512,12 @@ class KnowledgeBase(Transactional):
         if fields or len(values) < len(record.fields):
             return record.key, make_row(by_position(record, values, fields), record)
         return record.key, make_row(values, record)
+
+
+def _unpickled(program: Program, parts: list[Any], objects: list[Any]) -> KnowledgeBase:
+    from thusly.api.storage import unpickled
+
+    return KnowledgeBase(program, unpickled(program, parts, objects))
 
 
 def _text(text: object) -> str:

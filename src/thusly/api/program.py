@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from thusly.api.code import Code
 from thusly.api.engines import Engines
-from thusly.api.knowledge import FilePath, KnowledgeBase
+from thusly.api.knowledge import FilePath, KnowledgeBase, _path
 from thusly.core.budget import Budget
 from thusly.core.errors import Error, Problem, RuleWarning
 from thusly.core.files import read_source
@@ -103,7 +103,10 @@ class Program:
 
         def open_file(path: str) -> Source:
             names = (path + ending for ending in ("", ".pl", ".rules"))
-            return next(filter(None, map(kept.get, names)), None) or read_source(path)
+            source = next(filter(None, map(kept.get, names)), None)
+            if source is None and not allow_files:
+                raise Error(f"{path} is not among the program's files")
+            return source or read_source(path)
 
         self._sources = tuple(sources)
         rules = read_program(
@@ -111,7 +114,7 @@ class Program:
             functions=functions,
             is_builtin=_is_builtin,
             has_library=_has_library,
-            open_file=open_file if allow_files else None,
+            open_file=open_file if allow_files or kept else None,
         )
         if rules.chances:
             from thusly.probability import check_chances
@@ -193,12 +196,37 @@ class Program:
     def _start(
         self, max_steps: int | None, timeout: float | None, output: TextIO | None
     ) -> KnowledgeBase:
+        return KnowledgeBase(self, self._started_engines(Budget(max_steps, timeout), output))
+
+    def _started_engines(self, budget: Budget, output: TextIO | None) -> Engines:
         code = self._code
         engines = Engines(code, code.first_store.fork())
         if code.rules.directives:
             engines.output = output
-            engines.machine().run_directives(Budget(max_steps, timeout))
-        return KnowledgeBase(self, engines)
+            engines.machine().run_directives(budget)
+        return engines
+
+    def restore(
+        self, path: FilePath, *, max_steps: int | None = None, timeout: float | None = None
+    ) -> KnowledgeBase:
+        """A knowledge base in memory that goes on from the state in a file, which is only read."""
+        from thusly.api.storage import restore
+
+        return KnowledgeBase(self, restore(self, _path(path), Budget(max_steps, timeout)))
+
+    def open(
+        self, path: FilePath, *, max_steps: int | None = None, timeout: float | None = None
+    ) -> KnowledgeBase:
+        """The durable knowledge base in a file, which is made if it is absent.
+
+        Each call that changes it is on disk when it returns. Close it, or use it in a `with`.
+        """
+        from thusly.api.storage import open_file
+
+        engines, journal = open_file(self, _path(path), Budget(max_steps, timeout))
+        kb = KnowledgeBase(self, engines)
+        kb._keep_in(journal)
+        return kb
 
     def map(
         self,

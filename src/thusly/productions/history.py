@@ -58,7 +58,8 @@ class BatchFiring:
     """A rule's firings that were made all at once, after `count_before` others and at `version`.
 
     `cells` are the matches end to end, each `width` long. `rows` has the row that each adds to
-    `key`, or None for one that was there before.
+    `key`, or None for one that was there before. One that was read from a file has no rows, but
+    has the `places` that `writers` gives.
     """
 
     rule: int
@@ -68,13 +69,16 @@ class BatchFiring:
     cells: list[Cell]
     key: Key | None
     rows: list[Row | None]
+    places: Sequence[int] | None = None
 
     def __len__(self) -> int:
         return len(self.cells) // self.width
 
     @cached_property
-    def writers(self) -> list[int]:
+    def writers(self) -> Sequence[int]:
         """For each new row, oldest first, the place of the first match that adds it."""
+        if self.places is not None:
+            return self.places
         places: dict[Row, int] = {}
         for place, row in enumerate(self.rows):
             if row is not None:

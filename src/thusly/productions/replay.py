@@ -30,6 +30,7 @@ class Replay:
             memory.strategy = strategy
             return
         memory.begin(strategy, None, Budget())
+        memory.end()
         # The first search of a rule may have been made, so every change must leave its seeds.
         memory.agenda.resume(memory.agenda.pending(), memory.agenda.fired)
 

@@ -73,6 +73,7 @@ class Savepoint:
                 memory.replica.behind.pop()
         if memory.log is not None and memory.strategy is not None:
             # The transaction was a handler's, and its run goes on.
+            memory.hold()
             memory.agenda.rank_again(memory.strategy)
 
     def release(self) -> None:

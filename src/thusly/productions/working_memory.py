@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from thusly.compiler.effects import KeyedRow
@@ -11,6 +12,7 @@ from thusly.core.cells import Row
 from thusly.core.terms import Key
 from thusly.productions.agenda import Agenda
 from thusly.productions.code import ProductionCode
+from thusly.productions.compiled_rules import CompiledProduction, Instantiation
 from thusly.productions.history import Fired, History, RunLog
 from thusly.productions.progress import Backlog, Progress, RunRecorder, Status
 from thusly.productions.replica import Replica
@@ -51,9 +53,18 @@ class WorkingMemory:
             self.store.watch(None, self._changed)
             self.is_watching = True
 
+    def close(self) -> None:
+        self.store.unwatch(self._changed)
+
+    def matches(self, rule: CompiledProduction, budget: Budget) -> Iterator[Instantiation]:
+        """All the rule's matches, whether or not they have fired. `catch_up` first."""
+        fresh = Agenda(self.code, self.store)
+        fresh.relations = self.agenda.relations
+        return fresh.waiting(rule, budget)
+
     def progress(self) -> Progress:
-        agenda, backlog = self.agenda, self.replica and self.replica.backlog()
-        waiting = agenda.pending(), agenda.fired.copy(), backlog
+        backlog = self.replica.backlog() if self.replica else None
+        waiting = self.agenda.pending(), self.agenda.fired.copy(), backlog
         return Progress(*waiting, self.history.copy(), self.strategy, self.status)
 
     def resume(self, progress: Progress, like: WorkingMemory | None = None) -> None:
@@ -62,7 +73,7 @@ class WorkingMemory:
         self.status = progress.status
         self.agenda.resume(progress.pending, progress.fired)
         self.agenda.prefers_newest = progress.strategy == "recent"
-        self.resume_replica(progress.backlog, like and like.replica)
+        self.resume_replica(progress.backlog, like.replica if like else None)
         self.watch()
 
     def resume_replica(self, backlog: Backlog | None, like: Replica | None = None) -> None:
@@ -87,7 +98,7 @@ class WorkingMemory:
             savepoint.capture()
         if (is_missing or self.replica is None) and self.code.watched.definitions:
             self._start_replica(strategy)
-        self._hold()
+        self.hold()
         self.strategy = strategy
         return self.agenda.begin(strategy, seed, budget)
 
@@ -121,7 +132,7 @@ class WorkingMemory:
     def _forks(self) -> int:
         return self.store.forks + (self.replica.forks if self.replica else 0)
 
-    def _hold(self) -> None:
+    def hold(self) -> None:
         """Searches hold on to rows and indexes, which a fork between runs may have taken over."""
         if self._forks_seen != self._forks():
             self.agenda.forget_relations()

@@ -82,6 +82,7 @@ class Predicate:
         self.touched = False
         self._entries: ClauseList | None = None
         self._listed: tuple[int, tuple[Clause, ...]] = (-1, ())
+        self._frozen: tuple[int, tuple[ClauseEntry, ...]] = (-1, ())
 
     @property
     def entries(self) -> ClauseList:
@@ -137,6 +138,11 @@ class Predicate:
         if self._entries is not None:
             self._entries.rebuild()
 
+    def mend(self) -> None:
+        """As `repair`, for a change that may have been cut short before it was noted as one."""
+        self.repair()
+        self._edited()
+
     def clauses(self) -> Sequence[Clause]:
         if self.written is not None:
             return self.written
@@ -154,14 +160,15 @@ class Predicate:
             entry.clause = Clause(head, body, span)
         return entry.clause
 
-    def copy_to(self, database: Database) -> Predicate:
-        twin = type(self)(database, self.key, self.dynamic, self.written)
-        twin.touched = True
-        if self.written is None:
-            twin.take([ClauseEntry(e.args, e.body, e.row, e.clause) for e in self.entries])
-            # The twin's store may hold other facts.
-            twin.repair()
-        return twin
+    def listed(self) -> tuple[ClauseEntry, ...]:
+        """Its entries, as the same tuple for as long as they stay the same."""
+        if self._frozen[0] != self.entries.clock:
+            self._frozen = self.entries.clock, tuple(self.entries)
+        return self._frozen[1]
+
+    def close(self) -> None:
+        """It is no longer the database's."""
+        self.outdate_readers()
 
 
 class StoredPredicate(Predicate):
@@ -348,13 +355,9 @@ class StoredPredicate(Predicate):
             self.touched = True
             self.outdate_readers()
 
-    def copy_to(self, database: Database) -> Predicate:
-        if self.is_irregular:
-            twin = cast(StoredPredicate, super().copy_to(database))
-        else:
-            twin = StoredPredicate(database, self.key, self.dynamic, None)
-        twin.touched, twin.is_irregular = True, self.is_irregular
-        return twin
+    def close(self) -> None:
+        super().close()
+        self.database.store.unwatch(self._follow)
 
 
 class Database:
@@ -430,15 +433,16 @@ class Database:
         keys = {*self.code.defined, *self.predicates, *self.store.keys()}
         return sorted(key for key in keys if self.predicates.get(key, True) is not None)
 
-    def copy_to(self, twin: Database) -> None:
-        twin.version, twin.tabled = self.version, set(self.tabled)
-        for key, predicate in self.predicates.items():
-            if predicate is None:
-                twin.predicates[key] = None
-            elif predicate.touched:
-                twin.predicates[key] = predicate.copy_to(twin)
-            elif key not in self.code.defined:
-                twin.predicates[key] = StoredPredicate(twin, key, True, None)
+    def replace(self, key: Key, predicate: Predicate | None, *, is_known: bool) -> None:
+        """Put in another predicate, or None for an abolished one. Unless `is_known`, forget it."""
+        if (old := self.predicates.get(key)) is not None:
+            old.close()
+        self._store_version = -1
+        self._appeared(key)
+        if is_known:
+            self.predicates[key] = predicate
+        else:
+            self.predicates.pop(key, None)
 
 
 def _as_pattern(term: Term) -> Pattern:

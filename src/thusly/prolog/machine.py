@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from copy import copy
 from typing import TYPE_CHECKING, Any, cast
 
 from thusly.core.arithmetic import evaluate
@@ -11,6 +10,7 @@ from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Boxed, Key, Pattern, Term, Variable
+from thusly.prolog import snapshot
 from thusly.prolog.builtins.arguments import functions_of
 from thusly.prolog.builtins.numbers import generator
 from thusly.prolog.code import PrologCode
@@ -24,11 +24,12 @@ from thusly.prolog.frames import Action, ChoicePoint, Frame, Step
 from thusly.prolog.linking import Linker
 from thusly.prolog.protocol import Tracer
 from thusly.prolog.resolution import Resolution, start_waking
+from thusly.prolog.snapshot import PrologState
 from thusly.prolog.tabling import Tabled
 from thusly.prolog.unification import Binder, Unifier
 from thusly.store import Store
 from thusly.syntax.conditions import Condition
-from thusly.syntax.model import Clause
+from thusly.syntax.model import Clause, Directive
 
 if TYPE_CHECKING:
     from thusly.prolog.builtins.streams import Streams
@@ -115,8 +116,8 @@ class Machine:
     def goal_of(self, conditions: Sequence[Condition], bound: Iterable[Variable] = ()) -> Pattern:
         return Translation(self.code.rules).goal(conditions, frozenset(bound), ())
 
-    def run_directives(self, budget: Budget) -> None:
-        for directive in self.code.rules.directives:
+    def run_directives(self, budget: Budget, only: Sequence[Directive] | None = None) -> None:
+        for directive in self.code.rules.directives if only is None else only:
             try:
                 next(self.solve(directive_goal(directive), budget))
             except Error as error:
@@ -128,11 +129,18 @@ class Machine:
         """A machine with the same clauses, flags and global values, over a fork of the store."""
         may_use_files = self.allow_files if allow_files is None else allow_files
         twin = Machine(self.code, store, allow_files=may_use_files)
-        twin.flags, twin.operators = dict(self.flags), self.operators.copy()
-        twin.globals = {name: copy(value) for name, value in self.globals.items()}
-        twin.linker.overridden = self.linker.overridden
-        self.database.copy_to(twin.database)
+        twin.resume(self.state())
         return twin
+
+    def state(self) -> PrologState:
+        return snapshot.state_of(self)
+
+    def resume(self, state: PrologState | None) -> None:
+        """Go on from this state or, with None, from the program's own."""
+        snapshot.resume(self, state or snapshot.initial_state(self.code.rules))
+
+    def share_streams(self, other: Machine) -> None:
+        self._streams = other._streams
 
     @property
     def version(self) -> int:
@@ -170,15 +178,23 @@ class Machine:
         predicate, entry = self.database.find(key) or self.database.create(key), entry_of_row(row)
         is_new = not predicate.facts_like(entry)
         if is_new:
-            predicate.add(entry)
+            try:
+                predicate.add(entry)
+            except BaseException:
+                predicate.mend()
+                raise
         return is_new
 
     def remove_fact(self, key: Key, row: Row) -> bool:
         predicate = self.database.find(key)
         if predicate is None or not (found := predicate.facts_like(entry_of_row(row))):
             return False
-        for entry in found:
-            predicate.remove(entry)
+        try:
+            for entry in found:
+                predicate.remove(entry)
+        except BaseException:
+            predicate.mend()
+            raise
         return True
 
     def trace(self, tracer: Tracer | None) -> None:

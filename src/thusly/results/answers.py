@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque, namedtuple
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
@@ -46,14 +47,18 @@ class Answers(Iterator[Answer]):
         variables: Sequence[str],
         answers: Iterator[Answer],
         operators: Operators | None = None,
+        lock: AbstractContextManager[object] | None = None,
     ) -> None:
         self._operators = operators
         self.variables = tuple(variables)
         self._answers = answers
+        # The knowledge base's, as working an answer out takes a turn at its engines.
+        self._lock = lock or nullcontext()
         self._ahead: deque[Answer] = deque()
 
     def __next__(self) -> Answer:
-        return self._ahead.popleft() if self._ahead else next(self._answers)
+        with self._lock:
+            return self._ahead.popleft() if self._ahead else next(self._answers)
 
     def __bool__(self) -> bool:
         return bool(self._peek(1))
@@ -69,7 +74,8 @@ class Answers(Iterator[Answer]):
 
     def to_json(self) -> dict[str, Any]:
         """All answers that are left."""
-        self._ahead += self._answers
+        with self._lock:
+            self._ahead += self._answers
         return {"status": "complete", **answers_json([*self._ahead])}
 
     def line(self, answer: Answer) -> str:
@@ -88,8 +94,9 @@ class Answers(Iterator[Answer]):
         return write_term(to_term(value), quoted=True, operators=self._operators, priority=priority)
 
     def _peek(self, count: int) -> list[Answer]:
-        self._ahead += islice(self._answers, max(0, count - len(self._ahead)))
-        return list(islice(self._ahead, count))
+        with self._lock:
+            self._ahead += islice(self._answers, max(0, count - len(self._ahead)))
+            return list(islice(self._ahead, count))
 
     def _repr_html_(self) -> str:
         answers = self._peek(ROWS_SHOWN + 1)

@@ -183,6 +183,10 @@ class Store:
                 for watcher in watchers:
                     watcher(key, row, True)
 
+    def recall_removals(self, removals: Iterable[tuple[Key, Row, int, int]]) -> None:
+        """Have these on record as the latest removals, in place of its own."""
+        self.removals, self._owns_removals = deque(removals, _REMOVALS_KEPT), True
+
     def hold(self) -> None:
         """Keep `rows` and the indexes of every relation valid for as long as `is_held` is set."""
         self.is_held = True

@@ -23,7 +23,7 @@ from thusly.prolog.protocol import Context, Registry
 table = Registry()
 
 
-class _Recorded(NamedTuple):
+class Recorded(NamedTuple):
     """An entry of the recorded database. `key` is the name and arity of `name`."""
 
     key: Key
@@ -89,7 +89,7 @@ def _record(m: Context, name: Term, term: Term, reference: Term | None, *, first
     number = counters["records"] = counters.get("records", 0) + 1
     # Records are listed by their numbers, so one that goes first gets the lowest so far.
     place = -number if first else number
-    _kept(m, "records")[place] = _Recorded(key_of(bound(name)), copy_term(name), copy_term(term))
+    _kept(m, "records")[place] = Recorded(key_of(bound(name)), copy_term(name), copy_term(term))
     return reference is None or m.unify(reference, ("$record", place))
 
 
