@@ -180,6 +180,8 @@ class JoinEmitter(ExpressionWriter):
         limits = self._range(step, later) if is_loop else None
         rivals = rivals_of(step, self.names.keys(), later) if is_loop else []
         if not (limits or rivals):
+            if is_loop and self.names and not step.columns:
+                self.module.scans.add(step.condition.span)
             self.scan(step)
             return {}
         rows, exact = self.fresh("rows"), self.fresh("exact")

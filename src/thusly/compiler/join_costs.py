@@ -13,7 +13,7 @@ from functools import partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from thusly.compiler.join_order import join_order, limits_on, outer_variables
+from thusly.compiler.join_order import comparisons_in, join_order, limits_on, outer_variables
 from thusly.core.cells import Row, freeze
 from thusly.core.terms import Key, Variable, variables
 from thusly.store import Columns
@@ -62,6 +62,7 @@ class Estimator:
         self._statistics = statistics
         self._rows = rows
         self._conditions = conditions
+        self._comparisons = comparisons_in(conditions)
         uses = Counter(variable for each in conditions for variable in outer_variables(each))
         self._needed = wanted | {variable for variable, count in uses.items() if count > 1}
 
@@ -100,7 +101,7 @@ class Estimator:
         if joined:
             offered = max(domains.get(v, 1) for column in joined for v in inside[column])
             size /= max(self.distinct(match, joined), offered, 1)
-        if limits := limits_on(match, known, self._conditions):
+        if limits := limits_on(outer_variables(match), known, self._comparisons):
             size = size / 3 if limits == 1 else min(size, _ROWS_IN_A_WINDOW)
         return size if self._needed & (outer_variables(match) - known) else min(size, 1)
 
@@ -117,7 +118,7 @@ class Estimator:
         for condition in ordered:
             inside = outer_variables(condition)
             if isinstance(condition, Match):
-                is_range = limits_on(condition, known, self._conditions)
+                is_range = limits_on(inside, known, self._comparisons)
                 cost += rows * (_RANGE_LOOK_UP if is_range else _LOOK_UP)
                 if not bound and (is_range or inside & known) and not inside <= known:
                     cost += _INDEXING_A_ROW * len(self._rows[condition.key])

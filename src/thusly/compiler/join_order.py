@@ -24,6 +24,7 @@ from thusly.syntax.conditions import (
 __all__ = ["calls_prolog", "can_raise", "join_order", "order", "outer_variables"]
 
 _TEST, _JOIN, _LARGE_JOIN, _RANGE_JOIN, _PRODUCT, _NOT_YET = range(6)
+_MOST_LIMITS = 16
 _LIMITS = {"<": 1, ">": 1, "=<": 1, ">=": 1, "@<": 1, "@>": 1, "@=<": 1, "@>=": 1, "=:=": 2}
 
 
@@ -41,7 +42,7 @@ def join_order(
     known = set(bound)
     waiting = [(each, outer_variables(each), can_raise(each)) for each in ordered]
 
-    tests = [each for each in ordered if isinstance(each, Compare | Evaluate)]
+    comparisons = comparisons_in(ordered)
 
     def expense(position: int) -> int:
         condition, variables, raises = waiting[position]
@@ -49,7 +50,8 @@ def join_order(
             if variables <= known:
                 return _TEST
             if variables.isdisjoint(known):
-                return _RANGE_JOIN if known and limits_on(condition, known, tests) else _PRODUCT
+                is_range = comparisons and limits_on(variables, known, comparisons)
+                return _RANGE_JOIN if is_range else _PRODUCT
             return _LARGE_JOIN if condition.key in large else _JOIN
         if position and (raises or needs(condition, known)):
             return _NOT_YET
@@ -73,15 +75,21 @@ def join_order(
     return chosen
 
 
-def limits_on(match: Match, known: AbstractSet[Variable], conditions: Iterable[Condition]) -> int:
-    """Roughly how many limits the comparisons with known variables put on a match's rows."""
-    count, new = 0, None
+def comparisons_in(conditions: Iterable[Condition]) -> list[set[Variable]]:
+    """The variables of the first few limits that the conditions set. An equation sets two."""
+    found = []
     for each in conditions:
-        if isinstance(each, Compare | Evaluate):
-            inside, new = mentioned(each), new or mentioned(match) - known
-            if inside & known and inside & new and inside <= known | new:
-                count += _LIMITS.get(each.operator, 0) if isinstance(each, Compare) else 2
-    return count
+        if isinstance(each, Compare | Evaluate) and len(inside := mentioned(each)) > 1:
+            found += [inside] * (_LIMITS.get(each.operator, 0) if isinstance(each, Compare) else 2)
+    return found[:_MOST_LIMITS]
+
+
+def limits_on(
+    variables: set[Variable], known: AbstractSet[Variable], comparisons: list[set[Variable]]
+) -> int:
+    """Roughly how many limits the known variables put on the rows of a match."""
+    new = variables - known
+    return sum(1 for each in comparisons if each & new and each & known and each - new <= known)
 
 
 def outer_variables(condition: Condition) -> set[Variable]:

@@ -33,9 +33,9 @@ _COMPARED_AS_IN_PYTHON = {(int, float), (float, int), (Decimal, int), (int, Deci
 EDGES = {">": bisect_right, ">=": bisect_left, "<": bisect_left, "=<": bisect_right}
 
 
-def kind_of(value: Any) -> Hashable:
+def kind_of(value: Any) -> Any:
     """Values of one kind are ordered by Python as by the language. None is for all the rest."""
-    kind: Hashable = type(value)
+    kind: Any = type(value)
     if kind in PLAIN_KINDS:
         return kind
     if kind is datetime:
