@@ -122,7 +122,7 @@ def test_a_program_that_means_what_it_says_is_left_alone(text):
     [
         ("u(X, true)", True, "bool"),
         ("u(X, V) and V \\= false", False, "bool"),
-        ("u(X, none)", None, "optional(any)"),
+        ("u(X, V) and V = none", None, "optional(any)"),
     ],
 )
 def test_a_python_value_that_a_word_will_not_match_is_reported_when_told(condition, value, kind):

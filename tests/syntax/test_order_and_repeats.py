@@ -60,3 +60,25 @@ def test_a_multifile_predicate_keeps_the_clauses_of_both(tmp_path):
     for name in "ab":
         (tmp_path / f"{name}.pl").write_text(":- multifile hook/1. hook(X) :- X = 1.")
     assert len(list(thusly.load(tmp_path / "a.pl", tmp_path / "b.pl").start().ask("hook(X)"))) == 2
+
+
+@pytest.mark.parametrize(
+    "use", ["upcase_atom(M, X)", "atom_length(M, X)", "atomic_list_concat([M, a], X)", "X is M + 1"]
+)
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda kb: list(kb.ask("p(X)")),
+        lambda kb: list(kb.ask("p(X)", direction="forward")),
+        lambda kb: kb.facts("p"),
+        lambda kb: kb.run(),
+    ],
+)
+def test_computing_with_an_empty_field_is_an_error_that_names_it(use, call):
+    kb = thusly.parse(
+        f"""record u(id: int, age: optional(int), mail: optional(text)). u(1, none, none).
+        p(X) if u(mail: M) and {use}.
+        if u(mail: M) and {use} then q(X)."""
+    ).start()
+    with pytest.raises(thusly.Error, match="The field `mail` of `u` is empty"):
+        call(kb)

@@ -62,3 +62,9 @@ class Span(NamedTuple):
 
     def __repr__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
+
+
+class OptionalSpan(Span):
+    """A part of a rule that computes with an optional field. `if_empty` names the field."""
+
+    if_empty = ""

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import cached_property
 
 from thusly.core.errors import Error, Problem
-from thusly.core.terms import Term, TermOrPattern, Var, resolve
+from thusly.core.source import OptionalSpan, Span
+from thusly.core.terms import Boxed, Term, TermOrPattern, Var, resolve
 from thusly.core.writer import write_term
 
 _LONGEST_CULPRIT = 200
@@ -47,6 +48,16 @@ class PrologError(Error):
     def problems(self) -> tuple[Problem, ...]:  # type: ignore[override]
         message, hint = self._words
         return (Problem(message or describe(self.term), hint=hint),)
+
+    def locate(self, span: Span | None) -> None:
+        """An error about an empty value also learns which field that came from."""
+        if isinstance(span, OptionalSpan) and self.file is None:
+            match self.term:
+                case ("error", ("type_error", _, Boxed() as value), _) if value[1] is None:
+                    values = (self.hint or "").partition(". ")[0].removesuffix(".")
+                    before = f"{values}. " if values.startswith("Here ") else ""
+                    self.problems = (Problem(self.message, hint=before + span.if_empty),)
+        super().locate(span)
 
 
 def standard_error(

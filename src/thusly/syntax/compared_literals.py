@@ -73,7 +73,7 @@ def _typed_variables(
         record = records.get(key_of(part)[0]) if args else None
         if record and key_of(part) == record.key and (part is pattern or record.is_nested):
             for arg, field, kind in zip(args, record.fields, record.field_types, strict=True):
-                if type(arg) is Variable and kind.is_typed:
+                if type(arg) is Variable and (kind.is_typed or kind.optional):
                     yield arg, _Origin(record, field, kind)
 
 

@@ -1,57 +1,54 @@
-"""Naming the optional field whose empty value a rule tried to compute with."""
+"""Marking the places where a rule computes with an optional field, so that an error can name it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 
-from thusly.core.errors import Error
-from thusly.core.source import Span
-from thusly.core.terms import Boxed, Variable
-from thusly.core.thrown import PrologError
+from thusly.core.source import OptionalSpan, Span
+from thusly.core.terms import Variable
 from thusly.syntax.analysis.binding import mentioned, walk
 from thusly.syntax.analysis.ordering import can_raise
-from thusly.syntax.conditions import Match, Not, Or
-from thusly.syntax.model import Definition, Production, Rules
+from thusly.syntax.conditions import Aggregate, Condition, Match, Not, Or
+from thusly.syntax.records import Record
 
 
-def name_empty_field(error: Error, rules: Rules) -> None:
-    """If the error is of an empty value in a rule, say which of its fields can be empty."""
-    match error.term if isinstance(error, PrologError) else None:
-        case ("error", ("type_error", _, culprit), _) if culprit == Boxed((type(None), None)):
-            every: Iterator[Definition | Production] = chain(
-                *rules.definitions.values(), rules.productions
-            )
-            rule = next((each for each in every if _holds(each.span, error)), None)
-            if rule and (fields := _optional_fields(rule, rules, error)):
-                names = " or ".join(dict.fromkeys(fields.values()))
-                first = next(iter(fields))
-                subject = first.name.partition("#")[0]
-                hint = f"The field {names} is empty. Add the test `{subject} \\= none`."
-                here = (error.hint or "").partition(". ")[0].rstrip(".")
-                hint = f"{here}. {hint}" if here.startswith("Here ") else hint
-                error.problems = (replace(error.problems[0], hint=hint),)
+class OptionalFields:
+    """The variables that one rule's conditions take from optional fields."""
 
+    def __init__(self, conditions: Sequence[Condition], records: Mapping[str, Record]) -> None:
+        self._fields: dict[Variable, str] = {}
+        for each in walk(conditions) if records else ():
+            record = records.get(each.key[0]) if isinstance(each, Match) else None
+            if isinstance(each, Match) and record and record.key == each.key:
+                for arg, field, is_optional in zip(
+                    each.args, record.fields, record.optional, strict=True
+                ):
+                    if is_optional and type(arg) is Variable:
+                        self._fields.setdefault(arg, f"`{field}` of `{record.name}`")
 
-def _holds(span: Span, error: Error) -> bool:
-    place = (error.line or 0, error.column or 0)
-    start, end = span.source.position(span.start), span.source.position(span.end)
-    return span.file == error.file and start <= place < end
+    def marked(self, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        """The conditions with marked places. Going forward, an error is placed at its condition."""
+        return tuple(map(self._marked, conditions)) if self._fields else conditions
 
+    def _marked(self, each: Condition) -> Condition:
+        if isinstance(each, Or):
+            return replace(each, branches=tuple(map(self.marked, each.branches)))
+        if isinstance(each, Not | Aggregate):
+            each = replace(each, conditions=self.marked(each.conditions))
+        return replace(each, span=self.place(each.span, [each]))
 
-def _optional_fields(
-    rule: Definition | Production, rules: Rules, error: Error
-) -> dict[Variable, str]:
-    parts = list(walk(rule.conditions))
-    fallible = [each for each in parts if can_raise(each) and not isinstance(each, Not | Or)]
-    # Going forward the error is placed at its condition, and going backward at its rule.
-    blamed = [each for each in fallible if _holds(each.span, error)] or fallible
-    used = {variable for each in blamed for variable in mentioned(each)}
-    return {
-        arg: f"`{record.fields[at]}` of `{record.name}`"
-        for each in parts
-        if isinstance(each, Match) and (record := rules.records.get(each.key))
-        for at, arg in enumerate(each.args)
-        if record.optional[at] and type(arg) is Variable and arg in used
-    }
+    def place(self, span: Span, conditions: Iterable[Condition]) -> Span:
+        """The span, marked with the optional fields that these conditions compute with."""
+        parts = walk(conditions) if self._fields else ()
+        fallible = [each for each in parts if can_raise(each) and not isinstance(each, Not | Or)]
+        used = set().union(*map(mentioned, fallible))
+        fields = {name: each for each, name in self._fields.items() if each in used}
+        if not fields:
+            return span
+        marked = OptionalSpan(*span)
+        subject = next(iter(fields.values())).name.partition("#")[0]
+        marked.if_empty = (
+            f"The field {' or '.join(fields)} is empty. Test `{subject} \\= none` too."
+        )
+        return marked

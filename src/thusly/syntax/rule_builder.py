@@ -38,6 +38,7 @@ from thusly.syntax.conditions import (
     Unify,
     Update,
 )
+from thusly.syntax.empty_fields import OptionalFields
 from thusly.syntax.everyday import IN, WORDS, check_regular_expression, is_computed
 from thusly.syntax.fields import (
     FieldTest,
@@ -96,7 +97,9 @@ class RuleBuilder:
         conditions, bound = self.conditions(written.body, head)
         if head - bound:
             raise binding.unbound(head - bound, bound, written.head.span, _why(head - bound))
-        return Definition(number, key, args, conditions, written.span)
+        # Going backward, an error is placed at the whole definition.
+        span = OptionalFields(conditions, self.records).place(written.span, conditions)
+        return Definition(number, key, args, conditions, span)
 
     def production(self, number: int, written: WrittenProduction) -> Production:
         parts = [node for node in (written.priority, written.cost, written.action) if node]
@@ -143,6 +146,7 @@ class RuleBuilder:
         """The conditions, and what they bind. `outer` occur around them, and `given` are bound."""
         type_literals(body, self.records, self._own)
         conditions = binding.scoped(self._conjunction(body, 0), outer | given)
+        conditions = OptionalFields(conditions, self.records).marked(conditions)
         return conditions, binding.require_bound(conditions, given)
 
     def _conjunction(self, body: Node, depth: int) -> tuple[Condition, ...]:
