@@ -38,3 +38,22 @@ def test_an_unfinished_line_is_ended_before_an_error_is_shown(program, thusly_cl
 def test_the_family_tree_answers_in_both_modes(goal, expected, mode, thusly_cli):
     answers = thusly_cli("ask", FAMILY, "-q", goal, "--mode", mode, "--json").json["answers"]
     assert sorted(answer["X"] for answer in answers) == expected
+
+
+def test_the_tree_is_written_beside_the_answers(program, thusly_cli, tmp_path):
+    picture = tmp_path / "tree.svg"
+    result = thusly_cli("ask", program, "-q", "p(X), !", "--tree", picture, "--json")
+    assert result.json["answers"] == [{"X": 1}]
+    outcomes = [node["outcome"] for node in result.json["tree"]["nodes"]]
+    assert outcomes == ["resolved", "resolved", "pruned", "success"]
+    assert "removed by a cut" in picture.read_text(encoding="utf-8")
+    result = thusly_cli("ask", program, "-q", "p(X)", "--tree", "-", "--tree-nodes", "2", "--json")
+    assert (result.json["tree"]["status"], len(result.json["answers"])) == ("limit", 2)
+
+
+@pytest.mark.parametrize(
+    "options", [("--tree", "tree.png"), ("--tree", "-", "--mode", "forward"), ("--tree-nodes", "3")]
+)
+def test_a_tree_that_cannot_be_made_is_refused_first(options, program, thusly_cli):
+    result = thusly_cli("ask", program, "-q", "p(X)", "--json", *options)
+    assert (result.status, "answers" in result.json) == (2, False)

@@ -10,6 +10,8 @@ from thusly.cli.destinations import check_destination
 from thusly.core.errors import Error, LimitError
 from thusly.results.answers import Answer, Answers, answers_json
 
+_TREE_NODES = 1000
+
 
 def command(
     files: options.Files,
@@ -28,6 +30,10 @@ def command(
             help="Also write the resolution tree: .svg, .dot, .txt or .json; - prints it.",
         ),
     ] = None,
+    tree_nodes: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Stop the tree at so many nodes, and draw them all."),
+    ] = None,
     facts: options.FactFiles = None,
     decimal: options.Decimals = None,
     dates: options.Dates = None,
@@ -41,6 +47,8 @@ def command(
 
     if tree is not None:
         _check_tree(tree, mode, files, facts)
+    elif tree_nodes is not None:
+        raise Error("--tree-nodes needs --tree", hint="Add `--tree FILE.svg`.")
     drawn = None
     found: list[Answer] = []
     document: dict[str, Any] = {"status": "complete"}
@@ -52,11 +60,18 @@ def command(
             )
             if tree is not None:
                 # First, as the goal may change the facts, or never end.
-                drawn = kb.resolution_tree(goal, limit=limit, max_steps=max_steps, timeout=timeout)
+                drawn = kb.resolution_tree(
+                    goal,
+                    limit=limit,
+                    max_nodes=tree_nodes or _TREE_NODES,
+                    max_steps=max_steps,
+                    timeout=timeout,
+                )
+                most = tree_nodes and len(drawn.nodes)
                 if tree != "-":
-                    drawn.save(tree)
+                    drawn.save(tree, most)
                 elif not as_json:
-                    output.say(f"{drawn}\n")
+                    output.say(f"{drawn.to_text(most) if most else drawn}\n")
             answers = kb.ask(goal, direction=mode.value, max_steps=max_steps, timeout=timeout)
             if as_json:
                 found += islice(answers, limit)

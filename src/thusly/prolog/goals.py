@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 from thusly.core.terms import (
     Compound,
+    Pattern,
     Term,
     TermOrPattern,
     Var,
@@ -26,6 +30,8 @@ _GOAL_PLACES = {
     key: tuple(at + 1 for at in meta_predicates.GOAL_ARGUMENTS[key])
     for key in meta_predicates.CONTROL
 }
+
+_Body = TypeVar("_Body", Term, Pattern)
 
 
 def is_connective(goal: Term) -> bool:
@@ -103,7 +109,7 @@ def with_inner_goals(goal: Compound, goals: list[Term]) -> Compound:
     return tuple(parts)
 
 
-def qualified(body: Term) -> Term:
+def qualified(body: _Body) -> _Body:
     """A library's body, in which each goal that it spells out is the library's own."""
 
     def leaf(goal: TermOrPattern) -> TermOrPattern:
@@ -115,12 +121,12 @@ def qualified(body: Term) -> Term:
         goal = with_inner_goals(goal, goals)
         return goal if is_connective(goal) else in_library(goal)
 
-    own: Term = fold(body, inner_goals, leaf, rebuild)
+    own: _Body = fold(body, inner_goals, leaf, rebuild)
     return own
 
 
-def conjunction(goals: list[Term]) -> Term:
-    body = goals[-1] if goals else "true"
+def conjunction(goals: Sequence[_Body]) -> _Body | str | Compound:
+    body: _Body | str | Compound = goals[-1] if goals else "true"
     for goal in goals[-2::-1]:
         body = (",", goal, body)
     return body

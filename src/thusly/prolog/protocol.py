@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias,
 from thusly.core.budget import Budget
 from thusly.core.errors import Error
 from thusly.core.operators import Operators
-from thusly.core.terms import Key, Term
+from thusly.core.terms import Compound, Key, Term, TermOrPattern
 
 if TYPE_CHECKING:
     from thusly.prolog.builtins.streams import Streams
@@ -154,6 +154,6 @@ class Registry(dict[Key, Builtin]):
         return register
 
 
-def in_library(goal: Term) -> Term:
+def in_library(goal: TermOrPattern) -> Compound:
     """The goal, safe from a user's predicate of the same name."""
     return (":", LIBRARY, goal)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from thusly.core.errors import Error
 from thusly.core.files import write_text
-from thusly.results.tree import Look, Tree, TreeNode
+from thusly.results.tree import NODES_IN_DOT, NODES_IN_SVG, NODES_IN_TEXT, Look, Tree, TreeNode
 from thusly.results.values import json_text
 
 NodeOutcome = Literal["resolved", "success", "failure", "pruned", "open", "error"]
@@ -80,24 +80,25 @@ class ResolutionTree:
         ]
         return {"goal": self.goal, "status": self.status, "message": self.message, "nodes": nodes}
 
-    def to_text(self) -> str:
-        return self._drawing(", ").to_text()
+    def to_text(self, most: int = NODES_IN_TEXT) -> str:
+        """An outline. Each drawing shows about `most` nodes, and folds the rest."""
+        return self._drawing(", ").to_text(most)
 
-    def to_svg(self) -> str:
-        return self._drawing().to_svg()
+    def to_svg(self, most: int = NODES_IN_SVG) -> str:
+        return self._drawing().to_svg(most)
 
-    def to_dot(self) -> str:
-        return self._drawing().to_dot()
+    def to_dot(self, most: int = NODES_IN_DOT) -> str:
+        return self._drawing().to_dot(most)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], most: int | None = None) -> None:
         """Write SVG, DOT, text or JSON, by the path's ending."""
         ending = tree_ending(path)
         if ending == ".json":
             write_text(os.fspath(path), json_text(self.to_json()) + "\n")
         elif ending == ".txt":
-            write_text(os.fspath(path), self.to_text() + "\n")
+            write_text(os.fspath(path), self.to_text(most or NODES_IN_TEXT) + "\n")
         else:
-            self._drawing().save(path)
+            self._drawing().save(path, most)
 
     def __str__(self) -> str:
         return self.to_text()

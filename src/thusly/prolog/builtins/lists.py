@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
+from thusly.core.cells import Cell
 from thusly.core.ordering import sort_key
 from thusly.core.terms import CONS, NIL, Term, Var, deref, make_list, refuse_cycles, split_list
 from thusly.core.thrown import domain_error, existence_error, resource_error, type_error
@@ -82,7 +83,7 @@ def order_key(term: Term) -> tuple[Any, ...]:
     stack = [term]
     while stack:
         part = deref(stack.pop())
-        key.append(sort_key(part))
+        key.append(sort_key(cast(Cell, part)))  # It ranks any term by its outermost part.
         if type(part) is tuple:
             stack += part[:0:-1]
         if len(key) % _WATCH_FOR_CYCLES_AFTER == 0:
