@@ -1,6 +1,7 @@
 """Programs as plain data. `str` of any part is its rule text.
 
-An argument is a `Var` or a Python value. An expression is an argument or `(operator, left, right)`.
+An argument is a `Var` or a Python value. An expression is an argument, a `Call` or
+`(operator, left, right)`.
 """
 
 from dataclasses import dataclass, is_dataclass
@@ -76,6 +77,30 @@ class Between:
 
     def __str__(self):
         return f"between({self.low}, {self.high}, {self.target})"
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """A function in an expression or, as a condition, a test on text."""
+
+    name: str
+    args: tuple
+
+    def __str__(self):
+        return f"{self.name}({', '.join(map(expression_text, self.args))})"
+
+
+@dataclass(frozen=True, eq=False)
+class In:
+    """`items` is a Var, or a tuple of arguments."""
+
+    element: object
+    items: object
+
+    def __str__(self):
+        is_written = isinstance(self.items, tuple)
+        items = f"[{', '.join(map(str, self.items))}]" if is_written else self.items
+        return f"{self.element} in {items}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,9 @@ A fact is `(name, row)`, and `bindings` maps each Var to such a value.
 """
 
 import operator
+import re
 
-from tests.oracle.language import Aggregate, Atom, Between, Compare, Is, Not, Or, Var
+from tests.oracle.language import Aggregate, Atom, Between, Call, Compare, In, Is, Not, Or, Var
 
 ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "mod": operator.mod}
 NUMERIC = {
@@ -18,6 +19,17 @@ NUMERIC = {
     "=\\=": operator.ne,
 }
 BY_STANDARD_ORDER = {"==": operator.eq, "\\==": operator.ne, "@<": operator.lt, "@>=": operator.ge}
+FUNCTIONS = {
+    "lower": str.lower,
+    "upper": str.upper,
+    "trim": str.strip,
+    "length": len,
+    "concat": lambda *parts: "".join(map(str, parts)),
+    "starts_with": str.startswith,
+    "ends_with": str.endswith,
+    "contains": lambda text, part: part in text,
+    "matches": lambda text, pattern: re.search(pattern, text),
+}
 
 
 def exact(value):
@@ -56,6 +68,8 @@ def fact_of(atom, bindings):
 
 
 def evaluate(expression, bindings):
+    if isinstance(expression, Call):
+        return FUNCTIONS[expression.name](*(evaluate(arg, bindings) for arg in expression.args))
     if isinstance(expression, tuple):
         name, left, right = expression
         return ARITHMETIC[name](evaluate(left, bindings), evaluate(right, bindings))
@@ -97,6 +111,19 @@ def satisfy(condition, facts, bindings):
         case Between(low, high, target):
             numbers = range(evaluate(low, bindings), evaluate(high, bindings) + 1)
             return [longer for n in numbers for longer in unify([target], [exact(n)], bindings)]
+        case Call():
+            return [bindings] if evaluate(condition, bindings) else []
+        case In(element, items):
+            if isinstance(element, Call):
+                element = evaluate(element, bindings)
+            is_written = isinstance(items, tuple)
+            values = [value_of(x, bindings) for x in items] if is_written else bindings[items][1]
+            # The position keeps equal elements apart, for an aggregate to count each.
+            return [
+                longer | {condition: position}
+                for position, value in enumerate(values)
+                for longer in unify([element], [value], bindings)
+            ]
         case Not(conditions):
             return [] if matches(conditions, facts, bindings) else [bindings]
         case Or(branches, binds):
@@ -114,6 +141,9 @@ def aggregate(function, values):
         return exact(len(values))
     if function == "sum":
         return exact(sum(map(plain, values)))
+    if function == "avg":
+        total, count = sum(map(plain, values)), len(values)
+        return exact(total / count if total % count else total // count) if values else None
     if function in ("min", "max"):
         return {"min": min, "max": max}[function](values, key=plain, default=None)
     return "list", tuple(sorted(set(values) if function == "set" else values, key=standard_order))

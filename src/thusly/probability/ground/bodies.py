@@ -21,6 +21,7 @@ from thusly.core.terms import (
     Variable,
     args_of,
     deref,
+    fold,
     indicator,
     key_of,
     make_list,
@@ -70,6 +71,8 @@ class Scheme:
     entries: dict[Key, str]
     derivations: dict[Key, str] | None
     explaining: bool
+    has_in: bool
+    """Whether `in/2` is the built-in condition."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -321,11 +324,24 @@ class Body:
     def _aggregate(self, specification: Goal, goal: Goal, result: Goal) -> Rewritten:
         literal = self.fresh()
         function, arity = key_of(specification)
+        goal = self._with_positions(goal) if self.scheme.has_in else goal
         row = ("row", args_of(specification)[0] if arity else 1, *variables(goal))
         rewritten = self._search(
             goal, row, lambda at, call: ("$outcome", at, call, function, result, literal)
         )
         return rewritten, [literal]
+
+    def _with_positions(self, goal: Goal) -> Goal:
+        """Rows differ by their variables, so each `in` gets one that tells equal elements apart."""
+        positioned: Goal = fold(
+            goal,
+            lambda part: part[1:] if key_of(part) in ((",", 2), (";", 2)) else None,
+            lambda part: (
+                ("$member", *part[1:], self.fresh()) if key_of(part) == ("in", 2) else part
+            ),
+            lambda part, goals: (part[0], *goals),
+        )
+        return positioned
 
     def _findall(
         self, function: str, template: Goal, goal: Goal, result: Goal, is_distinct: bool = False

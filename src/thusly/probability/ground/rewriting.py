@@ -146,7 +146,11 @@ class Rewriting:
         untabled -= rules.definitions.keys()
         derivations = self.entries | {key: _EACH + key[0] for key in untabled}
         self.scheme = Scheme(
-            self.reach, self.entries, derivations if with_derivations else None, explaining
+            self.reach,
+            self.entries,
+            derivations if with_derivations else None,
+            explaining,
+            ("in", 2) in rules.words,
         )
         self._clauses = {
             key: tuple(map(self._watched, each)) if key in self.reach.recursive else tuple(each)
