@@ -8,13 +8,31 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from datetime import date
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
 import thusly
 from benchmarks.harness import Clock, Report, measure
 
-RULES = Path(__file__).parent.parent / "examples" / "loans" / "loans.rules"
+RULES = """
+record applicant(customer: text, score: int, income: decimal) key customer.
+record loan(id: text, customer: text, amount: decimal, applied: date) key id.
+record decision(loan: text, outcome: text) key loan.
+creditworthy(C) if applicant(customer: C, score >= 750).
+creditworthy(C) if applicant(customer: C, score >= 650, income >= 80000).
+ceiling(C, Most) if applicant(customer: C, income: Income) and Most is Income * 0.4.
+requested(C, Total) if
+    applicant(customer: C) and aggregate_all(sum(A), loan(customer: C, amount: A), Total).
+within_limit(C) if requested(C, Total) and ceiling(C, Most) and Total =< Most.
+approved(L) if loan(id: L, customer: C) and creditworthy(C) and within_limit(C).
+outcome(L, approved) if approved(L).
+outcome(L, refused)  if loan(id: L) and not approved(L).
+rule decide:
+  if   outcome(L, Outcome) and not decision(loan: L)
+  then notify(L, Outcome) ; decision(L, Outcome).
+rule revise:
+  if   outcome(L, Outcome) and decision(loan: L, outcome \\= Outcome)
+  then notify(L, Outcome) ; set decision(loan: L, outcome: Outcome).
+"""
 CASES = 100_000
 
 
@@ -41,7 +59,7 @@ def approvals(kb: thusly.KnowledgeBase) -> int:
 def decide(clock: Clock, count: int, processes: int) -> int:
     # By the wall clock, as a second process saves waiting and not work.
     start = time.perf_counter()
-    program = thusly.load(RULES)
+    program = thusly.parse(RULES)
     with ProcessPoolExecutor(processes) as pool:
         outcomes = program.map(
             applications(count), approvals, executor=pool if processes > 1 else None

@@ -35,7 +35,7 @@ def test_random_programs_agree_with_the_naive_interpreter(seed):
         change.apply_to(kb)
         change.apply_to(oracle)
         for name, arity in program.defined.items():
-            expected = exact_rows(oracle.facts(name))
+            expected = oracle.facts(name)
             goal = f"{name}({', '.join('ABC'[:arity])})" if arity else name
             assert exact_rows(kb.facts(name)) == expected, program
             assert exact_rows(rows(kb, goal, "backward")) == expected, program

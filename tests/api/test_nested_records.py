@@ -129,7 +129,10 @@ def test_an_empty_cell_or_a_missing_column_takes_the_default(tmp_path):
     (path := tmp_path / "c.csv").write_text("id,tier\n1,\n2,gold\n")
     kb.add_file("c", path)
     kb.add("c", 3, limit=None)
-    assert kb.facts("c") == [(1, "basic", 5, "y"), (2, "gold", 5, "y"), (3, "basic", 5, "y")]
+    kb.add_all("c", [(4, "gold")])
+    kb.tell("c(5)")
+    tiers = ["basic", "gold", "basic", "gold", "basic"]
+    assert kb.facts("c") == [(at, tier, 5, "y") for at, tier in enumerate(tiers, 1)]
 
 
 def test_a_document_that_holds_itself_is_refused():

@@ -85,6 +85,8 @@ def make_rows(source: Any, record: Record | None) -> list[Row]:
     if not rows:
         return rows
     width = len(record.fields) if record else len(rows[0])
+    if set(map(len, rows)) != {width} and record is not None:
+        rows = [(*row, *record.last_defaults(len(row))) for row in rows]
     if set(map(len, rows)) != {width}:
         index = next(at for at, row in enumerate(rows) if len(row) != width)
         hint = f"Its fields are {', '.join(record.fields)}." if record else None

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from thusly.cli import options, output
+from thusly.cli.functions import registered
 from thusly.core.files import write_text
 from thusly.results.cycle import conflict_text, has_rivals, match_labels, with_reasons
 
@@ -55,7 +56,7 @@ def edited_rules(path: str | None) -> Rulebook | None:
 
     if path is None:
         return None
-    rules = Rulebook.read(path, allow_files=True)
+    rules = Rulebook.read(path, allow_files=True, functions=registered())
     output.report(rules.program.warnings)
     return rules
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from thusly.cli import options, output
+from thusly.cli.functions import registered
 
 
 def command(
@@ -19,7 +20,7 @@ def command(
     """Look for mistakes in rules, without running them."""
     from thusly.api import load
 
-    program = load(*files, allow_files=True, warn=False)
+    program = load(*files, functions=registered(), allow_files=True, warn=False)
     problems = program.warnings_given(name for name, _ in options.named_files("--facts", facts))
     output.report(problems)
     if as_json:

@@ -14,6 +14,7 @@ import typer
 
 from thusly import __version__
 from thusly.cli import output
+from thusly.cli.functions import with_functions_option
 from thusly.core.errors import Error, LimitError, RuleWarning
 
 COMMANDS = {
@@ -51,7 +52,7 @@ def application(chosen: str | None = None) -> typer.Typer:
         for name in names:
             if name == chosen or not is_known:
                 app.command(name, rich_help_panel=panel)(
-                    import_module(f"thusly.cli.{name}").command
+                    with_functions_option(import_module(f"thusly.cli.{name}").command)
                 )
     return app
 

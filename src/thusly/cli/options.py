@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from thusly.cli.functions import registered
 from thusly.cli.output import report
 from thusly.core.errors import Error
 
@@ -82,7 +83,7 @@ def load(files: Sequence[str], told: Sequence[str] = ()) -> Program:
     """The program in these files, with the warnings shown that remain once `told` are told."""
     from thusly.api import load
 
-    program = load(*files, allow_files=True, warn=False)
+    program = load(*files, functions=registered(), allow_files=True, warn=False)
     report(program.warnings_given(told))
     return program
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from thusly.cli import options, output
+from thusly.cli.functions import registered
 
 if TYPE_CHECKING:
     from thusly.api import KnowledgeBase
@@ -37,7 +38,7 @@ def command(
             return options.start(
                 files, facts, decimal, dates, header, max_steps=max_steps, timeout=timeout
             )
-        empty = parse("", name="user.pl", allow_files=True)
+        empty = parse("", name="user.pl", functions=registered(), allow_files=True)
         tables = options.named_files("--facts", facts)
         return options.told(
             empty, tables, decimal, dates, header, max_steps=max_steps, timeout=timeout

@@ -96,7 +96,7 @@ class _Expander:
         self.tests: list[FieldTest] = []
 
     def record(self, node: Node, record: Record, is_whole: bool) -> Expansion:
-        given, tests = _arguments(node, record)
+        given, tests = _arguments(node, record, is_whole)
         args = []
         for column, (field, kind) in enumerate(zip(record.fields, record.field_types, strict=True)):
             if column in given:
@@ -156,7 +156,7 @@ class _Expander:
         return term
 
 
-def _arguments(node: Node, record: Record) -> tuple[dict[int, Node], list[Node]]:
+def _arguments(node: Node, record: Record, is_whole: bool) -> tuple[dict[int, Node], list[Node]]:
     """The values that are written for a record's fields, by column, and the tests among them."""
     values: dict[int, Node] = {}
     tests: list[Node] = []
@@ -181,7 +181,8 @@ def _arguments(node: Node, record: Record) -> tuple[dict[int, Node], list[Node]]
             raise Error(f"the field `{record.fields[column]}` is given twice", arg.span)
         is_named = is_named or bool(named)
         values[column] = value
-    if not is_named and node.key != record.key:
+    is_short = is_whole and record.last_defaults(len(node.args))
+    if not is_named and node.key != record.key and not is_short:
         message = (
             f"the record `{record.name}` has {len(record.fields)} fields, not {len(node.args)}"
         )

@@ -72,6 +72,12 @@ class Record:
         cell = self.field_types[column].when_missing
         return None if cell is None else from_cell(cell)
 
+    def last_defaults(self, given: int) -> list[Any]:
+        """The values of the fields after so many, if they all have defaults; otherwise none."""
+        cells = [kind.default for kind in self.field_types[given:]]
+        values = [from_cell(cell) for cell in cells if cell is not None]
+        return values if len(values) == len(cells) else []
+
     def conform(self, row: Row) -> Row:
         """The row with each cell as its field's type: the same object, if it is so already."""
         for column, kinds in self._accepted:

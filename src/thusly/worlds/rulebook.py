@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from thusly.api import Program, parse
 from thusly.core.errors import Error, Problem
@@ -23,6 +24,7 @@ class Rulebook:
     text: str
     name: str
     allow_files: bool = False
+    functions: Mapping[str, Callable[..., Any]] | None = field(default=None, compare=False)
     _tabled: dict[str, Program] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
@@ -30,12 +32,24 @@ class Rulebook:
         return cls(read_text(Path(__file__).with_name(world) / name), name)
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str], *, allow_files: bool = False) -> Rulebook:
-        return cls(read_text(path), os.fspath(path), allow_files)
+    def read(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        allow_files: bool = False,
+        functions: Mapping[str, Callable[..., Any]] | None = None,
+    ) -> Rulebook:
+        return cls(read_text(path), os.fspath(path), allow_files, functions)
 
     @cached_property
     def program(self) -> Program:
-        return parse(self.text, name=self.name, allow_files=self.allow_files, warn=False)
+        return parse(
+            self.text,
+            name=self.name,
+            functions=self.functions,
+            allow_files=self.allow_files,
+            warn=False,
+        )
 
     def tabling(self, predicate: str) -> Program:
         """The same program, which works out one `name/arity` once until the facts change."""
