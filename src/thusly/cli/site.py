@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from thusly.cli import output
+from thusly.cli.functions import registered
+from thusly.core.errors import Error
 
 
 def command(
@@ -31,6 +33,9 @@ def command(
     ] = 1000,
 ) -> None:
     """Write the workbench as static files, which any web host can serve."""
+    if registered():
+        hint = "Use `thusly serve`, or write the functions as rules."
+        raise Error("a static site cannot call the functions of a Python file", hint=hint)
     from thusly.web.allowance import Allowance
     from thusly.web.site import PYODIDE_CDN, write_site
 

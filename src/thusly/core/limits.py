@@ -45,6 +45,7 @@ class Limit:
 FILE_SIZE = Limit("THUSLY_MAX_FILE_MB", 256, "MB in a file")
 NESTING = Limit("THUSLY_MAX_NESTING", 10_000, "levels of nesting")
 CONDITION_NESTING = Limit("THUSLY_MAX_CONDITION_NESTING", 100, "levels of nesting in a rule")
+DOCUMENT_NESTING = Limit("THUSLY_MAX_DOCUMENT_NESTING", 100, "levels of nesting in a field")
 DIGITS = Limit("THUSLY_MAX_DIGITS", 1_000_000, "digits in a number")
 BOARD_SIDE = Limit("THUSLY_MAX_BOARD", 1_000, "squares along a board's side")
 REQUEST_SIZE = Limit("THUSLY_MAX_REQUEST_MB", 2, "MB in a workbench request")

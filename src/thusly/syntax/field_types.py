@@ -40,7 +40,6 @@ TYPES: dict[str, tuple[type, ...]] = {
 }
 """Each simple type's name, and the Python types that it keeps as they are."""
 
-DOCUMENT_NESTING = limits.Limit("THUSLY_MAX_DOCUMENT_NESTING", 100, "levels of nesting in a field")
 NONE = Boxed((NoneType, None))
 Path: TypeAlias = tuple[str | int, ...]
 """The fields and indexes that lead to a value inside a row."""
@@ -160,7 +159,7 @@ class FieldType:
 
     def _record_cell(self, value: Any, path: Path, read: LeafReader | None) -> Cell:
         if _is_too_deep(len(path)):
-            refusal = DOCUMENT_NESTING.refusal("")
+            refusal = limits.DOCUMENT_NESTING.refusal("")
             raise Misfit(path[:3], refusal.message.strip(), refusal.hint)
         given = self._given_fields(value, path)
         cells = []
@@ -276,4 +275,4 @@ def _has_slots(value: Any) -> bool:
 
 
 def _is_too_deep(depth: int) -> bool:
-    return depth > 16 and depth > DOCUMENT_NESTING.value
+    return depth > 16 and depth > limits.DOCUMENT_NESTING.value

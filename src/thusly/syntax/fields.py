@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from thusly.core import limits
 from thusly.core.cells import thaw
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.terms import (
@@ -21,7 +22,7 @@ from thusly.core.terms import (
 )
 from thusly.syntax.analysis.meta_predicates import META_PREDICATES
 from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS
-from thusly.syntax.field_types import DOCUMENT_NESTING, FieldType, Path
+from thusly.syntax.field_types import FieldType, Path
 from thusly.syntax.literals import field_literal, takes_field_type, typed_literal
 from thusly.syntax.nodes import Membership, Node
 from thusly.syntax.records import Record
@@ -118,8 +119,8 @@ class _Expander:
 
     def inner(self, node: Node) -> Pattern:
         self._depth += 1
-        if self._depth > DOCUMENT_NESTING.value:
-            raise DOCUMENT_NESTING.refusal("this record", node.span)
+        if self._depth > limits.DOCUMENT_NESTING.value:
+            raise limits.DOCUMENT_NESTING.refusal("this record", node.span)
         args = self.record(node, self._records[node.name], self._is_stated).args
         self._depth -= 1
         return (node.name, *args)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from thusly.core import limits
 from thusly.core.cells import freeze
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.source import Span
 from thusly.core.terms import NIL, type_of, variables
-from thusly.syntax.field_types import DOCUMENT_NESTING, TYPES, FieldType
+from thusly.syntax.field_types import TYPES, FieldType
 from thusly.syntax.fields import stated_value
 from thusly.syntax.nodes import Node
 from thusly.syntax.records import Record
@@ -102,8 +103,8 @@ def _type(
 ) -> FieldType:
     if node is None:
         return FieldType("simple")
-    if depth > DOCUMENT_NESTING.value:
-        raise DOCUMENT_NESTING.refusal("this type", node.span)
+    if depth > limits.DOCUMENT_NESTING.value:
+        raise limits.DOCUMENT_NESTING.refusal("this type", node.span)
     if node.key == ("optional", 1):
         kind = _type(node.args[0], records, nested, depth + 1)
         kind.optional = True
