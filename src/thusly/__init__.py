@@ -81,6 +81,13 @@ _HOMES = {
 }
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext thusly` calls, to add the `%%thusly` cell."""
+    from thusly.notebook.magic import CellMagic
+
+    CellMagic(shell).register()
+
+
 def __getattr__(name: str) -> Any:
     for home, names in _HOMES.items():
         if name in names:

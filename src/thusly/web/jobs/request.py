@@ -107,10 +107,9 @@ class Request:
 
     def program(self) -> Program:
         files = [part._file() for part in self.parts("files")]
-        texts = [self.text("goal", ""), *(text for text, _ in files)]
-        # As a directive, the seed also reaches the program's own. But each seed then compiles the
-        # program anew, so only one that may draw random numbers is given it.
-        if self.has("seed") and any(map(_DRAWS_LOTS.search, texts)):
+        # As a directive, the seed also reaches other directives and productions. But each seed then
+        # compiles the program anew, so only one that may draw random numbers is given it.
+        if self.has("seed") and any(_DRAWS_LOTS.search(text) for text, _ in files):
             files.insert(0, (f":- set_random(seed({self.seed})).", f"<seed> {files[0][1]}"))
         return self._cache.program(*files)
 

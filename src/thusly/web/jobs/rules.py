@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
@@ -40,14 +41,29 @@ def ask(request: Request) -> Document:
 
 def why(request: Request) -> Document:
     """Explain the goal or, given the number of one of its answers, that answer."""
+    options: dict[str, Any] = {}
     with Transcript().attached(request.text("input", "")):
-        kb, values = _ready(request), {}
-        if request.has("answer"):
-            answers = _answers(request, kb.fork())
-            answer = next(islice(answers, request.number("answer", 0, MOST_ROWS), None), {})
-            values = {name: value for name, value in answer.items() if "_" not in str(value)}
-    with Transcript().attached(request.text("input", "")):
-        return {"steps": steps_json(kb.why(_goal(request), timeout=request.seconds, **values))}
+        kb = _ready(request)
+        typed = sys.stdin.read()
+    if request.has("answer"):
+        with Transcript().attached(typed):
+            options = _choosing_answer(request, kb.fork())
+    with Transcript().attached(typed):
+        proof = kb.why(_goal(request), seed=request.seed, timeout=request.seconds, **options)
+    return {"steps": steps_json(proof)}
+
+
+def _choosing_answer(request: Request, kb: KnowledgeBase) -> dict[str, Any]:
+    """The keywords of `why` for the answer that was clicked, once that is seen to come again."""
+    number = request.number("answer", 0, MOST_ROWS)
+    answers = _answers(request, kb)
+    answer = next(islice(answers, number, None), None)
+    line = None if answer is None else shown(answers.line(answer))
+    if answer is None or (request.has("line") and request.text("line") != line):
+        message = "this answer did not come again, so its proof cannot be shown"
+        raise Error(message, hint="It may depend on the time. Ask again.")
+    # Forward answers come in an order of their own, but each is a distinct row of values.
+    return dict(answer) if request.text("direction", "") == "forward" else {"answer": number + 1}
 
 
 def run(request: Request) -> Document:
@@ -116,7 +132,7 @@ def _run(request: Request, kb: KnowledgeBase, *, trace: bool = False) -> Run:
 
 def _answers(request: Request, kb: KnowledgeBase) -> Answers:
     direction = request.choice("direction", DIRECTIONS[::-1])
-    return kb.ask(_goal(request), direction=direction, timeout=request.seconds)
+    return kb.ask(_goal(request), direction=direction, seed=request.seed, timeout=request.seconds)
 
 
 def _goal(request: Request) -> str:

@@ -14,6 +14,7 @@ from thusly.results.comparison import Comparison
 from thusly.results.plan import LazySequence, Plan
 from thusly.results.search import SearchNode
 from thusly.worlds.city.grid import DIRECTIONS, Dblock, Position
+from thusly.worlds.city.picture import city_svg
 from thusly.worlds.city.route import CityCycle, Route
 from thusly.worlds.city.walls import dead_end
 from thusly.worlds.reading import check_side
@@ -44,6 +45,9 @@ class City:
             ("next_avenue", 2): neighbours,
             ("closed", 3): list(map(tuple, self.closed)),
         }
+
+    def _repr_svg_(self) -> str:
+        return city_svg(self)
 
     def route(
         self,
@@ -81,6 +85,8 @@ class City:
             plan.search.labelled(_state_label, _step_label),
             plan.backed_up,
             plan.notice and _with_positions(plan.notice),
+            self.size,
+            self.closed,
         )
 
     def compare(

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
+from typing import TYPE_CHECKING
 
-from thusly.worlds.city.driving import City
 from thusly.worlds.city.grid import Position, avenue_name
-from thusly.worlds.city.route import Route
 from thusly.worlds.drawing import label_step
 from thusly.worlds.svg import (
     BLUE,
@@ -22,6 +21,10 @@ from thusly.worlds.svg import (
     arrowhead,
 )
 
+if TYPE_CHECKING:
+    from thusly.worlds.city.driving import City
+    from thusly.worlds.city.route import Route
+
 _SHADE = "#cfe0f7"
 _PALE_RED = "#dd8b85"
 _FULL_BLOCK = 56
@@ -29,7 +32,7 @@ _FINE_BLOCK = 20
 """Below this size of block, marks are made simpler and the route bolder than its scale."""
 
 
-def city_svg(city: City, route: Route | None = None) -> str:
+def city_svg(city: City | Route, route: Route | None = None) -> str:
     size = city.size
     block = max(4, min(_FULL_BLOCK, 1200 // size))
     side = (size - 1) * block

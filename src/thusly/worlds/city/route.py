@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from thusly.results.plan import Status
 from thusly.results.search import SearchTree
 from thusly.worlds.city.grid import DIRECTIONS, Dblock, Position, avenue_name
+from thusly.worlds.city.picture import city_svg
 from thusly.worlds.cycles import Resolution
 from thusly.worlds.wording import counted
 
@@ -61,6 +62,9 @@ class Route:
     backed_up: bool = field(default=False, repr=False, compare=False)
     notice: str | None = None
     """That the rules' heuristic overestimated, or could not be used."""
+    size: int = field(default=10, repr=False, compare=False)
+    closed: frozenset[Dblock] = field(default=frozenset(), repr=False, compare=False)
+    """With `size`, the city that was driven in."""
 
     @property
     def path(self) -> tuple[Position, ...]:
@@ -77,6 +81,9 @@ class Route:
             road = f"street {street}" if direction in "ew" else f"avenue {avenue_name(avenue)}"
             stretches.append(f"{DIRECTIONS[direction]} {counted(len(dblocks), 'block')} on {road}")
         return stretches
+
+    def _repr_svg_(self) -> str:
+        return city_svg(self, self)
 
     def headline(self) -> str:
         ends = f"from {self.start} to {self.goal}"

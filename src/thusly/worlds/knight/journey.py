@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from thusly.results.plan import Status
 from thusly.results.search import SearchTree
 from thusly.worlds.cycles import Resolution
+from thusly.worlds.knight.picture import knight_svg
 from thusly.worlds.wording import counted
 
 
@@ -52,6 +53,9 @@ class Journey:
     backed_up: bool = field(default=False, repr=False, compare=False)
     notice: str | None = None
     """That the rules' heuristic overestimated, or could not be used."""
+
+    def _repr_svg_(self) -> str:
+        return knight_svg(self)
 
     def headline(self) -> str:
         if self.goal is None:

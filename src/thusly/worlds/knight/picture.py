@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
-from thusly.worlds.knight.journey import Journey
 from thusly.worlds.svg import BLUE, FAINT, GREEN, INK, LINE, LegendSample, Picture, Point, arrowhead
+
+if TYPE_CHECKING:
+    from thusly.worlds.knight.journey import Journey
 
 _DARK_SQUARE = "#e9edf1"
 _NUMBERED = 24

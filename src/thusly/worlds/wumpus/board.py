@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from thusly.worlds.drawing import Drawing, Ink, Mark, boxed, label_step, ruler
-from thusly.worlds.wumpus.cave import Cave
 from thusly.worlds.wumpus.chances import RiskMap, rounded
 from thusly.worlds.wumpus.percepts import PERCEPTS, Square
+
+if TYPE_CHECKING:
+    from thusly.worlds.wumpus.cave import Cave
 
 _CELL = 7
 _MOST_BOXED_ROWS = 10

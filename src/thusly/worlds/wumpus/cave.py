@@ -26,6 +26,7 @@ from thusly.worlds.wumpus.percepts import (
     saved_settings,
     write_percepts,
 )
+from thusly.worlds.wumpus.picture import cave_svg
 from thusly.worlds.wumpus.reasons import Reason
 
 VERDICTS = ("safe", "unsafe", "deadly", "useless", "promising", "golden")
@@ -218,6 +219,9 @@ class Cave:
         if odds and not odds.exact:
             return {**document, "samples": odds.samples, "seed": odds.seed, "squares": squares}
         return {**document, "squares": squares}
+
+    def _repr_svg_(self) -> str:
+        return cave_svg(self)
 
     def _settle_size(self, size: Size | None) -> Size:
         stated = self._untold.facts("size")

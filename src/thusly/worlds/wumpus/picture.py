@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from thusly.worlds.drawing import label_step
 from thusly.worlds.svg import BLUE, FAINT, GOLD, GREEN, INK, LINE, PAPER, LegendSample, Picture
 from thusly.worlds.wumpus.board import HEAT_MEANINGS, danger, heat, initials
-from thusly.worlds.wumpus.cave import Cave
 from thusly.worlds.wumpus.chances import RiskMap, rounded
 from thusly.worlds.wumpus.percepts import PERCEPTS, Square
+
+if TYPE_CHECKING:
+    from thusly.worlds.wumpus.cave import Cave
 
 _WORDY = 80
 """The smallest square that has room for words."""
