@@ -100,3 +100,11 @@ def test_a_tree_is_saved_by_its_ending(tmp_path):
     assert json.loads((tmp_path / "tree.json").read_text()) == tree.to_json()
     with pytest.raises(thusly.Error, match="cannot be written"):
         tree.save(tmp_path / "tree.png")
+
+
+def test_a_question_in_the_rule_language_shows_no_private_names():
+    kb = thusly.parse("big(X) if later(X).", warn=False).start()
+    kb.add("later", 2)
+    text = str(kb.resolution_tree("later(X) and aggregate_all(count, big(_), N)"))
+    assert "X = 2, N = 1" in text
+    assert "$" not in text

@@ -168,3 +168,17 @@ def test_a_long_stream_of_woken_goals_needs_no_python_stack():
         count(L, N) :- freeze(L, ( L = [_|T] -> count(T, M), when(ground(M), N is M + 1) ; N = 0 )).
     """)
     assert answers(kb, "count(_L, N), length(_L, 5000)") == ["5000"]
+
+
+def test_a_definition_follows_the_facts_that_a_hook_reads():
+    program = """
+        :- dynamic banned/1.
+        n(1). n(2).
+        guard:attr_unify_hook(_, N) :- \\+ banned(N).
+        passes(N) :- put_attr(X, guard, -), X = N.
+        ok(N) if n(N) and passes(N).
+    """
+    kb = thusly.parse(program).start()
+    assert kb.facts("ok") == [(1,), (2,)]
+    kb.add("banned", 1)
+    assert kb.facts("ok") == [(2,)]

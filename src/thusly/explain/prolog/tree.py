@@ -238,7 +238,7 @@ class _TreeRecorder(Observer):
                 if key_of(pattern) == (",", 2):
                     patterns += args_of(pattern)[::-1]
                 elif mark or pattern != "true":
-                    goal = context.term(pattern)
+                    goal = _as_written(context.term(pattern))
                     self._name(context.environment or {}, context.parent)
                     yield mark, goal
                     mark = ""
@@ -273,6 +273,13 @@ class _TreeRecorder(Observer):
             priority=priority,
             names=self._names,
         )
+
+
+def _as_written(goal: Term) -> Term:
+    """A goal that a condition was translated to, without the machine's private names."""
+    if key_of(goal) == ("$if_told", 1):
+        return deref(args_of(goal)[0])
+    return ("aggregate", *args_of(goal)) if key_of(goal) == ("$aggregate", 3) else goal
 
 
 def _abridged(term: Term, rest: Any = lambda: "...") -> Term:

@@ -40,7 +40,7 @@ _DATABASE = "assert(:) asserta(:) assertz(:) retract(:) retractall(:)"
 _OTHERS = """
     and(0,0) or(0,0) ^(?,0) :(?,0) call_cleanup(0,0) call_with_depth_limit(0,?,?) time(0)
     assertion(0) foreach(0,0) with_output_to(?,0) apply(*,?)
-    freeze(?,0) when(?,0) call_residue_vars(0,?)
+    freeze(?,0) when(?,0) call_residue_vars(0,?) put_attr(?,*,?)
 
     maplist(1,?) maplist(2,?,?) maplist(3,?,?,?) maplist(4,?,?,?,?) maplist(5,?,?,?,?,?)
     foldl(3,?,?,?) foldl(4,?,?,?,?) foldl(5,?,?,?,?,?) scanl(3,?,?,?) convlist(2,?,?)
