@@ -278,7 +278,7 @@ class _TreeRecorder(Observer):
 def _as_written(goal: Term) -> Term:
     """A goal that a condition was translated to, without the machine's private names."""
     if key_of(goal) == ("$if_told", 1):
-        return deref(args_of(goal)[0])
+        goal = deref(args_of(goal)[0])
     return ("aggregate", *args_of(goal)) if key_of(goal) == ("$aggregate", 3) else goal
 
 
