@@ -2,7 +2,6 @@
 
 import pytest
 
-from thusly.compiler.join_order import order
 from thusly.compiler.loader import load, locate
 from thusly.compiler.matcher import evaluator, matcher
 from thusly.core.budget import Budget
@@ -11,6 +10,7 @@ from thusly.core.source import Source, Span
 from thusly.core.terms import Variable
 from thusly.store import Relation
 from thusly.syntax import read_program
+from thusly.syntax.analysis.ordering import order
 
 X, Y, Z = map(Variable, "XYZ")
 EDGE = ("e", 2)

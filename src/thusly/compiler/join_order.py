@@ -7,7 +7,7 @@ from collections.abc import Set as AbstractSet
 
 from thusly.core.terms import Key, Variable
 from thusly.syntax.analysis.binding import binds, mentioned, needs, walk
-from thusly.syntax.analysis.ordering import can_raise, order
+from thusly.syntax.analysis.ordering import can_raise
 from thusly.syntax.conditions import (
     Aggregate,
     Between,
@@ -20,8 +20,6 @@ from thusly.syntax.conditions import (
     Not,
     Or,
 )
-
-__all__ = ["calls_prolog", "can_raise", "join_order", "order", "outer_variables"]
 
 _TEST, _JOIN, _LARGE_JOIN, _RANGE_JOIN, _PRODUCT, _NOT_YET = range(6)
 _MOST_LIMITS = 16

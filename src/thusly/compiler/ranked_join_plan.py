@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
-from thusly.compiler.join_order import can_raise, outer_variables
+from thusly.compiler.join_order import outer_variables
 from thusly.compiler.steps import JoinStep, Scan, steps_of
 from thusly.core.cells import Cell, Row, freeze
 from thusly.core.terms import Key, Variable, variables
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, needs, settle, variables_of
+from thusly.syntax.analysis.ordering import can_raise
 from thusly.syntax.conditions import Between, Condition, Match, Member, Or
 from thusly.syntax.model import Rules
 

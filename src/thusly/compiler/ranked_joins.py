@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from thusly.compiler import ranked_scans
 from thusly.compiler.emitter import JoinEmitter
 from thusly.compiler.function_writer import tuple_text
-from thusly.compiler.join_order import order, outer_variables
+from thusly.compiler.join_order import outer_variables
 from thusly.compiler.module import Module
 from thusly.compiler.ranked_join_plan import (
     AgedScan,
@@ -35,6 +35,7 @@ from thusly.compiler.value_order import Arrangement
 from thusly.core.ordering import row_key
 from thusly.core.terms import Key, Variable
 from thusly.syntax.analysis.binding import binds, walk
+from thusly.syntax.analysis.ordering import order
 from thusly.syntax.conditions import Condition, Match
 from thusly.syntax.model import Rules
 

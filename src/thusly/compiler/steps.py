@@ -11,10 +11,11 @@ from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from thusly.compiler.join_order import can_raise, join_order, order, outer_variables
+from thusly.compiler.join_order import join_order, outer_variables
 from thusly.core.terms import Key, Variable, variables
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, bound_inside, variables_of
+from thusly.syntax.analysis.ordering import can_raise, order
 from thusly.syntax.conditions import (
     Aggregate,
     Between,

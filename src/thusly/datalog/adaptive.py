@@ -12,7 +12,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from thusly.compiler.join_costs import Estimator
-from thusly.compiler.join_order import join_order, order, outer_variables
+from thusly.compiler.join_order import join_order, outer_variables
 from thusly.compiler.matcher import calls_prolog
 from thusly.core.cells import Row
 from thusly.core.terms import Key
@@ -20,6 +20,7 @@ from thusly.datalog.relations import Interpretation
 from thusly.datalog.set_joins import Carried, carriable
 from thusly.datalog.views import View
 from thusly.syntax.analysis.binding import binds, variables_of
+from thusly.syntax.analysis.ordering import order
 from thusly.syntax.conditions import Condition, Match
 from thusly.syntax.model import Definition
 

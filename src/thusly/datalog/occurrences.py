@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, replace
 
-from thusly.compiler.join_order import can_raise, order
 from thusly.core.terms import Key, Variable
 from thusly.syntax.analysis.binding import binds, mentioned, walk
+from thusly.syntax.analysis.ordering import can_raise, order
 from thusly.syntax.conditions import Aggregate, Condition, Match, Not, Or
 
 

@@ -7,7 +7,6 @@ from typing import Any, cast
 
 from thusly.compiler import patterns
 from thusly.compiler.aggregates import AGGREGATES
-from thusly.compiler.join_order import order
 from thusly.compiler.matcher import matcher
 from thusly.core.arithmetic import evaluate, number_term
 from thusly.core.budget import Budget
@@ -19,6 +18,7 @@ from thusly.explain.phrasing import substitute
 from thusly.explain.snapshots import Moment
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, mentioned, needs
+from thusly.syntax.analysis.ordering import order
 from thusly.syntax.conditions import (
     NUMERIC_AGGREGATES,
     Aggregate,

@@ -6,7 +6,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from thusly.compiler.join_order import order
 from thusly.compiler.patterns import match
 from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.errors import Problem, did_you_mean
@@ -19,6 +18,7 @@ from thusly.planning.schemas import Transition, total_cost
 from thusly.planning.search import Price
 from thusly.planning.successors import LiftedState
 from thusly.results.plan import Replay
+from thusly.syntax.analysis.ordering import order
 from thusly.syntax.conditions import Condition, Unify
 
 _QUOTED_OR_WORD = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+""")

@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from thusly.compiler.join_order import order
 from thusly.core.terms import Key, Variable
 from thusly.syntax.analysis.binding import binds, mentioned, walk
 from thusly.syntax.analysis.dependencies import depends_on
+from thusly.syntax.analysis.ordering import order
 from thusly.syntax.conditions import Call, Condition, Match, Not
 from thusly.syntax.model import Definition, Production, Rules, Stratum
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import TYPE_CHECKING
 
-from thusly.compiler.join_order import can_raise, order
 from thusly.core.cells import freeze, thaw
 from thusly.core.errors import Error
 from thusly.core.terms import (
@@ -29,6 +28,7 @@ from thusly.prolog.frames import Frame, Step
 from thusly.prolog.goals import conjunction
 from thusly.prolog.protocol import Registry, in_library
 from thusly.syntax.analysis.binding import binds, bound_inside, mentioned, variables_of, walk
+from thusly.syntax.analysis.ordering import can_raise, order
 from thusly.syntax.conditions import (
     NUMERIC_AGGREGATES,
     Aggregate,

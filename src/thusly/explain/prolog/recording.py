@@ -16,12 +16,11 @@ from thusly.prolog.constraints.residuals import residuals
 from thusly.prolog.frames import ChoicePoint, Frame
 from thusly.prolog.machine import Machine
 from thusly.prolog.observation import Branch, Call, ClauseBindings, GoalContext, Observer
-from thusly.syntax.analysis.meta_predicates import NEGATIONS
+from thusly.syntax.analysis.meta_predicates import ALL_SOLUTIONS, GOAL_ARGUMENTS, NEGATIONS
 from thusly.syntax.model import Clause
 
-COLLECTORS = {(name, 3) for name in ("findall", "bagof", "setof", "aggregate_all")} | {
-    ("findall", 4)
-}
+# The built-ins whose goal follows their template. `aggregate/3` is a library's, and calls them.
+COLLECTORS = {key for key in ALL_SOLUTIONS if GOAL_ARGUMENTS[key] == (1,)} - {("aggregate", 3)}
 """The all-solutions predicates whose rows an explanation lists. The second argument is the goal."""
 OF_THE_MOMENT = {("var", 1), ("\\==", 2), ("attvar", 1)}
 """These are true of a variable, and would look false once a later goal had bound it."""

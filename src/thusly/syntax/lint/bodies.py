@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,6 +33,8 @@ from thusly.syntax.lint.abstract_values import RelationColumn
 from thusly.syntax.lint.uses import changes
 from thusly.syntax.model import Production, Rules, WrittenClause
 from thusly.syntax.reader import is_prolog
+
+_ARITHMETIC = re.compile(r"[\w)] *(?:[-+*/^]|mod|rem|div) *[\w(]|\b(?:abs|min|max|sqrt|round)\(")
 
 
 class Output(NamedTuple):
@@ -97,6 +100,9 @@ def bodies_of(rules: Rules) -> Iterator[Body]:
         yield Body(conditions, tuple(_outputs(production)), production.span)
     for key, clauses in rules.clauses.items():
         for clause in clauses:
+            # In plain Prolog only arithmetic is checked, and most clauses have none.
+            if not rules.has_rule_syntax and not _ARITHMETIC.search(clause.span.text):
+                continue
             args = enumerate(args_of(clause.head))
             heads = [Output(arg, (key, at), clause.span) for at, arg in args]
             yield Body(tuple(_goals(clause, rules)), tuple(heads), clause.span, is_clause=True)
