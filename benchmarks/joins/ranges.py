@@ -1,7 +1,6 @@
 """Joins on inequalities: time windows and price bands against DuckDB, and "no row is later".
 
-DuckDB runs on one thread, and is timed on its query alone, from loaded tables to a stored result.
-Thusly is timed likewise, from told facts to the derived relation and its count.
+DuckDB runs on one thread. Both sides are timed from loaded tables to a list of Python tuples.
 """
 
 from __future__ import annotations
@@ -89,8 +88,8 @@ def in_thusly(clock: Clock, group: str, name: str, spelling: str) -> tuple[int, 
     for table, rows in join.tables().items():
         kb.add_all(table, spelt(rows, spelling))
     with clock.running():
-        kb.run()
-    return fingerprint(spelt(kb.facts("found"), spelling))
+        found = kb.facts("found")
+    return fingerprint(spelt(found, spelling))
 
 
 def in_duckdb(clock: Clock, group: str, name: str) -> tuple[int, int]:
@@ -109,8 +108,8 @@ def in_duckdb(clock: Clock, group: str, name: str) -> tuple[int, int]:
             database.execute(f"create table {table} ({', '.join(columns)})")
             database.execute(f"copy {table} from '{path}' (header false)")
     with clock.running():
-        database.execute(f"create table found as {join.sql}")
-    return fingerprint(database.execute("from found").fetchall())
+        found = database.execute(join.sql).fetchall()
+    return fingerprint(found)
 
 
 LAST = Workload(

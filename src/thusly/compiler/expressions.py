@@ -21,6 +21,7 @@ from thusly.core.arithmetic import (
 )
 from thusly.core.cells import Struct, freeze
 from thusly.core.decimal_code import DecimalBranch, holds_decimal
+from thusly.core.durations import UNITS
 from thusly.core.functions import TYPED
 from thusly.core.ordering import sort_key
 from thusly.core.terms import NIL, Boxed, Pattern, Variable, key_of, split_list, variables
@@ -193,6 +194,8 @@ class ExpressionWriter(FunctionWriter):
             and key[0] not in self.rules.functions
             and is_small(expression)
         ):
+            if key[0] in UNITS and type(expression[1]) is int and abs(expression[1]) < 10**8:
+                return self.constant(self._table[key](expression[1]))
             function = self.constant(self._table[key], _FUNCTION_NAMES.get(key))
             operand = self._typed_argument if key in TYPED else self._any_number
             return f"{function}({', '.join(map(operand, expression[1:]))})"

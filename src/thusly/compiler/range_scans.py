@@ -64,7 +64,11 @@ def _limit(out: ExpressionWriter, match: Match, bound: Bound) -> str:
     with reading_row(out, match):
         test = f"lambda row: {out.test(bound.test)}"
     limit, operator = out.constant(Limit, "Limit"), _operator(out, bound.operator)
-    return f"{limit}({operator}, {value}, {test}, {bound.is_additive})"
+    trusted = out.constant(bound.trusted)
+    checked = f"{limit}({operator}, {value}, {test}, {trusted})"
+    return (
+        checked if bound.rearranged else f"({checked} if type({value}) in {trusted} else {value})"
+    )
 
 
 def _value(out: ExpressionWriter, key: SortKey) -> str:

@@ -9,12 +9,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, replace
+from datetime import datetime
+from decimal import Decimal
 from itertools import product
 from typing import NamedTuple
 
 from thusly.compiler.patterns import is_small
 from thusly.core.arithmetic import IMPURE
 from thusly.core.cells import Cell, freeze
+from thusly.core.decimal_code import DecimalBranch
+from thusly.core.durations import UNITS
 from thusly.core.terms import Pattern, Variable, args_of, key_of, map_leaves
 from thusly.syntax.analysis.binding import variables_of
 from thusly.syntax.conditions import Between, Compare, Condition, Evaluate, Match, Or, Unify
@@ -40,8 +44,10 @@ class SortKey(NamedTuple):
 class Bound:
     """That `key` compares with `value` by `operator`, which `condition` cannot hold without.
 
-    If the comparison had to be rearranged, `value` may be off by rounding, and `test` is the
-    comparison as written. `share` is how much of the condition this is: all, half, or with 0 only
+    Where `value` may be off by rounding, `test` is the comparison as written, which decides unless
+    the value and the keys are of one `trusted` type. A bound that was not `rearranged` is off only
+    where a float on one side meets a Decimal on the other.
+    `share` is how much of the condition this is: all, half, or with 0 only
     a consequence.
     """
 
@@ -51,7 +57,8 @@ class Bound:
     condition: Condition
     share: float
     test: Compare | None = None
-    is_additive: bool = True
+    trusted: tuple[type, ...] = (float, Decimal)
+    rearranged: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,14 +208,20 @@ class _Analysis:
             case ("abs", ("-", one, other)) if "<" in operator and not self._is_key(left):
                 sides, share = [("-", one, other), ("-", other, one)], share / 2
         for side in sides:
-            test = None if self._is_key(side) else Compare(operator, side, right, condition.span)
+            is_plain = self._is_key(side) and not DecimalBranch.of([side, right], ())
+            test = None if is_plain else Compare(operator, side, right, condition.span)
             if bound := self._solved(Bound(SortKey(side), operator, right, condition, share, test)):
                 yield bound
 
     def _solved(self, bound: Bound) -> Bound | None:
         """The bound with all that is known moved over to the value's side."""
         key, operator, value = bound.key.pattern, bound.operator, bound.value
-        is_additive = True
+        if self._is_key(key):
+            return bound
+        trusted: tuple[type, ...] = (int,)
+        match key, value:
+            case ("-", Variable(), Variable()), (str(unit), int()) if unit in UNITS:
+                trusted = (int, datetime)
         while not self._is_key(key):
             match key:
                 case ("+" | "-" as sign, part, known) if variables_of(known) <= self._known:
@@ -218,13 +231,18 @@ class _Analysis:
                 case ("-", known, part) if variables_of(known) <= self._known:
                     key, operator, value = part, _MIRRORED[operator], ("-", known, value)
                 case ("*", part, int(factor)) | ("*", int(factor), part) if factor > 0:
-                    key, value, is_additive = part, ("/", value, factor), False
+                    key, value, trusted = part, ("/", value, factor), ()
                 case ("/", part, int(divisor)) if divisor > 0:
-                    key, value, is_additive = part, ("*", value, divisor), False
+                    key, value, trusted = part, ("*", value, divisor), ()
                 case _:
                     return None
         return replace(
-            bound, key=SortKey(key), operator=operator, value=value, is_additive=is_additive
+            bound,
+            key=SortKey(key),
+            operator=operator,
+            value=value,
+            trusted=trusted,
+            rearranged=True,
         )
 
     def _reads_row(self, pattern: Pattern) -> bool:

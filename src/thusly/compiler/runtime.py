@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from datetime import date, datetime, timedelta
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -35,6 +36,8 @@ Solver: TypeAlias = Callable[[Term, Budget], Iterator[Term]]
 Relations: TypeAlias = Mapping[Key, Any]
 """Each has `rows` (to iterate over and test) and `index(columns)` (with `get` and `in`)."""
 
+_THEIR_OWN_VALUES = NUMBER_TYPES | {date, datetime, timedelta}
+
 FUEL = 1024
 """How many turns of its loops generated code takes between looks at the clock."""
 
@@ -48,7 +51,7 @@ def number_reader(functions: Mapping[str, Any], table: Mapping[Key, Any]) -> Cal
     """A function from a cell or an expression to its value."""
 
     def number(term: Term) -> Any:
-        if type(term) is Boxed and term[0] in NUMBER_TYPES:
+        if type(term) is Boxed and term[0] in _THEIR_OWN_VALUES:
             return term[1]
         return evaluate(term, functions, table)
 

@@ -11,7 +11,8 @@ from thusly.compiler.join_order import outer_variables
 from thusly.compiler.module import Module
 from thusly.compiler.steps import JoinStep, Scan
 from thusly.core.cells import Cell
-from thusly.core.terms import Key, Variable, variables
+from thusly.core.terms import Key, Pattern, Variable, variables
+from thusly.datalog.binary_relations import Pairing
 from thusly.datalog.compiled_rules import DeltaRule
 from thusly.datalog.emitters import REFUELLING
 from thusly.store import Columns
@@ -45,7 +46,7 @@ class Columnar(dict[tuple[Key, Columns, int], Column]):
         return made
 
 
-def write_round(trigger: DeltaRule, module: Module, name: str) -> None:
+def write_round(trigger: DeltaRule, pairing: Pairing, module: Module, name: str) -> None:
     """`f(facts, solver, budget, seeds, groups, found, stamp, columnar)`.
 
     `seeds` and `found` map a first cell to a list of second ones. New pairs go straight into
@@ -57,24 +58,27 @@ def write_round(trigger: DeltaRule, module: Module, name: str) -> None:
     emitter.indexed, emitter.refuelling = True, REFUELLING
     module.meters[name] = lambda local: sum(map(len, local["found"].values()))
     _, *steps = derivation.steps(trigger.occurrence.conditions, trigger.seed)
-    _PairWriter(emitter, trigger).write(steps)
+    _PairWriter(emitter, trigger, pairing).write(steps)
     emitter.finish()
 
 
 class _PairWriter:
     """Writes the loops of one round."""
 
-    def __init__(self, emitter: JoinEmitter, trigger: DeltaRule) -> None:
+    def __init__(self, emitter: JoinEmitter, trigger: DeltaRule, pairing: Pairing) -> None:
         self.out = emitter
         self.seed = trigger.seed
-        self.first, self.second = trigger.derivation.definition.args
+        self.pairing = pairing
+        head = trigger.derivation.definition.args
+        self.first, self.second = [head[column] for column in pairing.others], head[pairing.second]
         self.known = ""
 
     def write(self, steps: Sequence[JoinStep]) -> None:
-        out, (group, member) = self.out, variables(("", *self.seed.args))
+        out, group = self.out, variables(("", *self.seed.args))
+        member, members = group.pop(self.pairing.second), out.fresh("members")
         out.span = self.seed.span
-        out.names[group], members = out.fresh("v"), out.fresh("members")
-        out.loop(f"{out.names[group]}, {members}", "seeds.items()")
+        out.names.update({variable: out.fresh("v") for variable in group})
+        out.loop(f"{self._spelt(group)}, {members}", "seeds.items()")
         # Steps that do not need the seed's second cell are taken once for its whole group.
         needing = [at for at, s in enumerate(steps) if member in outer_variables(s.condition)]
         split = needing[0] if needing else len(steps)
@@ -92,6 +96,9 @@ class _PairWriter:
 
         out.join(steps[:split], each_member)
 
+    def _spelt(self, first: Sequence[Pattern]) -> str:
+        return self.out.row(first) if first[1:] else self.out.cell(first[0])
+
     def _gives_second(self, step: JoinStep, earlier: Sequence[JoinStep]) -> bool:
         """Whether a scan does nothing but find values for the head's second cell."""
         if not isinstance(step, Scan) or not step.columns or type(self.second) is not Variable:
@@ -101,7 +108,7 @@ class _PairWriter:
             *(outer_variables(s.condition) for s in earlier)
         )
         # As the step is the last, nothing but the head could need its other variables.
-        new = variables_of(*free) - bound - variables_of(self.first)
+        new = variables_of(*free) - bound - variables_of(*self.first)
         are_plain = all(type(arg) is Variable for arg in free) and len(new) == len(free)
         return are_plain and self.second in new
 
@@ -120,15 +127,15 @@ class _PairWriter:
         self.out.loop(self.out.names[variable], cells)
 
     def _find_group(self) -> None:
-        if not self.known and self.out.is_bound(self.first):
+        if not self.known and all(map(self.out.is_bound, self.first)):
             self.known = self.out.fresh("known")
-            self.out.line(f"{self.known} = groups.get({self.out.cell(self.first)}, ())")
+            self.out.line(f"{self.known} = groups.get(first := {self._spelt(self.first)}, ())")
 
     def _add_pair(self) -> None:
         self._find_group()
         out, known = self.out, self.known
-        first, second = out.cell(self.first), out.cell(self.second)
+        second = out.cell(self.second)
         out.line(f"if {second} in {known}: continue")
-        out.line(f"if not {known}: {known} = groups.setdefault({first}, {{}})")
-        out.line(f"found[{first}].append({second})")
+        out.line(f"if not {known}: {known} = groups.setdefault(first, {{}})")
+        out.line(f"found[first].append({second})")
         out.line(f"{known}[{second}] = stamp")

@@ -12,6 +12,7 @@ from thusly.compiler.steps import by_name
 from thusly.core.cells import Row
 from thusly.core.terms import Key, Variable, make_term
 from thusly.datalog.binary_joins import write_round
+from thusly.datalog.binary_relations import BINARY, Pairing
 from thusly.datalog.compiled_rules import CompiledDefinition, DeltaRule, compiled
 from thusly.datalog.discrimination import DiscriminationNet, constants_of
 from thusly.datalog.effort import makes_values
@@ -111,7 +112,7 @@ class StratumCode:
         """Whether this is a linear recursion over pairs, with no key or type to check."""
         return (
             self.recursive
-            and all(arity == 2 for _, arity in self.keys)
+            and (self.pairing is not BINARY or all(arity == 2 for _, arity in self.keys))
             and not self.key_columns
             and not self.calls
             and all(map(self._is_plain_loop, self.loops))
@@ -120,26 +121,44 @@ class StratumCode:
     def _is_plain_loop(self, trigger: DeltaRule) -> bool:
         conditions = trigger.occurrence.conditions
         own = [c for c in walk(conditions) if isinstance(c, Match) and c.key in self.derivations]
-        first, second = trigger.seed.args
+        args = trigger.seed.args
         return (
             len(own) == 1
             and keeps_types(self.rules, trigger.derivation.definition)
             and len(conditions) <= _MOST_CONDITIONS_FOR_PAIRS
-            and type(first) is type(second) is Variable
-            and first != second
+            and all(type(arg) is Variable for arg in args)
+            and len(set(args)) == len(args)
         )
 
     @cached_property
-    def kept_column(self) -> int | None:
-        """In a recursion over pairs, a column that every step passes on as it is."""
-        for column in (0, 1):
-            heads = [(each.derivation.definition.args, each.seed.args) for each in self.loops]
+    def _kept_columns(self) -> list[int]:
+        """The columns that every step of the recursion passes on as they are."""
+        steps = [(each.derivation.definition.args, each.seed.args) for each in self.loops]
+        return [
+            column
+            for column in range(min(arity for _, arity in self.keys))
             if all(
-                type(head[column]) is Variable and head[column] == seed[column]
-                for head, seed in heads
-            ):
-                return column
-        return None
+                type(head[column]) is Variable
+                and len(seed) > column
+                and head[column] == seed[column]
+                for head, seed in steps
+            )
+        ]
+
+    @cached_property
+    def kept_column(self) -> int | None:
+        return next(iter(self._kept_columns), None)
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        """If the recursion changes just one column of its relation, that one is the second."""
+        (_, arity), *others = self.keys
+        if others or arity < 2 or any(each.occurrence.within for each in self.loops):
+            return BINARY
+        changing = [column for column in range(arity) if column not in self._kept_columns]
+        if len(changing) != 1 or (arity, *changing) == (2, 1):
+            return BINARY
+        return Pairing(arity, changing[0])
 
     @cached_property
     def pair_rounds(self) -> dict[Key, list[tuple[CompiledDefinition, Callable[..., None]]]]:
@@ -147,7 +166,9 @@ class StratumCode:
             k: [] for k in self.keys
         }
         for each in self.loops:
-            rounds[each.seed.key].append((each.derivation, compiled(partial(write_round, each))))
+            rounds[each.seed.key].append(
+                (each.derivation, compiled(partial(write_round, each, self.pairing)))
+            )
         return rounds
 
 
@@ -227,6 +248,6 @@ class ClosureCode:
                     derivation.write_whole(module, name)
                 for number, trigger in enumerate(derivation.triggers, 1):
                     if stratum.holds_pairs and trigger in stratum.loops:
-                        write_round(trigger, module, f"{name}_round_{number}")
+                        write_round(trigger, self.pairing, module, f"{name}_round_{number}")
                     trigger.write(module, f"{name}_change_{number}")
         return module.listing() if self.strata else ""

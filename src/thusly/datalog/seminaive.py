@@ -23,7 +23,7 @@ from thusly.core.errors import Error
 from thusly.core.terms import Key
 from thusly.core.values import fact_term
 from thusly.datalog.binary_joins import Columnar
-from thusly.datalog.binary_relations import BinaryRelation, pairs_in
+from thusly.datalog.binary_relations import BinaryRelation, Pairing
 from thusly.datalog.code import StratumCode
 from thusly.datalog.compiled_rules import CompiledDefinition
 from thusly.datalog.delta import DeltaLog
@@ -77,7 +77,7 @@ class SemiNaive:
         self, stratum: StratumCode, facts: Interpretation, budget: Budget
     ) -> None:
         for key in stratum.keys:
-            facts[key] = BinaryRelation() if stratum.holds_pairs else Relation()
+            facts[key] = BinaryRelation(stratum.pairing) if stratum.holds_pairs else Relation()
         found: Found = {key: {} for key in stratum.keys}
         for derivation in stratum.starters:
             if derivation.gate is not None and not derivation.gate.is_open(facts):
@@ -116,7 +116,7 @@ class SemiNaive:
         new = self._add(stratum, facts, meter, found, deltas)
         if new and stratum.holds_pairs and all(facts[key].layer is None for key in stratum.keys):
             columnar = Columnar(facts)
-            for seeds in _slices(new, stratum.kept_column):
+            for seeds in _slices(new, stratum.pairing, stratum.kept_column):
                 meter.rounds = 0
                 self._grow_pairs(stratum, facts, meter, seeds, deltas, columnar)
         else:
@@ -197,7 +197,7 @@ class SemiNaive:
                         run(facts, self.solver, meter.budget, seeds, groups, heads, stamp, columnar)
                 if deltas is not None:
                     for key, heads in found.items():
-                        _note_new(deltas[key], pairs_in(heads), meter.budget)
+                        _note_new(deltas[key], stratum.pairing.all_rows(heads), meter.budget)
             except BaseException:
                 # No journal may know of these pairs yet, so nothing else would take them back.
                 for key, heads in found.items():
@@ -208,7 +208,7 @@ class SemiNaive:
                 meter.count(facts[key].grew(heads))
 
 
-def _slices(rows: dict[Key, list[Row]], kept_column: int | None) -> list[Grouped]:
+def _slices(rows: dict[Key, list[Row]], pairing: Pairing, kept_column: int | None) -> list[Grouped]:
     """The pairs in parts that can each be grown to the end alone.
 
     Pairs that differ in a kept column never meet. A few values at a time stay in the processor's
@@ -223,7 +223,8 @@ def _slices(rows: dict[Key, list[Row]], kept_column: int | None) -> list[Grouped
                 0 if kept_column is None else numbers.setdefault(pair[kept_column], len(numbers))
             )
             groups = slices[number // _VALUES_IN_A_SLICE].setdefault(key, {})
-            groups.setdefault(pair[0], []).append(interned.setdefault(pair[1], pair[1]))
+            second = interned.setdefault(pair[pairing.second], pair[pairing.second])
+            groups.setdefault(pairing.first_of(pair), []).append(second)
     return list(slices.values())
 
 

@@ -90,7 +90,8 @@ class _Bucket:
         if len(self.runs) == 1 and not self.others:
             (run,) = self.runs.values()
             if len(run.layers) == 1 and not run.ghosts:
-                self.simple = (run.low_kind, run.high_kind, *run.layers[0])
+                lows, highs, rows = run.layers[0]
+                self.simple = type(lows[0]), type(highs[0]), lows, highs, rows
 
     def change(self, ordering: Ordering, row: Row, added: bool) -> bool:
         """Take in a change. False if a removed row was kept under other keys than it has now."""
@@ -118,7 +119,17 @@ class _Bucket:
         self.settle()
         return True
 
-    def find(self, lower: Limit | None, upper: Limit | None) -> Found:
+    def find(self, above: str, lower: Any, below: str, upper: Any) -> Found:
+        if len(self.runs) == 1 and not self.others:
+            (run,) = self.runs.values()
+            is_alike = kind_of(lower) is run.high_kind and kind_of(upper) is run.low_kind
+            if is_alike and not run.ghosts:
+                found = run.few_within(above, lower, below, upper, _COPIED_ROWS)
+                if found is not None:
+                    return found, True
+        return self._find_in_each_run(_limit(above, lower), _limit(below, upper))
+
+    def _find_in_each_run(self, lower: Limit | None, upper: Limit | None) -> Found:
         parts: list[Iterable[Row]] = [self.others]
         is_exact = not self.others
         for run in self.runs.values():
@@ -188,13 +199,21 @@ class OrderedIndex:
             self.catch_up()
         bucket = self._sorted.get(values)
         if bucket is not None and (simple := bucket.simple):
-            low_kind, high_kind, lows, highs, rows = simple
-            if (not above or kind_of(lower) == high_kind) and (
-                not below or kind_of(upper) == low_kind
-            ):
-                start = EDGES[above](highs, lower) if above else 0
-                end = EDGES[below](lows, upper) if below else len(rows)
-                return _part(rows, start, end), True
+            # The hot path of a range join, so it is spelt out without calls.
+            low_type, high_type, lows, highs, rows = simple
+            least = lower[1] if type(lower) is Limit and high_type in lower[3] else lower
+            most = upper[1] if type(upper) is Limit and low_type in upper[3] else upper
+            try:
+                if (not above or (type(least) is high_type and least == least)) and (
+                    not below or (type(most) is low_type and most == most)
+                ):
+                    start = EDGES[above](highs, least) if above else 0
+                    end = EDGES[below](lows, most) if below else len(rows)
+                    if end - start <= _COPIED_ROWS:
+                        return rows[start:end], True
+                    return _part(rows, start, end), True
+            except TypeError:
+                pass  # Only one of two times has a zone.
         if (above and lower is None) or (below and upper is None):
             return self._buckets.get(values, ()), False
         if bucket is None or bucket.waste > bucket.size:
@@ -204,7 +223,7 @@ class OrderedIndex:
             # Sorting anew is cheaper than taking in changes to more than a quarter of the rows.
             self._room += len(rows) // 4 if bucket is None else 0
             bucket = self._sorted[values] = _Bucket(self._ordering, list(rows))
-        return bucket.find(_limit(above, lower), _limit(below, upper))
+        return bucket.find(above, lower, below, upper)
 
     def _is_new(self, values: Any) -> bool:
         scans = self._scans.pop(values, 0)

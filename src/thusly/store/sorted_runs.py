@@ -50,23 +50,24 @@ class Limit(NamedTuple):
     """That a key compares with `value` by `operator`.
 
     With a `test`, that decides, and must change its answer at most once along the keys. The value
-    is then a guess at where it does, or None; with `trusts_integers` it is right among integers.
+    is then a guess at where it does, or None. A guess of a `trusted` type is right for keys of
+    that type.
     """
 
     operator: str
     value: Any
     test: RowTest | None = None
-    trusts_integers: bool = False
+    trusted: tuple[type, ...] = ()
 
     def edge(self, keys: Sequence[Any], rows: Sequence[Row], kind: Hashable) -> int:
         """The place where a lower limit starts to hold, or an upper one stops."""
-        operator, value, test, trusts_integers = self
+        operator, value, test, trusted = self
         given = kind_of(value)
         if test is None:
             are_instants = isinstance(kind, tzinfo) and isinstance(given, tzinfo)
             if given == kind or are_instants or (kind, given) in _COMPARED_AS_IN_PYTHON:
                 return EDGES[operator](keys, value)
-        elif trusts_integers and kind is int and given is int:
+        elif given is kind and kind in trusted:
             return EDGES[operator](keys, value)
         is_lower = operator[0] == ">"
 
@@ -126,6 +127,21 @@ class SortedRun:
             if start >= end:
                 break
             found.append((rows, start, end))
+        return found
+
+    def few_within(
+        self, above: str, lower: Any, below: str, upper: Any, most: int
+    ) -> list[Row] | None:
+        """What `spans` finds for limits of the keys' own kinds, or None if that is many rows."""
+        found: list[Row] = []
+        first, last = EDGES[above], EDGES[below]
+        for lows, highs, rows in self.layers:
+            start, end = first(highs, lower), last(lows, upper)
+            if start >= end:
+                break
+            if len(found) + end - start > most:
+                return None
+            found += rows[start:end]
         return found
 
     def add(self, low: Any, high: Any, row: Row) -> None:
