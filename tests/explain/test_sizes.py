@@ -61,4 +61,4 @@ def test_one_proof_builds_no_index():
     kb.facts("linked")
     relation = kb._engines.store.told(("next", 2))
     assert kb.why("linked(1500)").because[0].text == "next(1499, 1500)"
-    assert relation.peek((1,), (1500,)) is None
+    assert (1,) not in relation._indexes

@@ -12,14 +12,14 @@ from thusly.api.names import Names
 from thusly.core.budget import collector_paused
 from thusly.core.terms import Key
 from thusly.store import Store
-from thusly.syntax import Query, Rules, as_definitions, read_query
+from thusly.syntax import Query, Rules, as_definitions, conditions_of, read_query
 from thusly.syntax.analysis.binding import walk
 from thusly.syntax.analysis.dependencies import depends_on, read_by
 from thusly.syntax.analysis.goals import called
 from thusly.syntax.conditions import Call, Match
 
 if TYPE_CHECKING:
-    from thusly.datalog import ClosureCode
+    from thusly.datalog import ClosureCode, DemandCode
     from thusly.planning import Planner
     from thusly.productions.interpreter import ProductionCode
     from thusly.prolog import PrologCode
@@ -42,6 +42,7 @@ class Code:
         self.odds_cache: dict[Any, Any] = {}
         remembered = lru_cache(_QUERIES_KEPT)
         self.query: Callable[[str], Query] = remembered(partial(read_query, rules=rules))
+        self.conditions = remembered(lambda query, given: conditions_of(query, rules, given))
         self.needed_by: Callable[[Query], frozenset[Key]] = remembered(self._needed_by)
         self.may_change: Callable[[Query], bool] = remembered(self._may_change)
         self.needed_for: Callable[[Key], frozenset[Key]] = cache(lambda key: self._needed([key]))
@@ -65,6 +66,12 @@ class Code:
         from thusly.datalog import ClosureCode
 
         return ClosureCode(self.rules)
+
+    @cached_property
+    def demand(self) -> DemandCode:
+        from thusly.datalog import DemandCode
+
+        return DemandCode(self.rules)
 
     @cached_property
     def productions(self) -> ProductionCode:

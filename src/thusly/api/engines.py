@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, TextIO
 
+from thusly.api import demand
 from thusly.api.code import Code
 from thusly.api.snapshot import FactFile, Snapshot
 from thusly.core.budget import Budget
@@ -17,7 +18,7 @@ from thusly.store import Store
 from thusly.syntax import Query, read_query
 
 if TYPE_CHECKING:
-    from thusly.datalog import Closure
+    from thusly.datalog import Closure, Demand
     from thusly.explain import Explainer
     from thusly.productions.interpreter import Interpreter
     from thusly.productions.progress import RunRecorder
@@ -31,6 +32,7 @@ class Engines:
     __slots__ = (
         "_clauses_seen",
         "_closure",
+        "_demand",
         "_explainer",
         "_machine",
         "_ruled",
@@ -53,6 +55,7 @@ class Engines:
         self.started_runner: Interpreter | None = None
         self._machine: Machine | None = None
         self._closure: Closure | None = None
+        self._demand: Demand | None = None
         self._explainer: tuple[object, Explainer] | None = None
         self._clauses_seen = self._told_seen = 0
         self._ruled: tuple[int, dict[Key, bool]] | None = None
@@ -70,6 +73,7 @@ class Engines:
             from thusly.prolog import Machine
 
             self._machine = Machine(self.code.prolog, self.store, allow_files=self.code.allow_files)
+            self._lend_demand(self._machine)
             if self.output is not None:
                 self._machine.streams.attach(output=self.output)
         return self._machine
@@ -84,6 +88,22 @@ class Engines:
                     machine.database.create(key)
             self._told_seen = len(self.told)
         return machine
+
+    def _lend_demand(self, machine: Machine) -> None:
+        if self.code.rules.definitions:
+            machine.database.demand = partial(demand.for_resolution, self)
+            machine.database.forget_demand = self._forget_demand
+
+    def _forget_demand(self) -> None:
+        if self._demand is not None:
+            self._demand.forget()
+
+    def demand(self) -> Demand:
+        if self._demand is None:
+            from thusly.datalog import Demand
+
+            self._demand = Demand(self.code.demand, self.store, self.solutions, self.closure)
+        return self._demand
 
     def write_to(self, output: TextIO) -> None:
         """Send what the rules write to this stream, in place of standard output."""
@@ -117,7 +137,14 @@ class Engines:
         runner, files = self.started_runner, self.fact_files
         if self._explainer is None or self._explainer[0] != (runner, len(files)):
             engines = self.closure, self.machine, runner
-            explainer = Explainer(self.code.rules, self.store, *engines, self.require_told, files)
+            explainer = Explainer(
+                self.code.rules,
+                self.store,
+                *engines,
+                self.require_told,
+                files,
+                partial(demand.for_explanation, self),
+            )
             self._explainer = (runner, len(files)), explainer
         return self._explainer[1]
 
@@ -154,6 +181,8 @@ class Engines:
         engines.told, engines.fact_files = snapshot.told, snapshot.fact_files
         if like is not None and like._closure is not None:
             engines._closure = like.closure().fork(engines.store, engines.solutions)
+        if like is not None and like._demand is not None:
+            engines._demand = like._demand.fork(engines.store, engines.solutions, engines.closure)
         if snapshot.prolog is not None:
             engines._started_machine().resume(snapshot.prolog)
             # A closure that was not forked learns here that the clauses are not the program's.
@@ -212,6 +241,8 @@ class Engines:
         """Whether Prolog gave this relation of facts a clause with a body or a variable."""
         machine = self._machine
         if machine is None or not machine.version or key in self.code.rules.clauses:
+            return False
+        if machine.database.is_plain(key):
             return False
         if self._ruled is None or self._ruled[0] != machine.version:
             self._ruled = machine.version, {}

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from thusly.api import demand
 from thusly.api.engines import Engines
 from thusly.api.rows import as_facts, ground_cell
 from thusly.core.budget import Budget
@@ -25,7 +26,7 @@ from thusly.core.terms import (
 )
 from thusly.core.values import from_cell, from_term
 from thusly.results.answers import Answer, ConstrainedAnswer, Facts
-from thusly.syntax import Query, Rules, conditions_of
+from thusly.syntax import Query, Rules
 from thusly.syntax.analysis.binding import walk
 from thusly.syntax.analysis.goals import called, subgoals
 from thusly.syntax.analysis.meta_predicates import SEQUENCES
@@ -60,7 +61,7 @@ def given_values(rules: Rules, queries: Sequence[Query], values: Mapping[str, An
 
 def known_conditions(engines: Engines, query: Query, given: Bindings) -> tuple[Condition, ...]:
     """The goal as conditions, none of which names something unknown."""
-    conditions = conditions_of(query, engines.code.rules, given)
+    conditions: tuple[Condition, ...] = engines.code.conditions(query, frozenset(given))
     for condition in walk(conditions):
         if isinstance(condition, Match):
             engines.require_told(condition.key, condition.span)
@@ -121,7 +122,34 @@ class BackwardQuestion:
 def ask_backward(
     engines: Engines, query: Query, given: Bindings, budget: Budget, seed: int | None = None
 ) -> Iterator[Answer]:
-    return BackwardQuestion(engines, query, given).answers(engines.machine(), budget, seed)
+    question = BackwardQuestion(engines, query, given)
+    by_resolution = question.answers(engines.machine(), budget, seed)
+    if not query.unordered:
+        return by_resolution
+
+    def answers() -> Iterator[Answer]:
+        matches = demand.joined(engines, known_conditions(engines, query, given), given, budget)
+        if matches is None:
+            yield from by_resolution
+            return
+        names, seen = [each.name for each in query.variables], set[Row]()
+        for row in _shown(query, matches):
+            if row not in seen:
+                seen.add(row)
+                yield dict(zip(names, map(from_cell, row), strict=True))
+            if not names:
+                return
+
+    return answers()
+
+
+def _shown(query: Query, matches: Iterable[Bindings]) -> Iterator[Row]:
+    """The values that each match gives to the variables of an answer."""
+    # A variable that no condition binds is shown by a name, which sorts and converts as a cell.
+    unbound: dict[Variable, Any]
+    unbound = {each: Variable(f"_{at}") for at, each in enumerate(query.variables, 1)}
+    for found in matches:
+        yield tuple([found.get(each, blank) for each, blank in unbound.items()])
 
 
 def ask_forward(
@@ -137,15 +165,8 @@ def ask_forward(
     engines.require_facts(matched | needed & engines.code.matched)
 
     def answers() -> Iterator[Answer]:
-        closure = engines.closure()
-        closure.update(budget)
-        # A variable that no condition binds is shown by a name, which sorts and converts as a cell.
-        unbound: dict[Variable, Any]
-        unbound = {each: Variable(f"_{at}") for at, each in enumerate(query.variables, 1)}
-        rows: set[Row] = {
-            tuple([found.get(each, given.get(each, blank)) for each, blank in unbound.items()])
-            for found in closure.matches(conditions, given, budget)
-        }
+        closure = demand.forward_closure(engines, conditions, given, budget)
+        rows = set(_shown(query, closure.matches(conditions, given, budget)))
         names = [each.name for each in query.variables]
         for row in sorted(rows, key=row_key):
             yield dict(zip(names, map(from_cell, row), strict=True))

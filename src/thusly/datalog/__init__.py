@@ -6,6 +6,8 @@ At work in an update: materialisation, seminaive, incremental, delete_rederive.
 """
 
 from thusly.datalog.code import ClosureCode
+from thusly.datalog.demand import Demand
+from thusly.datalog.demand_code import DemandCode
 from thusly.datalog.materialisation import Closure, Stamp
 
-__all__ = ["Closure", "ClosureCode", "Stamp"]
+__all__ = ["Closure", "ClosureCode", "Demand", "DemandCode", "Stamp"]

@@ -62,6 +62,15 @@ class Closure:
             with collector_paused():
                 self._revise(budget)
 
+    @property
+    def is_derived(self) -> bool:
+        """Whether an update has only to follow changes."""
+        return self._is_derived
+
+    @property
+    def is_current(self) -> bool:
+        return self._is_derived and not (self._told or self._suspect)
+
     def refresh_calls(self) -> None:
         """Note that Prolog clauses have changed. What their goals can read is no longer known."""
         self._clauses_changed = bool(self._code.calling_clauses)
@@ -80,14 +89,19 @@ class Closure:
         stamp = self.relations[key].rows[row]
         derivation = source_of(stratum, key, stamp)
         rank = stratum.number, stamp // stratum.width if stratum.recursive else 0
-        return None if derivation is None else Stamp(derivation.definition, rank)
+        return None if derivation is None else Stamp(derivation.definition.written, rank)
 
     def matches(
-        self, conditions: Sequence[Condition], bindings: Mapping[Variable, Cell], budget: Budget
+        self,
+        conditions: Sequence[Condition],
+        bindings: Mapping[Variable, Cell],
+        budget: Budget,
+        among: Mapping[Key, Relation] | None = None,
     ) -> Iterator[dict[Variable, Cell]]:
         """The bindings, extended in each way that makes the conditions hold."""
+        relations = self.relations if among is None else Interpretation(among)
         wanted, find = self._code.question(tuple(conditions), tuple(bindings))
-        for cells in find(self.relations, self._deriver.solver, budget, *bindings.values()):
+        for cells in find(relations, self._deriver.solver, budget, *bindings.values()):
             yield {**bindings, **dict(zip(wanted, cells, strict=True))}
 
     def follow(self, keys: Iterable[Key]) -> None:
@@ -127,10 +141,11 @@ class Closure:
 
     def _watch(self) -> None:
         if not self._is_watching:
-            self._store.watch(None, self._note)
+            self._store.watch(None, self.note)
             self._is_watching = True
 
-    def _note(self, key: Key, row: Row, added: bool) -> None:
+    def note(self, key: Key, row: Row, added: bool) -> None:
+        """Take note of a change to the told facts."""
         if key in self._code.inputs or None in self._code.inputs or self._clauses_changed:
             journal = self._told[key]
             journal.setdefault(row, not added)
@@ -204,7 +219,7 @@ class Closure:
 
 def _blamed(error: LimitError, stratum: StratumCode) -> LimitError:
     looping = [trigger.derivation for trigger in stratum.loops] or stratum.all
-    definitions = [each.definition for each in dict.fromkeys(looping)]
+    definitions = list(dict.fromkeys([each.definition.written for each in looping]))
     if not stratum.recursive and error.line is not None:
         earlier = [
             d for d in definitions if d.span.file == error.file and d.span.line <= error.line

@@ -26,7 +26,7 @@ from thusly.syntax.conditions import Call, Match
 from thusly.syntax.model import Production, Query, Rules
 
 if TYPE_CHECKING:
-    from thusly.datalog import Closure
+    from thusly.datalog import Closure, Demand
     from thusly.productions.interpreter import Interpreter
     from thusly.prolog.machine import Machine
 
@@ -53,12 +53,15 @@ class Explainer:
         runner: Interpreter | None,
         require_told: Callable[[Key, Span], None],
         fact_files: Sequence[FactFile] = (),
+        demand: Callable[[Key], Demand | None] = lambda key: None,
     ) -> None:
         self._rules = rules
         self._store = store
         self._runner = runner
         self._require_told = require_told
-        self._present = partial(PresentFacts, rules, store, closure, machine, runner, fact_files)
+        self._present = partial(
+            PresentFacts, rules, store, closure, machine, runner, fact_files, demand
+        )
         self._recollections: dict[tuple[int, int], ExplanationCache] = {}
 
     def why(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
 from itertools import chain, takewhile
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -15,12 +15,12 @@ from thusly.explain.cache import ExplanationCache
 from thusly.explain.lookup import rows_with
 from thusly.explain.removals import Rewind
 from thusly.explain.sandbox import Sandbox
-from thusly.store import Columns, Store
+from thusly.store import Columns, Cursor, Store
 from thusly.syntax.analysis.dependencies import depends_on
 from thusly.syntax.model import Rules
 
 if TYPE_CHECKING:
-    from thusly.datalog import Closure, Stamp
+    from thusly.datalog import Closure, Demand, Stamp
     from thusly.productions.history import Firing, Removal
     from thusly.productions.interpreter import Interpreter
     from thusly.prolog.machine import Machine
@@ -58,6 +58,7 @@ class PresentFacts:
         machine: Callable[[], Machine],
         runner: Interpreter | None,
         fact_files: Sequence[FactFile],
+        demand: Callable[[Key], Demand | None],
         budget: Budget,
         recollection: ExplanationCache | None = None,
     ) -> None:
@@ -72,6 +73,8 @@ class PresentFacts:
         self.sandbox = Sandbox(lambda: store, machine)
         self.derived: dict[tuple[Key, Columns, Row], Iterable[Row]] = {}
         self._closure = closure
+        self._demand = cache(demand)
+        self._witness: tuple[tuple[Key, ...], Closure] | None = None
         self._rewind: Rewind | None = None
         self._foundations: dict[Key, set[Key | None]] = {}
 
@@ -121,10 +124,36 @@ class PresentFacts:
         return True
 
     def derived_rows(self, key: Key, columns: Columns, values: Row) -> Iterable[Row]:
-        return rows_with(self.closure.relation(key), columns, values)
+        relation = None
+        if self._witness is not None and key in self._witness[0]:
+            relation = self._witness[1].relation(key)
+        elif demand := self._demand(key):
+            relation = demand.relation(key, columns, values, self.budget)
+        if relation is None:
+            return rows_with(self.closure.relation(key), columns, values)
+        # The next look-up may derive more rows while these are being read.
+        return _rest_of(relation.cursor(rows_with(relation, columns, values)))
+
+    def is_under_demand(self, key: Key) -> bool:
+        return self._demand(key) is not None
+
+    def focus(self, key: Key | None, row: Row = ()) -> None:
+        """While one step of a recursive fact is proved, read its recursion from its own closure."""
+        self._witness = None
+        if key in self.recursions and (demand := self._demand(key)):
+            closure = demand.witness(key, row, self.budget)
+            self._witness = self.recursions[key], self.closure if closure is None else closure
 
     def stamp(self, key: Key, row: Row) -> Stamp | None:
-        return self.closure.stamp(key, row) if row in self.closure.relation(key) else None
+        if self._witness is None and self.is_under_demand(key):
+            return None
+        closure = self.closure if self._witness is None else self._witness[1]
+        return closure.stamp(key, row) if row in closure.relation(key) else None
+
+
+def _rest_of(cursor: Cursor) -> Iterator[Row]:
+    while (row := next(cursor.rest, None)) is not None:
+        yield row
 
 
 class PastFacts:

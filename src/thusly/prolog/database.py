@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
 
-from thusly.core.budget import collector_paused
+from thusly.core.budget import Budget, collector_paused
 from thusly.core.cells import Row, Struct, freeze, thaw
 from thusly.core.terms import (
     CyclicTermError,
@@ -25,11 +25,13 @@ from thusly.prolog.clause_index import ALIVE, ClauseEntry, ClauseList
 from thusly.prolog.copying import copy_term, is_ground
 from thusly.prolog.goals import as_body
 from thusly.prolog.unification import identical
-from thusly.store import Columns, Cursor, KeyClash, Store
+from thusly.store import Columns, Cursor, KeyClash, Relation, Store
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
     from thusly.prolog.code import PrologCode
+
+Demanding: TypeAlias = Callable[[Key, Columns, Row, Budget], tuple[Relation, Iterable[Key]] | None]
 
 _UNLISTED = -1
 _COPIES_IN_A_DETOUR = 16
@@ -376,6 +378,9 @@ class Database:
         """Those that have been used. One that was abolished is None."""
         self._missed_by: dict[Key, set[Reader]] = {}
         self._store_version = -1
+        self.demand: Demanding | None = None
+        """May answer a call of a definition with rows, and name the relations that they rest on."""
+        self.forget_demand: Callable[[], None] = lambda: None
 
     def find(self, key: Key) -> Predicate | None:
         predicate = self.predicates.get(key)
@@ -411,6 +416,18 @@ class Database:
         """A table may rest on there being no such predicate."""
         if reader is not None:
             self._missed_by.setdefault(key, set()).add(reader)
+
+    def note_reader(self, keys: Iterable[Key], reader: Reader) -> None:
+        for key in keys:
+            if (predicate := self.find(key)) is None:
+                self.note_absence(key, reader)
+            else:
+                predicate.note_reader(reader)
+
+    def is_plain(self, key: Key) -> bool:
+        """Whether a predicate's clauses are just the store's rows."""
+        predicate = self.find(key)
+        return isinstance(predicate, StoredPredicate) and not predicate.is_irregular
 
     def notice_new_relations(self) -> None:
         """One that was told since the last search may hide a built-in, or outdate a table."""

@@ -228,6 +228,7 @@ def declare_tabled(m: Machine, named: Term) -> bool:
 @table.deterministic("abolish_all_tables")
 def abolish_all_tables(m: Machine) -> bool:
     m.linker.drop_tables()
+    m.database.forget_demand()
     return True
 
 

@@ -20,6 +20,7 @@ from thusly.prolog.clause_index import ClauseEntry
 from thusly.prolog.codegen import Routine, Target, Unit, compile_clause, compile_predicate
 from thusly.prolog.database import Predicate
 from thusly.prolog.definitions import defined_step
+from thusly.prolog.demanded import demanded_step
 from thusly.prolog.foreign import builtin_step, function_step
 from thusly.prolog.frames import Frame, Site, Step
 from thusly.prolog.indexed_calls import indexed_step
@@ -156,7 +157,9 @@ class Linker:
             self.tables[key] = Tabled(m, key)
         tabled = self.tables[key]
         tabled.clauses = defined_step(m, tabled, step) if key in m.code.rules.definitions else step
-        return tabled.call
+        return (
+            demanded_step(m, key, tabled.call) if key in m.code.rules.definitions else tabled.call
+        )
 
     def _clauses_step(self, predicate: Predicate, may_loop: bool = True) -> Step:
         step = None

@@ -49,13 +49,33 @@ class WrittenClause(Clause):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Definition:
-    """`head if conditions`. `number` counts the program's definitions from 0."""
+    """`head if conditions`. `number` counts the program's definitions from 0.
+
+    One that a transformation made has the program's own as its `source`.
+    """
 
     number: int
     key: Key
     args: tuple[Pattern, ...]
     conditions: tuple[Condition, ...]
     span: Span
+    source: Definition | None = None
+
+    @property
+    def written(self) -> Definition:
+        return self.source or self
+
+
+class Mode(NamedTuple):
+    """Which value a table keeps in one column, among answers that agree in its plain columns.
+
+    `kind` is `min`, `max`, `first`, `last`, or `lattice` with the name of the predicate `join`.
+    """
+
+    column: int
+    kind: str
+    span: Span | None
+    join: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -135,6 +155,8 @@ class Rules:
     """Relations that conditions match and nothing declares: unknown, unless they are told."""
     dynamic: frozenset[Key]
     tabled: frozenset[Key]
+    modes: Mapping[Key, tuple[Mode, ...]]
+    """The tables that keep only a best value, as after `:- table dist(_, _, min).`"""
     strata: tuple[Stratum, ...]
     """Each after all that it reads."""
     operators: Operators

@@ -177,6 +177,7 @@ class _Assembly:
             undeclared=undeclared,
             dynamic=frozenset(reader.dynamic),
             tabled=frozenset(reader.tabled),
+            modes=reader.modes,
             strata=stratify(definitions, clauses, declared),
             operators=reader.operators,
             flags=reader.flags,

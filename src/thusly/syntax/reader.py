@@ -18,7 +18,7 @@ from thusly.core.operators import KINDS, Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import CONS, Key
 from thusly.syntax.foreign import PYTHON_HINT, foreign_language
-from thusly.syntax.model import STRATEGIES, Fact
+from thusly.syntax.model import STRATEGIES, Fact, Mode
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
 from thusly.syntax.statements import Statement, read_statement
@@ -73,6 +73,7 @@ class Reader:
         self.flags: dict[str, Any] = {}
         self.dynamic: set[Key] = set()
         self.tabled: set[Key] = set()
+        self.modes: dict[Key, tuple[Mode, ...]] = {}
         self.strategy: str | None = None
         self.goal: Node | None = None
         self._has_tests = False

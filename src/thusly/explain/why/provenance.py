@@ -152,6 +152,12 @@ class Prover:
         draft.firing, draft.bindings = firing.number, firing.bindings
 
     def _derive(self, draft: ProofNode, key: Key, row: Row) -> None:
+        if self.search.moment is self.present:
+            self.present.focus(key, row)
+        self._find_premises(draft, key, row)
+        self.present.focus(None)
+
+    def _find_premises(self, draft: ProofNode, key: Key, row: Row) -> None:
         search = self.search
         stamp = search.moment.stamp(key, row)
         admits = None

@@ -42,8 +42,17 @@ class TypeMismatches:
         return None
 
     def _column_types(self, key: Key) -> list[set[type]]:
+        present = self._present
+        if (
+            key not in self._types
+            and key in present.rules.definitions
+            and present.is_under_demand(key)
+        ):
+            # A sample would take the whole relation. Its values come from what it rests on.
+            told = [present.told_rows(each, (), ()) for each in present.foundations(key) if each]
+            cells = [cell for rows in told for row in islice(rows, _ROWS_SAMPLED) for cell in row]
+            self._types[key] = [set(map(type_of, cells))] * key[1]
         if key not in self._types:
-            present = self._present
             rows = present.derived_rows if key in present.rules.definitions else present.told_rows
             sample = zip(*islice(rows(key, (), ()), _ROWS_SAMPLED), strict=True)
             self._types[key] = [set(map(type_of, column)) for column in sample]
