@@ -51,6 +51,8 @@ def finished(work: Callable[[], _Result]) -> _Result:
 def tell_one(engines: Engines, key: Key, row: Row) -> bool:
     if engines.vet is not None:
         engines.vet(key, [row])
+    if key in engines.code.names.awaited_words:
+        _warn_of_words(engines, key, [row])
     is_first = key not in engines.told
     if is_first:
         engines.code.names.admit(key)
@@ -98,6 +100,8 @@ def tell_table(
     admit(engines, key)
     if engines.vet is not None:
         engines.vet(key, rows)
+    if key in engines.code.names.awaited_words:
+        _warn_of_words(engines, key, rows)
     if key in engines.code.rules.clauses:
         add = partial(engines.machine().add_fact, key)
         return finished(lambda: sum(map(add, rows)))
@@ -140,6 +144,8 @@ def tell_facts(engines: Engines, facts: Sequence[Fact]) -> int:
         admit(engines, key, span)
         if engines.vet is not None:
             engines.vet(key, [row])
+    if key in engines.code.names.awaited_words:
+        _warn_of_words(engines, key, [row])
         if key in records and records[key].key_columns:
             keyed.setdefault(key, {}).setdefault(row, span)
     for key, rows in keyed.items():
