@@ -8,6 +8,7 @@ from collections.abc import Set as AbstractSet
 from thusly.core.terms import Key, Variable
 from thusly.syntax.analysis.binding import binds, mentioned, needs, walk
 from thusly.syntax.analysis.ordering import can_raise
+from thusly.syntax.analysis.ordering import order as order
 from thusly.syntax.conditions import (
     Aggregate,
     Between,
