@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from thusly.results.odds import Odds
     from thusly.results.outcome import Outcome
     from thusly.results.plan import Plan, Replay
+    from thusly.results.profile import Profile
     from thusly.results.proof import Explanation, Failure, Proof
     from thusly.results.resolution_tree import ResolutionNode, ResolutionTree
     from thusly.results.run import Run
@@ -42,6 +43,7 @@ __all__ = [
     "Outcome",
     "Plan",
     "Problem",
+    "Profile",
     "Program",
     "Proof",
     "Replay",
@@ -73,6 +75,7 @@ _HOMES = {
     "results.odds": ("Odds",),
     "results.outcome": ("Outcome",),
     "results.plan": ("Plan", "Replay"),
+    "results.profile": ("Profile",),
     "results.proof": ("Explanation", "Failure", "Proof"),
     "results.resolution_tree": ("ResolutionNode", "ResolutionTree"),
     "results.run": ("Run",),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from thusly.results.comparison import Comparison
     from thusly.results.odds import Odds
     from thusly.results.plan import Plan, Replay
+    from thusly.results.profile import Profile
     from thusly.results.proof import Explanation
     from thusly.results.resolution_tree import ResolutionTree
     from thusly.results.run import Run
@@ -63,6 +65,12 @@ class KnowledgeBase(Transactional):
     def fork(self) -> KnowledgeBase:
         """A copy for a what-if, with the same handlers. Neither sees the other's changes."""
         return self._holding(self._engines.fork())
+
+    def profile(self) -> AbstractContextManager[Profile]:
+        """A context whose `Profile` lists, when it ends, the rules by their time and rows in it."""
+        from thusly.api.profiling import profiled
+
+        return profiled(self.program._code.rules)
 
     def _holding(self, engines: Engines) -> KnowledgeBase:
         twin = KnowledgeBase(self.program, engines)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from thusly.cli import options, output
+from thusly.cli import options, output, profiling
 from thusly.cli.destinations import check_destination
 from thusly.core.errors import Error, LimitError
 from thusly.results.answers import Answer, Answers, answers_json
@@ -34,6 +34,7 @@ def command(
         int | None,
         typer.Option(min=1, metavar="N", help="Stop the tree at so many nodes, and draw them all."),
     ] = None,
+    profile: profiling.Option = False,
     facts: options.FactFiles = None,
     decimal: options.Decimals = None,
     dates: options.Dates = None,
@@ -50,6 +51,7 @@ def command(
     elif tree_nodes is not None:
         raise Error("--tree-nodes needs --tree", hint="Add `--tree FILE.svg`.")
     drawn = None
+    measured: dict[str, Any] = {}
     found: list[Answer] = []
     document: dict[str, Any] = {"status": "complete"}
     status = None
@@ -72,11 +74,12 @@ def command(
                     drawn.save(tree, most)
                 elif not as_json:
                     output.say(f"{drawn.to_text(most) if most else drawn}\n")
-            answers = kb.ask(goal, direction=mode.value, max_steps=max_steps, timeout=timeout)
-            if as_json:
-                found += islice(answers, limit)
-            else:
-                status = _print(answers, limit)
+            with profiling.reported(kb, profile, as_json) as measured:
+                answers = kb.ask(goal, direction=mode.value, max_steps=max_steps, timeout=timeout)
+                if as_json:
+                    found += islice(answers, limit)
+                else:
+                    status = _print(answers, limit)
         except Halted as halt:
             status = halt.code
         except LimitError as error:
@@ -90,7 +93,9 @@ def command(
             document, status = output.error_json(error), output.BAD_INPUT
     if as_json:
         document |= {"tree": drawn.to_json()} if drawn else {}
-        output.emit_json({**document, **answers_json(found), "output": written.getvalue()})
+        output.emit_json(
+            {**document, **measured, **answers_json(found), "output": written.getvalue()}
+        )
     output.finish(status if status is not None else output.ANSWERED if found else output.NO_ANSWER)
 
 

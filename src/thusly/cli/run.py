@@ -11,7 +11,7 @@ import typer
 
 from thusly.api.fact_files import write_table
 from thusly.api.fact_files.writing import format_of
-from thusly.cli import options, output
+from thusly.cli import options, output, profiling
 from thusly.core.errors import Error
 from thusly.core.files import require_writable
 from thusly.core.values import Term, show
@@ -51,6 +51,7 @@ def command(
     trace: Annotated[
         bool, typer.Option("--trace", help="Print each cycle's conflict set.")
     ] = False,
+    profile: profiling.Option = False,
     facts: options.FactFiles = None,
     decimal: options.Decimals = None,
     dates: options.Dates = None,
@@ -96,6 +97,8 @@ def command(
         )
     if each is not None and trace:
         raise Error("--trace follows one run, and --each makes many")
+    if each is not None and profile:
+        raise Error("--profile follows one run, and --each makes many", hint="Profile one case.")
     _check_outputs(outputs)
     wanted = list(dict.fromkeys([*shown, *(name for name, _ in outputs)]))
     given, conventions = options.named_files("--facts", facts), (decimal, dates, header)
@@ -103,7 +106,9 @@ def command(
         program = options.load(files, [name for name, _ in given])
         if each is None:
             kb = options.told(program, given, *conventions, max_steps=max_steps, timeout=timeout)
-            document, tables = _run_once(kb, wanted, settings, trace=trace, as_json=as_json)
+            with profiling.reported(kb, profile, as_json) as measured:
+                document, tables = _run_once(kb, wanted, settings, trace=trace, as_json=as_json)
+            document |= measured
         else:
             from thusly.cli import cases
 
