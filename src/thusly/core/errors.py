@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from thusly.core.source import Span, printable
+from thusly.core.source import Span, TranslatedSource, printable
 
 _EXCERPT_WIDTH = 100
 _SHORTEST_SLIP = 4
@@ -35,6 +35,8 @@ class Problem:
     ) -> Problem:
         if span is None:
             return cls(message, hint=hint, severity=severity)
+        if isinstance(span.source, TranslatedSource):
+            span = span.source.origin(span.start)
         line, column = span.line, span.column
         text = span.source.line_text(line)
         width = max(1, min(span.end - span.start, len(text) - column + 1))

@@ -26,6 +26,10 @@ def read_source(path: str | os.PathLike[str]) -> Source:
 
 def read_text(path: str | os.PathLike[str]) -> str:
     """A file's text, with its line ends as they are."""
+    return decode(read_bytes(path), os.fspath(path))
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
     name = os.fspath(path)
     most = limits.FILE_SIZE.value << 20
     try:
@@ -38,7 +42,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
         raise _file_error(name, "cannot read", error) from None
     if too_big or len(data) > most:
         raise limits.FILE_SIZE.refusal(name)
-    return decode(data, name)
+    return data
 
 
 def decode(data: bytes, name: str) -> str:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -35,6 +37,20 @@ class Source:
         start = self._line_starts[line - 1]
         end = self.text.find("\n", start)
         return self.text[start:] if end < 0 else self.text[start:end]
+
+
+class TranslatedSource(Source):
+    """Text that was written from another language, in blocks that know where they came from."""
+
+    def __init__(self, name: str, blocks: Iterable[tuple[str, Span]]) -> None:
+        texts, self._origins = zip(*blocks, strict=True)
+        super().__init__(name, "\n\n".join(texts) + "\n")
+        self._starts = [0, *accumulate(len(text) + 2 for text in texts[:-1])]
+
+    def origin(self, offset: int) -> Span:
+        """The part of the user's file that the text at this offset stands for."""
+        origin: Span = self._origins[bisect_right(self._starts, offset) - 1]
+        return origin
 
 
 class Span(NamedTuple):

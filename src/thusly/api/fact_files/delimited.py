@@ -2,37 +2,29 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from thusly.api.fact_files.sheet import Sheet, find_fields
 from thusly.core.errors import Error, Problem, RuleWarning
+from thusly.core.sheets.csv_rows import NumberedRow, numbered_rows, separators_of
 from thusly.syntax.field_types import plain_name
 from thusly.syntax.records import Record
 
-_SEPARATORS = ",;\t|"
 _ROWS_TO_JUDGE_BY = 50
 _NUMERIC = re.compile(r"[-+(]?[$€£]?\.?\d[\d.,:/ eET+-]*\)?")
-
-NumberedRow = tuple[int, list[str]]
 
 
 def read_delimited(
     file: str, text: str, record: Record | None, arities: Sequence[int], header: bool | None
 ) -> Sheet:
     sheet = Sheet(file)
-    stated = re.match(r'"?sep=(.)"?(?=[\r\n])', text, re.IGNORECASE)
-    if stated:
-        text = text[stated.end() :]
-    order = "\t,;|" if file.lower().endswith((".tsv", ".tab")) else _SEPARATORS
-    candidates = stated[1] if stated else order
+    candidates, text = separators_of(file, text)
     sheet.separator = max(candidates, key=lambda each: _fit(text, each, record, arities))
-    lines = list(_lines(sheet, text, sheet.separator))
+    lines = list(numbered_rows(file, text, sheet.separator))
     if lines:
         if record is None:
             lines = _without_record(sheet, lines, arities, header)
@@ -44,34 +36,13 @@ def read_delimited(
     return sheet
 
 
-def _lines(sheet: Sheet, text: str, separator: str) -> Iterator[NumberedRow]:
-    """Each row that is not blank, with the line on which it starts."""
-    if len(text) > csv.field_size_limit():
-        csv.field_size_limit(min(len(text), 2**31 - 1))
-    closing_mark = "\n\0"
-    reader = csv.reader(
-        io.StringIO(text + closing_mark, newline=""), delimiter=separator, skipinitialspace=True
-    )
-    line = 1
-    for cells in reader:
-        if cells and cells[-1].endswith("\0"):
-            if cells != ["\0"]:
-                hint = 'Close it. A quote inside a quoted value is written twice: "".'
-                raise sheet.mistake(line, "a quote in this row is never closed", hint)
-            return
-        cells = [cell.strip() for cell in cells]
-        if any(cells):
-            yield line, cells
-        line = reader.line_num + 1
-
-
 def _fit(
     text: str, separator: str, record: Record | None, arities: Sequence[int]
 ) -> tuple[int, ...]:
     """How well the start of the text reads with this separator."""
     sample: list[list[str]] = []
     try:
-        for _, cells in islice(_lines(Sheet(""), text[:65536], separator), _ROWS_TO_JUDGE_BY):
+        for _, cells in islice(numbered_rows("", text[:65536], separator), _ROWS_TO_JUDGE_BY):
             sample.append(cells)
     except Error:
         pass  # The sample may end inside a quote.

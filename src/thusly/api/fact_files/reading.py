@@ -13,7 +13,6 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from thusly.api.fact_files import dates, numbers
 from thusly.api.fact_files.delimited import read_delimited
 from thusly.api.fact_files.json_rows import json_in_cell, read_json
 from thusly.api.fact_files.sheet import FORMULA, MISSING, Conventions, Sheet
@@ -23,6 +22,7 @@ from thusly.core.durations import parse_duration
 from thusly.core.errors import Error
 from thusly.core.files import read_text
 from thusly.core.numerals import integer_from_digits
+from thusly.core.sheets import dates, numbers
 from thusly.core.terms import fold
 from thusly.core.values import Term, to_cell
 from thusly.syntax.field_types import FieldType, Misfit

@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from thusly.core.errors import Error, Problem, did_you_mean
+from thusly.core.sheets.dates import DateOrder
+from thusly.core.sheets.numbers import DecimalMark
 from thusly.syntax.field_types import plain_name
 from thusly.syntax.records import Record
-
-DecimalMark = Literal["point", "comma"]
-DateOrder = Literal["dmy", "mdy"]
 
 MISSING = object()
 """Stands for a field that a JSON object leaves out, which is not the same as its `null`."""

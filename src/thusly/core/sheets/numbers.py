@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from decimal import Decimal
+from typing import Literal
 
-from thusly.api.fact_files.sheet import DecimalMark
+DecimalMark = Literal["point", "comma"]
 
 _CURRENCY = re.compile(r"^([-+(]?)\s*[$€£¥₹]\s*|\s*[$€£¥₹](?=\)?$)")
 _GROUP_MARKS = r" \u00a0\u202f'’"

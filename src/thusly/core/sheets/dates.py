@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from datetime import datetime
+from typing import Literal
 
-from thusly.api.fact_files.sheet import DateOrder
+DateOrder = Literal["dmy", "mdy"]
 
 _MONTHS = (
     "january",
