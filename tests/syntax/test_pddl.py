@@ -238,3 +238,13 @@ def test_pddl_is_known_by_its_text_whatever_the_file_is_called(tmp_path):
     (domain := tmp_path / "d.txt").write_text(f"; A comment.\n{COURIER.upper()}")
     (problem := tmp_path / "p").write_text(MORNING)
     assert thusly.load(domain, problem).start().plan().status == "found"
+
+
+def test_an_error_in_the_translation_points_into_the_pddl_file(load):
+    domain = """(define (domain d) (:predicates (p) (q))
+    (:derived (p) (not (q)))
+    (:derived (q) (not (p))))"""
+    with pytest.raises(thusly.Error) as caught:
+        load(domain, "(define (problem p) (:domain d) (:init) (:goal (p)))")
+    assert caught.value.file.endswith("domain.pddl")
+    assert caught.value.problems[0].text.strip().startswith("(:derived")

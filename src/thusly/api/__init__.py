@@ -1,7 +1,15 @@
 """The public API: a `Program` holds rules, and a `KnowledgeBase` holds facts and reasons."""
 
 from thusly.api.knowledge import KnowledgeBase
-from thusly.api.program import Program, load, parse
-from thusly.syntax.reader import is_pddl
+from thusly.api.program import Program, from_sources, load, parse
+from thusly.syntax.frontends import PROGRAM_ENDINGS, front_end_of
 
-__all__ = ["KnowledgeBase", "Program", "is_pddl", "load", "parse"]
+__all__ = [
+    "PROGRAM_ENDINGS",
+    "KnowledgeBase",
+    "Program",
+    "from_sources",
+    "front_end_of",
+    "load",
+    "parse",
+]

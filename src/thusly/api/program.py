@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import starmap
@@ -19,7 +19,7 @@ from thusly.core.files import read_source
 from thusly.core.source import Source
 from thusly.core.terms import Key
 from thusly.syntax import read_program
-from thusly.syntax.reader import is_pddl
+from thusly.syntax.frontends import front_end_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -53,14 +53,20 @@ def load(
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise Error("`load` takes one or more paths", hint="For rules in a string, use `parse`.")
     sources = [read_source(path) for path in dict.fromkeys(os.fspath(each) for each in paths)]
-    if any(map(is_pddl, sources)):
-        from thusly.syntax.frontends.pddl import translate
+    return _warned(from_sources(sources, functions, allow_files), warn)
 
-        rule_file, doubts = translate(sources)
-        program = Program([rule_file], functions, allow_files)
-        program._doubts, program._is_from_pddl = doubts, True
-        return _warned(program, warn)
-    return _warned(Program(sources, functions, allow_files), warn)
+
+def from_sources(
+    sources: Sequence[Source], functions: Functions | None = None, allow_files: bool = False
+) -> Program:
+    """As `load`, for files that have been read. It issues no warnings."""
+    front_end = front_end_of(*sources)
+    if front_end is None or front_end.translate is None:
+        return Program(sources, functions, allow_files)
+    rule_file, doubts = front_end.translate(sources)
+    program = Program([rule_file], functions, allow_files)
+    program._doubts, program._translated_from = doubts, front_end.name
+    return program
 
 
 def parse(
@@ -81,8 +87,8 @@ def parse(
 
 def _warned(program: Program, warn: bool) -> Program:
     if warn:
-        # Rules that were made from PDDL are not the user's to mend, so they are not checked.
-        for problem in program._doubts if program._is_from_pddl else program.warnings:
+        # Rules that a front end wrote are not the user's to mend, so they are not checked.
+        for problem in program._doubts if program.translated_from else program.warnings:
             warnings.warn(str(problem), RuleWarning, stacklevel=3)
     return program
 
@@ -121,7 +127,8 @@ class Program:
 
             rules = replace(rules, warnings=(*rules.warnings, *check_chances(rules)))
         self._code = Code(rules, allow_files)
-        self._doubts, self._is_from_pddl = rules.warnings, False
+        self._doubts = rules.warnings
+        self._translated_from: str | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         # As its text: compiled code cannot be pickled, and long terms would overflow.
@@ -142,6 +149,11 @@ class Program:
     def text(self) -> str:
         """The rules as they were written or, for PDDL, as it was translated."""
         return "\n".join(source.text for source in self._sources)
+
+    @property
+    def translated_from(self) -> str | None:
+        """The language that `text` was translated from, such as "PDDL", if it was."""
+        return self._translated_from
 
     @cached_property
     def warnings(self) -> tuple[Problem, ...]:

@@ -81,7 +81,7 @@ def command(
         searches.print_comparison(result, as_json)
         output.finish(searches.EXIT_STATUS[result.status])
     else:
-        spell = _bracketed if kb.program._is_from_pddl else str
+        spell = _bracketed if kb.program.translated_from == "PDDL" else str
         _print_plan(result, spell, trace, view, out, as_json)
 
 

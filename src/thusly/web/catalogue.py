@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from thusly.api import is_pddl, load
+from thusly.api import from_sources, front_end_of, load
 from thusly.api.planning import STRATEGIES
 from thusly.core.errors import Error
 from thusly.core.files import read_source
 from thusly.core.limits import REQUEST_SIZE
+from thusly.core.source import Source
 from thusly.core.values import Term
 from thusly.web.replies import Document, problems_json
 from thusly.web.sizes import CITY_SIDE, LARGEST_BOARD, LARGEST_CAVE
@@ -54,18 +55,11 @@ def opened_files(paths: Sequence[str]) -> list[Document]:
         return []
     # The page keeps edits under this name, and another folder may have files of the same names.
     identity = "|".join(str(Path(path).resolve()) for path in paths)
-    return [program_of(paths, f"opened:{identity}", "Yours")]
+    return [program_of([*map(read_source, dict.fromkeys(paths))], f"opened:{identity}", "Yours")]
 
 
-def program_of(paths: Sequence[str], identity: str, group: str) -> Document:
-    """Rule files as one program, or a PDDL domain and problem as their translation."""
-    sources = [read_source(path) for path in dict.fromkeys(paths)]
-    if any(map(is_pddl, sources)):
-        files = [translated(paths)]
-        question = {"verb": "plan"}
-    else:
-        files = [{"name": source.name, "text": source.text} for source in sources]
-        question = {}
+def program_of(sources: Sequence[Source], identity: str, group: str) -> Document:
+    files, question = editable(sources)
     if sum(len(file["text"].encode()) for file in files) > REQUEST_SIZE.value << 20:
         raise REQUEST_SIZE.refusal("the text to edit")
     return _program(identity, group, files, **question)
@@ -84,7 +78,7 @@ def _examples() -> list[Document]:
         files = [_file(path), *facts]
         programs.append(_program(f"example:{title}", "Examples", files, title=title, **question))
     if pddl := sorted(map(str, folder.glob("pddl/*.pddl"))):
-        file = translated(pddl)
+        [file], _ = editable([*map(read_source, pddl)])
         title = f"pddl/{file['name']}"
         programs.append(_program(f"example:{title}", "Examples", [file], title=title, verb="plan"))
     return sorted(programs, key=lambda program: "/" in program["title"])
@@ -123,8 +117,13 @@ def _worlds() -> list[Document]:
     ]
 
 
-def translated(pddl: Sequence[str]) -> Document:
-    return {"name": f"{Path(pddl[-1]).stem}.rules", "text": load(*pddl).text}
+def editable(sources: Sequence[Source]) -> tuple[list[Document], dict[str, str]]:
+    """Files as the page edits them, and the question to start with. PDDL becomes a rule file."""
+    front_end = front_end_of(*sources)
+    if front_end is None or front_end.translate is None:
+        return [{"name": source.name, "text": source.text} for source in sources], {}
+    name = f"{Path(sources[-1].name).stem}.rules"
+    return [{"name": name, "text": from_sources(sources).text}], {"verb": "plan"}
 
 
 def _file(path: Path) -> Document:

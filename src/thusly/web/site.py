@@ -13,9 +13,10 @@ from collections.abc import Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
 
-from thusly.api import is_pddl
+from thusly.api import PROGRAM_ENDINGS, front_end_of
 from thusly.core.errors import Error
 from thusly.core.files import read_source, read_text
+from thusly.core.source import Source
 from thusly.web.allowance import Allowance
 from thusly.web.catalogue import catalogue, program_of
 from thusly.web.policy import SITE_POLICY
@@ -92,27 +93,26 @@ def _programs(paths: Sequence[str]) -> Iterator[Document]:
         yield program | {"id": f"site:{title}", "title": title}
 
 
-def _grouped(paths: Sequence[str]) -> Iterator[tuple[str | None, list[str]]]:
+def _grouped(paths: Sequence[str]) -> Iterator[tuple[str | None, list[Source]]]:
     """A file is a program, and so is a folder. A PDDL problem goes with the domain before it."""
     sources = {path: read_source(path) for path in paths if not Path(path).is_dir()}
-    pddl = [path for path, source in sources.items() if is_pddl(source)]
-    domains = [path for path in pddl if _DOMAIN.search(sources[path].text)]
+    pddl = [x for x in sources.values() if (known := front_end_of(x)) and known.name == "PDDL"]
+    domains = [source for source in pddl if _DOMAIN.search(source.text)]
     domain = domains[:1]
     for path in dict.fromkeys(paths):
-        if path in domains:
-            domain = [path]
+        source = sources.get(path)
+        if source is None:
+            files = sorted(x for x in Path(path).iterdir() if x.suffix.lower() in PROGRAM_ENDINGS)
+            if not files:
+                *endings, last = PROGRAM_ENDINGS
+                raise Error(f"the folder `{path}` has no {', '.join(endings)} or {last} file")
+            yield Path(path).resolve().name, [*map(read_source, files)]
+        elif source in domains:
+            domain = [source]
             if pddl == domains:
                 yield None, domain  # Loading it says what is missing.
-        elif path in sources:
-            yield None, [*(domain if path in pddl else ()), path]
         else:
-            endings = (".rules", ".pl", ".pddl")
-            members = sorted(
-                str(each) for each in Path(path).iterdir() if each.suffix.lower() in endings
-            )
-            if not members:
-                raise Error(f"the folder `{path}` has no .rules, .pl or .pddl file")
-            yield Path(path).resolve().name, members
+            yield None, [*(domain if source in pddl else ()), source]
 
 
 def _page() -> dict[str, bytes]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from thusly.core.errors import Error, Problem, did_you_mean
-from thusly.core.source import Source, printable
+from thusly.core.source import Source, TranslatedSource, printable
 from thusly.syntax.frontends.pddl.declarations import (
     Declarations,
     Define,
@@ -32,15 +32,28 @@ def translate(sources: Sequence[Source]) -> tuple[Source, tuple[Problem, ...]]:
     domain, problem = domain_and_problem(sources)
     relations = RelationNames(Declarations(domain, problem))
     priced = _minimises_cost(problem)
-    rules = [_definition(form, relations) for form in domain.sections[":derived"]]
+    rules = [(_definition(form, relations), form) for form in domain.sections[":derived"]]
     names: set[str] = set()
-    rules += [_production(form, relations, priced, names) for form in domain.sections[":action"]]
+    for form in domain.sections[":action"]:
+        rules.append((_production(form, relations, priced, names), form))
     facts = _initial_facts(problem, relations)
     goal = _goal(problem, relations)
     title = printable(f"% The problem {problem.name} of the domain {domain.name}, from PDDL.")
-    blocks = [title, _declarations(relations), *rules, *_objects(relations), facts, goal]
-    text = "\n\n".join(filter(None, blocks)) + "\n"
-    return Source(f"{problem.form.span.file} (as rules)", text), _untyped_objects(relations)
+    blocks = [
+        (title, problem.form),
+        (_declarations(relations), _section(domain, ":predicates")),
+        *rules,
+        *((text, _section(problem, ":objects")) for text in _objects(relations)),
+        (facts, _section(problem, ":init")),
+        (goal, _section(problem, ":goal")),
+    ]
+    name = f"{problem.form.span.file} (as rules)"
+    source = TranslatedSource(name, [(text, form.span) for text, form in blocks if text])
+    return source, _untyped_objects(relations)
+
+
+def _section(define: Define, name: str) -> Form:
+    return next(iter(define.sections[name]), define.form)
 
 
 def _untyped_objects(relations: RelationNames) -> tuple[Problem, ...]:
