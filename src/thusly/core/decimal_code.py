@@ -13,8 +13,8 @@ from typing import Any
 
 from thusly.core.arithmetic import FunctionTable, Registered, evaluate_together, is_number
 from thusly.core.cells import Struct, thaw
-from thusly.core.decimals import DECIMAL_FUNCTIONS
-from thusly.core.functions import FLOAT_VALUED, FUNCTIONS, IMPURE, TYPED, Value
+from thusly.core.decimals import DECIMAL_FUNCTIONS, without_float
+from thusly.core.functions import FLOAT_VALUED, FUNCTIONS, IMPURE, NUMBER_TYPES, TYPED, Value
 from thusly.core.terms import (
     Boxed,
     Pattern,
@@ -26,6 +26,7 @@ from thusly.core.terms import (
     key_of,
     variables,
 )
+from thusly.core.values import box
 
 _DEEPEST = 20
 _Closure = Callable[[Sequence[Value]], Value]
@@ -78,9 +79,16 @@ class DecimalBranch:
 
     def values(self, functions: Registered, table: FunctionTable, *given: Any) -> list[Value]:
         """The value of each expression, given a term or a cell for each of `inputs`."""
-        if self._closures and all(map(is_number, given)):
-            numbers = [each if type(each) is int else each[1] for each in given]
-            return [closure(numbers) for closure in self._closures]
+        if self._closures:
+            numbers = []
+            for each in given:
+                if type(each) is Boxed and each[0] in NUMBER_TYPES:
+                    each = each[1]
+                elif type(each) is not int:
+                    break
+                numbers.append(each)
+            else:
+                return [closure(numbers) for closure in self._closures]
         bindings: dict[Variable, Any] = dict(zip(self.inputs, map(thaw, given), strict=True))
         terms = [instantiate(each, bindings) for each in self._expressions]
         return evaluate_together(terms, functions, table)
@@ -95,7 +103,11 @@ class DecimalBranch:
         key = key_of(expression)
         if type(expression) is not tuple or key not in FUNCTIONS or depth > _DEEPEST:
             return None
-        parts = [self._closure(each, depth + 1) for each in expression[1:]]
+        args = expression[1:]
+        if key in DECIMAL_FUNCTIONS:
+            # Converted once, and not for each row.
+            args = tuple(box(without_float(x[1])) if type(x) is Boxed else x for x in args)
+        parts = [self._closure(each, depth + 1) for each in args]
         if key in FLOAT_VALUED or key in TYPED or key in IMPURE or not all(parts):
             return None
         function = DECIMAL_FUNCTIONS.get(key) or FUNCTIONS[key]

@@ -18,14 +18,14 @@ from thusly.core.numerals import decimal_of
 from thusly.core.terms import Key
 
 
-def _exact(value: Value) -> Value:
+def without_float(value: Value) -> Value:
     return decimal_of(value) if type(value) is float and math.isfinite(value) else value
 
 
-def _without_floats(function: Binary) -> Binary:
+def _in_decimal(function: Binary) -> Binary:
     def apply(left: Value, right: Value) -> Value:
         if type(left) is float or type(right) is float:
-            left, right = _exact(left), _exact(right)
+            left, right = without_float(left), without_float(right)
         return function(left, right)
 
     return apply
@@ -33,16 +33,16 @@ def _without_floats(function: Binary) -> Binary:
 
 def _divide(left: Value, right: Value, divide: Binary = FUNCTIONS["/", 2]) -> Value:
     is_fraction = type(left) is int and type(right) is int and right and left % right
-    return divide(Decimal(left) if is_fraction else _exact(left), _exact(right))
+    return divide(Decimal(left) if is_fraction else without_float(left), without_float(right))
 
 
 def _power(base: Value, exponent: Value, power: Binary = FUNCTIONS["**", 2]) -> Value:
     is_fraction = type(base) is int and type(exponent) is int and exponent < 0 and base
-    return power(Decimal(base) if is_fraction else _exact(base), _exact(exponent))
+    return power(Decimal(base) if is_fraction else without_float(base), without_float(exponent))
 
 
 DECIMAL_FUNCTIONS: dict[Key, Callable[..., Value]] = {
-    **{(name, 2): _without_floats(FUNCTIONS[name, 2]) for name in ("+", "-", "*", "plus")},
+    **{(name, 2): _in_decimal(FUNCTIONS[name, 2]) for name in ("+", "-", "*", "plus")},
     ("/", 2): _divide,
     ("**", 2): _power,
     ("^", 2): _power,

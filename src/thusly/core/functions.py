@@ -90,6 +90,8 @@ def _attempt(function: Callable[..., Value], *args: Any) -> Value:
 def _add(left: Any, right: Any) -> Value:
     if type(left) is int and type(right) is int:
         return left + right
+    if type(left) is type(right) and type(left) in NUMBER_TYPES:
+        return _attempt(operator.add, left, right)
     if isinstance(left, TIMES) or isinstance(right, TIMES):
         return dates.add(left, right)
     return _attempt(operator.add, *_alike(left, right))
@@ -98,6 +100,8 @@ def _add(left: Any, right: Any) -> Value:
 def _subtract(left: Any, right: Any) -> Value:
     if type(left) is int and type(right) is int:
         return left - right
+    if type(left) is type(right) and type(left) in NUMBER_TYPES:
+        return _attempt(operator.sub, left, right)
     if isinstance(left, TIMES) or isinstance(right, TIMES):
         return dates.subtract(left, right)
     return _attempt(operator.sub, *_alike(left, right))
@@ -107,6 +111,8 @@ def _multiply(left: Any, right: Any) -> Value:
     if type(left) is int and type(right) is int:
         refuse_if_huge(left.bit_length() + right.bit_length() - 1)
         return left * right
+    if type(left) is type(right) and type(left) in NUMBER_TYPES:
+        return _attempt(operator.mul, left, right)
     if type(left) is timedelta or type(right) is timedelta:
         return dates.multiply(left, right)
     return _attempt(operator.mul, *_alike(left, right))
@@ -232,6 +238,8 @@ def _comparison(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
         kind = type(left)
         if kind is type(right) and (kind is int or kind is float):
             return test(left, right)
+        if kind is type(right) and kind is Decimal:
+            return bool(_attempt(test, left, right))
         if isinstance(left, TIMES) or isinstance(right, TIMES):
             return test(*dates.comparable(left, right))
         return bool(_attempt(test, *_alike(left, right)))
