@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from thusly.cli import output
+from thusly.cli.functions import registered
 from thusly.core.errors import Error
 
 _EXTRA = ("starlette", "uvicorn", "psutil")
@@ -40,4 +41,4 @@ def command(
     def announce(address: str) -> None:
         output.note(f"The workbench is at {address}  (Ctrl-C stops it)")
 
-    serve(files or (), port, Allowance(timeout, memory), announce, opens_browser=not no_browser)
+    serve(files or (), port, Allowance(timeout, memory, registered()), announce, opens_browser=not no_browser)

@@ -1,6 +1,7 @@
 """The time and memory that one request may spend."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from thusly.core.errors import LimitError
 from thusly.web.replies import MORE_TIME
@@ -11,6 +12,8 @@ class Allowance(NamedTuple):
 
     seconds: float
     megabytes: int
+    functions: Mapping[str, Callable[..., Any]] | None = None
+    """The Python functions that its rules may call."""
 
     def out_of_time(self) -> LimitError:
         return LimitError(f"stopped at the timeout of {self.seconds:g} s", hint=MORE_TIME)

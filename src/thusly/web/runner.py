@@ -21,7 +21,7 @@ class Runner:
 
     def __init__(self, allowance: Allowance) -> None:
         self._allowance = allowance
-        self.cache = ProgramCache()
+        self.cache = ProgramCache(allowance.functions)
 
     def answer(self, name: str, body: bytes, progress: Progress) -> Reply:
         """`progress` hears answers and output as they come, so that Stop does not lose them."""

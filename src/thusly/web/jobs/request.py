@@ -6,7 +6,8 @@ import base64
 import json
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from thusly.api.program import Functions
 from typing import Any, TypeVar
 
 from thusly.api import Program
@@ -27,13 +28,13 @@ class BadRequest(Error):
 class ProgramCache:
     """The rules that a worker has lately compiled. None of them may use files."""
 
-    def __init__(self) -> None:
-        self.rulebook = lru_cache(maxsize=8)(Rulebook)
-        self.program = lru_cache(maxsize=2)(_program)
+    def __init__(self, functions: Functions | None = None) -> None:
+        self.rulebook = lru_cache(maxsize=8)(partial(Rulebook, functions=functions))
+        self.program = lru_cache(maxsize=2)(partial(_program, functions))
 
 
-def _program(*files: tuple[str, str]) -> Program:
-    return Program([Source(name, text) for text, name in files], allow_files=False)
+def _program(functions: Functions | None, *files: tuple[str, str]) -> Program:
+    return Program([Source(name, text) for text, name in files], functions, allow_files=False)
 
 
 class Request:
