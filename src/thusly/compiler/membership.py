@@ -30,7 +30,7 @@ def not_a_list(term: TermOrPattern, tail: TermOrPattern) -> PrologError:
         return type_error("list", term, "For a part of a text, write `contains(Text, Part)`.")
     if type(term) is Boxed and term[1] is None:
         return type_error("list", term, "An optional field may be empty. Test it with `\\= none`.")
-    return type_error("list", term)
+    return type_error("list", term, "A list is written in square brackets: [de, fr].")
 
 
 def refuse_measure(value: Any) -> None:

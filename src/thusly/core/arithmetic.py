@@ -49,6 +49,8 @@ __all__ = [
     "number_term",
 ]
 
+_SHALLOW = 4
+
 Registered: TypeAlias = Mapping[str, Callable[..., Any]]
 FunctionTable: TypeAlias = Mapping[Key, Callable[..., Value]]
 
@@ -77,12 +79,27 @@ def evaluate(
         return term
     if type(term) is not tuple:
         return _leaf_value(term, functions, table)
-    if len(term) == 3 and not functions:
-        left, right = deref(term[1]), deref(term[2])
-        if type(left) is int and type(right) is int and (function := table.get((term[0], 2))):
-            return function(left, right)
-
+    if not functions and (value := _shallow(term, table, _SHALLOW)) is not None:
+        return value
     return evaluate_together((term,), functions, table)[0]
+
+
+def _shallow(term: Any, table: FunctionTable, depth: int) -> Value | None:
+    """The value of a few binary operations on integers and floats, or None for any other term.
+
+    Most expressions are such, and recursion is several times as fast as `fold`.
+    """
+    while type(term) is Var and term.ref is not None:
+        term = term.ref
+    if type(term) is int:
+        return term
+    if type(term) is not tuple:
+        return term[1] if type(term) is Boxed and term[0] is float else None
+    if not depth or len(term) != 3 or (function := table.get((term[0], 2))) is None:
+        return None
+    left = _shallow(term[1], table, depth - 1)
+    right = None if left is None else _shallow(term[2], table, depth - 1)
+    return None if right is None else function(left, right)
 
 
 def compare_values(
@@ -93,6 +110,10 @@ def compare_values(
     table: FunctionTable = FUNCTIONS,
 ) -> bool:
     """Whether two expressions stand in one of the COMPARISONS."""
+    if not functions:
+        one, other = _shallow(left, table, _SHALLOW), _shallow(right, table, _SHALLOW)
+        if one is not None and other is not None:
+            return COMPARISONS[operator](one, other)
     if type(left) in (tuple, Struct) or type(right) in (tuple, Struct):
         return COMPARISONS[operator](*evaluate_together((left, right), functions, table))
     return COMPARISONS[operator](

@@ -21,7 +21,7 @@ from thusly.core.terms import (
     map_leaves,
 )
 from thusly.syntax.analysis.meta_predicates import META_PREDICATES
-from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS
+from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS, TEXT_TESTS
 from thusly.syntax.field_types import FieldType, Path
 from thusly.syntax.literals import field_literal, takes_field_type, typed_literal
 from thusly.syntax.nodes import Membership, Node
@@ -172,6 +172,9 @@ def _arguments(node: Node, record: Record, is_whole: bool) -> tuple[dict[int, No
             tests.append(arg)
             is_named = True
             continue
+        elif is_named and arg.name in TEXT_TESTS and arg.args:
+            hint = f"Bind the field, and test it after the record: `… and {arg.name}(T, …)`."
+            raise Error("a test on text cannot stand inside a record", arg.span, hint)
         elif is_named:
             raise Error("this value needs a field name", arg.span, "Write it as `field: value`.")
         elif position < len(record.fields):

@@ -153,7 +153,25 @@ class RuleBuilder:
         if depth > limits.CONDITION_NESTING.value:
             raise limits.CONDITION_NESTING.refusal("this condition", body.span)
         parts = body.operands(",", "and")
-        return tuple(each for part in parts for each in self._condition(part, depth + 1))
+        conditions = [each for part in parts for each in self._condition(part, depth + 1)]
+        if any(isinstance(each, Between) for each in conditions):
+            # It would count values that such a field never has. As a test, it says what is wrong.
+            measures = {x for each in conditions for x in self._measures(each)}
+            conditions.sort(
+                key=lambda each: (
+                    isinstance(each, Between)
+                    and type(each.target) is Variable
+                    and each.target in measures
+                )
+            )
+        return tuple(conditions)
+
+    def _measures(self, condition: Condition) -> Iterator[Variable]:
+        """The variables that a match binds to decimals or floats."""
+        if isinstance(condition, Match) and (record := self.records.get(condition.key[0])):
+            for arg, kind in zip(condition.args, record.types, strict=False):
+                if type(arg) is Variable and kind in ("decimal", "float"):
+                    yield arg
 
     def _condition(self, node: Node, depth: int) -> Sequence[Condition]:
         if node.key in self.words:

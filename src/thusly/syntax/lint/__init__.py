@@ -8,6 +8,7 @@ from thusly.core.errors import Problem
 from thusly.core.terms import Key
 from thusly.syntax.lint.columns import Columns
 from thusly.syntax.lint.dead_rules import dead_changes, dead_rules
+from thusly.syntax.lint.everyday import hidden_membership
 from thusly.syntax.lint.idle_tests import idle_tests
 from thusly.syntax.lint.misread_values import misread_values
 from thusly.syntax.lint.names import doubtful_names
@@ -31,7 +32,8 @@ def lint(
     """Every warning, in the order of the program's text."""
     uses, columns = Uses(rules), Columns(rules)
     problems = [
-        *doubtful_names(uses, is_builtin, builtin_names),
+        *doubtful_names(uses, is_builtin, lambda: [*builtin_names(), *rules.words]),
+        *hidden_membership(uses),
         *doubtful_values(uses),
         *mismatched_types(uses),
         *unbound_arithmetic(rules),
