@@ -120,7 +120,7 @@ class ExpressionWriter(FunctionWriter):
         if operator == "in":
             return self._is_among(self.computed(condition.left), condition.right)
         if operator in TEXT_TESTS:
-            test = self.constant(text.TESTS[operator, 2], operator)
+            test = self.constant(text.TESTS[operator, 2], f"text_{operator}")
             return f"{test}({', '.join(map(self._typed_argument, sides))})"
         left, right = map(self.cell, sides)
         if operator in _EQUALITY_TESTS:
