@@ -41,4 +41,10 @@ def command(
     def announce(address: str) -> None:
         output.note(f"The workbench is at {address}  (Ctrl-C stops it)")
 
-    serve(files or (), port, Allowance(timeout, memory, registered()), announce, opens_browser=not no_browser)
+    serve(
+        files or (),
+        port,
+        Allowance(timeout, memory, registered()),
+        announce,
+        opens_browser=not no_browser,
+    )

@@ -7,10 +7,10 @@ import json
 import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from thusly.api.program import Functions
 from typing import Any, TypeVar
 
 from thusly.api import Program
+from thusly.api.program import Functions
 from thusly.core.errors import Error
 from thusly.core.files import decode
 from thusly.core.source import Source
