@@ -41,6 +41,7 @@ class StratumCode:
         self.number = number
         self.keys = stratum.keys
         self.recursive = stratum.recursive
+        self.modes = {key: rules.modes[key][0] for key in self.keys if key in rules.modes}
         own = frozenset(self.keys)
         self.derivations = {
             key: [
@@ -113,7 +114,7 @@ class StratumCode:
         return (
             self.recursive
             and (self.pairing is not BINARY or all(arity == 2 for _, arity in self.keys))
-            and not self.key_columns
+            and not (self.key_columns or self.modes)
             and not self.calls
             and all(map(self._is_plain_loop, self.loops))
         )
@@ -248,6 +249,6 @@ class ClosureCode:
                     derivation.write_whole(module, name)
                 for number, trigger in enumerate(derivation.triggers, 1):
                     if stratum.holds_pairs and trigger in stratum.loops:
-                        write_round(trigger, self.pairing, module, f"{name}_round_{number}")
+                        write_round(trigger, stratum.pairing, module, f"{name}_round_{number}")
                     trigger.write(module, f"{name}_change_{number}")
         return module.listing() if self.strata else ""

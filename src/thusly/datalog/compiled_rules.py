@@ -50,7 +50,7 @@ class CompiledDefinition:
         self.bit = 1 << position
         self.own = own
         self.gate = gate
-        self._finders: dict[frozenset[int] | None, Callable[..., Iterator[Row]]] = {}
+        self._finders: dict[frozenset[int], Callable[..., Iterator[Row]]] = {}
 
     def steps(
         self, conditions: Sequence[Condition], seed: Match | None, plan: JoinPlan = _USUAL
@@ -105,10 +105,17 @@ class CompiledDefinition:
 
     def gives(self, row: Row, facts: Any, solver: Any, budget: Budget) -> bool:
         """Whether the definition derives the row from these facts."""
-        converted = facts.converted.get(self.key)
-        if converted not in self._finders:
-            self._finders[converted] = self._finder(converted or frozenset())
-        return row in self._finders[converted](facts, solver, budget, (row,))
+        return row in self.heads_like(row, frozenset(), facts, solver, budget)
+
+    def heads_like(
+        self, row: Row, loose: frozenset[int], facts: Any, solver: Any, budget: Budget
+    ) -> Iterator[Row]:
+        """Rows that it derives, among them all that differ from `row` only in `loose` columns."""
+        if converted := facts.converted.get(self.key):
+            loose |= converted
+        if loose not in self._finders:
+            self._finders[loose] = self._finder(loose)
+        return self._finders[loose](facts, solver, budget, (row,))
 
     def _finder(self, converted: frozenset[int]) -> Callable[..., Iterator[Row]]:
         """Yields heads that may be the seed. A converted value cannot be looked for as it is."""

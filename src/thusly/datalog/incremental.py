@@ -21,7 +21,8 @@ from thusly.datalog.delete_rederive import DeleteRederive
 from thusly.datalog.delta import Delta, DeltaLog
 from thusly.datalog.guards import Relay
 from thusly.datalog.relations import Interpretation, OldInterpretation
-from thusly.datalog.seminaive import TOLD_BIT, SemiNaive, refuse_clashes
+from thusly.datalog.seminaive import TOLD_BIT, refuse_clashes
+from thusly.datalog.subsumption import RederiveGroups, Subsumptive
 from thusly.datalog.views import Before
 
 _NO_CHANGE = Delta([], [])
@@ -40,7 +41,7 @@ class IncrementalUpdate:
     def __init__(
         self,
         code: ClosureCode,
-        deriver: SemiNaive,
+        deriver: Subsumptive,
         facts: Interpretation,
         deltas: dict[Key, DeltaLog],
         budget: Budget,
@@ -238,7 +239,8 @@ class IncrementalUpdate:
     def _revise_recursive(self, stratum: StratumCode, tasks: list[DeltaJoin]) -> None:
         doubting, gaining = self._seeded(tasks)
         told = {key: self._told[key] for key in stratum.keys if key in self._told}
-        withdrawal = DeleteRederive(stratum, self._now, self._before, self._deriver, self._budget)
+        rederive = RederiveGroups if stratum.modes else DeleteRederive
+        withdrawal = rederive(stratum, self._now, self._before, self._deriver, self._budget)
         for key, change in told.items():
             rows = self._now[key].rows
             rows.update({row: 0 for row in change.added if row in rows})

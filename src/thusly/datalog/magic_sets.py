@@ -12,7 +12,6 @@ from dataclasses import replace
 from itertools import combinations, count
 from typing import NamedTuple
 
-from thusly.compiler.join_order import order
 from thusly.core.terms import Key, Pattern, Variable
 from thusly.datalog.linear_recursion import Linear, Transitive, right_linear, transitive
 from thusly.datalog.sideways import subgoals
@@ -20,6 +19,7 @@ from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, variables_of, walk
 from thusly.syntax.analysis.dependencies import depends_on, read_by
 from thusly.syntax.analysis.graphs import components
+from thusly.syntax.analysis.ordering import order
 from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not
 from thusly.syntax.model import Definition, Rules
@@ -89,7 +89,7 @@ def rewrite(rules: Rules, calls: Collection[Adornment], *, factoring: bool) -> R
         untouched |= rules.definitions.keys() & depends_on(rules, negated)
         whole |= untouched
     definitions = {key: tuple(each) for key, each in rewriting.definitions.items()}
-    strata = stratify(definitions, rules.clauses, rules.declared)
+    strata = stratify(definitions, rules.clauses, rules.declared, rules.modes)
     rewritten = replace(rules, definitions=definitions, strata=strata, productions=())
     return Rewritten(rewritten, whole, rewriting.aliases, rewriting.factored)
 

@@ -15,7 +15,8 @@ from thusly.datalog.code import ClosureCode, StratumCode
 from thusly.datalog.delta import Delta, DeltaLog
 from thusly.datalog.incremental import IncrementalUpdate
 from thusly.datalog.relations import Interpretation
-from thusly.datalog.seminaive import SemiNaive, source_of
+from thusly.datalog.seminaive import source_of
+from thusly.datalog.subsumption import Subsumptive
 from thusly.store import Relation, Store
 from thusly.syntax.conditions import Condition
 from thusly.syntax.model import Definition
@@ -44,7 +45,7 @@ class Closure:
     def __init__(self, code: ClosureCode, store: Store, solver: Solver) -> None:
         self._code = code
         self._store = store
-        self._deriver = SemiNaive(store, solver)
+        self._deriver = Subsumptive(store, solver)
         self.relations = Interpretation(store.relations)
         self._is_derived = not code.strata
         self._is_watching = self._clauses_changed = False
@@ -127,6 +128,7 @@ class Closure:
             self.relations.share_aggregates(twin.relations)
             twin.relations.converted.update(self.relations.converted)
             twin._deriver.round = self._deriver.round
+            twin._deriver.unfounded = self._deriver.unfounded
             twin._is_derived, twin._suspect = True, self._suspect
             for name in ("_told", "_revised", "_feed"):
                 getattr(twin, name).update({k: DeltaLog(j) for k, j in getattr(self, name).items()})

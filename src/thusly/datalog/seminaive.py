@@ -112,7 +112,7 @@ class SemiNaive:
         found: Found,
         deltas: dict[Key, DeltaLog] | None,
     ) -> None:
-        meter = _Meter(stratum, facts, budget)
+        meter = RecursionMeter(stratum, facts, budget)
         new = self._add(stratum, facts, meter, found, deltas)
         if new and stratum.holds_pairs and all(facts[key].layer is None for key in stratum.keys):
             columnar = Columnar(facts)
@@ -127,7 +127,7 @@ class SemiNaive:
         self,
         stratum: StratumCode,
         facts: Interpretation,
-        meter: _Meter,
+        meter: RecursionMeter,
         found: Found,
         deltas: dict[Key, DeltaLog] | None,
     ) -> dict[Key, list[Row]]:
@@ -158,7 +158,7 @@ class SemiNaive:
         self,
         stratum: StratumCode,
         facts: Interpretation,
-        meter: _Meter,
+        meter: RecursionMeter,
         new: dict[Key, list[Row]],
         deltas: dict[Key, DeltaLog] | None,
     ) -> None:
@@ -179,7 +179,7 @@ class SemiNaive:
         self,
         stratum: StratumCode,
         facts: Interpretation,
-        meter: _Meter,
+        meter: RecursionMeter,
         new: Grouped,
         deltas: dict[Key, DeltaLog] | None,
         columnar: Columnar,
@@ -235,7 +235,7 @@ def _note_new(journal: DeltaLog, rows: Iterable[Row], budget: Budget) -> None:
             budget.spend(0)
 
 
-class _Meter:
+class RecursionMeter:
     """Charges a recursion's work to the budget and the limits.
 
     Each row that recursion derives is a step of the budget.

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from typing import NamedTuple
 
-from thusly.compiler.join_order import order
 from thusly.core.terms import Pattern, Variable
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, needs, patterns_of, variables_of, walk
+from thusly.syntax.analysis.ordering import order
 from thusly.syntax.conditions import Aggregate, Call, Condition, Function, Match, Not, Or
 from thusly.syntax.model import Rules
 

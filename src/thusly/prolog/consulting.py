@@ -125,6 +125,14 @@ def _path_of(m: Machine, file: Term) -> str:
 def _define(m: Machine, rules: Rules, earlier: tuple[Key, ...]) -> tuple[Key, ...]:
     """Put the file's predicates in place of those of the same name, and of its earlier ones."""
     database = m.database
+    for key, modes in rules.modes.items():
+        if [each._replace(span=None) for each in m.code.rules.modes.get(key, ())] != [
+            each._replace(span=None) for each in modes
+        ]:
+            hint = (
+                "Load this file with the program: name it on the command line, or in `:- [file].`"
+            )
+            raise Error("a table's modes cannot be declared by a goal", modes[0].span, hint)
     keys = tuple({*rules.clauses, *rules.declared})
     for key in (*earlier, *keys):
         if (old := database.find(key)) is not None:

@@ -264,7 +264,7 @@ def conclude(m: Machine, boxed: Boxed, derived: Term, head: Term) -> bool:
     definition = boxed[1]
     key, record = definition.key, m.code.rules.records[definition.key]
     row = record.conform(tuple([freeze(deref(arg)) for arg in args_of(derived)]))
-    if record.key_columns:
+    if record.key_columns and key not in m.code.rules.modes:
         values = tuple([row[at] for at in record.key_columns])
         told = m.database.store.told(key).lookup(record.key_columns, values)
         known = (next(iter(told)), None) if told else (row, definition)

@@ -113,7 +113,7 @@ def at_depth(m: Machine, then: Frame, goal: Term, depth: Term, boxed: Term) -> F
     ):
         return call(m, then, goal)
     if m.reader is not None:
-        predicate.readers.add(m.reader)
+        predicate.note_reader(m.reader)
     body = Var()
     enter = (_enter, then, m, gauge, body, depth + 1, len(m.choices))
     return each_clause(m, enter, predicate, bare, body, remove=False)

@@ -25,7 +25,7 @@ from thusly.prolog.linking import Linker
 from thusly.prolog.protocol import Tracer
 from thusly.prolog.resolution import Resolution, start_waking
 from thusly.prolog.snapshot import PrologState
-from thusly.prolog.tabling import Tabled
+from thusly.prolog.tabling import Variant
 from thusly.prolog.unification import Binder, Unifier
 from thusly.store import Store
 from thusly.syntax.conditions import Condition
@@ -64,8 +64,8 @@ class Machine:
         """Whether the latest solution left a choice, and so may not be the last."""
         self.tracer: Tracer | None = None
         self.running: Resolution | None = None
-        self.reader: Tabled | None = None
-        """The tabled predicate that is being solved, which rests on whatever is called."""
+        self.reader: Variant | None = None
+        """The tabled call that is being solved, which rests on whatever is called."""
         self.linker = Linker(self)
         self.entries = self.linker.entries
         self.system_entries = self.linker.system_entries

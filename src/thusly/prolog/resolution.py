@@ -23,7 +23,7 @@ from thusly.prolog.constraints.attributes import Attributes, Constrained, Held
 from thusly.prolog.copying import copy_term
 from thusly.prolog.frames import ChoicePoint, Frame, Step
 from thusly.prolog.protocol import Halted
-from thusly.prolog.tabling import Tabled, Tabling
+from thusly.prolog.tabling import Tabling, Variant
 from thusly.prolog.unification import Binder, ordered_unifier, unifier
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class Resolution:
         self.unify = unifier(self.refused)
         # A predicate that calls itself may do so this often in one step.
         self.burst = _BURST if budget.max_steps is None else (None,)
-        self.reader: Tabled | None = m.reader
+        self.reader: Variant | None = m.reader
         self.tabling = Tabling()
         self.has_actions = False
         self.attributes: Attributes | None = None

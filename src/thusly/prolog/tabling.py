@@ -10,12 +10,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from thusly.core.terms import Key, Term, Var, args_of, indicator
+from thusly.core.terms import Key, Var, args_of, indicator
 from thusly.core.thrown import standard_error
 from thusly.prolog.constraints.attributes import Constrained
 from thusly.prolog.control import needs_all_solutions
-from thusly.prolog.copying import copy_term, variant_key
+from thusly.prolog.copying import copy_term, is_ground, variant_key
 from thusly.prolog.frames import FAILING, ChoicePoint, Frame, Step, fail
+from thusly.prolog.moded_tables import kept_value
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
@@ -24,16 +25,27 @@ if TYPE_CHECKING:
 class AnswerTable:
     """The answers to one variant of a call.
 
-    An answer holds a value for each variable of the call. `position` is None once complete.
+    An answer holds a value for each variable of the call. `position` is None once complete. Until
+    then, an answer that a better one has replaced leaves None in its place.
     """
 
-    __slots__ = ("answers", "call", "has_variables", "idle", "position", "seen", "tabled")
+    __slots__ = (
+        "answers",
+        "call",
+        "has_variables",
+        "idle",
+        "position",
+        "seen",
+        "tabled",
+        "variant",
+    )
 
-    def __init__(self, tabled: Tabled, call: tuple[Any, ...], position: int) -> None:
-        self.tabled = tabled
-        self.call = call
+    def __init__(self, variant: Variant, position: int) -> None:
+        self.variant = variant
+        self.tabled = variant.tabled
+        self.call = variant.call
         self.position: int | None = position
-        self.answers: list[tuple[Term, ...]] = []
+        self.answers: list[Any] = []
         self.has_variables = False
         self.seen: Any = set()
         self.idle: Any = []
@@ -93,7 +105,7 @@ class Tabling:
         self.evaluations: list[Evaluation] = []
         self.incomplete: dict[tuple[Tabled, tuple[Any, ...]], AnswerTable] = {}
         self.agenda: list[Consumer] = []
-        self.outdated: set[Tabled] = set()
+        self.outdated: set[Variant] = set()
         self.answer_count = 0
 
     def leave(self, m: Machine) -> Evaluation:
@@ -116,41 +128,73 @@ class Tabling:
         return self.leave(m).then
 
 
-class Tabled:
-    """A tabled predicate. `readers` are those whose tables rest on this one's."""
+class Variant:
+    """A call of a tabled predicate, up to the names of its variables, and the calls that read it.
 
-    def __init__(self, m: Machine, key: Key) -> None:
-        self.m = m
-        self.key = key
-        self.clauses: Step = fail
-        self.complete: dict[tuple[Any, ...], AnswerTable] = {}
-        self.readers: set[Tabled] = set()
-        self.by_key: dict[Any, Any] = {}
-        """For a defined record, each derived row and its definition, by the record's key."""
+    It is what a table's dependencies point at, so a change drops only the tables that it reaches.
+    """
+
+    __slots__ = ("call", "readers", "tabled")
+
+    def __init__(self, tabled: Tabled, call: tuple[Any, ...]) -> None:
+        self.tabled = tabled
+        self.call = call
+        self.readers: set[Variant] = set()
 
     def outdate(self) -> None:
-        """Drop the tables, and all that rest on them, once no evaluation is using them."""
-        search = self.m.running
+        """Drop the table, and all that rest on it, once no evaluation is using them."""
+        search = self.tabled.m.running
         if search is not None and search.tabling.evaluations:
             search.tabling.outdated.add(self)
             return
         dropped, stack = {self}, [self]
         while stack:
-            tabled = stack.pop()
-            tabled.complete.clear()
-            tabled.by_key.clear()
-            stack += tabled.readers - dropped
-            dropped |= tabled.readers
-        for tabled in dropped:
-            tabled.readers.clear()
+            variant = stack.pop()
+            tabled, reached = variant.tabled, variant.readers
+            tabled.complete.pop(variant.call, None)
+            if tabled.by_key:
+                # The rows that it has seen are not filed by call.
+                reached = reached.union(tabled.variants.values())
+                tabled.by_key.clear()
+            stack += reached - dropped
+            dropped |= reached
+        for variant in dropped:
+            variant.readers.clear()
+
+
+class Tabled:
+    """A tabled predicate. With `modes`, answers that differ only in those columns are one."""
+
+    def __init__(self, m: Machine, key: Key) -> None:
+        self.m = m
+        self.key = key
+        self.modes = m.code.rules.modes.get(key, ())
+        self.clauses: Step = fail
+        self.variants: dict[tuple[Any, ...], Variant] = {}
+        self.complete: dict[tuple[Any, ...], AnswerTable] = {}
+        self.by_key: dict[Any, Any] = {}
+        """For a defined record, each derived row and its definition, by the record's key."""
+
+    def outdate(self) -> None:
+        """Drop all its tables."""
+        for variant in list(self.variants.values()):
+            variant.outdate()
+        search = self.m.running
+        if search is None or not search.tabling.evaluations:
+            self.variants.clear()
 
     def call(self, frame: Frame) -> Frame | None:
         m = self.m
-        if m.reader is not None:
-            self.readers.add(m.reader)
+        if self.modes:
+            frame = self._with_open_modes(frame)
         numbers: dict[Var, tuple[int]] = {}
         call, is_flat = _variant(frame[2:], numbers)
         variables = list(numbers)
+        variant = self.variants.get(call)
+        if variant is None:
+            variant = self.variants[call] = Variant(self, call)
+        if m.reader is not None:
+            variant.readers.add(m.reader)
         table = self.complete.get(call)
         if table is not None:
             return _answer(m, table, frame[1], variables)
@@ -160,19 +204,37 @@ class Tabled:
             _suspend(m, table, frame[1], variables)
             return None
 
-        table = AnswerTable(self, call, len(tabling.incomplete))
+        table = AnswerTable(variant, len(tabling.incomplete))
         evaluation = Evaluation(m, table, frame[1], variables)
         tabling.evaluations.append(evaluation)
         tabling.incomplete[self, call] = table
         m.use_choices([(evaluation.mark, (_complete, None, m, evaluation), 0)])
-        m.reader = self
+        m.reader = variant
         # The clauses run on a copy, which outlives the caller's bindings.
         fresh = [Var() for _ in variables]
         if is_flat:
             args = tuple([fresh[part[0]] if type(part) is tuple else part for part in call])
         else:
             args = args_of(copy_term(("", *frame[2:]), dict(zip(variables, fresh, strict=True))))
-        return (self.clauses, (_record, None, tabling, table, fresh), *args)
+        if not self.modes:
+            return (self.clauses, (_record, None, tabling, table, fresh), *args)
+        table.seen = {}
+        places = {variables.index(frame[2 + mode.column]): mode for mode in self.modes}
+        return (self.clauses, (_record_best, None, tabling, table, fresh, places), *args)
+
+    def _with_open_modes(self, frame: Frame) -> Frame:
+        """The best value is found among all, and only then matched with the caller's argument."""
+        args = list(frame[2:])
+        given = ("", *[args[mode.column] for mode in self.modes])
+        for mode in self.modes:
+            args[mode.column] = Var()
+        best = ("", *[args[mode.column] for mode in self.modes])
+        return (frame[0], (_match_best, frame[1], self.m, given, best), *args)
+
+
+def _match_best(frame: Frame) -> Frame | None:
+    _, then, m, given, best = frame
+    return then if m.unify(given, best) else None
 
 
 def _variant(terms: Any, numbers: dict[Var, tuple[int]]) -> tuple[tuple[Any, ...], bool]:
@@ -209,6 +271,27 @@ def _record(frame: Frame) -> None:
     if table.idle:
         tabling.agenda += table.idle
         table.idle = []
+
+
+def _record_best(frame: Frame) -> None:
+    """Record an answer under modes. `seen` has the place of the answer for each group."""
+    _, _, tabling, table, variables, modes = frame
+    numbers: dict[Var, tuple[int]] = {}
+    group, _ = _variant([each for at, each in enumerate(variables) if at not in modes], numbers)
+    answer = list(args_of(copy_term(("", *variables))))
+    if (place := table.seen.get(group)) is not None:
+        old = table.answers[place]
+        for at, mode in modes.items():
+            answer[at] = kept_value(table.tabled.m, mode, old[at], answer[at])
+        if _variant(answer, {}) == _variant(old, {}):
+            return
+        table.answers[place] = None
+    table.has_variables |= not all(map(is_ground, answer))
+    table.seen[group] = len(table.answers)
+    table.answers.append(tuple(answer))
+    tabling.answer_count += 1
+    tabling.agenda += table.idle
+    table.idle = []
 
 
 def _suspend(m: Machine, table: AnswerTable, then: Frame, variables: list[Var]) -> None:
@@ -251,6 +334,8 @@ def _complete(frame: Frame) -> Frame | None:
     while len(tabling.incomplete) > evaluation.position:
         table = tabling.incomplete.popitem()[1]
         table.position = table.seen = table.idle = None
+        if table.tabled.modes:
+            table.answers = [answer for answer in table.answers if answer is not None]
         table.tabled.complete[table.call] = table
     tabling.leave(m)
     return _answer(m, evaluation.table, evaluation.then, evaluation.variables)
@@ -264,7 +349,7 @@ def _resume(m: Machine, evaluation: Evaluation, consumer: Consumer) -> Frame:
     padding: ChoicePoint = (len(m.trail), FAILING, 0)
     m.choices.extend([padding] * (consumer.height - 1))
     evaluation.working_for = consumer.owner
-    m.reader = consumer.owner.tabled
+    m.reader = consumer.owner.variant
     return (_feed, consumer.then, m, consumer)
 
 
@@ -276,7 +361,8 @@ def _feed(frame: Frame) -> Frame | None:
         return None
     m.choices.append((len(m.trail), frame, 0))
     consumer.read += 1
-    return then if _bind(m, table, consumer.variables, table.answers[consumer.read - 1]) else None
+    answer = table.answers[consumer.read - 1]
+    return then if answer is not None and _bind(m, table, consumer.variables, answer) else None
 
 
 def _answer(m: Machine, table: AnswerTable, then: Frame, variables: list[Var]) -> Frame | None:

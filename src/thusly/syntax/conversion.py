@@ -17,6 +17,7 @@ from thusly.syntax.model import Definition, Fact, Rules, WrittenClause
 from thusly.syntax.queries import maker_for
 from thusly.syntax.rule_builder import RuleBuilder
 from thusly.syntax.statements import WrittenDefinition
+from thusly.syntax.table_modes import suits_definitions
 
 
 def as_definitions(rules: Rules, keys: Iterable[Key]) -> Rules:
@@ -26,6 +27,8 @@ def as_definitions(rules: Rules, keys: Iterable[Key]) -> Rules:
     """
     reached = depends_on(rules, keys)
     chosen = {key for key in rules.clauses if key in reached and key not in rules.dynamic}
+    # Other modes depend on the order of answers, or call Prolog.
+    chosen -= {key for key, modes in rules.modes.items() if not suits_definitions(modes)}
     while True:
         clauses = {key: each for key, each in rules.clauses.items() if key not in chosen}
         relations = rules.declared | rules.definitions.keys() | chosen
@@ -68,7 +71,7 @@ def as_definitions(rules: Rules, keys: Iterable[Key]) -> Rules:
             definitions=definitions,
             undeclared=unknown,
             productions=(),
-            strata=stratify(definitions, clauses, rules.declared),
+            strata=stratify(definitions, clauses, rules.declared, rules.modes),
         )
 
 

@@ -55,6 +55,7 @@ from thusly.syntax.records import Record
 from thusly.syntax.repeats import without_repeats
 from thusly.syntax.rule_builder import RuleBuilder, written_keys
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
+from thusly.syntax.table_modes import check_modes
 
 _CONTROL = {(",", 2), (";", 2), ("->", 2), ("*->", 2), ("\\+", 1), ("!", 0), (":-", 2), (":-", 1)}
 _MEANT = {
@@ -160,6 +161,7 @@ class _Assembly:
         self._stop_at_mistakes()
         conditions = [*_all_conditions(definitions, productions)]
         conditions += binding.walk(heuristic.conditions if heuristic else ())
+        check_modes(reader.modes, definitions, self.records.values(), conditions)
         undeclared: dict[Key, Span] = {}
         for condition in conditions:
             if isinstance(condition, Match) and condition.key not in relations:
@@ -178,7 +180,7 @@ class _Assembly:
             dynamic=frozenset(reader.dynamic),
             tabled=frozenset(reader.tabled),
             modes=reader.modes,
-            strata=stratify(definitions, clauses, declared),
+            strata=stratify(definitions, clauses, declared, reader.modes),
             operators=reader.operators,
             flags=reader.flags,
             strategy=reader.strategy,

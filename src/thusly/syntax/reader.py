@@ -22,6 +22,7 @@ from thusly.syntax.model import STRATEGIES, Fact, Mode
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
 from thusly.syntax.statements import Statement, read_statement
+from thusly.syntax.table_modes import modes_of
 from thusly.syntax.tokens import LAYOUT, read_tokens
 
 MOST_PROBLEMS = 100
@@ -144,7 +145,8 @@ class Reader:
         if not arity:
             return False
         if name in ("dynamic", "table"):
-            keys = [_indicator(item) for arg in goal.args for item in _declared_items(arg)]
+            items = [item for arg in goal.args for item in _declared_items(arg)]
+            keys = list(map(_indicator if name == "dynamic" else self._tabled, items))
             (self.dynamic if name == "dynamic" else self.tabled).update(keys)
             if name == "dynamic":
                 self.statements.append(Dynamic(keys, goal.span))
@@ -186,6 +188,15 @@ class Reader:
         else:
             return name in _IGNORED or name in ("style_check", "encoding")
         return True
+
+    def _tabled(self, node: Node) -> Key:
+        """The predicate that `path/2` or `path(_, _, min)` names. The latter's modes are noted."""
+        head = node.args[1] if node.key == (":", 2) else node
+        if head.key is None or not head.args or head.key in (("/", 2), ("//", 2)):
+            return _indicator(node)
+        if modes := modes_of(head.term, head.span):
+            self.modes[head.key] = modes
+        return head.key
 
     def _operator(self, goal: Node) -> None:
         priority, kind, names = goal.args
@@ -278,5 +289,4 @@ def _indicator(node: Node) -> Key:
     match term:
         case ("/" | "//" as slash, str(name), int(arity)) if arity >= 0:
             return name, arity + 2 * (slash == "//")
-    hint = "Tabling by modes is not provided." if node.args and node.name != "/" else None
-    raise Error("expected a name and an arity, such as `parent/2`", node.span, hint)
+    raise Error("expected a name and an arity, such as `parent/2`", node.span)

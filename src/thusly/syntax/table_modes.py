@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.source import Span
 from thusly.core.terms import Key, Pattern, TermOrPattern, Var, Variable, args_of, indicator, key_of
 from thusly.core.writer import write_term
+from thusly.syntax.conditions import Condition, Match
 from thusly.syntax.model import Definition, Mode
 from thusly.syntax.records import Record
 
@@ -37,19 +38,35 @@ def _mode(column: int, arg: Pattern, span: Span | None) -> Mode:
     raise Error(message, span, hint or _PROVIDED)
 
 
+def suits_definitions(modes: tuple[Mode, ...]) -> bool:
+    """Definitions have no order, so all that they can keep is the least or the greatest."""
+    return len(modes) == 1 and modes[0].kind in ("min", "max")
+
+
 def check_modes(
     modes: Mapping[Key, tuple[Mode, ...]],
     definitions: Mapping[Key, tuple[Definition, ...]],
-    records: Mapping[Key, Record],
+    records: Iterable[Record],
+    conditions: Iterable[Condition],
 ) -> None:
-    """Definitions have no order, so all that they can keep is the least or the greatest."""
-    for key, (mode, *others) in modes.items():
-        if key in definitions and (others or mode.kind not in ("min", "max")):
+    """Refuse the modes that would mean one thing forward and another backward."""
+    if not modes:
+        return
+    matched = {each.key for each in conditions if isinstance(each, Match)}
+    keyed = {record.key: record for record in records}
+    for key, (mode, *_) in modes.items():
+        if key in matched and key not in definitions:
+            raise Error(
+                f"`{indicator(key)}` is told, so rules match all its rows, whatever its mode",
+                mode.span,
+                "Put the mode on a definition that reads it.",
+            )
+        if key in definitions and not suits_definitions(modes[key]):
             raise Error(
                 f"`{indicator(key)}` has definitions, so its table takes one `min` or one `max`",
                 mode.span,
                 "Write its rules as Prolog clauses, with `:-`, to use other modes.",
             )
-        if key in records and mode.column in records[key].key_columns:
-            field = records[key].fields[mode.column]
+        if key in keyed and mode.column in keyed[key].key_columns:
+            field = keyed[key].fields[mode.column]
             raise Error(f"`{field}` is in the key of `{key[0]}`, so it can have no mode", mode.span)

@@ -15,6 +15,7 @@ from thusly.explain.prolog.frozen import Freezer, Given, ResolvedGoal, Solved
 from thusly.explain.prolog.proofs import ClauseProver, collected, is_plumbing, under, woken
 from thusly.explain.prolog.recording import COLLECTORS, Recording
 from thusly.explain.why.provenance import rows_note
+from thusly.explain.why_not.bettered import blame_mode
 from thusly.explain.why_not.failures import Attempt, settle
 from thusly.explain.why_not.lookalikes import goal_mismatch, mismatch
 from thusly.prolog.frames import Frame
@@ -159,6 +160,10 @@ class ClauseFailureExplainer:
             draft.kind, draft.note = "unfollowed", "not followed, as facts were changed on the way"
         elif key in _DISJUNCTIONS:
             draft.kind, draft.note = "unfollowed", "not followed further"
+        elif key in self.prolog.rules.clauses and blame_mode(
+            self.failures.prover, key, args, draft
+        ):
+            return draft
         elif self.prolog.has_clauses(machine, key):
             # The same goal under other constraints fails for other reasons.
             constraints = [each for _, each in given.constraints] if given else []

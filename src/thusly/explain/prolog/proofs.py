@@ -44,7 +44,9 @@ class _Assuming(Recording):
 
     def selected(self, call: Call) -> bool | None:
         super().selected(call)
-        is_tabled = key_of(call.goal) in self.machine.code.rules.tabled
+        key, rules = key_of(call.goal), self.machine.code.rules
+        # A derivation does not show that a value is the best.
+        is_tabled = key in rules.tabled and key not in rules.modes
         return True if is_tabled and not variables(call.goal) else None
 
 

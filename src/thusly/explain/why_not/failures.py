@@ -14,6 +14,7 @@ from thusly.explain.matching import ANY, Conditions, extended, known_columns
 from thusly.explain.nodes import Bindings, ProofNode, goal_cell, is_unbound, joined
 from thusly.explain.phrasing import Phrasing, as_goal, counted, fact_label, substitute
 from thusly.explain.why.provenance import Prover, firing_words
+from thusly.explain.why_not.bettered import blame_mode
 from thusly.explain.why_not.lookalikes import are_lookalikes, kind_of, mismatch
 from thusly.explain.why_not.near_miss import NearMiss, nearest_fact
 from thusly.explain.why_not.ranking import Distance, TieBreaker
@@ -118,7 +119,7 @@ class FailureExplainer:
 
     def _blame_fact(self, key: Key, row: Row, draft: ProofNode) -> None:
         args = [thaw(cell) for cell in row]
-        if self._blame_removal(key, args, draft):
+        if blame_mode(self.prover, key, row, draft) or self._blame_removal(key, args, draft):
             return
         attempts = [*self._by_definitions(key, row), *self._by_productions(key, row)]
         draft.kind, draft.note = "missing", "no such fact"

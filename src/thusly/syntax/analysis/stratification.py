@@ -19,6 +19,7 @@ def stratify(
     definitions: Mapping[Key, tuple[Definition, ...]],
     clauses: Mapping[Key, tuple[Clause, ...]],
     declared: Iterable[Key],
+    moded: Container[Key],
 ) -> tuple[Stratum, ...]:
     """The strata. Recursion through `not` or an aggregate is an error that names the cycle."""
     own = {*definitions, *clauses, *declared}
@@ -41,7 +42,8 @@ def stratify(
                     "A relation must be complete before it is negated or counted. Split the cycle."
                 )
                 raise Error(f"recursion through {kind}: {cycle}", barrier.span, hint)
-        strata.append(Stratum(tuple(keys), bool(inner)))
+        # Where a better row replaces another, rows bear on each other as they do in a recursion.
+        strata.append(Stratum(tuple(keys), bool(inner) or keys[0] in moded))
     return tuple(strata)
 
 
