@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from thusly.api import demand
 from thusly.api.code import Code
+from thusly.api.proof_closure import ProofClosure
 from thusly.api.snapshot import FactFile, Snapshot
 from thusly.core.budget import Budget
 from thusly.core.cells import Row
@@ -136,7 +137,7 @@ class Engines:
 
         runner, files = self.started_runner, self.fact_files
         if self._explainer is None or self._explainer[0] != (runner, len(files)):
-            engines = self.closure, self.machine, runner
+            engines = ProofClosure(self), self.machine, runner
             explainer = Explainer(
                 self.code.rules,
                 self.store,
