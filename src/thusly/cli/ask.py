@@ -14,6 +14,7 @@ _TREE_NODES = 1000
 
 
 def command(
+    context: typer.Context,
     files: options.Files,
     goal: Annotated[str, typer.Option("--query", "-q", metavar="GOAL", help="The goal to answer.")],
     mode: Annotated[
@@ -35,6 +36,7 @@ def command(
         typer.Option(min=1, metavar="N", help="Stop the tree at so many nodes, and draw them all."),
     ] = None,
     profile: profiling.Option = False,
+    state: options.State = None,
     facts: options.FactFiles = None,
     decimal: options.Decimals = None,
     dates: options.Dates = None,
@@ -58,8 +60,16 @@ def command(
     with output.program_output(as_json) as written:
         try:
             kb = options.start(
-                files, facts, decimal, dates, header, max_steps=max_steps, timeout=timeout
+                files,
+                facts,
+                decimal,
+                dates,
+                header,
+                max_steps=max_steps,
+                timeout=timeout,
+                state=state,
             )
+            context.call_on_close(kb.close)
             if tree is not None:
                 # First, as the goal may change the facts, or never end.
                 drawn = kb.resolution_tree(

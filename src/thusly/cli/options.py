@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import ExitStack, nullcontext
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -42,6 +43,12 @@ MaxSteps = Annotated[
 ]
 Timeout = Annotated[
     float | None, typer.Option("--timeout", min=0, metavar="SECONDS", help="Stop after so long.")
+]
+State = Annotated[
+    str | None,
+    typer.Option(
+        "--state", metavar="FILE", help="Keep the knowledge base in this file, and go on from it."
+    ),
 ]
 FactFiles = Annotated[
     list[str] | None,
@@ -97,11 +104,14 @@ def start(
     *,
     max_steps: int | None = None,
     timeout: float | None = None,
+    state: str | None = None,
 ) -> KnowledgeBase:
     """A knowledge base of these files and `--facts`."""
     tables = named_files("--facts", facts)
     program = load(files, [name for name, _ in tables])
-    return told(program, tables, decimal, dates, header, max_steps=max_steps, timeout=timeout)
+    return told(
+        program, tables, decimal, dates, header, max_steps=max_steps, timeout=timeout, state=state
+    )
 
 
 def told(
@@ -113,11 +123,19 @@ def told(
     *,
     max_steps: int | None,
     timeout: float | None,
+    state: str | None = None,
 ) -> KnowledgeBase:
-    """A knowledge base that holds each named relation's file."""
-    kb = program.start(max_steps=max_steps, timeout=timeout)
-    for name, path in tables:
-        kb.add_file(name, path, decimal=decimal, dates=dates, header=header)
+    """A knowledge base that holds each named relation's file. With a `state`, close it."""
+    with ExitStack() as on_failure:
+        if state is None:
+            kb = program.start(max_steps=max_steps, timeout=timeout)
+        else:
+            kb = on_failure.enter_context(program.open(state, max_steps=max_steps, timeout=timeout))
+        # A mistake in one file must not leave the others in the state.
+        with nullcontext() if state is None else kb.transaction():
+            for name, path in tables:
+                kb.add_file(name, path, decimal=decimal, dates=dates, header=header)
+        on_failure.pop_all()
     return kb
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def command(
+    context: typer.Context,
     files: Annotated[
         list[str] | None,
         typer.Argument(metavar="[FILE]…", help="Rule (.rules) or Prolog (.pl) files."),
@@ -21,6 +22,7 @@ def command(
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Give at most so many answers to a goal.")
     ] = None,
+    state: options.State = None,
     facts: options.FactFiles = None,
     decimal: options.Decimals = None,
     dates: options.Dates = None,
@@ -36,12 +38,19 @@ def command(
     def start() -> "KnowledgeBase":
         if files:
             return options.start(
-                files, facts, decimal, dates, header, max_steps=max_steps, timeout=timeout
+                files,
+                facts,
+                decimal,
+                dates,
+                header,
+                max_steps=max_steps,
+                timeout=timeout,
+                state=state,
             )
         empty = parse("", name="user.pl", functions=registered(), allow_files=True)
         tables = options.named_files("--facts", facts)
         return options.told(
-            empty, tables, decimal, dates, header, max_steps=max_steps, timeout=timeout
+            empty, tables, decimal, dates, header, max_steps=max_steps, timeout=timeout, state=state
         )
 
     converse: Callable[[TopLevel], int]
@@ -51,4 +60,6 @@ def command(
         from thusly.cli.repl_terminal import converse
     else:
         from thusly.cli.repl_piped import answer_as_text as converse
-    output.finish(converse(TopLevel(start, limit, max_steps, timeout)))
+    top = TopLevel(start, limit, max_steps, timeout, state)
+    context.call_on_close(top.close)
+    output.finish(converse(top))

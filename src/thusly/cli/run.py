@@ -33,6 +33,7 @@ class RunStrategy(StrEnum):
 
 
 def command(
+    context: typer.Context,
     files: options.Files,
     shown: Annotated[
         list[str] | None,
@@ -52,6 +53,7 @@ def command(
         bool, typer.Option("--trace", help="Print each cycle's conflict set.")
     ] = False,
     profile: profiling.Option = False,
+    state: options.State = None,
     facts: options.FactFiles = None,
     decimal: options.Decimals = None,
     dates: options.Dates = None,
@@ -99,13 +101,18 @@ def command(
         raise Error("--trace follows one run, and --each makes many")
     if each is not None and profile:
         raise Error("--profile follows one run, and --each makes many", hint="Profile one case.")
+    if each is not None and state is not None:
+        raise Error("--state keeps one knowledge base, and --each makes many")
     _check_outputs(outputs)
     wanted = list(dict.fromkeys([*shown, *(name for name, _ in outputs)]))
     given, conventions = options.named_files("--facts", facts), (decimal, dates, header)
     with output.program_output(as_json) as written:
         program = options.load(files, [name for name, _ in given])
         if each is None:
-            kb = options.told(program, given, *conventions, max_steps=max_steps, timeout=timeout)
+            kb = options.told(
+                program, given, *conventions, max_steps=max_steps, timeout=timeout, state=state
+            )
+            context.call_on_close(kb.close)
             with profiling.reported(kb, profile, as_json) as measured:
                 document, tables = _run_once(kb, wanted, settings, trace=trace, as_json=as_json)
             document |= measured

@@ -51,7 +51,9 @@ class TopLevel:
         limit: int | None,
         max_steps: int | None,
         timeout: float | None,
+        state: str | None = None,
     ) -> None:
+        self._state = state
         self._start = start
         self._limit = limit
         self._max_steps = max_steps
@@ -66,10 +68,28 @@ class TopLevel:
 
     def load(self) -> None:
         """Read every file again. If any has a mistake, what was loaded before stays."""
-        kb = self._start()
-        for query in self._loads.values():
-            next(ask_backward(kb._engines, query, {}, self._fresh_budget()), None)
+        # A file has one writer, so the old knowledge base must let go of it first.
+        self.close()
+        kb = None
+        try:
+            kb = self._start()
+            for query in self._loads.values():
+                next(self._solve(kb, query), None)
+        except Error:
+            if kb is not None:
+                kb.close()
+            if self._state is not None and hasattr(self, "kb"):
+                self.kb = self.kb.program.open(self._state)
+            raise
         self.kb = kb
+
+    def close(self) -> None:
+        if hasattr(self, "kb"):
+            self.kb.close()
+
+    def _solve(self, kb: KnowledgeBase, query: Query) -> Iterator[Answer]:
+        budget = self._fresh_budget()
+        return kb._answers(lambda engines: ask_backward(engines, query, {}, budget), True)
 
     def _fresh_budget(self) -> Budget:
         self.budget = Budget(self._max_steps, self._timeout)
@@ -103,7 +123,7 @@ class TopLevel:
             yield {}
             return
         engines.require_known(engines.code.needed_by(query), query.span)
-        found = ask_backward(engines, query, {}, self._fresh_budget())
+        found = self._solve(self.kb, query)
         for count, answer in enumerate(islice(found, self._limit), 1):
             self.may_have_more = machine.left_choices and count != self._limit
             if key in _LOADING and query.goal not in _TYPING:

@@ -20,6 +20,7 @@ _LINES_IN_COLOUR = 2_000
 
 
 def command(
+    context: typer.Context,
     files: options.Files,
     goal: Annotated[
         str,
@@ -35,6 +36,7 @@ def command(
     html: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write it as a page that folds.")
     ] = None,
+    state: options.State = None,
     facts: options.FactFiles = None,
     decimal: options.Decimals = None,
     dates: options.Dates = None,
@@ -49,8 +51,9 @@ def command(
     # What the program writes is no part of the explanation.
     with output.program_output(True):
         kb = options.start(
-            files, facts, decimal, dates, header, max_steps=max_steps, timeout=timeout
+            files, facts, decimal, dates, header, max_steps=max_steps, timeout=timeout, state=state
         )
+        context.call_on_close(kb.close)
         if kb.program.productions:
             run = kb.run(max_steps=max_steps, timeout=timeout)
             if run.status == "limit":
