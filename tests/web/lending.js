@@ -19,7 +19,10 @@ if (location.pathname === "/blank.html") {
     id = Math.random();
     constructor(address) {
       this.address = String(address);
-      channel.addEventListener("message", ({ data }) => data.to === this.id && this.onmessage(data));
+      channel.addEventListener(
+        "message",
+        ({ data }) => data.to === this.id && this.onmessage(data),
+      );
     }
     postMessage(message) {
       channel.postMessage({ id: this.id, address: this.address, message });

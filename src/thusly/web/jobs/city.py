@@ -25,7 +25,7 @@ def route(request: Request) -> Document:
         "plan": found.plan[:_MOST_EXPLORED],
         "directions": found.directions()[:_MOST_EXPLORED],
         "dblocks": [str(dblock) for dblock in found.plan[:_MOST_EXPLORED]],
-        "closed": [f"{Term('closed', tuple(dblock))}" for dblock in sorted(closed)],
+        "facts": _fixed_facts(closed),
         "explored": explored,
         "frames": _frames(found, explored),
     }
@@ -46,6 +46,14 @@ def _closed(request: Request) -> list[Dblock]:
         if dblock.direction not in ("n", "e", "s", "w") or not dblock.start.on_grid(CITY_SIDE):
             raise BadRequest("`closed` must hold dblocks of the city")
     return closed
+
+
+def _fixed_facts(closed: list[Dblock]) -> list[str]:
+    """What the city tells its rules, apart from where the car is."""
+    facts = [Term("closed", tuple(dblock)) for dblock in sorted(closed)]
+    for name in ("next_street", "next_avenue"):
+        facts += [Term(name, (road, road + 1)) for road in range(CITY_SIDE - 1)]
+    return [*map(str, facts)]
 
 
 def _frames(found: Route, explored: list[Position]) -> list[Document]:

@@ -85,7 +85,8 @@ function follow({ engine, programs, catalogue }, pages) {
   let offered = JSON.stringify(catalogue.programs);
   const readAgain = async (event) => {
     const latest = await engine.catalogue();
-    const isNew = latest.programs && !latest.problems.length && JSON.stringify(latest.programs) !== offered;
+    const isNew =
+      latest.programs && !latest.problems.length && JSON.stringify(latest.programs) !== offered;
     if (isNew) {
       offered = JSON.stringify(latest.programs);
       programs.offer(latest.programs);

@@ -52,7 +52,8 @@ export class Pages {
   show(name, place = []) {
     if (this.has(name)) this.name = name;
     history.replaceState(null, "", `#${this.name}`);
-    for (const each of BUILDERS.keys()) linkTo(each).ariaCurrent = each === this.name ? "page" : null;
+    for (const each of BUILDERS.keys())
+      linkTo(each).ariaCurrent = each === this.name ? "page" : null;
     const title = this.title(this.name);
     document.title = `${title} · Thusly`;
     this.#shown?.leave?.();

@@ -82,7 +82,7 @@ export function cityPage({ engine, catalogue, programs }) {
     if (player.element.parentNode !== place) fill(place, player.element);
     for (const view of views) {
       view.element.hidden = !shown.includes(view);
-      view.expect(city);
+      if (!view.element.hidden) view.expect(city);
       channels.get(view).cancel();
     }
     const fields = { ...city, strategy: state.strategy, rules };
@@ -143,7 +143,15 @@ export function cityPage({ engine, catalogue, programs }) {
   );
   form.update();
   return {
-    element: h("div.page", { onkeydown: history.press }, toolbar, problems, sharedPlayer, stages, help),
+    element: h(
+      "div.page",
+      { onkeydown: history.press },
+      toolbar,
+      problems,
+      sharedPlayer,
+      stages,
+      help,
+    ),
     work,
     view: state,
     enter: () => search(),

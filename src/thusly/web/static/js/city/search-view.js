@@ -72,7 +72,8 @@ export class SearchView {
     }
     const { plan, explored, expanded } = reply;
     const isForward = this.mode === "forward";
-    const sofarOf = (steps) => (isForward ? steps.slice(0, index) : steps.slice(steps.length - index));
+    const sofarOf = (steps) =>
+      isForward ? steps.slice(0, index) : steps.slice(steps.length - index);
     const driven = sofarOf(plan);
     this.map.showSearch({
       explored: explored.slice(0, frame.spread),
@@ -90,7 +91,7 @@ export class SearchView {
     );
     fill(
       this.#facts,
-      memory(memoryTitle(this.mode), frame.fact ? [frame.fact] : [], reply.closed),
+      memory(memoryTitle(this.mode), frame.fact ? [frame.fact] : [], reply.facts),
       memory("Plan", [], sofarOf(reply.dblocks)),
     );
   }

@@ -30,7 +30,12 @@ export class Completion {
   #from = 0;
   #index = 0;
   #isAsked = false;
-  element = h("ul.completions", { id: "completions", role: "listbox", "aria-label": "Names", hidden: true });
+  element = h("ul.completions", {
+    id: "completions",
+    role: "listbox",
+    "aria-label": "Names",
+    hidden: true,
+  });
 
   constructor(input, sheet, edit) {
     [this.#input, this.#sheet, this.#edit] = [input, sheet, edit];
@@ -82,7 +87,11 @@ export class Completion {
       // On the way down, so that the text area keeps the focus.
       const onmousedown = (event) => (event.preventDefault(), this.#accept(name));
       const isChosen = String(index === this.#index);
-      return h("li", { id: `completion-${index}`, role: "option", "aria-selected": isChosen, onmousedown }, name);
+      return h(
+        "li",
+        { id: `completion-${index}`, role: "option", "aria-selected": isChosen, onmousedown },
+        name,
+      );
     };
     const isOpen = this.#names.length > 0;
     fill(this.element, this.#names.map(item)).hidden = !isOpen;

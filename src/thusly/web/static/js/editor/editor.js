@@ -11,7 +11,12 @@ import { Sheet } from "./sheet.js";
 
 // Keys of one kind that follow each other within this time are undone together.
 const RUN_MS = 1000;
-const RUNS = ["insertText", "insertCompositionText", "deleteContentBackward", "deleteContentForward"];
+const RUNS = [
+  "insertText",
+  "insertCompositionText",
+  "deleteContentBackward",
+  "deleteContentForward",
+];
 
 export class Editor {
   #listener;
@@ -29,7 +34,11 @@ export class Editor {
     autocomplete: "off",
   });
   #completion = new Completion(this.#input, this.#sheet, (edit) => this.edit(edit));
-  #box = h("div.editor.code", h("div.sheet", this.#sheet.element, this.#input), this.#completion.element);
+  #box = h(
+    "div.editor.code",
+    h("div.sheet", this.#sheet.element, this.#input),
+    this.#completion.element,
+  );
   findBar = new FindBar(this.#input, this.#sheet, this);
   elements = [this.findBar.element, this.#box];
 
@@ -135,7 +144,8 @@ export class Editor {
     else if (key === "Tab" && !isCommand && !letsTabOut) edit(shiftKey ? outdent : indent);
     else if (key === "Enter" && !isCommand) edit(newLine);
     else if (key === "/" && isCommand) edit(toggleComment);
-    else if (key === " " && event.ctrlKey) this.#completion.offer(this.#listener.texts, { isAsked: true });
+    else if (key === " " && event.ctrlKey)
+      this.#completion.offer(this.#listener.texts, { isAsked: true });
     else return;
     event.preventDefault();
   }

@@ -4,7 +4,8 @@ import { button } from "../shared/controls.js";
 import { fill, h } from "../shared/dom.js";
 
 const MOST_MARKED = 200;
-const field = (name) => h("input.code", { "aria-label": name, placeholder: name, spellcheck: "false" });
+const field = (name) =>
+  h("input.code", { "aria-label": name, placeholder: name, spellcheck: "false" });
 
 export class FindBar {
   #input;
@@ -101,7 +102,12 @@ export class FindBar {
     if (!this.#matches.length) return;
     const { value, selectionStart } = this.#input;
     const text = value.replace(this.#pattern(), () => this.#replacement.value);
-    this.#editor.edit({ from: 0, to: value.length, text, selection: [selectionStart, selectionStart] });
+    this.#editor.edit({
+      from: 0,
+      to: value.length,
+      text,
+      selection: [selectionStart, selectionStart],
+    });
   }
 
   #press(event) {

@@ -34,7 +34,9 @@ export function indent(sheet, from, to) {
 }
 
 export function outdent(sheet, from, to) {
-  return eachLine(sheet, from, to, (lines) => lines.map((line) => line.replace(/^( {1,2}|\t)/, "")));
+  return eachLine(sheet, from, to, (lines) =>
+    lines.map((line) => line.replace(/^( {1,2}|\t)/, "")),
+  );
 }
 
 export function toggleComment(sheet, from, to) {

@@ -73,7 +73,8 @@ export class Sheet {
       row.className = "line";
     }
     const placed = problems.filter(({ line }) => this.lines[line - 1]);
-    for (const { line, severity } of placed) this.element.children[line - 1].classList.add(severity);
+    for (const { line, severity } of placed)
+      this.element.children[line - 1].classList.add(severity);
     const mark = ({ line, column, width }) => {
       const [from, to] = [column, column + width].map((at) => this.offsetOf(line, at));
       return { from, to, kind: "mistake" };

@@ -41,7 +41,10 @@ export class Engine extends EventTarget {
   oversized(bytes) {
     if (bytes <= this.mostBytes) return null;
     const message = `this is past the limit of ${this.mostBytes / 2 ** 20} MB in a request`;
-    return failure(message, "To raise the limit, set the environment variable THUSLY_MAX_REQUEST_MB.");
+    return failure(
+      message,
+      "To raise the limit, set the environment variable THUSLY_MAX_REQUEST_MB.",
+    );
   }
 
   /** `onProgress` hears all `{ answers, output }` so far. A reply that is cut short keeps them. */

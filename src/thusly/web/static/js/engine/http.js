@@ -14,7 +14,9 @@ export class HttpTransport {
     let deadline = 0;
     const exchange = async () => {
       // Quick clicks wait for what they superseded, and do not each take a process.
-      await Promise.all([...this.#superseded].filter(([, name]) => name === job).map(([end]) => end));
+      await Promise.all(
+        [...this.#superseded].filter(([, name]) => name === job).map(([end]) => end),
+      );
       if (signal.aborted) return stopped();
       deadline = performance.now() + PATIENCE_MS;
       return this.#exchange(job, body, connection.signal, onProgress);
@@ -39,7 +41,7 @@ export class HttpTransport {
       const response = await fetch(`api/${job}`, { method: "POST", headers, body, signal });
       const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
       let rest = "";
-      for (let chunk; !(chunk = await reader.read()).done; ) {
+      for (let chunk; !(chunk = await reader.read()).done;) {
         const lines = (rest + chunk.value).split("\n");
         rest = lines.pop();
         for (const line of lines) onProgress(JSON.parse(line).progress);

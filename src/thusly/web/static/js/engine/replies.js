@@ -8,7 +8,9 @@ export const failure = (message, hint) => ({
 /** A failure that is no fault of the request, which may be tried again. */
 export const interruption = (status, message, hint) => ({
   status,
-  problems: [{ severity: status === "stopped" ? "warning" : "error", message, hint, canRetry: true }],
+  problems: [
+    { severity: status === "stopped" ? "warning" : "error", message, hint, canRetry: true },
+  ],
 });
 
 export const stopped = () => interruption("stopped", "the work was stopped");

@@ -27,7 +27,8 @@ export class WorkerTransport {
     const engine = new URL("thusly.zip", location);
     const settings = { runtime: new URL(runtime, location), engine, seconds, megabytes };
     const address = new URL(`python.js?${new URLSearchParams(settings)}`, import.meta.url).href;
-    const policy = trusted && trustedTypes.createPolicy("worker", { createScriptURL: () => address });
+    const policy =
+      trusted && trustedTypes.createPolicy("worker", { createScriptURL: () => address });
     this.#address = policy?.createScriptURL("") ?? address;
     [this.#seconds, this.#onChange] = [seconds, onChange];
     this.#add();

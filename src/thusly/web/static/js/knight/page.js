@@ -1,7 +1,7 @@
 // The Knight page.
 
 import { Form, group, MODES, STRATEGIES } from "../shared/controls.js";
-import { fill, h } from "../shared/dom.js";
+import { fill, h, range } from "../shared/dom.js";
 import { memory, memoryTitle } from "../shared/memory.js";
 import { markOld, outcome } from "../shared/outcome.js";
 import { LAST, Player } from "../shared/player.js";
@@ -27,6 +27,18 @@ function fitted({ size, start, goal }) {
   const last = size * size;
   const first = start <= last ? start : goal === 1 ? last : 1;
   return { size, start: first, goal: goal <= last ? goal : first === last ? 1 : last };
+}
+
+/** The facts that the board told, as the moves of these frames have left them. */
+function workingMemory({ mode, asked: { size, start, tour } }, frames) {
+  const visited = new Set(frames.map(({ current }) => current));
+  const unvisited = range(tour ? size * size : 0).filter((index) => !visited.has(index + 1));
+  const others = [
+    ...(tour || size > 3 ? [`size(${size})`] : []),
+    ...(tour ? [`start(${start})`] : []),
+    ...unvisited.map((index) => `unvisited(${index + 1})`),
+  ];
+  return memory(memoryTitle(mode), [`at(${frames.at(-1).current})`], others);
 }
 
 export function knightPage({ engine, catalogue, programs }) {
@@ -61,8 +73,7 @@ export function knightPage({ engine, catalogue, programs }) {
       frames.map((each) => each.current),
       journey.mode === "forward",
     );
-    const where = frames.slice(-1).map(({ current }) => `at(${current})`);
-    fill(facts, where.length > 0 && memory(memoryTitle(journey.mode), where));
+    fill(facts, frames.length > 0 && workingMemory(journey, frames));
     table.show(frame);
     ruleText.mark(frames.at(-1));
   });
@@ -78,8 +89,11 @@ export function knightPage({ engine, catalogue, programs }) {
   }
 
   function movedEnds(typed, shown) {
-    const moved = (isPath() ? ["start", "goal"] : ["start"]).filter((end) => typed[end] !== shown[end]);
-    const said = (end) => `square ${typed[end]} is off this board, so the ${end} is on ${shown[end]}`;
+    const moved = (isPath() ? ["start", "goal"] : ["start"]).filter(
+      (end) => typed[end] !== shown[end],
+    );
+    const said = (end) =>
+      `square ${typed[end]} is off this board, so the ${end} is on ${shown[end]}`;
     return moved.map((end) => note(said(end)));
   }
 
@@ -99,9 +113,12 @@ export function knightPage({ engine, catalogue, programs }) {
     board.showMoves([]);
     const reply = await send("knight/journey", fields);
     if (!reply) return;
-    journey = reply;
+    journey = { ...reply, asked: fields };
     markOld(stage, false);
-    showProblems(problems, [...said, ...(reply.problems ?? [])], { goTo: inEditor(name), retry: search });
+    showProblems(problems, [...said, ...(reply.problems ?? [])], {
+      goTo: inEditor(name),
+      retry: search,
+    });
     fill(summary, reply.frames ? outcome(reply) : h("h2.headline", "No search to show"));
     table.load(reply, fields.start);
     ruleText.load(rules, reply.rules);

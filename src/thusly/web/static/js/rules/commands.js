@@ -57,23 +57,32 @@ export function fileCommands({ engine, programs }, source) {
     const { program } = source;
     const suggestion = /\.pl$/i.test(source.file.name) ? "more.pl" : "more.rules";
     const extra = (close) =>
-      h("div.row", loadButton("From disk", (files) => (close(), loadInto(program, files)), { multiple: true }));
-    askName({ title: "Add a file", confirm: "Add", suggestion, taken: namesOf(program), extra }, (name) => {
-      const larger = programs.addFile(program, { name, text: "" });
-      source.open(larger, larger.files.at(-1).key);
-      source.focus();
-    });
+      h(
+        "div.row",
+        loadButton("From disk", (files) => (close(), loadInto(program, files)), { multiple: true }),
+      );
+    askName(
+      { title: "Add a file", confirm: "Add", suggestion, taken: namesOf(program), extra },
+      (name) => {
+        const larger = programs.addFile(program, { name, text: "" });
+        source.open(larger, larger.files.at(-1).key);
+        source.focus();
+      },
+    );
   }
 
   function rename() {
     const { program, file } = source;
     const taken = namesOf(program).filter((name) => name !== file.name);
-    askName({ title: "Rename the file", confirm: "Rename", suggestion: file.name, taken }, (name) => {
-      const renamed = programs.renameFile(program, file, name);
-      const isNamesake = program.isOwn && program.title.startsWith(file.name);
-      const title = name + program.title.slice(file.name.length);
-      source.open(isNamesake ? programs.change(program, { title }) : renamed, file.key);
-    });
+    askName(
+      { title: "Rename the file", confirm: "Rename", suggestion: file.name, taken },
+      (name) => {
+        const renamed = programs.renameFile(program, file, name);
+        const isNamesake = program.isOwn && program.title.startsWith(file.name);
+        const title = name + program.title.slice(file.name.length);
+        source.open(isNamesake ? programs.change(program, { title }) : renamed, file.key);
+      },
+    );
   }
 
   function removeFile() {

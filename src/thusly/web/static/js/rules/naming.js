@@ -6,11 +6,18 @@ import { isRuleFile } from "../shared/files.js";
 
 /** A name without an ending gets that of the suggestion. `extra(close)` gives further buttons. */
 export function askName({ title, confirm, suggestion, taken = [], extra }, onName) {
-  const input = h("input.code", { value: suggestion, required: true, maxlength: 100, spellcheck: "false" });
+  const input = h("input.code", {
+    value: suggestion,
+    required: true,
+    maxlength: 100,
+    spellcheck: "false",
+  });
   input.addEventListener("input", () => input.setCustomValidity(""));
   const onsubmit = () => {
     const typed = input.value.trim().replace(/\.(rules|pl)$/i, (ending) => ending.toLowerCase());
-    const name = typed.includes(".") ? typed : typed + suggestion.slice(suggestion.lastIndexOf("."));
+    const name = typed.includes(".")
+      ? typed
+      : typed + suggestion.slice(suggestion.lastIndexOf("."));
     input.setCustomValidity(objection(name, taken));
     if (!input.reportValidity()) return false;
     element.close();
@@ -28,7 +35,7 @@ export function askName({ title, confirm, suggestion, taken = [], extra }, onNam
 
 function objection(name, taken) {
   if (!isRuleFile(name) || name.startsWith(".")) return "Give a name that ends with .rules or .pl.";
-  if (/[\\/:*?"<>|]/.test(name)) return 'A file\'s name cannot hold \\ / : * ? " < > or |.';
+  if (/[\\/:*?"<>|]/.test(name)) return "A file's name cannot hold \\ / : * ? \" < > or |.";
   const isTaken = taken.some((other) => other.toLowerCase() === name.toLowerCase());
   return isTaken ? "The program has a file of this name already." : "";
 }

@@ -74,7 +74,12 @@ export function rulesPage(context) {
   async function answer(seed) {
     // A question after a run is about that run, also where its choices were random.
     seed ??= (question.after_run && question.verb !== "run" ? runSeed : null) ?? freshSeed();
-    const request = { ...question, files: source.texts, samples: Number(question.samples) || null, seed };
+    const request = {
+      ...question,
+      files: source.texts,
+      samples: Number(question.samples) || null,
+      seed,
+    };
     asked = request;
     show("waiting", h("p.aside", "Working…"));
     let timer;
@@ -123,7 +128,8 @@ export function rulesPage(context) {
     const texts = files.map(({ name, text }) => ({ name, text: text.replace(/\r\n?/g, "\n") }));
     const isSame = (each) => JSON.stringify(programs.texts(each)) === JSON.stringify(texts);
     const copy = programs.all.find((each) => each.isShared && !each.isClosed && isSame(each));
-    const program = copy ?? programs.add(`${title.slice(0, 80)} (shared)`, texts, { isShared: true });
+    const program =
+      copy ?? programs.add(`${title.slice(0, 80)} (shared)`, texts, { isShared: true });
     for (const area of [everyTab, ownTab]) area.write(`view:question:${program.id}`, put ?? {});
     received = { program, seed: Number.isInteger(seed) ? seed : undefined };
   }
@@ -131,8 +137,11 @@ export function rulesPage(context) {
   function openReceived({ program, seed }) {
     source.program = null;
     source.open(program);
-    source.say([note("this program came from a link, and your own are still listed under Program")]);
-    if (seed !== undefined || question.goal || !["ask", "why"].includes(question.verb)) answer(seed);
+    source.say([
+      note("this program came from a link, and your own are still listed under Program"),
+    ]);
+    if (seed !== undefined || question.goal || !["ask", "why"].includes(question.verb))
+      answer(seed);
   }
 
   function enter([worldFile, line, column]) {
@@ -153,7 +162,8 @@ export function rulesPage(context) {
 
   function press(event) {
     const command = { enter: answer, s: source.commands.save, f: () => source.find() };
-    const act = (event.ctrlKey || event.metaKey) && !event.altKey && command[event.key.toLowerCase()];
+    const act =
+      (event.ctrlKey || event.metaKey) && !event.altKey && command[event.key.toLowerCase()];
     if (!act || document.querySelector("dialog[open]")) return;
     event.preventDefault();
     act();
@@ -165,11 +175,17 @@ export function rulesPage(context) {
   }
 
   const onsubmit = (event) => (event.preventDefault(), answer());
-  const labels = Object.fromEntries(Object.entries(VERBS).map(([verb, { label }]) => [verb, label]));
+  const labels = Object.fromEntries(
+    Object.entries(VERBS).map(([verb, { label }]) => [verb, label]),
+  );
   const side = h(
     "div.side",
     h("div.toolbar", form.choice("Question", "verb", labels)),
-    h("form.card.question", { onsubmit }, questionControls(form, question, submit, () => hasProductions)),
+    h(
+      "form.card.question",
+      { onsubmit },
+      questionControls(form, question, submit, () => hasProductions),
+    ),
     results,
   );
   return {

@@ -30,7 +30,8 @@ export function proofTree(steps, goTo) {
     const unfold = () => {
       if (details.children.length > 1) return;
       const parts = step.because.map((index) => branch(steps[index], level + 1));
-      const rest = step.more > 0 && h("p.aside", `… and ${step.more} more. Ask one of them to see its proof.`);
+      const rest =
+        step.more > 0 && h("p.aside", `… and ${step.more} more. Ask one of them to see its proof.`);
       details.append(h("div.premises", parts, rest));
     };
     details.addEventListener("toggle", unfold);

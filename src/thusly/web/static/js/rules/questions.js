@@ -5,7 +5,10 @@ import { MODES, STRATEGIES } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 
 export const VERBS = {
-  ask: { label: "Ask", invitation: "Ask finds every answer to a goal. Click an answer for its proof." },
+  ask: {
+    label: "Ask",
+    invitation: "Ask finds every answer to a goal. Click an answer for its proof.",
+  },
   why: {
     label: "Why not",
     button: "Explain",
@@ -14,15 +17,28 @@ export const VERBS = {
   run: { label: "Run", invitation: "Run fires productions until none matches." },
   plan: {
     label: "Plan",
-    invitation: "Plan looks for actions that reach a goal. With none typed, it takes the one in the rules.",
+    invitation:
+      "Plan looks for actions that reach a goal. With none typed, it takes the one in the rules.",
   },
   odds: {
     label: "Odds",
-    invitation: "Odds weighs a goal against the evidence. With none typed, it takes the rules' queries.",
+    invitation:
+      "Odds weighs a goal against the evidence. With none typed, it takes the rules' queries.",
   },
 };
-const RESOLUTIONS = { "": "As stated", order: "Order", recent: "Recent", specific: "Specific", random: "Random" };
-const SAMPLES = { "": "Exact", 1000: "1,000 samples", 10000: "10,000 samples", 100000: "100,000 samples" };
+const RESOLUTIONS = {
+  "": "As stated",
+  order: "Order",
+  recent: "Recent",
+  specific: "Specific",
+  random: "Random",
+};
+const SAMPLES = {
+  "": "Exact",
+  1000: "1,000 samples",
+  10000: "10,000 samples",
+  100000: "100,000 samples",
+};
 
 export const OPTIONS = {
   direction: "backward",

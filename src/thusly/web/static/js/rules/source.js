@@ -58,13 +58,21 @@ export class Source {
       when(() => this.program.world, this.#boardLink),
       when(isEdited, button("Revert", commands.revert, "small")),
       when(() => this.file.isOwn, button("Rename", commands.rename, "small")),
-      when(() => this.file.isOwn && this.program.files.length > 1, button("Remove", commands.removeFile, "small")),
+      when(
+        () => this.file.isOwn && this.program.files.length > 1,
+        button("Remove", commands.removeFile, "small"),
+      ),
       when(() => !this.program.world, button("Add file", commands.addFile, "small")),
       this.#undo,
       this.#redo,
       button("Find", () => this.find(), "small"),
     );
-    const card = h("section.card", h("header", this.#tabs, fileTools), this.#editor.elements, this.#problems);
+    const card = h(
+      "section.card",
+      h("header", this.#tabs, fileTools),
+      this.#editor.elements,
+      this.#problems,
+    );
     this.element = h("div.source", tools, this.#notes, this.#behind, card);
   }
 
@@ -102,7 +110,11 @@ export class Source {
     fill(this.#menu, [...groups].map(optgroup)).value = id;
     this.#boardLink.href = `#${world}`;
     const tab = ({ key, name }) => {
-      const element = button(lastName(name), () => (this.open(this.program, key), this.focus()), "tab");
+      const element = button(
+        lastName(name),
+        () => (this.open(this.program, key), this.focus()),
+        "tab",
+      );
       element.ariaCurrent = key === this.file.key ? "true" : null;
       return element;
     };

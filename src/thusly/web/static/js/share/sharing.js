@@ -41,7 +41,10 @@ export class Sharing {
     const local =
       "This address leads to your own machine. For others, put all from the # on after the address of their workbench.";
     dialog("Share this page", [
-      h("p.aside", "The link holds a copy of what is on this page, and does not follow later changes."),
+      h(
+        "p.aside",
+        "The link holds a copy of what is on this page, and does not follow later changes.",
+      ),
       h("div.toolbar.goal", h("div.field", field), copy),
       IS_LOCAL && h("p.aside", local),
     ]);
@@ -130,7 +133,10 @@ export class Sharing {
     fill(
       this.#banner,
       loan && [
-        h("p", `The ${this.#pages.title(loan.page)} board and its rules are from a link, in this tab only.`),
+        h(
+          "p",
+          `The ${this.#pages.title(loan.page)} board and its rules are from a link, in this tab only.`,
+        ),
         button("Back to my own", () => this.#giveBack(false)),
         button("Keep as mine", () => this.#giveBack(true)),
       ],

@@ -88,7 +88,9 @@ export class Board {
   }
 
   #cellAt({ clientX, clientY }) {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.svg.getScreenCTM().inverse());
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(
+      this.svg.getScreenCTM().inverse(),
+    );
     const cell = [Math.floor(x / CELL), Math.floor(y / CELL)];
     return cell.every((at, axis) => at >= 0 && at < this.#size[axis]) ? cell : null;
   }

@@ -24,7 +24,13 @@ export function dialog(title, content, { confirm, onsubmit } = {}) {
     button(confirm ? "Cancel" : "Done", () => element.close()),
     confirm && h("button.primary", confirm),
   ];
-  const form = h("form", { onsubmit: submit }, h("h2.headline", title), content, h("div.row", buttons));
+  const form = h(
+    "form",
+    { onsubmit: submit },
+    h("h2.headline", title),
+    content,
+    h("div.row", buttons),
+  );
   const element = h("dialog", { "aria-label": title, onclose: () => element.remove() }, form);
   document.body.append(element);
   element.showModal();

@@ -2,9 +2,12 @@
 
 import { h } from "./dom.js";
 
-/** `changing` are the facts of this cycle, and `fixed` those that no rule changes. */
-export function memory(title, changing, fixed = []) {
-  const facts = [changing.map((fact) => [h("b", fact), " "]), fixed.map((fact) => [h("span", fact), " "])];
+/** `stressed` are the facts to watch, which come first and in bold. */
+export function memory(title, stressed, others = []) {
+  const facts = [
+    stressed.map((fact) => [h("b", fact), " "]),
+    others.map((fact) => [h("span", fact), " "]),
+  ];
   return h("dl.facts", h("dt", title), h("dd.code", { tabindex: 0, "data-facts": title }, facts));
 }
 

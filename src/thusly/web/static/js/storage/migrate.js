@@ -24,7 +24,9 @@ function takeUp(name, value, area, programs) {
   } else if (name.startsWith("edits.")) {
     const program = programs.find(newId(name.slice("edits.".length)));
     if (!program) return false;
-    value.texts.forEach((text, at) => text === null || programs.work(program.files[at]).change(text));
+    value.texts.forEach(
+      (text, at) => text === null || programs.work(program.files[at]).change(text),
+    );
   } else if (name.startsWith("question.")) {
     area.write(`view:question:${newId(name.slice("question.".length))}`, value);
   } else if (name === "rules") {

@@ -38,7 +38,10 @@ export class Advisor {
   }
 
   get rules() {
-    return { agent: this.#programs.world(FILES.agent), physics: this.#programs.world(FILES.physics) };
+    return {
+      agent: this.#programs.world(FILES.agent),
+      physics: this.#programs.world(FILES.physics),
+    };
   }
 
   /** The cave as it will be if every waiting change is accepted. */
@@ -109,14 +112,17 @@ export class Advisor {
     this.#channels.check.cancel();
     this.problems = [];
     this.#dropOutdated();
-    for (let change; (change = waiting.all[0]); ) {
+    for (let change; (change = waiting.all[0]);) {
       const before = this.#work.value;
       const cave = changed(before, change);
-      const square = squareOf(change) && fits(cave, squareOf(change)) ? squareOf(change) : undefined;
+      const square =
+        squareOf(change) && fits(cave, squareOf(change)) ? squareOf(change) : undefined;
       const fields = this.#fields(cave);
       // A file was checked as it was read, and any cave fits no percepts.
       const isSure = change.set?.percepts;
-      const reply = isSure ? {} : await this.#channels.check("wumpus/square", { ...fields, square });
+      const reply = isSure
+        ? {}
+        : await this.#channels.check("wumpus/square", { ...fields, square });
       if (turn !== this.#settling) return;
       const isStill = JSON.stringify(before) === JSON.stringify(this.#work.value);
       if (!isStill || waiting.all[0]?.id !== change.id) continue;
@@ -203,7 +209,8 @@ export class Advisor {
     if (this.chosen && !fits(fields, this.chosen)) this.chosen = null;
     const square = this.chosen;
     if (!square) this.answer = {};
-    if (!square || (this.answer.asked === asked && String(this.answer.square) === String(square))) return;
+    if (!square || (this.answer.asked === asked && String(this.answer.square) === String(square)))
+      return;
     const reply = await this.#channels.square("wumpus/square", { ...fields, square });
     if (!reply) return;
     this.answer = reply.problems ? {} : { ...reply, square, asked };

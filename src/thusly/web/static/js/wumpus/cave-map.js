@@ -14,7 +14,11 @@ const LARGEST_FIGURED = 12;
 /** How much each square says: "words", "figures" or "signs". */
 export function detailOf({ width, height }, isZoomed) {
   const side = Math.max(width, height);
-  return isZoomed || side <= LARGEST_WORDED ? "words" : side <= LARGEST_FIGURED ? "figures" : "signs";
+  return isZoomed || side <= LARGEST_WORDED
+    ? "words"
+    : side <= LARGEST_FIGURED
+      ? "figures"
+      : "signs";
 }
 
 const tile = (x = -CELL / 2, y = x) => s("rect", { x, y, width: CELL, height: CELL });
@@ -58,7 +62,10 @@ export function caveLegend(detail) {
   return legend([
     detail === "words"
       ? ["visited", sample("visited")]
-      : [`visited: Breeze, Stench, ${detail === "signs" ? "✱ several" : "Glitter"}`, sample("visited", "B")],
+      : [
+          `visited: Breeze, Stench, ${detail === "signs" ? "✱ several" : "Glitter"}`,
+          sample("visited", "B"),
+        ],
     ["safe", sample("safe", SIGNS.safe)],
     ["unsafe, shaded by risk", sample("unsafe", detail === "figures" && "?", 0.5)],
     ["deadly", sample("deadly", SIGNS.deadly)],

@@ -37,10 +37,14 @@ export function wumpusPage(context) {
   const report = h("section.card.report", { "aria-live": "polite" }, refusals, reasons);
   const problems = h("div.problems", { role: "alert" });
   const [key, tally, links] = [h("div"), h("span.counts"), h("div.row")];
-  const history = new UndoButtons(work, (notes) => ((advisor.chosen = null), advisor.resume(notes)), {
-    exist: () => waiting.all.length > 0,
-    dropLast: () => advisor.withdraw(),
-  });
+  const history = new UndoButtons(
+    work,
+    (notes) => ((advisor.chosen = null), advisor.resume(notes)),
+    {
+      exist: () => waiting.all.length > 0,
+      dropLast: () => advisor.withdraw(),
+    },
+  );
   const form = new Form(state, (fields) => {
     keep(fields);
     draw();
@@ -71,14 +75,26 @@ export function wumpusPage(context) {
     const detail = detailOf(expected, isZoomed);
     const unsettled = waiting.all.map(squareOf).filter(Boolean);
     map.show(expected, { ...seen, isZoomed, detail });
-    map.outline({ chosen, grounds: answer.grounds, clash: advisor.refusals[0]?.clash, waiting: unsettled });
-    const hasOldMap = [...pending].some((name) => seen[name]) || (unsettled.length > 0 && seen.risks);
+    map.outline({
+      chosen,
+      grounds: answer.grounds,
+      clash: advisor.refusals[0]?.clash,
+      waiting: unsettled,
+    });
+    const hasOldMap =
+      [...pending].some((name) => seen[name]) || (unsettled.length > 0 && seen.risks);
     markOld(boardCard, Boolean(hasOldMap));
 
     const risks = pending.has("risks") ? undefined : seen.risks;
     const isAnswered = answer.square && isSameCave;
-    fill(reasons, isAnswered ? squareReport(answer.square, cave.width, answer, risks) : invitation());
-    markOld(reasons, Boolean(isAnswered) && (unsettled.length > 0 || String(answer.square) !== String(chosen)));
+    fill(
+      reasons,
+      isAnswered ? squareReport(answer.square, cave.width, answer, risks) : invitation(),
+    );
+    markOld(
+      reasons,
+      Boolean(isAnswered) && (unsettled.length > 0 || String(answer.square) !== String(chosen)),
+    );
     redraw("refusals", advisor.refusals, () => {
       const item = (each, index) => refusal(each, index === 0, () => advisor.dismiss(each));
       fill(refusals, advisor.refusals.map(item));
@@ -92,7 +108,9 @@ export function wumpusPage(context) {
 
   function drawProblems() {
     const count = advisor.problems.length && waiting.all.length;
-    const unchecked = count ? [note(`${counted(count, "change")} not checked yet, and kept till then`)] : [];
+    const unchecked = count
+      ? [note(`${counted(count, "change")} not checked yet, and kept till then`)]
+      : [];
     const list = [...advisor.notes, ...(fileTrouble?.problems ?? advisor.problems), ...unchecked];
     const retry = () => (fileTrouble ? fileTrouble.retry() : advisor.resume());
     const goTo = inEditor(...Object.values(FILES));
@@ -103,7 +121,10 @@ export function wumpusPage(context) {
     fileTrouble = null;
     const sensed = Object.values(PERCEPTS).filter((name) => state[name]);
     if (tool === "why") advisor.choose(square);
-    else advisor.propose(tool === "tell" ? { tell: square, sensed: sensed.join(" ") } : { forget: square });
+    else
+      advisor.propose(
+        tool === "tell" ? { tell: square, sensed: sensed.join(" ") } : { forget: square },
+      );
   }
 
   function press(pressed, square) {
@@ -135,7 +156,10 @@ export function wumpusPage(context) {
   }
 
   async function load(files) {
-    const reply = await upload(engine, "wumpus/load", files, { ...advisor.expected, ...advisor.rules });
+    const reply = await upload(engine, "wumpus/load", files, {
+      ...advisor.expected,
+      ...advisor.rules,
+    });
     if (troubled(reply, () => load(files))) return;
     // The squares that clash are the file's, so none is marked in the cave on show.
     if (reply.clash) advisor.refuse(files[0].name, reply);
@@ -149,7 +173,10 @@ export function wumpusPage(context) {
   }
 
   function showLinks() {
-    fill(links, Object.values(advisor.rules).map((file) => editLink(file)));
+    fill(
+      links,
+      Object.values(advisor.rules).map((file) => editLink(file)),
+    );
   }
 
   const sensed = Object.values(PERCEPTS).map((name) => form.toggle(name, name));
@@ -158,17 +185,30 @@ export function wumpusPage(context) {
     form.choice("Click a square to", "tool", TOOLS),
     form.when(() => state.tool === "tell", group("Sensed there", sensed)),
     h("span.spring"),
-    group("Changes", history.elements, button("Clear", () => advisor.propose({ set: { percepts: [] } }))),
+    group(
+      "Changes",
+      history.elements,
+      button("Clear", () => advisor.propose({ set: { percepts: [] } })),
+    ),
     group("Percept file", loadButton("Load", load), button("Save", save)),
   );
-  const destination = h("input.code", { placeholder: "X Y", oninput: () => destination.setCustomValidity("") });
+  const destination = h("input.code", {
+    placeholder: "X Y",
+    oninput: () => destination.setCustomValidity(""),
+  });
   const header = h(
     "header",
     h("h2", "Verdicts and risk"),
     form.when(canZoom, h("form.go-to", { onsubmit: goTo }, h("label", "Go to ", destination))),
     form.when(canZoom, form.toggle("Zoom in", "zoomed")),
   );
-  const boardCard = h("section.card.board-card", header, map.element, h("footer", pointed, tally), key);
+  const boardCard = h(
+    "section.card.board-card",
+    header,
+    map.element,
+    h("footer", pointed, tally),
+    key,
+  );
   const setup = h(
     "section.card",
     h("header", h("h2", "The cave"), links),

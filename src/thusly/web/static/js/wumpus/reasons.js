@@ -44,14 +44,24 @@ export const glossary = () =>
 /** `risks` is absent while they are worked out, and null if they could not be. */
 export function squareReport([x, y], width, { verdicts, reasons }, risks) {
   const chance = (name) =>
-    risks ? (risks.samples ? "~" : "") + percent(risks[name][(y - 1) * width + x - 1]) : risks === null ? "–" : "…";
+    risks
+      ? (risks.samples ? "~" : "") + percent(risks[name][(y - 1) * width + x - 1])
+      : risks === null
+        ? "–"
+        : "…";
   const figure = ([name, title]) =>
     h("div", h("dt", title), h("dd", { "data-figure": title }, chance(name)));
   return [
     h(
       "h2.headline",
       `Square (${x},${y})`,
-      verdicts.map((verdict) => h(`span.badge.${verdict}`, { title: `Of the caves that fit, ${VERDICTS[verdict]}.` }, verdict)),
+      verdicts.map((verdict) =>
+        h(
+          `span.badge.${verdict}`,
+          { title: `Of the caves that fit, ${VERDICTS[verdict]}.` },
+          verdict,
+        ),
+      ),
     ),
     h("dl.figures.even", Object.entries(CHANCES).map(figure)),
     risks?.samples &&
