@@ -65,9 +65,9 @@ def test_a_square_of_a_large_cave_can_be_read_and_found(page):
 
 def test_a_mistake_on_a_board_leads_to_its_line(page):
     page.goto("#wumpus")
-    edit_world(page, "agent.pl", "golden(X, Y) :-", "golden(X, Y) :- )")
+    edit_world(page, "agent.pl", "golden(X, Y)    :-", "golden(X, Y)    :- )")
     page.locator(".problem .place").first.click()
     expect(page.locator(".line.error")).to_be_in_viewport()
     expect(editor(page)).to_be_focused()
     before = editor(page).evaluate("input => input.value.slice(0, input.selectionStart)")
-    assert before.endswith("golden(X, Y) :- ")
+    assert before.endswith("golden(X, Y)    :- ")

@@ -43,6 +43,9 @@ def test_an_answer_that_does_not_come_again_gets_no_other_answers_proof(client):
     question = {"files": [{"name": "a.pl", "text": "p(1). p(2)."}], "goal": "p(X)"}
     reply = client.post("/api/rules/why", json={**question, "answer": 1, "line": "X = 3"}).json()
     assert "did not come again" in reply["problems"][0]["message"]
+    reading = {**question, "goal": "read(X)", "input": "a.", "answer": 0, "line": "X = a"}
+    reply = client.post("/api/rules/why", json=reading).json()
+    assert "read from Input" in reply["problems"][0]["message"]
 
 
 def test_old_results_are_marked_or_gone_and_a_result_names_its_question(served_page):

@@ -44,24 +44,24 @@ def why(request: Request) -> Document:
     options: dict[str, Any] = {}
     with Transcript().attached(request.text("input", "")):
         kb = _ready(request)
-        typed = sys.stdin.read()
-    if request.has("answer"):
-        with Transcript().attached(typed):
+        if request.has("answer"):
             options = _choosing_answer(request, kb.fork())
-    with Transcript().attached(typed):
-        proof = kb.why(_goal(request), seed=request.seed, timeout=request.seconds, **options)
+    proof = kb.why(_goal(request), seed=request.seed, timeout=request.seconds, **options)
     return {"steps": steps_json(proof)}
 
 
 def _choosing_answer(request: Request, kb: KnowledgeBase) -> dict[str, Any]:
     """The keywords of `why` for the answer that was clicked, once that is seen to come again."""
     number = request.number("answer", 0, MOST_ROWS)
-    answers = _answers(request, kb)
+    answers, read_before = _answers(request, kb), sys.stdin.tell()
     answer = next(islice(answers, number, None), None)
     line = None if answer is None else shown(answers.line(answer))
     if answer is None or (request.has("line") and request.text("line") != line):
         message = "this answer did not come again, so its proof cannot be shown"
         raise Error(message, hint="It may depend on the time. Ask again.")
+    if sys.stdin.tell() != read_before:
+        message = "this answer rests on what was read from Input, and a proof reads none"
+        raise Error(message, hint="For a proof, put what was read in the rules, as facts.")
     # Forward answers come in an order of their own, but each is a distinct row of values.
     return dict(answer) if request.text("direction", "") == "forward" else {"answer": number + 1}
 
@@ -117,7 +117,7 @@ def _start(request: Request) -> KnowledgeBase:
 
 def _ready(request: Request) -> KnowledgeBase:
     kb = _start(request)
-    if request.flag("after_run"):
+    if request.flag("after_run") and kb.program.productions:
         _run(request, kb)
     return kb
 

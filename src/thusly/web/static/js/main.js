@@ -50,7 +50,7 @@ function offerStop(engine) {
   element("stop").addEventListener("click", () => engine.stop());
   addEventListener("keydown", (event) => {
     const isTaken = event.defaultPrevented || document.querySelector("dialog[open]");
-    if (event.key === "Escape" && !isTaken) engine.stop();
+    if (event.key === "Escape" && engine.activity && !isTaken) engine.stop();
   });
 }
 

@@ -108,7 +108,7 @@ export function rulesPage(context) {
       partial({ output: reply.output }),
     );
     if (isCurrent) source.mark(reply.problems);
-    if (request.verb === "run" && reply.status === "complete") {
+    if (request.verb === "run" && reply.status === "complete" && hasProductions) {
       runSeed = request.seed;
       ask({ after_run: true });
     }
