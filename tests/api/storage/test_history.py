@@ -34,7 +34,7 @@ def test_a_past_decision_is_explained_under_the_rules_and_facts_of_its_time(path
     with thusly.parse(SHOP.replace("100", "1000")).open(path) as kb:
         kb.remove("order", id=1)
         past = kb.as_of(then)
-        assert "> 100 " in past.why("paid(1)").to_text()
+        assert past.why("paid(1)").to_text().endswith("500, which is > 100")
         assert past.holds("large(3)") and not kb.holds("large(3)")
         assert not kb.as_of(datetime.now()).holds("order(id: 1)")
         for change in (lambda: past.add("paid", 9), past.run, past.transaction().__enter__):
