@@ -13,7 +13,7 @@ from thusly.compiler.function_writer import tuple_text
 from thusly.compiler.intersections import Rival, rivals_of, write_intersection
 from thusly.compiler.join_order import calls_prolog
 from thusly.compiler.patterns import is_small
-from thusly.compiler.range_scans import write_lookup
+from thusly.compiler.range_scans import in_range_order, write_lookup
 from thusly.compiler.ranges import Range, range_of
 from thusly.compiler.steps import (
     AntiJoin,
@@ -182,7 +182,10 @@ class JoinEmitter(ExpressionWriter):
         if not (limits or rivals):
             if is_loop and self.names and not step.columns:
                 self.module.scans.add(step.condition.span)
-            self.scan(step)
+            rows = self.bucket(step)
+            if not (self.names or self._nesting or step.columns):
+                rows = in_range_order(self, step.condition, rows, later)
+            self._loop_over_rows(step, rows)
             return {}
         rows, exact = self.fresh("rows"), self.fresh("exact")
         if step.columns:

@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from collections.abc import Set as AbstractSet
 from functools import partial
-from operator import itemgetter
+from itertools import islice
+from operator import countOf, itemgetter
 from typing import Any, NamedTuple
 
 from thusly.compiler.join_order import comparisons_in, join_order, limits_on, outer_variables
@@ -22,6 +23,8 @@ from thusly.syntax.conditions import Condition, Match
 MARGIN = 2.0
 """Estimates are rough, so another order must be this many times cheaper than the usual one."""
 _VALUES_COUNTED = 1_000
+_COUNTED_WHOLE = 8_000
+_STRIDE = 11
 # Costs, in turns of a loop.
 _LOOK_UP, _RANGE_LOOK_UP, _INDEXING_A_ROW = 1.5, 8, 2
 _PASS_A_TEST = 0.5
@@ -29,6 +32,8 @@ _ROWS_IN_A_WINDOW = 10
 
 
 class _Counts(NamedTuple):
+    """Rows, the distinct values in some columns, and if those are few the rows of each."""
+
     size: int
     distinct: int
     frequencies: dict[Any, int] | None
@@ -43,10 +48,22 @@ class Statistics:
     def counts(self, key: Key, rows: Collection[Row], columns: Columns) -> _Counts:
         known, size = self._counts.get((key, columns)), len(rows)
         if known is None or not known.size <= 2 * size <= 4 * known.size:
-            counted = Counter(map(itemgetter(*columns), rows))
-            kept = counted if len(counted) <= _VALUES_COUNTED else None
-            known = self._counts[key, columns] = _Counts(size, len(counted), kept)
+            known = self._counts[key, columns] = _count(rows, columns)
         return known
+
+
+def _count(rows: Collection[Row], columns: Columns) -> _Counts:
+    """Of many rows only a sample is read, and Chao's estimator (1984) adds the values unseen."""
+    stride = _STRIDE if len(rows) > _COUNTED_WHOLE else 1
+    counted = Counter(map(itemgetter(*columns), islice(rows, 0, None, stride)))
+    distinct = len(counted)
+    if stride > 1:
+        once, twice = (countOf(counted.values(), times) for times in (1, 2))
+        distinct = min(len(rows), distinct + once * once // (2 * twice + 1))
+    shares = None
+    if distinct <= _VALUES_COUNTED:
+        shares = {value: times * stride for value, times in counted.items()}
+    return _Counts(len(rows), distinct, shares)
 
 
 class Estimator:

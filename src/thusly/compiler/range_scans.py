@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from operator import itemgetter, length_hint
+from typing import Any
 
 from thusly.compiler.expressions import ExpressionWriter
-from thusly.compiler.ranges import Bound, Range, SortKey, columns_of, key_name, test_name
+from thusly.compiler.ranges import Bound, Range, SortKey, columns_of, key_name, range_of, test_name
+from thusly.core.cells import Row
 from thusly.core.errors import Error
 from thusly.core.ordering import sort_key
+from thusly.core.terms import Boxed, variables
 from thusly.store import Columns
 from thusly.store.ordered import Ordering
 from thusly.store.sorted_runs import UNBOUNDED, Limit
-from thusly.syntax.conditions import Match
+from thusly.syntax.conditions import Condition, Match
 
+WORTH_MERGING = 10_000
+"""With so many rows on both sides, an index no longer fits in the processor's cache."""
 _OPERATOR_NAMES = {"": "ANY", "<": "LT", ">": "GT", "=<": "LE", ">=": "GE"}
 
 
@@ -39,6 +45,40 @@ def write_lookup(
             value = f"{out.constant(Limit, 'Limit')}({operator}, None, {stop})" if stop else "None"
         ends.append(f"{operator}, {value}")
     return f"{_index(out, match, columns, limits)}({wanted}, {', '.join(ends)})"
+
+
+def in_range_order(
+    out: ExpressionWriter, outer: Match, rows: str, later: Sequence[Condition]
+) -> str:
+    """The expression for an outermost loop's rows, sorted if the next loop is over a range.
+
+    Each look-up then lands beside the last, as in a sort-merge band join (DeWitt, Naughton and
+    Schneider, "An evaluation of non-equijoin algorithms", 1991).
+    """
+    inner, columns = (
+        next((each for each in later if isinstance(each, Match)), None),
+        columns_of(outer),
+    )
+    if inner is None or not columns.keys().isdisjoint(columns_of(inner)):
+        return rows
+    limits = range_of(out.rules, inner, columns.keys(), later)
+    varying = [v for bound in limits.bounds for v in variables(bound.value)] if limits else []
+    if not varying:
+        return rows
+    arguments = f"{rows}, {columns[varying[0]]}, relations[{out.module.key(inner.key)}]"
+    return f"{out.constant(_sorted_if_many, 'sorted_if_many')}({arguments})"
+
+
+def _sorted_if_many(rows: Any, column: int, inner: Any) -> Iterable[Row]:
+    ordered: Iterable[Row] = rows
+    if min(length_hint(rows), length_hint(inner)) >= WORTH_MERGING:
+        is_boxed = type(next(iter(rows))[column]) is Boxed
+        # The order only saves time, so values that have none may stay as they are.
+        with suppress(TypeError, ArithmeticError, IndexError):
+            ordered = sorted(
+                rows, key=(lambda row: row[column][1]) if is_boxed else itemgetter(column)
+            )
+    return ordered
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from thusly.store.sorted_runs import EDGES, PLAIN_KINDS, Limit, RowTest, SortedR
 WORTH_SORTING = 12
 """A bucket of no more rows is scanned."""
 SCANS_BEFORE_SORTING = 2
-"""Sorting costs a few scans, so a bucket that is read once or twice is not sorted."""
+"""Sorting integers costs a few scans. Other values take so long to test that it pays at once."""
 _COPIED_ROWS = 64
 _CHANGES_ALWAYS_FOLLOWED = 64
 
@@ -218,14 +218,16 @@ class OrderedIndex:
             return self._buckets.get(values, ()), False
         if bucket is None or bucket.waste > bucket.size:
             rows = self._buckets.get(values, ())
-            if len(rows) <= WORTH_SORTING or (bucket is None and self._is_new(values)):
+            if len(rows) <= WORTH_SORTING or (bucket is None and self._is_new(values, rows)):
                 return rows, False
             # Sorting anew is cheaper than taking in changes to more than a quarter of the rows.
             self._room += len(rows) // 4 if bucket is None else 0
             bucket = self._sorted[values] = _Bucket(self._ordering, list(rows))
         return bucket.find(above, lower, below, upper)
 
-    def _is_new(self, values: Any) -> bool:
+    def _is_new(self, values: Any, rows: Collection[Row]) -> bool:
+        if type(_keys(self._ordering.low, [next(iter(rows))])[0]) is not int:
+            return False
         scans = self._scans.pop(values, 0)
         if scans < SCANS_BEFORE_SORTING:
             self._scans[values] = scans + 1
