@@ -13,6 +13,7 @@ GROUPS = (
     "ranges",
     "closures",
     "points_to",
+    "questions",
 )
 
 

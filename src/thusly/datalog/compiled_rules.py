@@ -17,6 +17,7 @@ from thusly.datalog import adaptive
 from thusly.datalog.adaptive import AdaptiveJoin, JoinPlan
 from thusly.datalog.emitters import RevisingEmitter, WholeEmitter, is_running
 from thusly.datalog.guards import Guard
+from thusly.datalog.magic_sets import guard_of
 from thusly.datalog.narrowing import Narrowing, narrowing_of
 from thusly.datalog.occurrences import Occurrence, occurrences
 from thusly.datalog.set_joins import RevisingSetEmitter, WholeSetEmitter
@@ -49,6 +50,8 @@ class CompiledDefinition:
         self.position = position
         self.bit = 1 << position
         self.own = own
+        # A guard may hold every value that was ever asked for, so it is best left as a test.
+        self._read_last = {*own, *guard_of(definition)}
         self.gate = gate
         self._finders: dict[frozenset[int], Callable[..., Iterator[Row]]] = {}
 
@@ -56,7 +59,7 @@ class CompiledDefinition:
         self, conditions: Sequence[Condition], seed: Match | None, plan: JoinPlan = _USUAL
     ) -> tuple[JoinStep, ...]:
         wanted = variables_of(*self.definition.args)
-        return steps_of(self.rules, conditions, (), wanted, seed, self.own, plan.order)
+        return steps_of(self.rules, conditions, (), wanted, seed, self._read_last, plan.order)
 
     def write_whole(self, module: Module, name: str, plan: JoinPlan = _USUAL) -> None:
         gate = self.gate
@@ -77,7 +80,7 @@ class CompiledDefinition:
             self.definition,
             conditions,
             seed,
-            self.own,
+            self._read_last,
             lambda plan: compiled(partial(write, plan=plan)),
         )
 

@@ -17,7 +17,7 @@ from thusly.core.cells import Cell, Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key, Variable
 from thusly.datalog.demand_code import DemandCode, DemandProgram
-from thusly.datalog.magic_sets import Adornment
+from thusly.datalog.magic_sets import HELPER, Adornment
 from thusly.datalog.materialisation import Closure
 from thusly.store import Columns, Relation, Store
 from thusly.syntax.conditions import Condition
@@ -62,7 +62,7 @@ class _Behind(dict[Key, Relation]):
         self._named = {alias: key for key, alias in aliases.items()}
 
     def __missing__(self, key: Key) -> Relation:
-        if key in self._named or not key[0].startswith("\0"):
+        if key in self._named or not key[0].startswith(HELPER):
             return self._real[self._named.get(key, key)]
         relation = self[key] = Relation()
         return relation
@@ -120,6 +120,7 @@ class Demand:
         self._everything = everything
         self._closures: dict[tuple[Calls, bool], DemandClosure] = {}
         self._attempts: dict[Calls, int] = {}
+        self._latest: dict[tuple[Key, Columns], tuple[Row, Adornment]] = {}
         self._declined_at = -1
         self._is_watching = False
 
@@ -135,7 +136,7 @@ class Demand:
 
     def relation(self, key: Key, columns: Columns, values: Row, budget: Budget) -> Relation | None:
         """Some of a defined relation's rows, among them all that hold `values` in `columns`."""
-        call = self.code.adornment(key, columns)
+        call = self._call(key, columns, values)
         if call.columns != columns:
             values = tuple([values[columns.index(at)] for at in call.columns])
 
@@ -144,6 +145,17 @@ class Demand:
 
         closure = self._closure((call,), ask, budget)
         return None if closure is None else closure.relation(key)
+
+    def _call(self, key: Key, columns: Columns, values: Row) -> Adornment:
+        """If calls in a row keep one end of a path and vary the other, that end is asked alone."""
+        call = self.code.adornment(key, columns)
+        if ends := self.code.ends(key, columns):
+            before, latest = self._latest.get((key, columns), (None, call))
+            same = {at for at, a, b in zip(columns, values, before or (), strict=False) if a == b}
+            kept = (end for end in ends if same.issuperset(end.columns))
+            call = latest if values == before else next(kept, call)
+            self._latest[key, columns] = values, call
+        return call
 
     def closure_for(
         self, conditions: tuple[Condition, ...], given: Mapping[Variable, Cell], budget: Budget

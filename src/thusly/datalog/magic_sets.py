@@ -24,6 +24,8 @@ from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not
 from thusly.syntax.model import Definition, Rules
 
+HELPER = "\0"
+"""How the name of each relation that is made here starts."""
 _UNCONVERTED = (None, "int", "text")
 
 
@@ -34,8 +36,8 @@ class Adornment(NamedTuple):
     columns: Columns
 
     def named(self, role: str, copies: int = 1) -> Key:
-        """A helper relation. No program can spell its name."""
-        return f"\0{role} {self.key} {self.columns}", copies * len(self.columns)
+        """A helper relation for this call."""
+        return f"{HELPER}{role} {self.key} {self.columns}", copies * len(self.columns)
 
     def select(self, args: Sequence[Pattern]) -> tuple[Pattern, ...]:
         return tuple([args[at] for at in self.columns])
@@ -73,6 +75,12 @@ def adornment(rules: Rules, key: Key, columns: Iterable[int]) -> Adornment:
             if (linear := right_linear(rules, key, fewer)) and linear.left:
                 return Adornment(key, fewer)
     return Adornment(key, bound)
+
+
+def guard_of(rule: Definition) -> list[Key]:
+    """The helper relation that a rewritten rule starts with, if it does."""
+    first = [each.key for each in rule.conditions[:1] if rule.source and isinstance(each, Match)]
+    return [key for key in first if key[0].startswith(HELPER)]
 
 
 def rewrite(rules: Rules, calls: Collection[Adornment], *, factoring: bool) -> Rewritten:
@@ -211,7 +219,7 @@ class _Rewriting:
         for rule, recursive, rest in linear.right:
             args = (*asked, *call.select(recursive.args))
             self._guard(_derived(rule, context, args, rest), reached(rule))
-        told = self.aliases.setdefault(call.key, (f"\0told {call.key[0]}", call.key[1]))
+        told = self.aliases.setdefault(call.key, (f"{HELPER}told {call.key[0]}", call.key[1]))
         cells = tuple([self._fresh() for _ in range(call.key[1])])
         as_told = _derived(like, call.key, cells, [Match(told, cells, like.span)])
         for rule in (as_told, *linear.exits):
