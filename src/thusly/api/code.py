@@ -17,6 +17,7 @@ from thusly.syntax.analysis.binding import walk
 from thusly.syntax.analysis.dependencies import depends_on, read_by
 from thusly.syntax.analysis.goals import called
 from thusly.syntax.conditions import Call, Match
+from thusly.syntax.told_words import with_relation
 
 if TYPE_CHECKING:
     from thusly.datalog import ClosureCode, DemandCode
@@ -46,6 +47,7 @@ class Code:
         self.needed_by: Callable[[Query], frozenset[Key]] = remembered(self._needed_by)
         self.may_change: Callable[[Query], bool] = remembered(self._may_change)
         self.needed_for: Callable[[Key], frozenset[Key]] = cache(lambda key: self._needed([key]))
+        self.with_relation: Callable[[Key], Code] = cache(self._with_relation)
         self.as_definitions: Callable[[frozenset[Key]], Code] = remembered(self._as_definitions)
 
     def empty_store(self) -> Store:
@@ -129,6 +131,9 @@ class Code:
 
     def _needed(self, keys: Iterable[Key | None]) -> frozenset[Key]:
         return frozenset(filter(None, depends_on(self.rules, keys)))
+
+    def _with_relation(self, key: Key) -> Code:
+        return Code(with_relation(self.rules, key), self.allow_files)
 
     def _as_definitions(self, keys: frozenset[Key]) -> Code:
         return Code(as_definitions(self.rules, keys), self.allow_files)

@@ -15,8 +15,10 @@ from thusly.core.cells import Row
 from thusly.core.errors import Error
 from thusly.core.source import Span
 from thusly.core.terms import Key, Term, indicator, variables
+from thusly.core.writer import dynamic_declaration
 from thusly.store import Store
 from thusly.syntax import Query, read_query
+from thusly.syntax.everyday import IN
 
 if TYPE_CHECKING:
     from thusly.datalog import Closure, Demand
@@ -106,14 +108,55 @@ class Engines:
             self._demand = Demand(self.code.demand, self.store, self.solutions, self.closure)
         return self._demand
 
+    def claim_word(self, key: Key, span: Span | None = None) -> None:
+        """Let a relation that is told or asserted take its name from an everyday condition."""
+        code, runner = self.code, self.started_runner
+        if key not in code.rules.words:
+            return
+        has_run = runner is not None and runner.memory.strategy is not None
+        if key in code.names.words_in_conditions and (key == IN or has_run):
+            raise Error(
+                f"the rules already use `{indicator(key)}` as the built-in condition",
+                span,
+                f"Rename the relation, or make the name yours: `{dynamic_declaration(key)}`",
+            )
+        self.switch_to(code.with_relation(key))
+
+    def switch_to(self, code: Code) -> None:
+        """Go on under the same program with other everyday words.
+
+        Prolog needs nothing new to lose one, as a predicate of the user's hides a built-in.
+        """
+        if code.rules.definitions is not self.code.rules.definitions:
+            if self._closure is not None:
+                self._closure.detach()
+            if self.started_runner is not None:
+                self.started_runner.memory.close()
+            self._forget_demand()
+            self._closure = self._demand = self.started_runner = None
+        gains_words = code.rules.words > self.code.rules.words
+        self.code, self._explainer = code, None
+        if gains_words and (old := self._machine) is not None:
+            self._machine = None
+            self._started_machine().resume(old.state())
+            self._started_machine().share_streams(old)
+
     def write_to(self, output: TextIO) -> None:
         """Send what the rules write to this stream, in place of standard output."""
         self.output = output
         if self._machine is not None:
             self._machine.streams.attach(output=output)
 
+    def notice_words(self) -> None:
+        """Claim the words that Prolog has asserted, or that came with a stored knowledge base."""
+        machine = self._machine
+        for key in self.code.rules.words:
+            if key in self.told or (machine is not None and machine.is_users(key)):
+                self.claim_word(key)
+
     def closure(self) -> Closure:
         if self._closure is None:
+            self.notice_words()
             self._closure = _closure_class()(self.code.closure, self.store, self.solutions)
         if self._machine is not None and self._machine.version != self._clauses_seen:
             self._clauses_seen = self._machine.version
@@ -224,6 +267,7 @@ class Engines:
 
     def query(self, text: str) -> Query:
         """A goal, read with the operators and flags that Prolog has set by now."""
+        self.notice_words()
         machine, rules = self._machine, self.code.rules
         if machine is None or (
             vars(machine.operators) == vars(rules.operators)
@@ -263,6 +307,7 @@ class Engines:
 
     def require_fit_to_fire(self) -> None:
         """Refuse to run or plan with productions that would miss some of what holds."""
+        self.notice_words()
         rules = self.code.rules
         if rules.undeclared or rules.chances:
             self.require_known(self.code.needed_to_fire)

@@ -17,6 +17,7 @@ from thusly.syntax.analysis.goals import called
 from thusly.syntax.analysis.meta_predicates import DATABASE
 from thusly.syntax.queries import records_by_name
 from thusly.syntax.records import Record
+from thusly.syntax.told_words import words_in_conditions
 
 
 class Names:
@@ -38,8 +39,14 @@ class Names:
         bodies += [chance.body for chance in rules.chances]
         read = {key for body in bodies for key in called(body, rules.own) if key}
         return self.known.union(
-            rules.undeclared, (key for key in read if not rules.is_builtin(key))
+            rules.undeclared,
+            self.words_in_conditions,
+            (key for key in read if key in rules.words or not rules.is_builtin(key)),
         )
+
+    @cached_property
+    def words_in_conditions(self) -> set[Key]:
+        return words_in_conditions(self._rules)
 
     @cached_property
     def by_name(self) -> dict[str, list[Key]]:

@@ -176,6 +176,7 @@ def ask_forward(
 
 def rows_of(engines: Engines, key: Key, max_steps: int | None, timeout: float | None) -> Facts:
     """All facts of one relation or predicate."""
+    engines.notice_words()
     rules = engines.code.rules
     if rules.undeclared or rules.chances:
         engines.require_known(engines.code.needed_for(key))

@@ -16,7 +16,7 @@ class Savepoint:
     """
 
     def __init__(self, engines: Engines) -> None:
-        self._engines = engines
+        self._engines, self._code = engines, engines.code
         self._told, self._fact_files = set(engines.told), engines.fact_files
         self._removals = engines.store.removals.copy()
         self._prolog = engines.prolog_state()
@@ -50,6 +50,8 @@ class Savepoint:
         engines.resume_prolog(self._prolog)
         if self._productions is not None:
             self._productions.roll_back()
+        if engines.code is not self._code:
+            engines.switch_to(self._code)
 
     def release(self) -> None:
         self._engines.store.unwatch(self._note)

@@ -31,6 +31,7 @@ _Result = TypeVar("_Result")
 def admit(engines: Engines, key: Key, span: Span | None = None) -> None:
     if key not in engines.told:
         engines.code.names.admit(key, span)
+        engines.claim_word(key, span)
 
 
 def _warn_of_words(engines: Engines, key: Key, rows: Sequence[Row]) -> None:
@@ -55,7 +56,7 @@ def tell_one(engines: Engines, key: Key, row: Row) -> bool:
         _warn_of_words(engines, key, [row])
     is_first = key not in engines.told
     if is_first:
-        engines.code.names.admit(key)
+        admit(engines, key)
     if key in engines.code.rules.clauses:
         return finished(partial(engines.machine().add_fact, key, row))
     try:
@@ -94,6 +95,8 @@ def tell_table(
         keys = [(name, arity) for arity in engines.code.names.arities(name)]
         if not keys:
             engines.code.names.admit((name, 0))
+        for key in keys:
+            engines.claim_word(key)
         engines.told.update(keys)
         return 0
     key = (name, len(rows[0]))
@@ -144,8 +147,8 @@ def tell_facts(engines: Engines, facts: Sequence[Fact]) -> int:
         admit(engines, key, span)
         if engines.vet is not None:
             engines.vet(key, [row])
-    if key in engines.code.names.awaited_words:
-        _warn_of_words(engines, key, [row])
+        if key in engines.code.names.awaited_words:
+            _warn_of_words(engines, key, [row])
         if key in records and records[key].key_columns:
             keyed.setdefault(key, {}).setdefault(row, span)
     for key, rows in keyed.items():

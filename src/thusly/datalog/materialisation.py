@@ -141,6 +141,10 @@ class Closure:
         for key in self._code.stratum_of if self._is_derived else ():
             self.relations[key].prepare_to_write()
 
+    def detach(self) -> None:
+        """Stop following the store, as this will not be used again."""
+        self._store.unwatch(self.note)
+
     def _watch(self) -> None:
         if not self._is_watching:
             self._store.watch(None, self.note)
