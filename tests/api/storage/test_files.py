@@ -241,3 +241,16 @@ def test_a_full_disk_fails_the_call_and_leaves_the_state_before_it(shop, path):
         kb.add("order", 3, 500, "x")
         assert kb.run().firings == 2
     assert heard == shop.restore(path).facts("paid") == [(1,), (3,)]
+
+
+def test_asking_and_runs_that_find_nothing_write_nothing(shop, path):
+    def entries():
+        with closing(sqlite3.connect(path)) as connection:
+            return connection.execute("SELECT count(*) FROM journal").fetchone()
+
+    with shop.open(path) as kb:
+        kb.add("order", 1, 500, "x")
+        kb.run()
+        before = entries()
+        assert kb.holds("G = large(1), call(G)") and kb.why("paid(1)") and not kb.run().firings
+        assert entries() == before

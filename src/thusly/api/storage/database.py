@@ -199,7 +199,9 @@ class Database:
         if not self._has_log:
             with self.reporting("written"):
                 self._one("PRAGMA journal_mode = WAL")
-            self._has_log = True
+                self._has_log = True
+                # This makes the log's index, which reading back after a full disk will need.
+                self.last_entry()
 
     def clear(self) -> None:
         """Make it ours and empty, inside a transaction."""
@@ -239,7 +241,9 @@ class Database:
 def _connect(path: str, mode: str, wait: float = _SECONDS_TO_WAIT) -> sqlite3.Connection:
     # The knowledge base's lock keeps threads apart.
     address = f"{Path(path).as_uri()}?mode={mode}"
-    return sqlite3.connect(address, wait, isolation_level=None, check_same_thread=False, uri=True)
+    return sqlite3.connect(
+        address, timeout=wait, isolation_level=None, check_same_thread=False, uri=True
+    )
 
 
 def _checksum(entry: int, number: int, text: str) -> int:

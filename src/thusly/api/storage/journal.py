@@ -74,6 +74,8 @@ class Journal:
         self._prolog = PrologCodec(self._rules, self._codec)
         self._events: list[tuple[Any, ...]] = []
         self._held: tuple[Mark, ...] = ()
+        # If the last entry ended with a complete run: the events of another that finds nothing.
+        self._idle_run: list[tuple[Any, ...]] = []
         self._noted = _noted_in(engines)
         self.attach(engines)
 
@@ -165,6 +167,8 @@ class Journal:
         if self._held:
             return
         self._note_the_rest()
+        if self._events == self._idle_run:
+            self._events = []
         if self._events and self.failure is None:
             try:
                 self._write_entry()
@@ -180,8 +184,8 @@ class Journal:
         database, (entry, time, checkpoint_size, size_since) = self.database, self._position
         text, time = as_json([*map(self._written, self._events)]), max(time, time_ns() // 1000)
         position = Position(entry + 1, time, checkpoint_size, size_since + len(text))
+        events, self._idle_run = self._events, []
         try:
-            database.use_log()
             database.append(entry + 1, time, text)
             self._position, self._events = position, []
         except Error:
@@ -190,6 +194,8 @@ class Journal:
             if database.last_entry() == (entry + 1, time):
                 self._position, self._events = position, []
             raise
+        if events[-1] == ("end", "complete") and (runner := self._engines.started_runner):
+            self._idle_run = [("run", runner.memory.strategy), events[-1]]
 
     def _written(self, event: tuple[Any, ...]) -> Sequence[Any]:
         codec = self._codec

@@ -54,6 +54,7 @@ def open_file(program: Program, path: str, budget: Budget) -> tuple[Engines, Jou
             engines, position = _under(program, recovery, budget), recovery.position
             if not recovery.rules.are_those_of(program):
                 position = _put_state(database, program, engines, position)
+        database.use_log()
         header = SavedRules.of(program).written()
         return engines, Journal(database, position, engines, header, recover)
     except BaseException:
