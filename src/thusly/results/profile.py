@@ -50,7 +50,7 @@ class Profile:
         lines = ["  ".join([*map(str.rjust, row, widths), row[3]]) for row in table]
         lines += [
             f"{each.file}:{each.line}: {each.rule} had to scan all of `{scan}` for each match"
-            " before it. No equality or comparison links them."
+            " before it. No index can narrow it."
             for each in self.rules
             for scan in each.scans
         ]
