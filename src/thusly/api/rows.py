@@ -9,6 +9,7 @@ from operator import eq, itemgetter
 from typing import Any
 
 from thusly.api.containers import RowError, as_tuples, pick_fields
+from thusly.core.budget import collector_paused
 from thusly.core.cells import Cell, Row, Struct, thaw
 from thusly.core.errors import Error
 from thusly.core.instants import pinned
@@ -143,7 +144,8 @@ def as_facts(rows: Iterable[Row], record: Record | None) -> Facts:
         return facts
     if record.document_columns:
         facts = Facts([tuple(map(_with_names, record.field_types, row)) for row in facts])
-    return Facts(map(tuple.__new__, repeat(row_type(record.name, record.fields)), facts))
+    with collector_paused():
+        return Facts(map(tuple.__new__, repeat(row_type(record.name, record.fields)), facts))
 
 
 def _with_names(kind: FieldType, value: Any) -> Any:

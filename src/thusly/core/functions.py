@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 from importlib import import_module
 from time import process_time, time_ns
@@ -92,6 +92,12 @@ def _add(left: Any, right: Any) -> Value:
         return left + right
     if type(left) is type(right) and type(left) in NUMBER_TYPES:
         return _attempt(operator.add, left, right)
+    # A time window takes this sum for each row.
+    if type(right) is timedelta and type(left) is datetime and left.tzinfo is None:
+        try:
+            return left + right
+        except OverflowError:
+            pass  # `dates.add` has the error for that.
     if isinstance(left, TIMES) or isinstance(right, TIMES):
         return dates.add(left, right)
     return _attempt(operator.add, *_alike(left, right))
