@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from decimal import Decimal
 
+from thusly.core.numerals import decimal_of
 from thusly.results.search import Amount, NodeLabel, NodeOutcome, Recording, SearchNode
 from thusly.results.tree import Look, Tree, TreeNode
 
@@ -78,4 +79,4 @@ def _costs(node: SearchNode, shows_cost: bool) -> str:
 
 
 def _sum(one: Amount, other: Amount) -> Decimal:
-    return Decimal(str(one)) + Decimal(str(other))
+    return decimal_of(one) + decimal_of(other)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from decimal import Decimal
 from math import fsum
 from typing import Any
 
 from thusly.core.arithmetic import evaluate
 from thusly.core.errors import Error, Problem
+from thusly.core.numerals import decimal_of
 from thusly.core.source import Span
 from thusly.core.terms import Boxed, TermOrPattern, indicator, variables
 from thusly.core.writer import write_term
@@ -71,7 +71,7 @@ def weights_of(
 
 def _rounding(weights: Sequence[float]) -> float:
     """The most that rounding to the decimals of the longest figure can have added to the sum."""
-    decimals = max(-int(Decimal(repr(weight)).as_tuple().exponent) for weight in weights)
+    decimals = max(-int(decimal_of(weight).as_tuple().exponent) for weight in weights)
     return sum(map(bool, weights)) * 10.0**-decimals / 2 if decimals >= _FEWEST_DECIMALS else 0.0
 
 
