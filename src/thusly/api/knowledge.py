@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
 from thusly.api import explaining, queries, updates
@@ -91,6 +92,9 @@ class KnowledgeBase(Transactional):
     def __repr__(self) -> str:
         return f"<KnowledgeBase of {self.program!r}>"
 
+    # The calls that take only microseconds spell out `@reads` or `@changes`, which would add a
+    # tenth to their time.
+
     # Facts
 
     @changes
@@ -101,11 +105,10 @@ class KnowledgeBase(Transactional):
     def add(self, name: str, /, *values: Any, **fields: Any) -> bool:
         """Add a fact from its values, or a record from its fields, and say whether it is new."""
         key, row = self._fact(name, values, fields)
-        # As `@changes` does, without a call that would add a fifth to the time.
         with self._lock:
             if self._observers is None and not self._readers:
                 return updates.tell_one(self._engines, key, row)
-            return self._change(lambda: updates.tell_one(self._engines, key, row))
+            return self._change(updates.tell_one, key, row)
 
     @changes
     def add_all(self, name: str, rows: Any) -> int:
@@ -140,39 +143,47 @@ class KnowledgeBase(Transactional):
             table = read_table(_path(path), record, arities, Conventions(decimal, dates, header))
             return updates.tell_file(engines, name, table)
 
-    @changes
     def remove(self, name: str, /, *values: Any, **fields: Any) -> bool:
         """Remove a told fact, or all rows with the given fields, and say whether there was any."""
         record = self._record(name)
         if record is None or not fields or values:
-            return updates.untell_one(self._engines, *self._fact(name, values, fields))
-        cells = field_cells(record, fields)
-        rows = list(self._engines.store.told(record.key).lookup(tuple(cells), [*cells.values()]))
-        updates.untell_all(self._engines, record.key, rows)
-        return bool(rows)
+            key, row = self._fact(name, values, fields)
+            with self._lock:
+                if self._observers is None and not self._readers:
+                    return updates.untell_one(self._engines, key, row)
+                return self._change(updates.untell_one, key, row)
+        with self._lock:
+            return self._change(updates.untell_all, record.key, field_cells(record, fields))
 
-    @changes
     def update(self, name: str, /, **fields: Any) -> None:
         """Change the given fields of the told record that has the given key."""
         record = self._record(name)
         if record is None or not record.key_columns:
-            self._engines.code.names.existing(name, self._engines.told_keys())
+            with self._lock:
+                self._engines.code.names.existing(name, self._engines.told_keys())
             raise Error(f"`update` needs a record with a key, and `{name}` is none")
-        updates.update(self._engines, record, field_cells(record, fields))
+        cells = field_cells(record, fields)
+        with self._lock:
+            if self._observers is None and not self._readers:
+                return updates.update(self._engines, record, cells)
+            return self._change(updates.update, record, cells)
 
-    @reads
     def facts(
         self, name: str, *, max_steps: int | None = None, timeout: float | None = None
     ) -> Facts:
         """The told and derived rows of `name` or `name/arity`; named tuples for a record."""
-        engines = self._engines
         record = self._record(name)
-        names = engines.code.names
-        keys = [record.key] if record else names.by_name.get(name)
-        keys = keys or names.existing(name, engines.told_keys())
-        with collector_paused():
-            parts = [queries.rows_of(engines, key, max_steps, timeout) for key in keys]
-            return parts[0] if len(parts) == 1 else Facts(row for part in parts for row in part)
+        with self._lock, collector_paused():
+            engines = self._engines
+            names = engines.code.names
+            keys = [record.key] if record else names.by_name.get(name)
+            keys = keys or names.existing(name, engines.told_keys())
+            if len(keys) == 1:
+                return queries.rows_of(engines, keys[0], max_steps, timeout)
+            parts = map(
+                partial(queries.rows_of, engines, max_steps=max_steps, timeout=timeout), keys
+            )
+            return Facts(chain.from_iterable(parts))
 
     def write_file(self, name: str, path: FilePath) -> None:
         """Write a relation as CSV, TSV, JSON or JSON Lines, by the path's ending."""
@@ -224,7 +235,6 @@ class KnowledgeBase(Transactional):
 
     # Asking
 
-    @reads
     def ask(
         self,
         goal: str,
@@ -238,19 +248,20 @@ class KnowledgeBase(Transactional):
     ) -> Answers:
         """The answers to a goal, lazily. Other keywords give values to the goal's variables."""
         is_forward = _one_of("direction", direction, ("backward", "forward")) == "forward"
-        query = self._query(goal)
-        ask = queries.ask_forward if is_forward else partial(queries.ask_backward, seed=seed)
-        rules = self._engines.code.rules
-        given = queries.given_values(rules, [query], values)
-        budget, may_change = Budget(max_steps, timeout), self._engines.code.may_change(query)
-        answers = self._answers(lambda engines: ask(engines, query, given, budget), may_change)
+        with self._lock:
+            query = self._query(goal)
+            ask = queries.ask_forward if is_forward else partial(queries.ask_backward, seed=seed)
+            rules = self._engines.code.rules
+            given = queries.given_values(rules, [query], values)
+            budget, may_change = Budget(max_steps, timeout), self._engines.code.may_change(query)
+            answers = self._answers(lambda engines: ask(engines, query, given, budget), may_change)
         names = [each.name for each in query.variables]
         return Answers(names, answers, rules.operators, self._lock)
 
-    @reads
     def holds(self, goal: str, /, **options: Any) -> bool:
         """Whether the goal has an answer. It takes the same keywords as `ask`."""
-        return bool(self.ask(goal, **options))
+        with self._lock:
+            return next(self.ask(goal, **options), None) is not None
 
     @reads
     def why(

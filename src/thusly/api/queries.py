@@ -42,8 +42,11 @@ def given_values(rules: Rules, queries: Sequence[Query], values: Mapping[str, An
     """A call's keywords as values for variables. Like a literal, each takes its field's type."""
     if not values:
         return {}
-    named = [each for query in queries for each in variables(query.node.term)]
-    names = [each.name for each in named if not each.anonymous]
+    names = [each.name for query in queries for each in query.variables]
+    if values.keys() - names:
+        # Answers do not show every variable, and any that has a name may be given a value.
+        named = [each for query in queries for each in variables(query.node.term)]
+        names = [each.name for each in named if not each.anonymous]
     for name in values.keys() - names:
         hint = did_you_mean(name, [*names, "direction", "samples", "seed", "max_steps", "timeout"])
         raise Error(

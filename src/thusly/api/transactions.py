@@ -123,13 +123,13 @@ class Transactional:
             raise Error(f"`{wanted_by}` needs a durable knowledge base", hint=hint)
         return self._observers.journal
 
-    def _change(self, work: Callable[[], _Result]) -> _Result:
-        """Do work that may change something, with the lock held."""
+    def _change(self, work: Callable[..., _Result], *args: Any) -> _Result:
+        """Call `work(engines, *args)`, which may change something. The lock must be held."""
         self._prepare_change()
         depth = self._depth
         try:
             self._depth = depth + 1
-            result = work()
+            result = work(self._engines, *args)
             self._depth = depth
             self._settle()
         except BaseException as error:
@@ -230,7 +230,7 @@ class Transactional:
         readers, reader = self._readers, object()
         try:
             readers[reader] = None
-            while (answer := self._change(partial(next, answers, None))) is not None:
+            while (answer := self._change(_next_answer, answers)) is not None:
                 if engines.started_machine is None or not engines.started_machine.left_choices:
                     # No later answer can come, so other readers need not stay with this one.
                     readers.pop(reader, None)
@@ -244,6 +244,14 @@ class Transactional:
                 with self._lock:
                     readers.pop(reader, None)
                     del answers
+
+
+def _next_answer(_: Engines, answers: Iterator[Answer]) -> Answer | None:
+    return next(answers, None)
+
+
+def _call(_: Engines, method: Callable[[], _Result]) -> _Result:
+    return method()
 
 
 def reads(method: _Method) -> _Method:
@@ -269,6 +277,6 @@ def changes(method: _Method) -> _Method:
         with self._lock:
             if self._observers is None and not self._readers:
                 return method(self, *args, **kwargs)
-            return self._change(partial(method, self, *args, **kwargs))
+            return self._change(_call, partial(method, self, *args, **kwargs))
 
     return cast(_Method, in_turn)

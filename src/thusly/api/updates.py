@@ -78,8 +78,11 @@ def untell_one(engines: Engines, key: Key, row: Row) -> bool:
     return False
 
 
-def untell_all(engines: Engines, key: Key, rows: Sequence[Row]) -> None:
+def untell_all(engines: Engines, key: Key, cells: dict[int, Cell]) -> bool:
+    """Remove the rows that have these cells in these columns, and say whether there were any."""
+    rows = list(engines.store.told(key).lookup(tuple(cells), [*cells.values()]))
     finished(lambda: [engines.store.untell(key, row) for row in rows])
+    return bool(rows)
 
 
 def tell_table(

@@ -119,6 +119,9 @@ def _join_term(value: Any, parts: list[terms.Term]) -> terms.Term:
 
 def from_term(term: terms.TermOrPattern, names: dict[Var, Variable] | None = None) -> Any:
     """The Python value of a term. Unbound variables are named `_1`, `_2`, … through `names`."""
+    term = terms.deref(term)
+    if type(term) is int or (type(term) is str and term != NIL):
+        return term
     named = {} if names is None else names
     # The cells of a partial list, which would otherwise each be walked to its end.
     partial: set[int] = set()

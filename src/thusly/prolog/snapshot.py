@@ -49,7 +49,9 @@ def initial_state(rules: Rules) -> PrologState:
 def state_of(m: Machine) -> PrologState:
     database = m.database
     values = {family: copy(named) for family, named in m.globals.items()}
-    settings = frozenset(database.tabled), dict(m.flags), m.operators.copy()
+    own = m.code.rules.operators
+    operators = own if vars(m.operators) == vars(own) else m.operators.copy()
+    settings = frozenset(database.tabled), dict(m.flags), operators
     return PrologState(_changed_predicates(database), *settings, values, database.version)
 
 
@@ -74,9 +76,16 @@ def _changed_predicates(database: Database) -> dict[Key, PredicateState]:
 def resume(m: Machine, state: PrologState) -> None:
     """Put a new machine in this state, or a used one back in it. It can be repeated."""
     database = m.database
-    m.flags, m.operators = dict(state.flags), state.operators.copy()
+    m.flags = dict(state.flags)
+    if vars(m.operators) != vars(state.operators):
+        m.operators = state.operators.copy()
     m.globals = {family: copy(named) for family, named in state.globals.items()}
     is_new = not (database.predicates or database.version)
+    if is_new:
+        for key, each in state.predicates.items():
+            database.replace(key, _predicate(database, key, each), is_known=True)
+        database.tabled, database.version = set(state.tabled), state.version
+        return
     present = _changed_predicates(database)
     for key in present.keys() | state.predicates.keys():
         now, then = present.get(key), state.predicates.get(key)
@@ -90,7 +99,7 @@ def resume(m: Machine, state: PrologState) -> None:
         m.linker.drop_tables()
         m.linker.unlink_all()
         database.tabled = set(state.tabled)
-    database.version = state.version if is_new else max(database.version, state.version)
+    database.version = max(database.version, state.version)
 
 
 def _predicate(database: Database, key: Key, state: PredicateState) -> Predicate | None:
