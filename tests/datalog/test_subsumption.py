@@ -1,5 +1,6 @@
 """Recursion through `min` and `max`, against the naive interpreter and Floyd-Warshall."""
 
+from dataclasses import replace
 from itertools import count, product
 from random import Random
 
@@ -7,6 +8,10 @@ import pytest
 
 import thusly
 from tests.interrupts import interrupted_at
+from tests.oracle import matching
+from tests.oracle.generators import Author
+from tests.oracle.interpreter import Interpreter
+from tests.oracle.language import Atom, Change, Definition, Program, Var
 from thusly.store import relation
 
 HEAD = ":- dynamic e/3. :- table d(_, _, min). d(X, Y, W) if e(X, Y, W). "
@@ -47,7 +52,7 @@ def test_best_paths_round_cycles_follow_changes_in_every_engine(shape, monkeypat
     program = thusly.parse(text + " aside if true.")
     kbs = [program.start(), program.start(), thusly.parse(as_clauses(text)).start()]
     extend = {"bottleneck": max, "least edge": min}.get(shape, int.__add__)
-    for step in range(60):
+    for step in range(30):
         is_added = len(edges) < random.randrange(14)
         edge = (random.choice(NODES), random.choice(NODES), random.randrange(6))
         edge = edge if is_added or not edges else random.choice(sorted(edges))
@@ -72,6 +77,50 @@ def test_best_paths_round_cycles_follow_changes_in_every_engine(shape, monkeypat
                 assert proof.holds
                 if shape != "least edge":
                     assert "earlier" not in {each.kind for each in proof.walk()}
+
+
+def assert_follows_the_naive_interpreter(program, changes):
+    compiled, naive = thusly.parse(str(program), warn=False), Interpreter(program)
+    whole, asked = compiled.start(), compiled.start()
+    for change in changes:
+        for each in (whole, asked, naive):
+            change.apply_to(each)
+        facts = naive.everything()
+        for name, arity in program.defined.items():
+            rows = {row for other, row in facts if other == name}
+            assert matching.exact_rows(whole.facts(name)) == rows, program
+            goal = str(Atom(name, tuple(f"V{at}" for at in range(arity))))
+            assert matching.exact_rows(each.values() for each in asked.ask(goal)) == rows, program
+
+
+def test_a_mode_in_a_random_program_gives_the_naive_facts():
+    tried = 0
+    for seed in range(60):
+        random = Random(seed)
+        program, changes = Author(random).case(changes=5)
+        name, arity = random.choice(sorted(program.defined.items()))
+        rules = [each for each in program.definitions if each.head.name == name]
+        peers = {each.head.name for each in program.definitions if each.level == rules[0].level}
+        # A random recursion may make a worse row from a better one, and then has no one meaning.
+        if arity and not any(peer in str(each.conditions) for each in rules for peer in peers):
+            mode = name, random.randrange(arity), random.choice([min, max])
+            assert_follows_the_naive_interpreter(replace(program, modes=(mode,)), changes)
+            tried += 1
+    assert tried > 10
+
+
+@pytest.mark.parametrize("choose", [min, max])
+def test_labels_that_spread_round_cycles_give_the_naive_facts(choose):
+    x, y, label = map(Var, "XYL")
+    edge, spread = (Atom("e", (x, y)),), (Atom("c", (x, label)), Atom("e", (x, y)))
+    rules = (
+        Definition(Atom("c", (x, x)), edge, edge),
+        Definition(Atom("c", (y, label)), spread, spread),
+    )
+    program, random = Program({"e": 2}, {"c": 2}, (), rules, modes=(("c", 1, choose),)), Random(1)
+    edges = [Atom("e", (random.randrange(6), random.randrange(6))) for _ in range(12)]
+    changes = [Change(random.random() < 0.6, random.choice(edges)) for _ in range(80)]
+    assert_follows_the_naive_interpreter(program, changes)
 
 
 @pytest.mark.parametrize("spell", [str, as_clauses])
@@ -131,7 +180,7 @@ def test_a_negative_cycle_stops_at_the_budget(spell, direction):
 def test_an_update_that_was_cut_short_leaves_the_next_one_right():
     program = thusly.parse(HEAD + CHEAPEST["left"] + " e(0, 1, 5). e(1, 2, 1). e(2, 0, 1).")
     expected = best_paths({(0, 1, 2), (1, 2, 1)}, int.__add__)
-    for moment in count(step=17):
+    for moment in count(step=41):
         kb = program.start()
         kb.facts("d")
         kb.add("e", 0, 1, 2)

@@ -60,7 +60,7 @@ class Interpreter:
 
     def everything(self):
         """All facts, told and derived, as `(name, row)`."""
-        return closure(self.program.definitions, self.ages)
+        return closure(self.program.definitions, self.ages, self.program.modes)
 
     def facts(self, name):
         """The rows of a relation, to compare with `exact_rows(kb.facts(name))`."""

@@ -217,6 +217,8 @@ class Program:
     facts: tuple = ()
     definitions: tuple = ()
     productions: tuple = ()
+    modes: tuple = ()
+    """Each a defined relation's name, a column, and `min` or `max`."""
 
     def __str__(self):
         lines = [
@@ -225,6 +227,9 @@ class Program:
             else f":- dynamic {name}/{arity}."
             for name, arity in self.told.items()
         ]
+        for name, column, choose in self.modes:
+            args = [choose.__name__ if at == column else "_" for at in range(self.defined[name])]
+            lines.append(f":- table {name}({', '.join(args)}).")
         lines += [f"{fact}." for fact in self.facts]
         return "\n".join([*lines, *map(str, self.definitions + self.productions), ""])
 

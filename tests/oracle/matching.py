@@ -149,17 +149,41 @@ def aggregate(function, values):
     return "list", tuple(sorted(set(values) if function == "set" else values, key=standard_order))
 
 
-def closure(definitions, told):
-    """The told facts and all that follows from them."""
-    facts = set(told)
+def closure(definitions, told, modes=()):
+    """The told facts and all that follows from them. `modes` are `(name, column, min or max)`."""
+    facts = best_only(set(told), modes)
     for level in sorted({definition.level for definition in definitions}):
-        size = None
-        while size != len(facts):
-            size = len(facts)
-            facts |= {
-                fact_of(definition.head, bindings)
-                for definition in definitions
-                if definition.level == level
-                for bindings in matches(definition.conditions, facts)
-            }
+        rules = [definition for definition in definitions if definition.level == level]
+        found = fixpoint(rules, facts, modes)
+        if moded := {name for name, _, _ in modes}:
+            # What followed from a row that was later bettered does not hold.
+            kept = {fact for fact in found if fact in facts or fact[0] in moded}
+            found = fixpoint(rules, kept, modes)
+        facts = found
+    return facts
+
+
+def fixpoint(definitions, facts, modes):
+    before = None
+    while before != facts:
+        before = facts
+        derived = {
+            fact_of(definition.head, bindings)
+            for definition in definitions
+            for bindings in matches(definition.conditions, facts)
+        }
+        facts = best_only(facts | derived, modes)
+    return facts
+
+
+def best_only(facts, modes):
+    for name, column, choose in modes:
+        groups = {}
+        for fact in facts:
+            if fact[0] == name:
+                groups.setdefault(fact[1][:column] + fact[1][column + 1 :], []).append(fact)
+        facts = {fact for fact in facts if fact[0] != name} | {
+            choose(rivals, key=lambda fact, at=column: standard_order(fact[1][at]))
+            for rivals in groups.values()
+        }
     return facts

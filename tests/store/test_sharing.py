@@ -134,3 +134,32 @@ def test_a_run_goes_on_rightly_after_a_fork_between_runs_or_within_one():
     kb.run()
     assert sorted(kb.facts("n")) == [(250,), (301,)]
     assert [len(each.facts("skip")) for each in forks] == [600, 601]
+
+
+def test_a_fork_knows_which_firing_wrote_each_fact_and_the_parent_not_its_later_ones():
+    kb = thusly.parse("rule mark: if n(K) then seen(K) ; m(K).").start()
+    kb.add_all("n", [(k,) for k in range(400)])
+    kb.on("seen", lambda k: None)
+    kb.run()
+    twin = kb.fork()
+    twin.add("n", -1)
+    twin.remove("m", 7)
+    twin.run()
+    kb.add("n", -2)
+    kb.add("m", -1)
+    assert (twin.why("m(-1)").firing, twin.why("m(8)").firing) == (401, 9)
+    assert (kb.why("m(-1)").kind, kb.why("m(7)").firing) == ("told", 8)
+
+
+def test_a_plain_question_on_many_rows_starts_no_engine_and_answers_as_prolog_does():
+    program = thusly.parse("record o(id, kind, size) key id. :- dynamic(n/2).")
+    direct, by_prolog = program.start(), program.start()
+    assert by_prolog.holds("true")
+    for kb in (direct, by_prolog):
+        kb.add_all("o", [(k, k % 3, [k % 2]) for k in range(300)])
+        kb.add_all("n", [(k % 2, k) for k in range(300)])
+    goals = ["o(id: 7)", "o(kind: K)", "o(kind: 1, size: S)", "o(I, _, [1])", "o(id: -1)"]
+    for goal in [*goals, "n(X, _)", "n(_, _)", "n(X, X)", "n(1, _Y)", "n(1.0, Y)"]:
+        assert list(direct.ask(goal)) == list(by_prolog.ask(goal))
+    assert list(direct.ask("n(X, Y)", Y=5)) == [{"X": 1, "Y": 5}]
+    assert direct._engines.started_machine is None

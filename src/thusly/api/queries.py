@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from thusly.api import demand
 from thusly.api.engines import Engines
+from thusly.api.lookups import looked_up
 from thusly.api.rows import as_facts, ground_cell
 from thusly.core.budget import Budget
 from thusly.core.cells import Cell, Row, freeze, thaw
@@ -125,6 +126,8 @@ class BackwardQuestion:
 def ask_backward(
     engines: Engines, query: Query, given: Bindings, budget: Budget, seed: int | None = None
 ) -> Iterator[Answer]:
+    if seed is None and (found := looked_up(engines, query, given, budget)) is not None:
+        return found
     question = BackwardQuestion(engines, query, given)
     by_resolution = question.answers(engines.machine(), budget, seed)
     if not query.unordered:

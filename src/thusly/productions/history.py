@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 from operator import attrgetter
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from thusly.compiler.effects import KeyedRow
 from thusly.core.cells import Cell, Row
 from thusly.core.terms import Key, Variable
 from thusly.productions.code import ProductionCode
 from thusly.productions.compiled_rules import Instantiation
+from thusly.store import Relation
 from thusly.syntax.model import Production
 
 Fired: TypeAlias = tuple[Instantiation, int, int]
@@ -109,17 +110,30 @@ class History:
         self.counts: dict[int, int] = {}
         self.last: dict[int, Fired] = {}
         self.recent: deque[Fired] = deque(maxlen=_FIRINGS_KEPT)
-        self.writers: dict[int, Fired] = {}
+        # A relation is a mapping that forks can share. Its "rows" here are ages.
+        self._writers = Relation()
         self.batches: list[BatchFiring] = []
         self.forgotten = 0
         self.removals: deque[Removed] = deque()
 
+    @property
+    def writers(self) -> dict[int, Fired]:
+        self._writers.prepare_to_write()
+        return cast("dict[int, Fired]", self._writers.rows)
+
+    @writers.setter
+    def writers(self, writers: dict[int, Fired]) -> None:
+        self._writers = Relation()
+        self._writers.rows = cast(Any, writers if type(writers) is dict else dict(writers))
+
     def copy(self, *, with_writers: bool = True) -> History:
-        """Without the writers, of which there is one for each written fact, its size is bounded."""
+        """The writers, one for each written fact, are shared. All the rest has a bounded size."""
         twin = History()
         twin.count, twin.forgotten = self.count, self.forgotten
         twin.counts, twin.last = self.counts.copy(), self.last.copy()
-        twin.recent, twin.writers = self.recent.copy(), self.writers.copy() if with_writers else {}
+        twin.recent = self.recent.copy()
+        if with_writers:
+            twin._writers = self._writers.copy()
         twin.batches, twin.removals = self.batches.copy(), self.removals.copy()
         return twin
 
@@ -155,7 +169,8 @@ class History:
     def latest_firings(self, number: int) -> Iterator[Fired]:
         """A production's firings on record, the latest first, some more than once."""
         last = self.last.get(number)
-        singly = ([last], reversed(self.recent), reversed(self.writers.values())) if last else ()
+        writers = map(self.writers.__getitem__, reversed(self.writers))
+        singly = ([last], reversed(self.recent), writers) if last else ()
         batched = [
             map(each.fired, reversed(range(len(each))))
             for each in self.batches
