@@ -81,6 +81,8 @@ def _examples() -> list[Document]:
         [file], _ = editable([*map(read_source, pddl)])
         title = f"pddl/{file['name']}"
         programs.append(_program(f"example:{title}", "Examples", [file], title=title, verb="plan"))
+    # An example with no question gets its facts from a Python script, which the page cannot run.
+    programs = [program for program in programs if program["goal"] or program["verb"] != "ask"]
     return sorted(programs, key=lambda program: "/" in program["title"])
 
 
