@@ -43,7 +43,8 @@ class Watches:
 
     def attach(self, engines: Engines, *, is_same: bool) -> None:
         """Follow these engines from now on. With `is_same`, they are a fork of the last."""
-        self._engines = engines
+        self._engines, self._code = engines, engines.code
+        engines.store.unwatch(self._note)
         self._has_missed_changes = not is_same
         self._followed: set[Key] = set()
         for watch in self._watches:
@@ -91,6 +92,9 @@ class Watches:
             raise errors[0]
 
     def _take_change(self, watch: Watch) -> tuple[Facts, Facts]:
+        if self._engines.code is not self._code:
+            # A told relation has taken a built-in condition's name, and the closure is a new one.
+            self.attach(self._engines, is_same=False)
         now = {key: self._rows(key) for key in watch.known}
         self._gather_suspects(watch)
         gained, lost = Facts(), Facts()

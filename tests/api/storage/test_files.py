@@ -254,3 +254,15 @@ def test_asking_and_runs_that_find_nothing_write_nothing(shop, path):
         before = entries()
         assert kb.holds("G = large(1), call(G)") and kb.why("paid(1)") and not kb.run().firings
         assert entries() == before
+
+
+def test_a_told_relation_keeps_the_name_that_it_took_from_a_built_in(path):
+    program, heard = thusly.parse(":- dynamic box/1.\nfull(B) if box(B) and contains(B, b)."), []
+    with program.open(path) as kb:
+        kb.watch("full", lambda added, removed: heard.append((added, removed)))
+        kb.add("box", "big")
+        kb.add("contains", "tin", "b")
+        kb.add("box", "tin")
+        copies = [program.restore(path), pickle.loads(pickle.dumps(kb))]
+    assert heard == [([("big",)], []), ([], [("big",)]), ([("tin",)], [])]
+    assert [each.facts("full") for each in copies] == [[("tin",)]] * 2

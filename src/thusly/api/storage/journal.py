@@ -130,8 +130,11 @@ class Journal:
     def _note_the_rest(self) -> None:
         """Add events for the changes that the store does not announce."""
         engines, (told, files, prolog) = self._engines, self._noted
+        was_told = len(engines.told) != len(told) or len(engines.fact_files) != files
+        if not was_told and engines.started_machine is None:
+            return
         events: list[tuple[Any, ...]] = []
-        if len(engines.told) != len(told) or len(engines.fact_files) != files:
+        if was_told:
             events.append(("told", sorted(engines.told - told), engines.fact_files[files:]))
             told, files = frozenset(engines.told), len(engines.fact_files)
         if (state := engines.prolog_state()) is not None:

@@ -25,7 +25,6 @@ from thusly.syntax.records import Record
 
 # Python refuses to write or read an integer of thousands of digits in base ten.
 _LARGEST_NUMBER = 1 << 63
-_PLAIN = frozenset((int, str))
 _MICROSECOND = timedelta(microseconds=1)
 
 
@@ -88,6 +87,7 @@ _KINDS: dict[type, _Kind] = {
     complex: _Kind("complex", repr, complex),
 }
 _NAMED = {kind.name: (python, kind.read) for python, kind in _KINDS.items()}
+_ALWAYS_STORABLE = frozenset(_KINDS) - {time}
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "frozenset": frozenset}
 # Their boxes are a type and a value and no more. A NaN's or an instant's are made by `to_cell`.
 _BOXED_AS_THEY_ARE = frozenset((float, Decimal, bool, NoneType, date, timedelta, bytes, UUID))
@@ -204,7 +204,8 @@ class Codec:
 
 def require_storable(record: Record | None, key: Key, rows: Sequence[Row]) -> None:
     """Refuse rows with a value that a file cannot hold, and name its field."""
-    if _PLAIN.issuperset(map(type, chain.from_iterable(rows))):
+    cells = chain.from_iterable(rows)
+    if {cell[0] if type(cell) is Boxed else type(cell) for cell in cells} <= _ALWAYS_STORABLE:
         return
     for column in range(key[1]):
         try:
