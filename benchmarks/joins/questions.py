@@ -50,9 +50,8 @@ def orders(size: int) -> list[tuple[int, int, int]]:
 
 
 def first_question(clock: Clock, spelling: str, wanted: int, in_bytes: bool) -> float:
-    """Its share of the time or memory of loading. Another question has imported the engine."""
+    """Its share of the time or memory of loading."""
     question = goal("o", spelling, wanted, "_", "_")
-    loaded(ORDERS, spelling, "o", orders(1000)).holds(question)
     kb, rows, loading = ORDERS.program(spelling).start(), spelt(orders(MILLION), spelling), Clock()
     if in_bytes:
         tracemalloc.start()
@@ -151,9 +150,11 @@ def cheapest(direction: str, clock: Clock, spelling: str, size: int) -> bool:
 
 def run(report: Report) -> None:
     for spelling in SPELLINGS if report.wants("first") else ():
-        for what, wanted, in_bytes in (("time", 7, False), ("memory", 7, True)):
-            share = measure(first_question, spelling, wanted, in_bytes, runs=1).result
-            report.at_most(f"first question, {spelling}", 100 * share, 1, f"% of loading's {what}")
+        for what in ("time", "memory"):
+            share = measure(first_question, spelling, 7, what == "memory", runs=1).result
+            report.at_most(f"first question, {spelling}, {what}", 100 * share, 1, "% of loading")
+        share = measure(first_question, spelling, MILLION - 1, False, runs=1).result
+        report.note(f"     for the last row, {100 * share:.2g}% of the time")
     for spelling in SPELLINGS if report.wants("fork") else ():
         small, large = (measure(requests, spelling, n, runs=1).result for n in (1000, MILLION))
         for kind, seconds in large.items():

@@ -186,3 +186,14 @@ def test_an_endless_recursion_stops_at_the_budget_and_names_its_rule():
     kb = chain("p(X, Y) if p(X, Z) and Y is Z + 1.", 200)
     with pytest.raises(thusly.LimitError, match="`p/2`"):
         kb.holds("p(0, Y)", max_steps=1000)
+
+
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_what_was_derived_inside_a_transaction_goes_with_it(direction):
+    kb = chain(RECURSIONS["right"], 300)
+    with pytest.raises(KeyError), kb.transaction():
+        kb.remove("e", 10, 11)
+        kb.add("e", 3, -1)
+        assert len(list(kb.ask("p(0, Y)", direction=direction))) == 11
+        raise KeyError
+    assert sorted(each["Y"] for each in kb.ask("p(0, Y)", direction=direction)) == [*range(1, 301)]

@@ -25,8 +25,8 @@ from thusly.core.terms import (
 )
 from thusly.core.thrown import existence_error, instantiation_error, permission_error, type_error
 from thusly.prolog import library
-from thusly.prolog.database import entry_of_row
 from thusly.prolog.goals import conjunction
+from thusly.prolog.predicates import entry_of_row
 from thusly.prolog.protocol import Registry, in_library
 from thusly.syntax import read_program
 from thusly.syntax.model import Clause, Directive, Rules

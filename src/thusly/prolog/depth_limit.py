@@ -22,8 +22,8 @@ from thusly.prolog.goals import (
 from thusly.prolog.protocol import Registry
 
 if TYPE_CHECKING:
-    from thusly.prolog.database import Predicate
     from thusly.prolog.machine import Machine
+    from thusly.prolog.predicates import Predicate
 
 table = Registry()
 

@@ -30,10 +30,10 @@ from thusly.core.thrown import (
 from thusly.core.writer import dynamic_declaration
 from thusly.prolog.clause_index import ClauseEntry
 from thusly.prolog.copying import copy_term
-from thusly.prolog.database import Predicate, entry_of
 from thusly.prolog.frames import Frame
 from thusly.prolog.goals import callable_of, unqualified
 from thusly.prolog.indexed_calls import next_match
+from thusly.prolog.predicates import Predicate, entry_of
 from thusly.prolog.protocol import Registry
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from thusly.core.terms import Term, Var, args_of, deref
 from thusly.prolog.clause_index import WHOLE, ClauseEntry, may_match
 from thusly.prolog.control import interpret
 from thusly.prolog.copying import copy_term
-from thusly.prolog.database import Predicate, StoredPredicate
 from thusly.prolog.frames import Frame, Site, Step
+from thusly.prolog.predicates import Predicate, StoredPredicate
 from thusly.prolog.stored import row_scanner
 
 if TYPE_CHECKING:

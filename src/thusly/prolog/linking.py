@@ -18,12 +18,12 @@ from thusly.core.thrown import PrologError
 from thusly.prolog import control, library
 from thusly.prolog.clause_index import ClauseEntry
 from thusly.prolog.codegen import Routine, Target, Unit, compile_clause, compile_predicate
-from thusly.prolog.database import Predicate
 from thusly.prolog.definitions import defined_step
 from thusly.prolog.demanded import demanded_step
 from thusly.prolog.foreign import builtin_step, function_step
 from thusly.prolog.frames import Frame, Site, Step
 from thusly.prolog.indexed_calls import indexed_step
+from thusly.prolog.predicates import Predicate
 from thusly.prolog.system_predicates import library_clauses
 from thusly.prolog.tabling import Tabled
 from thusly.prolog.tracing import traced_step

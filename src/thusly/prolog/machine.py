@@ -18,10 +18,11 @@ from thusly.prolog.constraints.attributes import Attributes, Constrained
 from thusly.prolog.constraints.residuals import copy_in, copy_out, residuals, shown_goals
 from thusly.prolog.consulting import directive_goal
 from thusly.prolog.copying import copy_term
-from thusly.prolog.database import Database, entry_of_row
+from thusly.prolog.database import Database
 from thusly.prolog.definitions import Translation
 from thusly.prolog.frames import Action, ChoicePoint, Frame, Step
 from thusly.prolog.linking import Linker
+from thusly.prolog.predicates import entry_of_row
 from thusly.prolog.protocol import Tracer
 from thusly.prolog.resolution import Resolution, start_waking
 from thusly.prolog.snapshot import PrologState

@@ -37,8 +37,8 @@ from thusly.syntax.analysis.meta_predicates import CONNECTIVES, NEGATIONS
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
-    from thusly.prolog.database import Predicate
     from thusly.prolog.machine import Machine
+    from thusly.prolog.predicates import Predicate
 
 ClauseBindings: TypeAlias = dict[Variable, Term]
 Branch: TypeAlias = Literal["left", "right", "if", "else", "call", "recovery"]

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from thusly.core.operators import Operators
 from thusly.core.terms import Key
 from thusly.prolog.clause_index import ClauseEntry
-from thusly.prolog.database import Database, Predicate, StoredPredicate
+from thusly.prolog.database import Database
+from thusly.prolog.predicates import Predicate, StoredPredicate
 from thusly.syntax.model import Clause, Rules
 
 if TYPE_CHECKING:

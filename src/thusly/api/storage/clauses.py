@@ -26,7 +26,7 @@ from thusly.core.terms import (
 from thusly.core.values import box, from_cell
 from thusly.prolog.builtins.global_variables import Recorded
 from thusly.prolog.clause_index import ClauseEntry
-from thusly.prolog.database import entry_of, entry_of_row, row_of
+from thusly.prolog.predicates import entry_of, entry_of_row, row_of
 from thusly.prolog.snapshot import PredicateState, PrologState
 from thusly.syntax.model import Rules
 
