@@ -139,3 +139,27 @@ def test_bad_arguments_are_refused(thusly_cli, arguments):
     result = thusly_cli("city", *arguments)
     assert result.status == 2
     assert "error:" in result.err
+
+
+def test_commands_are_understood_at_any_prompt(thusly_cli):
+    lines = "help\n0A\ntrace\nstrategy first\n0B\nrules\nBackward chaining\nstop\n9J\n"
+    result = thusly_cli("city", input=lines)
+    assert result.status == 0
+    assert result.err.count("\n") == 1
+    for part in (
+        "strategy NAME",
+        "rule east:",
+        "Backward chaining, strategy first",
+        "Conflict set",
+    ):
+        assert part in result.out
+    assert "9J" not in result.out
+
+
+def test_a_route_through_a_closure_gets_a_warning(thusly_cli, tmp_path):
+    rules = thusly_cli("city", "--show-rules").out.replace(" AND NOT closed(Street, Avenue, e)", "")
+    (tmp_path / "rash.rules").write_text(rules)
+    (tmp_path / "closed.cfg").write_text("(0 A e)")
+    files = ["--rules", tmp_path / "rash.rules", "--config", tmp_path / "closed.cfg"]
+    result = thusly_cli("city", "--from", "0A", "--to", "0B", *files)
+    assert "warning: this route drives along (0 A e), which is closed" in result.err

@@ -260,3 +260,18 @@ def test_the_usual_cave_loads_as_itself_into_any_other(thusly_cli):
     thusly_cli("wumpus", input="tell 1 1\ntell 3 1 glitter\nsave cave.txt\n")
     result = thusly_cli("wumpus", "--glitter", "adjacent", input="load cave.txt\ngolden\n")
     assert replies(result)[1] == "Golden: (3,1)"
+
+
+def test_a_percept_is_added_to_the_others_and_retracted_alone(thusly_cli):
+    def sensed(lines):
+        squares = thusly_cli("wumpus", "--json", input=lines).json["squares"]
+        return {(at["x"], at["y"]): at["percepts"] for at in squares if at["visited"]}
+
+    lines = "assert(breeze(2,1)).\nstench 2 1\n?- assertz(visited(1, 1)).\n"
+    assert sensed(lines) == {(1, 1): [], (2, 1): ["breeze", "stench"]}
+    assert sensed(f"{lines}retract(breeze(2,1)).\nretract visited 1 1\n") == {(2, 1): ["stench"]}
+
+
+def test_telling_a_square_again_names_what_is_dropped(thusly_cli):
+    out = thusly_cli("wumpus", input="tell 2 1 breeze\ntell 2 1 stench\n").out
+    assert "That drops the breeze; to keep it: tell 2 1 breeze stench." in out

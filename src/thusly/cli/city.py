@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from thusly.cli import boards, options, output, searches
 from thusly.cli.destinations import check_destination
-from thusly.cli.questions import Prompt, explain
 from thusly.core.errors import Error
 from thusly.core.files import read_text
 from thusly.results.comparison import Comparison
@@ -20,7 +18,6 @@ if TYPE_CHECKING:
     from thusly.worlds.city import City, Dblock, Position, Route
 
 _CONFIG = "city.cfg"
-_Answer = TypeVar("_Answer")
 
 
 def command(
@@ -54,6 +51,7 @@ def command(
 
     With no --from and --to, it asks for one route after another.
     """
+    from thusly.cli.city_prompt import Settings, converse
     from thusly.worlds.city import City, city_rules, read_position
 
     rulebook = boards.edited_rules(rules) or city_rules()
@@ -68,6 +66,7 @@ def command(
     view = searches.SearchView(search, tree, nodes, boards.room(plain_ascii)["unicode"])
     view.check([rules, config or _CONFIG])
     city = City(size, _closures(config, size), rulebook)
+    settings = Settings(strategy.value, trace)
 
     def drive(start: Position, goal: Position, mode: str) -> str:
         """Print a route or a comparison, and give its status."""
@@ -75,22 +74,23 @@ def command(
         with output.program_output(as_json), output.progress("states") as progress:
             budget = {"max_steps": max_steps, "timeout": timeout, "progress": progress}
             if compare is None:
-                result = city.route(start, goal, mode, strategy.value, **budget)
+                result = city.route(start, goal, mode, settings.strategy, **budget)
             else:
                 result = city.compare(start, goal, compare, mode, **budget)
         if isinstance(result, Comparison):
             searches.print_comparison(result, as_json)
             return result.status
+        output.report(result.warnings)
         boards.save_picture(svg, partial(_picture, city, result))
         view.save(result)
         if as_json:
             output.emit_json(result.to_json(trace=trace, search=search))
         else:
-            _print_route(city, result, trace, view, plain_ascii)
+            _print_route(city, result, settings.trace, view, plain_ascii)
         return result.status
 
     if start is None or goal is None:
-        _converse(city, mode.value, drive)
+        converse(city, mode.value, settings, drive)
         return
     status = drive(read_position(start, size), read_position(goal, size), mode.value)
     output.finish(searches.EXIT_STATUS[status])
@@ -113,53 +113,6 @@ def _picture(city: City, route: Route) -> str:
     from thusly.worlds.city.picture import city_svg
 
     return city_svg(city, route)
-
-
-def _converse(city: City, usual: str, drive: Callable[[Position, Position, str], str]) -> None:
-    from thusly.worlds.city import avenue_name, read_position
-    from thusly.worlds.wording import counted
-
-    last = city.size - 1
-    output.say(
-        f"Streets run from 0 (south) to {last} (north), "
-        f"and avenues from A (west) to {avenue_name(last)} (east).\n"
-        "A position is a street and an avenue: 3B, 3 b, (3 B) or B3.\n"
-        "The dblock (3 B e) leaves (3 B) eastwards. Closing it leaves (3 C w) open.\n"
-        f"This city has {counted(len(city.closed), 'closed dblock')}. Type quit to stop."
-    )
-    prompt, position = Prompt(), partial(read_position, size=city.size)
-    gave_up = False
-    try:
-        while True:
-            output.say()
-            start = _insist(prompt, "Start: ", position)
-            goal = _insist(prompt, "Goal: ", position)
-            question = f"Mode (f or b; Enter for {usual}): "
-            mode = _insist(prompt, question, lambda answer: _read_mode(answer or usual))
-            output.say()
-            gave_up |= drive(start, goal, mode) == "limit"
-    except EOFError:
-        output.finish(
-            output.BUDGET_SPENT if gave_up and not prompt.interactive else output.ANSWERED
-        )
-
-
-def _insist(prompt: Prompt, question: str, read: Callable[[str], _Answer]) -> _Answer:
-    while True:
-        answer = prompt.ask(question)
-        try:
-            return read(answer)
-        except Error as error:
-            explain(error)
-
-
-def _read_mode(answer: str) -> str:
-    from thusly.worlds.reading import quoted
-
-    for mode in ("forward", "backward"):
-        if f"{mode}s".startswith(answer.lower()):
-            return mode
-    raise Error(f"{quoted(answer)} is not a mode", hint="Type f for forward, or b for backward.")
 
 
 def _print_route(

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import count, islice
+from typing import Any
 
 from thusly.cli import boards, output
 from thusly.cli.questions import Prompt, explain, moved_to_line
@@ -24,8 +25,7 @@ from thusly.worlds.wumpus.board import draw_cave
 from thusly.worlds.wumpus.chances import rounded
 from thusly.worlds.wumpus.percepts import read_percepts, read_sensed, read_square, words_of
 
-_HELP = """\
-tell X Y [breeze] [stench] [glitter]   a square was visited; telling it again replaces it
+ADVICE = """\
 safe X Y        no cave that fits has a pit or the Wumpus there
 unsafe X Y      some cave has
 deadly X Y      every cave has
@@ -36,18 +36,28 @@ golden X Y      every cave has
 ask X Y         all of a square's verdicts
 why X Y         and the reasons for them
 odds [X Y]      the chances of a pit, the Wumpus and the gold
-board           draw the cave
+board           draw the cave"""
+_HELP = f"""\
+tell X Y [breeze] [stench] [glitter]   a square was visited; telling it again replaces it
+breeze X Y      add one percept to the square's others; so does assert(breeze(X, Y))
+retract breeze X Y   take that percept away
+{ADVICE}
 forget X Y      the square was not visited after all
 undo            take back the last change
 save FILE       write what was told, for `load FILE` or --percepts
 quit"""
+_FACTS = (*PERCEPTS, "visited")
+_ASSERTS, _RETRACTS = ("assert", "assertz", "asserta"), ("retract", "retractall")
 _ODDS_ROWS = 16
 _LINES_AHEAD = 128
 _COMMAND = re.compile(r"[^\W\d]+|\?")
 
 
 class Session:
-    """What was told so far. With `odds`, the board is the heat map."""
+    """A conversation with the advisor. With `odds`, the board is the heat map."""
+
+    TELLING = ("tell", *_FACTS, *_ASSERTS, *_RETRACTS, "forget", "undo", "load")
+    """The commands that change what was told."""
 
     def __init__(
         self,
@@ -71,6 +81,9 @@ class Session:
         self._commands: dict[str, Callable[[Span], None]] = {
             "tell": self._tell,
             **{verdict: partial(self._test, verdict) for verdict in VERDICTS},
+            **{name: partial(self._add, name) for name in _FACTS},
+            **dict.fromkeys(_ASSERTS, lambda rest: self._add(*_fact(rest))),
+            **dict.fromkeys(_RETRACTS, lambda rest: self._retract(*_fact(rest))),
             "ask": self._ask,
             "why": self._why,
             "odds": self._show_odds,
@@ -81,6 +94,11 @@ class Session:
             "load": self._load,
             "help": lambda _: output.say(_HELP),
         }
+
+    @property
+    def here(self) -> Square | None:
+        """Where the player is, in a game."""
+        return None
 
     def greet(self) -> None:
         width, height = self.cave.size
@@ -94,7 +112,7 @@ class Session:
 
     def converse(self, *, strict: bool = False) -> int:
         """Obey lines until they end, and give the exit status. If `strict`, a mistake ends it."""
-        prompt = self._prompt = Prompt([*self._commands, "quit", *PERCEPTS])
+        prompt = self._prompt = Prompt([*self._commands, "quit"])
         status = output.ANSWERED
         for number in count(1):
             try:
@@ -120,6 +138,9 @@ class Session:
     def heat_map(self) -> RiskMap | None:
         return self._odds() if self._shows_odds else None
 
+    def to_json(self) -> dict[str, Any]:
+        return self.cave.to_json(self.heat_map())
+
     def save_picture(self) -> None:
         if self._svg is not None and self._pictured is not self.cave:
             from thusly.worlds.wumpus.picture import cave_svg
@@ -131,6 +152,8 @@ class Session:
         name, rest = _command(line)
         if not name:
             return
+        if name in ("stop", "halt", "bye"):
+            raise EOFError
         if name not in self._commands:
             names = [*self._commands, "quit"]
             if rest.text.strip(" (")[:1].isdigit():
@@ -141,12 +164,34 @@ class Session:
 
     def _tell(self, rest: Span) -> None:
         square, sensed = self._visit(rest)
-        told = listed([name for name in PERCEPTS if name in sensed]) or "nothing sensed"
         again = ", in place of what was told before" if square in self.cave.percepts else ""
         if not self._ahead and not again:
             self._look_ahead({square: sensed})
         cave = self._ahead.popleft() if self._ahead else self.cave.tell(square, sensed)
-        self._change(cave, f"Told {square}: {told}{again}")
+        dropped = self.cave.percepts.get(square, frozenset()) - sensed
+        if dropped:
+            both = " ".join(name for name in PERCEPTS if name in dropped | sensed)
+            again += (
+                f". That drops the {_named(dropped)}; to keep it: tell {square.x} {square.y} {both}"
+            )
+        self._change(cave, f"Told {square}: {_named(sensed)}{again}")
+
+    def _add(self, name: str, rest: Span) -> None:
+        square = self._square(rest)
+        sensed = self.cave.percepts.get(square, frozenset()) | {name} - {"visited"}
+        self._change(self.cave.tell(square, sensed), f"Told {square}: {_named(sensed)}")
+
+    def _retract(self, name: str, rest: Span) -> None:
+        square = self._square(rest)
+        sensed = self.cave.percepts.get(square, frozenset())
+        if name == "visited":
+            self._forget(rest)
+        elif name in sensed:
+            left = sensed - {name}
+            what = f"Took the {name} from {square}, which stays visited with {_named(left)}"
+            self._change(self.cave.tell(square, left), what)
+        else:
+            output.say(f"There is nothing to retract: no {name} was told at {square}.")
 
     def _look_ahead(self, run: dict[Square, frozenset[str]]) -> None:
         """Check a piped run of new squares at once, as each check takes a pass over the cave."""
@@ -233,7 +278,9 @@ class Session:
             self._draw(self._odds())
 
     def _draw(self, odds: RiskMap | None) -> None:
-        boards.print_board(draw_cave(self.cave, odds, **boards.room(self._plain_ascii)))
+        boards.print_board(
+            draw_cave(self.cave, odds, player=self.here, **boards.room(self._plain_ascii))
+        )
         if odds is None:
             return
         visited = self.cave.percepts
@@ -279,10 +326,24 @@ def _command(line: str) -> tuple[str, Span]:
     """A line's command, and what follows it. A bare square, as in a percept file, is told."""
     if not line or line.startswith(("#", "%", ";")):
         return "", Span(Source(Prompt.SOURCE, ""), 0, 0)
-    source = Source(Prompt.SOURCE, line)
+    source = Source(Prompt.SOURCE, line.removeprefix("?-").lstrip())
     word = _COMMAND.match(source.text)
     name = word[0].lower().replace("?", "help") if word else "tell"
     return name, Span(source, word.end() if word else 0, len(source.text))
+
+
+def _fact(rest: Span) -> tuple[str, Span]:
+    """The name of the fact inside an `assert` or a `retract`, and what follows it."""
+    words = _words(rest)
+    name = words[0].text.lower() if words else ""
+    if name not in _FACTS:
+        hint = did_you_mean(name, _FACTS) or "For example: assert(breeze(2, 1))."
+        raise Error(f"the facts are {listed(_FACTS)}, each of a square", hint=hint)
+    return name, rest._replace(start=words[0].end)
+
+
+def _named(sensed: frozenset[str]) -> str:
+    return listed([name for name in PERCEPTS if name in sensed]) or "nothing sensed"
 
 
 def _words(rest: Span) -> list[Span]:

@@ -126,3 +126,11 @@ def test_every_spelling_of_a_position(text):
 def test_what_is_no_position_is_refused(text):
     with pytest.raises(thusly.Error):
         read_position(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["((0 A e) (0 B e))", "'(\n (0 A e) ; one\n (0 B e)\n)\n", "[(0, 'A', 'e'), (0, 'B', 'e')]"],
+)
+def test_a_list_of_tuples_is_its_dblocks(text):
+    assert read_config(text) == read_config("(0 A e) (0 B e)")

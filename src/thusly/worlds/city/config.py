@@ -29,6 +29,7 @@ _COMMENT = re.compile(r"[#;%][^\n]*")
 _ENTRY = re.compile(r"""(\([^()]*\))|\([^()\n]*|\)|[^\s,"'()][^()\n]*\)?""")
 _WORD = re.compile(r"""[0-9]+(?=[A-Za-z])|[^\s,"'()]+""")
 _ONLY_DBLOCKS = re.compile(r"(?:[\s,;]*\([^()]*\))+[\s,;]*")
+_LIST_START = re.compile(r"[^()\[\]]*([(\[])\s*\(")
 _FORM = "Write a dblock as (street avenue direction), such as (3 B e)."
 
 
@@ -56,6 +57,7 @@ class _Reader:
         self.avenue = cache(partial(read_avenue, size=size))
         # Blanks take the place of what is skipped, so that every offset stays true.
         self.text = _COMMENT.sub(self._blank_comment, source.text)
+        self._blank_list_brackets()
         self._blank_titles()
 
     def read(self) -> Config:
@@ -116,6 +118,15 @@ class _Reader:
             hint = "To close them, put a space or a comma in its place."
             self._warn(comment, "`;` starts a comment, so the dblocks after it stay open", hint)
         return " " * len(comment[0])
+
+    def _blank_list_brackets(self) -> None:
+        """Skip brackets around all the dblocks, as a Lisp or Python list has."""
+        opening, end = _LIST_START.match(self.text), len(self.text.rstrip()) - 1
+        if opening is None or self.text[end] != {"(": ")", "[": "]"}[opening[1]]:
+            return
+        start, inside = opening.start(1), self.text[opening.end(1) : end]
+        if inside.count("(") == inside.count(")"):
+            self.text = f"{self.text[:start]} {inside} {self.text[end + 1 :]}"
 
     def _blank_titles(self) -> None:
         """Skip lines of words above the first dblock."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from thusly.api import KnowledgeBase
-from thusly.core.errors import Error
+from thusly.core.errors import Error, Problem
 from thusly.core.values import Term, show
 from thusly.results.comparison import Comparison
 from thusly.results.plan import LazySequence, Plan
@@ -19,6 +19,7 @@ from thusly.worlds.city.route import CityCycle, Route
 from thusly.worlds.city.walls import dead_end
 from thusly.worlds.reading import check_side
 from thusly.worlds.rulebook import Rulebook
+from thusly.worlds.wording import listed
 
 _POSITION_FACT = re.compile(r"\bat\((\d+),(\d+)\)")
 
@@ -68,13 +69,14 @@ class City:
                 for side in ("forward", "backward")
             )
             message = dead_end(self.size, self.closed, start, goal, reachable, approaches)
+        dblocks = self._dblocks(plan, start, goal, mode) if plan.status == "found" else ()
         return Route(
             plan.status,
             mode,
             strategy,
             start,
             goal,
-            self._dblocks(plan, start, goal, mode) if plan.status == "found" else (),
+            dblocks,
             LazySequence(len(plan.cycles), lambda row: self._cycle(plan, row)),
             LazySequence(len(plan.explored), lambda row: self._position(plan.explored[row])),
             plan.expanded,
@@ -87,7 +89,17 @@ class City:
             plan.notice and _with_positions(plan.notice),
             self.size,
             self.closed,
+            self._closures_crossed(dblocks),
         )
+
+    def _closures_crossed(self, dblocks: Sequence[Dblock]) -> tuple[Problem, ...]:
+        crossed = [dblock for dblock in dblocks if dblock in self.closed]
+        if not crossed:
+            return ()
+        which = "which is" if len(crossed) == 1 else "which are"
+        message = f"this route drives along {listed(crossed)}, {which} closed"
+        hint = "A rule keeps off closures with `not closed(Street, Avenue, Direction)`."
+        return (Problem(message, self.rules.name, hint=hint, severity="warning"),)
 
     def compare(
         self,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from thusly.core.errors import Problem
 from thusly.results.plan import Status
 from thusly.results.search import SearchTree
 from thusly.worlds.city.grid import DIRECTIONS, Dblock, Position, avenue_name
@@ -65,6 +66,8 @@ class Route:
     size: int = field(default=10, repr=False, compare=False)
     closed: frozenset[Dblock] = field(default=frozenset(), repr=False, compare=False)
     """With `size`, the city that was driven in."""
+    warnings: tuple[Problem, ...] = field(default=(), repr=False)
+    """That edited rules drove through a closure."""
 
     @property
     def path(self) -> tuple[Position, ...]:
@@ -106,6 +109,8 @@ class Route:
             document["reachable"] = [position.to_json() for position in sorted(self.reachable)]
         if trace:
             document["cycles"] = [cycle.to_json() for cycle in self.cycles]
+        if self.warnings:
+            document["warnings"] = [each.to_json() for each in self.warnings]
         if self.notice:
             document["notice"] = self.notice
         return document | self.search.json_fields() if search else document

@@ -2,6 +2,7 @@
 
 from thusly.worlds.wumpus.cave import VERDICTS, Cave, Clash, agent_rules, physics_rules
 from thusly.worlds.wumpus.chances import Chances, RiskMap
+from thusly.worlds.wumpus.game import Game, Hidden, player_rules
 from thusly.worlds.wumpus.percepts import PERCEPTS, Square, read_size, saved_settings
 from thusly.worlds.wumpus.reasons import Reason
 
@@ -11,11 +12,14 @@ __all__ = [
     "Cave",
     "Chances",
     "Clash",
+    "Game",
+    "Hidden",
     "Reason",
     "RiskMap",
     "Square",
     "agent_rules",
     "physics_rules",
+    "player_rules",
     "read_size",
     "saved_settings",
 ]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from thusly.worlds.wumpus.cave import Cave
 
 _CELL = 7
+_PLAYER = Mark("@", "gold")
 _MOST_BOXED_ROWS = 10
 _HEAT = (0.1, 0.25, 0.5, 1)
 """A risk below each of these gets the shade of that place."""
@@ -39,18 +40,27 @@ def initials(cave: Cave, square: Square) -> list[str]:
 
 
 def draw_cave(
-    cave: Cave, odds: RiskMap | None = None, *, width: int = 80, unicode: bool = True
+    cave: Cave,
+    odds: RiskMap | None = None,
+    *,
+    width: int = 80,
+    unicode: bool = True,
+    player: Square | None = None,
 ) -> Drawing:
+    """In a game, the `player` is marked too."""
     columns, rows = cave.size
     margin = len(str(rows)) + 1
+    you = [] if player is None else [(_PLAYER, "you")]
     shades = "·░▒▓█" if unicode else ".:+#@"
     if rows <= _MOST_BOXED_ROWS and margin + columns * (_CELL + 1) < width:
         if odds:
-            drawing = _boxed(cave, margin, unicode, lambda at: _heat_cell(cave, odds, at, shades))
-            drawing.legend(_heat_legend(shades), width)
+            drawing = _boxed(
+                cave, margin, unicode, lambda at: _heat_cell(cave, odds, at, shades), player
+            )
+            drawing.legend([*you, *_heat_legend(shades)], width)
         else:
-            drawing = _boxed(cave, margin, unicode, lambda at: _verdict_cell(cave, at))
-            drawing.legend(_verdict_legend(), width)
+            drawing = _boxed(cave, margin, unicode, lambda at: _verdict_cell(cave, at), player)
+            drawing.legend([*you, *_verdict_legend()], width)
         return drawing
     if margin + columns > width:
         drawing = Drawing()
@@ -58,17 +68,36 @@ def draw_cave(
         return drawing
     gap = 1 if margin + 2 * columns <= width else 0
     if odds:
-        drawing = _packed(cave, margin, gap, lambda at: _heat_letter(cave, odds, at))
-        drawing.legend(_HEAT_LETTERS, width)
+        drawing = _packed(
+            cave, margin, gap, lambda at: _PLAYER if at == player else _heat_letter(cave, odds, at)
+        )
+        drawing.legend([*you, *_HEAT_LETTERS], width)
     else:
-        drawing = _packed(cave, margin, gap, lambda at: _verdict_letter(cave, at))
-        drawing.legend(_VERDICT_LETTERS, width)
+        drawing = _packed(
+            cave, margin, gap, lambda at: _PLAYER if at == player else _verdict_letter(cave, at)
+        )
+        drawing.legend([*you, *_VERDICT_LETTERS], width)
     return drawing
 
 
-def _boxed(cave: Cave, margin: int, unicode: bool, cell: Callable[[Square], list[Mark]]) -> Drawing:
+def _boxed(
+    cave: Cave,
+    margin: int,
+    unicode: bool,
+    cell: Callable[[Square], list[Mark]],
+    player: Square | None,
+) -> Drawing:
+    def marks(square: Square) -> list[Mark]:
+        top, below = cell(square)
+        return [
+            top,
+            below._replace(text=f"@ {below.text}".strip(), ink="gold")
+            if square == player
+            else below,
+        ]
+
     columns, rows = range(1, cave.size[0] + 1), range(cave.size[1], 0, -1)
-    cells = ((str(y), [cell(Square(x, y)) for x in columns]) for y in rows)
+    cells = ((str(y), [marks(Square(x, y)) for x in columns]) for y in rows)
     drawing = boxed(cells, _CELL, margin, unicode)
     drawing.line(ruler((margin + x * (_CELL + 1) - _CELL // 2 - 1, str(x)) for x in columns))
     return drawing
