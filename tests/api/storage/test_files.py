@@ -176,6 +176,7 @@ SPOILERS = {
     "newer": (lambda p: altered(p, "PRAGMA user_version = 2"), "format version 2"),
     "cut": (lambda p: p.write_bytes(p.read_bytes()[:6000]), "damaged"),
     "flipped": (lambda p: p.write_bytes(p.read_bytes().replace(b"501", b"901")), "damaged"),
+    "name": (lambda p: p.write_bytes(p.read_bytes().replace(b"NULL", b"N\xd5LL")), "damaged"),
     "no entry": (lambda p: altered(p, "DELETE FROM journal WHERE entry = 2"), "damaged"),
     "no part": (lambda p: altered(p, "DELETE FROM checkpoints WHERE part = 2"), "damaged"),
     "no table": (lambda p: altered(p, "DROP TABLE journal"), "damaged"),

@@ -102,6 +102,8 @@ class Database:
             yield
         except sqlite3.Error as error:
             raise self._explained(error, verb) from None
+        except UnicodeDecodeError:
+            raise self.damaged("the names of its tables cannot be read") from None
 
     def _explained(self, error: sqlite3.Error, verb: str) -> Error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
