@@ -40,6 +40,8 @@ class Workload:
                 text = f"record {name}({fields.replace('key ', '')}){key}.\n{text}"
             elif name not in defined:
                 text = f":- dynamic {name}/{fields.count(',') + 1}.\n{text}"
+        # The engines are imported on first use, and a peer's import is off the clock too.
+        thusly.parse("a. b if a.").start().run()
         return thusly.parse(text, warn=False)
 
 
