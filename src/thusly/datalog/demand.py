@@ -197,7 +197,7 @@ class Demand:
         So the two ways take turns, under a cap on their rows that doubles, until one fits.
         """
         everything = self._everything()
-        if everything.is_current or not calls:
+        if not calls:
             return everything
         while self._declined_at != self._store.version:
             attempt = self._attempts.get(calls, 0)
