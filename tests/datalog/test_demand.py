@@ -12,7 +12,7 @@ from tests.oracle import language, matching
 from tests.oracle.generators import Author
 from tests.oracle.interpreter import Interpreter
 from thusly.api import demand as policy
-from thusly.datalog import DemandCode, demand
+from thusly.datalog import DemandCode, aggregates, demand, relations
 from thusly.store import relation
 
 RECURSIONS = {
@@ -40,6 +40,9 @@ def always(monkeypatch):
     monkeypatch.setattr(policy, "DEMANDED_FROM", 0)
     monkeypatch.setattr(DemandCode, "is_bulky", staticmethod(lambda conditions: True))
     monkeypatch.setattr(relation, "LAYERED_FROM", 2)
+    monkeypatch.setattr(relations, "WORTH_DEFERRING", 1)
+    monkeypatch.setattr(relations, "WORTH_KEEPING", 1)
+    monkeypatch.setattr(aggregates, "WORTH_KEEPING", 1)
     monkeypatch.setattr(demand, "_SLACK", 1)
     monkeypatch.setattr(demand, "_FIRST_CAP", 0.25)
 
@@ -197,3 +200,21 @@ def test_what_was_derived_inside_a_transaction_goes_with_it(direction):
         assert len(list(kb.ask("p(0, Y)", direction=direction))) == 11
         raise KeyError
     assert sorted(each["Y"] for each in kb.ask("p(0, Y)", direction=direction)) == [*range(1, 301)]
+
+
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+@pytest.mark.parametrize("function, of", [("sum(V)", sum), ("count", len), ("max(V)", max)])
+def test_a_running_total_that_passes_demand_on_is_right_in_every_fork(function, of, direction):
+    text = f""":- dynamic v/1, w/2. named(S, N) if w(S, N).
+        shown(S, N) if aggregate_all({function}, v(V), S) and named(S, N). aside if true."""
+    kb, values = thusly.parse(text).start(), list(range(600))
+    kb.add_all("v", [(n,) for n in values])
+    kb.add_all("w", [(of(list(range(size))), size) for size in range(600, 606)])
+    for size in range(600, 605):
+        for each, expected in ((kb, size), (fork := kb.fork(), size + 1)):
+            if each is fork:
+                fork.add("v", size)
+            assert [found["N"] for found in each.ask("shown(S, N)", direction=direction)] == [
+                expected
+            ]
+        kb.add("v", size)

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from copy import copy
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache, partial
 from typing import Any
 
 from thusly.compiler.aggregates import EXACT, total
@@ -22,6 +23,8 @@ from thusly.core.terms import Boxed
 RUNNING = ("count", "sum", "min", "max")
 WORTH_KEEPING = 32
 """The fewest rows in a group for which an accumulator is started."""
+WORTH_DEFERRING = 512
+"""The fewest for which a first derivation keeps the values."""
 
 
 class Accumulator:
@@ -30,7 +33,7 @@ class Accumulator:
     def __init__(self) -> None:
         self.size = 0
         self.epoch: object = None
-        self.result: Cell = 0
+        self.result: Cell | None = 0
 
     def copy(self) -> Accumulator:
         twin = copy(self)
@@ -104,6 +107,23 @@ class _Extreme(Accumulator):
         for cell in lost:
             del self._sorted[bisect_left(self._sorted, _finite(cell))]
         return number_cell(self._sorted[self._end])
+
+
+class Deferred(Accumulator):
+    """A large group's values, made an accumulator at its first change, once for all forks."""
+
+    def __init__(self, function: str, cells: Sequence[Cell], result: Cell | None) -> None:
+        super().__init__()
+        self.result, self.epoch = result, object()
+        self._started = cache(partial(accumulator_of, function, cells))
+
+    def copy(self) -> Accumulator:
+        started = self._started()
+        return self if started is None else started.copy()
+
+    def revise(self, gained: Sequence[Cell], lost: Sequence[Cell]) -> bool:
+        """Only one that could not be started is asked to."""
+        return False
 
 
 def _finite(cell: Cell) -> Any:

@@ -74,8 +74,19 @@ class WholeEmitter(HeadEmitter):
             if len(variables_of(*free) - step.condition.shared) == len(free) and all(
                 type(arg) is Variable for arg in free
             ):
-                return f"len({self.bucket(scan)})"
-        return super().aggregate(step)
+                return self._kept("first_count", step, f"len({self.bucket(scan)})")
+        if not is_running(step.condition):
+            return super().aggregate(step)
+        gather, passed = self.gatherer(step)
+        result = self._kept("first_aggregate", step, f"{gather}({', '.join(passed)})")
+        seen, group = self.table("groups"), self.row(by_name(step.condition.shared))
+        return f"({seen}[{group}] if {group} in {seen} else {seen}.setdefault({group}, {result}))"
+
+    def _kept(self, method: str, step: GroupAggregate, argument: str) -> str:
+        if not is_running(step.condition):
+            return argument
+        group = self.row(by_name(step.condition.shared))
+        return f"relations.{method}({self.constant(step.condition)}, {group}, {argument})"
 
 
 class RevisingEmitter(HeadEmitter):

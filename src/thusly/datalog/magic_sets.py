@@ -21,7 +21,7 @@ from thusly.syntax.analysis.dependencies import depends_on, read_by
 from thusly.syntax.analysis.graphs import components
 from thusly.syntax.analysis.ordering import order
 from thusly.syntax.analysis.stratification import stratify
-from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not
+from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not, Or
 from thusly.syntax.model import Definition, Rules
 
 HELPER = "\0"
@@ -168,7 +168,7 @@ class _Rewriting:
     def _add(
         self, key: Key, args: Sequence[Pattern], conditions: Sequence[Condition], like: Definition
     ) -> None:
-        rule = _derived(like, key, args, conditions)
+        rule = _derived(like, key, args, _with_own_aggregates(conditions))
         self.definitions.setdefault(key, []).append(rule)
 
     def _guard(
@@ -233,6 +233,19 @@ def _derived(
     rule: Definition, key: Key, args: Sequence[Pattern], conditions: Sequence[Condition]
 ) -> Definition:
     return Definition(rule.number, key, tuple(args), tuple(conditions), rule.span, rule.written)
+
+
+def _with_own_aggregates(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
+    """Running results are kept by aggregate, and each rule that has one brings it up to date."""
+
+    def copy(each: Condition) -> Condition:
+        if isinstance(each, Not | Aggregate):
+            return replace(each, conditions=_with_own_aggregates(each.conditions))
+        if isinstance(each, Or):
+            return replace(each, branches=tuple(map(_with_own_aggregates, each.branches)))
+        return each
+
+    return tuple(map(copy, conditions))
 
 
 def _are_same_variables(args: Sequence[Pattern], others: Sequence[Pattern]) -> bool:

@@ -9,7 +9,13 @@ from thusly.compiler.aggregates import AGGREGATES
 from thusly.compiler.join_costs import Statistics
 from thusly.core.cells import Cell, Row
 from thusly.core.terms import Key
-from thusly.datalog.aggregates import WORTH_KEEPING, Accumulator, accumulator_of
+from thusly.datalog.aggregates import (
+    WORTH_DEFERRING,
+    WORTH_KEEPING,
+    Accumulator,
+    Deferred,
+    accumulator_of,
+)
 from thusly.datalog.effort import Effort
 from thusly.syntax.conditions import Aggregate
 from thusly.syntax.records import Record
@@ -98,6 +104,18 @@ class Interpretation(dict[Key, Any]):
         if tallied and len(cells) >= WORTH_KEEPING:
             self._start_accumulator(condition, group, cells)
         return result
+
+    def first_aggregate(self, condition: Aggregate, group: Row, cells: list[Cell]) -> Cell | None:
+        """The result in a first derivation. A large group is kept, for forks to share."""
+        result = AGGREGATES[condition.function](cells)
+        if len(cells) >= WORTH_DEFERRING:
+            self.started[condition, group] = Deferred(condition.function, cells, result)
+        return result
+
+    def first_count(self, condition: Aggregate, group: Row, count: int) -> int:
+        if count >= WORTH_DEFERRING and (condition, group) not in self.started:
+            self.first_aggregate(condition, group, [1] * count)
+        return count
 
     def _start_accumulator(self, condition: Aggregate, group: Row, cells: list[Cell]) -> None:
         if accumulator := accumulator_of(condition.function, cells):
