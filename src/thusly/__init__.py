@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from thusly.results.answers import Answers
     from thusly.results.comparison import Comparison
     from thusly.results.cycle import Cycle, RuleMatch
+    from thusly.results.decision_table import Decision, DecisionTable, TableColumn, TableRow
     from thusly.results.odds import Odds
     from thusly.results.outcome import Outcome
     from thusly.results.plan import Plan, Replay
@@ -31,6 +32,8 @@ __all__ = [
     "Answers",
     "Comparison",
     "Cycle",
+    "Decision",
+    "DecisionTable",
     "Error",
     "Explanation",
     "Failure",
@@ -54,6 +57,8 @@ __all__ = [
     "Run",
     "SearchNode",
     "SearchTree",
+    "TableColumn",
+    "TableRow",
     "Term",
     "Variable",
     "load",
@@ -72,6 +77,7 @@ _HOMES = {
     "results.answers": ("Answers",),
     "results.comparison": ("Comparison",),
     "results.cycle": ("Cycle", "RuleMatch"),
+    "results.decision_table": ("Decision", "DecisionTable", "TableColumn", "TableRow"),
     "results.odds": ("Odds",),
     "results.outcome": ("Outcome",),
     "results.plan": ("Plan", "Replay"),

@@ -96,6 +96,8 @@ class Names:
     def admit(self, key: Key, span: Span | None = None) -> None:
         """Refuse to tell a new relation that looks like a slip for one of the program's."""
         name, arity = key
+        if name in self._rules.tables and arity:
+            raise self._rules.tables[name].addition(span)
         if key in self.mentioned:
             return
         require_name(name)

@@ -18,13 +18,15 @@ from thusly.core.errors import Error, Problem, RuleWarning
 from thusly.core.files import read_source
 from thusly.core.source import Source
 from thusly.core.terms import Key
-from thusly.syntax import read_program
+from thusly.syntax import Rules, read_program
 from thusly.syntax.frontends import front_end_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from thusly.api.batch import Case
+    from thusly.api.decisions import Decisions
+    from thusly.results.decision_table import Decision, DecisionTable
     from thusly.results.outcome import Outcome
 
 Functions = Mapping[str, Callable[..., Any]]
@@ -45,10 +47,10 @@ def load(
     allow_files: bool = False,
     warn: bool = True,
 ) -> Program:
-    """The program in `.rules` and `.pl` files, or in a PDDL domain and problem.
+    """The program in `.rules`, `.pl` and `.dmn` files, or in a PDDL domain and problem.
 
     `functions` are pure Python functions that rules may call. `allow_files` lets the rules read
-    and write files. `warn=False` keeps `Program.warnings` from being issued as `RuleWarning`s.
+    and write files. `warn=False` keeps warnings from being issued as `RuleWarning`s.
     """
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise Error("`load` takes one or more paths", hint="For rules in a string, use `parse`.")
@@ -88,7 +90,7 @@ def parse(
 def _warned(program: Program, warn: bool) -> Program:
     if warn:
         # Rules that a front end wrote are not the user's to mend, so they are not checked.
-        for problem in program._doubts if program.translated_from else program.warnings:
+        for problem in program._doubts if program.translated_from else program.warnings_given(()):
             warnings.warn(str(problem), RuleWarning, stacklevel=3)
     return program
 
@@ -105,23 +107,8 @@ class Program:
     ) -> None:
         if functions:
             _check_functions(functions)
-        kept = {source.name: source for source in consulted}
-
-        def open_file(path: str) -> Source:
-            names = (path + ending for ending in ("", ".pl", ".rules"))
-            source = next(filter(None, map(kept.get, names)), None)
-            if source is None and not allow_files:
-                raise Error(f"{path} is not among the program's files")
-            return source or read_source(path)
-
         self._sources = tuple(sources)
-        rules = read_program(
-            self._sources,
-            functions=functions,
-            is_builtin=_is_builtin,
-            has_library=_has_library,
-            open_file=open_file if allow_files or kept else None,
-        )
+        rules = _read_rules(self._sources, functions, allow_files, consulted)
         if rules.chances:
             from thusly.probability import check_chances
 
@@ -132,15 +119,19 @@ class Program:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # As its text: compiled code cannot be pickled, and long terms would overflow.
-        rules = self._code.rules
-        consulted = [source for source in rules.sources if source not in self._sources]
-        functions = tuple(rules.functions.items())
+        functions = tuple(self._code.rules.functions.items())
         return _unpickled, (
             _texts(self._sources),
             functions,
             self._code.allow_files,
-            _texts(consulted),
+            _texts(self._consulted),
         )
+
+    @property
+    def _consulted(self) -> list[Source]:
+        """The files that the program's own files load."""
+        rules = self._code.rules
+        return [each for each in (*rules.sources, *rules.table_files) if each not in self._sources]
 
     def __repr__(self) -> str:
         return f"<Program {', '.join(source.name for source in self._sources)}>"
@@ -157,8 +148,17 @@ class Program:
 
     @cached_property
     def warnings(self) -> tuple[Problem, ...]:
-        """What is allowed but looks like a mistake."""
-        return self.warnings_given(())
+        """What is allowed but looks like a mistake, with all that `check_tables` finds."""
+        return (*self.warnings_given(()), *self.check_tables())
+
+    def check_tables(self) -> tuple[Problem, ...]:
+        """The decision tables' forbidden overlaps, rows that can never win, and gaps."""
+        tables = self._code.rules.tables.values()
+        if not tables:
+            return ()
+        from thusly.syntax.decisions.checks import check_table
+
+        return tuple(problem for table in tables for problem in check_table(table))
 
     def warnings_given(self, told: Iterable[str]) -> tuple[Problem, ...]:
         """The warnings that remain if the relations with these names will be told."""
@@ -194,6 +194,28 @@ class Program:
     def defines(self, name: str, arity: int) -> bool:
         """Whether the program declares this relation, or has facts or rules for it."""
         return (name, arity) in self._code.names.known
+
+    @cached_property
+    def _decisions(self) -> Decisions:
+        from thusly.api.decisions import Decisions
+
+        return Decisions(self._code.rules.tables)
+
+    @property
+    def tables(self) -> dict[str, DecisionTable]:
+        """The decision tables, by name."""
+        return dict(self._decisions.plain)
+
+    def decide(self, name: str, inputs: Mapping[str, Any]) -> Any:
+        """A decision table's outputs for these inputs, as a dict, or None if no row fits.
+
+        The policies `collect`, `rule_order` and `output_order` give a list of dicts.
+        """
+        return self._decisions.decide(name, inputs)
+
+    def decision(self, name: str, inputs: Mapping[str, Any]) -> Decision:
+        """As `decide`, with the rows that the result comes from."""
+        return self._decisions.decision(name, inputs)
 
     def code(self) -> str:
         """The Python that the rules are compiled to."""
@@ -261,6 +283,35 @@ class Program:
 
         batch = Batch(self, query, shared, max_steps, timeout)
         return batch.outcomes(cases, executor, chunk_size)
+
+
+def _read_rules(
+    sources: Iterable[Source],
+    functions: Functions | None,
+    allow_files: bool,
+    consulted: Iterable[Source],
+    unit: int | None = None,
+) -> Rules:
+    kept = {source.name: source for source in consulted}
+
+    def open_file(path: str) -> Source:
+        names = (path + ending for ending in ("", ".pl", ".rules"))
+        if source := next(filter(None, map(kept.get, names)), None):
+            return source
+        if not allow_files:
+            raise Error(f"{path} is not among the program's files")
+        from thusly.syntax.decisions.sheets import read_table_file
+
+        return read_table_file(path)
+
+    return read_program(
+        sources,
+        functions=functions,
+        is_builtin=_is_builtin,
+        has_library=_has_library,
+        open_file=open_file if allow_files or kept else None,
+        unit=unit,
+    )
 
 
 def _check_functions(functions: Functions) -> None:

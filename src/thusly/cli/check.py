@@ -22,6 +22,7 @@ def command(
 
     program = load(*files, functions=registered(), allow_files=True, warn=False)
     problems = program.warnings_given(name for name, _ in options.named_files("--facts", facts))
+    problems += program.check_tables()
     output.report(problems)
     if as_json:
         document: dict[str, Any] = {"problems": [problem.to_json() for problem in problems]}

@@ -283,7 +283,7 @@ class JoinEmitter(ExpressionWriter):
         self.destructure(target, cell)
 
     def _member(self, member: Member) -> None:
-        item, items = self.fresh("v"), self.elements(member.items)
+        item, items = self.fresh("v"), self.members(member)
         if member.position is None:
             self.loop(item, f"dict.fromkeys({items})")
         else:

@@ -26,7 +26,7 @@ from thusly.core.functions import TYPED
 from thusly.core.ordering import sort_key
 from thusly.core.terms import NIL, Boxed, Pattern, Variable, key_of, split_list, variables
 from thusly.core.values import from_term
-from thusly.syntax.conditions import TEXT_TESTS, Compare, Function, Member
+from thusly.syntax.conditions import TEXT_TESTS, Compare, Function, Lookup, Member
 from thusly.syntax.model import Rules
 
 _NUMERIC_TESTS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "==", "=\\=": "!="}
@@ -97,6 +97,13 @@ class ExpressionWriter(FunctionWriter):
             return f"{self.constant(elements, 'elements')}({self.cell(items)})"
         return self.row(written) if variables(items) else self.constant(tuple(map(freeze, written)))
 
+    def members(self, member: Member) -> str:
+        """The cells that a list has, or that a decision table gives."""
+        if not isinstance(member, Lookup):
+            return self.elements(member.items)
+        decide = self.constant(self.rules.tables[member.table].decider.output_cells, "decide")
+        return f"{decide}({self.row(member.inputs)})"
+
     def _is_among(self, cell: str, items: Pattern) -> str:
         written, tail = split_list(items)
         if tail == NIL and not variables(items):
@@ -104,6 +111,8 @@ class ExpressionWriter(FunctionWriter):
         return f"({cell} in {self.elements(items)})"
 
     def test(self, condition: Compare | Function | Member) -> str:
+        if isinstance(condition, Lookup):
+            return f"({self.cell(condition.element)} in {self.members(condition)})"
         if isinstance(condition, Member):
             return self._is_among(self.cell(condition.element), condition.items)
         if isinstance(condition, Function):

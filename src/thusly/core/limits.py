@@ -57,5 +57,6 @@ TREE_NODES = Limit("THUSLY_MAX_TREE_NODES", 100_000, "nodes of a recorded search
 JOIN_WORK = Limit("THUSLY_MAX_WORK", 60_000_000, "join steps in a recursion that makes values")
 ROUNDS = Limit("THUSLY_MAX_ROUNDS", 2_000_000, "rounds of recursion")
 MOVES = Limit("THUSLY_MAX_MOVES", 500_000, "ground moves")
+TABLE_CHECK = Limit("THUSLY_MAX_TABLE_CHECK", 3_000_000, "steps in one check of a decision table")
 ODDS_TABLE = Limit("THUSLY_MAX_ODDS_ROWS", 3_000_000, "table rows")
 MEMORY = Limit("THUSLY_MAX_MEMORY_MB", 1_400, "MB of memory gained in one call")

@@ -38,6 +38,7 @@ from thusly.syntax.conditions import (
     Condition,
     Evaluate,
     Function,
+    Lookup,
     Match,
     Member,
     Not,
@@ -112,6 +113,8 @@ def _goal_of(condition: Condition) -> Pattern:
             return "is", condition.target, condition.expression
         case Between():
             return "between", condition.low, condition.high, condition.target
+        case Lookup():
+            return condition.goal
         case Member():
             return "in", condition.element, condition.items
         case Not():
@@ -152,7 +155,7 @@ class Phrasing:
         uses = Counter(each for part in parts for each in variables(("", *patterns_of(part))))
         self._idle = {each for each, count in uses.items() if count == 1 and each.anonymous}
         fields: dict[Variable, str] = {}
-        patterns = [_goal_of(part) for part in parts if isinstance(part, Match)]
+        patterns = [_goal_of(part) for part in parts if isinstance(part, Match | Lookup)]
         patterns += [part.element for part in parts if isinstance(part, Member)]
         # The list grows by the records that are nested in others.
         for pattern in patterns:
@@ -182,6 +185,9 @@ class Phrasing:
                 row = tuple([substitute(arg, values) for arg in condition.args])
                 if label := fact_label(self.rules, condition.key, row):
                     return label
+            case Lookup():
+                row = tuple([substitute(arg, values) for arg in args_of(condition.goal)])
+                return fact_label(self.rules, key_of(condition.goal), row) or condition.table
             case Not():
                 inner = self.conditions(condition.conditions, values)
                 return f"not {inner}" if len(condition.conditions) == 1 else f"not ({inner})"

@@ -10,7 +10,7 @@ from typing import Any
 from thusly.core.cells import Row
 from thusly.core.source import Span, printable
 from thusly.core.terms import Key, indicator
-from thusly.prolog import definitions, everyday
+from thusly.prolog import decisions, definitions, everyday
 from thusly.prolog.codegen import Environment, Target, Unit, compile_predicate
 from thusly.prolog.protocol import Builtin
 from thusly.prolog.system_predicates import find_builtin, is_builtin
@@ -25,7 +25,12 @@ class PrologCode:
         self.defined = frozenset(
             {*rules.clauses, *rules.definitions, *rules.declared, *rules.dynamic, *rules.tabled}
         )
-        self._builtins = {**definitions.table, **everyday.table, **(builtins or {})}
+        self._builtins = {
+            **definitions.table,
+            **everyday.table,
+            **decisions.table,
+            **(builtins or {}),
+        }
         self._builtins.update({key: everyday.words[key] for key in rules.words})
         self._numbers = count()
         self._symbols: dict[Target, str] = {}

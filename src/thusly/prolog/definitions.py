@@ -38,6 +38,7 @@ from thusly.syntax.conditions import (
     Condition,
     Evaluate,
     Function,
+    Lookup,
     Match,
     Member,
     Not,
@@ -100,6 +101,8 @@ class Translation:
                 return make_term(each.key[0], each.args)
             case Function():
                 return make_term(each.name, each.args)
+            case Lookup():
+                return "$decide", each.items, each.element, each.position or self.fresh()
             case Member():
                 return "$member", each.element, each.items, each.position or self.fresh()
             case Compare(operator="in"):

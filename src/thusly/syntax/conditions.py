@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from thusly.core import text
 from thusly.core.source import Span
-from thusly.core.terms import Key, Pattern, Variable
+from thusly.core.terms import Key, Pattern, Variable, args_of
 
 NUMERIC_TESTS = ("<", ">", "=<", ">=", "=:=", "=\\=")
 TERM_TESTS = ("==", "\\==", "\\=", "@<", "@>", "@=<", "@>=")
@@ -109,6 +109,34 @@ class Member:
     items: Pattern
     span: Span
     position: Variable | None = None
+
+
+class Lookup(Member):
+    """A call of a decision table: its outputs are an element of what it gives for its inputs.
+
+    `items` holds the table's name and the inputs, and `element` the outputs.
+    """
+
+    __slots__ = ()
+    OUTPUTS = "$outputs"
+
+    @classmethod
+    def of(cls, table: str, args: tuple[Pattern, ...], input_count: int, span: Span) -> Lookup:
+        return cls(
+            (cls.OUTPUTS, *args[input_count:]), ("$inputs", table, *args[:input_count]), span
+        )
+
+    @property
+    def table(self) -> str:
+        return str(args_of(self.items)[0])
+
+    @property
+    def inputs(self) -> tuple[Pattern, ...]:
+        return args_of(self.items)[1:]
+
+    @property
+    def goal(self) -> Pattern:
+        return (self.table, *self.inputs, *args_of(self.element))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from pygments.lexer import RegexLexer, bygroups, words
+from pygments.lexer import RegexLexer, bygroups, include, words
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Whitespace
 
 _KEYWORDS = ("if", "then", "and", "or", "not", "IF", "THEN", "AND", "OR", "NOT")
@@ -13,6 +13,7 @@ _DECLARATIONS = ("dynamic", "discontiguous", "table", "strategy", "goal", "initi
 _OPERATORS = ("is", "mod", "rem", "div", "xor")
 _groups: Callable[..., Any] = bygroups  # Pygments gives it no type.
 _ATOM = r"[^\W\dA-Z_]\w*"
+_FULL_STOP = r"\.(?=\s|%|\Z)"
 
 
 class RulesLexer(RegexLexer):
@@ -30,6 +31,16 @@ class RulesLexer(RegexLexer):
             (
                 r"(rule|record)([ \t]+)(?!if\b)(\w+)",
                 _groups(Keyword.Declaration, Whitespace, Name.Class),
+            ),
+            (
+                rf"(decision)(\s+)(?!(?:if|is|in|and|or)\b)({_ATOM}|'[^'\n]*')(?=\()",
+                _groups(Keyword.Declaration, Whitespace, Name.Class),
+                "decision",
+            ),
+            (
+                rf"(test)(\s+)(\"[^\"\n]*\"|'[^'\n]*'|{_ATOM})(\s*)(:)(?![-:])",
+                _groups(Keyword.Declaration, Whitespace, String, Whitespace, Operator),
+                "test",
             ),
             (rf"(:-)(\s*)({'|'.join(_DECLARATIONS)})\b", _groups(Operator, Whitespace, Keyword)),
             (words(_KEYWORDS, suffix=r"\b"), Keyword),
@@ -49,5 +60,28 @@ class RulesLexer(RegexLexer):
             (_ATOM, String.Symbol),
             (r"[()\[\]{},|]|\.(?=\s|%|\Z)", Punctuation),
             (r"[-+*/\\^<>=~:.?@#&$]+|\S", Operator),
-        ]
+        ],
+        "decision": [
+            (_FULL_STOP, Punctuation, "#pop"),
+            (r"(by)(\s+)(\w+)", _groups(Keyword, Whitespace, Name.Builtin)),
+            (r"(?:gives|from)\b(?!\s*[:,)])", Keyword),
+            (r"\|", Punctuation, "row"),
+            include("root"),
+        ],
+        "row": [
+            (r"\|(?=[ \t]*(?:$|%|\.(?:\s|\Z)))", Punctuation, "#pop"),
+            (r"\n", Whitespace, "#pop"),
+            (r"[ \t]+", Whitespace),
+            (r"\.\.|[|,()\[\]]", Punctuation),
+            (r"not(?=\s*\()", Keyword),
+            (r"""(?<!\w)(?:"[^"\n]*"|'[^'\n]*')""", String),
+            (r"-?\d+(?:[-.:_T]\d+)*%?(?!\w)", Number),
+            (r"[-<>=!]+", Operator),
+            (r"\w+|.", String.Symbol),
+        ],
+        "test": [
+            (_FULL_STOP, Punctuation, "#pop"),
+            (r"(?:given|expect)(?=\s)", Keyword),
+            include("root"),
+        ],
     }

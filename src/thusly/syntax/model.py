@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from thusly.core.cells import Row
 from thusly.core.errors import Error, Problem
@@ -15,6 +15,10 @@ from thusly.core.terms import Key, Pattern, Variable, indicator, key_of
 from thusly.syntax.conditions import Condition, Postcondition
 from thusly.syntax.nodes import Node
 from thusly.syntax.records import Record
+from thusly.syntax.test_statements import Unit, WrittenTest
+
+if TYPE_CHECKING:
+    from thusly.syntax.decisions.model import Table
 
 STRATEGIES = ("order", "recent", "specific", "random")
 
@@ -172,6 +176,13 @@ class Rules:
     has_rule_syntax: bool
     """Whether any source is a rule file, so that goals may use `and`, `or` and `not`."""
     warnings: tuple[Problem, ...]
+    tables: Mapping[str, Table]
+    """The decision tables. Each is also a record, and has one clause by which Prolog calls it."""
+    table_files: tuple[Source, ...]
+    tests: tuple[WrittenTest, ...]
+    units: tuple[Unit, ...]
+    unit_tests: tuple[Node, ...]
+    """The `test` clauses of the one unit that was read with the program, if any was."""
 
     @cached_property
     def uncertain(self) -> frozenset[Key]:

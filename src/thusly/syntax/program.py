@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from thusly.core.budget import collector_paused
 from thusly.core.cells import Struct, freeze
@@ -15,6 +15,7 @@ from thusly.core.errors import Error, Problem
 from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import (
+    NIL,
     Key,
     Pattern,
     Variable,
@@ -57,6 +58,10 @@ from thusly.syntax.rule_builder import RuleBuilder, written_keys
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
 from thusly.syntax.table_modes import check_modes
 
+if TYPE_CHECKING:
+    from thusly.syntax.decisions.model import Table
+
+_INTERNAL = (("$decide", 3), ("$run_tests", 1))
 _CONTROL = {(",", 2), (";", 2), ("->", 2), ("*->", 2), ("\\+", 1), ("!", 0), (":-", 2), (":-", 1)}
 _MEANT = {
     **dict.fromkeys((",", "and"), "End each fact with a full stop, and no goal but a rule's last."),
@@ -74,16 +79,20 @@ def read_program(
     open_file: Callable[[str], Source] | None = None,
     operators: Operators | None = None,
     told: Iterable[Key] = (),
+    unit: int | None = None,
 ) -> Rules:
     """The program in these sources, or an Error with all its mistakes.
 
     `open_file` reads a file that a source consults; without it that is refused. `told` are
-    relations that exist although the program does not declare them.
+    relations that exist although the program does not declare them. `unit` is the position of a
+    unit of plunit to read with it.
     """
     with collector_paused():
         reader = Reader(has_library, open_file, operators)
         for source in sources:
             reader.read(source)
+        if unit is not None:
+            reader.read_unit(reader.units[unit])
         return _Assembly(reader, dict(functions or {}), told).rules(is_builtin)
 
 
@@ -97,6 +106,7 @@ class _Assembly:
         self.functions = functions
         self.told = set(told)
         self.records: dict[str, Record] = {}
+        self.tables: dict[str, Table] = {}
         self.entries: list[LoadItem] = []
         self.chances: list[Chance] = []
         self.chances_with_if: dict[int, WrittenDefinition] = {}
@@ -112,6 +122,9 @@ class _Assembly:
             error.locate(span)
             self.reader.problems += error.problems
 
+    def _note(self, error: Error) -> None:
+        self.reader.problems += error.problems
+
     def _stop_at_mistakes(self) -> None:
         if self.reader.problems:
             files = {source.name: at for at, source in enumerate(self.reader.sources)}
@@ -126,6 +139,8 @@ class _Assembly:
         # Rules are not checked beside syntax errors, where one broken line would fault many others.
         self._stop_at_mistakes()
         self._take_statements()
+        self._define_tables()
+        self._define_run_tests()
         self.entries = without_repeats(self.entries, reader)
         order = LoadOrder(self.entries, self.with_clauses, reader, is_builtin)
         facts, directives = tuple(order.facts), tuple(order.directives)
@@ -141,7 +156,14 @@ class _Assembly:
         relations = declared | derived
         words = self._free_words(relations | clauses.keys())
         maker = RuleBuilder(
-            self.records, relations, clauses, functions.keys(), is_builtin, words, derived
+            self.records,
+            relations,
+            clauses,
+            functions.keys(),
+            is_builtin,
+            words,
+            derived,
+            self.tables,
         )
         stated: list[WrittenDefinition | WrittenProduction] = [*heads, *written]
         for rule in stated:
@@ -189,10 +211,19 @@ class _Assembly:
             else None,
             heuristic=heuristic,
             functions=functions,
-            is_builtin=lambda key: key in words or is_builtin(key),
+            is_builtin=lambda key: key in words or key in _INTERNAL or is_builtin(key),
             words=words,
             has_rule_syntax=not all(map(is_prolog, reader.sources)),
-            warnings=() if self.chances else tuple(clashes(self.entries, reader)),
+            warnings=(
+                *reader.warnings,
+                *(problem for table in self.tables.values() for problem in table.warnings),
+                *(() if self.chances else clashes(self.entries, reader)),
+            ),
+            tables=self.tables,
+            table_files=tuple(reader.table_files.values()),
+            tests=tuple(reader.tests),
+            units=tuple(reader.units),
+            unit_tests=tuple(reader.unit_tests),
         )
 
     def _free_words(self, own: set[Key]) -> frozenset[Key]:
@@ -236,10 +267,13 @@ class _Assembly:
 
     def _take_statements(self) -> None:
         written = [each for each in self.reader.statements if type(each) is WrittenRecord]
-        self.records = declare_records(
-            written, lambda error: self.reader.problems.extend(error.problems)
-        )
+        self.records = declare_records(written, self._note)
         self._stop_at_mistakes()
+        if self.reader.tables:
+            from thusly.syntax.decisions.assembly import assemble_tables
+
+            self.tables = assemble_tables(self.reader.tables, self.records, self._note)
+            self._stop_at_mistakes()
         has_nested = any(record.is_nested for record in self.records.values())
         for statement in self.reader.statements:
             if (
@@ -267,6 +301,32 @@ class _Assembly:
         for goal in self.reader.initializations:
             with self._noting_mistakes(goal.span):
                 self.entries.append(Directive(self._goal(goal), goal.span))
+
+    def _define_tables(self) -> None:
+        if not self.tables:
+            return
+        from thusly.syntax.decisions.assembly import clause_of
+
+        heads = [(x.key, x.span) for x in self.entries if type(x) is Fact]
+        heads += [(key_of(x.head), x.span) for x in self.entries if type(x) is WrittenClause]
+        for each in self.reader.statements:
+            if type(each) is WrittenDefinition:
+                heads.append((self._key(each.head), each.head.span))
+        for (name, arity), span in heads:
+            if arity and name in self.tables:
+                self._note(self.tables[name].addition(span))
+        self._stop_at_mistakes()
+        self.entries[:0] = map(clause_of, self.tables.values())
+        self.with_clauses.update(table.record.key for table in self.tables.values())
+
+    def _define_run_tests(self) -> None:
+        """A program with units of plunit can run them, unless it has a `run_tests` of its own."""
+        units = Variable("Units")
+        for unit in self.reader.units[:1]:
+            for head, chosen in (("run_tests", NIL), (("run_tests", units), units)):
+                if key_of(head) not in self._own:
+                    self.with_clauses.add(key_of(head))
+                    self.entries.insert(0, WrittenClause(head, ("$run_tests", chosen), unit.span))
 
     def _is_chance(self, rule: WrittenDefinition) -> bool:
         return is_chance(rule.head) and "::" not in self.reader.own_operators

@@ -109,6 +109,7 @@ def maker_for(rules: Rules) -> RuleBuilder:
         rules.is_builtin,
         rules.words,
         rules.definitions.keys() | rules.uncertain,
+        rules.tables,
     )
 
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from operator import is_not
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from thusly.core.cells import Row, Struct
 from thusly.core.errors import Error, Problem, did_you_mean
@@ -18,12 +18,18 @@ from thusly.core.operators import KINDS, Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import CONS, Key
 from thusly.syntax.foreign import PYTHON_HINT, foreign_language
+from thusly.syntax.frontends import front_end_of
 from thusly.syntax.model import STRATEGIES, Fact, Mode
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
 from thusly.syntax.statements import Statement, read_statement
 from thusly.syntax.table_modes import modes_of
-from thusly.syntax.tokens import LAYOUT, read_tokens
+from thusly.syntax.test_statements import Unit, WrittenTest, head_of, make_local, pass_over_unit
+from thusly.syntax.tokens import LAYOUT
+
+if TYPE_CHECKING:
+    from thusly.syntax.decisions.model import Table
+    from thusly.syntax.decisions.statement import WrittenTable
 
 MOST_PROBLEMS = 100
 
@@ -35,10 +41,10 @@ _FLAT_FACT = re.compile(rf"{LAYOUT}(({_NAME})\(({_ARGUMENT}(?:, ?{_ARGUMENT})*+)
 _ARGUMENT_PARTS = re.compile(r"([-\w]+)(?:\((.*?)\))?")
 _IGNORED = ("discontiguous", "meta_predicate", "public", "module_transparent")
 _LOADERS = ("consult", "include", "ensure_loaded", "use_module")
-_PDDL_GAP = r"(?:[\s\ufeff]|;[^\n]*+)*+"
-_PDDL_START = re.compile(
-    rf"(?i){_PDDL_GAP}\(\s*(?:define{_PDDL_GAP}\(\s*(?:domain|problem)|in-package)\s"
-)
+_DECISION = re.compile(rf"{LAYOUT}(decision)(?=\s){LAYOUT}([^\W\dA-Z_]\w*+|'[^'\n]*+')\s*+\(")
+_RULE_WORDS = ("if", "then", "and", "or", "in")
+RUNS_TESTS = (("run_tests", 0), ("run_tests", 1))
+PASSED_OVER = "`run_tests` is passed over here, so a test may fail unseen"
 
 
 class Dynamic(NamedTuple):
@@ -49,11 +55,7 @@ class Dynamic(NamedTuple):
 
 
 def is_prolog(source: Source) -> bool:
-    return source.name.lower().endswith((".pl", ".pro", ".prolog"))
-
-
-def is_pddl(source: Source) -> bool:
-    return source.name.lower().endswith(".pddl") or _PDDL_START.match(source.text) is not None
+    return source.name.lower().endswith((".pl", ".pro", ".prolog", ".plt"))
 
 
 class Reader:
@@ -77,7 +79,12 @@ class Reader:
         self.modes: dict[Key, tuple[Mode, ...]] = {}
         self.strategy: str | None = None
         self.goal: Node | None = None
-        self._has_tests = False
+        self.tables: list[WrittenTable | Table] = []
+        self.table_files: dict[str, Source] = {}
+        self.tests: list[WrittenTest] = []
+        self.units: list[Unit] = []
+        self.unit_tests: list[Node] = []
+        self.warnings: list[Problem] = []
         self.initializations: list[Node] = []
         self.own_operators: set[str] = set()
         self.modules: set[Key | None] = {("user", 0)}
@@ -86,19 +93,51 @@ class Reader:
         self.multifile: set[Key] = set()
 
     def read(self, source: Source) -> None:
+        if source in self.sources:
+            return
+        self.sources.append(source)
+        if (front_end := front_end_of(source)) and front_end.read:
+            try:
+                self.tables += front_end.read(source)
+            except Error as error:
+                self.problems += error.problems
+            return
         before = len(self.problems)
         self._read(source)
         if len(self.problems) > before and (problem := foreign_language(source)):
             self.problems[before:] = [problem]
 
+    def read_unit(self, unit: Unit) -> None:
+        """Read a unit of plunit after the program. Its `test` clauses are kept apart."""
+        outer = [
+            x.key if isinstance(x, Fact) else head_of(x).key
+            for x in self.statements
+            if isinstance(x, Fact | Node)
+        ]
+        source, first = unit.body.source, len(self.statements)
+        parser = Parser(source, self.operators, self.flags, offset=unit.body.start)
+        while parser.offset < unit.body.end and len(self.problems) < MOST_PROBLEMS:
+            try:
+                self._take(parser.read() or Node("true", (), *unit.span), parser)
+            except Error as error:
+                self.problems += error.problems
+        own, self.statements[first:] = self.statements[first:], []
+        make_local(unit, [each for each in own if type(each) is Node], outer)
+        for each in own:
+            if type(each) is Node and head_of(each).key in (("test", 1), ("test", 2)):
+                self.unit_tests.append(each)
+            else:
+                self.statements.append(each)
+
     def _read(self, source: Source) -> None:
-        self.sources.append(source)
         parser = Parser(source, self.operators, self.flags, rule_syntax=not is_prolog(source))
         if source.text.startswith("#!"):
             parser.offset = len(source.line_text(1))
         while len(self.problems) < MOST_PROBLEMS:
             self._read_flat_facts(parser)
             try:
+                if parser.rule_syntax and self._read_table(parser):
+                    continue
                 statement = read_statement(parser) if parser.rule_syntax else parser.read()
                 if statement is None or (
                     isinstance(statement, Node) and statement.key == ("end_of_file", 0)
@@ -107,6 +146,33 @@ class Reader:
                 self._take(statement, parser)
             except Error as error:
                 self.problems += error.problems
+
+    def _read_table(self, parser: Parser) -> bool:
+        """Read a `decision` statement, if the next starts as nothing else can."""
+        found = _DECISION.match(parser.source.text, parser.offset)
+        if not found or found[2] in _RULE_WORDS or any(x in self.operators for x in found.groups()):
+            return False
+        from thusly.syntax.decisions.statement import read_table
+
+        parser.offset = found.start(1)
+        table = read_table(parser, self._open_table)
+        self.tables.append(table)
+        self.statements.append(table.record)
+        return True
+
+    def _open_table(self, name: str, span: Span) -> Source:
+        path = os.path.join(os.path.dirname(span.file), name)
+        if path not in self.table_files:
+            self.table_files[path] = self._open(path, span, "Load it with `allow_files=True`.")
+        return self.table_files[path]
+
+    def _open(self, path: str, span: Span, permission: str) -> Source:
+        if self.open_file is None:
+            raise Error("this program may not read other files", span, permission)
+        try:
+            return self.open_file(path)
+        except Error as error:
+            raise Error(f"{path}: {error.message}", span, error.hint) from None
 
     def _read_flat_facts(self, parser: Parser) -> None:
         source, add, new = parser.source, self.statements.append, tuple.__new__
@@ -123,6 +189,9 @@ class Reader:
             )
 
     def _take(self, statement: Statement, parser: Parser) -> None:
+        if type(statement) is WrittenTest:
+            self.tests.append(statement)
+            return
         if isinstance(statement, Node) and statement.key in ((":-", 1), ("?-", 1)):
             goals = statement.args[0].operands(",")
             left = [goal for goal in map(_at_once, goals) if not self._declare(goal, parser)]
@@ -140,7 +209,9 @@ class Reader:
     def _declare(self, goal: Node, parser: Parser) -> bool:
         """Obey the goal if it is a declaration, and say whether that is all there is to it."""
         name, arity = goal.key or ("", 0)
-        if self._has_tests and _runs_tests(goal):
+        if self.units and _runs_tests(goal):
+            hint = "Run the tests with `thusly test`."
+            self.warnings.append(Problem.at(goal.span, PASSED_OVER, hint, "warning"))
             return True
         if not arity:
             return False
@@ -176,8 +247,7 @@ class Reader:
             hint = "Keep one branch, without `:- if` and `:- endif`."
             raise Error("conditional compilation is not provided", goal.span, hint)
         elif name == "begin_tests" and not parser.rule_syntax:
-            _pass_over_tests(goal, parser)
-            self._has_tests = True
+            self.units.append(pass_over_unit(goal, parser))
         elif (name, arity) == ("unknown", 1):
             self.flags["unknown"] = goal.args[0].span.text
         elif (name, arity) == ("set_prolog_flag", 2):
@@ -223,17 +293,13 @@ class Reader:
         if type(target.term) is str and target.term.lower().endswith(".py"):
             message = "loading a Python module, as ProbLog does, is not provided"
             raise Error(message, target.span, PYTHON_HINT)
-        if self.open_file is None:
-            hint = "Load it with `allow_files=True`, or give both files to `thusly.load`."
-            raise Error("this program may not read other files", target.span, hint)
         name = target.term if type(target.term) is str else name
         path = os.path.join(os.path.dirname(parser.source.name), name)
         path = next((path + end for end in (".pl", ".rules") if os.path.isfile(path + end)), path)
-        if all(os.path.abspath(path) != os.path.abspath(source.name) for source in self.sources):
-            try:
-                source = self.open_file(path)
-            except Error as error:
-                raise Error(f"{path}: {error.message}", target.span, error.hint) from None
+        loaded = (os.path.abspath(source.name) for source in self.sources)
+        if self.open_file is None or os.path.abspath(path) not in loaded:
+            hint = "Load it with `allow_files=True`, or give both files to `thusly.load`."
+            source = self._open(path, target.span, hint)
             if is_included:
                 self.included.add(source)
             self.read(source)
@@ -246,17 +312,7 @@ def _at_once(goal: Node) -> Node:
 
 def _runs_tests(goal: Node) -> bool:
     inner = goal.args[0] if goal.key == ("initialization", 1) else goal
-    return inner.key in (("run_tests", 0), ("run_tests", 1))
-
-
-def _pass_over_tests(begin: Node, parser: Parser) -> None:
-    """Move past a unit of `plunit`. Only its tokens are read, as it may have its own operators."""
-    while parser.offset < len(parser.source.text):
-        tokens, _, parser.offset = read_tokens(parser.source, parser.offset)
-        if [token.value for token in tokens[:2]] == [":-", "end_tests"]:
-            return
-    hint = f"End them with `:- end_tests({begin.args[0].span.text:.40}).`"
-    raise Error("these tests never end", begin.span, hint)
+    return inner.key in RUNS_TESTS
 
 
 def _flat_row(text: str) -> Row:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from thusly.core import limits
@@ -34,6 +34,20 @@ class WrittenRecord(NamedTuple):
     fields: tuple[WrittenField, ...]
     key: tuple[Node, ...]
     span: Span
+
+
+def written_fields(args: Iterable[Node]) -> tuple[WrittenField, ...]:
+    fields: dict[str, WrittenField] = {}
+    for arg in args:
+        typed, default = arg.args if arg.key == ("=", 2) else (arg, None)
+        field, kind = typed.args if typed.key == (":", 2) else (typed, None)
+        if type(field.term) is not str:
+            hint = "Start it with a small letter, or put it in quotes."
+            raise Error("a field's name is an atom", field.span, hint)
+        if field.term in fields:
+            raise Error(f"the field `{field.term}` is declared twice", field.span)
+        fields[field.term] = WrittenField(field.term, kind, default)
+    return tuple(fields.values())
 
 
 def declare_records(

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from thusly.core import limits
 from thusly.core.errors import Error
@@ -53,6 +54,9 @@ from thusly.syntax.prolog_goals import prolog_goal
 from thusly.syntax.records import Record
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
 
+if TYPE_CHECKING:
+    from thusly.syntax.decisions.model import Table
+
 _NEGATIONS = (("not", 1), ("\\+", 1))
 _TESTS = {(name, 2) for name in NUMERIC_TESTS + TERM_TESTS}
 _NOT_FACTS = {
@@ -78,6 +82,7 @@ class RuleBuilder:
     """The everyday conditions that are in force."""
     derived: AbstractSet[Key] | None = None
     """The relations that have definitions or chances. None if any may have."""
+    tables: Mapping[str, Table] = field(default_factory=dict)
 
     @cached_property
     def _own(self) -> set[Key]:
@@ -178,6 +183,10 @@ class RuleBuilder:
             return self._everyday(node)
         key, args, tests, _ = expand(node, self.records)
         span, checks = node.span, [*self._field_tests(tests)]
+        if args and key[0] in self.tables:
+            from thusly.syntax.decisions.assembly import lookup_of
+
+            return [lookup_of(self.tables[key[0]], args, span), *checks]
         if key in self.predicates:
             return [self._call(key, args, span), *checks]
         if key not in self.relations:
@@ -291,6 +300,8 @@ class RuleBuilder:
         else:
             key, args, _, _ = expand_whole(_fact(node), self.records)
             change, used = Add(key, args, node.span), binding.variables_of(*args)
+        if change.key[0] in self.tables and change.key in self.predicates:
+            raise self.tables[change.key[0]].addition(node.span)
         if change.key in self.predicates:
             message = f"`{indicator(change.key)}` has Prolog clauses, so a rule cannot change it"
             raise Error(message, node.span, "Keep the facts that rules change under another name.")

@@ -1,4 +1,4 @@
-"""Parsing the statements that a rule file adds to Prolog: definitions, productions, records."""
+"""Parsing the statements that a rule file adds to Prolog: all but decision tables."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from thusly.core.errors import Error, did_you_mean
 from thusly.core.source import Span
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
-from thusly.syntax.record_declarations import WrittenField, WrittenRecord
+from thusly.syntax.record_declarations import WrittenRecord, written_fields
+from thusly.syntax.test_statements import WrittenTest, read_test, starts_test
 from thusly.syntax.tokens import END, NAME, NUMBER, PUNCTUATION, QUOTED, VARIABLE, Token
 
 _CAPITALS = ("IF", "THEN", "AND", "OR", "NOT")
@@ -35,7 +36,7 @@ class WrittenProduction(NamedTuple):
     span: Span
 
 
-Statement = Node | WrittenDefinition | WrittenProduction | WrittenRecord
+Statement = Node | WrittenDefinition | WrittenProduction | WrittenRecord | WrittenTest
 
 
 def with_keywords(tokens: list[Token]) -> list[Token]:
@@ -66,6 +67,8 @@ def read_statement(parser: Parser) -> Statement | None:
         return _production(parser, tokens, words, span)
     if first.kind == NAME and first.value == "record" and leads_a_name:
         return _record(parser, tokens, words, span)
+    if starts_test(parser, tokens):
+        return read_test(parser, tokens, words, span)
     if ":-" in words or "-->" in words:
         return parser.term(as_written)
     if "then" in words or (words.get("if") == [0] and second.start > first.end):
@@ -154,15 +157,6 @@ def _record(
     if not shape.args or shape.args[0].start == shape.start:
         hint = "A record reads: record order(id: int, total: decimal) key id."
         raise Error("expected a record's name and fields", shape.span, hint)
-    fields: dict[str, WrittenField] = {}
-    for arg in shape.args:
-        typed, default = arg.args if arg.key == ("=", 2) else (arg, None)
-        field, kind = typed.args if typed.key == (":", 2) else (typed, None)
-        if type(field.term) is not str:
-            hint = "Start it with a small letter, or put it in quotes."
-            raise Error("a field's name is an atom", field.span, hint)
-        if field.term in fields:
-            raise Error(f"the field `{field.term}` is declared twice", field.span)
-        fields[field.term] = WrittenField(field.term, kind, default)
+    fields = written_fields(shape.args)
     key = () if tokens[key_at].kind == END else parser.term(tokens, key_at + 1).items()
-    return WrittenRecord(shape.name, tuple(fields.values()), tuple(key), span)
+    return WrittenRecord(shape.name, fields, tuple(key), span)

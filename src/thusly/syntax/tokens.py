@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import sys
 from typing import Any, NamedTuple
 
 from thusly.core import limits
@@ -57,18 +58,19 @@ class Token(NamedTuple):
 
 
 def read_tokens(
-    source: Source, offset: int, *, multiline_quotes: bool = False
+    source: Source, offset: int, stop: int = sys.maxsize, *, multiline_quotes: bool = False
 ) -> tuple[list[Token], Error | None, int]:
     """The tokens of the statement at `offset`, its first mistake, and the offset after it.
 
-    The last token is END, whose value is "" where the text ends without a full stop.
+    The last token is END, whose value is "" where the text ends, or `stop` is reached, without a
+    full stop.
     """
     tokens: list[Token] = []
     mistake: Error | None = None
     depth = 0
     new = tuple.__new__  # Three times as fast as the named tuple's own constructor.
     pattern = _token_pattern("") if multiline_quotes else _TOKEN
-    for found in pattern.finditer(source.text, offset):
+    for found in pattern.finditer(source.text, offset, stop):
         group = found.lastgroup or ""
         text = found[group]
         start, end = found.span(group)

@@ -68,7 +68,7 @@ def with_relation(rules: Rules, key: Key) -> Rules:
 def _word(condition: Condition) -> Key:
     if isinstance(condition, Compare) and condition.operator in VALUE_TESTS:
         return condition.operator, 2
-    return IN if isinstance(condition, Member) else ("", 0)
+    return IN if type(condition) is Member else ("", 0)
 
 
 def _loops(postconditions: Iterable[Postcondition]) -> Iterator[tuple[Condition, ...]]:

@@ -24,7 +24,7 @@ class SavedRules(NamedTuple):
     @classmethod
     def of(cls, program: Program) -> SavedRules:
         rules, own = program._code.rules, program._sources
-        consulted = [source for source in rules.sources if source not in own]
+        consulted = program._consulted
         texts = [tuple((each.name, each.text) for each in group) for group in (own, consulted)]
         return cls(texts[0], texts[1], tuple(rules.functions))
 

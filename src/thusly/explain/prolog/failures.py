@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, cast
 from thusly.core.cells import Cell, Struct, freeze, thaw
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Pattern, Variable, args_of, deref, indicator, instantiate, key_of
+from thusly.explain.decisions import is_table_goal, table_step
 from thusly.explain.nodes import Bindings, ProofNode, arguments_of, joined, key_of_cell
 from thusly.explain.phrasing import counted, is_test, substitute
 from thusly.explain.prolog.frozen import Freezer, Given, ResolvedGoal, Solved
@@ -134,6 +135,8 @@ class ClauseFailureExplainer:
             step.given,
         )
         machine = self.failures.present.sandbox.machine()
+        if is_table_goal(self.prolog.rules, goal):
+            return table_step(self.prolog.rules, goal, holds=False)
         draft = ProofNode(False, "builtin", goal)
         is_match = key in (("=", 2), ("is", 2)) or machine.is_users(key)
         if given and given.obstructed and is_match and not self.prolog.has_clauses(machine, key):

@@ -21,6 +21,7 @@ from thusly.core.terms import (
     key_of,
     variables,
 )
+from thusly.explain.decisions import is_table_goal, table_step
 from thusly.explain.matching import is_ground, known_columns
 from thusly.explain.nodes import Bindings, ProofNode, arguments_of, joined, key_of_cell
 from thusly.explain.phrasing import Phrasing, Verdict, fact_label, is_test
@@ -75,6 +76,8 @@ class ClauseProver:
         return self._asserted[machine, machine.version, key]
 
     def opens(self, machine: Machine, key: Key) -> bool:
+        if key[1] and key[0] in self.rules.tables:
+            return False
         return key not in self.rules.tabled and self.has_clauses(machine, key)
 
     def recording(self, kind: type[Recording] = Recording) -> Recording:
@@ -125,6 +128,8 @@ class ClauseProver:
             return self._by_clause(ProofNode(True, "clause", goal), step.clause, step.bindings)
         if step.negated:
             return self._absence(step)
+        if is_table_goal(self.rules, goal):
+            return table_step(self.rules, goal, holds=True)
         if key in OF_THE_MOMENT and step.snapshot is not None:
             return ProofNode(True, "builtin", step.snapshot)
         if is_test(key, self.rules):

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from thusly.core.cells import Row
 from thusly.core.terms import Key, args_of, indicator
+from thusly.explain.decisions import table_step
 from thusly.explain.matching import Admits, ConditionMatcher, Conditions
 from thusly.explain.nodes import Bindings, FileLine, ProofNode, goal_cell, joined
 from thusly.explain.phrasing import Phrasing, as_goal, counted, fact_label, substitute
@@ -27,6 +28,7 @@ from thusly.syntax.conditions import (
     Compare,
     Condition,
     Evaluate,
+    Lookup,
     Match,
     Member,
     Not,
@@ -195,6 +197,13 @@ class Prover:
         draft = ProofNode(True, "builtin", substitute(pattern, bindings), span=condition.span)
         is_exact = self.search.moment.is_exact
         match condition:
+            case Lookup(position=position):
+                return [
+                    table_step(self.rules, draft.goal, True, position and bindings.get(position))
+                ]
+            case Not(conditions=[Lookup(goal=goal)]):
+                draft.kind, draft.label = "absent", wording.conditions([condition], bindings)
+                draft.parts = [table_step(self.rules, substitute(goal, bindings), holds=False)]
             case Compare() | Unify() | Evaluate() | Member():
                 draft.kind = "test"
                 draft.label, draft.note = wording.test(pattern, bindings, "holds")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from thusly.core.cells import Cell, Row, Struct, thaw
 from thusly.core.terms import Key, Pattern, Variable, indicator
+from thusly.explain.decisions import table_step
 from thusly.explain.lookup import rows_with
 from thusly.explain.matching import ANY, Conditions, extended, known_columns
 from thusly.explain.nodes import Bindings, ProofNode, goal_cell, is_unbound, joined
@@ -27,6 +28,7 @@ from thusly.syntax.conditions import (
     Condition,
     Evaluate,
     ForAll,
+    Lookup,
     Match,
     Member,
     Not,
@@ -268,6 +270,8 @@ class FailureExplainer:
                 return self.fact(condition.key, row)
             case Call():
                 return self.prolog.goal(draft.goal)
+            case Lookup():
+                return table_step(self.rules, draft.goal, holds=False)
             case Compare() | Unify() | Evaluate() | Member():
                 draft.kind = "test"
                 draft.label, draft.note = wording.test(pattern, bindings, "fails")

@@ -8,10 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from thusly.core.errors import Problem
 from thusly.core.source import Source
+
+if TYPE_CHECKING:
+    from thusly.syntax.decisions.model import Table
 
 
 class Translation(NamedTuple):
@@ -29,6 +32,8 @@ class FrontEnd(NamedTuple):
     start: re.Pattern[str]
     translate: Callable[[Sequence[Source]], Translation] | None = None
     """Writes one rule file for all the files of a program."""
+    read: Callable[[Source], Sequence[Table]] | None = None
+    """Gives the statements of one file, which may then stand beside rule files."""
 
 
 def _translate_pddl(sources: Sequence[Source]) -> Translation:
@@ -37,10 +42,20 @@ def _translate_pddl(sources: Sequence[Source]) -> Translation:
     return Translation(*translate(sources))
 
 
+def _read_dmn(source: Source) -> Sequence[Table]:
+    from thusly.syntax.frontends.dmn import read_tables
+
+    return read_tables(source)
+
+
 _GAP = r"(?:[\s\ufeff]|;[^\n]*+)*+"
 _PDDL_START = rf"(?i){_GAP}\(\s*(?:define{_GAP}\(\s*(?:domain|problem)|in-package)\s"
+_DMN_START = r"\s*+<(?:\?xml\s|!--|!DOCTYPE\s|(?:\w+:)?definitions\s)"
 
-FRONT_ENDS = (FrontEnd("PDDL", ".pddl", re.compile(_PDDL_START), translate=_translate_pddl),)
+FRONT_ENDS = (
+    FrontEnd("PDDL", ".pddl", re.compile(_PDDL_START), translate=_translate_pddl),
+    FrontEnd("DMN", ".dmn", re.compile(_DMN_START), read=_read_dmn),
+)
 PROGRAM_ENDINGS = (".rules", ".pl", *(each.ending for each in FRONT_ENDS))
 
 

@@ -9,6 +9,7 @@ from itertools import islice
 from thusly.core.errors import Problem
 from thusly.core.source import Source, Span
 from thusly.syntax.foreign import percent_mend
+from thusly.syntax.frontends import front_end_of
 from thusly.syntax.lint.places import warning
 from thusly.syntax.model import Rules
 from thusly.syntax.reader import is_prolog
@@ -32,9 +33,12 @@ _ANY_SIGN = re.compile(r"%|[-/]\d\d?[-/]|, \d\d?\d?,\d\d\d|\b0\d\d")
 
 
 def doubtful_spellings(rules: Rules) -> Iterator[Problem]:
+    # A table's cells have a notation of their own.
+    rows = {(row.span.file, row.span.line) for each in rules.tables.values() for row in each.rows}
     for source in rules.sources:
-        if not is_prolog(source) and _ANY_SIGN.search(source.text):
-            yield from islice(_in_source(source), _MOST_PER_FILE)
+        if not (is_prolog(source) or front_end_of(source)) and _ANY_SIGN.search(source.text):
+            doubts = (each for each in _in_source(source) if (each.file, each.line) not in rows)
+            yield from islice(doubts, _MOST_PER_FILE)
 
 
 def _in_source(source: Source) -> Iterator[Problem]:
