@@ -12,6 +12,7 @@ from thusly.core.budget import Budget
 from thusly.core.cells import freeze
 from thusly.core.errors import Error
 from thusly.core.terms import variables
+from thusly.results.question import reply_to
 from thusly.syntax import Query
 
 if TYPE_CHECKING:
@@ -33,6 +34,30 @@ def explainer_of(engines: Engines) -> Explainer:
         engines = engines.fork()
         silence(engines.machine())
     return engines.explainer()
+
+
+def in_words(engines: Engines, explanation: Explanation) -> Explanation:
+    """The explanation with the program's wordings, and with what the user replied to askables."""
+    from thusly.results.proof import with_vocabulary
+
+    vocabulary = engines.code.rules.vocabulary
+    if not vocabulary.askables:
+        return with_vocabulary(explanation, vocabulary)
+    return with_vocabulary(explanation, vocabulary, partial(_reply_note, engines))
+
+
+def _reply_note(engines: Engines, step: Explanation) -> str | None:
+    from thusly.results.proof_words import UNASKED, UNKNOWN, claim_of
+
+    goal, holds = claim_of(step)
+    if holds or step.kind not in ("missing", "absent"):
+        return None
+    if (found := engines.code.rules.vocabulary.question_about(goal)) is None:
+        return None
+    reply = reply_to(engines.store, *found)
+    if reply == "told":
+        return None
+    return {None: UNASKED, "unknown": UNKNOWN, "no": "answered no"}[reply]
 
 
 def why(

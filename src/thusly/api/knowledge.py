@@ -280,9 +280,12 @@ class KnowledgeBase(Transactional):
         `answer` numbers, from 1, the answer to prove, as `ask` gives them with this `seed`.
         """
         if (by_chance := self._by_chance(goal, values, Budget(max_steps, timeout))) is not None:
-            return by_chance
+            return explaining.in_words(self._engines, by_chance)
         query, given = self._question(goal, values)
-        return explaining.why(self._engines, query, given, Budget(max_steps, timeout), answer, seed)
+        proof = explaining.why(
+            self._engines, query, given, Budget(max_steps, timeout), answer, seed
+        )
+        return explaining.in_words(self._engines, proof)
 
     @reads
     def why_not(
@@ -296,10 +299,11 @@ class KnowledgeBase(Transactional):
     ) -> Explanation:
         """Why the goal does not hold, or the named production did not fire; else its `Proof`."""
         if (by_chance := self._by_chance(goal, values, Budget(max_steps, timeout))) is not None:
-            return by_chance
+            return explaining.in_words(self._engines, by_chance)
         query, given = self._question(goal, values)
         explainer = explaining.explainer_of(self._engines)
-        return explainer.why_not(query, given, Budget(max_steps, timeout))
+        failure = explainer.why_not(query, given, Budget(max_steps, timeout))
+        return explaining.in_words(self._engines, failure)
 
     @reads
     def resolution_tree(

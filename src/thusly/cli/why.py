@@ -30,6 +30,9 @@ def command(
         int | None,
         typer.Option(min=0, metavar="N", help="Show so many levels, and not just one screen."),
     ] = None,
+    words: Annotated[
+        bool, typer.Option("--words", help="Explain in plain sentences, from the rules' `wording`.")
+    ] = False,
     svg: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also draw the explanation as a picture.")
     ] = None,
@@ -66,7 +69,12 @@ def command(
 
         write_text(html, page_of(explanation, depth))
     if as_json:
-        output.emit_json(explanation.to_json(depth))
+        document = explanation.to_json(depth)
+        if words:
+            document |= {"words": explanation.to_words(depth), "reasons": explanation.reasons()}
+        output.emit_json(document)
+    elif words:
+        print(explanation.to_words(depth))
     else:
         _print(explanation, depth)
     output.finish(output.ANSWERED if explanation.holds else output.NO_ANSWER)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from thusly.core.budget import collector_paused
 from thusly.core.cells import Cell, Struct
 from thusly.core.values import Term, from_cell
 from thusly.results.proof_terms import spell
+
+if TYPE_CHECKING:
+    from thusly.syntax.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -32,6 +35,7 @@ class Explanation:
     firing: int | None = None
     _label: str | None = None
     _bindings: tuple[tuple[str, Cell], ...] = ()
+    _vocabulary: Vocabulary | None = field(default=None, init=False)
     height: int = field(init=False)
     """How many levels of steps lie below this one."""
 
@@ -76,6 +80,18 @@ class Explanation:
 
         return text_of(self, depth)
 
+    def reasons(self) -> list[str]:
+        """The sentences that `wording` gives to the deepest worded steps that decide this one."""
+        from thusly.results.proof_words import reasons_of
+
+        return reasons_of(self)
+
+    def to_words(self, depth: int | None = None) -> str:
+        """An outline in plain sentences, without files, lines or variables; by default, whole."""
+        from thusly.results.proof_words import words_of
+
+        return words_of(self, depth)
+
     def to_json(self, depth: int | None = None) -> dict[str, Any]:
         from thusly.results.proof_text import json_of
 
@@ -112,7 +128,7 @@ class Explanation:
 
     def __reduce__(self) -> tuple[Any, ...]:
         with collector_paused():
-            return _unflatten, (_flatten(self),)
+            return _unflatten, (_flatten(self), self._vocabulary)
 
 
 class Proof(Explanation):
@@ -127,6 +143,19 @@ class Failure(Explanation):
 
     __slots__ = ()
     holds = False
+
+
+def with_vocabulary(
+    root: Explanation,
+    vocabulary: Vocabulary | None,
+    note_on: Callable[[Explanation], str | None] = lambda step: None,
+) -> Explanation:
+    """Finish an explanation that nobody has seen yet, with its program's words and later notes."""
+    for step in root.walk() if vocabulary else ():
+        object.__setattr__(step, "_vocabulary", vocabulary)
+        if (note := note_on(step)) is not None:
+            object.__setattr__(step, "note", note)
+    return root
 
 
 _Entry = tuple[type | None, Any, tuple[int, ...]]
@@ -162,7 +191,7 @@ def _take_apart(node: Any) -> tuple[type | None, Any, tuple[Any, ...]]:
     return type(node), data, (node._goal, *[cell for _, cell in node._bindings], *node.because)
 
 
-def _unflatten(table: list[_Entry]) -> Any:
+def _unflatten(table: list[_Entry], vocabulary: Vocabulary | None = None) -> Any:
     built: list[Any] = []
     for maker, data, places in table:
         parts = tuple([built[place] for place in places])
@@ -174,4 +203,4 @@ def _unflatten(table: list[_Entry]) -> Any:
             kind, names, *details = data
             bindings = tuple(zip(names, parts[1:], strict=False))
             built.append(maker(kind, parts[0], parts[1 + len(names) :], *details, bindings))
-    return built[-1]
+    return with_vocabulary(built[-1], vocabulary)

@@ -16,6 +16,7 @@ from thusly.syntax.conditions import Condition, Postcondition
 from thusly.syntax.nodes import Node
 from thusly.syntax.records import Record
 from thusly.syntax.test_statements import Unit, WrittenTest
+from thusly.syntax.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from thusly.syntax.decisions.model import Table
@@ -169,6 +170,7 @@ class Rules:
     goal: Query | None
     """What `:- goal(…)` names for plans to reach."""
     heuristic: Heuristic | None
+    vocabulary: Vocabulary
     functions: Mapping[str, Callable[..., Any]]
     is_builtin: Callable[[Key], bool]
     words: frozenset[Key]

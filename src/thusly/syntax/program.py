@@ -57,6 +57,7 @@ from thusly.syntax.repeats import without_repeats
 from thusly.syntax.rule_builder import RuleBuilder, written_keys
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
 from thusly.syntax.table_modes import check_modes
+from thusly.syntax.wordings import VocabularyReader, declarations, declared_key
 
 if TYPE_CHECKING:
     from thusly.syntax.decisions.model import Table
@@ -113,6 +114,7 @@ class _Assembly:
         """By their place among `chances`. Their bodies wait until all relations are known."""
         self.with_clauses: set[Key] = set()
         self.heuristics: list[Node] = []
+        self.wordings: list[Node] = []
 
     @contextmanager
     def _noting_mistakes(self, span: Span | None) -> Iterator[None]:
@@ -154,6 +156,11 @@ class _Assembly:
         derived = {self._key(each.head) for each in heads}
         derived.update(key_of(head) for chance in self.chances for _, head in chance.choices)
         relations = declared | derived
+        ruled = derived | clauses.keys()
+        # An askable is no mere look-up, so it keeps its place among a rule's conditions.
+        derived.update(
+            declared_key(each, self.records) for each in self.wordings if each.name == "askable"
+        )
         words = self._free_words(relations | clauses.keys())
         maker = RuleBuilder(
             self.records,
@@ -175,6 +182,10 @@ class _Assembly:
             with self._noting_mistakes(rule.span):
                 body = self._goal(ordered_body(rule, maker))
                 self.chances[at] = replace(self.chances[at], body=body)
+        vocabulary = VocabularyReader(self.records)
+        for goal in self.wordings:
+            with self._noting_mistakes(goal.span):
+                vocabulary.read(goal, ruled, productions)
         heuristic = None
         for goal in self.heuristics:
             with self._noting_mistakes(goal.span):
@@ -210,6 +221,7 @@ class _Assembly:
             if reader.goal
             else None,
             heuristic=heuristic,
+            vocabulary=vocabulary.vocabulary(),
             functions=functions,
             is_builtin=lambda key: key in words or key in _INTERNAL or is_builtin(key),
             words=words,
@@ -346,6 +358,11 @@ class _Assembly:
             read_quotes_as_codes(node, in_arithmetic=is_prolog(node.source))
         if key == (":-", 1) and declares_heuristic(node.args[0], self.reader.statements):
             self.heuristics.append(node.args[0])
+            return
+        if key == (":-", 1) and (goals := declarations(node.args[0], self._own, self.functions)):
+            keys = [declared_key(goal, self.records) for goal in goals if goal.name == "askable"]
+            self.reader.dynamic.update(keys)
+            self.wordings += goals
             return
         if key in ((":-", 1), ("?-", 1)):
             self.entries.append(Directive(self._goal(node.args[0]), node.span))

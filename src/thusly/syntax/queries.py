@@ -108,7 +108,7 @@ def maker_for(rules: Rules) -> RuleBuilder:
         rules.functions.keys(),
         rules.is_builtin,
         rules.words,
-        rules.definitions.keys() | rules.uncertain,
+        rules.definitions.keys() | rules.uncertain | rules.vocabulary.askables.keys(),
         rules.tables,
     )
 
