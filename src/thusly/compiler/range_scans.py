@@ -12,7 +12,7 @@ from thusly.compiler.ranges import Bound, Range, SortKey, columns_of, key_name, 
 from thusly.core.cells import Row
 from thusly.core.errors import Error
 from thusly.core.ordering import sort_key
-from thusly.core.terms import Boxed, variables
+from thusly.core.terms import Boxed, Variable, variables
 from thusly.store import Columns
 from thusly.store.ordered import Ordering
 from thusly.store.sorted_runs import UNBOUNDED, Limit
@@ -125,9 +125,15 @@ def _index(out: ExpressionWriter, match: Match, columns: Columns, limits: Range)
     with reading_row(out, match):
         keys = [out.hoist(f"lambda row: {_key(out, each)}", "key") for each in (low, high)]
         admits = f"lambda row: {' and '.join(map(out.test, limits.guards))}" if guards else None
+    plain = tuple(
+        columns_of(match)[each.pattern]
+        if type(each.pattern) is Variable and not each.is_term and each.unless is None
+        else None
+        for each in (low, high)
+    )
     ordering = (
         f"{out.constant(Ordering, 'Ordering')}({out.constant(name)}, {columns},"
-        f" {keys[0]}, {keys[name[1] != name[2]]}, {admits})"
+        f" {keys[0]}, {keys[name[1] != name[2]]}, {admits}, {plain})"
     )
     return out.hoist(f"relations[{out.module.key(match.key)}].ordered({ordering}).find", "find")
 

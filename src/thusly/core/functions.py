@@ -92,6 +92,8 @@ def _add(left: Any, right: Any) -> Value:
         return left + right
     if type(left) is type(right) and type(left) in NUMBER_TYPES:
         return _attempt(operator.add, left, right)
+    if type(left) is timedelta:
+        left, right = right, left
     # A time window takes this sum for each row.
     if type(right) is timedelta and type(left) is datetime and left.tzinfo is None:
         try:
@@ -108,6 +110,8 @@ def _subtract(left: Any, right: Any) -> Value:
         return left - right
     if type(left) is type(right) and type(left) in NUMBER_TYPES:
         return _attempt(operator.sub, left, right)
+    if type(right) is timedelta and type(left) is datetime and right.days < timedelta.max.days:
+        return _add(left, -right)
     if isinstance(left, TIMES) or isinstance(right, TIMES):
         return dates.subtract(left, right)
     return _attempt(operator.sub, *_alike(left, right))

@@ -7,18 +7,29 @@ cannot be compared with them, so that the join which asked can raise the error t
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from datetime import date, datetime
+from decimal import Decimal
 from itertools import chain, filterfalse
-from operator import itemgetter
+from math import isnan
+from operator import attrgetter, itemgetter, not_
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
+from thusly.core.terms import Boxed
 from thusly.store.sorted_runs import EDGES, PLAIN_KINDS, Limit, RowTest, SortedRun, kind_of
 
 WORTH_SORTING = 12
 """A bucket of no more rows is scanned."""
 SCANS_BEFORE_SORTING = 2
 """Sorting integers costs a few scans. Other values take so long to test that it pays at once."""
+_IS_ODD: dict[type, Callable[[Any], object]] = {
+    float: isnan,
+    Decimal: Decimal.is_nan,
+    datetime: attrgetter("tzinfo"),
+    date: not_,
+}
+"""For a type whose values are their own keys, the test of one that is of another kind."""
 _COPIED_ROWS = 64
 _CHANGES_ALWAYS_FOLLOWED = 64
 
@@ -38,6 +49,8 @@ class Ordering(NamedTuple):
     low: Callable[[Row], Any]
     high: Callable[[Row], Any]
     admits: RowTest | None = None
+    plain: tuple[int | None, int | None] = (None, None)
+    """For each key that is just the value in a column, that column."""
 
 
 class RangeIndex(Protocol):
@@ -60,9 +73,10 @@ class _Bucket:
         self.runs: dict[Hashable, SortedRun] = {}
         self.others: dict[Row, None] = {}
         self.size, self.waste = len(rows), 0
-        lows = _keys(ordering.low, rows)
-        highs = lows if ordering.high is ordering.low else _keys(ordering.high, rows)
-        kinds = _only_kind(lows), _only_kind(highs)
+        lows, low_kind = highs, high_kind = _all_keys(ordering.low, ordering.plain[0], rows)
+        if ordering.high is not ordering.low:
+            highs, high_kind = _all_keys(ordering.high, ordering.plain[1], rows)
+        kinds = low_kind, high_kind
         if None in kinds:
             self._sort_by_kind(ordering, lows, highs, rows)
         else:
@@ -264,6 +278,23 @@ def _part(rows: list[Row], start: int, end: int) -> Iterable[Row]:
     if end - start <= _COPIED_ROWS:
         return rows[start:end]
     return map(rows.__getitem__, range(start, end))
+
+
+def _all_keys(
+    key: Callable[[Row], Any], column: int | None, rows: list[Row]
+) -> tuple[list[Any], Hashable]:
+    """The rows' keys and their only kind. A column of one type is read without a call a row."""
+    if column is not None:
+        cells = list(map(itemgetter(column), rows))
+        types = set(map(type, cells))
+        if types == {int}:
+            return cells, int
+        if types == {Boxed} and len(types := set(map(itemgetter(0), cells))) == 1:
+            values, kind = list(map(itemgetter(1), cells)), types.pop()
+            if kind in _IS_ODD and not any(map(_IS_ODD[kind], values)):
+                return values, kind
+    keys = _keys(key, rows)
+    return keys, _only_kind(keys)
 
 
 def _only_kind(keys: list[Any]) -> Hashable:
