@@ -33,6 +33,8 @@ class Outcome:
     status: str
     actions: list
     conflict_sets: list
+    ranks: list
+    """For each cycle before a halt, the rank of each match."""
 
 
 class Interpreter:
@@ -67,11 +69,12 @@ class Interpreter:
         return {row for relation, row in self.everything() if relation == name}
 
     def run(self, strategy="order", max_steps=None):
-        outcome = Outcome("complete", [], [])
+        outcome = Outcome("complete", [], [], [])
         while True:
             conflict_set = [match for match in self.born if match not in self.fired]
             names = {production.name for production, _ in conflict_set}
             outcome.conflict_sets.append(names)
+            outcome.ranks.append({match: self._rank(match, strategy) for match in conflict_set})
             if not conflict_set:
                 return outcome
             winner = min(conflict_set, key=lambda match: self._rank(match, strategy))

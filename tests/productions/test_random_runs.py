@@ -1,5 +1,6 @@
 """Random productions under random changes do what the naive interpreter does."""
 
+from collections import Counter
 from contextlib import suppress
 from copy import copy
 
@@ -18,6 +19,23 @@ MOST_MATCHES = 100
 
 def as_facts(terms):
     return [(term.functor, tuple(map(exact, term.args))) for term in terms]
+
+
+def naive_reason(strategy, ranks):
+    """Name each part of the ranks at which some rival first differs from the winner."""
+    flat = sorted((priority, *middle, values) for priority, middle, values in ranks)
+    if len(flat) < 2:
+        return "only match" if flat else None
+    best, *rivals = flat
+    middle = {
+        "order": ["first rule", "oldest facts"],
+        "recent": ["most recent", "first rule", "newest facts"],
+        "specific": [f"most conditions, {-best[1]}", "first rule", "oldest facts"],
+    }
+    words = [f"priority {-best[0]}", *middle[strategy], "least values"]
+    deciding = {next(at for at, part in enumerate(each) if part != best[at]) for each in rivals}
+    text = "; then ".join(words[at] for at in sorted(deciding))
+    return "first match" if text == "first rule" else text
 
 
 class Enough(Exception):
@@ -80,6 +98,10 @@ class Pair:
             assert set(as_facts(run.removed)) == before - self.naive.ages.keys()
         if run and trace:
             assert [set(cycle.conflict_set) for cycle in run.cycles] == expected.conflict_sets
+            for cycle, ranks in zip(run.cycles, expected.ranks, strict=False):
+                listed = Counter(match.rule for match in cycle.matches)
+                assert listed == Counter(production.name for production, _ in ranks)
+                assert cycle.reason == naive_reason(strategy, ranks.values())
         for name in self.program.told | self.program.defined:
             assert exact_rows(self.kb.facts(name)) == self.naive.facts(name)
         return True

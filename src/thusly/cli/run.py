@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from thusly.api import RUN_STRATEGIES
 from thusly.api.fact_files import write_table
 from thusly.api.fact_files.writing import format_of
 from thusly.cli import options, output, profiling
 from thusly.core.errors import Error
 from thusly.core.files import require_writable
 from thusly.core.values import Term, show
-from thusly.results.cycle import COLUMNS
+from thusly.results.cycle import cycle_table
 from thusly.results.values import json_value
 
 if TYPE_CHECKING:
@@ -25,11 +26,10 @@ if TYPE_CHECKING:
 _BATCHES = "Many cases"
 
 
-class RunStrategy(StrEnum):
-    order = "order"
-    recent = "recent"
-    specific = "specific"
-    random = "random"
+if TYPE_CHECKING:
+    RunStrategy = StrEnum
+else:
+    RunStrategy = StrEnum("RunStrategy", list(RUN_STRATEGIES))
 
 
 def command(
@@ -161,7 +161,7 @@ def _run_once(
     with output.progress("firings") as progress:
         run = kb.run(trace=trace, progress=progress, **settings)
     if run.cycles and not as_json:
-        output.print_table(COLUMNS, (cycle.cells() for cycle in run.cycles))
+        output.print_table(*cycle_table(run.cycles))
     if run.status != "limit":
         budget = {name: settings[name] for name in ("max_steps", "timeout")}
         return run.to_json(), {name: kb.facts(name, **budget) for name in wanted}

@@ -11,9 +11,12 @@ seed's time.
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import suppress
+from copy import copy
 from heapq import heapify, heappop, heappush, heapreplace
-from itertools import count, starmap
+from itertools import count, islice, starmap
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from thusly.compiler.ranked_scans import PartialJoins
@@ -26,8 +29,10 @@ from thusly.productions.code import ProductionCode
 from thusly.productions.compiled_rules import CompiledProduction, Instantiation, RankedJoin, Trigger
 from thusly.productions.discrimination import MANY_RULES
 from thusly.productions.progress import Pending
+from thusly.productions.reasons import Candidate
 from thusly.productions.seeds import Seed, as_pending, seeds_of
 from thusly.store import Index, Store
+from thusly.syntax.run_strategies import DEFAULT_STRATEGY, RunStrategy
 
 if TYPE_CHECKING:
     from random import Random
@@ -70,9 +75,9 @@ class Agenda:
         self.fired: dict[Instantiation, int] = {}
         self._heap: list[AgendaEntry] = []
         self._serials = count()
-        self._strategy: str | None = None
-        self.prefers_newest = False
-        self._places = code.ranking("order").places
+        self.strategy = DEFAULT_STRATEGY
+        self._is_ranked = False
+        self._places = code.ranking(self.strategy).places
         self._random: Random | None = None
         self._random_clocks: dict[Any, float] = {}
         # Rules whose first search has yet to start, and so will see any change.
@@ -99,24 +104,24 @@ class Agenda:
         if pending is not None:
             seeds = [seed for each in pending for seed in seeds_of(rules[each.rule - 1], each)]
         self._heap, self._inherited, self.fired = [], seeds, fired
-        self._strategy, self._unstarted, self._joins = None, set(), PartialJoins()
+        self._is_ranked, self._unstarted, self._joins = False, set(), PartialJoins()
 
-    def begin(self, strategy: str, seed: int | None, budget: Budget) -> bool:
+    def begin(self, strategy: RunStrategy, seed: int | None, budget: Budget) -> bool:
         """Get ready for a run, and say whether it is a first one that takes the rules in turn."""
         self._budget.budget = budget
-        if self._inherited is None and strategy in ("order", "specific"):
+        if self._inherited is None and strategy.takes_rules_in_turn:
             ranking = self._code.ranking(strategy)
-            self.prefers_newest, self._random, self._serials = False, None, count()
+            self.strategy, self._random, self._serials = strategy, None, count()
             self._places = ranking.places
             if ranking.openings is None:
                 ranking.openings = sorted(self._entry(*each) for each in self._seeds())
             self._serials = count(len(ranking.openings) + 1)
             self._unstarted = set(self._code.productions)
-            self._heap, self._inherited, self._strategy = ranking.openings.copy(), [], strategy
+            self._heap, self._inherited, self._is_ranked = ranking.openings.copy(), [], True
             return True
-        if strategy != self._strategy or strategy == "random":
+        if strategy is not self.strategy or strategy.by_chance or not self._is_ranked:
             self._random = None
-            if strategy == "random":
+            if strategy.by_chance:
                 from random import Random
 
                 self._random = Random(seed)
@@ -125,7 +130,7 @@ class Agenda:
 
     def abandon_searches(self) -> None:
         """An exception ends a search as if it had no more matches, so all must start again."""
-        self._strategy = None
+        self._is_ranked = False
 
     def forget_relations(self) -> None:
         """Start again whatever may be holding a relation's rows."""
@@ -232,31 +237,38 @@ class Agenda:
         if self._heap and self._heap[0][4] is rule.everything:
             heappop(self._heap)
 
-    def conflict_set(self) -> list[CompiledProduction]:
-        """The rules that could fire now. Looking changes neither the winner nor any error."""
-        ready: set[CompiledProduction] = set()
+    def conflict_set(self, most: int) -> list[Candidate]:
+        """The matches that could fire now, up to `most` of each rule and the best first.
+
+        Looking changes neither the winner, nor any error, nor the steps that are left.
+        """
+        budget, joins = copy(self._budget.budget), PartialJoins()
+        budget.max_steps = budget.progress = None
+        found: dict[Instantiation, Candidate] = {}
+        counts: Counter[CompiledProduction] = Counter()
         entries = []
-        for entry in self._heap:
-            trigger, row, time, search = entry[4:]
-            if trigger.rule not in ready:
-                if entry[0] is _UNRANKED:
-                    search = self._search(trigger, row, time)
-                else:
-                    search = search or self._start(trigger, row, time)
-                    entry = (*entry[:7], search)
-                try:
-                    if next(search, None) is not None:
-                        ready.add(trigger.rule)
-                    elif entry[0] is not _UNRANKED:
-                        continue
-                except LimitError:
-                    raise
-                except Error:
-                    entry = (*entry[:7], None)
-            entries.append(entry)
-        heapify(entries)
+        for entry in sorted(self._heap):
+            trigger, row, time = entry[4:7]
+            rule, is_spent = trigger.rule, counts[trigger.rule] < most
+            state = self.relations, None, budget, self.fired, joins
+            search = trigger.search(self.strategy.by_recency)(
+                *state, row, time, time or self._store.version
+            )
+            try:
+                for rank, match in islice(_all(search), most - counts[rule]):
+                    is_spent = False
+                    counts[rule] += match not in found
+                    if match not in found or found[match].time < time:
+                        found[match] = Candidate(rule, match, _priority(rule, match), time, rank)
+            except LimitError:
+                raise
+            except Error:
+                is_spent = False
+            # A seed without matches would be searched again in every cycle.
+            if not is_spent or rule in self._unstarted:
+                entries.append(entry)
         self._heap = entries
-        return sorted(ready, key=lambda rule: rule.number)
+        return list(found.values())
 
     def waiting(self, rule: CompiledProduction, budget: Budget) -> Iterator[Instantiation]:
         """The rule's matches that have yet to fire."""
@@ -276,7 +288,7 @@ class Agenda:
         if rule.priority is None or self._random is not None:
             return _UNRANKED, 0, (), next(self._serials), trigger, row, time, None
         place = self._places[rule.number]
-        if self.prefers_newest:
+        if self.strategy.by_recency:
             place -= time * len(self._places)
         return -rule.priority, place, (), next(self._serials), trigger, row, time, None
 
@@ -287,7 +299,7 @@ class Agenda:
 
     def _search(self, trigger: Trigger, row: Row, time: int) -> RankedJoin:
         limit = time or self._store.version
-        return trigger.search(self.prefers_newest)(
+        return trigger.search(self.strategy.by_recency)(
             self.relations, None, self._budget, self.fired, self._joins, row, time, limit
         )
 
@@ -316,7 +328,7 @@ class Agenda:
             if self._random is not None:
                 # Waiting times that have no memory make every match as likely, however old.
                 place = self._random_clocks.get(priority, 0.0) + self._random.expovariate(1.0)
-            elif self.prefers_newest:
+            elif self.strategy.by_recency:
                 place -= time * len(self._places)
             heappush(
                 heap, (priority, place, rank, next(self._serials), rule.recheck, match, time, None)
@@ -329,24 +341,23 @@ class Agenda:
             return [(rule.everything, (), 0) for rule in self._code.productions]
         return [*self._inherited, *(entry[4:7] for entry in sorted(self._heap, key=_serial))]
 
-    def rank_again(self, strategy: str) -> None:
+    def rank_again(self, strategy: RunStrategy) -> None:
         """Put every seed in its place under the strategy, with its search yet to start."""
-        self._strategy = None
-        self.prefers_newest = strategy == "recent"
+        self._is_ranked, self.strategy = False, strategy
         self._places = self._code.ranking(strategy).places
         self._random_clocks = {}
         self._joins = PartialJoins()
         seeds = self._seeds()
         # A search that starts again skips what has fired, so it does not stand in for new seeds.
         self._unstarted = set()
-        if self.prefers_newest:
+        if self.strategy.by_recency:
             rules = {trigger.rule for trigger, _, _ in seeds if trigger is trigger.rule.everything}
             replaced = {rule.everything for rule in rules if rule.aged_facts}
             seeds = [each for each in seeds if each[0] not in replaced]
             seeds += self._seeds_of_past_changes(rules)
         entries = [self._entry(*each) for each in seeds]
         heapify(entries)
-        self._heap, self._inherited, self._strategy = entries, [], strategy
+        self._heap, self._inherited, self._is_ranked = entries, [], True
 
     def _seeds_of_past_changes(self, rules: set[CompiledProduction]) -> Iterator[Seed]:
         """`recent` needs to know which change made each match true, so one search will not do."""
@@ -409,6 +420,13 @@ def _all(search: RankedJoin) -> Iterator[tuple[tuple[Any, ...], Instantiation]]:
             found = search.send(True)
     except StopIteration:
         return
+
+
+def _priority(rule: CompiledProduction, match: Instantiation) -> Any:
+    if rule.priority is None:
+        with suppress(Error):
+            return rule.priority_of(None, None, None, match)
+    return rule.priority
 
 
 def _negated(priority: Any, rule: CompiledProduction) -> Any:

@@ -13,6 +13,7 @@ from thusly.productions.discrimination import Switch
 from thusly.productions.normalise import normalise, watched_rules
 from thusly.syntax.conditions import Match
 from thusly.syntax.model import Rules
+from thusly.syntax.run_strategies import DEFAULT_STRATEGY, RUN_STRATEGIES, RunStrategy
 
 
 class Ranking:
@@ -72,8 +73,8 @@ class ProductionCode:
         """Whether a change to the relation can change a definition that a production reads."""
         return key in self.watched_reads or None in self.watched_reads
 
-    def ranking(self, strategy: str) -> Ranking:
-        is_specific = strategy == "specific"
+    def ranking(self, strategy: RunStrategy) -> Ranking:
+        is_specific = strategy.by_specificity
         if is_specific not in self._rankings:
             self._rankings[is_specific] = Ranking(self.productions, by_specificity=is_specific)
         return self._rankings[is_specific]
@@ -87,5 +88,5 @@ class ProductionCode:
         return rule
 
     def source(self) -> str:
-        newest = self.rules.strategy == "recent"
+        newest = RUN_STRATEGIES.get(self.rules.strategy or "", DEFAULT_STRATEGY).by_recency
         return "\n\n".join(rule.listing(newest) for rule in self.productions)

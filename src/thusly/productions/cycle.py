@@ -21,6 +21,7 @@ from thusly.productions.history import BatchFiring, RunLog
 from thusly.productions.streaks import Streak
 from thusly.productions.working_memory import WorkingMemory
 from thusly.store import KeyClash
+from thusly.syntax.run_strategies import RunStrategy
 
 Handlers: TypeAlias = Mapping[str, Callable[..., object]]
 
@@ -60,11 +61,11 @@ class RecogniseAct:
             self._last = memory.history.count + earned + base
             self._least = self._last - base + base // (1 + _COST_OF_DERIVING)
 
-    def run(self, strategy: str, seed: int | None) -> Literal["complete", "halted"]:
+    def run(self, strategy: RunStrategy, seed: int | None) -> Literal["complete", "halted"]:
         memory, budget = self._memory, self._budget
         may_batch = memory.begin(strategy, seed, budget)
         if memory.recorder is not None:
-            memory.recorder.run_began(strategy)
+            memory.recorder.run_began(strategy.name)
         memory.catch_up(budget)
         agenda, replica, trace, history = (
             memory.agenda,
@@ -92,7 +93,7 @@ class RecogniseAct:
                 if not memory.is_watching:
                     memory.watch()
                 if trace:
-                    trace.record(agenda.conflict_set(), winner)
+                    trace.record(agenda, winner)
                 rule = rules[latest - 1]
                 halts = self._fire(rule, winner)
                 # A handler that rolls a transaction back replaces these.
@@ -105,7 +106,7 @@ class RecogniseAct:
                 memory.catch_up(budget)
                 self._last = max(self._last - _COST_OF_DERIVING, self._least)
         if trace:
-            trace.record(agenda.conflict_set(), None)
+            trace.record(agenda, None)
         return "halted" if halts else "complete"
 
     def _fire(self, rule: CompiledProduction, match: Instantiation) -> bool:

@@ -29,6 +29,7 @@ from thusly.productions.working_memory import WorkingMemory
 from thusly.results.run import Run
 from thusly.store import Store
 from thusly.syntax.model import Production
+from thusly.syntax.run_strategies import RUN_STRATEGIES
 
 __all__ = ["Interpreter", "ProductionCode"]
 
@@ -78,7 +79,7 @@ class Interpreter:
             with nullcontext() if handlers else collector_paused():
                 closure.update(budget)
                 actor = RecogniseAct(memory, closure, self._solver, handlers, budget, log)
-                memory.status = status = actor.run(strategy, seed)
+                memory.status = status = actor.run(RUN_STRATEGIES[strategy], seed)
                 closure.update(budget)
             memory.end()
         except BaseException as error:

@@ -10,6 +10,7 @@ from thusly.core.errors import Error
 from thusly.productions.compiled_rules import Instantiation
 from thusly.productions.progress import Backlog, Status
 from thusly.productions.working_memory import WorkingMemory
+from thusly.syntax.run_strategies import RUN_STRATEGIES
 
 
 class Replay:
@@ -29,7 +30,7 @@ class Replay:
         if self.is_skimming:
             memory.strategy = strategy
             return
-        memory.begin(strategy, None, Budget())
+        memory.begin(RUN_STRATEGIES[strategy], None, Budget())
         memory.end()
         # The first search of a rule may have been made, so every change must leave its seeds.
         memory.agenda.resume(memory.agenda.pending(), memory.agenda.fired)
@@ -52,8 +53,7 @@ class Replay:
         memory.status = status or memory.status
         if status != "complete":
             return
-        memory.agenda.resume([], {})
-        memory.agenda.prefers_newest = memory.strategy == "recent"
+        memory.resume_agenda([], {})
         memory.resume_replica(None)
         if not self.is_skimming and memory.code.watched.definitions:
             memory.resume_replica(Backlog((), memory.store.version, 0, has_baseline=True))

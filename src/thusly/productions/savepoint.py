@@ -64,8 +64,8 @@ class Savepoint:
             history.writers = dict(sorted({**history.writers, **self._lost_writers}.items()))
         memory.history = history
         memory.strategy, memory.status = self._latest_run
-        memory.agenda.resume(self._agenda[0], self._agenda[1].copy())
-        memory.agenda.prefers_newest = memory.strategy == "recent"
+        pending, fired = self._agenda
+        memory.resume_agenda(pending, fired.copy())
         if self._has_searched:
             memory.resume_replica(self._backlog)
         elif memory.replica is not None:
@@ -74,7 +74,7 @@ class Savepoint:
         if memory.log is not None and memory.strategy is not None:
             # The transaction was a handler's, and its run goes on.
             memory.hold()
-            memory.agenda.rank_again(memory.strategy)
+            memory.agenda.rank_again(memory.agenda.strategy)
 
     def release(self) -> None:
         memory = self._memory

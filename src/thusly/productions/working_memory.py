@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from thusly.compiler.effects import KeyedRow
@@ -14,10 +14,11 @@ from thusly.productions.agenda import Agenda
 from thusly.productions.code import ProductionCode
 from thusly.productions.compiled_rules import CompiledProduction, Instantiation
 from thusly.productions.history import Fired, History, RunLog
-from thusly.productions.progress import Backlog, Progress, RunRecorder, Status
+from thusly.productions.progress import Backlog, Pending, Progress, RunRecorder, Status
 from thusly.productions.replica import Replica
 from thusly.productions.tracing import CycleRecorder
 from thusly.store import Store
+from thusly.syntax.run_strategies import DEFAULT_STRATEGY, RUN_STRATEGIES, RunStrategy
 
 if TYPE_CHECKING:
     from thusly.productions.savepoint import Savepoint
@@ -71,10 +72,16 @@ class WorkingMemory:
         """Go on from this progress, and own it. `like` is the memory that has just given it."""
         self.history, self.strategy = progress.history, progress.strategy
         self.status = progress.status
-        self.agenda.resume(progress.pending, progress.fired)
-        self.agenda.prefers_newest = progress.strategy == "recent"
+        self.resume_agenda(progress.pending, progress.fired)
         self.resume_replica(progress.backlog, like.replica if like else None)
         self.watch()
+
+    def resume_agenda(
+        self, pending: Iterable[Pending] | None, fired: dict[Instantiation, int]
+    ) -> None:
+        """Replace what is waiting. The latest run's strategy says how to follow changes."""
+        self.agenda.resume(pending, fired)
+        self.agenda.strategy = RUN_STRATEGIES[self.strategy] if self.strategy else DEFAULT_STRATEGY
 
     def resume_replica(self, backlog: Backlog | None, like: Replica | None = None) -> None:
         if backlog is None:
@@ -87,19 +94,19 @@ class WorkingMemory:
     def freeze(self, budget: Budget) -> None:
         """Derive for all its forks what their first run would. Nothing has run here, or will."""
         if self.code.watched.definitions:
-            self._start_replica("order")
+            self._start_replica(DEFAULT_STRATEGY)
             self.catch_up(budget)
 
-    def begin(self, strategy: str, seed: int | None, budget: Budget) -> bool:
+    def begin(self, strategy: RunStrategy, seed: int | None, budget: Budget) -> bool:
         """Get ready for a run, and say whether it may batch."""
         # The other strategies rank by the changes that a head start has already taken in.
-        is_missing = not self.agenda.has_begun and strategy not in ("order", "specific")
+        is_missing = not self.agenda.has_begun and not strategy.takes_rules_in_turn
         for savepoint in self.savepoints:
             savepoint.capture()
         if (is_missing or self.replica is None) and self.code.watched.definitions:
             self._start_replica(strategy)
         self.hold()
-        self.strategy = strategy
+        self.strategy = strategy.name
         return self.agenda.begin(strategy, seed, budget)
 
     def commit(
@@ -119,10 +126,10 @@ class WorkingMemory:
             store.tell(key, row)
         self.firing = None
 
-    def _start_replica(self, strategy: str) -> Replica:
+    def _start_replica(self, strategy: RunStrategy) -> Replica:
         self.watch()
         replica = Replica(self.code, self.store, self._solver)
-        if strategy == "recent":
+        if strategy.by_recency:
             replica.recall_changes()
         else:
             replica.copy_facts()
@@ -155,7 +162,7 @@ class WorkingMemory:
             # Until a match has fired, nothing hangs on whether it stayed true.
             agenda, has_fired = self.agenda, self.history.count > 0
             self.replica.catch_up(
-                budget, agenda.changed, events=has_fired, changes=agenda.prefers_newest
+                budget, agenda.changed, events=has_fired, changes=agenda.strategy.by_recency
             )
 
     def tidy(self) -> None:

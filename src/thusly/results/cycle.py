@@ -47,6 +47,8 @@ class Cycle:
     reason: str | None = None
     """Why the winner won."""
     winner: RuleMatch | None = None
+    is_cut: bool = False
+    """Whether some rule has more matches than a trace may list."""
 
     def cells(self, in_full: bool = False) -> tuple[str, ...]:
         """The row as text, under COLUMNS. `in_full` names the matches, even if rules would do."""
@@ -56,7 +58,7 @@ class Cycle:
         return (
             str(self.cycle),
             ", ".join(map(str, self.memory)),
-            conflict_text(self.conflict_set, self.matches, in_full),
+            conflict_text(self.conflict_set, self.matches, in_full, self.is_cut),
             fired,
             "" if self.action is None else str(self.action),
         )
@@ -70,7 +72,7 @@ class Cycle:
             "action": None if self.action is None else str(self.action),
             "matches": [match.to_json() for match in self.matches],
             "reason": self.reason,
-        }
+        } | ({"is_cut": True} if self.is_cut else {})
 
 
 def cycle_table(cycles: Iterable[Cycle]) -> tuple[Sequence[str], Iterator[Sequence[str]]]:
@@ -109,21 +111,29 @@ def match_labels(matches: Sequence[RuleMatch], in_full: bool = False) -> list[st
 
 
 def conflict_text(
-    conflict_set: Sequence[str | int], matches: Sequence[RuleMatch], in_full: bool
+    conflict_set: Sequence[str | int],
+    matches: Sequence[RuleMatch],
+    in_full: bool,
+    is_cut: bool = False,
 ) -> str:
     """A table's cell for a conflict set."""
     if not (in_full or has_rivals(matches)):
         return ", ".join(map(str, conflict_set))
-    more = len(matches) - _MATCHES_SHOWN
-    return ", ".join(match_labels(matches, in_full)[:_MATCHES_SHOWN]) + f" and {more:,} more" * (
-        more > 0
-    )
+    shown = ", ".join(match_labels(matches, in_full)[:_MATCHES_SHOWN])
+    more = max(len(matches) - _MATCHES_SHOWN, 0)
+    if is_cut:
+        return f"{shown} and over {more:,} more" if more else f"{shown} and more"
+    return f"{shown} and {more:,} more" if more else shown
 
 
 def _steps_tell(matches: Sequence[RuleMatch]) -> bool:
     """Whether the steps differ, and none is just the name of a rule that has variables."""
-    is_bare = any(match.bindings and str(match.step) == match.rule for match in matches)
+    is_bare = any(match.bindings and _is_rule_name(match) for match in matches)
     return not is_bare and len({str(match.step) for match in matches}) == len(matches)
+
+
+def _is_rule_name(match: RuleMatch) -> bool:
+    return str(match.step) in (match.rule, f"rule({match.rule})")
 
 
 def _with_bindings(match: RuleMatch) -> str:

@@ -11,7 +11,7 @@ from typing import Any, Literal, Protocol
 from thusly.core.cells import Row
 from thusly.core.source import printable
 from thusly.core.values import Term, fact_term
-from thusly.results.cycle import COLUMNS, Cycle
+from thusly.results.cycle import Cycle, cycle_table
 from thusly.results.markup import html_table
 
 _ACTIONS_SHOWN = 20
@@ -75,7 +75,7 @@ class Run:
 
     def _repr_html_(self) -> str:
         if self.cycles:
-            return html_table(COLUMNS, (cycle.cells() for cycle in self.cycles), self._summary())
+            return html_table(*cycle_table(self.cycles), self._summary())
         actions = ([fact_term(name, row)] for name, row in self._effects.actions())
         return html_table(["Action"], actions, self._summary())
 

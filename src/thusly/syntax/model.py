@@ -21,8 +21,6 @@ from thusly.syntax.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from thusly.syntax.decisions.model import Table
 
-STRATEGIES = ("order", "recent", "specific", "random")
-
 
 class Fact(NamedTuple):
     """A ground fact of the program's text."""

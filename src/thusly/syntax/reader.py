@@ -19,9 +19,10 @@ from thusly.core.source import Source, Span
 from thusly.core.terms import CONS, Key
 from thusly.syntax.foreign import PYTHON_HINT, foreign_language
 from thusly.syntax.frontends import front_end_of
-from thusly.syntax.model import STRATEGIES, Fact, Mode
+from thusly.syntax.model import Fact, Mode
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
+from thusly.syntax.run_strategies import RUN_STRATEGIES
 from thusly.syntax.statements import Statement, read_statement
 from thusly.syntax.table_modes import modes_of
 from thusly.syntax.test_statements import Unit, WrittenTest, head_of, make_local, pass_over_unit
@@ -325,8 +326,10 @@ def _flat_row(text: str) -> Row:
 
 
 def known_strategy(name: str, span: Span | None = None) -> str:
-    if name not in STRATEGIES:
-        hint = did_you_mean(name, STRATEGIES) or f"The strategies are {', '.join(STRATEGIES)}."
+    if name not in RUN_STRATEGIES:
+        hint = (
+            did_you_mean(name, RUN_STRATEGIES) or f"The strategies are {', '.join(RUN_STRATEGIES)}."
+        )
         raise Error(f"there is no strategy `{name:.40}`", span, hint)
     return name
 

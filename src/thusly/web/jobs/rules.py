@@ -10,7 +10,7 @@ from typing import Any
 from thusly.api import KnowledgeBase
 from thusly.core.errors import Error, LimitError
 from thusly.results.answers import Answers
-from thusly.results.cycle import COLUMNS, Cycle
+from thusly.results.cycle import Cycle, cycle_table
 from thusly.results.run import Run
 from thusly.web.jobs.proofs import steps_json
 from thusly.web.jobs.request import Request
@@ -147,5 +147,6 @@ def _listing(items: Iterable[object]) -> Document:
 
 
 def _table(cycles: Sequence[Cycle]) -> Document:
-    rows = [[shown(cell) for cell in cycle.cells()] for cycle in cycles[: MOST_ROWS + 1]]
-    return {"columns": COLUMNS, "items": rows, "more": len(cycles) > len(rows)}
+    columns, cells = cycle_table(cycles[: MOST_ROWS + 1])
+    rows = [[shown(cell) for cell in row] for row in cells]
+    return {"columns": columns, "items": rows, "more": len(cycles) > len(rows)}
