@@ -51,15 +51,20 @@ def suites():
     """Other people's test files, which are kept beside the project and not in it."""
     folder = Path(os.environ.get("THUSLY_SUITES", ROOT.parent / "shared" / "suites"))
     if not folder.is_dir():
-        pytest.skip("the outside test suites are absent; set THUSLY_SUITES to their folder")
+        _absent("the outside test suites are absent; set THUSLY_SUITES to their folder")
     return folder
+
+
+def _absent(reason):
+    """Skip a test that lacks what it needs, except in CI, which must have everything."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def required_program(title, *names):
     """The path of a program that tests compare with or drive. Only CI must have it."""
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{title} is not installed")
+        _absent(f"{title} is not installed")
     return path
 
 

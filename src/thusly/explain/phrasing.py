@@ -56,6 +56,8 @@ def is_test(key: Key, rules: Rules) -> bool:
 
 
 Verdict = Literal["holds", "fails", "negated"]
+ROWS_KEPT = 1_000
+"""How many of an aggregate's rows a proof holds."""
 KnownValues = Mapping[Variable, Cell | Variable]
 
 _FIELDS_SHOWN = 3
@@ -344,3 +346,8 @@ def _spell_goal(goal: Cell) -> str:
     if type(goal) is Struct and (goal.functor, len(goal.args)) in TESTS:
         return f"{spell(goal.args[0], 699)} {goal.functor} {spell(goal.args[1], 699)}"
     return spell(goal, 999)
+
+
+def rows_note(count: int) -> str:
+    note = f"over {counted(count, 'row')}"
+    return note if count <= ROWS_KEPT else f"{note}, of which the first {ROWS_KEPT:,} are given"

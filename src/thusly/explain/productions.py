@@ -7,7 +7,8 @@ from thusly.core.terms import Key, Pattern, args_of, key_of
 from thusly.explain.nodes import Bindings, ProofNode, arguments_of
 from thusly.explain.phrasing import counted, substitute
 from thusly.explain.why.provenance import firing_words
-from thusly.explain.why_not.failures import Attempt, FailureExplainer, settle
+from thusly.explain.why_not.attempts import Attempt, settle
+from thusly.explain.why_not.failures import FailureExplainer
 from thusly.explain.why_not.near_miss import NearMiss
 from thusly.syntax.model import Production, Rules
 

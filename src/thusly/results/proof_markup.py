@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from thusly.results.markup import MONOSPACE, columns, escape
-from thusly.results.proof import Explanation
 from thusly.results.proof_outline import Caption, captions, outline
+
+if TYPE_CHECKING:
+    from thusly.results.proof import Explanation
 
 # Browsers flatten elements that nest about 500 deep, and each level takes two.
 _MOST_LEVELS = 200

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import PurePath
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from thusly.core.errors import Error
-from thusly.results.proof import Explanation
+
+if TYPE_CHECKING:
+    from thusly.results.proof import Explanation
 
 SCREEN_LINES = 36
 _SCREEN_LEVELS = 10

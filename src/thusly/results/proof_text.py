@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from thusly.core.source import printable
-from thusly.results.proof import Explanation
 from thusly.results.proof_outline import Caption, captions, lines_to, outline
 from thusly.results.proof_terms import spell_as_written
+
+if TYPE_CHECKING:
+    from thusly.results.proof import Explanation
 
 _INDENTS = 24
 _JSON_LEVELS = 100

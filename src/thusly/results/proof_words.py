@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.errors import Error
 from thusly.core.source import printable
 from thusly.core.terms import Variable, variables
 from thusly.core.values import from_cell
-from thusly.results.proof import Explanation
 from thusly.results.proof_terms import spell
 from thusly.syntax.vocabulary import (
     Values,
@@ -22,6 +22,9 @@ from thusly.syntax.vocabulary import (
     listed,
     placeholders,
 )
+
+if TYPE_CHECKING:
+    from thusly.results.proof import Explanation
 
 UNKNOWN = "answered unknown, which counts as no"
 UNASKED = "not asked"

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from thusly.core.numerals import decimal_of
-from thusly.results.search import Amount, NodeLabel, NodeOutcome, Recording, SearchNode
 from thusly.results.tree import Look, Tree, TreeNode
+
+if TYPE_CHECKING:
+    from thusly.results.search import Amount, NodeLabel, NodeOutcome, Recording, SearchNode
 
 _LOOKS: dict[NodeOutcome, Look] = {
     "expanded": "plain",

@@ -11,13 +11,12 @@ from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Pattern, Variable, args_of, deref, indicator, instantiate, key_of
 from thusly.explain.decisions import is_table_goal, table_step
 from thusly.explain.nodes import Bindings, ProofNode, arguments_of, joined, key_of_cell
-from thusly.explain.phrasing import counted, is_test, substitute
+from thusly.explain.phrasing import counted, is_test, rows_note, substitute
 from thusly.explain.prolog.frozen import Freezer, Given, ResolvedGoal, Solved
 from thusly.explain.prolog.proofs import ClauseProver, collected, is_plumbing, under, woken
 from thusly.explain.prolog.recording import COLLECTORS, Recording
-from thusly.explain.why.provenance import rows_note
+from thusly.explain.why_not.attempts import Attempt, settle
 from thusly.explain.why_not.bettered import blame_mode
-from thusly.explain.why_not.failures import Attempt, settle
 from thusly.explain.why_not.lookalikes import goal_mismatch, mismatch
 from thusly.prolog.frames import Frame
 from thusly.prolog.observation import Call, ClauseBindings, GoalContext

@@ -24,10 +24,9 @@ from thusly.core.terms import (
 from thusly.explain.decisions import is_table_goal, table_step
 from thusly.explain.matching import is_ground, known_columns
 from thusly.explain.nodes import Bindings, ProofNode, arguments_of, joined, key_of_cell
-from thusly.explain.phrasing import Phrasing, Verdict, fact_label, is_test
+from thusly.explain.phrasing import ROWS_KEPT, Phrasing, Verdict, fact_label, is_test, rows_note
 from thusly.explain.prolog.frozen import Freezer, Given, Solved
 from thusly.explain.prolog.recording import COLLECTORS, OF_THE_MOMENT, Recording
-from thusly.explain.why.provenance import ROWS_KEPT, rows_note
 from thusly.explain.why_not.lookalikes import WORDS, goal_mismatch
 from thusly.prolog.machine import Machine
 from thusly.prolog.observation import Call, ClauseBindings

@@ -17,7 +17,14 @@ from thusly.core.terms import Key, args_of, indicator
 from thusly.explain.decisions import table_step
 from thusly.explain.matching import Admits, ConditionMatcher, Conditions
 from thusly.explain.nodes import Bindings, FileLine, ProofNode, goal_cell, joined
-from thusly.explain.phrasing import Phrasing, as_goal, counted, fact_label, substitute
+from thusly.explain.phrasing import (
+    ROWS_KEPT,
+    Phrasing,
+    as_goal,
+    fact_label,
+    rows_note,
+    substitute,
+)
 from thusly.explain.snapshots import Origin, PastFacts, PresentFacts
 from thusly.explain.why.derivations import Derivations
 from thusly.explain.why_not.lookalikes import mismatch
@@ -41,8 +48,6 @@ if TYPE_CHECKING:
     from thusly.explain.prolog.proofs import ClauseProver
     from thusly.productions.history import Firing
 
-ROWS_KEPT = 1_000
-"""How many of an aggregate's rows a proof holds."""
 _FORGOTTEN = "held at the time; not followed further back"
 # Each firing may see another total of the same large aggregate, so looking back has to stop.
 _ROWS_READ_IN_THE_PAST = 200_000
@@ -256,8 +261,3 @@ class Prover:
             aggregate.span,
             wording.aggregate(aggregate, bindings, result, holds),
         )
-
-
-def rows_note(count: int) -> str:
-    note = f"over {counted(count, 'row')}"
-    return note if count <= ROWS_KEPT else f"{note}, of which the first {ROWS_KEPT:,} are given"

@@ -13,12 +13,13 @@ from thusly.explain.decisions import table_step
 from thusly.explain.lookup import rows_with
 from thusly.explain.matching import ANY, Conditions, extended, known_columns
 from thusly.explain.nodes import Bindings, ProofNode, goal_cell, is_unbound, joined
-from thusly.explain.phrasing import Phrasing, as_goal, counted, fact_label, substitute
+from thusly.explain.phrasing import Phrasing, as_goal, fact_label, substitute
 from thusly.explain.why.provenance import Prover, firing_words
+from thusly.explain.why_not.attempts import Attempt, settle
 from thusly.explain.why_not.bettered import blame_mode
 from thusly.explain.why_not.lookalikes import are_lookalikes, kind_of, mismatch
 from thusly.explain.why_not.near_miss import NearMiss, nearest_fact
-from thusly.explain.why_not.ranking import Distance, TieBreaker
+from thusly.explain.why_not.ranking import TieBreaker
 from thusly.results.proof_terms import spell
 from thusly.syntax.conditions import (
     Add,
@@ -47,8 +48,6 @@ _LONGEST_CHAIN = 250_000
 _OTHER_GOALS = 500
 _NEGATIONS_FOLLOWED = 20
 
-Attempt = tuple[Distance, ProofNode]
-"""How far a rule was from giving a goal, and the story of it."""
 _UNCHANGED = Variable("_#")
 """In the head that a `set` amounts to, a field that it leaves as it is."""
 
@@ -289,19 +288,6 @@ class FailureExplainer:
                 sides = [self.parts(branch, miss, wording) for miss, branch in misses]
                 draft.parts = [joined(side) for side in sides if not all(p.holds for p in side)]
         return draft
-
-
-def settle(
-    draft: ProofNode, attempts: list[Attempt], noun: str, others: Sequence[ProofNode] = ()
-) -> None:
-    """Rest a failure on the attempts to give its goal, nearest first."""
-    parts = [attempt for _, attempt in sorted(attempts, key=lambda pair: pair[0])]
-    if len(parts) == 1 and not others:
-        draft.become(parts[0])
-        return
-    draft.parts = [*others, *parts]
-    if parts and not others:
-        draft.kind, draft.note = "rules", f"{counted(len(parts), noun)} could give it"
 
 
 def _field_words(field: str, there: Cell, needed: Cell) -> str:
