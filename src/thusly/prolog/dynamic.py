@@ -30,7 +30,7 @@ from thusly.core.thrown import (
 from thusly.core.writer import dynamic_declaration
 from thusly.prolog.clause_index import ClauseEntry
 from thusly.prolog.copying import copy_term
-from thusly.prolog.frames import Frame
+from thusly.prolog.frames import FAILING, Frame
 from thusly.prolog.goals import callable_of, unqualified
 from thusly.prolog.indexed_calls import next_match
 from thusly.prolog.predicates import Predicate, entry_of
@@ -108,6 +108,23 @@ def retract(m: Machine, then: Frame, clause: Term) -> Frame | None:
     head, body = _head_and_body(clause)
     predicate = _changeable(m, key_of(head))
     return None if predicate is None else each_clause(m, then, predicate, head, body, remove=True)
+
+
+def retract_only(m: Machine, then: Frame, clause: Term) -> Frame | None:
+    """As `retract`, if one clause at most may match. If more may, it gives FAILING at once."""
+    head, body = _head_and_body(clause)
+    predicate, args = _changeable(m, key_of(head)), _arguments(head)
+    if predicate is None:
+        return None
+    candidates = predicate.candidates(args)
+    if (entry := next_match(args, candidates)) is None:
+        return None
+    if next_match(args, candidates) is not None:
+        return FAILING
+    if not _unify_entry(m, entry, args, body):
+        return None
+    predicate.remove(entry)
+    return then
 
 
 def _arguments(head: Term) -> tuple[Term, ...]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from operator import itemgetter
@@ -84,12 +84,19 @@ def _raiser(m: Machine, error: Error, frame: Frame | None) -> Key | None:
 
 
 def _running(m: Machine, error: Error, frame: Frame | None) -> Iterator[Site | None]:
+    sites: deque[Site] = deque()
     entry = error.__traceback__
     while entry is not None:
         routine = m.linker.routines.get(entry.tb_frame.f_code.co_name)
         if routine is not None and entry.tb_frame.f_globals is m.linker.namespace:
-            yield routine.lines[entry.tb_lineno]
+            site, point = routine.lines[entry.tb_lineno], routine.safepoints.get(entry.tb_lineno)
+            if not routine.safepoints:
+                sites.append(site)
+            elif point is None or point.rest:
+                # As among frames, the innermost call comes first, and a last call leaves no trace.
+                sites.appendleft(site)
         entry = entry.tb_next
+    yield from sites
     if frame is not None and frame[0] is control.interpret and frame[5] is not None:
         yield frame[5]._replace(goal=control.goal_in(frame))
 
@@ -155,6 +162,7 @@ def culprits(m: Machine, frames: Iterable[Frame | None]) -> str | None:
     """The predicates that most of these frames and their continuations belong to."""
     linker = m.linker
     keys = {step: key for key, step in (*linker.system_entries.items(), *linker.entries.items())}
+    keys.update(linker.specialiser.keys)
     counts: Counter[Key] = Counter()
     for frame in chain.from_iterable(map(_continuation, frames)):
         site = linker.site_of(frame)

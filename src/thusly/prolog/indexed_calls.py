@@ -72,7 +72,8 @@ def try_entry(frame: Frame, entry: ClauseEntry) -> Frame | None:
     own, body = entry.args, entry.body
     if body is not None:
         if entry.step is not None and m.tracer is None:
-            return (entry.step, then, height, *args)
+            frame = (entry.step, then, height, *args)
+            return entry.step(frame) if body == "true" else frame
         entry.calls += 1
         if entry.calls == _HOT:
             entry.step = m.linker.clause_step(predicate, entry)

@@ -8,22 +8,34 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from types import CodeType, FunctionType
+from typing import TYPE_CHECKING, Any, cast
 
 from thusly.compiler.loader import load
 from thusly.core.arithmetic import is_number, number_term
-from thusly.core.terms import NIL, Boxed, Key, Var
+from thusly.core.terms import CONS, NIL, Boxed, Key, Var
 from thusly.core.thrown import PrologError
 from thusly.prolog import control, library
 from thusly.prolog.clause_index import ClauseEntry
-from thusly.prolog.codegen import Routine, Target, Unit, compile_clause, compile_predicate
+from thusly.prolog.codegen import (
+    Environment,
+    Mode,
+    Routine,
+    Target,
+    Unit,
+    compile_clause,
+    compile_predicate,
+    compile_whole,
+)
+from thusly.prolog.codegen.safepoints import Suspended
 from thusly.prolog.definitions import defined_step
 from thusly.prolog.demanded import demanded_step
 from thusly.prolog.foreign import builtin_step, function_step
 from thusly.prolog.frames import Frame, Site, Step
 from thusly.prolog.indexed_calls import indexed_step
 from thusly.prolog.predicates import Predicate
+from thusly.prolog.specialisation import Specialiser
+from thusly.prolog.structures import compound_of, skeleton
 from thusly.prolog.system_predicates import library_clauses
 from thusly.prolog.tabling import Tabled
 from thusly.prolog.tracing import traced_step
@@ -33,9 +45,10 @@ if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
 _RUNTIME: Mapping[str, Any] = {
-    **{kind.__name__: kind for kind in (type, int, str, tuple, Var, Boxed)},
-    **{f.__name__: f for f in (len, is_number, number_term)},
+    **{kind.__name__: kind for kind in (type, int, str, tuple, Var, Boxed, Suspended)},
+    **{f.__name__: f for f in (len, is_number, number_term, skeleton, compound_of)},
     "NIL": NIL,
+    "CONS": CONS,
     "new": object.__new__,
     "drop_choice": control.drop_choice,
 }
@@ -44,6 +57,11 @@ _CALL_TWIN = load("def stub(*args, name): return call_twin(name, *args)", {}, na
 ].__code__
 # Compiled code stays in the namespace after its clause is retracted, so there must be an end to it.
 _MOST_COMPILED_CLAUSES = 20_000
+
+
+def _defaults(code: CodeType) -> tuple[int] | None:
+    """A predicate's step begins at its first clause, unless a choice point says otherwise."""
+    return (0,) if code.co_varnames[: code.co_argcount] == ("frame", "start") else None
 
 
 class UnknownProcedure(PrologError):
@@ -80,6 +98,11 @@ class Linker:
         self._compiled_clauses = 0
         self.waking = False
         """Whether a goal has been delayed, so that compiled code must have wake points."""
+        self.sources: dict[Step, tuple[Target, Sequence[Clause]]] = {}
+        """The clauses of each step that runs a static predicate and nothing else."""
+        self.indexed: set[Step] = set()
+        """The steps that look clauses up in an index."""
+        self.specialiser = Specialiser(self)
 
     def redefined(self, key: Key) -> None:
         """Forget how a predicate was run."""
@@ -105,10 +128,27 @@ class Linker:
             self._unlink(key)
 
     def _unlink(self, key: Key) -> None:
-        del self.entries[key]
-        self.namespace[self.m.code.symbol(Target(key))] = self._stub(Target(key))
+        step = self.entries.pop(key)
+        self.indexed.discard(step)
+        self.name(Target(key), self._stub(Target(key)))
+        self.specialiser.forget(key)
 
-    def _stub(self, target: Target) -> Step:
+    def name(self, target: Target | Mode, function: Callable[..., Any]) -> None:
+        """Have compiled code call this function for the target."""
+        self.namespace[self.m.code.symbol(target)] = function
+
+    def is_linked(self, target: Target) -> bool:
+        return target.key in (self.system_entries if target.system else self.entries)
+
+    def step_for(self, target: Target | Mode) -> Step:
+        if isinstance(target, Mode):
+            step: Step = self.namespace.get(self.m.code.symbol(target)) or self._stub(target)
+            return step
+        return (self.system_entries if target.system else self.entries)[target.key]
+
+    def _stub(self, target: Target | Mode) -> Step:
+        if isinstance(target, Mode):
+            return self.specialiser.stub(target)
         entries = self.system_entries if target.system else self.entries
 
         def link_and_call(frame: Frame) -> Frame | None:
@@ -128,7 +168,7 @@ class Linker:
                 return partial(self._unknown, key)
             if m.tracer is not None:
                 step = traced_step(m, key, step)
-        self.namespace[m.code.symbol(target)] = step
+        self.name(target, step)
         (self.system_entries if target.system else self.entries)[key] = step
         return step
 
@@ -162,10 +202,12 @@ class Linker:
         )
 
     def _clauses_step(self, predicate: Predicate, may_loop: bool = True) -> Step:
-        step = None
         if predicate.written and not predicate.dynamic and self.m.tracer is None:
-            step = self.compiled(Target(predicate.key), predicate.written, may_loop)
-        return step or indexed_step(self.m, predicate)
+            return self.step_of(Target(predicate.key), predicate.written, may_loop, predicate)
+        step = indexed_step(self.m, predicate)
+        if may_loop:
+            self.indexed.add(step)
+        return step
 
     def _system_step(self, key: Key) -> Step | None:
         if builtin := self.m.code.builtin(key):
@@ -186,10 +228,35 @@ class Linker:
         clauses = self._library_clauses(key)
         return Predicate(self.m.database, key, False, clauses) if clauses else None
 
-    def step_of(self, target: Target, clauses: Sequence[Clause], may_loop: bool) -> Step:
-        """The step of clauses that never change."""
+    def step_of(
+        self,
+        target: Target,
+        clauses: Sequence[Clause],
+        may_loop: bool,
+        predicate: Predicate | None = None,
+    ) -> Step:
+        """The step of clauses that never change. One that `may_loop` is not wrapped by a table."""
         step = self.compiled(target, clauses, may_loop)
-        return step or indexed_step(self.m, Predicate(self.m.database, target.key, False, clauses))
+        if step is None:
+            predicate = predicate or Predicate(self.m.database, target.key, False, clauses)
+            self.indexed.add(step := indexed_step(self.m, predicate))
+        if may_loop:
+            self.sources[step] = target, clauses
+        return step
+
+    def whole_step(self, target: Target, clauses: Sequence[Clause]) -> Step:
+        """A step that can be resumed at any clause, however many there are."""
+        return self.compiled(target, clauses, True) or self.step_made(
+            (target, tuple(clauses)), partial(compile_whole, target, clauses)
+        )
+
+    def step_made(self, identity: Any, make: Callable[[Environment], Unit]) -> Step:
+        """The entry of a unit that all of a program's machines share."""
+        code = self.m.code
+        unit = code.unit(
+            (identity, self.overridden), lambda: make(code.environment(self.overridden))
+        )
+        return self._install(cast(Unit, unit))
 
     def compiled(self, target: Target, clauses: Sequence[Clause], may_loop: bool) -> Step | None:
         code = self.m.code
@@ -219,7 +286,7 @@ class Linker:
             self.routines.update(unit.routines)
             namespace.update(
                 {
-                    name: FunctionType(code, namespace, name, (0,) * (code.co_argcount - 1) or None)
+                    name: FunctionType(code, namespace, name, _defaults(code))
                     for name, (code, *_) in unit.routines.items()
                 }
             )
@@ -232,6 +299,8 @@ class Linker:
         """From now on, run the twins that `codegen.waking` describes."""
         if not self.waking:
             self.waking = True
+            self.specialiser.room = 0
+            self.specialiser.forget_all()
             self._await_twins(dict(self.routines))
 
     def _await_twins(self, routines: Mapping[str, Routine]) -> None:

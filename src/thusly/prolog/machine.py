@@ -249,7 +249,8 @@ class Machine:
         self.choices = namespace["choices"] = search.choices
         self.unify = namespace["unify"] = search.unify
         self.refused = namespace["refused"] = search.refused
-        namespace["burst"] = search.burst
+        namespace["burst"], namespace["fuel"] = search.burst, search.fuel
+        self.linker.specialiser.room = 0
         self.copy_solution = namespace["copy_solution"] = search.copy_solution
         self.list_copies = namespace["list_copies"] = search.list_copies
         self.database.notice_new_relations()

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import gc
 import sys
+from collections import deque
 from collections.abc import Callable
 from itertools import repeat
 from operator import length_hint
@@ -40,6 +41,23 @@ class _Stop(Exception):
     """Ends the loop, which so needs no test of its own."""
 
 
+def _fuel_for(batch: int) -> int:
+    """Direct functions may make as many calls in a batch as its steps may turn their loops."""
+    return batch * len(_BURST)
+
+
+def _in_one_block(run: Callable[[], bool | None]) -> bool | None:
+    """Run with Python's frames in one large block of memory.
+
+    CPython maps a small block when a call crosses the end of the last, and unmaps it on return. A
+    recursion that keeps crossing is ten times as slow. A huge frame gets a block of twice its size.
+    """
+    return run()
+
+
+_in_one_block.__code__ = _in_one_block.__code__.replace(co_stacksize=(1 << 16) + 1)
+
+
 def _answered(frame: Frame) -> Frame:
     raise _Stop
 
@@ -65,6 +83,11 @@ class Resolution:
         self.unify = unifier(self.refused)
         # A predicate that calls itself may do so this often in one step.
         self.burst = _BURST if budget.max_steps is None else (None,)
+        self._fuel_given = _fuel_for(_FIRST_BATCH)
+        self.fuel = repeat(None, self._fuel_given)
+        """An item for each call that direct functions may yet make in this batch."""
+        self._direct_calls = 0
+        self._steps = repeat(None, 0)
         self.reader: Variant | None = m.reader
         self.tabling = Tabling()
         self.has_actions = False
@@ -101,7 +124,8 @@ class Resolution:
         m = self.m
         outer = m.switch_to(self)
         try:
-            return self._run()
+            found = self._run(may_move=True)
+            return bool(_in_one_block(self._run) if found is None else found)
         except BaseException as error:
             self._give_up(error)
             raise
@@ -111,10 +135,11 @@ class Resolution:
                 self._paused_collector = False
                 gc.enable()
 
-    def _run(self) -> bool:
+    def _run(self, may_move: bool = False) -> bool | None:
+        """Whether there is another solution. With None, it asks to be run `_in_one_block`."""
         m, trail, budget, frame = self.m, self.trail, self.budget, self._frame
         began = monotonic()
-        steps = repeat(None, batch := budget.allowance(self._batch))
+        steps = self._steps = repeat(None, batch := budget.allowance(self._batch))
         try:
             while True:
                 try:
@@ -152,7 +177,10 @@ class Resolution:
                     continue
                 self._spend(batch)
                 began = self._look_around(frame, began)
-                steps = repeat(None, batch := budget.allowance(self._batch))
+                self._refuel()
+                if may_move and m.linker.specialiser.room > 0:
+                    return None
+                steps = self._steps = repeat(None, batch := budget.allowance(self._batch))
         except (RecursionError, MemoryError):
             raise LimitError("stopped, as there is no room left for the work") from None
         finally:
@@ -172,7 +200,22 @@ class Resolution:
                 frame = (control.start_call, frame, self.m, self.woken.pop())
         return frame
 
+    def direct_calls(self) -> int:
+        return self._direct_calls + self._fuel_given - length_hint(self.fuel)
+
+    def end_batch(self) -> None:
+        """Look around after this step, as direct functions have done a batch's work."""
+        deque(self._steps, maxlen=0)
+
+    def _refuel(self) -> None:
+        self._fuel_given = _fuel_for(self._batch)
+        self.fuel = self.m.linker.namespace["fuel"] = repeat(None, self._fuel_given)
+
     def _spend(self, steps: int) -> None:
+        if calls := self._fuel_given - length_hint(self.fuel):
+            self._fuel_given -= calls
+            self._direct_calls += calls
+            steps += calls
         self.m.inferences += steps
         self.budget.spend(steps)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
-from thusly.core.terms import Var, args_of
+from thusly.core.terms import Var, args_of, key_of
 from thusly.prolog.codegen.emitter import ClauseEmitter, Scope, Target
-from thusly.prolog.codegen.inlining import Inliner
+from thusly.prolog.codegen.inlining import TYPE_TESTS, Inliner
 from thusly.prolog.codegen.lowering import (
     Branch,
     CallGoal,
@@ -60,6 +60,12 @@ class Bodies:
             elif isinstance(each, OnceTests):
                 self.in_line(each.tests, scope)
 
+    def condition(self, tests: Sequence[Instruction], scope: Scope) -> str:
+        """Python for the type tests of a shortcut."""
+        goals = [each.goal for each in tests if isinstance(each, InlineTest)]
+        values = [(key_of(goal)[0], self.terms.value(args_of(goal)[0], scope)) for goal in goals]
+        return " and ".join(TYPE_TESTS[name].format(local) for name, local in values)
+
     def _absent(self, tests: Sequence[Instruction], scope: Scope) -> None:
         self.out.attempt(
             scope, lambda inner: self.in_line(tests, inner), lambda inner, mark: self.out.fail()
@@ -110,12 +116,14 @@ class Bodies:
         out = self.out
         out.site = call.site
         patterns = args_of(call.goal)
+        once = bool(rest) and isinstance(rest[0], Cut) and not rest[0].soft
+        link = call.target if call.is_builtin else call.mode(scope.names, once)
         args = [self.terms.build(pattern, scope) for pattern in patterns]
         then = self._continuation(rest, scope)
         if call.target == self.looping:
             self.loop(then, args)
             return
-        symbol = out.link(call.target)
+        symbol = out.link(link)
         frame = f"({', '.join([symbol, then, *args])})"
         # A built-in comes straight back. Called from here, its errors have this line.
         out.line(f"return {symbol}({frame})" if call.is_builtin else f"return {frame}")

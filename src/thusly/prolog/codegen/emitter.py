@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from thusly.compiler.loader import load
-from thusly.core.terms import Key
+from thusly.core.terms import Key, Pattern
 from thusly.prolog.frames import Site
+
+if TYPE_CHECKING:
+    from thusly.prolog.codegen.safepoints import Safepoint
 
 _MOST_NESTED_CHECKS = 4
 
@@ -23,10 +26,27 @@ class Target(NamedTuple):
     system: bool = False
 
 
+class Mode(NamedTuple):
+    """A way to call a predicate: with new variables in the columns `outputs`, and any other terms.
+
+    A `once` call is followed by a cut. As a link, it names a step, or else a `direct` function.
+    """
+
+    target: Target
+    outputs: tuple[int, ...]
+    once: bool
+    direct: bool = False
+
+    @property
+    def key(self) -> Key:
+        return self.target.key
+
+
 class Routine(NamedTuple):
     """A compiled function. A `tentative` one needs every solution of the call that it follows.
 
     `twin` compiles the function again with wake points. It is None if this one has them.
+    Only a direct function has `safepoints`, which are kept by line.
     """
 
     code: CodeType
@@ -34,6 +54,7 @@ class Routine(NamedTuple):
     tentative: bool
     lines: dict[int, Site]
     twin: Callable[[], Unit] | None
+    safepoints: dict[int, Safepoint]
 
 
 class Unit(NamedTuple):
@@ -42,7 +63,7 @@ class Unit(NamedTuple):
     entry: str
     routines: dict[str, Routine]
     constants: dict[str, Any]
-    links: dict[str, Target]
+    links: dict[str, Target | Mode]
     source: str
 
 
@@ -53,6 +74,7 @@ class _Line(NamedTuple):
     text: str
     site: Site
     check: str | None = None
+    safepoint: Safepoint | None = None
 
 
 @dataclass(slots=True)
@@ -61,21 +83,24 @@ class Scope:
 
     A `typed` local `x` has its type in `x_type`, and a `settled` one is dereferenced too.
     In an attempt, `undoable` is the count of bindings that were written before it began.
+    A `delayed` variable stands for a term that a direct function builds only as it returns.
     """
 
     names: dict[Any, str] = field(default_factory=dict)
     typed: set[str] = field(default_factory=set)
     settled: set[str] = field(default_factory=set)
     undoable: int | None = None
+    delayed: dict[Any, Pattern] = field(default_factory=dict)
 
     def copy(self) -> Scope:
-        return Scope(dict(self.names), set(self.typed), set(self.settled), self.undoable)
+        known = dict(self.names), set(self.typed), set(self.settled)
+        return Scope(*known, self.undoable, dict(self.delayed))
 
 
 class ClauseEmitter:
     """Collects the lines, constants and links of one unit of compiled code."""
 
-    def __init__(self, number: int, site: Site, symbol: Callable[[Target], str]) -> None:
+    def __init__(self, number: int, site: Site, symbol: Callable[[Target | Mode], str]) -> None:
         self.site = site
         self.bindings = 0
         self.twins: dict[str, Callable[[], Unit]] = {}
@@ -86,7 +111,7 @@ class ClauseEmitter:
         self._depth = 0
         self._failure = "return None"
         self._constants: dict[Any, tuple[str, Any]] = {}
-        self._links: dict[str, Target] = {}
+        self._links: dict[str, Target | Mode] = {}
         self._functions: dict[str, tuple[Site, bool]] = {}
 
     def local(self, stem: str) -> str:
@@ -103,13 +128,18 @@ class ClauseEmitter:
             self._constants[key] = self.function_name("c"), value
         return self._constants[key][0]
 
-    def link(self, target: Target) -> str:
+    def link(self, target: Target | Mode) -> str:
         symbol = self._symbol(target)
         self._links[symbol] = target
         return symbol
 
-    def line(self, text: str) -> None:
-        self._lines.append(_Line(self._depth, text, self.site))
+    def line(self, text: str, safepoint: Safepoint | None = None) -> None:
+        self._lines.append(_Line(self._depth, text, self.site, None, safepoint))
+
+    def assign(self, names: Sequence[str], values: Sequence[str]) -> None:
+        """Give all the locals their values at once."""
+        if pairs := [pair for pair in zip(names, values, strict=True) if pair[0] != pair[1]]:
+            self.line(" = ".join(", ".join(side) for side in zip(*pairs, strict=True)))
 
     def fail(self) -> None:
         self.line(self._failure)
@@ -162,14 +192,50 @@ class ClauseEmitter:
         return local
 
     def attempt(
-        self, scope: Scope, test: Callable[[Scope], None], then: Callable[[Scope, str], None]
+        self,
+        scope: Scope,
+        test: Callable[[Scope], None],
+        then: Callable[[Scope, str], None],
+        mark: str | None = None,
     ) -> None:
         """Write a test that needs no choice point, and what follows if it holds, which must leave.
 
         If the test fails, its bindings are undone and the code after it runs. `then` is also given
-        an expression for the trail's length before the test.
+        an expression for the trail's length before the test. If the test may bind, that is `mark`.
         """
-        inner, bindings, depth = scope.copy(), self.bindings, self._depth
+        depth = self._depth
+        inner, lines, mark = self._tested(scope, test, mark)
+        self._enter_if_all_hold(lines, _MOST_NESTED_CHECKS)
+        then(inner, mark or "len(trail)")
+        self._depth = depth
+        self._undo(lines, mark)
+
+    def choose(
+        self,
+        scope: Scope,
+        test: Callable[[Scope], None],
+        then: Callable[[Scope], None],
+        otherwise: Callable[[Scope], None],
+        mark: str,
+    ) -> None:
+        """As `attempt`, with two arms that both go on to the code after them."""
+        depth, bindings = self._depth, self.bindings
+        inner, lines, kept_mark = self._tested(scope, test, mark)
+        self._enter_if_all_hold(lines, 1, needs_else=True)
+        then(inner)
+        self.line("pass")
+        self._depth = depth
+        with self.block("else:"):
+            self._undo(lines, kept_mark)
+            otherwise(scope.copy())
+        if self.bindings > bindings:
+            scope.settled.clear()
+
+    def _tested(
+        self, scope: Scope, test: Callable[[Scope], None], mark: str | None
+    ) -> tuple[Scope, list[_Line], str | None]:
+        """The scope after a test, its lines, and the local for the trail's length, if it binds."""
+        inner, bindings = scope.copy(), self.bindings
         if inner.undoable is None:
             inner.undoable = bindings
         outer = self._lines, self._failure
@@ -178,29 +244,31 @@ class ClauseEmitter:
         lines = self._lines
         self._lines, self._failure = outer
         inner.undoable = scope.undoable
+        if self.bindings == bindings:
+            return inner, lines, None
+        mark = mark or self.local("mark")
+        self.line(f"{mark} = len(trail)")
+        return inner, lines, mark
 
-        mark = self.local("mark") if self.bindings > bindings else None
-        if mark:
-            self.line(f"{mark} = len(trail)")
-        self._enter_if_all_hold(lines)
-        then(inner, mark or "len(trail)")
-        self._depth = depth
+    def _undo(self, lines: list[_Line], mark: str | None) -> None:
         if mark and any(line.text.endswith("break") for line in lines):
             self.line(f"while len(trail) > {mark}: trail.pop().ref = None")
 
-    def _enter_if_all_hold(self, lines: list[_Line]) -> None:
+    def _enter_if_all_hold(self, lines: list[_Line], most: int, needs_else: bool = False) -> None:
         depth = self._depth
         exits = [line for line in lines if line.text.endswith("break")]
-        if len(exits) <= _MOST_NESTED_CHECKS and all(e.check and e.depth == depth for e in exits):
+        nests = len(exits) <= most and all(e.check and e.depth == depth for e in exits)
+        if nests and (exits or not needs_else):
             for line in lines:
                 text = f"if {line.check}:" if line.check else line.text
-                self._lines.append(_Line(line.depth + self._depth - depth, text, line.site))
+                moved = line.depth + self._depth - depth
+                self._lines.append(_Line(moved, text, line.site, None, line.safepoint))
                 self._depth += bool(line.check)
             return
         held = self.local("held")
         self.line(f"{held} = False")
         with self.block("while True:"):
-            self._lines += [_Line(line.depth + 1, line.text, line.site) for line in lines]
+            self._lines += [line._replace(depth=line.depth + 1, check=None) for line in lines]
             self.line(f"{held} = True; break")
         self.line(f"if {held}:")
         self._depth += 1
@@ -209,8 +277,11 @@ class ClauseEmitter:
         source = "\n".join("    " * line.depth + line.text for line in self._lines) + "\n"
         functions = load(source, {}, name="clauses")
         lines = {number: line.site for number, line in enumerate(self._lines, 1)}
+        points = {at: line.safepoint for at, line in enumerate(self._lines, 1) if line.safepoint}
         routines = {
-            name: Routine(functions[name].__code__, site, tentative, lines, self.twins.get(name))
+            name: Routine(
+                functions[name].__code__, site, tentative, lines, self.twins.get(name), points
+            )
             for name, (site, tentative) in self._functions.items()
         }
         return Unit(entry, routines, dict(self._constants.values()), self._links, source)

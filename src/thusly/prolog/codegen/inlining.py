@@ -9,12 +9,13 @@ from thusly.core.decimal_code import DecimalBranch, holds_decimal
 from thusly.core.functions import IMPURE, TYPED
 from thusly.core.terms import Pattern, args_of, key_of, variables
 from thusly.prolog.codegen.emitter import Scope
+from thusly.prolog.codegen.inspecting import INSPECTIONS, Inspector
 from thusly.prolog.codegen.lowering import InlineTest, is_variable
 from thusly.prolog.codegen.unifying import Terms
 
 RELATIONS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "==", "=\\=": "!="}
 
-_TYPE_TESTS = {
+TYPE_TESTS = {
     "var": "{0}_type is Var",
     "nonvar": "{0}_type is not Var",
     "atom": "{0}_type is str and ({0} != NIL or m.flags.get('iso'))",
@@ -48,8 +49,10 @@ _PRODUCT_BITS = 3000
 
 
 def is_quick(test: InlineTest) -> bool:
+    if key_of(test.goal) in INSPECTIONS:
+        return True
     name = key_of(test.goal)[0]
-    return name in _TYPE_TESTS or name in RELATIONS or name in ("=", "==", "\\==", "\\=", "is")
+    return name in TYPE_TESTS or name in RELATIONS or name in ("=", "==", "\\==", "\\=", "is")
 
 
 class Inliner:
@@ -65,8 +68,8 @@ class Inliner:
         out.site = test.site
         name, arity = key_of(test.goal)
         args = args_of(test.goal)
-        if arity == 1 and name in _TYPE_TESTS:
-            out.check(_TYPE_TESTS[name].format(terms.value(args[0], scope)))
+        if arity == 1 and name in TYPE_TESTS:
+            out.check(TYPE_TESTS[name].format(terms.value(args[0], scope)))
         elif arity == 2 and name == "=":
             terms.unify(args[0], args[1], scope)
         elif arity == 2 and name in ("==", "\\==", "\\="):
@@ -75,7 +78,7 @@ class Inliner:
             self._evaluate(args[0], args[1], scope)
         elif arity == 2 and name in RELATIONS:
             self._compare_numbers(name, args[0], args[1], scope)
-        else:
+        elif (name, arity) not in INSPECTIONS or not Inspector(terms).write(test, scope):
             values = "".join([f", {self._argument(arg, scope)}" for arg in args])
             out.check(f"{out.constant(test.function)}(m{values})")
             out.may_bind(scope)

@@ -20,10 +20,11 @@ from thusly.core.terms import (
     key_of,
     variables,
 )
-from thusly.prolog.codegen.emitter import Target
+from thusly.prolog.codegen.emitter import Mode, Target
 from thusly.prolog.frames import Site
 from thusly.prolog.goals import LIBRARY_MODULES, is_connective
 from thusly.prolog.protocol import Builtin
+from thusly.prolog.structures import pick_argument
 
 # The compiler recurses, and so does Python's. A larger clause is left to the interpreter.
 _MOST_GOALS = 60
@@ -44,7 +45,7 @@ class Environment(NamedTuple):
     builtin: Callable[[Key], Builtin | None]
     overridden: Container[Key]
     functions: Container[str]
-    symbol: Callable[[Target], str]
+    symbol: Callable[[Target | Mode], str]
     next_number: Callable[[], int]
 
 
@@ -80,6 +81,18 @@ class CallGoal:
     site: Site
     is_builtin: bool = False
 
+    def mode(self, known: Container[Any], once: bool) -> Mode:
+        """Its outputs are the arguments that are variables, not `known`, and in no other."""
+        args = args_of(self.goal)
+        outputs = [
+            at
+            for at, arg in enumerate(args)
+            if is_variable(arg)
+            and arg not in known
+            and arg not in variables(("", *args[:at], *args[at + 1 :]))
+        ]
+        return Mode(self.target, tuple(outputs), once)
+
 
 @dataclass(slots=True)
 class MarkChoices:
@@ -99,12 +112,16 @@ class Cut:
 
 @dataclass(slots=True)
 class Branch:
-    """If-then-else, or with no condition a disjunction."""
+    """If-then-else, or with no condition a disjunction.
+
+    In a shortcut the condition is a type test, under which a built-in is deterministic.
+    """
 
     condition: list[Instruction] | None
     then: list[Instruction]
     otherwise: list[Instruction]
     soft: bool = False
+    is_shortcut: bool = False
 
 
 @dataclass(slots=True)
@@ -252,7 +269,19 @@ class Lowering:
         builtin = self._environment.builtin(key)
         if builtin is not None and builtin.kind == "deterministic":
             return [InlineTest(goal, builtin.function, site)]
-        return [CallGoal(goal, Target(key, system), site, builtin is not None)]
+        call = CallGoal(goal, Target(key, system), site, builtin is not None)
+        return self._arg(call) if key == ("arg", 3) else [call]
+
+    def _arg(self, call: CallGoal) -> list[Instruction]:
+        """Given a position, `arg/3` has one solution at most."""
+        position, picked = args_of(call.goal)[0], InlineTest(call.goal, pick_argument, call.site)
+        integer = self._environment.builtin(("integer", 1))
+        if type(position) is int:
+            return [picked]
+        if not is_variable(position) or integer is None:
+            return [call]
+        test = InlineTest(("integer", position), integer.function, call.site)
+        return [Branch([test], [picked], [call], is_shortcut=True)]
 
     def _branch(self, goal: Compound, height: Var, system: bool) -> list[Instruction]:
         otherwise = None

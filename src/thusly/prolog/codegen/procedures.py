@@ -1,7 +1,7 @@
-"""A predicate as one function, which tries its clauses in turn.
+"""A predicate as one step of the machine, which tries its clauses in turn.
 
-Each clause is screened on the outermost part of every argument. Its head and first tests then run
-with no choice point. One is made only if no cut follows and a later clause would pass its screen.
+A clause's head and first tests run with no choice point (shallow backtracking: Carlsson, 1989).
+One is made only if no cut follows and a later clause may match.
 """
 
 from __future__ import annotations
@@ -10,12 +10,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
-from typing import NamedTuple
 
-from thusly.core.terms import Key, Pattern, Var, args_of, key_of
+from thusly.core.terms import Key
 from thusly.prolog.codegen.bodies import Bodies, Continuation
 from thusly.prolog.codegen.emitter import ClauseEmitter, Scope, Target, Unit
-from thusly.prolog.codegen.inlining import RELATIONS, is_quick
+from thusly.prolog.codegen.inlining import is_quick
 from thusly.prolog.codegen.lowering import (
     Branch,
     CallGoal,
@@ -23,29 +22,18 @@ from thusly.prolog.codegen.lowering import (
     Environment,
     InlineTest,
     Instruction,
-    Lowering,
     TooLarge,
     ground_parts,
-    is_variable,
     runs_in_line,
     used_by,
 )
+from thusly.prolog.codegen.selection import LoweredClause, Selector, lowered
 from thusly.prolog.codegen.waking import with_wake_points
 from thusly.prolog.frames import Site
 from thusly.syntax.model import Clause
 
-# Past this many clauses, an index finds the right one sooner than screening each.
+# Past this many clauses, compiling them all would take long, and an index finds the right one.
 _MOST_CLAUSES = 40
-_MOST_ALTERNATIVES = 6
-
-
-class _Lowered(NamedTuple):
-    """A clause whose body has been lowered to instructions."""
-
-    site: Site
-    args: tuple[Pattern, ...]
-    height: Var
-    instructions: list[Instruction]
 
 
 def compile_predicate(
@@ -55,10 +43,16 @@ def compile_predicate(
     if len(clauses) > _MOST_CLAUSES:
         return None
     try:
-        procedure = _Procedure(target.key, clauses, environment)
+        return compile_whole(target, clauses, environment, may_loop)
     except TooLarge:
         return None
-    return procedure.whole(target if may_loop else None)
+
+
+def compile_whole(
+    target: Target, clauses: Sequence[Clause], environment: Environment, may_loop: bool = True
+) -> Unit:
+    """As `compile_predicate`, for any number of clauses. Raises `TooLarge` for a huge one."""
+    return _Procedure(target.key, clauses, environment).whole(target if may_loop else None)
 
 
 def compile_clause(key: Key, clause: Clause, environment: Environment) -> Unit | None:
@@ -70,6 +64,20 @@ def compile_clause(key: Key, clause: Clause, environment: Environment) -> Unit |
     return procedure.alone()
 
 
+def compile_continuation(
+    ground: set[int], environment: Environment, each: Continuation, waking: bool = False
+) -> Unit:
+    """The code of the rest of a clause, apart from its predicate's."""
+    out = ClauseEmitter(environment.next_number(), each.site, environment.symbol)
+    jump = replace(each.jump, label=out.function_name("then"))
+    instructions = with_wake_points(each.instructions, each.site) if waking else each.instructions
+    bodies = Bodies(out, ground, environment.functions)
+    written = bodies.write_continuations(Continuation(jump, instructions, each.site))
+    if not waking:
+        out.twins.update(_twins(ground, environment, written))
+    return out.finish(jump.label)
+
+
 class _Procedure:
     """Writes the function that selects among one predicate's clauses, `waking` goals or not."""
 
@@ -77,18 +85,15 @@ class _Procedure:
         self, key: Key, clauses: Sequence[Clause], environment: Environment, waking: bool = False
     ) -> None:
         ground = ground_parts([part for each in clauses for part in (each.head, each.body)])
-        self._clauses = []
-        for clause in clauses:
-            site, height = Site(key, clause), Var()
-            instructions = Lowering(environment, site).body(clause.body, height)
-            if waking:
-                instructions = with_wake_points(instructions, site, after_head=True)
-            args = args_of(clause.head)
-            self._clauses.append(_Lowered(site, args, height, instructions))
+        self._clauses = [lowered(key, clause, environment) for clause in clauses]
+        if waking:
+            for each in self._clauses:
+                each.instructions[:] = with_wake_points(each.instructions, each.site, True)
         self._out = ClauseEmitter(environment.next_number(), Site(key), environment.symbol)
         self._bodies = Bodies(self._out, ground, environment.functions)
+        self._selector = Selector(self._bodies.terms, self._clauses)
         self._twin = None if waking else partial(_Procedure, key, clauses, environment, True)
-        self._continuation_twin = partial(_waking_continuation, ground, environment)
+        self._twins = partial(_twins, ground, environment)
         self._name = self._out.function_name("predicate")
         self._args = [f"a{at}" for at in range(key[1])]
         self._frame = f"({', '.join([self._name, 'k', *self._args])})"
@@ -98,11 +103,11 @@ class _Procedure:
         out.site = clause.site
         with out.function(self._name, "frame"):
             out.line(f"{', '.join(['_', 'k', 'height', *self._args])} = frame")
-            scope = self._enter()
+            scope = self._selector.enter()
             scope.names[clause.height] = "height"
-            if screens := self._screens(clause):
+            if screens := self._selector.screens(clause):
                 out.check(" and ".join(screens))
-            self._head(clause, scope)
+            self._selector.head(clause, scope)
             self._bodies.write(clause.instructions, scope)
         return self._finish(_Procedure.alone)
 
@@ -124,63 +129,26 @@ class _Procedure:
         out, continuations = self._out, self._bodies.write_continuations()
         if twin := self._twin:
             out.twins[self._name] = _once_only(lambda: write(twin()))
-            for each in continuations:
-                out.twins[each.jump.label] = _once_only(partial(self._continuation_twin, each))
+            out.twins.update(self._twins(continuations))
         return out.finish(self._name)
 
     def _loop(self, then: str, args: list[str]) -> None:
-        pairs = [(a, b) for a, b in zip(["k", *self._args], [then, *args], strict=True) if a != b]
-        if pairs:
-            self._out.line(" = ".join(", ".join(side) for side in zip(*pairs, strict=True)))
+        self._out.assign(["k", *self._args], [then, *args])
         self._out.line("start = 0; continue" if len(self._clauses) > 1 else "continue")
 
-    def _enter(self) -> Scope:
-        scope = Scope()
-        guarded = {at for clause in self._clauses[1:] for at in _guard(clause)[1]}
-        for at, local in enumerate(self._args):
-            if at in guarded or not all(is_variable(each.args[at]) for each in self._clauses):
-                self._out.dereference(local, scope)
-        return scope
-
     def _try_each(self) -> None:
-        out, scope = self._out, self._enter()
-        for number, clause in enumerate(self._clauses):
-            out.site = clause.site
-            screens = self._screens(clause)
-            if number < len(self._clauses) - 1:
-                screens.insert(0, f"start <= {number}")
-            if not screens:
-                return self._try(number, clause, scope)
-            with out.block(f"if {' and '.join(screens)}:"):
-                self._try(number, clause, scope.copy())
-        return out.line("return None")
+        for number, scope in self._selector.screened(self._selector.enter(), resumable=True):
+            self._try(number, self._clauses[number], scope)
 
-    def _screens(self, clause: _Lowered) -> list[str]:
-        return [
-            f"({self._bodies.terms.screen(local, pattern)})"
-            for local, pattern in zip(self._args, clause.args, strict=True)
-            if not is_variable(pattern)
-        ]
-
-    def _head(self, clause: _Lowered, scope: Scope) -> None:
-        pairs = list(zip(self._args, clause.args, strict=True))
-        # A variable that is a whole argument needs no code, so it is named first.
-        for local, pattern in pairs:
-            if is_variable(pattern):
-                scope.names.setdefault(pattern, local)
-        for local, pattern in pairs:
-            if not is_variable(pattern) or scope.names[pattern] != local:
-                self._bodies.terms.match_screened(local, pattern, scope)
-
-    def _try(self, number: int, clause: _Lowered, scope: Scope) -> None:
+    def _try(self, number: int, clause: LoweredClause, scope: Scope) -> None:
         out, bodies = self._out, self._bodies
         tests = list(takewhile(runs_in_line, clause.instructions))
         rest = clause.instructions[len(tests) :]
         cuts = bool(rest) and isinstance(rest[0], Cut)
-        alternatives = self._alternatives(clause, self._clauses[number + 1 :])
+        alternatives = self._selector.alternatives(number)
 
         def match(inner: Scope) -> None:
-            self._head(clause, inner)
+            self._selector.head(clause, inner)
             bodies.in_line(tests, inner)
 
         def leave_choice(inner: Scope, mark: str) -> None:
@@ -188,50 +156,28 @@ class _Procedure:
                 bodies.mark(clause.height, inner)
             if alternatives and not cuts:
                 push = f"choices.append(({mark}, {self._frame}, {number + 1}))"
-                wanted = " or ".join(" and ".join(each) for each in alternatives)
-                out.line(f"if {wanted}: {push}" if wanted else push)
+                out.line(f"if {alternatives.wanted}: {push}" if alternatives.wanted else push)
 
         def go_on(inner: Scope, mark: str) -> None:
             leave_choice(inner, mark)
             bodies.write(rest[cuts:], inner)
 
-        # Where only an unbound argument lets another clause match, this one nearly always does.
-        is_likely = all(any(c.endswith("is Var") for c in each) for each in alternatives)
-        if not alternatives or (is_likely and not cuts):
+        # With no tests, a clause that has passed its screen nearly always matches.
+        if not alternatives or (alternatives.are_rare and not cuts and not tests):
             leave_choice(scope, "len(trail)")
             match(scope)
             bodies.write(rest[cuts:], scope)
         else:
             out.attempt(scope, match, go_on)
 
-    def _alternatives(self, clause: _Lowered, later: Sequence[_Lowered]) -> list[list[str]]:
-        """Given that the clause passed its screen, the conditions under which a later one may."""
-        found = {frozenset(self._conditions(clause, other)) for other in later}
-        least = sorted(sorted(each) for each in found if not any(o < each for o in found))
-        return least if len(least) <= _MOST_ALTERNATIVES else [[]]
 
-    def _conditions(self, clause: _Lowered, other: _Lowered) -> list[str]:
-        conditions = []
-        for local, own, theirs in zip(self._args, clause.args, other.args, strict=True):
-            if is_variable(theirs):
-                continue
-            if is_variable(own):
-                conditions.append(f"({self._bodies.terms.screen(local, theirs)})")
-            elif _outermost(own) != _outermost(theirs):
-                conditions.append(f"{local}_type is Var")
-        comparison, columns = _guard(other)
-        if columns:
-            unknown = "".join(f"a{at}_type is not int or " for at in columns)
-            conditions.append(f"({unknown}{comparison})")
-        return conditions
-
-
-def _waking_continuation(ground: set[int], environment: Environment, each: Continuation) -> Unit:
-    out = ClauseEmitter(environment.next_number(), each.site, environment.symbol)
-    jump = replace(each.jump, label=out.function_name("then"))
-    twin = Continuation(jump, with_wake_points(each.instructions, each.site), each.site)
-    Bodies(out, ground, environment.functions).write_continuations(twin)
-    return out.finish(jump.label)
+def _twins(
+    ground: set[int], environment: Environment, continuations: Sequence[Continuation]
+) -> dict[str, Callable[[], Unit]]:
+    return {
+        each.jump.label: _once_only(partial(compile_continuation, ground, environment, each, True))
+        for each in continuations
+    }
 
 
 def _once_only(make: Callable[[], Unit]) -> Callable[[], Unit]:
@@ -244,31 +190,6 @@ def _once_only(make: Callable[[], Unit]) -> Callable[[], Unit]:
         return made[0]
 
     return unit
-
-
-def _outermost(pattern: Pattern) -> Pattern:
-    return key_of(pattern) if type(pattern) is tuple else pattern
-
-
-def _guard(clause: _Lowered) -> tuple[str, list[int]]:
-    """If the clause begins by comparing arguments, that test on integers, and their columns."""
-    first = clause.instructions[0] if clause.instructions else None
-    if (
-        not isinstance(first, InlineTest)
-        or key_of(first.goal)[1] != 2
-        or key_of(first.goal)[0] not in RELATIONS
-    ):
-        return "", []
-    sides, columns = [], []
-    for side in args_of(first.goal):
-        if is_variable(side) and side in clause.args:
-            columns.append(clause.args.index(side))
-            sides.append(f"a{columns[-1]}")
-        elif type(side) is int and abs(side) < 1 << 62:
-            sides.append(str(side))
-        else:
-            return "", []
-    return f" {RELATIONS[key_of(first.goal)[0]]} ".join(sides), columns
 
 
 def _calls_at_once(instructions: Sequence[Instruction], target: Target | None) -> bool:

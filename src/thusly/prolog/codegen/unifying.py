@@ -21,6 +21,10 @@ class Terms:
         """Whether this is a compound with a variable in it."""
         return type(pattern) is tuple and id(pattern) not in self.ground
 
+    def is_new(self, pattern: Pattern, scope: Scope) -> bool:
+        """Whether this is a variable that has not occurred yet."""
+        return is_variable(pattern) and pattern not in scope.names
+
     def build(self, pattern: Pattern, scope: Scope) -> str:
         """An expression for the term. Its new variables are made first."""
         if is_variable(pattern):

@@ -1,0 +1,133 @@
+"""`functor/3`, `arg/3` and `=../2` in line. Rare cases and errors are left to the built-ins."""
+
+from __future__ import annotations
+
+from thusly.core.terms import CONS, NIL, Pattern, args_of, key_of, split_list
+from thusly.prolog.codegen.emitter import Scope
+from thusly.prolog.codegen.lowering import InlineTest, is_variable
+from thusly.prolog.codegen.unifying import Terms
+
+INSPECTIONS = frozenset({("functor", 3), ("arg", 3), ("=..", 2)})
+_MOST_FRESH_ARGUMENTS = 256
+
+
+class Inspector:
+    """Writes the Python that takes a term apart by position, or puts one together."""
+
+    def __init__(self, terms: Terms) -> None:
+        self._terms = terms
+        self._out = terms.out
+
+    def write(self, test: InlineTest, scope: Scope) -> bool:
+        """Write the goal, unless the built-in would do as well."""
+        name, args = key_of(test.goal)[0], args_of(test.goal)
+        function = self._out.constant(test.function)
+        if name == "arg":
+            self._arg(function, args[0], args[1], args[2], scope)
+            return True
+        if name == "functor":
+            return self._functor(function, args[0], args[1], args[2], scope)
+        return self._univ(function, args[0], args[1], scope)
+
+    def _arg(self, function: str, at: Pattern, term: Pattern, value: Pattern, scope: Scope) -> None:
+        """The position is known to be an integer."""
+        out, terms = self._out, self._terms
+        position = out.constant(at) if type(at) is int else terms.value(at, scope)
+        compound, part = terms.value(term, scope), out.local("x")
+        with out.block(f"if {compound}_type is tuple and 0 < {position} < len({compound}):"):
+            out.line(f"{part} = {compound}[{position}]")
+        with out.block("else:"):
+            out.line(f"{function}(m, {position}, {compound}, None)")
+            out.fail()
+        terms.match(part, value, scope)
+
+    def _functor(
+        self, function: str, term: Pattern, name: Pattern, arity: Pattern, scope: Scope
+    ) -> bool:
+        out, terms = self._out, self._terms
+        if is_variable(term) and term not in scope.names:
+            if term in (name, arity):
+                return False
+            functor, count = terms.value(name, scope), terms.value(arity, scope)
+            made = scope.names[term] = out.local("v")
+            fits = f"{count}_type is int and 0 < {count} < {_MOST_FRESH_ARGUMENTS}"
+            with out.block(f"if {self._is_name(functor)} and {fits}:"):
+                out.line(f"{made} = skeleton({functor}, {count})")
+            with out.block("else:"):
+                terms.make_variable(made)
+                out.check(f"{function}(m, {made}, {functor}, {count})")
+            out.may_bind(scope)
+            return True
+        if term in (name, arity) or name == arity or tuple in (type(name), type(arity)):
+            return False
+        local = terms.value(term, scope)
+        new = {each: out.local("v") for each in (name, arity) if terms.is_new(each, scope)}
+        is_plain = f"{local}_type is tuple and ({local}[0] != CONS or not m.flags.get('iso'))"
+        for header, found in (
+            (f"if {is_plain}:", (f"{local}[0]", f"len({local}) - 1")),
+            (f"elif {local}_type is str or {local}_type is int:", (local, "0")),
+        ):
+            with out.block(header):
+                inner = scope.copy()
+                for pattern, text in zip((name, arity), found, strict=True):
+                    part = new.get(pattern) or out.local("x")
+                    out.line(f"{part} = {text}")
+                    self._match_atomic(part, pattern, inner)
+        with out.block("else:"):
+            inner = scope.copy()
+            for pattern, each in new.items():
+                terms.make_variable(each)
+                inner.names[pattern] = each
+            given = ", ".join([terms.value(each, inner) for each in (name, arity)])
+            out.check(f"{function}(m, {local}, {given})")
+        scope.names.update(new)
+        out.may_bind(scope)
+        return True
+
+    def _match_atomic(self, local: str, pattern: Pattern, scope: Scope) -> None:
+        if self._terms.is_new(pattern, scope):
+            return
+        other = self._terms.build(pattern, scope)
+        if is_variable(pattern):
+            self._out.check(f"{local} == {other} or unify({local}, {other})")
+        else:
+            self._out.check(f"{local} == {other}")
+
+    def _is_name(self, local: str) -> str:
+        """Whether a local holds an atom that names a compound as it is."""
+        dot, nil = self._out.constant("."), self._out.constant(NIL)
+        return f"{local}_type is str and {local} != {dot} and {local} != {nil}"
+
+    def _univ(self, function: str, term: Pattern, parts: Pattern, scope: Scope) -> bool:
+        out, terms = self._out, self._terms
+        if not is_variable(term) or key_of(parts) != (CONS, 2):
+            return False
+        items, tail = split_list(parts)
+        inside = [*items, tail]
+        if term in inside or tuple in map(type, inside):
+            return False
+        if term not in scope.names:
+            functor = terms.value(items[0], scope)
+            given = "".join([f"{terms.build(each, scope)}, " for each in items[1:]])
+            rest, made = terms.build(tail, scope), out.local("v")
+            whole = terms.build(parts, scope)
+            joined = f"({made} := compound_of([{functor}, {given}], {rest})) is None"
+            with out.block(f"if not ({self._is_name(functor)}) or {joined}:"):
+                terms.make_variable(made)
+                out.check(f"{function}(m, {made}, {whole})")
+            scope.names[term] = made
+            out.may_bind(scope)
+            return True
+        if not (terms.is_new(tail, scope) or tail == NIL) or tail in items:
+            return False
+        local, listed = terms.value(term, scope), out.local("x")
+        with out.block(f"if {local}_type is tuple and {local}[0] != CONS:"):
+            out.line(f"{listed} = NIL")
+            out.line(f"for part in {local}[::-1]: {listed} = (CONS, part, {listed})")
+        with out.block("else:"):
+            inner = scope.copy()
+            out.line(f"{listed} = {terms.build(parts, inner)}")
+            out.check(f"{function}(m, {local}, {listed})")
+        out.may_bind(scope)
+        terms.match(listed, parts, scope)
+        return True

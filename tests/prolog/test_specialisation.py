@@ -1,0 +1,216 @@
+"""Direct functions change nothing but speed: not answers, their order, output or errors."""
+
+import re
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import thusly
+from tests.prolog.prolog import answers, start
+from tests.prolog.test_against_swipl import DRIVER, PLAIN, VARIABLES, Author
+from thusly.prolog import specialisation
+
+PROGRAMS = sorted((Path(__file__).parents[2] / "benchmarks/prolog_programs").glob("*.pl"))
+HELPERS = """
+:- dynamic noted/1.
+noted(a).
+pair(a, 1). pair(b, 2). pair(b, f(1)).
+copy([], []).
+copy([H|T], [H|R]) :- copy(T, R).
+size([], 0).
+size([_|T], N) :- size(T, M), N is M + 1.
+halve([], [], []).
+halve([H|T], A, B) :- ( H == a -> A = [H|C], halve(T, C, B) ; B = [H|C], halve(T, A, C) ).
+sign(X, neg) :- X < 0.
+sign(X, pos) :- X >= 0.
+drop(X, [X|T], T).
+drop(X, [H|T], [H|R]) :- H \\== X, drop(X, T, R).
+kind(a, 1). kind(b, X) :- X = 2. kind(f(X), X). kind(f(X, _), X) :- !. kind(0, 3).
+kind([], 4). kind([X|_], X). kind(f(_), 5). kind(1, 6).
+"""
+
+
+class ModedAuthor(Author):
+    """Also passes results along in new variables, writes, errs, and changes the database."""
+
+    def term(self, depth=2):
+        if self.chance.random() < 0.25:
+            return self.chance.choice("ABCD")
+        return super().term(depth)
+
+    def simple(self):
+        if self.chance.random() < 0.55:
+            return super().simple()
+        term, choose = self.term, self.chance.choice
+        one, new = choose(VARIABLES), choose("ABCD")
+        items = f"[{term(0)}, {term(0)}, {term(0)}]"
+        return choose(
+            (
+                *(f"copy({items}, {new})", f"size({items}, {term(0)})", f"{one} = f({new})"),
+                *(f"halve({items}, {new}, {term(0)})", f"drop({term(0)}, {items}, {new})"),
+                *(f"kind({term(1)}, {new})", f"pair({term(0)}, {term(0)})", f"{one} = {new}"),
+                *(f"write({choose('klmn')})", f"sign({choose((one, '1', '-1'))}, {new})"),
+                *(f"functor({term(1)}, {term(0)}, {term(0)})", f"functor({new}, f, 2)"),
+                *(f"arg({choose((one, '1', '2'))}, f({term()}, b), {term(0)})", "!"),
+                *(f"{term(1)} =.. [{term(0)}|{new}]", f"{new} =.. [f, {term(0)}]"),
+                *(f"call(kind({term(1)}), {new})", f"call(=, {term(1)}, {new})"),
+                *(f"maplist(kind, [a, {term(0)}], {new})", f"length({items}, {term(0)})"),
+                *(f"assertz(noted({choose('abc')}))", f"retract(noted({term(0)}))"),
+                f"once(clause(kind({term(1)}, {new}), _))",
+            )
+        )
+
+    def program(self):
+        """Each goal is the body of a clause, so that it is compiled in its own mode."""
+        clauses, _, goals = super().program()
+        goals += [f"once({goal})" for goal in goals[::3]]
+        asks = [f"ask({at}, Out) :- {goal}, Out = [X, Y, Z, A]." for at, goal in enumerate(goals)]
+        return "\n".join([clauses.replace(", ", ",\n "), *asks]), len(goals)
+
+
+def specialise(monkeypatch, *, room=600, fuel=32, credit=10**9):
+    """Run every call directly from the first, with this much stack and fuel."""
+    monkeypatch.setattr(specialisation, "_HOT_CALLS", 1)
+    monkeypatch.setattr(specialisation, "_STEPS_PER_FUNCTION", 0)
+    monkeypatch.setattr(specialisation, "_FIRST_CREDIT", credit)
+    monkeypatch.setattr(specialisation, "_MOST_CREDIT", credit)
+    monkeypatch.setattr(specialisation.Specialiser, "_room", lambda self: room)
+    monkeypatch.setattr("thusly.prolog.resolution._fuel_for", lambda batch: fuel)
+
+
+def never_specialise(monkeypatch):
+    monkeypatch.setattr(specialisation, "_HOT_CALLS", float("inf"))
+
+
+def outcome(kb, goal, capsys):
+    try:
+        ending = answers(kb, goal, timeout=20)
+    except thusly.Error as error:
+        ending = re.sub(r"_G?\d+", "_", str(error))
+    return capsys.readouterr().out, ending
+
+
+def outcomes(program, count, capsys):
+    kb = program.start()
+    goal = "ask({}, _Out), \\+ \\+ plain(_Out), fail"
+    return [outcome(kb, goal.format(at), capsys) for at in range(count)]
+
+
+@pytest.mark.parametrize("seeds", [range(n, n + 10) for n in range(0, 40, 10)])
+def test_random_programs_do_the_same_with_and_without(seeds, capsys, monkeypatch):
+    written = errors = 0
+    for seed in seeds:
+        clauses, count = ModedAuthor(seed).program()
+        program = thusly.parse(HELPERS + clauses + DRIVER + PLAIN, name="test.pl", warn=False)
+        never_specialise(monkeypatch)
+        expected = outcomes(program, count, capsys)
+        tight = 2 - specialisation.SPARE_DEPTH
+        for limits in ({"fuel": 10**6}, {"fuel": 3}, {"room": 1}, {"room": tight}, {"credit": 300}):
+            specialise(monkeypatch, **limits)
+            assert outcomes(program, count, capsys) == expected, f"{seed} {limits}\n{clauses}"
+        written += sum(bool(text) for text, _ in expected)
+        errors += sum(type(ending) is str for _, ending in expected)
+    assert written > 10 and errors
+
+
+@pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
+def test_the_classic_programs_answer_the_same(path, monkeypatch):
+    text = path.read_text().replace("primes(10000)", "primes(300)").replace(", 7, 8], []", "], []")
+    text = text.replace("tak(18, 12, 6", "tak(9, 6, 3").replace("10, Power", "4, Power")
+    program = thusly.parse(text, name=path.name, warn=False)
+    never_specialise(monkeypatch)
+    expected = answers(program.start(), "once(work(Result))")
+    specialise(monkeypatch, room=5, fuel=50, credit=20_000)
+    assert answers(program.start(), "once(work(Result))") == expected != []
+
+
+DEEP = """
+size([], 0).
+size([_|T], N) :- size(T, M), N is M + 1.
+copy([], []).
+copy([H|T], [H|R]) :- copy(T, R).
+even(0, yes) :- !.
+even(N, R) :- M is N - 1, odd(M, R).
+odd(0, no) :- !.
+odd(N, R) :- M is N - 1, call(even, M, R).
+main(N, R) :- numlist(1, 20000, L), copy(L, C), size(C, S), even(S, E), N = S, R = E.
+"""
+
+
+def test_deep_recursion_goes_on_in_frames_even_in_a_thread_with_a_small_stack(monkeypatch):
+    monkeypatch.setattr(specialisation, "_HOT_CALLS", 1)
+    monkeypatch.setattr(specialisation, "_STEPS_PER_FUNCTION", 0)
+    found, limit = [], sys.getrecursionlimit()
+    thread = threading.Thread(target=lambda: found.extend(answers(start(DEEP), "main(N, R)")))
+    before = threading.stack_size(256 << 10)
+    try:
+        thread.start()
+    finally:
+        threading.stack_size(before)
+    thread.join()
+    assert found == ["20000 yes"]
+    assert sys.getrecursionlimit() == limit
+
+
+@pytest.mark.parametrize("left", [120, 400, 700])
+def test_a_caller_may_have_used_most_of_pythons_stack(left, monkeypatch):
+    monkeypatch.setattr(specialisation, "_HOT_CALLS", 1)
+    monkeypatch.setattr(specialisation, "_STEPS_PER_FUNCTION", 0)
+    kb = start(DEEP)
+
+    def descend():
+        if specialisation._is_shallower_than(sys.getrecursionlimit() - left):
+            return descend()
+        return answers(kb, "main(N, R)")
+
+    assert descend() == ["20000 yes"]
+
+
+FIB = """
+fib(N, F) :- N < 2, !, F = N.
+fib(N, F) :- A is N - 1, B is N - 2, fib(A, G), fib(B, H), F is G + H.
+main(N, F) :- fib(N, G), F = G.
+"""
+
+
+def test_a_determinate_program_runs_directly_by_default(monkeypatch):
+    compiled = []
+    original = specialisation.compile_direct
+    monkeypatch.setattr(
+        specialisation, "compile_direct", lambda *args: compiled.append(args[0]) or original(*args)
+    )
+    kb = start(FIB)
+    assert answers(kb, "main(8, F)") == ["21"] and not compiled
+    assert answers(kb, "main(22, F)") == ["17711"]
+    assert [(mode.key, mode.outputs) for mode in compiled] == [(("fib", 2), (1,))]
+
+
+def test_budgets_hold_once_a_predicate_runs_directly():
+    kb = start(FIB)
+    assert kb.holds("main(22, _)")
+    with pytest.raises(thusly.LimitError, match=r"timeout .*`fib/2`"):
+        kb.holds("main(90, _)", timeout=0.05)
+    with pytest.raises(thusly.LimitError, match=r"3,000 steps, in .*`fib/2`"):
+        kb.holds("main(90, _)", max_steps=3000)
+
+
+def test_a_redefinition_reaches_direct_callers(monkeypatch):
+    specialise(monkeypatch)
+    kb = start("""
+        colour(X) :- X = red.
+        look(X) :- colour(Y), X = Y.
+        main(A, B) :- look(X), abolish(colour/1), assertz(colour(blue)), look(Y), A = X, B = Y.
+        top(R) :- main(A, B), R = A-B.""")
+    assert answers(kb, "top(R)") == ["red-blue"]
+
+
+def test_a_goal_that_is_delayed_later_still_wakes(monkeypatch, capsys):
+    specialise(monkeypatch)
+    kb = start("""
+        set(X) :- X = 1, write(set).
+        main :- set(_), freeze(Y, write(woken)), set(Y), nl.
+        top :- main, main.""")
+    assert kb.holds("top")
+    assert capsys.readouterr().out == "setwokenset\n" * 2
