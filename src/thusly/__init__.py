@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from thusly.api import KnowledgeBase, Program, load, parse
     from thusly.api.planning import Move
+    from thusly.api.testing.marking import mark
     from thusly.core.errors import Error, LimitError, Problem, RuleWarning
     from thusly.core.terms import Variable
     from thusly.core.values import Term, show
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from thusly.results.resolution_tree import ResolutionNode, ResolutionTree
     from thusly.results.run import Run
     from thusly.results.search import SearchNode, SearchTree
+    from thusly.results.test_report import Mark, TestReport, TestResult, Uncovered
     from thusly.results.world import Likeliest
 
 __version__ = "0.1.0"
@@ -41,6 +43,7 @@ __all__ = [
     "KnowledgeBase",
     "Likeliest",
     "LimitError",
+    "Mark",
     "Move",
     "Odds",
     "Outcome",
@@ -60,8 +63,12 @@ __all__ = [
     "TableColumn",
     "TableRow",
     "Term",
+    "TestReport",
+    "TestResult",
+    "Uncovered",
     "Variable",
     "load",
+    "mark",
     "parse",
     "show",
 ]
@@ -78,6 +85,8 @@ _HOMES = {
     "results.comparison": ("Comparison",),
     "results.cycle": ("Cycle", "RuleMatch"),
     "results.decision_table": ("Decision", "DecisionTable", "TableColumn", "TableRow"),
+    "api.testing.marking": ("mark",),
+    "results.test_report": ("Mark", "TestReport", "TestResult", "Uncovered"),
     "results.odds": ("Odds",),
     "results.outcome": ("Outcome",),
     "results.plan": ("Plan", "Replay"),

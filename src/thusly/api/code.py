@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property, lru_cache, partial
 from itertools import groupby
 from operator import attrgetter
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from thusly.planning import Planner
     from thusly.productions.interpreter import ProductionCode
     from thusly.prolog import PrologCode
+    from thusly.prolog.protocol import Builtin
 
 _QUERIES_KEPT = 512
 _CHANGERS = frozenset(
@@ -39,6 +40,8 @@ class Code:
     def __init__(self, rules: Rules, allow_files: bool) -> None:
         self.rules = rules
         self.allow_files = allow_files
+        self.builtins: Callable[[], Mapping[Key, Builtin]] = dict
+        """Makes the built-ins that need the layers above Prolog."""
         self.names = Names(rules)
         self.odds_cache: dict[Any, Any] = {}
         remembered = lru_cache(_QUERIES_KEPT)
@@ -85,7 +88,7 @@ class Code:
     def prolog(self) -> PrologCode:
         from thusly.prolog import PrologCode
 
-        return PrologCode(self.rules)
+        return PrologCode(self.rules, self.builtins())
 
     @cached_property
     def planner(self) -> Planner:

@@ -26,8 +26,10 @@ if TYPE_CHECKING:
 
     from thusly.api.batch import Case
     from thusly.api.decisions import Decisions
+    from thusly.prolog.protocol import Builtin
     from thusly.results.decision_table import Decision, DecisionTable
     from thusly.results.outcome import Outcome
+    from thusly.results.test_report import TestReport
 
 Functions = Mapping[str, Callable[..., Any]]
 _Functions = tuple[tuple[str, Callable[..., Any]], ...]
@@ -114,6 +116,8 @@ class Program:
 
             rules = replace(rules, warnings=(*rules.warnings, *check_chances(rules)))
         self._code = Code(rules, allow_files)
+        if rules.units:
+            self._code.builtins = self._test_builtins
         self._doubts = rules.warnings
         self._translated_from: str | None = None
 
@@ -216,6 +220,25 @@ class Program:
     def decision(self, name: str, inputs: Mapping[str, Any]) -> Decision:
         """As `decide`, with the rows that the result comes from."""
         return self._decisions.decision(name, inputs)
+
+    def test(
+        self, *, coverage: bool = False, max_steps: int | None = None, timeout: float | None = None
+    ) -> TestReport:
+        """Run the program's `test` statements and plunit units, each with this budget."""
+        from thusly.api.testing import run_tests
+
+        return run_tests(self, coverage, max_steps, timeout)
+
+    def _test_builtins(self) -> Mapping[Key, Builtin]:
+        from thusly.api.testing.plunit import run_tests_builtin
+
+        return run_tests_builtin(self)
+
+    def _code_with_unit(self, position: int) -> Code:
+        """The program together with one of its units of plunit."""
+        functions, allow_files = self._code.rules.functions, self._code.allow_files
+        rules = _read_rules(self._sources, functions, allow_files, self._consulted, position)
+        return Code(rules, allow_files)
 
     def code(self) -> str:
         """The Python that the rules are compiled to."""

@@ -18,7 +18,18 @@ from thusly.cli.functions import with_functions_option
 from thusly.core.errors import Error, LimitError, RuleWarning
 
 COMMANDS = {
-    "Your own rules": ("ask", "run", "plan", "odds", "why", "check", "repl", "serve", "site"),
+    "Your own rules": (
+        "ask",
+        "run",
+        "plan",
+        "odds",
+        "why",
+        "check",
+        "test",
+        "repl",
+        "serve",
+        "site",
+    ),
     "Worlds": ("city", "knight", "wumpus"),
 }
 _CLOSED_PIPE = 141

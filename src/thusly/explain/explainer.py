@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from thusly.core.budget import Budget, collector_paused
 from thusly.core.errors import Error, did_you_mean
-from thusly.core.source import Span
+from thusly.core.source import Source, Span
 from thusly.core.terms import Key, key_of
 from thusly.explain.cache import ExplanationCache
 from thusly.explain.matching import Conditions
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from thusly.datalog import Closure, Demand
     from thusly.productions.interpreter import Interpreter
     from thusly.prolog.machine import Machine
+
+_FIRINGS_PROVED = 200
 
 
 class Choice(NamedTuple):
@@ -78,6 +81,20 @@ class Explainer:
     def why_not(self, query: Query, bindings: Bindings, budget: Budget) -> Explanation:
         """As `why`, but of a production that has fired it says why it does not fire again."""
         return self._explain(query, bindings, budget, again=True)
+
+    def why_fired(self, budget: Budget) -> Explanation:
+        """One proof of the latest firings of every production."""
+        prover, root = Prover(self._present(budget, None)), ProofNode(True, "conjunction", "true")
+        firings = prover.present.recollection.firings
+        for rule in self._rules.productions:
+            for firing in islice(firings.on_record(rule) if firings else (), _FIRINGS_PROVED):
+                root.parts.append(ProofNode(True, "fired", rule.name))
+                prover.credit(root.parts[-1], "fired", firing)
+        try:
+            FailureExplainer(prover).complete(root)
+        except Underivable as underivable:
+            raise underivable.error from None
+        return finish(root, Source("", ""))
 
     def _explain(
         self,

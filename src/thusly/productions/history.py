@@ -209,6 +209,11 @@ class FiringIndex:
                 break
         return as_firing(self._code, read.get(wanted))
 
+    def on_record(self, production: Production) -> Iterator[Firing]:
+        """The production's firings, the latest first."""
+        firings = self._history.latest_firings(production.number)
+        return filter(None, (as_firing(self._code, fired) for fired in firings))
+
 
 def as_firing(code: ProductionCode, fired: Fired | None) -> Firing | None:
     if fired is None:

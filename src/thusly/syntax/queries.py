@@ -53,16 +53,20 @@ def read_query(
 def read_facts(text: str, rules: Rules) -> list[Fact]:
     """Facts that are told as text. The last full stop may be left out."""
     parser = Parser(Source("<told>", text), rules.operators, rules.flags, rules.has_rule_syntax)
-    records, facts = records_by_name(rules), []
+    facts = []
     while tokens := parser.statement(needs_stop=False):
-        for node in parser.term(tokens).operands(",", "and"):
-            key, args, _, _ = expand_whole(node, records)
-            if variables(node.term) or key in _NOT_TOLD:
-                hint = (
-                    "Rules belong in the program. Text that starts with a capital goes in quotes."
-                )
-                raise Error("only facts without variables can be told", node.span, hint)
-            facts.append(Fact(key, tuple(map(freeze, args)), node.span))
+        facts += facts_of(parser.term(tokens), rules)
+    return facts
+
+
+def facts_of(conjunction: Node, rules: Rules) -> list[Fact]:
+    records, facts = records_by_name(rules), []
+    for node in conjunction.operands(",", "and"):
+        key, args, _, _ = expand_whole(node, records)
+        if variables(node.term) or key in _NOT_TOLD:
+            hint = "Rules belong in the program. Text that starts with a capital goes in quotes."
+            raise Error("only facts without variables can be told", node.span, hint)
+        facts.append(Fact(key, tuple(map(freeze, args)), node.span))
     return facts
 
 
