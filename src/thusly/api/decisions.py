@@ -10,7 +10,8 @@ from typing import Any
 from thusly.core.errors import Error, did_you_mean, is_slip
 from thusly.core.values import from_cell
 from thusly.results.decision_table import Decision, DecisionTable, TableColumn, TableRow
-from thusly.syntax.decisions.model import LISTING, Column, Row, Table
+from thusly.syntax.decisions.model import LISTING, Column, Row
+from thusly.syntax.decisions.table import Table
 from thusly.syntax.field_types import plain_name
 
 _ABSENT = object()

@@ -19,7 +19,7 @@ from thusly.syntax.test_statements import Unit, WrittenTest
 from thusly.syntax.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from thusly.syntax.decisions.model import Table
+    from thusly.syntax.decisions.table import Table
 
 
 class Fact(NamedTuple):

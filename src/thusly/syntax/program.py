@@ -60,7 +60,7 @@ from thusly.syntax.table_modes import check_modes
 from thusly.syntax.wordings import VocabularyReader, declarations, declared_key
 
 if TYPE_CHECKING:
-    from thusly.syntax.decisions.model import Table
+    from thusly.syntax.decisions.table import Table
 
 _INTERNAL = (("$decide", 3), ("$run_tests", 1))
 _CONTROL = {(",", 2), (";", 2), ("->", 2), ("*->", 2), ("\\+", 1), ("!", 0), (":-", 2), (":-", 1)}

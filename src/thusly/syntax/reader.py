@@ -29,8 +29,8 @@ from thusly.syntax.test_statements import Unit, WrittenTest, head_of, make_local
 from thusly.syntax.tokens import LAYOUT
 
 if TYPE_CHECKING:
-    from thusly.syntax.decisions.model import Table
     from thusly.syntax.decisions.statement import WrittenTable
+    from thusly.syntax.decisions.table import Table
 
 MOST_PROBLEMS = 100
 

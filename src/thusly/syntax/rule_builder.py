@@ -55,7 +55,7 @@ from thusly.syntax.records import Record
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
 
 if TYPE_CHECKING:
-    from thusly.syntax.decisions.model import Table
+    from thusly.syntax.decisions.table import Table
 
 _NEGATIONS = (("not", 1), ("\\+", 1))
 _TESTS = {(name, 2) for name in NUMERIC_TESTS + TERM_TESTS}

@@ -50,7 +50,7 @@ def mark(
 
     A submission may use no file, and each test has the budget: by default, 5 seconds.
     """
-    tests = [read_source(path) for path in dict.fromkeys(map(os.fspath, paths))]
+    tests = [read_source(path) for path in dict.fromkeys(os.fspath(each) for each in paths)]
     trial = Trial(max_steps, SECONDS_FOR_A_TEST if timeout is None else timeout, explains=False)
     submissions = _submissions(Path(folder), paths)
     alone = [*results(Program(tests, functions), trial, tests)]

@@ -151,10 +151,9 @@ class _Runner:
                 hint = did_you_mean(each.name, {name for name, _ in _OPTIONS})
                 raise Error(f"there is no test option `{each.span.text:.40}`", each.span, hint)
         self.names: dict[Variable, Term] = {}
-        pattern = ("", make_list([each.term for each in written]), body.term if body else "true")
-        self.case = _Case(
-            *args_of(instantiate(pattern, self.names)), make_list([*self.names.values()])
-        )
+        listed = instantiate(make_list([each.term for each in written]), self.names)
+        goal = instantiate(body.term if body else "true", self.names)
+        self.case = _Case(listed, goal, make_list([*self.names.values()]))
 
     def run(self) -> Verdict:
         generators = self.case.arguments("forall")

@@ -9,8 +9,8 @@ from thusly.core.errors import Error
 from thusly.core.source import Span
 from thusly.core.terms import Pattern, Variable
 from thusly.syntax.conditions import Lookup
-from thusly.syntax.decisions.model import Table
 from thusly.syntax.decisions.statement import WrittenTable, build_table
+from thusly.syntax.decisions.table import Table
 from thusly.syntax.model import WrittenClause
 from thusly.syntax.records import Record
 

@@ -22,9 +22,9 @@ from thusly.syntax.decisions.model import (
     Column,
     Interval,
     Row,
-    Table,
     UnaryTest,
 )
+from thusly.syntax.decisions.table import Table
 from thusly.syntax.decisions.unary_tests import (
     ANY,
     EMPTY_CELLS,

@@ -14,8 +14,9 @@ from thusly.core.errors import Problem
 from thusly.core.source import Span
 from thusly.syntax.decisions.hit_policies import FIRST_WINS
 from thusly.syntax.decisions.index import Box, OverlapIndex
-from thusly.syntax.decisions.model import Table, named_values, row_name
+from thusly.syntax.decisions.model import named_values, row_name
 from thusly.syntax.decisions.regions import FOREIGN, MISSING, Runs, intersection
+from thusly.syntax.decisions.table import Table
 
 _MOST_ROWS_REPORTED = 50
 _MOST_GAPS = 5

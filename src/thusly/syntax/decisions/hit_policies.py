@@ -21,7 +21,7 @@ from thusly.syntax.decisions.model import (
     Column,
     Interval,
     Row,
-    Table,
+    TableLogic,
     named_values,
     row_name,
 )
@@ -37,7 +37,7 @@ Values = Sequence[Any]
 class Decider:
     """A table with its index. `rows` are in the order in which they win, and `boxes` with them."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: TableLogic) -> None:
         self.table = table
         self.rows = sorted(table.rows, key=_rank(table), reverse=table.policy == "max")
         self.axes = [
@@ -155,7 +155,7 @@ def _as_cell(outputs: Values) -> Struct:
     return Struct(Lookup.OUTPUTS, tuple(map(to_cell, outputs)))
 
 
-def _rank(table: Table) -> Callable[[Row], Any]:
+def _rank(table: TableLogic) -> Callable[[Row], Any]:
     if table.policy in ("min", "max"):
         return lambda row: row.outputs[0]
     if table.policy not in BY_OUTPUT_RANK:

@@ -5,17 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from thusly.core.errors import Error, Problem
+from thusly.core.errors import Problem
 from thusly.core.source import Span
 from thusly.core.values import show
 from thusly.syntax.field_types import FieldType
-from thusly.syntax.records import Record
-
-if TYPE_CHECKING:
-    from thusly.syntax.decisions.hit_policies import Decider
 
 SINGLE_HIT = ("unique", "any", "first", "priority")
 LISTING = ("collect", "rule_order", "output_order")
@@ -109,8 +104,8 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    """A decision table. `defaults` are its outputs when no row fits, if it has any."""
+class TableLogic:
+    """What a table says. `defaults` are its outputs when no row fits, if it has any."""
 
     name: str
     policy: str
@@ -122,26 +117,6 @@ class Table:
     is_dmn: bool = False
     """Then a gap is looked for among values that are not null, and null is never assumed."""
     warnings: tuple[Problem, ...] = ()
-
-    @cached_property
-    def record(self) -> Record:
-        """The table as a relation: its inputs, then its outputs."""
-        fields = [column.name for column in self.inputs]
-        for column in self.outputs:
-            fields.append(f"{column.name} out" if column.name in fields else column.name)
-        types = tuple(column.type for column in (*self.inputs, *self.outputs))
-        return Record(self.name, tuple(fields), types, (), self.span)
-
-    @cached_property
-    def decider(self) -> Decider:
-        from thusly.syntax.decisions.hit_policies import Decider
-
-        return Decider(self)
-
-    def addition(self, span: Span | None) -> Error:
-        """The error for a fact or a rule that would add to the table."""
-        hint = f"Give it a row, at {self.span.file}:{self.span.line}."
-        return Error(f"`{self.name}` is a decision table, and has only its rows", span, hint)
 
 
 def named_values(columns: tuple[Column, ...], values: Any) -> str:

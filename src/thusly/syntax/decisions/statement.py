@@ -17,8 +17,9 @@ from thusly.syntax.decisions.building import (
     of_kind,
 )
 from thusly.syntax.decisions.literals import QUOTED as QUOTED_TEXT
-from thusly.syntax.decisions.model import POLICIES, Table
+from thusly.syntax.decisions.model import POLICIES
 from thusly.syntax.decisions.sheets import file_grid, grid_of
+from thusly.syntax.decisions.table import Table
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
 from thusly.syntax.record_declarations import WrittenRecord, written_fields

@@ -14,7 +14,7 @@ from thusly.core.errors import Problem
 from thusly.core.source import Source
 
 if TYPE_CHECKING:
-    from thusly.syntax.decisions.model import Table
+    from thusly.syntax.decisions.table import Table
 
 
 class Translation(NamedTuple):

@@ -19,7 +19,8 @@ from thusly.syntax.decisions.building import (
     of_kind,
 )
 from thusly.syntax.decisions.literals import Notation, Unreadable
-from thusly.syntax.decisions.model import LISTING, POLICIES, Column, Feed, Table, UnaryTest
+from thusly.syntax.decisions.model import LISTING, POLICIES, Column, Feed, UnaryTest
+from thusly.syntax.decisions.table import Table
 from thusly.syntax.decisions.unary_tests import EMPTY_CELLS, CellReader, kind_of_values
 from thusly.syntax.field_types import FieldType
 from thusly.syntax.frontends.dmn.document import Element, read_document
