@@ -15,6 +15,7 @@ NAMES = (
     "planning",
     "workbench",
     "batch",
+    "decisions",
     "storage",
 )
 
