@@ -1,3 +1,4 @@
+import csv
 import json
 from datetime import date
 from decimal import Decimal
@@ -198,3 +199,59 @@ def test_in_one_column_a_value_may_be_the_name_of_the_column(tmp_path):
     with pytest.warns(thusly.RuleWarning, match="repeats the header"):
         kb.add_file("label", tmp_path / "a.csv")
     assert kb.facts("label") == [("sale",), ("tag",)]
+
+
+@pytest.mark.parametrize("text", ["ann,absent\nbob,3\ncy,4\n", "n/a,n/a\n1,2\n3,4\n"])
+def test_a_first_row_of_words_above_numbers_may_be_a_fact(tmp_path, text):
+    with pytest.warns(thusly.RuleWarning, match="as the names of the columns"):
+        assert len(read(tmp_path, text, "edge")) == 2
+    assert len(read(tmp_path, text, "edge", header=False)) == 3
+
+
+def test_rows_that_two_stray_quotes_join_are_remarked_on(tmp_path):
+    with pytest.warns(thusly.RuleWarning, match="lines 1 to 3 as one row"):
+        read(tmp_path, '1,"desk\n2,lamp\n3,nail 5"\n', "edge")
+
+
+@pytest.mark.parametrize(
+    ("fields", "file", "text", "line", "words"),
+    [
+        ("a: decimal", "a.csv", "a\n$5.00\n6\n¥700", 4, "`$5.00` and `¥700`"),
+        ("a: int", "a.json", '[\n["5 €"],\n["£7"]]', 3, "`5 €` and `£7`"),
+        ("a: datetime", "a.csv", "a\n2026-01-31+02:00", 2, "offset but no time"),
+        ("a: date", "a.jsonl", '{"a": "20260131-0500"}', 1, "offset but no time"),
+        ("a: datetime", "a.csv", "a\n31 Jan 2026 13:00 am", 2, "must be datetime"),
+        ("a", "a.json", '[{"a": 1},\n{"a": 1e400}]', 2, "out of a float's range"),
+        ("a", "a.json", '[{"a": [-1e-400]}]', 1, "out of a float's range"),
+        ("a: float", "a.csv", "a\n1e400", 2, "out of a float's range"),
+        ("a: list(float)", "a.json", '[{"a": [1e400]}]', 1, "out of a float's range"),
+        ("a", "a.json", '[{"a": 1},\n{"a": 2},', 1, "never closed"),
+        ("a", "a.json", '[{"a": 1}\n{"a": 2}]', 2, "expecting ','"),
+        ("a", "a.json", '[{"a": 1}]\n[{"a": 2}]', 2, "more after the array"),
+    ],
+)
+def test_a_value_that_would_be_misread_is_refused(tmp_path, fields, file, text, line, words):
+    (tmp_path / file).write_text(text, encoding="utf-8")
+    kb = thusly.parse(f"record r({fields}).").start()
+    with pytest.raises(thusly.Error) as caught:
+        kb.add_file("r", tmp_path / file)
+    assert (caught.value.line, kb.facts("r")) == (line, [])
+    assert words in str(caught.value)
+
+
+def test_empty_quotes_are_empty_text_only_in_a_file_that_quotes_sparingly(tmp_path):
+    assert read(tmp_path, 'id,text,amount\n1,"",""', "note") == [(1, "", None)]
+    assert read(tmp_path, '"id","text","amount"\n"1",""," 2"', "note") == [(1, None, 2)]
+
+
+def test_a_long_cell_changes_no_setting_of_the_process(tmp_path):
+    limit = csv.field_size_limit()
+    assert read(tmp_path, f'1,"{"x" * 200_000}"', "edge") == [(1, "x" * 200_000)]
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_stray_quote_is_an_error_at_its_line(tmp_path, separator):
+    text = '1,"Deluxe desk\n2,lamp\n3,"chair"'.replace(",", separator)
+    with pytest.raises(thusly.Error, match=r"a\.csv:1:2: .* never closed"):
+        read(tmp_path, text, "unheard_of")

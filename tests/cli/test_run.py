@@ -2,7 +2,7 @@ from concurrent import futures
 
 import pytest
 
-from thusly.cli.cases import executor_for
+from thusly.cli.executors import executor_for
 
 RULES = """
 record person(name: text).

@@ -275,7 +275,7 @@ def test_a_missing_extra_gets_one_line(thusly_cli, monkeypatch):
     result = thusly_cli("serve")
     [line] = result.err.splitlines()
     assert result.status == 2
-    assert 'pip install ".[web]"' in line
+    assert "pip install starlette uvicorn psutil" in line
 
 
 def test_a_missing_file_is_reported_before_serving(thusly_cli, tmp_path):

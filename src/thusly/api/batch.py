@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import StringIO
@@ -99,8 +99,9 @@ class Batch:
     ) -> list[Outcome]:
         try:
             return future.result()
-        except BrokenExecutor as error:
-            raise Error(f"the executor broke down at case {first + 1}: {error}") from error
+        except (BrokenExecutor, CancelledError) as error:
+            cause = str(error) or "its work was cancelled"
+            raise Error(f"the executor broke down at case {first + 1}: {cause}") from error
         except Exception as error:
             if len(chunk) == 1:
                 return [_failed(first, error)]

@@ -8,6 +8,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
+from thusly.api.merged_rows import Counted
 from thusly.api.names import Names
 from thusly.core.budget import collector_paused
 from thusly.core.terms import Key
@@ -65,6 +66,10 @@ class Code:
             for key, facts in groupby(self.rules.facts, attrgetter("key")):
                 store.tell_all(key, [fact.row for fact in facts])
         return store
+
+    @cached_property
+    def counted(self) -> Counted:
+        return Counted(self.rules)
 
     @cached_property
     def closure(self) -> ClosureCode:

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
-from thusly.api import explaining, queries, updates
+from thusly.api import explaining, merged_rows, queries, updates
 from thusly.api.containers import RowError
 from thusly.api.engines import Engines
 from thusly.api.names import require_name
@@ -17,7 +17,8 @@ from thusly.api.rows import by_position, field_cells, ground_cell, make_row, mak
 from thusly.api.transactions import Transactional, changes, reads
 from thusly.core.budget import Budget, collector_paused
 from thusly.core.cells import Row
-from thusly.core.errors import Error, did_you_mean
+from thusly.core.decoding import stated_encoding
+from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.files import read_source
 from thusly.core.terms import Key, Variable, key_of
 from thusly.core.values import Term
@@ -55,12 +56,14 @@ class KnowledgeBase(Transactional):
     and `plan` end with the status `limit`, and the others raise `LimitError`.
     """
 
-    __slots__ = ("_handlers", "program")
+    __slots__ = ("_handlers", "_merged", "program")
 
     def __init__(self, program: Program, engines: Engines) -> None:
         super().__init__(engines)
         self.program = program
         self._handlers: dict[str, Callable[..., object]] = {}
+        # Warnings of equal rows, which wait for a goal that aggregates their relation.
+        self._merged: Mapping[Key, Problem] = {}
 
     @reads
     def fork(self) -> KnowledgeBase:
@@ -76,6 +79,7 @@ class KnowledgeBase(Transactional):
     def _holding(self, engines: Engines) -> KnowledgeBase:
         twin = KnowledgeBase(self.program, engines)
         twin._handlers = dict(self._handlers)
+        twin._merged = self._merged
         return twin
 
     def __copy__(self, _memo: object = None) -> KnowledgeBase:
@@ -122,7 +126,8 @@ class KnowledgeBase(Transactional):
                 made = make_rows(rows, self._record(name))
             except RowError as error:
                 raise in_row(error.index, error) from None
-            return updates.tell_table(self._engines, name, made, in_row)
+            tell = partial(updates.tell_table, self._engines, name, made, in_row)
+            return self._tell_rows(name, made, tell)
 
     @changes
     def add_file(
@@ -133,15 +138,45 @@ class KnowledgeBase(Transactional):
         decimal: DecimalMark | None = None,
         dates: DateOrder | None = None,
         header: bool | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
     ) -> int:
-        """Add the rows of a CSV, TSV, JSON or JSON Lines file. The options settle ambiguities."""
+        """Add the rows of a CSV, TSV, JSON or JSON Lines file, or of a workbook's `sheet`.
+
+        The options settle ambiguities. `encoding` is that of a file that is not Unicode.
+        """
         from thusly.api.fact_files import Conventions, read_table
 
         record, engines = self._record(name), self._engines
         arities = engines.code.names.arities(name, engines.told)
-        with collector_paused():
-            table = read_table(_path(path), record, arities, Conventions(decimal, dates, header))
-            return updates.tell_file(engines, name, table)
+        stated = Conventions(decimal, dates, header, sheet)
+        with collector_paused(), stated_encoding(encoding):
+            table = read_table(_path(path), name, record, arities, stated)
+            tell = partial(updates.tell_file, engines, name, table)
+            return self._tell_rows(name, table.rows, tell, table.sheet.file, table.sheet.lines)
+
+    def _tell_rows(
+        self,
+        name: str,
+        rows: list[Row],
+        tell: Callable[[], int],
+        file: str | None = None,
+        lines: Sequence[int] | None = None,
+    ) -> int:
+        """Call `tell`, with a warning of equal rows now if rules aggregate them, or else later."""
+        engines, record = self._engines, self._record(name)
+        if len(rows) < (1 if file else 2) or (record and record.key_columns):
+            return tell()
+        key = name, len(rows[0])
+        if key in engines.code.counted.by_rules:
+            told = engines.store.relations.get(key)
+            earlier = told.rows if file and told is not None else ()
+            merged_rows.warn(merged_rows.merged_rows(name, rows, file, lines, earlier))
+            return tell()
+        added = tell()
+        if added < len(rows) and (problem := merged_rows.merged_rows(name, rows, file, lines)):
+            self._merged = {**self._merged, key: problem}
+        return added
 
     def remove(self, name: str, /, *values: Any, **fields: Any) -> bool:
         """Remove a told fact, or all rows with the given fields, and say whether there was any."""
@@ -187,9 +222,13 @@ class KnowledgeBase(Transactional):
 
     def write_file(self, name: str, path: FilePath) -> None:
         """Write a relation as CSV, TSV, JSON or JSON Lines, by the path's ending."""
-        from thusly.api.fact_files import write_table
+        from thusly.api.fact_files import warn_of_lost_types, write_table
 
-        write_table(_path(path), self.facts(name), self.program.fields(name))
+        rows, record = self.facts(name), self._engines.code.names.record(name)
+        # What rules conclude is written for people and other programs, and not to be read back.
+        if any(name.partition("/")[0] == told for told, _ in [*self._engines.told]):
+            warn_of_lost_types(_path(path), name, rows, record)
+        write_table(_path(path), rows, record)
 
     @reads
     def watch(self, name: str, function: Callable[[Facts, Facts], object]) -> Callable[[], None]:
@@ -407,14 +446,17 @@ class KnowledgeBase(Transactional):
         *,
         max_steps: int | None = None,
         timeout: float | None = None,
+        encoding: str | None = None,
     ) -> Replay:
         """Replay the plan in a file, and name the first step that fails."""
         engines, budget = self._engines, Budget(max_steps, timeout)
+        with stated_encoding(encoding):
+            source = read_source(_path(path))
         return engines.code.planner.validate(
             engines.store,
             engines.solver_for,
             self._plan_goal(goal),
-            read_source(_path(path)),
+            source,
             budget,
         )
 
@@ -511,6 +553,11 @@ class KnowledgeBase(Transactional):
         code = self._engines.code
         query = self._engines.query(_text(goal))
         self._engines.require_known(code.needed_by(query), query.span)
+        if self._merged:
+            for key in self._merged.keys() & code.counted.by_query(query):
+                problem = self._merged[key]
+                self._merged = {k: each for k, each in self._merged.items() if k != key}
+                merged_rows.warn(problem)
         return query
 
     def _record(self, name: str) -> Record | None:

@@ -14,8 +14,10 @@ from thusly.api.code import Code
 from thusly.api.engines import Engines
 from thusly.api.knowledge import FilePath, KnowledgeBase, _path
 from thusly.core.budget import Budget
+from thusly.core.decoding import collected_doubts, stated_encoding
 from thusly.core.errors import Error, Problem, RuleWarning
 from thusly.core.files import read_source
+from thusly.core.memory import loading
 from thusly.core.source import Source
 from thusly.core.terms import Key
 from thusly.syntax import Rules, read_program
@@ -48,16 +50,21 @@ def load(
     functions: Functions | None = None,
     allow_files: bool = False,
     warn: bool = True,
+    encoding: str | None = None,
 ) -> Program:
     """The program in `.rules`, `.pl` and `.dmn` files, or in a PDDL domain and problem.
 
     `functions` are pure Python functions that rules may call. `allow_files` lets the rules read
     and write files. `warn=False` keeps warnings from being issued as `RuleWarning`s.
+    `encoding` is that of any of the files that is not Unicode.
     """
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise Error("`load` takes one or more paths", hint="For rules in a string, use `parse`.")
-    sources = [read_source(path) for path in dict.fromkeys(os.fspath(each) for each in paths)]
-    return _warned(from_sources(sources, functions, allow_files), warn)
+    names = list(dict.fromkeys(map(os.fsdecode, paths)))
+    with stated_encoding(encoding), collected_doubts() as doubts, loading(", ".join(names)):
+        program = from_sources([*map(read_source, names)], functions, allow_files)
+    program._doubts = (*dict.fromkeys(doubts), *program._doubts)
+    return _warned(program, warn)
 
 
 def from_sources(
@@ -86,7 +93,8 @@ def parse(
         raise Error(
             f"`parse` takes text, not a {type(text).__name__}", hint="For a file, use `load`."
         )
-    return _warned(Program([Source(str(name), text)], functions, allow_files), warn)
+    with loading(str(name)):
+        return _warned(Program([Source(str(name), text)], functions, allow_files), warn)
 
 
 def _warned(program: Program, warn: bool) -> Program:

@@ -33,7 +33,7 @@ def ground_cell(value: Any) -> Cell:
 
 
 def field_cell(record: Record, column: int, value: Any) -> Cell:
-    if column in record.document_columns:
+    if column in record.document_columns or _is_narrow(value, record.field_types[column]):
         return record.cell_of(column, value)
     try:
         return record.conform_cell(column, ground_cell(value))
@@ -43,11 +43,18 @@ def field_cell(record: Record, column: int, value: Any) -> Cell:
         raise
 
 
+def _is_narrow(value: Any, kind: FieldType) -> bool:
+    """Whether a decimal is given as NumPy's float32, which must not be widened first."""
+    return kind.simple == "decimal" and type(value).__name__ == "float32"
+
+
 def make_row(values: Sequence[Any], record: Record | None) -> Row:
     if record is not None and record.document_columns:
         return tuple([field_cell(record, column, value) for column, value in enumerate(values)])
     for value in values:
         if type(value) is not int and (type(value) is not str or value == NIL):
+            if record is not None and "float32" in [type(each).__name__ for each in values]:
+                return tuple([field_cell(record, at, each) for at, each in enumerate(values)])
             values = [*map(ground_cell, values)]
             break
     return tuple(values) if record is None else record.conform(tuple(values))

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from io import StringIO
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from thusly.api import KnowledgeBase, Program
-from thusly.api.batch import CHUNKS_AHEAD, Batch
+from thusly.api.batch import Batch
 from thusly.api.fact_files import Conventions, read_table
+from thusly.api.merged_rows import merged_rows, warn
 from thusly.api.rows import as_facts
 from thusly.cli import output
 from thusly.core.cells import Row
@@ -24,7 +24,6 @@ from thusly.results.values import json_value
 from thusly.syntax.field_types import plain_name
 from thusly.syntax.records import Record
 
-_DASK_WAIT_SECONDS = 10
 _LARGEST_CHUNK, _FEWEST_CHUNKS = 200, 64
 
 
@@ -60,12 +59,15 @@ def read_tables(
     names, conventions = program._code.names, Conventions(*stated)
     tables: dict[str, tuple[Sequence[str], Facts]] = {}
     for name, path in files:
-        table = read_table(path, names.records.get(name), names.arities(name), conventions)
+        record = names.records.get(name)
+        table = read_table(path, name, record, names.arities(name), conventions)
         if table.rows:
-            names.admit((name, len(table.rows[0])))
+            names.admit(key := (name, len(table.rows[0])))
+            if key in program._code.counted.by_rules and not (record and record.key_columns):
+                warn(merged_rows(name, table.rows, table.sheet.file, table.sheet.lines))
         if name not in tables or not tables[name][1]:
             tables[name] = table.sheet.names, Facts()
-        tables[name][1].extend(as_facts(table.rows, None))
+        tables[name][1].extend(as_facts(dict.fromkeys(table.rows), None))
     return tables
 
 
@@ -160,51 +162,3 @@ def _split(
         raise Error(f"no file of facts has a field `{field}`", hint=hint)
     # Told as empty, so that a case without rows in one of them does not find it unknown.
     return list(cases.values()), {**{name: [] for name in split}, **shared}
-
-
-@contextmanager
-def executor_for(jobs: int | None, scheduler: str | None) -> Iterator[Executor | None]:
-    if jobs and scheduler:
-        raise Error("--jobs and --scheduler are alternatives", hint="Give one of them.")
-    if scheduler:
-        with _dask_client(scheduler) as client:
-            yield client.get_executor(pure=False)
-    elif jobs and jobs > 1:
-        import multiprocessing
-        import signal
-        from concurrent.futures import ProcessPoolExecutor
-
-        # More would have no chunk to work on, and all are started at once.
-        workers = min(jobs, CHUNKS_AHEAD)
-        # Ctrl-C reaches every process, and only this one should answer it.
-        pool = ProcessPoolExecutor(
-            workers,
-            # Forking is unsafe beside the progress bar's thread, and Windows cannot.
-            multiprocessing.get_context("spawn"),
-            initializer=signal.signal,
-            initargs=(signal.SIGINT, signal.SIG_IGN),
-        )
-        try:
-            yield pool
-        except BaseException:
-            for worker in multiprocessing.active_children():
-                worker.terminate()
-            raise
-        finally:
-            pool.shutdown(cancel_futures=True)
-    else:
-        yield None
-
-
-def _dask_client(address: str) -> Any:
-    from importlib import import_module
-
-    try:
-        distributed = import_module("distributed")
-    except ImportError:
-        hint = 'Install it from the project\'s folder: pip install ".[dask]"'
-        raise Error("--scheduler needs the `dask` extra", hint=hint) from None
-    try:
-        return distributed.Client(address, timeout=_DASK_WAIT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise Error(f"cannot reach a Dask scheduler at {address}: {error}") from None

@@ -1,11 +1,10 @@
 """Files that a command is asked to write."""
 
 from collections.abc import Sequence
-from os.path import realpath
 
 from thusly.cli import options
 from thusly.core.errors import Error
-from thusly.core.files import require_writable
+from thusly.core.files import is_same_file, require_writable
 
 
 def check_destination(
@@ -15,7 +14,7 @@ def check_destination(
     if path is None:
         return
     inputs = [*filter(None, files), *(name for _, name in options.named_files("--facts", facts))]
-    if realpath(path) in map(realpath, inputs):
+    if any(is_same_file(path, each) for each in inputs):
         raise Error(
             f"{option} would overwrite `{path}`, which is being read", hint="Name another file."
         )

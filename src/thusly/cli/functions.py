@@ -2,43 +2,23 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import wraps
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-_Option = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--functions", metavar="FILE.py", help="Let rules call this file's public functions."
-    ),
-]
 _paths: ContextVar[tuple[str, ...]] = ContextVar("function_files", default=())
 
 
-def with_functions_option(command: Callable[..., None]) -> Callable[..., None]:
-    """The command with one more option, whose value `registered` gives while it runs."""
-
-    @wraps(command)
-    def run(*args: Any, function_files: list[str] | None = None, **kwargs: Any) -> None:
-        token = _paths.set(tuple(function_files or ()))
-        try:
-            registered()  # A bad file is reported even by a command that ends up reading no rules.
-            command(*args, **kwargs)
-        finally:
-            _paths.reset(token)
-
-    signature = inspect.signature(command, eval_str=True)
-    option = inspect.Parameter(
-        "function_files", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_Option
-    )
-    parameters = [*signature.parameters.values(), option]
-    run.__dict__["__signature__"] = signature.replace(parameters=parameters)
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    return run
+@contextmanager
+def function_files(paths: Sequence[str] | None) -> Iterator[None]:
+    """A context in which `registered` gives the functions of these files."""
+    token = _paths.set(tuple(paths or ()))
+    try:
+        registered()  # A bad file is reported even by a command that ends up reading no rules.
+        yield
+    finally:
+        _paths.reset(token)
 
 
 def registered() -> Mapping[str, Callable[..., Any]]:

@@ -14,7 +14,8 @@ import typer
 
 from thusly import __version__
 from thusly.cli import output
-from thusly.cli.functions import with_functions_option
+from thusly.cli.ascii_symbols import IN_ASCII
+from thusly.cli.common_options import with_common_options
 from thusly.core.errors import Error, LimitError, RuleWarning
 
 COMMANDS = {
@@ -63,7 +64,7 @@ def application(chosen: str | None = None) -> typer.Typer:
         for name in names:
             if name == chosen or not is_known:
                 app.command(name, rich_help_panel=panel)(
-                    with_functions_option(import_module(f"thusly.cli.{name}").command)
+                    with_common_options(import_module(f"thusly.cli.{name}").command)
                 )
     return app
 
@@ -136,7 +137,7 @@ def _drop_output() -> None:
 def main() -> NoReturn:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace" if stream is sys.stdin else "backslashreplace")
+            stream.reconfigure(errors="replace" if stream is sys.stdin else IN_ASCII)
     if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
         # Piped text comes from a file or a program, whatever the terminal's own encoding is.
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")

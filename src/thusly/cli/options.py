@@ -55,7 +55,7 @@ FactFiles = Annotated[
     typer.Option(
         "--facts",
         metavar="NAME=FILE",
-        help="Load a CSV, TSV, JSON or JSON Lines file into a relation.",
+        help="Load a CSV, TSV or JSON file, or a workbook (FILE or FILE#SHEET), into a relation.",
         rich_help_panel=_FACT_FILES,
     ),
 ]

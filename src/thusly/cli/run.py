@@ -1,8 +1,7 @@
-"""`thusly run`."""
+"""`thusly run`: fire productions, in one knowledge base or in one for each case."""
 
 from __future__ import annotations
 
-import os
 from datetime import date
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,7 +13,7 @@ from thusly.api.fact_files import write_table
 from thusly.api.fact_files.writing import format_of
 from thusly.cli import options, output, profiling
 from thusly.core.errors import Error
-from thusly.core.files import require_writable
+from thusly.core.files import is_same_file, require_writable
 from thusly.core.values import Term, show
 from thusly.results.cycle import cycle_table
 from thusly.results.values import json_value
@@ -118,19 +117,20 @@ def command(
             document |= measured
         else:
             from thusly.cli import cases
+            from thusly.cli.executors import executor_for
 
             inputs = cases.read_tables(program, given, *conventions)
-            with cases.executor_for(jobs, scheduler) as executor:
+            with executor_for(jobs, scheduler) as executor:
                 document, tables = cases.run_cases(
                     program, inputs, each, wanted, settings, executor
                 )
     failures = len(document.get("failed", ()))
-    inputs_read = {os.path.realpath(path) for _, path in given}
     for name, path in outputs if tables else ():
-        if failures and (failures == document["cases"] or os.path.realpath(path) in inputs_read):
+        is_input = any(is_same_file(path, read) for _, read in given)
+        if failures and (failures == document["cases"] or is_input):
             output.note(f"{path} was not written, as it would lack the cases that failed.")
         else:
-            write_table(path, tables[name], program.fields(name))
+            write_table(path, tables[name], program._code.names.record(name))
     tables = {name: table for name, table in tables.items() if name in shown}
     if as_json:
         rows = {name: [json_value(row) for row in table] for name, table in tables.items()}
@@ -145,12 +145,12 @@ def command(
 
 def _check_outputs(outputs: list[tuple[str, str]]) -> None:
     """Before the run, whose work a bad path would lose."""
-    names: dict[str, str] = {}
-    for name, path in outputs:
+    for at, (name, path) in enumerate(outputs):
         format_of(path)
         require_writable(path)
-        if (other := names.setdefault(os.path.realpath(path), name)) != name:
-            raise Error(f"--out would write both `{other}` and `{name}` to {path}")
+        for other, earlier in outputs[:at]:
+            if other != name and is_same_file(path, earlier):
+                raise Error(f"--out would write both `{other}` and `{name}` to {path}")
 
 
 def _run_once(

@@ -1,4 +1,4 @@
-"""`thusly serve`."""
+"""`thusly serve`: the workbench, served from this machine."""
 
 from importlib.util import find_spec
 from typing import Annotated
@@ -33,8 +33,7 @@ def command(
 ) -> None:
     """Open the workbench in a browser."""
     if not all(map(find_spec, _EXTRA)):
-        mend = 'in the folder of Thusly\'s source, run pip install ".[web]"'
-        raise Error(f"the workbench needs the `web` extra: {mend}")
+        raise Error(f"the workbench needs the `web` extra: run pip install {' '.join(_EXTRA)}")
     from thusly.web.allowance import Allowance
     from thusly.web.serving import serve
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import gc
-import mmap
-import sys
 from collections.abc import Callable
 from contextlib import ContextDecorator
 from time import monotonic
 
 from thusly.core import limits
 from thusly.core.errors import Error, LimitError
+from thusly.core.memory import resident_bytes
 
 _LOOK_EVERY_SECONDS = 0.1
 
@@ -83,7 +82,7 @@ class Budget:
                 self.progress(self.steps)
 
     def _check_memory(self) -> None:
-        used = _resident_bytes()
+        used = resident_bytes()
         if self._first_memory is None:
             self._first_memory = used
         elif used - self._first_memory > limits.MEMORY.value << 20:
@@ -98,22 +97,6 @@ def _require_amount(name: str, amount: object) -> None:
 def blaming(error: LimitError, culprits: str) -> LimitError:
     """The same error, naming the rules or predicates that were running."""
     return LimitError(f"{error.message}, in {culprits}", hint=error.hint)
-
-
-def _resident_bytes() -> int:
-    """The process's memory; 0 where the system does not tell, so only the counted limits hold."""
-    if sys.platform == "linux":
-        try:
-            with open("/proc/self/statm", "rb") as status:
-                return int(status.read().split()[1]) * mmap.PAGESIZE
-        except OSError:
-            return 0
-    elif sys.platform == "darwin":
-        import resource
-
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    else:
-        return 0
 
 
 class collector_paused(ContextDecorator):

@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import codecs
 import errno
 import os
+import sys
 from pathlib import Path
 
 from thusly.core import limits
+from thusly.core.decoding import decode
 from thusly.core.errors import Error, Problem, did_you_mean
+from thusly.core.memory import check_memory
 from thusly.core.source import Source
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_source(path: str | os.PathLike[str]) -> Source:
@@ -26,7 +20,10 @@ def read_source(path: str | os.PathLike[str]) -> Source:
 
 def read_text(path: str | os.PathLike[str]) -> str:
     """A file's text, with its line ends as they are."""
-    return decode(read_bytes(path), os.fspath(path))
+    data = read_bytes(path)
+    # Decoding holds the text twice.
+    check_memory(2 * len(data))
+    return decode(data, os.fspath(path))
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -43,40 +40,6 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     if too_big or len(data) > most:
         raise limits.FILE_SIZE.refusal(name)
     return data
-
-
-def decode(data: bytes, name: str) -> str:
-    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252 bytes."""
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            # Old Windows tools close a file with Ctrl-Z.
-            return _composed(text.removesuffix("\x1a"))
-    raise Error.of([Problem("this is not a text file", name, hint="Save it as plain UTF-8 text.")])
-
-
-def _composed(text: str) -> str:
-    """Some systems save `ë` as two characters, which would not match the `ë` that others type."""
-    if text.isascii():
-        return text
-    import unicodedata
-
-    return unicodedata.normalize("NFC", text)
-
-
-def _likely_encodings(data: bytes) -> tuple[str, ...]:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    even, odd = data[0:4096:2], data[1:4096:2]
-    if odd.count(0) > len(odd) / 2 and 0 not in even:
-        return ("utf-16-le",)
-    if even.count(0) > len(even) / 2 and 0 not in odd:
-        return ("utf-16-be",)
-    return "utf-8", "cp1252"
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
@@ -108,6 +71,16 @@ def require_writable(path: str | os.PathLike[str]) -> None:
         code = errno.EACCES
     if code:
         raise _file_error(name, "cannot write", OSError(code, os.strerror(code)))
+
+
+def is_same_file(one: str, other: str) -> bool:
+    """Whether two paths name one file, or will once it is made."""
+    try:
+        return os.path.samefile(one, other)
+    except (OSError, ValueError):
+        # The usual file systems of macOS and Windows ignore case.
+        spelling = str.casefold if sys.platform in ("darwin", "win32") else str
+        return spelling(os.path.realpath(one)) == spelling(os.path.realpath(other))
 
 
 def _replace(target: Path, data: bytes) -> None:

@@ -7,6 +7,7 @@ pinned to its offset, and it gets its own zone back on the way out.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
@@ -59,3 +60,18 @@ def later(moment: datetime, elapsed: timedelta) -> datetime:
     result = pinned(moment) + elapsed
     zone = result.tzinfo
     return pinned(result.astimezone(zone.zone)) if type(zone) is _PinnedZone else result
+
+
+_DAY_AND_OFFSET = re.compile(r"(?:\d{4}-\d\d-\d\d|\d{8}|\d{4}-?W\d\d-?\d)[-+]\d")
+
+
+def is_day_with_offset(text: str) -> bool:
+    """Whether the text is such as `2026-01-31+02:00`: a day in a time zone, with no time."""
+    return _DAY_AND_OFFSET.match(text) is not None
+
+
+def iso_datetime(text: str) -> datetime:
+    """`datetime.fromisoformat`, which alone would take a day's offset for its time."""
+    if is_day_with_offset(text):
+        raise ValueError(text)
+    return datetime.fromisoformat(text)

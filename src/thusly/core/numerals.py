@@ -7,6 +7,8 @@ is quadratic below that.
 from __future__ import annotations
 
 import math
+import struct
+from contextlib import suppress
 from decimal import MAX_EMAX, MAX_PREC, Context, Decimal
 
 # The least that a host program can lower Python's limit to is 640 digits.
@@ -17,6 +19,16 @@ _DIRECT_BITS = 1900
 def decimal_of(number: float | Decimal) -> Decimal:
     """A number as a Decimal. A float counts as its shortest spelling, so 0.1 is a tenth."""
     return Decimal(repr(number) if type(number) is float else number)
+
+
+def decimal_of_narrow(number: float) -> Decimal | float:
+    """A 32-bit float as its shortest spelling: 19.99, and not 19.989999771118164."""
+    for digits in range(1, 10 * math.isfinite(number)):
+        text = f"{number:.{digits}g}"
+        with suppress(OverflowError):
+            if struct.pack("<f", float(text)) == struct.pack("<f", number):
+                return decimal_of(float(text))
+    return number
 
 
 def integer_text(number: int) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date
 from enum import Enum
 from typing import Any
@@ -14,9 +14,15 @@ from thusly.core.terms import Variable, fold
 from thusly.core.values import NestedRow, Term
 
 
-def json_value(value: Any) -> Any:
-    """The value as data that `json.dumps` takes."""
-    return fold(value, _parts, _leaf, _branch)
+def json_value(value: Any, non_finite: Callable[[float], str] | None = None) -> Any:
+    """The value as data that `json.dumps` takes. `non_finite` spells infinities and NaN."""
+    if non_finite is None:
+        return fold(value, _parts, _leaf, _branch)
+
+    def leaf(each: Any) -> Any:
+        return non_finite(each) if type(each) is float and not math.isfinite(each) else _leaf(each)
+
+    return fold(value, _parts, leaf, _branch)
 
 
 def _parts(value: Any) -> Iterable[Any] | None:

@@ -8,20 +8,22 @@ from __future__ import annotations
 
 import dataclasses
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
-from types import NoneType
+from types import BuiltinMethodType, MethodType, NoneType
 from typing import Any, Literal, TypeAlias
 
 from thusly.core import limits
 from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.durations import parse_duration
 from thusly.core.errors import Error, did_you_mean
-from thusly.core.numerals import decimal_of
+from thusly.core.instants import iso_datetime
+from thusly.core.numerals import decimal_of, decimal_of_narrow
 from thusly.core.ordering import sort_key
 from thusly.core.terms import CONS, NIL, Boxed, type_of, variables
 from thusly.core.values import NestedRow, Term, from_cell, to_cell
@@ -39,6 +41,10 @@ TYPES: dict[str, tuple[type, ...]] = {
     "duration": (timedelta,),
 }
 """Each simple type's name, and the Python types that it keeps as they are."""
+
+_DECIMAL_TEXT = re.compile(
+    r"-?(?:[0-9]{1,1000}(?:\.[0-9]{1,1000})?(?:[eE][-+]?[0-9]{1,4})?|Infinity)|NaN"
+)
 
 NONE = Boxed((NoneType, None))
 Path: TypeAlias = tuple[str | int, ...]
@@ -146,7 +152,7 @@ class FieldType:
 
     def _list_cell(self, item: FieldType, value: Any, path: Path, read: LeafReader | None) -> Cell:
         if getattr(value, "ndim", 0):
-            value = value.tolist()
+            value = list(value) if value.dtype.name == "float32" else value.tolist()
         if not isinstance(value, list | tuple | set | frozenset) or hasattr(value, "_fields"):
             raise self.misfit(value, path)
         cells = [item.cell_of(each, (*path, at), read) for at, each in enumerate(value)]
@@ -178,14 +184,14 @@ class FieldType:
         if isinstance(value, Mapping):
             return value
         names = () if isinstance(value, NestedRow) else getattr(value, "_fields", ())
-        if isinstance(value, tuple) and not self.fields.keys().isdisjoint(names):
+        if names and not set(map(plain_name, self.fields)).isdisjoint(map(plain_name, names)):
             return dict(zip(names, value, strict=True))
         parts = value.args if type(value) is Term and value.functor == self.record else value
         if isinstance(parts, tuple | list):
             if len(parts) == len(self.fields):
                 return dict(zip(self.fields, parts, strict=True))
         elif hasattr(value, "__dict__") or dataclasses.is_dataclass(value) or _has_slots(value):
-            found = {field: getattr(value, field) for field in self.fields if hasattr(value, field)}
+            found = {field: getattr(value, field) for field in field_attributes(value, self.fields)}
             if found and type(value) is not Term:
                 return found
         raise self.misfit(value, path)
@@ -223,20 +229,52 @@ def converted(value: Any, kind: str) -> Any:
         return decimal_of(value)
     if kind == "float" and given is int:
         return float(value)
-    if kind == "bool" and value in ("true", "false"):
-        return value == "true"
+    if kind == "float" and given is Decimal and decimal_of(float(value)) == value:
+        return float(value)
+    # Past 2**53 a float may already have lost an integer's last digits.
+    if kind == "int" and given in (float, Decimal) and abs(value) < 2**53 and value == int(value):
+        return int(value)
+    if kind in ("float", "decimal", "number") and given is str:
+        return _number_in_json(value, kind)
+    if kind == "bool" and (value in ("true", "false") or (given is int and value in (0, 1))):
+        return value in ("true", 1)
     if kind == "date" and given is str:
         return date.fromisoformat(value)
     if kind == "datetime" and given is str:
-        return datetime.fromisoformat(value)
+        return iso_datetime(value)
     if kind == "duration" and given is str:
         return parse_duration(value)
     if kind == "text" and isinstance(value, str):
         return str.__str__(value)[:]
+    if kind == "text" and any(
+        each.__module__ == "uuid" and each.__name__ == "UUID" for each in given.__mro__
+    ):
+        return str(value)
     raise ValueError(kind)
 
 
+def _number_in_json(text: str, kind: str) -> float | Decimal:
+    """The numbers that JSON holds as text: decimals, and a float's infinities and NaN."""
+    if kind != "decimal" and text in ("inf", "-inf", "nan"):
+        return float(text)
+    if kind != "float" and _DECIMAL_TEXT.fullmatch(text):
+        return Decimal(text)
+    raise ValueError(kind)
+
+
+def field_attributes(value: Any, fields: Iterable[str]) -> list[str]:
+    """Those of the fields that an object has as attributes. A method, such as `count`, is none."""
+    return [
+        field
+        for field in fields
+        if hasattr(value, field)
+        and not isinstance(getattr(value, field), MethodType | BuiltinMethodType)
+    ]
+
+
 def _leaf_cell(kind: str | None, value: Any, path: Path) -> Cell:
+    if kind == "decimal" and type(value).__name__ == "float32":
+        value = decimal_of_narrow(float(value))
     try:
         cell = to_cell(value)
     except Error as error:

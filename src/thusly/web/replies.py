@@ -19,6 +19,7 @@ _LONGEST_TEXT = 2_000
 _MOST_PROBLEMS = 50
 # Hints that name an option of the API or of another command, and what mends the same thing here.
 _HINTS = {
+    "--encoding": "If it is text with other letters than these, save it as UTF-8.",
     "allow_files": "Rules in the workbench cannot use files. The other `thusly` commands allow it.",
     "--show-rules": "Revert, in the editor, puts back the rules that this world came with.",
     "--samples": "For estimates, choose a number of samples under Options.",

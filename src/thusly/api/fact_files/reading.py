@@ -1,49 +1,26 @@
-"""A file's values as typed rows. What one value leaves open, the rest of the file settles."""
+"""Reading a file of facts in any format: its rows, then their types."""
 
 from __future__ import annotations
 
-import math
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import time
-from decimal import Decimal
-from functools import cached_property
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+from thusly.api.fact_files.columns import ColumnTyper
 from thusly.api.fact_files.delimited import read_delimited
-from thusly.api.fact_files.json_rows import json_in_cell, read_json
-from thusly.api.fact_files.sheet import FORMULA, MISSING, Conventions, Sheet
-from thusly.core import limits
-from thusly.core.cells import Cell, Row
-from thusly.core.durations import parse_duration
-from thusly.core.errors import Error
+from thusly.api.fact_files.json_rows import read_json
+from thusly.api.fact_files.sheet import Conventions, Sheet
+from thusly.api.fact_files.worksheets import read_worksheet, split_sheet
+from thusly.core.cells import Row
+from thusly.core.errors import Error, Problem
 from thusly.core.files import read_text
-from thusly.core.numerals import integer_from_digits
-from thusly.core.sheets import dates, numbers
-from thusly.core.terms import fold
-from thusly.core.values import Term, to_cell
-from thusly.syntax.field_types import FieldType, Misfit
+from thusly.core.memory import check_memory, checked, loading
+from thusly.core.sheets.workbooks import is_workbook
 from thusly.syntax.records import Record
 
-_NUMBER_TYPES = ("int", "float", "decimal", "number")
-_DATE_TYPES = ("date", "datetime")
-_TRUTH = {
-    **dict.fromkeys(("true", "yes", "y", "t", "1"), True),
-    **dict.fromkeys(("false", "no", "n", "f", "0"), False),
-}
-# Without a type, only the plain spellings are numbers: 007 and +44 stay text.
-_UNTYPED_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)*(?:[eE][-+][0-9]{1,3})?")
-_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,100}\.[0-9]{1,100}")
-_SPELLINGS = {
-    "duration": "Write it as minutes(90), 1:30:00 or PT1H30M.",
-    "date": "Write a day that exists, with a year of four digits and no time, as 2026-01-31.",
-    "datetime": "Write it with a year of four digits, as 2026-01-31 14:30 or 2026-01-31T14:30Z.",
-}
-_MARK_HINT = "Say which with --decimal point or --decimal comma (`decimal=`)."
-_ORDER_HINT = "Say which with --dates dmy or --dates mdy (`dates=`)."
+# What the store will take for a row, beyond the row itself.
+_STORED_ROW_BYTES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,257 +35,34 @@ class FactTable:
 
 
 def read_table(
-    path: str | os.PathLike[str],
-    record: Record | None,
-    arities: Sequence[int],
-    conventions: Conventions,
+    path: str, relation: str, record: Record | None, arities: Sequence[int], stated: Conventions
 ) -> FactTable:
-    """`arities` are those that the program knows the relation by."""
-    file, text = os.fspath(path), read_text(path)
-    ending = os.path.splitext(file)[1].lower()
+    """The rows of a relation in a file. `arities` are those that the program knows it by."""
+    with loading(path):
+        sheet = _read_sheet(path, relation, record, arities, stated)
+        if not sheet.rows or not sheet.names:
+            return FactTable([()] * len(sheet.rows), sheet)
+        columns = [*map(ColumnTyper(sheet, record, stated).column, range(len(sheet.names)))]
+        sheet.rows.clear()
+        rows = list(checked(zip(*columns, strict=True)))
+        del columns
+        check_memory(len(rows) * _STORED_ROW_BYTES)
+    return FactTable(rows, sheet)
+
+
+def _read_sheet(
+    path: str, relation: str, record: Record | None, arities: Sequence[int], stated: Conventions
+) -> Sheet:
+    file, named = split_sheet(path)
+    if is_workbook(file):
+        stated = replace(stated, sheet=named or stated.sheet)
+        return read_worksheet(file, relation, record, arities, stated)
+    if stated.sheet is not None:
+        hint = "Only .xlsx, .xls and .ods files have sheets."
+        raise Error.of([Problem(f"there is no sheet `{stated.sheet}`", file, hint=hint)])
+    text, ending = read_text(file), os.path.splitext(file)[1].lower()
     if ending in (".json", ".jsonl", ".ndjson") or (
         ending not in (".csv", ".tsv") and re.match(r"\s*[\[{]", text)
     ):
-        sheet = read_json(file, text, record, one_per_line=ending in (".jsonl", ".ndjson"))
-    else:
-        sheet = read_delimited(file, text, record, arities, conventions.header)
-    if not sheet.rows or not sheet.names:
-        return FactTable([()] * len(sheet.rows), sheet)
-    typist = _ColumnTyper(sheet, record, conventions)
-    return FactTable(list(zip(*map(typist.column, range(len(sheet.names))), strict=True)), sheet)
-
-
-class _ColumnTyper:
-    """Gives each column of a sheet its type, from the record or else from its values."""
-
-    def __init__(self, sheet: Sheet, record: Record | None, conventions: Conventions) -> None:
-        self.sheet = sheet
-        self.record = record
-        self.conventions = conventions
-        kinds = record.field_types if record else [FieldType("simple")] * len(sheet.names)
-        self.kinds = kinds
-        self.types = [kind.simple for kind in kinds]
-
-    def column(self, at: int) -> list[Cell]:
-        cells: list[Cell] = []
-        known: dict[str, Cell] = {}
-        missing, default = self.kinds[at].when_missing, self.kinds[at].default
-        if self.sheet.separator and default is not None:
-            known[""] = default
-        for row in self.sheet.rows:
-            value = row[at]
-            try:
-                if type(value) is str:
-                    if value not in known:
-                        known[value] = self._cell(at, value)
-                    cells.append(known[value])
-                elif missing is not None and (value is MISSING or self.sheet.separator):
-                    cells.append(missing)
-                else:
-                    cells.append(self._cell(at, value))
-            except Error as error:
-                line = self.sheet.lines[len(cells)]
-                column = self.sheet.columns[at] if self.sheet.separator else None
-                raise self.sheet.mistake(line, error.message, error.hint, column) from None
-        return cells
-
-    def _cell(self, at: int, value: Any) -> Cell:
-        if self.record is not None and at in self.record.document_columns:
-            return self._document(self.record, at, value)
-        is_text = type(value) is str
-        cell = to_cell(
-            self._from_text(at, value) if is_text else self._from_json(self.types[at], value)
-        )
-        return cell if self.record is None else self.record.conform_cell(at, cell)
-
-    def _document(self, record: Record, at: int, value: Any) -> Cell:
-        """A list or a record, which a CSV file holds as JSON in one cell."""
-        if type(value) is str and self.sheet.separator:
-            with suppress(Error):
-                value = json_in_cell(value) if value else None
-        return record.cell_of(at, value, self._nested_value)
-
-    def _nested_value(self, kind: str | None, value: Any) -> Any:
-        """A value inside a document. One that cannot be read is left for its type to refuse."""
-        if kind is not None and isinstance(value, dict | list):
-            return value
-        if type(value) is not str or kind in (None, "text"):
-            return self._from_json(kind, value)
-        if (
-            kind in _NUMBER_TYPES
-            and not self.conventions.decimal
-            and _PLAIN_NUMBER.fullmatch(value)
-        ):
-            # It is JSON, whatever the file around it, and there a point is a decimal point.
-            return self._from_json(kind, Decimal(value))
-        try:
-            typed = self._typed_text(kind, value) if value else None
-        except Error as error:
-            raise Misfit((), f"cannot be read: {error.message}", error.hint) from None
-        return value if typed is None and value else typed
-
-    def _from_json(self, kind: str | None, value: Any) -> Any:
-        if type(value) is Decimal and kind in _NUMBER_TYPES:
-            return self._as_number(value, kind)
-        if kind == "text" and type(value) in (int, Decimal):
-            return str(Decimal(value))
-        return fold(
-            value,
-            _json_parts,
-            lambda leaf: float(leaf) if type(leaf) is Decimal else leaf,
-            _json_join,
-        )
-
-    def _from_text(self, at: int, text: str) -> Any:
-        kind, is_delimited = self.types[at], self.sheet.separator is not None
-        if not text and (kind != "text" or (self.record and self.record.optional[at])):
-            return None if is_delimited or kind not in (None, "text") else text
-        if kind in (None, "text"):
-            if is_delimited and text.startswith("'") and FORMULA.match(text):
-                return text[1:]
-            if kind is None and is_delimited and _UNTYPED_NUMBER.fullmatch(text):
-                return self._untyped_number(text)
-            return text
-        value = self._typed_text(kind, text)
-        if value is None and self.record:
-            error = self.record.wrong_type(at, f"`{text:.60}`")
-            hint = self._header_hint(at, text) or _SPELLINGS.get(kind, error.hint)
-            raise Error(error.message, hint=hint)
-        return value
-
-    def _typed_text(self, kind: str | None, text: str) -> Any:
-        """The value of this type that the text spells, or None."""
-        value: Any = None
-        if kind == "duration":
-            with suppress(ValueError, ArithmeticError):
-                value = parse_duration(text.removeprefix("'"))
-        elif kind == "bool":
-            value = _TRUTH.get(text.lower())
-        elif kind is not None and kind in _NUMBER_TYPES:
-            value = self._number(text, kind)
-        elif found := dates.readings(text, is_stated=bool(self.conventions.dates)):
-            value = _settle(
-                text, found, self.conventions.dates, lambda: self._date_orders, _ORDER_HINT
-            )
-            if kind == "date" and value is not None:
-                value = value.date() if value.time() == time() else None
-        return value
-
-    def _header_hint(self, at: int, text: str) -> str | None:
-        if not self.sheet.has_header and self.sheet.rows[0][at] == text and text[:1].isalpha():
-            return f"If this row is a header, name its columns: {', '.join(self.sheet.names)}."
-        return None
-
-    def _untyped_number(self, text: str) -> Any:
-        if "," in text and "comma" not in (self.conventions.decimal, *self._decimal_marks):
-            is_grouped = (
-                self.conventions.decimal or self._decimal_marks or self.sheet.separator == ","
-            )
-            if is_grouped:
-                return text
-        number = self._number(text, "number")
-        if type(number) is Decimal:
-            number = float(number) if math.isfinite(float(number)) else None
-        return text if number is None else number
-
-    def _number(self, text: str, kind: str) -> Any:
-        if len(text) > 100 and len(text) > limits.DIGITS.value:
-            raise limits.DIGITS.refusal("this number")
-        if text.isascii() and text.isdigit():
-            return Decimal(text) if kind == "decimal" else integer_from_digits(text)
-        found = numbers.readings(text)
-        if kind == "int" and not self.conventions.decimal and not self._decimal_marks:
-            whole = {
-                mark: number for mark, number in found.items() if number == number.to_integral()
-            }
-            # A whole number's `1.500` is 1500, except where the point must be a decimal point.
-            found = found if self._likely_marks(text) else whole or found
-        if not found:
-            return None
-        number = _settle(
-            text, found, self.conventions.decimal, lambda: self._likely_marks(text), _MARK_HINT
-        )
-        if number is None or (kind == "int" and number != number.to_integral()):
-            return None
-        return self._as_number(number, kind)
-
-    def _as_number(self, number: Decimal, kind: str) -> Any:
-        if abs(number.adjusted()) > 100 and abs(number.adjusted()) > limits.DIGITS.value:
-            raise limits.DIGITS.refusal("this number")
-        if kind == "float":
-            return float(number) if math.isfinite(float(number)) else number
-        is_whole = (
-            number == number.to_integral() if kind == "int" else number.as_tuple().exponent == 0
-        )
-        return int(number) if is_whole and kind != "decimal" else number
-
-    def _likely_marks(self, text: str) -> Mapping[str, str]:
-        # Where commas part the values, and in JSON, a point is a decimal point.
-        is_plain = self.sheet.separator in (",", None) and "," not in text
-        return self._decimal_marks or ({"point": text} if is_plain else {})
-
-    @cached_property
-    def _decimal_marks(self) -> dict[str, str]:
-        """Each decimal mark that some value can only be read with, and such a value."""
-        texts = [text for text in self._texts(_NUMBER_TYPES) if "." in text or "," in text]
-        if self.sheet.separator not in (",", None):
-            texts += filter(_UNTYPED_NUMBER.fullmatch, self._texts([None]))
-        return _evidence(texts, numbers.readings)
-
-    @cached_property
-    def _date_orders(self) -> dict[str, str]:
-        return _evidence(self._texts(_DATE_TYPES), dates.readings)
-
-    def _texts(self, kinds: Sequence[str | None]) -> Iterable[str]:
-        columns = [at for at, kind in enumerate(self.types) if kind in kinds]
-        return dict.fromkeys(
-            row[at] for row in self.sheet.rows for at in columns if type(row[at]) is str
-        )
-
-
-def _evidence(texts: Iterable[str], readings: Callable[[str], Mapping[Any, Any]]) -> dict[str, str]:
-    shown: dict[str, str] = {}
-    for text in texts:
-        if len(found := readings(text)) == 1:
-            shown.setdefault(next(iter(found)), text)
-    return shown
-
-
-def _settle(
-    text: str,
-    found: Mapping[Any, Any],
-    stated: str | None,
-    evidence: Callable[[], Mapping[str, str]],
-    hint: str,
-) -> Any:
-    """The one reading of the text under the convention that is stated, or that the file shows."""
-    if stated is not None:
-        return found.get(stated)
-    one, *other = found.values()
-    if other == [one] or not other:
-        return one
-    shown = evidence()
-    if len(shown) == 1:
-        return found[next(iter(shown))]
-    choices = " or ".join(str(each).removesuffix(" 00:00:00") for each in found.values())
-    message = f"`{text:.40}` may be {choices}"
-    if shown:
-        message += f", as the file has both `{'` and `'.join(shown.values())}`"
-    raise Error(message, hint=hint)
-
-
-def _json_parts(value: Any) -> list[Any] | None:
-    if isinstance(value, dict):
-        if value.keys() != {"functor", "args"} or (type(value["functor"]), type(value["args"])) != (
-            str,
-            list,
-        ):
-            raise Error(
-                "a field cannot hold a JSON object", hint="Give its parts fields of their own."
-            )
-        return list(value["args"])
-    return value if isinstance(value, list) else None
-
-
-def _json_join(value: Any, parts: list[Any]) -> Any:
-    return Term(value["functor"], parts) if isinstance(value, dict) else parts
+        return read_json(file, text, record, one_per_line=ending in (".jsonl", ".ndjson"))
+    return read_delimited(file, text, record, arities, stated.header)

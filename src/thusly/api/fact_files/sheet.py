@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+import warnings
+from array import array
+from collections.abc import MutableSequence, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, final
 
-from thusly.core.errors import Error, Problem, did_you_mean
+from thusly.core.errors import Error, Problem, RuleWarning, did_you_mean
 from thusly.core.sheets.dates import DateOrder
 from thusly.core.sheets.numbers import DecimalMark
 from thusly.syntax.field_types import plain_name
@@ -15,8 +16,18 @@ from thusly.syntax.records import Record
 
 MISSING = object()
 """Stands for a field that a JSON object leaves out, which is not the same as its `null`."""
-FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@])")
-"""Text that a spreadsheet would run, or such text behind the quotes that keep it from running."""
+
+
+@final
+class TypedCell(str):
+    """A workbook's number, date or bool: the text that it shows, and its `value`."""
+
+    value: Any
+
+    def __new__(cls, text: str, value: Any) -> TypedCell:
+        cell = super().__new__(cls, text)
+        cell.value = value
+        return cell
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +37,11 @@ class Conventions:
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     header: bool | None = None
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.sheet, str | None):
+            raise Error(f"`sheet` is the name of a sheet, not {self.sheet!r:.40}")
         for option, choices in (("decimal", ("point", "comma")), ("dates", ("dmy", "mdy"))):
             if getattr(self, option) not in (None, *choices):
                 raise Error(f"`{option}` is {' or '.join(choices)}, not {getattr(self, option)!r}")
@@ -40,16 +54,27 @@ class Sheet:
     file: str
     names: Sequence[str] = ()
     rows: list[Sequence[Any]] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
+    lines: MutableSequence[int] = field(default_factory=lambda: array("I"))
     columns: Sequence[int | None] = ()
     """Where each value is in a row of a CSV file, counted from 1."""
     separator: str | None = None
+    """None for JSON."""
     has_header: bool = True
+    header_line: int | None = None
+    quotes_sparingly: bool = False
+    """Whether the header has no quotes, so that the cell `""` must mean empty text."""
+    is_worksheet: bool = False
+    margin: int = 0
+    """How many empty columns on the left of a worksheet were passed over."""
+
+    def warn(self, line: int, message: str, hint: str) -> None:
+        problem = Problem(message, self.file, line, None, hint, "warning")
+        warnings.warn(str(problem), RuleWarning, stacklevel=2)
 
     def mistake(
         self, line: int, message: str, hint: str | None = None, column: int | None = None
     ) -> Error:
-        return Error.of([Problem(message, self.file, line, column, hint)])
+        return Error.of([Problem(message, self.file, line, column and column + self.margin, hint)])
 
 
 def find_fields(record: Record, names: Sequence[str]) -> list[int | None]:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 
+from thusly.core.instants import iso_datetime
+
 DateOrder = Literal["dmy", "mdy"]
 
 _MONTHS = (
@@ -32,7 +34,7 @@ _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 def readings(text: str, *, is_stated: bool = False) -> dict[DateOrder, datetime]:
     """The moment that the text spells under each order of day and month that can read it."""
     with suppress(ValueError):
-        return dict.fromkeys(_ORDERS, datetime.fromisoformat(text))
+        return dict.fromkeys(_ORDERS, iso_datetime(text))
     clock = _TIME.search(text)
     day_text = text[: clock.start()] if clock else text
     parts = re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", day_text.lower()))
@@ -66,5 +68,7 @@ def _time(clock: re.Match[str] | None) -> tuple[int, int, int, int]:
     if clock is None:
         return 0, 0, 0, 0
     hour, minute, second, fraction, half = clock.groups("0")
+    if half != "0" and (int(hour) > 23 or (int(hour) > 12 and half.lower() == "am")):
+        raise ValueError("no such hour")
     hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half.lower() == "pm")
     return hours, int(minute), int(second), int(fraction.ljust(6, "0"))

@@ -9,6 +9,7 @@ from typing import Literal
 DecimalMark = Literal["point", "comma"]
 
 _CURRENCY = re.compile(r"^([-+(]?)\s*[$€£¥₹]\s*|\s*[$€£¥₹](?=\)?$)")
+_SIGN = re.compile("[$€£¥₹]")
 _GROUP_MARKS = r" \u00a0\u202f'’"
 
 
@@ -34,7 +35,15 @@ def readings(text: str) -> dict[DecimalMark, Decimal]:
     elif text.endswith("-"):
         text = f"-{text[:-1]}"
     found = {mark: pattern.fullmatch(text) for mark, pattern in _PATTERNS.items()}
+    if all(found.values()) and "e" in text.lower():
+        # Beside an exponent, a mark that can be a decimal mark is one.
+        found = {mark: parts for mark, parts in found.items() if parts and parts[3]} or found
     return {mark: _number(parts) for mark, parts in found.items() if parts}
+
+
+def currency_of(text: str) -> str | None:
+    """The currency sign that an amount has, if any."""
+    return found[0] if (found := _SIGN.search(text)) else None
 
 
 def _number(parts: re.Match[str]) -> Decimal:

@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from thusly.core import limits
 from thusly.core.errors import Error, Problem
 from thusly.core.files import read_bytes
+from thusly.core.memory import check_memory
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_CELL_BYTES = 16
 
 NO_VALUE = "#UNCOMPUTED!"
 """Stands, like `#N/A`, in the cell of a formula that was saved without its value."""
@@ -39,6 +41,10 @@ class Worksheet(NamedTuple):
 
     name: str
     rows: list[list[CellValue]]
+    margin: int = 0
+    """How many columns on the left are empty."""
+    banners: frozenset[int] = frozenset()
+    """The rows, from 0, that hold only one value, merged across columns as a title is."""
 
 
 def is_workbook(path: str) -> bool:
@@ -50,28 +56,35 @@ def read_workbook(path: str) -> list[Worksheet]:
     try:
         from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
     except ImportError:
-        hint = "Install it with `pip install 'thusly[excel]'`, or save the sheet as CSV."
-        raise _mistake(path, "reading a workbook needs python-calamine", hint) from None
+        hint = "Run `pip install python-calamine`, or save the sheet as CSV."
+        raise _mistake(path, "reading a workbook needs the `excel` extra", hint) from None
     data = read_bytes(path)
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             names = [x.name for x in book.sheets_metadata if x.typ == SheetTypeEnum.WorkSheet]
-            sheets = {name: _cells(book.get_sheet_by_name(name)) for name in names}
+            sheets = {name: _worksheet(book.get_sheet_by_name(name)) for name in names}
         for name, row, column, value in _valueless_cells(path, data):
-            _put(sheets.get(name, []), row, column, value)
+            if name in sheets:
+                _put(sheets[name].rows, row, column, value)
+                sheets[name] = sheets[name]._replace(margin=min(sheets[name].margin, column))
     except (CalamineError, zipfile.BadZipFile) as error:
         hint = "Save it again as a workbook without a password, or as CSV."
         raise _mistake(path, f"cannot read this workbook: {error}", hint) from None
-    return [Worksheet(name, rows) for name, rows in sheets.items()]
+    return list(sheets.values())
 
 
-def _cells(sheet: CalamineSheet) -> list[list[CellValue]]:
+def _worksheet(sheet: CalamineSheet) -> Worksheet:
+    last_row, last_column = sheet.end or (0, 0)
+    check_memory((last_row + 1) * (last_column + 1) * _CELL_BYTES)
     rows: list[list[CellValue]] = [*sheet.to_python(skip_empty_area=False)]
+    banners: set[int] = set()
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         if top < len(rows) and left < len(rows[top]):
+            if right > left and rows[top].count("") == len(rows[top]) - 1 and rows[top][left] != "":
+                banners.update(range(top, min(bottom + 1, len(rows))))
             for row in rows[top : bottom + 1]:
                 row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
-    return rows
+    return Worksheet(sheet.name, rows, sheet.start[1] if sheet.start else 0, frozenset(banners))
 
 
 def _valueless_cells(path: str, data: bytes) -> Iterator[tuple[str, int, int, str]]:

@@ -55,8 +55,9 @@ def _open_input(path: str, binary: bool) -> Input:
         raise limits.FILE_SIZE.refusal(path)
     try:
         text = data.decode("latin-1") if binary else decode(data, path)
-    except Error:
-        message, hint = f"`{path}` is not a text file", "Open it with the option type(binary)."
+    except Error as error:
+        message = f"`{path}` is not a text file"
+        hint = f"Line {error.line}: {error.message}. Open it with the option type(binary)."
         raise standard_error(("domain_error", "text_file", path), message, hint) from None
     return Input(text, file_name=path, binary=binary)
 

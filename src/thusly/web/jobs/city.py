@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from thusly.core.decoding import collected_doubts
 from thusly.core.values import Term
 from thusly.web.jobs.request import BadRequest, Request
 from thusly.web.jobs.searches import mode_and_strategy, summary
@@ -32,8 +33,9 @@ def route(request: Request) -> Document:
 
 
 def load(request: Request) -> Document:
-    closed, warnings = read_config(*request.upload(), CITY_SIDE)
-    return {"closed": sorted(closed), "problems": problems_json(warnings)}
+    with collected_doubts() as doubts:
+        closed, warnings = read_config(*request.upload(), CITY_SIDE)
+    return {"closed": sorted(closed), "problems": problems_json([*doubts, *warnings])}
 
 
 def save(request: Request) -> Document:

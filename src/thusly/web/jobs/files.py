@@ -5,19 +5,23 @@ from __future__ import annotations
 from pathlib import Path
 
 from thusly.api import front_end_of
+from thusly.core.decoding import collected_doubts
 from thusly.core.errors import Error
 from thusly.core.source import Source
 from thusly.web.catalogue import editable
 from thusly.web.jobs.request import BadRequest, Request
-from thusly.web.replies import Document
+from thusly.web.replies import Document, problems_json
 
 
 def open_files(request: Request) -> Document:
     """Rule files are only decoded. A PDDL domain and problem become their translation."""
-    sources = [Source(name, text) for text, name in map(Request.upload, request.parts("uploads"))]
+    with collected_doubts() as doubts:
+        sources = [
+            Source(name, text) for text, name in map(Request.upload, request.parts("uploads"))
+        ]
     if any(Path(source.name).name != source.name for source in sources):
         raise BadRequest("an upload's `name` must be that of a file, without a folder")
     if (front_end := front_end_of(*sources)) and front_end.name == "PDDL" and len(sources) != 2:
         raise Error("PDDL needs a domain and a problem", hint="Press Load, and choose both files.")
     files, question = editable(sources)
-    return {"files": files, **question}
+    return {"files": files, **question} | ({"problems": problems_json(doubts)} if doubts else {})

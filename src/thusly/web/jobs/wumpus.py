@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from thusly.core.decoding import collected_doubts
 from thusly.core.errors import LimitError
 from thusly.web.jobs.request import Request
 from thusly.web.replies import Document, failure, problems_json, shown
@@ -56,7 +57,8 @@ def risks(request: Request) -> Document:
 
 
 def load(request: Request) -> Document:
-    text, name = request.upload()
+    with collected_doubts() as doubts:
+        text, name = request.upload()
     size, glitter = saved_settings(text)
     if size and max(size) > LARGEST_CAVE:
         message = f"the cave of {quoted(name)} is larger than {LARGEST_CAVE} by {LARGEST_CAVE}"
@@ -73,7 +75,7 @@ def load(request: Request) -> Document:
     width, height = cave.size
     return {
         "cave": {"width": width, "height": height, "glitter": cave.glitter, "percepts": percepts},
-        "problems": problems_json(cave.warnings),
+        "problems": problems_json([*doubts, *cave.warnings]),
     }
 
 

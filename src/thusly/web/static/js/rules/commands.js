@@ -24,26 +24,28 @@ export function fileCommands({ engine, programs }, source) {
   }
 
   async function load(chosen) {
-    const { files, verb = "ask" } = await read(chosen, () => load(chosen));
+    const { files, verb = "ask", problems = [] } = await read(chosen, () => load(chosen));
     if (!files) return;
     const world = files.length === 1 && programs.find(`world:${withoutCopyNumber(files[0].name)}`);
     if (world && world.id === source.program.id) return putOnBoard(world, files[0].text);
     const shown = source.program;
     source.open(programs.add(files.map(({ name }) => name).join(", "), files, { verb }));
     const board = world || (files.length === 1 && shown.world && shown);
+    if (problems.length) source.say(problems);
     if (!board) return;
     const offer = { "Put on the board": () => putOnBoard(board, files[0].text) };
-    source.say([note(`this file can take the place of \`${board.title}\``, offer)]);
+    source.say([...problems, note(`this file can take the place of \`${board.title}\``, offer)]);
   }
 
   async function loadInto(program, chosen) {
-    const { files = [] } = await read(chosen, () => loadInto(program, chosen));
+    const { files = [], problems } = await read(chosen, () => loadInto(program, chosen));
     for (const file of files) {
       const same = program.files.find(({ name }) => lastName(name) === file.name);
       if (same) programs.work(same).change(file.text);
       else program = programs.addFile(program, file);
       source.open(program, (same ?? program.files.at(-1)).key);
     }
+    if (files.length && problems) source.say(problems);
   }
 
   function create() {
