@@ -77,7 +77,8 @@ def specialise(monkeypatch, *, room=600, fuel=32, credit=10**9):
     monkeypatch.setattr(specialisation, "_FIRST_CREDIT", credit)
     monkeypatch.setattr(specialisation, "_MOST_CREDIT", credit)
     monkeypatch.setattr(specialisation.Specialiser, "_room", lambda self: room)
-    monkeypatch.setattr("thusly.prolog.resolution._fuel_for", lambda batch: fuel)
+    monkeypatch.setattr("thusly.prolog.fuel._MOST_CALLS", fuel)
+    monkeypatch.setattr("thusly.prolog.fuel._SECONDS", -1 if fuel < 100 else 60)
 
 
 def never_specialise(monkeypatch):
@@ -86,7 +87,7 @@ def never_specialise(monkeypatch):
 
 def outcome(kb, goal, capsys):
     try:
-        ending = answers(kb, goal, timeout=20)
+        ending = answers(kb, goal, timeout=5)
     except thusly.Error as error:
         ending = re.sub(r"_G?\d+", "_", str(error))
     return capsys.readouterr().out, ending

@@ -60,19 +60,44 @@ def row_key(row: tuple[Cell, ...]) -> tuple[Any, ...]:
 
 def compare(left: Term, right: Term) -> int:
     """-1, 0 or 1 as the term `left` is before, the same as, or after `right`."""
-    pairs = [(left, right)]
+    one: Any = left
+    other: Any = right
+    # The compounds whose later arguments are still to be compared, as a linked stack.
+    pending: Any = None
     compounds = 0
-    while pairs:
-        one, other = pairs.pop()
-        one, other = deref(one), deref(other)
+    while True:
+        kind, other_kind = type(one), type(other)
+        if kind is Var or other_kind is Var:
+            one, other = deref(one), deref(other)
+            kind, other_kind = type(one), type(other)
         if one is other:
-            continue
-        one_rank, other_rank = _rank(one), _rank(other)
-        if one_rank != other_rank:
-            return -1 if one_rank < other_rank else 1
-        if type(one) is tuple and type(other) is tuple:
-            pairs += zip(one[:0:-1], other[:0:-1], strict=True)
+            pass
+        elif kind is other_kind and (kind is int or kind is str):
+            if one != other:
+                return -1 if one < other else 1
+        elif (
+            kind is tuple is other_kind and (size := len(one)) == len(other) and one[0] == other[0]
+        ):
             compounds += 1
             if compounds == _WATCH_FOR_CYCLES_AFTER:
                 refuse_cycles(left)
-    return 0
+            for at in range(1, size):
+                part, other_part = one[at], other[at]
+                if part is not other_part:
+                    if type(part) is int is type(other_part) and part != other_part:
+                        return -1 if part < other_part else 1
+                    if at + 1 < size:
+                        pending = (one, other, at + 1, pending)
+                    break
+            else:
+                part = other_part = None
+            one, other = part, other_part
+            continue
+        elif (one_rank := _rank(one)) != (other_rank := _rank(other)):
+            return -1 if one_rank < other_rank else 1
+        if pending is None:
+            return 0
+        above, other_above, at, pending = pending
+        if at + 1 < len(above):
+            pending = (above, other_above, at + 1, pending)
+        one, other = above[at], other_above[at]

@@ -11,7 +11,7 @@ from thusly.core.cells import Row
 from thusly.core.source import Span, printable
 from thusly.core.terms import Key, indicator
 from thusly.prolog import decisions, definitions, everyday
-from thusly.prolog.codegen import Environment, Target, Unit, compile_predicate
+from thusly.prolog.codegen import Environment, Mode, Target, Unit, compile_predicate
 from thusly.prolog.protocol import Builtin
 from thusly.prolog.system_predicates import find_builtin, is_builtin
 from thusly.syntax.model import Clause, Fact, Rules
@@ -33,7 +33,7 @@ class PrologCode:
         }
         self._builtins.update({key: everyday.words[key] for key in rules.words})
         self._numbers = count()
-        self._symbols: dict[Target, str] = {}
+        self._symbols: dict[Target | Mode, str] = {}
         self._units: dict[Any, Unit | None] = {}
         self._definitions: dict[tuple[Key, int], Sequence[Clause]] = {}
         self._spans: dict[Key, dict[Row | None, Span]] = {}
@@ -50,7 +50,7 @@ class PrologCode:
     def overridden(self) -> frozenset[Key]:
         return frozenset(filter(self.shadows, self.defined))
 
-    def symbol(self, target: Target) -> str:
+    def symbol(self, target: Target | Mode) -> str:
         """The name by which compiled code calls a predicate."""
         return self._symbols.get(target) or self._symbols.setdefault(
             target, f"p{next(self._numbers)}"

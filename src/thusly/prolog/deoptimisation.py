@@ -8,160 +8,230 @@ choice points that it had put off are made, and the rest of its clause becomes a
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from types import FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from thusly.core.terms import Pattern, Term, Var, Variable, args_of, variables
-from thusly.prolog.codegen import Mode, compile_continuation
+from thusly.prolog.codegen import Mode, Routine, compile_continuation
 from thusly.prolog.codegen.bodies import Continuation
-from thusly.prolog.codegen.lowering import Cut, Instruction, Jump, used_by
-from thusly.prolog.codegen.safepoints import Bindings, LaterClauses, Safepoint
-from thusly.prolog.frames import Frame, Site, Step
+from thusly.prolog.codegen.lowering import CallGoal, Cut, Gather, Instruction, Jump, used_by
+from thusly.prolog.codegen.safepoints import Bindings, LaterClauses, OtherBranch, Safepoint
+from thusly.prolog.frames import Frame, Step
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
 
-class Version:
-    """A predicate's direct function in one mode. It is given up when its `credit` is spent."""
+class Version(NamedTuple):
+    """A predicate's direct function in one mode.
 
-    def __init__(
-        self, mode: Mode, clauses: Sequence[Clause], ground: set[int], function: Callable[..., Any]
-    ) -> None:
-        self.mode = mode
-        self.clauses = clauses
-        self.ground = ground
-        self.function = function
-        self.credit = 0
-        self.continuations: dict[tuple[int, int], tuple[Step, list[Any]]] = {}
+    `guesses` are what it was compiled on: whether each of some calls leaves a choice.
+    `continuations` are those that have been compiled for its safepoints, with their parameters.
+    """
+
+    mode: Mode
+    clauses: Sequence[Clause]
+    ground: set[int]
+    function: Callable[..., Any]
+    routine: Routine
+    guesses: Mapping[Mode, bool]
+    continuations: dict[tuple[int, int], tuple[Step, list[Any]]]
 
 
 class Activation(NamedTuple):
-    """A call of a direct function that was in progress."""
+    """A call of a direct function that is in progress, or a generator between two solutions."""
 
     version: Version
     line: int
-    point: Safepoint
-    site: Site
     locals: Mapping[str, Any]
 
+    @property
+    def point(self) -> Safepoint:
+        return self.version.routine.safepoints[self.line]
 
-class Rebuilding:
-    """Makes the frames and choice points that some activations stand for."""
 
-    def __init__(self, m: Machine, activations: Sequence[Activation]) -> None:
+def activation_of(
+    versions: Mapping[str, Version], frame: FrameType, line: int
+) -> Activation | None:
+    version = versions.get(frame.f_code.co_name)
+    return None if version is None else Activation(version, line, frame.f_locals)
+
+
+def rebuilt(
+    m: Machine, activations: Sequence[Activation], then: Frame, outputs: Sequence[Term]
+) -> Frame:
+    """The frame to go on with, given the outermost call's continuation and output variables."""
+    trail = _Trail(m.trail)
+    for activation in activations:
+        clause = _Clause(m, trail, activation, then, outputs)
+        clause.catch_up()
+        point = activation.point
+        if point.call is not None:
+            outputs = clause.outputs_of(*point.call)
+        if activation is activations[-1] and point.call is not None and point.call[0].is_builtin:
+            # The call has not begun. Made from compiled code, its errors have their place.
+            trail.restore(None)
+            return clause.frame_of(-2, [point.call[0], *point.rest])
+        then = clause.frame_of(-1, point.rest)
+    trail.restore(None)
+    if point.call is None:
+        return then
+    # The innermost call has not begun. One that was being passed on must not come round again.
+    call, mode = point.call
+    step = m.linker.step_for(call.target if mode.general else mode.plain)
+    return (step, then, *map(clause.term, args_of(call.goal)))
+
+
+def _next_solution(frame: Frame) -> Frame | None:
+    """Resume the generator of a foreign predicate, telling it that its bindings are undone."""
+    _, then, m, solutions, outputs = frame
+    try:
+        found = solutions.send(True)
+    except StopIteration:
+        return None
+    more, *values = found if outputs else [found]
+    if more:
+        m.choices.append((solutions.gi_frame.f_locals.get("mark", len(m.trail)), frame, 0))
+    return then if all(map(m.unify, outputs, values)) else None
+
+
+class _Trail:
+    """The trail, taken apart so that outputs can be bound where frames would have bound them."""
+
+    def __init__(self, trail: list[Any]) -> None:
+        self._trail = trail
+        self._end = self._restored = len(trail)
+        self._bound: list[Var] = []
+        self._later: list[Any] | None = None
+
+    def bind(self, variable: Any, value: Term) -> None:
+        variable.ref = value
+        self._bound.append(variable)
+
+    def restore(self, length: int | None) -> int:
+        """Wind on to where the trail had this length, or to its end. Gives its length now."""
+        length = self._end if length is None else length
+        if self._later is None:
+            self._later, self._restored = self._trail[length:][::-1], length
+            del self._trail[length:]
+        self._trail += self._bound
+        self._bound.clear()
+        while self._restored < length:
+            self._trail.append(self._later.pop())
+            self._restored += 1
+        return len(self._trail)
+
+
+class _Clause:
+    """Gives the variables of one activation's clause their terms, a choice point at a time."""
+
+    def __init__(
+        self, m: Machine, trail: _Trail, call: Activation, then: Frame, outputs: Sequence[Term]
+    ) -> None:
         self._m = m
-        self._activations = activations
-        # Outputs are bound now, but must lie on the trail where frames would have bound them.
-        self._end = len(m.trail)
-        marks = (
-            each.locals.get(p.mark, self._end) for each in activations for p in each.point.pending
-        )
-        self._restored = next(marks, self._end)
-        self._later = m.trail[self._restored :][::-1]
-        del m.trail[self._restored :]
+        self._trail = trail
+        self._activation = call
+        self._then = then
+        self._outputs = outputs
+        self._unbound = list(zip(call.point.outputs, outputs, strict=True))
         self._terms: dict[Any, Term] = {}
         self._known: set[Any] = set()
-        self._ground: set[int] = set()
 
-    def frame(self, then: Frame, outputs: Sequence[Term]) -> Frame:
-        """The frame to go on with, given the outermost call's continuation and variables."""
-        for activation in self._activations:
-            then = self._continuation(activation, then, outputs)
-            call, mode = activation.point.call, activation.point.mode
-            if call is not None and mode is not None:
-                outputs = [self._term(args_of(call.goal)[at]) for at in mode.outputs]
-        self._restore_trail(self._end)
-        if call is None or mode is None:
-            return then
-        # The innermost call has not begun.
-        step = self._m.linker.step_for(call.target if call.is_builtin else mode)
-        return (step, then, *map(self._term, args_of(call.goal)))
-
-    def _continuation(self, activation: Activation, then: Frame, outputs: Sequence[Term]) -> Frame:
-        m, point, held = self._m, activation.point, activation.locals
-        self._terms = {height: len(m.choices) + kept for height, kept in point.heights.items()}
-        self._known, self._ground = set(), activation.version.ground
-        unbound = list(zip(point.outputs, outputs, strict=True))
-        for number, pending in enumerate(point.pending):
-            if isinstance(pending, LaterClauses):
-                frame, state = self._call_again(activation, then, outputs), pending.start
+    def catch_up(self) -> None:
+        """Make the choice points and bindings that frames would have made by the safepoint."""
+        m, point, held = self._m, self._activation.point, self._activation.locals
+        for number, (alternative, mark, flag) in enumerate(point.pending):
+            self._note_heights(number)
+            if flag is not None and not held[flag]:
+                continue
+            state = 0
+            if isinstance(alternative, LaterClauses):
+                frame, state = self._call_again(), alternative.start
+            elif isinstance(alternative, OtherBranch):
+                self._learn(alternative.bindings)
+                frame = self.frame_of(number, alternative.instructions)
             else:
-                self._learn(unbound, pending.bindings, held)
-                frame, state = self._frame_of(activation, number, pending.instructions, then), 0
-            self._restore_trail(held.get(pending.mark, self._end))
-            m.choices.append((len(m.trail), frame, state))
-        self._learn(unbound, point.bindings, held)
-        if point.call is not None:
-            for variable in variables(point.call.goal):
-                self._term(variable)
-        return self._frame_of(activation, -1, point.rest, then)
+                self._learn(alternative.bindings)
+                outputs = self.outputs_of(alternative.call, alternative.mode)
+                then, solutions = self.frame_of(number, alternative.rest), held[alternative.local]
+                paused = solutions.gi_frame
+                if inner := activation_of(m.linker.specialiser.versions, paused, paused.f_lineno):
+                    _Clause(m, self._trail, inner, then, outputs).catch_up()
+                    args = args_of(alternative.call.goal)
+                    self._known.update(args[at] for at in alternative.mode.outputs)
+                    continue
+                frame = (_next_solution, then, m, solutions, outputs)
+            m.choices.append((self._trail.restore(held.get(mark)), frame, state))
+        self._note_heights(len(point.pending))
+        self._learn(point.bindings)
 
-    def _call_again(self, activation: Activation, then: Frame, outputs: Sequence[Term]) -> Frame:
-        version, given = activation.version, iter(outputs)
+    def _note_heights(self, pending: int) -> None:
+        for height, kept in self._activation.point.heights.items():
+            if kept == pending:
+                self._terms[height] = len(self._m.choices)
+
+    def _call_again(self) -> Frame:
+        version, given = self._activation.version, iter(self._outputs)
         args = [
-            next(given) if at in version.mode.outputs else activation.locals[f"a{at}"]
+            next(given) if at in version.mode.outputs else self._activation.locals[f"a{at}"]
             for at in range(version.mode.key[1])
         ]
-        return (self._m.linker.whole_step(version.mode.target, version.clauses), then, *args)
+        return (self._m.linker.whole_step(version.mode.target, version.clauses), self._then, *args)
 
-    def _restore_trail(self, length: int) -> None:
-        while self._restored < length:
-            self._m.trail.append(self._later.pop())
-            self._restored += 1
-
-    def _learn(
-        self, outputs: list[tuple[Pattern, Term]], bindings: Bindings, held: Mapping[str, Any]
-    ) -> None:
+    def _learn(self, bindings: Bindings) -> None:
         """Bind what the clause has bound since the last choice point, which may be its outputs."""
-        terms, known = self._terms, self._known
+        terms, known, held = self._terms, self._known, self._activation.locals
         for variable, local in bindings.names.items():
             if variable not in known:
                 known.add(variable)
                 if variable in terms:
-                    self._bind(terms[variable], held[local])
+                    self._trail.bind(terms[variable], held[local])
                 else:
                     terms[variable] = held[local]
-        while outputs:
-            self._equate(*outputs.pop())
+        while self._unbound:
+            self._equate(*self._unbound.pop())
         for variable, pattern in bindings.delayed.items():
             if variable not in known:
                 known.add(variable)
-                self._equate(pattern, self._term(variable))
+                self._equate(pattern, self.term(variable))
 
     def _equate(self, pattern: Pattern, variable: Term) -> None:
         """A new variable of the clause just takes the place, so that a loop makes no chain."""
         if type(pattern) is Variable and pattern not in self._terms:
             self._terms[pattern] = variable
         else:
-            self._bind(variable, self._term(pattern))
+            self._trail.bind(variable, self.term(pattern))
 
-    def _bind(self, variable: Any, value: Term) -> None:
-        variable.ref = value
-        self._m.trail.append(variable)
+    def outputs_of(self, call: CallGoal, mode: Mode) -> list[Term]:
+        for variable in variables(call.goal):
+            self.term(variable)
+        return [self.term(args_of(call.goal)[at]) for at in mode.outputs]
 
-    def _term(self, pattern: Pattern) -> Term:
+    def term(self, pattern: Pattern) -> Term:
         if type(pattern) is Variable:
             if pattern not in self._terms:
                 self._terms[pattern] = Var()
             return self._terms[pattern]
-        if type(pattern) is not tuple or id(pattern) in self._ground:
-            return pattern
-        return tuple([self._term(part) for part in pattern])
+        if type(pattern) is tuple and id(pattern) not in self._activation.version.ground:
+            return tuple([self.term(part) for part in pattern])
+        return pattern
 
-    def _frame_of(
-        self, activation: Activation, number: int, instructions: Sequence[Instruction], then: Frame
-    ) -> Frame:
+    def frame_of(self, number: int, instructions: Sequence[Instruction]) -> Frame:
+        """The frame that runs these instructions, which belong to the numbered alternative."""
         if not instructions:
-            return then
-        version, place = activation.version, (activation.line, number)
-        if place not in version.continuations:
+            return self._then
+        linker, (version, line, _) = self._m.linker, self._activation
+        if (line, number) not in version.continuations:
             parameters = [each for each in used_by(instructions) if each in self._terms]
-            tentative = any(isinstance(each, Cut) and each.has_else for each in instructions)
-            rest = Continuation(Jump("", parameters, tentative), instructions, activation.site)
-            make = partial(compile_continuation, version.ground, each=rest)
-            step = self._m.linker.step_made((version.function.__name__, *place), make)
-            version.continuations[place] = step, parameters
-        step, parameters = version.continuations[place]
-        return (step, then, *[self._terms[each] for each in parameters])
+            tentative = any(_is_tentative(each) for each in instructions)
+            site = version.routine.lines[line]
+            rest = Continuation(Jump("", parameters, tentative), instructions, site)
+            unit = compile_continuation(version.ground, linker.environment(), rest)
+            version.continuations[line, number] = linker.install(unit), parameters
+        step, parameters = version.continuations[line, number]
+        return (step, self._then, *[self._terms[each] for each in parameters])
+
+
+def _is_tentative(each: Instruction) -> bool:
+    return isinstance(each, Gather) or (isinstance(each, Cut) and each.has_else)

@@ -6,8 +6,8 @@ does, or raises an error, its bindings are undone and the caller is suspended, t
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Generator, Iterator
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from thusly.compiler.loader import load
@@ -15,7 +15,8 @@ from thusly.core.terms import CyclicTermError, Key, Term, Var, deref
 from thusly.core.thrown import PrologError
 from thusly.prolog import dynamic
 from thusly.prolog.codegen import Mode, Target
-from thusly.prolog.codegen.safepoints import Suspended
+from thusly.prolog.codegen.emitter import Form
+from thusly.prolog.codegen.safepoints import LeavesChoice, Suspended
 from thusly.prolog.foreign import builtin_step
 from thusly.prolog.frames import FAILING, Frame, Step, fail
 from thusly.prolog.goals import LIBRARY_MODULES
@@ -30,7 +31,9 @@ Direct: TypeAlias = Callable[..., Any]
 
 NO_ROOM = -1000
 _SOLVED: Frame = (fail, None, "solved")
+_RAISED: Frame = (fail, None, "raised")
 _MOST_RETRIES = 64
+_LOOK_EVERY = 256
 # Passing `*args` nests a call of C as well, and threads and browsers have little stack for those.
 _ROOM_OF_A_CLOSURE = 8
 _SINGLE_STEPS = frozenset({("between", 3), ("clause", 2), ("retract", 1)})
@@ -39,7 +42,7 @@ _RUNTIME = {
     "new": object.__new__,
     "Suspended": Suspended,
     "SOLVED": _SOLVED,
-    "FAILING": FAILING,
+    "RAISED": _RAISED,
     "ERRORS": (PrologError, CyclicTermError),
 }
 
@@ -52,18 +55,44 @@ def refuse(*args: object) -> NoReturn:
 def builtin_function(m: Machine, mode: Mode, builtin: Builtin) -> Direct:
     """A built-in as a direct function, if it can be undone or is sure to be done in one step."""
     key = mode.key
-    if key[0] == "call":
+    if key[0] == "call" and mode.form == "function" and 0 not in mode.outputs:
         closures = _Closures(m, mode)
         return _closure_caller(key[1], mode.outputs)(closures, closures.find)
-    if key == ("retract", 1) and not mode.once:
+    if key == ("retract", 1) and mode.form == "function" and not mode.once:
         builtin = Builtin("control", dynamic.retract_only)
     is_pure = builtin.kind == "deterministic" and not has_effects(key)
-    if is_pure or builtin.kind == "nondeterministic" or key in _SINGLE_STEPS:
-        return step_function(m, mode, builtin_step(m, builtin, key[1]))
-    return refuse
+    if not (is_pure or builtin.kind == "nondeterministic" or key in _SINGLE_STEPS):
+        return refuse
+    function = step_function(m, mode, builtin_step(m, builtin, key[1]))
+    if key == ("between", 3) and mode.form == "generator" and mode.outputs == (2,):
+        return partial(_between, m, function)
+    return function
+
+
+def _between(m: Machine, general: Direct, low: Term, high: Term, room: int) -> Iterator[Any]:
+    first, last = deref(low), deref(high)
+    if type(first) is int and type(last) is int and last - first < _LOOK_EVERY:
+        for _ in m.linker.namespace["fuel"]:
+            return _count(m.trail, first, last)
+    solutions: Iterator[Any] = general(low, high, room)
+    return solutions
+
+
+def _count(trail: list[Any], first: int, last: int) -> Generator[Any, bool | None, None]:
+    """Like any generator here, it undoes its caller's bindings, unless it is told they are."""
+    mark = len(trail)
+    for number in range(first, last + 1):
+        if (yield number < last, number):
+            mark = len(trail)
+        while len(trail) > mark:
+            trail.pop().ref = None
 
 
 def step_function(m: Machine, mode: Mode, step: Step) -> Direct:
+    """For a generator the step must be done at once, each time, and leave one choice at most."""
+    if mode.form == "generator":
+        return _step_generator(mode.key[1], mode.outputs)(m, step)
+
     def settle(frame: Frame | None, height: int, mark: int) -> bool:
         """Whether there is a solution, when the first try has left a choice or work to do."""
         choices = m.choices
@@ -75,7 +104,7 @@ def step_function(m: Machine, mode: Mode, step: Step) -> Direct:
             try:
                 frame = retried[0](retried, state) if state else retried[0](retried)
             except (PrologError, CyclicTermError):
-                frame = FAILING
+                frame = _RAISED
         is_last = len(choices) == height
         del choices[height:]
         if frame is _SOLVED and (is_last or mode.once):
@@ -83,7 +112,7 @@ def step_function(m: Machine, mode: Mode, step: Step) -> Direct:
         if frame is None and is_last:
             return False
         m.undo(mark)
-        raise Suspended
+        raise LeavesChoice(mode) if frame is _SOLVED or frame is FAILING else Suspended
 
     return _step_caller(mode.key[1], mode.outputs)(m, step, settle)
 
@@ -98,12 +127,39 @@ def _step_caller(arity: int, outputs: tuple[int, ...]) -> Callable[..., Direct]:
         *(f"  a{at} = new(Var); a{at}.ref = None" for at in outputs),
         "  choices = m.choices; height = len(choices); mark = len(m.trail)",
         f"  try: frame = step((step, SOLVED, {''.join(f'a{at}, ' for at in range(arity))}))",
-        "  except ERRORS: frame = FAILING",
+        "  except ERRORS: frame = RAISED",
         "  if frame is not SOLVED or len(choices) != height:",
         "   if frame is None and len(choices) == height: return None",
         "   if not settle(frame, height, mark): return None",
         f"  return {values or True}",
         " return call",
+    )
+
+
+@cache
+def _step_generator(arity: int, outputs: tuple[int, ...]) -> Callable[..., Direct]:
+    """The generator keeps the step's choice to itself. It is sent True if the trail is unwound."""
+    inputs = "".join(f"a{at}, " for at in range(arity) if at not in outputs)
+    values = "".join(f", a{at} if a{at}.ref is None else a{at}.ref" for at in outputs)
+    return _maker(
+        "def make(m, step):",
+        f" def solutions({inputs}room):",
+        "  for _ in m.linker.namespace['fuel']: break",
+        "  else: raise Suspended",
+        *(f"  a{at} = new(Var); a{at}.ref = None" for at in outputs),
+        "  trail = m.trail; mark = len(trail); height = len(m.choices); turns = 0",
+        f"  found = step((step, SOLVED, {''.join(f'a{at}, ' for at in range(arity))}))",
+        "  while len(m.choices) > height:",
+        "   _, frame, state = m.choices.pop()",
+        f"   if found is not None and (yield (True{values})):",
+        "    mark = len(trail)",
+        "   while len(trail) > mark: trail.pop().ref = None",
+        "   turns += 1",
+        f"   if not turns % {_LOOK_EVERY}: m.budget.spend({_LOOK_EVERY})",
+        "   height = len(m.choices)",
+        "   found = frame[0](frame, state) if state else frame[0](frame)",
+        f"  if found is not None: yield (False{values})",
+        " return solutions",
     )
 
 
@@ -119,10 +175,13 @@ class _Closures(dict[Any, Direct]):
         (name, given, system), mode = wanted, self._mode
         key: Key = (name, given + mode.key[1] - 1)
         outputs = tuple([at + given - 1 for at in mode.outputs])
-        called = Mode(Target(key, system), outputs, mode.once, direct=True)
-        function = self._m.linker.specialiser.function(called)
-        self[wanted] = function
-        return function
+        called = Mode(Target(key, system), outputs, mode.once, "function")
+
+        def first_call(*args: Any) -> Any:
+            function = self[wanted] = self._m.linker.specialiser.function(called, args)
+            return function(*args[:-1], args[-1] - _ROOM_OF_A_CLOSURE)
+
+        return first_call
 
     def find(self, closure: Term) -> tuple[Direct, tuple[Term, ...]]:
         """The function of any closure, and the arguments that it holds."""
@@ -153,23 +212,37 @@ def _closure_caller(arity: int, outputs: tuple[int, ...]) -> Callable[..., Direc
 
 
 @cache
-def entry_maker(arity: int, outputs: tuple[int, ...]) -> Callable[..., Step]:
-    """Makes the step by which frames call a direct function."""
+def entry_maker(arity: int, outputs: tuple[int, ...], form: Form) -> Callable[..., Any]:
+    """Makes the step by which frames call a direct function, and that which resumes a generator."""
     inputs = "".join(f"a{at}, " for at in range(arity) if at not in outputs)
-    binding = [f"  {', '.join(f'a{at}.ref' for at in outputs)} = found"] if outputs else []
+    variables = "".join(f"a{at}, " for at in outputs)
+    values = ", ".join(f"a{at}.ref" for at in outputs)
+    trailing = "".join(f"m.trail.append(a{at}); " for at in outputs)
+    suspended = f"  except Suspended as stop: return specialiser.resume(stop, k, ({variables}))"
+    if form == "function":
+        calling = [
+            f"  try: found = function({inputs}room)",
+            suspended,
+            "  if found is None: return None",
+            f"  {values or '_'} = found; {trailing}return k",
+        ]
+    else:
+        calling = [f"  return again((again, k, function({inputs}room), {variables}))"]
     return _maker(
-        "def make(m, specialiser, function, step, outputs):",
+        "def make(m, specialiser, function, step):",
+        " def again(frame):",
+        f"  _, k, solutions, {variables} = frame",
+        "  try:",
+        f"   for {', '.join(['more', *(f'a{at}.ref' for at in outputs)])} in solutions:",
+        "    if more: m.choices.append((len(m.trail), frame, 0))",
+        f"    {trailing}return k",
+        suspended,
         " def enter(frame):",
         "  room = specialiser.room or specialiser.measure_room()",
         f"  if room == {NO_ROOM}: return step(frame)",
         f"  _, k, {''.join(f'a{at}, ' for at in range(arity))} = frame",
-        f"  try: found = function({inputs}room)",
-        "  except Suspended as stop: return specialiser.resume(stop, frame, outputs)",
-        "  if found is None: return None",
-        *binding,
-        *(f"  m.trail.append(a{at})" for at in outputs),
-        "  return k",
-        " return enter",
+        *calling,
+        " return enter, again",
     )
 
 

@@ -92,7 +92,7 @@ def _running(m: Machine, error: Error, frame: Frame | None) -> Iterator[Site | N
             site, point = routine.lines[entry.tb_lineno], routine.safepoints.get(entry.tb_lineno)
             if not routine.safepoints:
                 sites.append(site)
-            elif point is None or point.rest:
+            elif point is None or not point.is_last_call:
                 # As among frames, the innermost call comes first, and a last call leaves no trace.
                 sites.appendleft(site)
         entry = entry.tb_next

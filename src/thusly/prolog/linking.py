@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from types import CodeType, FunctionType
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from thusly.compiler.loader import load
 from thusly.core.arithmetic import is_number, number_term
@@ -27,7 +27,7 @@ from thusly.prolog.codegen import (
     compile_predicate,
     compile_whole,
 )
-from thusly.prolog.codegen.safepoints import Suspended
+from thusly.prolog.codegen.safepoints import LeavesChoice, Suspended
 from thusly.prolog.definitions import defined_step
 from thusly.prolog.demanded import demanded_step
 from thusly.prolog.foreign import builtin_step, function_step
@@ -45,7 +45,9 @@ if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
 _RUNTIME: Mapping[str, Any] = {
-    **{kind.__name__: kind for kind in (type, int, str, tuple, Var, Boxed, Suspended)},
+    **{
+        kind.__name__: kind for kind in (type, int, str, tuple, Var, Boxed, Suspended, LeavesChoice)
+    },
     **{f.__name__: f for f in (len, is_number, number_term, skeleton, compound_of)},
     "NIL": NIL,
     "CONS": CONS,
@@ -96,11 +98,12 @@ class Linker:
         self.overridden = m.code.overridden
         self._library: dict[Key, Sequence[Clause]] = {}
         self._compiled_clauses = 0
+        self._whole: dict[tuple[Target, int], Step] = {}
         self.waking = False
         """Whether a goal has been delayed, so that compiled code must have wake points."""
         self.sources: dict[Step, tuple[Target, Sequence[Clause]]] = {}
         """The clauses of each step that runs a static predicate and nothing else."""
-        self.indexed: set[Step] = set()
+        self.indexed: dict[Step, Predicate] = {}
         """The steps that look clauses up in an index."""
         self.specialiser = Specialiser(self)
 
@@ -129,7 +132,7 @@ class Linker:
 
     def _unlink(self, key: Key) -> None:
         step = self.entries.pop(key)
-        self.indexed.discard(step)
+        self.indexed.pop(step, None)
         self.name(Target(key), self._stub(Target(key)))
         self.specialiser.forget(key)
 
@@ -206,7 +209,7 @@ class Linker:
             return self.step_of(Target(predicate.key), predicate.written, may_loop, predicate)
         step = indexed_step(self.m, predicate)
         if may_loop:
-            self.indexed.add(step)
+            self.indexed[step] = predicate
         return step
 
     def _system_step(self, key: Key) -> Step | None:
@@ -239,24 +242,31 @@ class Linker:
         step = self.compiled(target, clauses, may_loop)
         if step is None:
             predicate = predicate or Predicate(self.m.database, target.key, False, clauses)
-            self.indexed.add(step := indexed_step(self.m, predicate))
+            self.indexed[step := indexed_step(self.m, predicate)] = predicate
         if may_loop:
             self.sources[step] = target, clauses
         return step
 
     def whole_step(self, target: Target, clauses: Sequence[Clause]) -> Step:
         """A step that can be resumed at any clause, however many there are."""
-        return self.compiled(target, clauses, True) or self.step_made(
-            (target, tuple(clauses)), partial(compile_whole, target, clauses)
-        )
+        if (target, id(clauses)) not in self._whole:
+            step = self.compiled(target, clauses, True)
+            self._whole[target, id(clauses)] = step or self.install(
+                compile_whole(target, clauses, self.environment())
+            )
+        return self._whole[target, id(clauses)]
 
-    def step_made(self, identity: Any, make: Callable[[Environment], Unit]) -> Step:
-        """The entry of a unit that all of a program's machines share."""
-        code = self.m.code
-        unit = code.unit(
-            (identity, self.overridden), lambda: make(code.environment(self.overridden))
-        )
-        return self._install(cast(Unit, unit))
+    def environment(self) -> Environment:
+        return self.m.code.environment(self.overridden)
+
+    def static_clauses(self, target: Target) -> tuple[Target, Sequence[Clause]]:
+        """A static predicate's own target and clauses, found without compiling them."""
+        key, predicate = target.key, None if target.system else self.m.database.find(target.key)
+        if predicate is None:
+            clauses = None if self.m.code.builtin(key) else self._library_clauses(key)
+            return Target(key, system=True), clauses or ()
+        is_static = not predicate.dynamic and key not in self.m.database.tabled
+        return target, (is_static and predicate.written) or ()
 
     def compiled(self, target: Target, clauses: Sequence[Clause], may_loop: bool) -> Step | None:
         code = self.m.code
@@ -264,7 +274,7 @@ class Linker:
             (target, tuple(clauses), may_loop, self.overridden),
             lambda: compile_predicate(target, clauses, code.environment(self.overridden), may_loop),
         )
-        return unit and self._install(unit)
+        return unit and self.install(unit)
 
     def clause_step(self, predicate: Predicate, entry: ClauseEntry) -> Step | None:
         """The step of one clause of an indexed predicate, unless it is better interpreted."""
@@ -274,9 +284,9 @@ class Linker:
         code, clause = self.m.code, predicate.clause_of(entry)
         make = partial(compile_clause, predicate.key, clause, code.environment(self.overridden))
         unit = code.unit((clause, self.overridden), make) if clause.node else make()
-        return unit and self._install(unit)
+        return unit and self.install(unit)
 
-    def _install(self, unit: Unit) -> Step:
+    def install(self, unit: Unit) -> Step:
         namespace = self.namespace
         if unit.entry not in namespace:
             namespace.update(unit.constants)
@@ -315,7 +325,7 @@ class Linker:
         """Compile a function's twin on its first call, and put it in the function's place."""
         function, twin = self.namespace[name], self.routines[name].twin
         if twin is not None:
-            function.__code__ = self._install(twin()).__code__
+            function.__code__ = self.install(twin()).__code__
         frame: Frame | None = function(*args)
         return frame
 

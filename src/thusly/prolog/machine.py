@@ -249,7 +249,7 @@ class Machine:
         self.choices = namespace["choices"] = search.choices
         self.unify = namespace["unify"] = search.unify
         self.refused = namespace["refused"] = search.refused
-        namespace["burst"], namespace["fuel"] = search.burst, search.fuel
+        namespace["burst"] = search.burst
         self.linker.specialiser.room = 0
         self.copy_solution = namespace["copy_solution"] = search.copy_solution
         self.list_copies = namespace["list_copies"] = search.list_copies

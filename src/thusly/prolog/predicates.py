@@ -43,6 +43,12 @@ class Reader(Protocol):
 
 def entry_of(head: TermOrPattern, body: TermOrPattern, clause: Clause | None = None) -> ClauseEntry:
     """The entry of a clause that is given as terms or as patterns."""
+    if body == "true" and type(head) is tuple:
+        for part in head:
+            if type(part) is not int and type(part) is not str:
+                break
+        else:
+            return ClauseEntry(head[1:], None, None, clause)
     fresh: dict[Any, Var] = {}
     args = args_of(copy_term(head, fresh))
     if body == "true":

@@ -41,11 +41,6 @@ class _Stop(Exception):
     """Ends the loop, which so needs no test of its own."""
 
 
-def _fuel_for(batch: int) -> int:
-    """Direct functions may make as many calls in a batch as its steps may turn their loops."""
-    return batch * len(_BURST)
-
-
 def _in_one_block(run: Callable[[], bool | None]) -> bool | None:
     """Run with Python's frames in one large block of memory.
 
@@ -83,10 +78,6 @@ class Resolution:
         self.unify = unifier(self.refused)
         # A predicate that calls itself may do so this often in one step.
         self.burst = _BURST if budget.max_steps is None else (None,)
-        self._fuel_given = _fuel_for(_FIRST_BATCH)
-        self.fuel = repeat(None, self._fuel_given)
-        """An item for each call that direct functions may yet make in this batch."""
-        self._direct_calls = 0
         self._steps = repeat(None, 0)
         self.reader: Variant | None = m.reader
         self.tabling = Tabling()
@@ -177,7 +168,6 @@ class Resolution:
                     continue
                 self._spend(batch)
                 began = self._look_around(frame, began)
-                self._refuel()
                 if may_move and m.linker.specialiser.room > 0:
                     return None
                 steps = self._steps = repeat(None, batch := budget.allowance(self._batch))
@@ -200,22 +190,21 @@ class Resolution:
                 frame = (control.start_call, frame, self.m, self.woken.pop())
         return frame
 
-    def direct_calls(self) -> int:
-        return self._direct_calls + self._fuel_given - length_hint(self.fuel)
+    @property
+    def calls_in_batch(self) -> int:
+        return self._batch * len(_BURST)
+
+    def pause_collector(self) -> None:
+        if gc.isenabled():
+            gc.disable()
+            self._paused_collector = True
 
     def end_batch(self) -> None:
         """Look around after this step, as direct functions have done a batch's work."""
         deque(self._steps, maxlen=0)
 
-    def _refuel(self) -> None:
-        self._fuel_given = _fuel_for(self._batch)
-        self.fuel = self.m.linker.namespace["fuel"] = repeat(None, self._fuel_given)
-
     def _spend(self, steps: int) -> None:
-        if calls := self._fuel_given - length_hint(self.fuel):
-            self._fuel_given -= calls
-            self._direct_calls += calls
-            steps += calls
+        steps += self.m.linker.specialiser.fuel.newly_used()
         self.m.inferences += steps
         self.budget.spend(steps)
 
@@ -287,9 +276,7 @@ class Resolution:
 
     def _look_around(self, frame: Frame | None, began: float) -> float:
         """Between batches, free what is dead and stop what runs away. Gives the time."""
-        if gc.isenabled():
-            gc.disable()
-            self._paused_collector = True
+        self.pause_collector()
         if len(self.choices) == 1 and not self.has_actions and not self.tabling.evaluations:
             if self.attributes is not None:
                 self.attributes.forget_bound()
@@ -325,10 +312,13 @@ class Resolution:
         entry: Any = Var()
         alone = references(entry)
         kept: list[Any] = []
-        base = choices[0][0]
-        ends = [*(choice[0] for choice in choices[1:]), len(trail)]
+        # A direct generator keeps places on the trail to itself, so those below it must stay.
+        resuming = self.m.linker.specialiser.resuming
+        first = max((at for at, each in enumerate(choices) if each[1][0] in resuming), default=0)
+        base = choices[first][0]
+        ends = [*(choice[0] for choice in choices[first + 1 :]), len(trail)]
         at = base
-        for height, end in enumerate(ends):
+        for height, end in enumerate(ends, first):
             if choices[height][0] != base + len(kept):
                 choices[height] = (base + len(kept), *choices[height][1:])
             # Oldest first: freeing a variable frees the younger ones in its value.

@@ -11,28 +11,29 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from operator import length_hint
 from typing import TYPE_CHECKING, Any
 
 from thusly.core.errors import Error
-from thusly.core.terms import Key
+from thusly.core.terms import Key, Term, Var, deref
 from thusly.prolog.codegen import Mode, compile_direct
+from thusly.prolog.codegen.determinism import Determinism
 from thusly.prolog.codegen.direct import SPARE_DEPTH
+from thusly.prolog.codegen.emitter import Form
 from thusly.prolog.codegen.lowering import TooLarge, ground_parts
-from thusly.prolog.codegen.safepoints import Suspended
-from thusly.prolog.deoptimisation import Activation, Rebuilding, Version
+from thusly.prolog.codegen.safepoints import LeavesChoice, Suspended
+from thusly.prolog.deoptimisation import Version, activation_of, rebuilt
 from thusly.prolog.direct_calls import (
     NO_ROOM,
     Direct,
     builtin_function,
     entry_maker,
     refuse,
-    step_function,
 )
+from thusly.prolog.direct_facts import facts_function
 from thusly.prolog.frames import Frame, Step
-from thusly.syntax.model import Clause
+from thusly.prolog.fuel import Fuel
 
 if TYPE_CHECKING:
     from thusly.prolog.linking import Linker
@@ -47,6 +48,7 @@ _FIRST_CREDIT, _MOST_CREDIT = 1000, 5000
 _COST_OF_SUSPENDING, _COST_OF_A_FRAME = 200, 20
 # How deep direct functions may nest, and the stack that is left for built-ins and the compiler.
 _ROOMS = (600, 300, 100)
+_ROOM_OF_A_STUB = 8
 _RESERVE = 200 + SPARE_DEPTH
 
 
@@ -58,22 +60,29 @@ class Specialiser:
 
     def __init__(self, linker: Linker) -> None:
         self.room = 0
+        self.fuel = Fuel(linker.m)
         self.keys: dict[Step, Key] = {}
         """The predicate of each step that is made here."""
+        self.resuming: set[Step] = set()
+        """The steps of the choice points that hold a direct generator."""
         self.lookups: list[dict[Any, Direct]] = []
         """Tables that hold direct functions, to be emptied when one is out of date."""
         self.versions: dict[str, Version] = {}
+        """All that have been compiled, by their functions' names, as any may still be running."""
         self._linker = linker
         self._m = linker.m
+        self._determinism = Determinism(linker.environment, linker.static_clauses)
+        self._current: dict[tuple[Mode, Step], Version] = {}
         self._linked: dict[Key, set[Mode]] = {}
         self._given_up: set[Mode] = set()
+        self._credit: dict[Mode, int] = {}
         self._work = 0
 
     def stub(self, mode: Mode) -> Direct:
         """What a mode's name stands for until it is first called."""
-        if mode.direct:
-            return lambda *args: self.function(mode)(*args[:-1], args[-1] - 4)
-        return lambda frame: self._step(mode)(frame)
+        if mode.form == "step":
+            return lambda frame: self._step(mode)(frame)
+        return lambda *args: self.function(mode, args)(*args[:-1], args[-1] - _ROOM_OF_A_STUB)
 
     def forget(self, key: Key) -> None:
         for mode in self._linked.pop(key, ()):
@@ -92,17 +101,16 @@ class Specialiser:
             self._linker.name(mode, function)
         return function
 
-    def _source(self, mode: Mode, step: Step) -> tuple[Mode, Sequence[Clause]] | None:
-        """The mode as the predicate's own clauses name it, and those, if it may be specialised."""
+    def _own_mode(self, mode: Mode, step: Step) -> Mode | None:
+        """The mode as the predicate's own clauses name it, if they may be specialised."""
         target, clauses = self._linker.sources.get(step, (mode.target, ()))
-        own = Mode(target, mode.outputs, mode.once)
-        if not 0 < len(clauses) <= _MOST_CLAUSES or self._linker.waking or own in self._given_up:
-            return None
-        return own, clauses
+        own = mode._replace(target=target)
+        is_ruled_out = self._linker.waking or own.plain in self._given_up
+        return None if is_ruled_out or not 0 < len(clauses) <= _MOST_CLAUSES else own
 
     def _step(self, mode: Mode) -> Step:
         step = self._linker.step_for(mode.target)
-        if self._source(mode, step) is None:
+        if self._own_mode(mode, step) is None:
             return self._link(mode, step)
         m, calls = self._m, 0
 
@@ -113,102 +121,134 @@ class Specialiser:
                 calls = 0
                 is_due = m.inferences >= _STEPS_PER_FUNCTION * (len(self.versions) + 1)
                 if is_due and m.budget.max_steps is None:
-                    return self._entry(mode)(frame)
+                    return self._entry(mode, frame)(frame)
             return step(frame)
 
         self.keys[count] = mode.key
         return self._link(mode, count)
 
-    def _entry(self, mode: Mode) -> Step:
+    def _entry(self, mode: Mode, frame: Frame) -> Step:
         step = self._linker.step_for(mode.target)
-        source = self._source(mode, step)
-        version = source and self._version(*source)
+        form: Form = "generator" if not mode.once and self._is_open(mode) else "function"
+        inputs = [arg for at, arg in enumerate(frame[2:]) if at not in mode.outputs]
+        version = self._version(mode._replace(form=form), step, inputs)
         if version is None:
             return self._link(mode, step)
-        make = entry_maker(mode.key[1], mode.outputs)
-        entry = make(self._m, self, version.function, step, mode.outputs)
-        self.keys[entry] = mode.key
+        make = entry_maker(mode.key[1], mode.outputs, form)
+        entry, again = make(self._m, self, version.function, step)
+        self.keys[entry] = self.keys[again] = mode.key
+        self.resuming.add(again)
         return self._link(mode, entry)
 
-    def function(self, mode: Mode) -> Direct:
-        """The direct function for a call from another one."""
+    def function(self, mode: Mode, inputs: Sequence[Term]) -> Direct:
+        """The direct function for a call from another one, if its inputs are like these."""
         try:
             step = self._linker.step_for(mode.target)
             if not self._linker.is_linked(mode.target):
                 raise Suspended
-            return self._link(mode, self._function_of(mode, step))
+            return self._link(mode, self._function_of(mode, step, inputs))
         except (Error, RecursionError):
             # The machine makes this call again, with more stack, and reports any error.
             raise Suspended from None
 
-    def _function_of(self, mode: Mode, step: Step) -> Direct:
+    def _function_of(self, mode: Mode, step: Step, inputs: Sequence[Term]) -> Direct:
         m, linker = self._m, self._linker
         if linker.waking or (m.tracer is not None and not mode.target.system):
             return refuse
-        if source := self._source(mode, step):
-            version = self._version(*source)
-            return refuse if version is None else version.function
+        if version := self._version(mode, step, inputs):
+            return version.function
         if step in linker.indexed:
-            return step_function(m, mode, step)
+            return facts_function(m, mode, linker.indexed[step], step)
         builtin = m.code.builtin(mode.key)
         if builtin is None or (not mode.target.system and mode.key in linker.overridden):
             return refuse
-        # A closure that is a new variable is an error, which the machine reports.
-        is_unbound = mode.key[0] == "call" and 0 in mode.outputs
-        return refuse if is_unbound else builtin_function(m, mode, builtin)
+        return builtin_function(m, mode, builtin)
 
-    def _version(self, mode: Mode, clauses: Sequence[Clause]) -> Version | None:
+    def _is_open(self, mode: Mode) -> bool:
+        return self._determinism.is_open(mode)
+
+    def _version(self, called: Mode, step: Step, inputs: Sequence[Term]) -> Version | None:
+        linker, mode = self._linker, self._own_mode(called, step)
+        if mode is None or (mode, step) in self._current:
+            return mode and self._current[mode, step]
+        clauses, guesses = linker.sources[step][1], dict[Mode, bool]()
+        columns = [] if mode.general else [c for c in range(mode.key[1]) if c not in mode.outputs]
+        bound = [
+            c for c, term in zip(columns, inputs, strict=False) if type(deref(term)) is not Var
+        ]
+        is_open = partial(_noted, guesses, self._is_open)
         try:
-            function = self._linker.step_made(
-                (mode, tuple(clauses)), partial(compile_direct, mode, clauses)
-            )
+            unit = compile_direct(mode, clauses, linker.environment(), is_open, bound)
         except TooLarge:
-            self._given_up.add(mode)
+            self._given_up.add(mode.plain)
             return None
-        if function.__name__ not in self.versions:
-            ground = ground_parts([part for each in clauses for part in (each.head, each.body)])
-            version = self.versions[function.__name__] = Version(mode, clauses, ground, function)
-            version.credit = _FIRST_CREDIT
-        return self.versions[function.__name__]
+        ground = ground_parts([part for each in clauses for part in (each.head, each.body)])
+        function, routine = linker.install(unit), unit.routines[unit.entry]
+        version = Version(mode, clauses, ground, function, routine, guesses, {})
+        self._current[mode, step] = self.versions[unit.entry] = version
+        return version
 
     def measure_room(self) -> int:
         is_allowed = self._m.budget.max_steps is None and not self._linker.waking
         self.room = self._room() if is_allowed else NO_ROOM
+        self.fuel.fill()
         return self.room
 
     def _room(self) -> int:
         free = sys.getrecursionlimit() - _RESERVE
         return next((room for room in _ROOMS if _is_shallower_than(free - room)), NO_ROOM)
 
-    def resume(self, stop: Suspended, frame: Frame, outputs: Sequence[int]) -> Frame:
-        """The frame to go on with, after the direct function that `frame` called was suspended."""
-        activations, search = list(self._activations(stop)), self._m.search
-        if activations[-1].point.is_obstacle:
-            self._charge([each.version for each in activations])
-        if not length_hint(search.fuel):
-            search.end_batch()
-        return Rebuilding(self._m, activations).frame(frame[1], [frame[2 + at] for at in outputs])
-
-    def _activations(self, stop: Suspended) -> Iterator[Activation]:
-        entry = stop.__traceback__
+    def resume(self, stop: Suspended, then: Frame, outputs: Sequence[Term]) -> Frame:
+        """The frame to go on with, after the call with these output variables was suspended."""
+        activations, entry = [], stop.__traceback__
         while entry is not None:
-            name, line = entry.tb_frame.f_code.co_name, entry.tb_lineno
-            if name in self.versions:
-                routine = self._linker.routines[name]
-                point, site = routine.safepoints[line], routine.lines[line]
-                yield Activation(self.versions[name], line, point, site, entry.tb_frame.f_locals)
+            if activation := activation_of(self.versions, entry.tb_frame, entry.tb_lineno):
+                activations.append(activation)
             entry = entry.tb_next
+        if not self.fuel.is_dry:
+            self._charge(stop, [each.version.mode.plain for each in activations])
+        else:
+            self._m.search.end_batch()
+            self.fuel.fill()
+        return rebuilt(self._m, activations, then, outputs)
 
-    def _charge(self, versions: list[Version]) -> None:
-        """Credit each function with the work since the last suspension, less the cost of this."""
-        work = self._m.search.direct_calls()
-        earned, self._work = work - self._work if work >= self._work else work, work
-        for version, frames in Counter(versions).items():
-            cost = _COST_OF_SUSPENDING + _COST_OF_A_FRAME * frames
-            version.credit = min(_MOST_CREDIT, version.credit + earned - cost)
-            if version.credit < 0:
-                self._given_up.add(version.mode)
+    def _charge(self, stop: Suspended, modes: list[Mode]) -> None:
+        """Credit the modes that were running with the work since the last charge, less its cost.
+
+        A mode that was wrongly taken to be determinate is charged alone, and gets a second chance.
+        """
+        earned, self._work = self.fuel.used - self._work, self.fuel.used
+        if isinstance(stop, LeavesChoice):
+            culprit = stop.args[0].plain if stop.args else modes[-1]
+            culprit = culprit._replace(target=self._linker.static_clauses(culprit.target)[0])
+            if not self._is_open(culprit):
+                if not self._can_pay(culprit, earned, len(modes)):
+                    self._learn(culprit)
+                return
+        for mode, frames in Counter(modes).items():
+            if not self._can_pay(mode, earned, frames):
+                self._given_up.add(mode)
+                self.forget(mode.key)
+
+    def _can_pay(self, mode: Mode, earned: int, frames: int) -> bool:
+        credit = self._credit.get(mode, _FIRST_CREDIT) + earned
+        credit -= _COST_OF_SUSPENDING + _COST_OF_A_FRAME * frames
+        self._credit[mode] = min(_MOST_CREDIT, credit)
+        return credit >= 0
+
+    def _learn(self, mode: Mode) -> None:
+        """Compile again whatever took a call in this mode to leave no choice."""
+        self._determinism.learn(mode)
+        del self._credit[mode]
+        for place, version in list(self._current.items()):
+            if any(self._is_open(each) != guess for each, guess in version.guesses.items()):
+                del self._current[place]
                 self.forget(version.mode.key)
+
+
+def _noted(answers: dict[Mode, bool], ask: Callable[[Mode], bool], mode: Mode) -> bool:
+    answers[mode] = ask(mode)
+    return answers[mode]
 
 
 def _is_shallower_than(depth: int) -> bool:

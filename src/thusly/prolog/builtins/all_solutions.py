@@ -240,6 +240,8 @@ def phrase(m: Context, body: Term, tokens: Term, rest: Term = NIL) -> Term:
         if type(each) is not Var and each != NIL and not is_compound(each, CONS, 2):
             hint = "Text in double quotes is an atom; for its codes, use back quotes: `abc`."
             raise type_error("list", each, hint if type(each) is str else None)
+    if type(body) is tuple and body[0].isidentifier():
+        return (*body, tokens, rest)
     refuse_cycles(goal_of(body))
     return translate_body(body, tokens, rest, Var)
 

@@ -86,9 +86,7 @@ class Bodies:
                 case Cut():
                     out.line(f"del choices[{scope.names[each.height]}:]")
                 case Deliver():
-                    found = f"list_copies({scope.names[each.found]}, {build(each.tail, scope)})"
-                    out.line(f"{(result := out.local('x'))} = {found}")
-                    self.terms.match(result, each.result, scope)
+                    self.deliver(each, scope)
                 case CallGoal():
                     return self._call(each, rest, scope)
                 case Branch():
@@ -107,6 +105,11 @@ class Bodies:
                 case Jump():
                     return out.line(f"return {self._frame(each, scope)}")
         return out.line("return k")
+
+    def deliver(self, each: Deliver, scope: Scope) -> None:
+        tail, result = self.terms.build(each.tail, scope), self.out.local("x")
+        self.out.line(f"{result} = list_copies({scope.names[each.found]}, {tail})")
+        self.terms.match(result, each.result, scope)
 
     def mark(self, height: Var, scope: Scope) -> None:
         scope.names[height] = self.out.local("height")

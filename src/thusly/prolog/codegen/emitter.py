@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from types import CodeType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from thusly.compiler.loader import load
 from thusly.core.terms import Key, Pattern
+from thusly.prolog.codegen.safepoints import Safepoint
 from thusly.prolog.frames import Site
 
-if TYPE_CHECKING:
-    from thusly.prolog.codegen.safepoints import Safepoint
-
 _MOST_NESTED_CHECKS = 4
+
+Form: TypeAlias = Literal["step", "function", "generator"]
 
 
 class Target(NamedTuple):
@@ -29,17 +29,24 @@ class Target(NamedTuple):
 class Mode(NamedTuple):
     """A way to call a predicate: with new variables in the columns `outputs`, and any other terms.
 
-    A `once` call is followed by a cut. As a link, it names a step, or else a `direct` function.
+    A `once` call is followed by a cut. `form` is that of the code that takes the call.
+    Only `general` code takes an unbound variable for any input.
     """
 
     target: Target
     outputs: tuple[int, ...]
     once: bool
-    direct: bool = False
+    form: Form = "step"
+    general: bool = False
 
     @property
     def key(self) -> Key:
         return self.target.key
+
+    @property
+    def plain(self) -> Mode:
+        """The way of calling alone, whatever code takes the call."""
+        return Mode(self.target, self.outputs, self.once)
 
 
 class Routine(NamedTuple):
@@ -103,6 +110,8 @@ class ClauseEmitter:
     def __init__(self, number: int, site: Site, symbol: Callable[[Target | Mode], str]) -> None:
         self.site = site
         self.bindings = 0
+        self.bound: set[str] = set()
+        """The locals that are typed, and hold no variable, throughout the function."""
         self.twins: dict[str, Callable[[], Unit]] = {}
         self._number = number
         self._symbol = symbol
@@ -158,8 +167,26 @@ class ClauseEmitter:
         scope.settled.clear()
 
     @contextmanager
-    def block(self, header: str) -> Iterator[None]:
-        self.line(header)
+    def failing(self, statement: str) -> Iterator[None]:
+        """Fail by this statement meanwhile."""
+        outer, self._failure = self._failure, statement
+        yield
+        self._failure = outer
+
+    @contextmanager
+    def alternative(self, mark: str, scope: Scope) -> Iterator[Scope]:
+        """Write code that must leave or fail. Then its bindings are undone, and the next runs."""
+        inner = scope.copy()
+        if inner.undoable is None:
+            inner.undoable = self.bindings
+        self.line(f"{mark} = len(trail)")
+        with self.block("while True:"), self.failing("break"):
+            yield inner
+        self.line(f"while len(trail) > {mark}: trail.pop().ref = None")
+
+    @contextmanager
+    def block(self, header: str, safepoint: Safepoint | None = None) -> Iterator[None]:
+        self.line(header, safepoint)
         self._depth += 1
         before = len(self._lines)
         yield
@@ -175,7 +202,7 @@ class ClauseEmitter:
 
     def dereference(self, local: str, scope: Scope) -> str:
         """The local that holds this one's value, dereferenced and typed."""
-        if local in scope.settled:
+        if local in scope.settled or local in self.bound:
             return local
         if scope.undoable is not None and self.bindings > scope.undoable:
             # What follows a failed attempt must not see a value that it reached by a binding.
@@ -258,6 +285,7 @@ class ClauseEmitter:
         depth = self._depth
         exits = [line for line in lines if line.text.endswith("break")]
         nests = len(exits) <= most and all(e.check and e.depth == depth for e in exits)
+        nests = nests and not any(line.check and line not in exits for line in lines)
         if nests and (exits or not needs_else):
             for line in lines:
                 text = f"if {line.check}:" if line.check else line.text

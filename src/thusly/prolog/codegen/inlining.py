@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, ISO_FUNCTIONS
 from thusly.core.decimal_code import DecimalBranch, holds_decimal
 from thusly.core.functions import IMPURE, TYPED
+from thusly.core.ordering import compare
 from thusly.core.terms import Pattern, args_of, key_of, variables
 from thusly.prolog.codegen.emitter import Scope
 from thusly.prolog.codegen.inspecting import INSPECTIONS, Inspector
@@ -15,6 +16,8 @@ from thusly.prolog.codegen.unifying import Terms
 
 RELATIONS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "==", "=\\=": "!="}
 
+_ORDER_TESTS = {"@<": "<", "@>": ">", "@=<": "<=", "@>=": ">="}
+_ORDERS = ("=", ">", "<")
 TYPE_TESTS = {
     "var": "{0}_type is Var",
     "nonvar": "{0}_type is not Var",
@@ -74,6 +77,12 @@ class Inliner:
             terms.unify(args[0], args[1], scope)
         elif arity == 2 and name in ("==", "\\==", "\\="):
             self._compare_terms(test, scope)
+        elif arity == 2 and name in _ORDER_TESTS:
+            out.check(f"{self._order(args[0], args[1], scope)} {_ORDER_TESTS[name]} 0")
+        elif (name, arity) == ("compare", 3) and self._is_output(args[0], args[1:], scope):
+            order, result = self._order(args[1], args[2], scope), out.local("v")
+            out.line(f"{result} = {out.constant(_ORDERS)}[{order}]")
+            scope.names[args[0]] = result
         elif arity == 2 and name == "is":
             self._evaluate(args[0], args[1], scope)
         elif arity == 2 and name in RELATIONS:
@@ -82,6 +91,14 @@ class Inliner:
             values = "".join([f", {self._argument(arg, scope)}" for arg in args])
             out.check(f"{out.constant(test.function)}(m{values})")
             out.may_bind(scope)
+
+    def _is_output(self, pattern: Pattern, inputs: Sequence[Pattern], scope: Scope) -> bool:
+        return self._terms.is_new(pattern, scope) and pattern not in variables(("", *inputs))
+
+    def _order(self, left: Pattern, right: Pattern, scope: Scope) -> str:
+        """Python for -1, 0 or 1, by the standard order of terms."""
+        one, other = self._terms.build(left, scope), self._terms.build(right, scope)
+        return f"{self._out.constant(compare)}({one}, {other})"
 
     def _argument(self, pattern: Pattern, scope: Scope) -> str:
         if is_variable(pattern) and pattern in scope.names:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,7 +20,7 @@ from thusly.core.terms import (
     key_of,
     variables,
 )
-from thusly.prolog.codegen.emitter import Mode, Target
+from thusly.prolog.codegen.emitter import Form, Mode, Target
 from thusly.prolog.frames import Site
 from thusly.prolog.goals import LIBRARY_MODULES, is_connective
 from thusly.prolog.protocol import Builtin
@@ -81,7 +81,7 @@ class CallGoal:
     site: Site
     is_builtin: bool = False
 
-    def mode(self, known: Container[Any], once: bool) -> Mode:
+    def mode(self, known: Container[Any], once: bool, form: Form = "step") -> Mode:
         """Its outputs are the arguments that are variables, not `known`, and in no other."""
         args = args_of(self.goal)
         outputs = [
@@ -91,7 +91,7 @@ class CallGoal:
             and arg not in known
             and arg not in variables(("", *args[:at], *args[at + 1 :]))
         ]
-        return Mode(self.target, tuple(outputs), once)
+        return Mode(self.target, tuple(outputs), once, form)
 
 
 @dataclass(slots=True)
@@ -207,6 +207,16 @@ def used_by(instructions: Iterable[Instruction]) -> dict[Any, None]:
                 found = each.parameters
         used.update(dict.fromkeys(found))
     return used
+
+
+def within(instructions: Iterable[Instruction]) -> Iterator[Instruction]:
+    """The instructions, and those in their branches, but for what a shortcut avoids."""
+    for each in instructions:
+        yield each
+        if isinstance(each, Branch) and not each.is_shortcut:
+            yield from within([*(each.condition or ()), *each.then, *each.otherwise])
+        elif isinstance(each, Collect):
+            yield from within(each.goals)
 
 
 def ground_parts(patterns: Sequence[Pattern]) -> set[int]:

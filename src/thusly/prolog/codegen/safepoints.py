@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from thusly.core.terms import Pattern, Var
-from thusly.prolog.codegen.emitter import Mode
-from thusly.prolog.codegen.lowering import CallGoal, Instruction
+
+if TYPE_CHECKING:
+    from thusly.prolog.codegen.emitter import Mode
+    from thusly.prolog.codegen.lowering import CallGoal, Instruction
 
 
 class Suspended(Exception):
     """A direct function cannot go on, so the calls on Python's stack must become frames."""
+
+
+class LeavesChoice(Suspended):
+    """A call that was taken to be determinate is not. A foreign one gives its mode as argument."""
 
 
 class Bindings(NamedTuple):
@@ -22,34 +28,60 @@ class Bindings(NamedTuple):
 
 
 class LaterClauses(NamedTuple):
-    """The clauses from `start` are yet to be tried, with the trail as long as the local `mark`."""
+    """The clauses from the one numbered `start`."""
 
-    mark: str
     start: int
 
 
 class OtherBranch(NamedTuple):
-    """These instructions are still to be tried, with the trail as long as the local `mark`."""
+    """The instructions that run if a branch fails."""
 
-    mark: str
     instructions: Sequence[Instruction]
     bindings: Bindings
+
+
+class MoreSolutions(NamedTuple):
+    """Those of the generator in a local, each of which `rest` follows."""
+
+    local: str
+    call: CallGoal
+    mode: Mode
+    rest: Sequence[Instruction]
+    bindings: Bindings
+
+
+class Pending(NamedTuple):
+    """A choice point that a direct function has put off making.
+
+    `mark` is the local with the trail's length, if anything may have been bound since. `flag` is
+    the local that says whether the alternative is real, unless it always is.
+    """
+
+    alternative: LaterClauses | OtherBranch | MoreSolutions
+    mark: str
+    flag: str | None = None
+
+
+Call: TypeAlias = "tuple[CallGoal, Mode]"
 
 
 class Safepoint(NamedTuple):
     """A line of a direct function, and the state of the Prolog machine that it stands for.
 
-    `pending` are the choice points that the function has put off making, oldest first, and
-    `heights` says how many of them each cut would keep. `outputs` are the terms that it is to
-    return. If the line is a `call`, it is made in `mode`.
-    `rest` runs next. The function stops here because of its own clauses if it `is_obstacle`.
+    `pending` is oldest first, and `heights` says how many of those each cut would keep. `outputs`
+    are the terms that the function is to give. The line may be a `call`; then `rest` runs.
     """
 
-    pending: Sequence[LaterClauses | OtherBranch]
+    pending: Sequence[Pending]
     heights: Mapping[Var, int]
     outputs: Sequence[Pattern]
     bindings: Bindings
-    call: CallGoal | None
-    mode: Mode | None
+    call: Call | None
     rest: Sequence[Instruction]
-    is_obstacle: bool
+
+    @property
+    def is_last_call(self) -> bool:
+        """Whether frames would have left the clause by the time that the callee runs."""
+        if self.call is None or self.rest:
+            return False
+        return not self.call[0].is_builtin or self.call[1].key[0] == "call"

@@ -84,16 +84,22 @@ class Selector:
     def enter(self) -> Scope:
         """Dereference the arguments that selection looks at."""
         scope = Scope()
+        for at in self.looked_at():
+            self._out.dereference(f"a{at}", scope)
+        return scope
+
+    def looked_at(self) -> list[int]:
         guarded = {
             clause.args.index(side)
             for clause in self._clauses[1:]
             for side in args_of(_guard(clause))
             if is_variable(side) and side in clause.args
         }
-        for at in self._columns:
-            if at in guarded or not all(is_variable(each.args[at]) for each in self._clauses):
-                self._out.dereference(f"a{at}", scope)
-        return scope
+        return [
+            at
+            for at in self._columns
+            if at in guarded or not all(is_variable(each.args[at]) for each in self._clauses)
+        ]
 
     def screened(self, scope: Scope, resumable: bool) -> Iterator[tuple[int, Scope]]:
         """Each clause's number, while the code that is written runs if it passes its screen.
@@ -105,8 +111,7 @@ class Selector:
             yield from self._grouped(numbers, scope)
         else:
             yield from self._each(numbers, scope, resumable)
-        if self.screens(self._clauses[-1]):
-            self._out.line("return None")
+        self._out.line("return None")
 
     def _switch(self, resumable: bool) -> bool:
         """If it pays, set `start` and `last` to the clauses that one argument's name may match."""
@@ -118,8 +123,9 @@ class Selector:
             return False
         constant, other = self._out.constant, spans.pop(None)
         name = f"a{at}[0] if a{at}_type is tuple else a{at}"
-        span = f"(0, {len(self._clauses)}) if a{at}_type is Var else "
-        span += f"{constant(spans)}.get({name}, {other})"
+        span = f"{constant(spans)}.get({name}, {other})"
+        if f"a{at}" not in self._out.bound:
+            span = f"(0, {len(self._clauses)}) if a{at}_type is Var else {span}"
         self._out.line(f"first, last = {span}" if resumable else f"start, last = {span}")
         if resumable:
             self._out.line("if start < first: start = first")
@@ -181,8 +187,9 @@ class Selector:
                 self._terms.match_screened(local, pattern, scope)
 
     def alternatives(self, number: int) -> Alternatives | None:
-        """Those of a clause that has passed its screen, or None if it is the last."""
-        clause, later = self._clauses[number], self._clauses[number + 1 :]
+        """Those of a clause that has passed its screen, or None if it can have none."""
+        clause = self._clauses[number]
+        later = [other for other in self._clauses[number + 1 :] if not self._differ(clause, other)]
         if not later:
             return None
         found = {frozenset(self._conditions(clause, other)) for other in later}
@@ -193,6 +200,15 @@ class Selector:
             least, are_rare = [sorted(common)], any(each.is_rare for each in common)
         wanted = " or ".join(" and ".join(each.text for each in group) for group in least)
         return Alternatives(wanted, are_rare)
+
+    def _differ(self, clause: LoweredClause, other: LoweredClause) -> bool:
+        """Whether an argument that is sure to be bound tells the two apart."""
+        return any(
+            f"a{at}" in self._out.bound
+            and not (is_variable(clause.args[at]) or is_variable(other.args[at]))
+            and _outermost(clause.args[at]) != _outermost(other.args[at])
+            for at in self._columns
+        )
 
     def _conditions(self, clause: LoweredClause, other: LoweredClause) -> Iterator[_Condition]:
         for at in self._columns:
@@ -242,7 +258,8 @@ class Selector:
             own, theirs = clause.args[at], other.args[at]
             if type(own) is tuple and key_of(own) == key_of(theirs) and side in args_of(theirs):
                 part = f"a{at}[{args_of(theirs).index(side) + 1}]"
-                return _Operand(part, f"type({part})", f"a{at}_type is Var")
+                unbound = "" if f"a{at}" in self._out.bound else f"a{at}_type is Var"
+                return _Operand(part, f"type({part})", unbound)
         return None
 
 

@@ -74,12 +74,22 @@ class Terms:
         elif is_variable(pattern) or (
             type(pattern) is tuple and (depth == _DEEPEST_MATCH or not self.is_open(pattern))
         ):
-            out.check(f"unify({local}, {self.build(pattern, scope)})")
+            other = self.build(pattern, scope)
+            general = f"unify({local}, {other})"
+            if is_variable(pattern):
+                # Looking an atom up in a list is common, and a call costs more than this test.
+                general = (
+                    f"{local} == {other} if type({local}) is str is type({other}) else {general}"
+                )
+            out.check(f"({general})")
             out.may_bind(scope)
         else:
             local = out.dereference(local, scope)
             if type(pattern) is tuple:
                 self._match_compound(local, pattern, scope, depth, screened=False)
+                return
+            if local in out.bound:
+                out.check(f"{local} == {out.constant(pattern)}")
                 return
             with out.block(f"if {local}_type is Var:"):
                 self.bind(local, out.constant(pattern), scope)
@@ -88,7 +98,8 @@ class Terms:
 
     def screen(self, local: str, pattern: Pattern) -> str:
         """An expression: may the settled local match the pattern's outermost part?"""
-        return f"{self._same_shape(local, pattern)} or {local}_type is Var"
+        shape = self._same_shape(local, pattern)
+        return shape if local in self.out.bound else f"{shape} or {local}_type is Var"
 
     def _same_shape(self, local: str, pattern: Pattern) -> str:
         constant = self.out.constant
@@ -103,7 +114,7 @@ class Terms:
             self._match_compound(local, pattern, scope, 0, screened=True)
         elif is_variable(pattern) or type(pattern) is tuple:
             self.match(local, pattern, scope)
-        else:
+        elif local not in self.out.bound:
             with self.out.block(f"if {local}_type is Var:"):
                 self.bind(local, self.out.constant(pattern), scope)
 
@@ -112,14 +123,15 @@ class Terms:
     ) -> None:
         out = self.out
         new = {each: out.local("v") for each in variables(pattern) if each not in scope.names}
+        if local in out.bound:
+            if not screened:
+                out.check(self._same_shape(local, pattern))
+            self._read(local, pattern, new, scope, depth)
+            return
         reading, writing = scope.copy(), scope.copy()
         shape = f"{local}_type is tuple" if screened else self._same_shape(local, pattern)
         with out.block(f"if {shape}:"):
-            parts = [self._place_of(part, new, reading) for part in args_of(pattern)]
-            out.line(f"_, {', '.join(name for name, _ in parts)} = {local}")
-            for (name, is_done), part in zip(parts, args_of(pattern), strict=True):
-                if not is_done:
-                    self.match(name, part, reading, depth + 1)
+            self._read(local, pattern, new, reading, depth)
             for variable, name in new.items():
                 if reading.names[variable] != name:
                     out.line(f"{name} = {reading.names[variable]}")
@@ -133,6 +145,16 @@ class Terms:
                 out.fail()
         scope.names.update(new)
         scope.settled.clear()
+
+    def _read(
+        self, local: str, pattern: Pattern, new: dict[Pattern, str], scope: Scope, depth: int
+    ) -> None:
+        """Match the arguments of a compound that has the pattern's name and arity."""
+        parts = [self._place_of(part, new, scope) for part in args_of(pattern)]
+        self.out.line(f"_, {', '.join(name for name, _ in parts)} = {local}")
+        for (name, is_done), part in zip(parts, args_of(pattern), strict=True):
+            if not is_done:
+                self.match(name, part, scope, depth + 1)
 
     def _place_of(self, part: Pattern, new: dict[Pattern, str], scope: Scope) -> tuple[str, bool]:
         """The local to unpack an argument into, and whether that is all there is to do."""

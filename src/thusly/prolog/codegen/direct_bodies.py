@@ -1,0 +1,385 @@
+"""Clause bodies in direct style: a call is a Python call, or a `for` over a generator.
+
+Failure is `return None`, or `break` or `continue` to the innermost alternative that is pending.
+Code is written either `inline`, to go on at the next line, or as a `tail` that ends the clause.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias, TypeGuard
+
+from thusly.core.terms import Pattern, Var, Variable, args_of, key_of, variables
+from thusly.prolog.codegen.bodies import Bodies
+from thusly.prolog.codegen.emitter import Mode, Scope
+from thusly.prolog.codegen.lowering import (
+    Branch,
+    CallGoal,
+    Collect,
+    Cut,
+    Deliver,
+    Fail,
+    Gather,
+    InlineTest,
+    Instruction,
+    MarkChoices,
+    is_variable,
+    runs_in_line,
+    used_by,
+    within,
+)
+from thusly.prolog.codegen.safepoints import (
+    Bindings,
+    Call,
+    MoreSolutions,
+    OtherBranch,
+    Pending,
+    Safepoint,
+)
+
+Instructions: TypeAlias = Sequence[Instruction]
+
+# Resuming a generator nests a call of C, and threads and browsers have little stack for those.
+_ROOM_OF_A_GENERATOR = 4
+_MOST_REPEATED = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What surrounds the instructions that are being written. `after` runs once they succeed.
+
+    Within a branch that `joins` another, no term is delayed. Within a loop, a call cannot loop.
+    """
+
+    outputs: Sequence[Pattern]
+    heights: dict[Var, int]
+    pending: tuple[Pending, ...] = ()
+    after: Instructions = ()
+    joins: bool = False
+    is_in_loop: bool = False
+
+    def before(self, instructions: Instructions) -> Context:
+        return replace(self, after=[*instructions, *self.after])
+
+    def trying(self, pending: Pending, is_loop: bool = False) -> Context:
+        in_loop = self.is_in_loop or is_loop
+        return replace(self, pending=(*self.pending, pending), is_in_loop=in_loop)
+
+    def safepoint(self, scope: Scope, call: Call | None = None) -> Safepoint:
+        heights = dict(self.heights)
+        return Safepoint(self.pending, heights, self.outputs, _bindings(scope), call, self.after)
+
+
+class DirectBodies:
+    """Writes the instructions of the clause bodies of one direct function."""
+
+    def __init__(self, bodies: Bodies, mode: Mode, is_open: Callable[[Mode], bool]) -> None:
+        self.terms = bodies.terms
+        self.inputs = [f"a{at}" for at in range(mode.key[1]) if at not in mode.outputs]
+        self._out = bodies.out
+        self._bodies = bodies
+        self._mode = mode
+        self._is_open = is_open
+
+    def tail(self, instructions: Instructions, scope: Scope, context: Context) -> None:
+        """Write the end of a clause, or of a goal that ends in failure."""
+        with ExitStack() as blocks:
+            at = 0
+            while at < len(instructions):
+                each, rest = instructions[at], instructions[at + 1 :]
+                at += 1
+                if is_cut(each) and context.pending and not context.heights[each.height]:
+                    blocks.enter_context(self._out.failing("return None"))
+                    context = replace(context, pending=())
+                elif isinstance(each, CallGoal) and self._last_call(each, rest, scope, context):
+                    return
+                elif isinstance(each, CallGoal) and self._opens(each, scope, context.before(rest)):
+                    if (reach := self._reach(rest, context)) is None:
+                        context = blocks.enter_context(self._loop(each, rest, scope, context))
+                        continue
+                    if not self.inline([each, *rest[:reach]], scope, context.before(rest[reach:])):
+                        return
+                    at += reach
+                elif isinstance(each, Branch) and self._is_worth_forking(each, rest):
+                    self._fork(each, rest, scope, context)
+                    return
+                elif not self._step(each, scope, context.before(rest)):
+                    return
+            self._exit(scope, context)
+
+    def inline(self, instructions: Instructions, scope: Scope, context: Context) -> bool:
+        """Write instructions that the next line follows, and say whether it can be reached."""
+        for at, each in enumerate(instructions):
+            rest = instructions[at + 1 :]
+            opens = isinstance(each, CallGoal) and self._opens(each, scope, context.before(rest))
+            if isinstance(each, CallGoal) and opens and (to := self._reach(rest, context)):
+                following = context.before(rest[to:])
+                with self._loop(each, rest[:to], scope, following, is_cut_off=True) as inside:
+                    if is_reached := self.inline(rest[:to], scope, inside):
+                        self._out.line("break")
+                return is_reached and self.inline(rest[to:], scope, context)
+            if not self._step(each, scope, context.before(rest)):
+                return False
+        return True
+
+    def pass_on(self, call: CallGoal, scope: Scope, context: Context) -> None:
+        """Leave the function's own call to its general version."""
+        mode = self._mode._replace(general=True)
+        if mode.form == "function":
+            invocation = self._invocation(call, mode, scope)
+            self._out.line(f"return {invocation}", context.safepoint(scope, (call, mode)))
+            return
+        with self._loop(call, (), scope, context, mode=mode) as inside:
+            self._exit(scope, inside)
+
+    def _is_once(self, context: Context) -> bool:
+        return is_cut(context.after[0]) if context.after else self._mode.once
+
+    def _opens(self, call: CallGoal, scope: Scope, context: Context) -> bool:
+        return not self._is_once(context) and self._is_open(call.mode(scope.names, False))
+
+    def _reach(self, rest: Instructions, context: Context) -> int | None:
+        """How many of the instructions after a call run before its choices are cut, if they are."""
+        inner = {each.height for each in rest if isinstance(each, MarkChoices)}
+        for at, each in enumerate(rest):
+            if is_cut(each) and each.height not in inner:
+                return at
+        return len(rest) if self._is_once(context) else None
+
+    def _step(self, each: Instruction, scope: Scope, context: Context) -> bool:
+        out = self._out
+        match each:
+            case InlineTest() if self._delays(each, scope, context):
+                pass
+            case _ if runs_in_line(each):
+                self._bodies.in_line([each], scope)
+            case MarkChoices():
+                context.heights[each.height] = len(context.pending)
+            case Cut() if context.heights[each.height] == len(context.pending):
+                pass
+            case Fail() | Gather():
+                self._bodies.write([each], scope)
+                return False
+            case Deliver():
+                self._bodies.deliver(each, scope)
+            case CallGoal():
+                self._call(each, scope, context)
+            case Collect():
+                scope.names[each.found] = out.local("found")
+                out.line(f"{scope.names[each.found]} = []")
+                self._exhaust(each.goals, scope, context)
+            case Branch(condition=[*condition], is_shortcut=True):
+                holds = self._bodies.condition(condition, scope)
+                out.line(
+                    f"if not ({holds}): raise Suspended", context.before([each]).safepoint(scope)
+                )
+                return self.inline(each.then, scope, context)
+            case Branch(condition=None, then=[*_, Fail()]):
+                self._exhaust(each.then, scope, context.before(each.otherwise))
+                return self.inline(each.otherwise, scope, context)
+            case Branch(soft=False):
+                return self._join(each, scope, context)
+            case _:
+                out.line("raise Suspended", context.before([each]).safepoint(scope))
+                return False
+        return True
+
+    def _exhaust(self, goals: Instructions, scope: Scope, context: Context) -> None:
+        """Write goals that end in failure, after which the next line runs."""
+        pending = Pending(OtherBranch(context.after, _bindings(scope)), self._out.local("mark"))
+        with self._out.alternative(pending.mark, scope) as inner:
+            self.tail(goals, inner, replace(context.trying(pending, is_loop=True), after=()))
+
+    def _exit(self, scope: Scope, context: Context) -> None:
+        out = self._out
+        more = " or ".join(each.flag or "True" for each in reversed(context.pending))
+        if more and self._mode.form == "function" and not self._mode.once:
+            out.line(f"if {more}: raise LeavesChoice", context.safepoint(scope))
+        for each in context.outputs:
+            self._force(variables(each), scope)
+        values = [self.terms.build(each, scope) for each in context.outputs]
+        if self._mode.form == "function":
+            out.line(f"return {', '.join(values) or True}")
+        else:
+            out.line(f"yield {', '.join([more or 'False', *values])}", context.safepoint(scope))
+            out.fail()
+
+    def _delays(self, test: InlineTest, scope: Scope, context: Context) -> bool:
+        """Put off `Output = Term` until the return, so that calls may yet give the term's parts."""
+        if key_of(test.goal) != ("=", 2) or context.joins:
+            return False
+        left, right = args_of(test.goal)
+        for one, other in ((left, right), (right, left)):
+            is_new = self.terms.is_new(one, scope) and one not in variables(other)
+            if is_new and one not in used_by(context.after):
+                scope.delayed[one] = other
+                return True
+        return False
+
+    def _force(self, wanted: Sequence[Any], scope: Scope) -> None:
+        """Build the delayed terms of these variables."""
+        for variable in wanted:
+            if variable in scope.delayed:
+                pattern = scope.delayed.pop(variable)
+                self._force(variables(pattern), scope)
+                self.terms.unify(variable, pattern, scope)
+
+    def _inputs_of(self, call: CallGoal, mode: Mode, scope: Scope) -> list[str]:
+        self._out.site = call.site
+        given = [arg for at, arg in enumerate(args_of(call.goal)) if at not in mode.outputs]
+        return [self.terms.build(arg, scope) for arg in given]
+
+    def _invocation(self, call: CallGoal, mode: Mode, scope: Scope) -> str:
+        room = f"room - {1 if mode.form == 'function' else _ROOM_OF_A_GENERATOR}"
+        return f"{self._out.link(mode)}({', '.join([*self._inputs_of(call, mode, scope), room])})"
+
+    def _call(self, call: CallGoal, scope: Scope, context: Context) -> None:
+        out, mode = self._out, call.mode(scope.names, self._is_once(context), "function")
+        result, invocation = out.local("v"), self._invocation(call, mode, scope)
+        out.line(f"{result} = {invocation}", context.safepoint(scope, (call, mode)))
+        out.may_bind(scope)
+        out.check(f"{result} is not None")
+        names = [result] if len(mode.outputs) == 1 else [out.local("v") for _ in mode.outputs]
+        if len(names) > 1:
+            out.line(f"{', '.join(names)} = {result}")
+        scope.names.update(zip(_results(call, mode), names, strict=True))
+
+    @contextmanager
+    def _loop(
+        self,
+        call: CallGoal,
+        rest: Instructions,
+        scope: Scope,
+        context: Context,
+        is_cut_off: bool = False,
+        mode: Mode | None = None,
+    ) -> Iterator[Context]:
+        """Write a loop over a call's solutions. One that `is_cut_off` is left by `break`."""
+        out, mode = self._out, mode or call.mode(scope.names, False, "generator")
+        invocation, following = self._invocation(call, mode, scope), context.before(rest)
+        local, mark, flag = out.local("solutions"), out.local("mark"), out.local("more")
+        more = MoreSolutions(local, call, mode, following.after, _bindings(scope))
+        names, undoable = [out.local("v") for _ in mode.outputs], scope.undoable
+        out.line(f"{mark} = len(trail)")
+        header = f"for {', '.join([flag, *names])} in ({local} := {invocation}):"
+        with out.block(header, following.safepoint(scope, (call, mode))), out.failing("continue"):
+            scope.undoable = -1
+            out.may_bind(scope)
+            scope.names.update(zip(_results(call, mode), names, strict=True))
+            yield context.trying(Pending(more, mark, flag), is_loop=True)
+        scope.undoable = undoable
+        if is_cut_off:
+            with out.block("else:"):
+                out.fail()
+        else:
+            out.fail()
+
+    def _last_call(self, call: CallGoal, rest: Instructions, scope: Scope, at: Context) -> bool:
+        """If the call's outputs are just the function's own, write it as a loop or a return."""
+        own = self._mode
+        mode = call.mode(scope.names, own.once, own.form)
+        if rest or at.pending or _results(call, mode) != [_final(e, scope) for e in at.outputs]:
+            return False
+        if mode.plain == own.plain and not at.is_in_loop:
+            self._out.assign(self.inputs, self._inputs_of(call, mode, scope))
+            self._out.line("continue")
+            return True
+        if own.form == "generator" or self._opens(call, scope, at):
+            return False
+        invocation = self._invocation(call, mode, scope)
+        self._out.line(f"return {invocation}", at.safepoint(scope, (call, mode)))
+        return True
+
+    def _is_worth_forking(self, branch: Branch, rest: Instructions) -> bool:
+        """Whether to repeat what follows a branch in each arm: for a last call, or for choices."""
+        if branch.soft or branch.is_shortcut:
+            return False
+        branches = sum(isinstance(e, Branch) and not e.is_shortcut for e in within(rest))
+        if len(rest) <= _MOST_REPEATED and not branches:
+            return True
+        if branch.then and isinstance(branch.then[-1], Fail):
+            return False
+        arms = [*branch.then, *branch.otherwise]
+        needs = any(isinstance(each, CallGoal | Cut) for each in within(arms))
+        return (branch.condition is None or needs) and branches <= _MOST_REPEATED
+
+    def _as_condition(
+        self, branch: Branch, scope: Scope, context: Context
+    ) -> tuple[Pending, Callable[[Scope], None], Instructions | None]:
+        """A branch's alternative, its test, and what follows that: None if nothing commits."""
+        height = Var()
+        context.heights[height] = len(context.pending)
+        other = OtherBranch([*branch.otherwise, *context.after], _bindings(scope))
+        pending = Pending(other, self._out.local("mark"))
+        then: Instructions | None
+        if branch.condition is None:
+            condition, then = branch.then, [] if self._is_once(context) else None
+            ending: Instructions = []
+        else:
+            condition, then = branch.condition, branch.then
+            ending = [Cut(height, has_else=True), *then]
+
+        def test(inner: Scope) -> None:
+            self.inline(condition, inner, context.trying(pending).before(ending))
+
+        return pending, test, then
+
+    def _fork(self, branch: Branch, rest: Instructions, scope: Scope, context: Context) -> None:
+        """Write a branch with the end of the clause in each arm."""
+        pending, test, then = self._as_condition(branch, scope, context.before(rest))
+        if then is None or (branch.condition is None and any(map(is_cut, within(branch.then)))):
+            with self._out.alternative(pending.mark, scope) as inner:
+                self.tail([*branch.then, *rest], inner, context.trying(pending, is_loop=True))
+        else:
+            end = [*then, *rest]
+            self._out.attempt(scope, test, lambda s, _: self.tail(end, s, context), pending.mark)
+        self.tail([*branch.otherwise, *rest], scope, context)
+
+    def _join(self, branch: Branch, scope: Scope, context: Context) -> bool:
+        """Write a branch whose arms meet again, each leaving its variables in the same locals."""
+        out, context = self._out, replace(context, joins=True)
+        later = {*used_by(context.after), *variables(("", *context.outputs))}
+        later.update(variables(("", *scope.delayed.values())))
+        shared = {
+            variable: out.local("v")
+            for variable in used_by([branch])
+            if variable in later and variable not in scope.names and type(variable) is Variable
+        }
+        pending, test, then = self._as_condition(branch, scope, context)
+        reached = []
+
+        def arm(instructions: Instructions | None, inner: Scope) -> None:
+            if instructions is None:
+                out.line("raise Suspended", context.trying(pending).safepoint(inner))
+            elif self.inline(instructions, inner, context):
+                out.assign(list(shared.values()), [self.terms.build(v, inner) for v in shared])
+                reached.append(True)
+
+        arms = (lambda inner: arm(then, inner)), (lambda inner: arm(branch.otherwise, inner))
+        out.choose(scope, test, *arms, pending.mark)
+        scope.names.update(shared)
+        return bool(reached)
+
+
+def is_cut(each: object) -> TypeGuard[Cut]:
+    return isinstance(each, Cut) and not each.soft
+
+
+def is_disjunction(each: object) -> bool:
+    return isinstance(each, Branch) and each.condition is None
+
+
+def _bindings(scope: Scope) -> Bindings:
+    return Bindings(dict(scope.names), dict(scope.delayed))
+
+
+def _results(call: CallGoal, mode: Mode) -> list[Pattern]:
+    return [args_of(call.goal)[at] for at in mode.outputs]
+
+
+def _final(pattern: Pattern, scope: Scope) -> Pattern:
+    while is_variable(pattern) and pattern in scope.delayed:
+        pattern = scope.delayed[pattern]
+    return pattern
