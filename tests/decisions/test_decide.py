@@ -32,7 +32,7 @@ def test_numbers_of_any_type_compare_exactly_and_defaults_fill_in(inputs, fee):
 @pytest.mark.parametrize(
     ("inputs", "words"),
     [
-        ({"weight": "1"}, "`weight` of `shipping` must be decimal, not '1'"),
+        ({"weight": "x"}, "`weight` of `shipping` must be decimal, not 'x'"),
         ({"weight": True}, "must be decimal, not True"),
         ({"weight": None}, "optional"),
         ({"weight": float("nan")}, "must be decimal, not nan"),

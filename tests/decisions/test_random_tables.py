@@ -39,7 +39,7 @@ def test_decide_agrees_with_the_reference(policy):
 
 @pytest.mark.parametrize("policy", ["first", "collect", "any"])
 def test_a_table_of_several_blocks_decides_and_checks_alike(policy, monkeypatch):
-    monkeypatch.setattr(index, "_ROWS_IN_A_BLOCK", 3)
+    monkeypatch.setattr(index, "_ROWS_IN_A_BLOCK", 2)
     for table in tables(policy, 6, size=10):
         assert_decides_alike(table)
         assert_findings_are_exact(table)

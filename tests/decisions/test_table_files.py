@@ -78,6 +78,10 @@ def test_a_column_that_is_not_declared_is_warned_of(load):
     assert "no column `tier`" in warning.message
 
 
+def test_a_line_of_totals_is_warned_of(load):
+    assert "line of totals" in load("country,weight,fee\n-,-,1\nTotal,,1\n").warnings[0].message
+
+
 def test_the_file_settles_the_order_of_day_and_month(load):
     header = "decision t(day: date) gives (rate: decimal)"
     program = load("day,rate\n[01/02/2026..28/02/2026],10%\n", header=header)

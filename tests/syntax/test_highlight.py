@@ -28,3 +28,15 @@ def test_any_text_comes_back_whole(text):
     tokens = list(RulesLexer().get_tokens_unprocessed(text))
     assert "".join(value for _, _, value in tokens) == text
     assert all(kind is not Error for _, kind, _ in tokens)
+
+
+def test_tables_and_tests_are_statements_and_their_words_stay_names_elsewhere():
+    text = """decision t(a) gives (b) by first:
+      | a      | b  |
+      | O'Neil | 5% |.
+    test "x": given p expect q.
+    test(given). decision(gives, expect)."""
+    tokens = [(str(kind), value) for kind, value in RulesLexer().get_tokens(text)]
+    keywords = [value for kind, value in tokens if "Keyword" in kind]
+    assert keywords == ["decision", "gives", "by", "test", "given", "expect"]
+    assert not any("Error" in kind or "Comment" in kind for kind, _ in tokens)

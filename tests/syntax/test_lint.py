@@ -129,7 +129,7 @@ def test_sound_rules_raise_no_alarm(text):
     ids=lambda path: path.name,
 )
 def test_the_examples_have_no_warnings(path):
-    assert thusly.load(path, warn=False).warnings == ()
+    assert thusly.load(path, allow_files=True, warn=False).warnings == ()
 
 
 def test_loading_issues_the_same_warnings():

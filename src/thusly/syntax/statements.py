@@ -54,6 +54,8 @@ def read_statement(parser: Parser) -> Statement | None:
     as_written = parser.statement()
     if not as_written:
         return None
+    if len(as_written) == 1:
+        return parser.term(as_written)  # A full stop alone, which the parser reports.
     tokens = with_keywords(as_written)
     span = Span(parser.source, tokens[0].start, tokens[-1].end)
     words = _outer_words(tokens)

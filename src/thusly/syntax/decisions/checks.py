@@ -67,7 +67,7 @@ class _Checker:
             for axis in decider.axes
         ]
         self.boxes = [*map(self._renumbered, decider.boxes)]
-        self.index = OverlapIndex(self.boxes)
+        self.index = OverlapIndex(self.boxes, [*map(len, self.regions)])
 
     def _renumbered(self, box: Box) -> Box:
         renumbered = []

@@ -45,7 +45,7 @@ class Decider:
             for at, column in enumerate(table.inputs)
         ]
         self.boxes = [[*map(Axis.runs, self.axes, row.tests)] for row in self.rows]
-        self._index = RowIndex(self.boxes)
+        self._index = RowIndex(self.boxes, [axis.size for axis in self.axes])
         self._first_wins = table.policy in FIRST_WINS
 
     def regions(self, inputs: Values) -> list[int]:

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from operator import xor
 from typing import NamedTuple, TypeAlias
 
@@ -19,7 +19,7 @@ from thusly.syntax.decisions.regions import Runs
 Box: TypeAlias = Sequence[Runs]
 """A row's cells: for each input, the regions that fit."""
 
-# The bits of n rows take memory of order n², so a longer table is cut into blocks.
+# The bits of n rows take memory of order n², so a table of over four blocks is cut into them.
 _ROWS_IN_A_BLOCK = 2048
 
 
@@ -29,33 +29,48 @@ class _Bits(NamedTuple):
     starts: list[int]
     rows: list[int]
 
+    def at(self, region: int) -> int:
+        return self.rows[bisect_right(self.starts, region)]
+
+    def spread(self, size: int) -> list[int]:
+        """The bits of each region, which spares the search."""
+        counts = (stop - start for start, stop in pairwise([0, *self.starts, size]))
+        return [bits for bits, count in zip(self.rows, counts, strict=True) for _ in range(count)]
+
 
 class RowIndex:
     """Finds the boxes that hold a point. They are known by their positions, and come in order."""
 
-    def __init__(self, boxes: Sequence[Box]) -> None:
+    def __init__(self, boxes: Sequence[Box], sizes: Sequence[int]) -> None:
+        """`sizes` are the numbers of the inputs' regions."""
         self._blocks: list[tuple[int, int, list[_Bits]]] = []
-        for first in range(0, len(boxes), _ROWS_IN_A_BLOCK):
-            block = boxes[first : first + _ROWS_IN_A_BLOCK]
-            inputs = [_bits(cells) for cells in zip(*block, strict=True)]
-            self._blocks.append((first, (1 << len(block)) - 1, inputs))
+        self._finders: list[tuple[int, int, list[Callable[[int], int]]]] = []
+        is_short = len(boxes) <= 4 * _ROWS_IN_A_BLOCK
+        length = _ROWS_IN_A_BLOCK * (4 if is_short else 1)
+        for first in range(0, len(boxes), length):
+            block = boxes[first : first + length]
+            inputs, every = [_bits(x) for x in zip(*block, strict=True)], (1 << len(block)) - 1
+            finders: list[Callable[[int], int]] = [
+                each.spread(size).__getitem__ if is_short else each.at
+                for each, size in zip(inputs, sizes, strict=True)
+            ]
+            self._blocks.append((first, every, inputs))
+            self._finders.append((first, every, finders))
 
     def first(self, point: Sequence[int]) -> int | None:
-        for first, bits, inputs in self._blocks:
-            for (starts, rows), region in zip(inputs, point):  # noqa: B905
-                bits &= rows[bisect_right(starts, region)]
-                if not bits:
+        for first, bits, finders in self._finders:
+            for fitting, region in zip(finders, point):  # noqa: B905
+                if not (bits := bits & fitting(region)):
                     break
             else:
-                return first + (bits & -bits).bit_length() - 1
+                return first + (bits ^ (bits - 1)).bit_length() - 1
         return None
 
     def all(self, point: Sequence[int]) -> list[int]:
         found: list[int] = []
-        for first, bits, inputs in self._blocks:
-            for (starts, rows), region in zip(inputs, point):  # noqa: B905
-                bits &= rows[bisect_right(starts, region)]
-                if not bits:
+        for first, bits, finders in self._finders:
+            for fitting, region in zip(finders, point):  # noqa: B905
+                if not (bits := bits & fitting(region)):
                     break
             else:
                 found += _positions(bits, first)
@@ -65,15 +80,15 @@ class RowIndex:
 class OverlapIndex(RowIndex):
     """Also finds the boxes that meet a box, through a segment tree of each input's bits."""
 
-    def __init__(self, boxes: Sequence[Box]) -> None:
-        super().__init__(boxes)
+    def __init__(self, boxes: Sequence[Box], sizes: Sequence[int]) -> None:
+        super().__init__(boxes, sizes)
         self._trees = [[_tree(each.rows) for each in inputs] for _, _, inputs in self._blocks]
 
     def meeting(self, box: Box, before: int) -> Iterator[int]:
         for (first, bits, inputs), trees in zip(self._blocks, self._trees, strict=True):
             if first >= before:
                 return
-            bits &= (1 << min(before - first, _ROWS_IN_A_BLOCK)) - 1
+            bits &= (1 << min(before - first, bits.bit_length())) - 1
             for (starts, _), tree, runs in zip(inputs, trees, box, strict=True):
                 fitting = 0
                 for start, stop in runs if bits else ():

@@ -7,6 +7,7 @@ the same cells, so a cell is a few runs of region numbers, whatever the type of 
 from __future__ import annotations
 
 import math
+from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -68,7 +69,22 @@ class _Scale:
             at = bisect_left(points, value)
             return start + 2 * at + (at < size and points[at] == value)
 
-        return locate
+        if self.family != "number":
+            return locate
+        # Floats compare much faster, and rounding keeps the order. Only a tie needs the Decimals.
+        rounded = array("d", [*map(float, points), math.inf])
+
+        def locate_number(value: float | Decimal) -> int:
+            try:
+                near = float(value)
+            except OverflowError:
+                return locate(value)
+            if near != near:
+                return MISSING
+            at = bisect_left(rounded, near)
+            return start + 2 * at if rounded[at] != near else locate(decimal_of(value))
+
+        return locate_number
 
     def run(self, interval: Interval) -> tuple[int, int]:
         low, high, includes_low, includes_high = interval
@@ -147,9 +163,6 @@ class Axis:
         for python_type, family in FAMILIES.items():
             if family in self._scales:
                 locators[python_type] = self._scales[family].locator()
-        if locate := locators.get(Decimal):
-            locators[int] = lambda value: locate(Decimal(value))
-            locators[float] = lambda value: locate(decimal_of(value)) if value == value else MISSING
         if self.column.kind == "int":
             del locators[float], locators[Decimal]
         return locators

@@ -27,6 +27,7 @@ _ROWS_TO_JUDGE_BY = 50
 _NOTES = re.compile(
     r"(?:note|comment|remark|annotation|description)s?|row|rule|no|nr|number|id|index|"
 )
+_TOTAL = re.compile(r"(?i)(?:grand |sub)?totals?:?|sum:?")
 _NEW_SHEET = "\f"
 
 
@@ -72,6 +73,11 @@ def file_grid(
         if len(texts) >= len(columns) and len(set(texts)) > 2:
             message = "took this as a title and no row, as it is above the header"
             grid.warnings.append(Problem.at(title.span, message, None, "warning"))
+    cells = [grid.rows[-1].cells[at] for places in grid.places[:input_count] for at in places]
+    if total := next((cell for cell in cells if _TOTAL.fullmatch(cell.text)), None):
+        message = f"took this as a row of `{name}`, although it looks like a line of totals"
+        hint = "Delete it or, if it is a row, put its text in single quotes."
+        grid.warnings.append(Problem.at(total.span, message, hint, "warning"))
     grid.notation = _notation(grid, columns, input_count, separator)
     return grid
 

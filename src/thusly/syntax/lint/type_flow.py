@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from thusly.core.cells import thaw
 from thusly.core.source import Span
-from thusly.core.terms import NIL, Key, Pattern, Variable, split_list
+from thusly.core.terms import NIL, Key, Pattern, Variable, args_of, key_of, split_list
 from thusly.syntax.conditions import (
     TERM_TESTS,
     Add,
@@ -22,6 +22,7 @@ from thusly.syntax.conditions import (
     Condition,
     Evaluate,
     ForAll,
+    Lookup,
     Match,
     Member,
     Not,
@@ -171,6 +172,10 @@ class _Flow:
                     self._read(each, list(enumerate(each.args)), scope)
                 case Call() if each.key in _MEMBERSHIP and each.key not in self._rules.clauses:
                     self._meet(each, each.args[0], _members(each.args[1], scope, each.span), scope)
+                case Lookup():
+                    key, outputs = key_of(each.goal), args_of(each.element)
+                    for at, arg in enumerate(outputs, len(each.inputs)):
+                        self._meet(each, arg, self._column((key, at)), scope)
                 case Member():
                     self._meet(each, each.element, _members(each.items, scope, each.span), scope)
                 case Unify():
