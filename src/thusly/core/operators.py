@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _STANDARD = (
@@ -23,6 +24,18 @@ _STANDARD = (
     (200, "xfx", "**"),
     (200, "xfy", "^"),
     (200, "fy", "- + \\"),
+)
+
+CLPFD_OPERATORS = (
+    (760, "yfx", "#<==>"),
+    (750, "xfy", "#==>"),
+    (750, "yfx", "#<=="),
+    (740, "yfx", "#\\/"),
+    (730, "yfx", "#\\"),
+    (720, "yfx", "#/\\"),
+    (710, "fy", "#\\"),
+    (700, "xfx", "#= #\\= #< #> #=< #>= in ins"),
+    (450, "xfx", ".."),
 )
 
 KINDS = ("xfx", "xfy", "yfx", "fy", "fx", "xf", "yf")
@@ -55,10 +68,13 @@ class Operators:
     @classmethod
     def standard(cls) -> Operators:
         table = cls()
-        for priority, kind, names in _STANDARD:
-            for name in names.split():
-                table.declare(priority, kind, name)
+        table.declare_all(_STANDARD)
         return table
+
+    def declare_all(self, rows: Iterable[tuple[int, str, str]]) -> None:
+        for priority, kind, names in rows:
+            for name in names.split():
+                self.declare(priority, kind, name)
 
     def declare(self, priority: int, kind: str, name: str) -> None:
         """Add an operator, or with priority 0 remove it."""

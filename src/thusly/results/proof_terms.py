@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import re
+
 from thusly.core.cells import Cell, Struct
+from thusly.core.operators import CLPFD_OPERATORS, Operators
 from thusly.core.terms import CONS, NIL, Term, make_list
 
 _PARTS = 120
 _ITEMS = 12
 _LEVELS = 24
 _CHARACTERS = 400
+# A proof does not know its program's operators, but these names are those of constraints alone.
+_CONSTRAINT = re.compile(r"(?:#[=<>/\\]+|\.\.)\(")
 
 
 def spell(cell: Cell, priority: int = 1200) -> str:
@@ -26,6 +31,17 @@ def _write(term: Term, priority: int, *, spacing: bool) -> str:
     from thusly.core.writer import write_term
 
     text = write_term(term, quoted=True, spacing=spacing, priority=priority, numbervars=False)
+    if spacing and _CONSTRAINT.search(text):
+        operators = Operators.standard()
+        operators.declare_all(CLPFD_OPERATORS)
+        text = write_term(
+            term,
+            quoted=True,
+            spacing=True,
+            priority=priority,
+            numbervars=False,
+            operators=operators,
+        )
     return text[:_CHARACTERS] + "…" if spacing and len(text) > _CHARACTERS else text
 
 

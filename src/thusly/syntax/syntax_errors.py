@@ -8,6 +8,7 @@ from thusly.core.errors import Error
 from thusly.core.source import Source, Span
 from thusly.syntax.conditions import NUMERIC_TESTS
 from thusly.syntax.foreign import DECISION, DECISION_HINT, percent_mend
+from thusly.syntax.libraries import CLPFD_HINT, CLPFD_PREDICATES
 from thusly.syntax.tokens import END, NAME, PUNCTUATION, VARIABLE, Token
 
 _OTHER_LANGUAGES = {
@@ -49,6 +50,8 @@ def unexpected(
     token, before = tokens[at], tokens[max(0, at - 1)]
     span = Span(source, token.start, token.end)
     found = f"`{span.text:.40}`" if span.text else "the end of the text"
+    if not is_operator and not wanted_term and (operator := _constraint(source, tokens, at)):
+        return Error(f"`{operator.text}` is not an operator here", operator, CLPFD_HINT)
     if fraction := _bare_fraction(source, token) or _bare_fraction(source, before):
         mend = f"A number starts with a digit: write `0{fraction.text:.40}`."
         return Error(f"`{fraction.text:.40}` is not a number", fraction, mend)
@@ -74,6 +77,17 @@ def unexpected(
     wanted = f"`,`, `{closer}`" if closer else "a full stop"
     message = f"expected {wanted} or an operator, but found {found}"
     return Error(message, span, _mend(source, tokens, at, closer))
+
+
+def _constraint(source: Source, tokens: list[Token], at: int) -> Span | None:
+    """The operator of library(clpfd) at which reading stopped, as in `X #= 1` or `X in 1..9`."""
+    token = tokens[at]
+    if token.kind != NAME or (token.value, 2) not in CLPFD_PREDICATES:
+        return None
+    is_range = any(each.kind == NAME and each.value.startswith("..") for each in tokens[at:])
+    if token.value[0] == "#" or token.value == "ins" or (token.value == "in" and is_range):
+        return Span(source, token.start, token.end)
+    return None
 
 
 def _decision(source: Source, tokens: list[Token]) -> Span | None:

@@ -21,6 +21,7 @@ from thusly.prolog.builtins.arguments import (
 )
 from thusly.prolog.library import has_library
 from thusly.prolog.protocol import Context, Halted, Port, Registry, Tracer
+from thusly.syntax.libraries import load_library
 
 table = Registry()
 
@@ -126,4 +127,5 @@ def use_module(m: Context, name: Term, imports: Term | None = None) -> Term:
     if not has_library(library := write_term(name[1])):
         message = f"the library `{library:.40}` is not provided"
         raise standard_error(("existence_error", "source_sink", name), message)
+    load_library(library, m.operators, m.flags)
     return "true"

@@ -42,7 +42,7 @@ from thusly.prolog.constraints.clpfd.relations import (
 )
 from thusly.prolog.constraints.clpfd.scheduling import Cumulative, Task
 from thusly.prolog.frames import Frame
-from thusly.prolog.protocol import Builtin, Registry, in_library
+from thusly.prolog.protocol import Builtin, Registry
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
@@ -121,7 +121,7 @@ POSTERS["in", 2] = _post_domain
 def in_domain(m: Machine, then: Frame, term: Term, domain: Term) -> Frame | None:
     """A list is no domain, so the rule language's `X in List` keeps its meaning."""
     if key_of(domain) in ((CONS, 2), (NIL, 0)) and m.code.rules.has_rule_syntax:
-        return control.call(m, then, in_library(("member", term, domain)))
+        return control.call(m, then, ("$in", term, domain))
     return then if impose(m, _post_domain, term, domain) else None
 
 

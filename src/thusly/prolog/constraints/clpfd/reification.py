@@ -27,7 +27,9 @@ _STATES = ((0, 0), (1, 1), (0, 1))
 def _consequences(name: str, *bounds: tuple[int, int]) -> tuple[list[tuple[int, int]], bool] | None:
     """The values that a connective forces, by position, and whether it then always holds."""
     lefts, rights, truths = (range(low, high + 1) for low, high in bounds)
-    rows = [(a, b, c) for a, b in product(lefts, rights) if (c := CONNECTIVES[name](a, b)) in truths]
+    rows = [
+        (a, b, c) for a, b in product(lefts, rights) if (c := CONNECTIVES[name](a, b)) in truths
+    ]
     if not rows:
         return None
     first, second, third = columns = [set(column) for column in zip(*rows, strict=True)]

@@ -1,0 +1,45 @@
+"""The names of `library(clpfd)`, which a program has only once it loads the library.
+
+Other libraries are always there. This one has operators, and takes words as common as `sum`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from thusly.core.operators import CLPFD_OPERATORS, Operators
+from thusly.core.terms import Key
+
+CLPFD_NAMES = ("clpfd", "clp/clpfd")
+CLPFD_HINT = "It is part of library(clpfd). Load that first: `:- use_module(library(clpfd)).`"
+
+_PREDICATES = r"""
+    #=/2 #\=/2 #</2 #>/2 #=</2 #>=/2 #\/1 #\/2 #\//2 #/\/2 #==>/2 #<==/2 #<==>/2 in/2 ins/2
+    all_different/1 all_distinct/1 sum/3 scalar_product/4 element/3 tuples_in/2 circuit/1
+    global_cardinality/2 global_cardinality/3 cumulative/1 cumulative/2 serialized/2 disjoint2/1
+    chain/2 lex_chain/1 automaton/3 zcompare/3 transpose/2 label/1 labeling/2 indomain/1
+    fd_var/1 fd_dom/2 fd_inf/2 fd_sup/2 fd_size/2 fd_degree/2
+"""
+CLPFD_PREDICATES: frozenset[Key] = frozenset(
+    (each[:-2], int(each[-1])) for each in _PREDICATES.split()
+)
+
+# It is a flag so that forks, rollbacks and saved states keep it, as they keep the operators.
+_LOADED = "library_clpfd"
+
+
+def load_library(name: str, operators: Operators, flags: dict[str, Any]) -> None:
+    """Do what `use_module(library(Name))` does."""
+    if name in CLPFD_NAMES:
+        operators.declare_all(CLPFD_OPERATORS)
+        flags[_LOADED] = "true"
+
+
+def has_clpfd(flags: Mapping[str, Any]) -> bool:
+    return _LOADED in flags
+
+
+def is_loaded(key: Key, flags: Mapping[str, Any]) -> bool:
+    """Whether a library that was loaded has this predicate."""
+    return _LOADED in flags and key in CLPFD_PREDICATES
