@@ -12,7 +12,8 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 from thusly.core.terms import Term, Var, deref, refuse_cycles
-from thusly.core.thrown import domain_error, instantiation_error
+from thusly.core.thrown import instantiation_error, standard_error
+from thusly.core.writer import write_term
 
 Bound: TypeAlias = Any
 """An integer, `INF` or `SUP`."""
@@ -177,4 +178,6 @@ def _refuse(part: Term, whole: Term) -> None:
     if type(part) is Var:
         raise instantiation_error("A domain's bounds must be known. Otherwise use #>= and #=<.")
     hint = "A domain is like 1..9, 0..sup or 1..3 \\/ 7. Work a bound out first, with `is`."
-    raise domain_error("clpfd_domain", whole, hint)
+    shown = write_term(part, quoted=True, max_depth=8)
+    message = f"`{shown:.60}` is not an integer, which a domain needs"
+    raise standard_error(("domain_error", "clpfd_domain", whole), message, hint)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from thusly.core.terms import Key, Term, Var, deref, key_of, refuse_cycles
+from thusly.core.terms import Key, Term, Var, deref, key_of, refuse_cycles, variables
 from thusly.core.thrown import PrologError, standard_error
 from thusly.core.writer import write_term
 from thusly.prolog.constraints.clpfd import linear
@@ -186,7 +186,7 @@ def _not_an_expression(term: Term) -> PrologError:
     hint = "Constraints are on integers, with + - * // div mod rem ^ abs min max."
     if type(term) is tuple and key_of(term) == ("/", 2):
         hint = "Divide with `//` or `div`, or multiply the other side."
-    shown = write_term(term, quoted=True, max_depth=8)
+    shown = write_term(term, quoted=True, max_depth=8, names=dict.fromkeys(variables(term), "_"))
     message = f"`{shown:.60}` is not an integer expression, which a constraint needs"
     return standard_error(("domain_error", "clpfd_expression", term), message, hint)
 

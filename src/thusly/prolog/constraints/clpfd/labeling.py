@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from thusly.core.errors import Problem
 from thusly.core.source import Span
 from thusly.core.terms import NIL, Term, Var, args_of, key_of, make_list
 from thusly.core.thrown import PrologError, domain_error, instantiation_error
@@ -36,6 +37,7 @@ _KEYS: Mapping[str, Callable[[FdVar], Any] | None] = {
     "max": lambda x: -x.high,
 }
 _GROUPS = ((*_KEYS,), ("up", "down"), ("step", "enum", "bisect"))
+_GIVE_BOUNDS = "Give it both bounds first, as in `X in 0..100`."
 _CALL = re.compile(r"\b(?:label\(|indomain\(|labeling\((?:\[.*?\]|\w+),)\s*(\[[\w\s,]+\]|\w+)\s*\)")
 
 
@@ -66,13 +68,11 @@ class UnboundedVariable(PrologError):
             for name, end in (("inf", x.low), ("sup", x.high))
         )
         self._position, self._range = position, f"{low:.40}..{high:.40}"
-        super().__init__(instantiation_error().term, *self._words(f"item {position} of the list"))
+        message = self._message_for(f"item {position} of the list")
+        super().__init__(instantiation_error().term, message, _GIVE_BOUNDS)
 
-    def _words(self, name: str) -> tuple[str, str]:
-        return (
-            f"{name} cannot be labeled, as its domain {self._range} is unbounded",
-            "Give it both bounds first, as in `X in 0..100`.",
-        )
+    def _message_for(self, name: str) -> str:
+        return f"{name} cannot be labeled, as its domain {self._range} is unbounded"
 
     def locate(self, span: Span | None) -> None:
         if span is not None and len(calls := _CALL.findall(span.text)) == 1:
@@ -82,7 +82,7 @@ class UnboundedVariable(PrologError):
             elif "indomain" in span.text:
                 name = f"`{calls[0]}`"
             if not self.file:
-                PrologError.__init__(self, self.term, *self._words(name))
+                self.problems = (Problem(self._message_for(name), hint=_GIVE_BOUNDS),)
         super().locate(span)
 
     def __reduce__(self) -> tuple[Any, ...]:
