@@ -11,10 +11,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from thusly.core.errors import Problem
+from thusly.core.numerals import integer_text
 from thusly.core.source import Span
 from thusly.core.terms import NIL, Term, Var, args_of, key_of, make_list
 from thusly.core.thrown import PrologError, domain_error, instantiation_error
-from thusly.core.writer import integer_text
 from thusly.prolog.builtins.arguments import bound, items_of
 from thusly.prolog.constraints.clpfd import domains
 from thusly.prolog.constraints.clpfd.domains import INF, SUP, Bound

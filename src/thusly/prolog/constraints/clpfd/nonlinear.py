@@ -193,7 +193,7 @@ def _power_value(base: int, exponent: int) -> int | None:
 
 def _as_in_is(name: str) -> Callable[..., int]:
     """The function that `is` uses, which knows the limit on digits."""
-    function: Callable[..., int] = FUNCTIONS[name, 2]  # type: ignore[assignment]
+    function: Callable[..., int] = FUNCTIONS[name, 2]
     return function
 
 
