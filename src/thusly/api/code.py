@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property, lru_cache, partial
-from itertools import groupby
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from thusly.api.merged_rows import Counted
@@ -31,7 +29,7 @@ _QUERIES_KEPT = 512
 _CHANGERS = frozenset(
     """assert asserta assertz retract retractall abolish dynamic table op set_prolog_flag nb_setval
     b_setval nb_delete flag recorda recordz erase gensym reset_gensym set_random consult reconsult
-    ensure_loaded [|]""".split()  # noqa: SIM905
+    ensure_loaded [|] setarg nb_setarg nb_linkarg char_conversion unknown prolog_flag""".split()  # noqa: SIM905
 )
 
 
@@ -63,8 +61,8 @@ class Code:
         """The program's own facts, which each knowledge base copies."""
         store = self.empty_store()
         with collector_paused():
-            for key, facts in groupby(self.rules.facts, attrgetter("key")):
-                store.tell_all(key, [fact.row for fact in facts])
+            for key, run in self.rules.facts.runs():
+                store.tell_all(key, self.rules.facts.rows[run.start : run.stop])
         return store
 
     @cached_property

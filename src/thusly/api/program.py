@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from thusly.results.decision_table import Decision, DecisionTable
     from thusly.results.outcome import Outcome
     from thusly.results.test_report import TestReport
+    from thusly.syntax.preprocessing import LoadTime
+    from thusly.syntax.reader import Reader
 
 Functions = Mapping[str, Callable[..., Any]]
 _Functions = tuple[tuple[str, Callable[..., Any]], ...]
@@ -51,29 +53,34 @@ def load(
     allow_files: bool = False,
     warn: bool = True,
     encoding: str | None = None,
+    keep_going: bool = False,
 ) -> Program:
     """The program in `.rules`, `.pl` and `.dmn` files, or in a PDDL domain and problem.
 
     `functions` are pure Python functions that rules may call. `allow_files` lets the rules read
     and write files. `warn=False` keeps warnings from being issued as `RuleWarning`s.
-    `encoding` is that of any of the files that is not Unicode.
+    `encoding` is that of any of the files that is not Unicode. With `keep_going`, a clause that
+    cannot be read and a directive that throws are reported, and the rest is loaded.
     """
     if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise Error("`load` takes one or more paths", hint="For rules in a string, use `parse`.")
     names = list(dict.fromkeys(map(os.fsdecode, paths)))
     with stated_encoding(encoding), collected_doubts() as doubts, loading(", ".join(names)):
-        program = from_sources([*map(read_source, names)], functions, allow_files)
+        program = from_sources([*map(read_source, names)], functions, allow_files, keep_going)
     program._doubts = (*dict.fromkeys(doubts), *program._doubts)
     return _warned(program, warn)
 
 
 def from_sources(
-    sources: Sequence[Source], functions: Functions | None = None, allow_files: bool = False
+    sources: Sequence[Source],
+    functions: Functions | None = None,
+    allow_files: bool = False,
+    keep_going: bool = False,
 ) -> Program:
     """As `load`, for files that have been read. It issues no warnings."""
     front_end = front_end_of(*sources)
     if front_end is None or front_end.translate is None:
-        return Program(sources, functions, allow_files)
+        return Program(sources, functions, allow_files, (), keep_going)
     rule_file, doubts = front_end.translate(sources)
     program = Program([rule_file], functions, allow_files)
     program._doubts, program._translated_from = doubts, front_end.name
@@ -87,6 +94,7 @@ def parse(
     functions: Functions | None = None,
     allow_files: bool = False,
     warn: bool = True,
+    keep_going: bool = False,
 ) -> Program:
     """As `load`, for a string. Messages call it `name`; one that ends in `.pl` makes it Prolog."""
     if not isinstance(text, str):
@@ -94,7 +102,9 @@ def parse(
             f"`parse` takes text, not a {type(text).__name__}", hint="For a file, use `load`."
         )
     with loading(str(name)):
-        return _warned(Program([Source(str(name), text)], functions, allow_files), warn)
+        return _warned(
+            Program([Source(str(name), text)], functions, allow_files, (), keep_going), warn
+        )
 
 
 def _warned(program: Program, warn: bool) -> Program:
@@ -114,11 +124,12 @@ class Program:
         functions: Functions | None = None,
         allow_files: bool = False,
         consulted: Iterable[Source] = (),
+        keep_going: bool = False,
     ) -> None:
         if functions:
             _check_functions(functions)
         self._sources = tuple(sources)
-        rules = _read_rules(self._sources, functions, allow_files, consulted)
+        rules = _read_rules(self._sources, functions, allow_files, consulted, keep_going)
         if rules.chances:
             from thusly.probability import check_chances
 
@@ -137,6 +148,7 @@ class Program:
             functions,
             self._code.allow_files,
             _texts(self._consulted),
+            self._code.rules.keeps_going,
         )
 
     @property
@@ -245,7 +257,14 @@ class Program:
     def _code_with_unit(self, position: int) -> Code:
         """The program together with one of its units of plunit."""
         functions, allow_files = self._code.rules.functions, self._code.allow_files
-        rules = _read_rules(self._sources, functions, allow_files, self._consulted, position)
+        rules = _read_rules(
+            self._sources,
+            functions,
+            allow_files,
+            self._consulted,
+            self._code.rules.keeps_going,
+            position,
+        )
         return Code(rules, allow_files)
 
     def code(self) -> str:
@@ -321,6 +340,7 @@ def _read_rules(
     functions: Functions | None,
     allow_files: bool,
     consulted: Iterable[Source],
+    keep_going: bool = False,
     unit: int | None = None,
 ) -> Rules:
     kept = {source.name: source for source in consulted}
@@ -342,7 +362,16 @@ def _read_rules(
         has_library=_has_library,
         open_file=open_file if allow_files or kept else None,
         unit=unit,
+        load_time=partial(_load_time, functions, allow_files),
+        keep_going=keep_going,
     )
+
+
+def _load_time(functions: Functions | None, allow_files: bool, reader: Reader) -> LoadTime:
+    from thusly.prolog.load_time import LoadTimeMachine
+
+    empty = Code(_read_rules([Source("empty.pl", "")], functions, False, ()), allow_files)
+    return LoadTimeMachine(reader, Engines(empty, empty.empty_store()).machine())
 
 
 def _check_functions(functions: Functions) -> None:
@@ -363,21 +392,27 @@ def _texts(sources: Iterable[Source]) -> _Texts:
 
 
 def _unpickled(
-    texts: _Texts, functions: _Functions, allow_files: bool, consulted: _Texts
+    texts: _Texts,
+    functions: _Functions,
+    allow_files: bool,
+    consulted: _Texts,
+    keep_going: bool = False,
 ) -> Program:
     try:
         hash(functions)
     except TypeError:
-        return _read_once.__wrapped__(texts, functions, allow_files, consulted)
-    return _read_once(texts, functions, allow_files, consulted)
+        return _read_once.__wrapped__(texts, functions, allow_files, consulted, keep_going)
+    return _read_once(texts, functions, allow_files, consulted, keep_going)
 
 
 # A batch sends its program with every chunk, and a worker should compile it only once.
 @lru_cache(maxsize=2)
 def _read_once(
-    texts: _Texts, functions: _Functions, allow_files: bool, consulted: _Texts
+    texts: _Texts, functions: _Functions, allow_files: bool, consulted: _Texts, keep_going: bool
 ) -> Program:
-    return Program(starmap(Source, texts), dict(functions), allow_files, starmap(Source, consulted))
+    return Program(
+        starmap(Source, texts), dict(functions), allow_files, starmap(Source, consulted), keep_going
+    )
 
 
 def _is_builtin(key: Key) -> bool:

@@ -209,6 +209,7 @@ def _with_clauses_as_definitions(engines: Engines, needed: frozenset[Key]) -> En
     code = engines.code.as_definitions(needed)
     other = Engines(code, engines.store.fork())
     other.told = engines.told
-    for key, row, _ in code.rules.facts[len(engines.code.rules.facts) :]:
+    facts, known = code.rules.facts, len(engines.code.rules.facts)
+    for key, row in zip(facts.keys[known:], facts.rows[known:], strict=True):
         other.store.tell(key, row)
     return other

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from thusly.cli import options, output
+from thusly.cli.common_options import keeps_going
 from thusly.cli.functions import registered
 
 
@@ -20,7 +21,9 @@ def command(
     """Look for mistakes in rules, without running them."""
     from thusly.api import load
 
-    program = load(*files, functions=registered(), allow_files=True, warn=False)
+    program = load(
+        *files, functions=registered(), allow_files=True, warn=False, keep_going=keeps_going.get()
+    )
     problems = program.warnings_given(name for name, _ in options.named_files("--facts", facts))
     problems += program.check_tables()
     output.report(problems)

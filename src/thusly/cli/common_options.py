@@ -1,4 +1,4 @@
-"""What every command gets without declaring it: `--functions`, `--encoding` and wildcards."""
+"""What every command gets without declaring it: the common options, and wildcards."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import glob
 import inspect
 import os
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from functools import wraps
 from typing import Annotated, Any
 
@@ -29,7 +30,14 @@ _OPTIONS = {
             help="The encoding of files that are not Unicode, such as cp1251.",
         ),
     ],
+    "keep_going": Annotated[
+        bool,
+        typer.Option(
+            "--keep-going", help="Report a broken clause or directive, and load the rest."
+        ),
+    ],
 }
+keeps_going: ContextVar[bool] = ContextVar("keeps_going", default=False)
 
 
 def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -37,17 +45,26 @@ def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(
-        *args: Any, functions: list[str] | None = None, encoding: str | None = None, **kwargs: Any
+        *args: Any,
+        functions: list[str] | None = None,
+        encoding: str | None = None,
+        keep_going: bool | None = None,
+        **kwargs: Any,
     ) -> None:
         if kwargs.get("files"):
             kwargs["files"] = _expanded(kwargs["files"])
-        with stated_encoding(encoding), function_files(_expanded(functions or ())):
-            command(*args, **kwargs)
+        token = keeps_going.set(bool(keep_going))
+        try:
+            with stated_encoding(encoding), function_files(_expanded(functions or ())):
+                command(*args, **kwargs)
+        finally:
+            keeps_going.reset(token)
 
     signature = inspect.signature(command, eval_str=True)
     parameters = [*signature.parameters.values()] + [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
         for name, option in _OPTIONS.items()
+        if name != "keep_going" or "files" in signature.parameters
     ]
     run.__dict__["__signature__"] = signature.replace(parameters=parameters)
     run.__annotations__ = {each.name: each.annotation for each in parameters}

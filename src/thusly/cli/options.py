@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from thusly.cli.common_options import keeps_going
 from thusly.cli.functions import registered
 from thusly.cli.output import report
 from thusly.core.errors import Error
@@ -90,7 +91,9 @@ def load(files: Sequence[str], told: Sequence[str] = ()) -> Program:
     """The program in these files, with the warnings shown that remain once `told` are told."""
     from thusly.api import load
 
-    program = load(*files, functions=registered(), allow_files=True, warn=False)
+    program = load(
+        *files, functions=registered(), allow_files=True, warn=False, keep_going=keeps_going.get()
+    )
     report(program.warnings_given(told))
     return program
 

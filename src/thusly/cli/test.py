@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from thusly.cli import options, output
+from thusly.cli.common_options import keeps_going
 from thusly.cli.destinations import check_destination
 from thusly.cli.functions import registered
 from thusly.core.errors import Error
@@ -50,7 +51,13 @@ def command(
 
         report = mark(folder, *files, functions=registered(), max_steps=max_steps, timeout=timeout)
     else:
-        program = load(*files, functions=registered(), allow_files=True, warn=False)
+        program = load(
+            *files,
+            functions=registered(),
+            allow_files=True,
+            warn=False,
+            keep_going=keeps_going.get(),
+        )
         output.report(warnings_under_test(program))
         report = program.test(coverage=coverage, max_steps=max_steps, timeout=timeout)
         if not report.tests and not report.skipped:

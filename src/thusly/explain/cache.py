@@ -29,9 +29,8 @@ class ExplanationCache:
     def places(self, facts: Collection[tuple[Key, Row]]) -> dict[tuple[Key, Row], Span]:
         """Where each of these facts is first written, if it is in the program."""
         self._passes += 1
-        stated = reversed(self._rules.facts)
         if self._passes <= SCANS_PER_INDEX:
-            return {(key, row): span for key, row, span in stated if (key, row) in facts}
+            return self._rules.facts.places(facts)
         if self._places is None:
-            self._places = {(key, row): span for key, row, span in stated}
+            self._places = self._rules.facts.places(None)
         return self._places

@@ -14,7 +14,7 @@ from thusly.prolog import decisions, definitions, everyday
 from thusly.prolog.codegen import Environment, Mode, Target, Unit, compile_predicate
 from thusly.prolog.protocol import Builtin
 from thusly.prolog.system_predicates import find_builtin, is_builtin
-from thusly.syntax.model import Clause, Fact, Rules
+from thusly.syntax.model import Clause, Rules
 
 
 class PrologCode:
@@ -72,28 +72,26 @@ class PrologCode:
             self._definitions.setdefault((key, bound), clauses)
         return self._definitions[key, bound]
 
-    @cached_property
-    def _facts(self) -> dict[Key, list[Fact]]:
-        facts: dict[Key, list[Fact]] = {}
-        for fact in self.rules.facts:
-            facts.setdefault(fact.key, []).append(fact)
-        return facts
-
     def has_static_facts(self, key: Key) -> bool:
         """In plain Prolog, only what is declared dynamic may change. In a rule file, any fact."""
         rules = self.rules
-        return not rules.has_rule_syntax and key in self._facts and key not in rules.dynamic
+        return (
+            not rules.has_rule_syntax and key in rules.facts.predicates and key not in rules.dynamic
+        )
 
     def repeating_facts(self, key: Key) -> Sequence[Row]:
         """The facts as they are written, if one of them is written twice; otherwise none."""
         if key not in self._repeating:
-            rows = [fact.row for fact in self._facts.get(key, ())]
+            rows = list(self.rules.facts.rows_of(key))
             self._repeating[key] = rows if len(set(rows)) < len(rows) else []
         return self._repeating[key]
 
     def fact_spans(self, key: Key) -> Mapping[Row | None, Span]:
         if key not in self._spans:
-            self._spans[key] = {fact.row: fact.span for fact in self._facts.get(key, ())[::-1]}
+            spans: dict[Row | None, Span] = {}
+            for fact in self.rules.facts.of(key):
+                spans.setdefault(fact.row, fact.span)
+            self._spans[key] = spans
         return self._spans[key]
 
     def source(self) -> str:

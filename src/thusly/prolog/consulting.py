@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from thusly.core.cells import thaw
 from thusly.core.errors import Error, Problem
 from thusly.core.files import read_source
-from thusly.core.source import Source
+from thusly.core.source import Source, printable
 from thusly.core.terms import (
     CONS,
     NIL,
@@ -23,9 +23,16 @@ from thusly.core.terms import (
     make_list,
     make_term,
 )
-from thusly.core.thrown import existence_error, instantiation_error, permission_error, type_error
+from thusly.core.thrown import (
+    describe,
+    existence_error,
+    instantiation_error,
+    permission_error,
+    type_error,
+)
 from thusly.prolog import library
 from thusly.prolog.goals import conjunction
+from thusly.prolog.load_time import LoadTimeMachine
 from thusly.prolog.predicates import entry_of_row
 from thusly.prolog.protocol import Registry, in_library
 from thusly.syntax import read_program
@@ -78,6 +85,8 @@ def _load(m: Machine, file: Term, again: bool) -> Term:
         has_library=library.has_library,
         open_file=read_source if m.allow_files else None,
         operators=m.operators.copy(),
+        load_time=lambda reader: LoadTimeMachine(reader, m.fork(m.database.store.fork())),
+        keep_going=m.code.rules.keeps_going,
     )
     if rules.definitions or rules.productions or rules.records or rules.chances:
         raise Error(
@@ -88,7 +97,7 @@ def _load(m: Machine, file: Term, again: bool) -> Term:
         m.streams.user_error.write(f"{warning}\n")
     earlier = () if file == "user" else loaded.get(os.path.abspath(path), ())
     loaded[os.path.abspath(path)] = _define(m, rules, earlier)
-    return conjunction([*map(directive_goal, rules.directives)])
+    return conjunction([directive_goal(each, rules.keeps_going) for each in rules.directives])
 
 
 def _typed_clauses(m: Machine) -> Source:
@@ -98,14 +107,29 @@ def _typed_clauses(m: Machine) -> Source:
     return Source(_TYPED, text)
 
 
-def directive_goal(directive: Directive) -> Term:
-    """A goal that runs the directive once. If it fails, that is reported and is not fatal."""
+def directive_goal(directive: Directive, keeps_going: bool = False) -> Term:
+    """A goal that runs the directive once. If it fails, that is reported and is not fatal.
+
+    So is an error that it throws, if it `keeps_going`.
+    """
     # Each clause that waits its turn is such a directive, and it cannot fail.
     if key_of(directive.goal) == ("assertz", 1):
         return in_library(instantiate(directive.goal, {}))
     warning = Problem.at(directive.span, "this directive failed", severity="warning")
     report = in_library(("format", "user_error", "~w~n", make_list([str(warning)])))
-    return (";", ("->", in_library(("call", instantiate(directive.goal, {}))), "true"), report)
+    goal = (";", ("->", in_library(("call", instantiate(directive.goal, {}))), "true"), report)
+    if not keeps_going:
+        return goal
+    before, _, after = str(warning).partition(f": warning: {warning.message}")
+    ball = Var()
+    return in_library(("catch", goal, ball, in_library(("$directive_threw", ball, before, after))))
+
+
+@table.deterministic("$directive_threw")
+def directive_threw(m: Machine, ball: Term, place: Term, excerpt: Term) -> bool:
+    m.streams.user_output.flush()
+    m.streams.user_error.write(f"{place}: warning: {printable(describe(ball))}{excerpt}\n")
+    return True
 
 
 def _path_of(m: Machine, file: Term) -> str:

@@ -10,6 +10,7 @@ from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Boxed, Key, Pattern, Term, Variable
+from thusly.core.thrown import PrologError
 from thusly.prolog import snapshot
 from thusly.prolog.builtins.arguments import functions_of
 from thusly.prolog.builtins.numbers import generator
@@ -31,6 +32,7 @@ from thusly.prolog.unification import Binder, Unifier
 from thusly.store import Store
 from thusly.syntax.conditions import Condition
 from thusly.syntax.model import Clause, Directive
+from thusly.syntax.sorting import KEEP_GOING
 
 if TYPE_CHECKING:
     from thusly.prolog.builtins.streams import Streams
@@ -120,10 +122,12 @@ class Machine:
     def run_directives(self, budget: Budget, only: Sequence[Directive] | None = None) -> None:
         for directive in self.code.rules.directives if only is None else only:
             try:
-                next(self.solve(directive_goal(directive), budget))
+                next(self.solve(directive_goal(directive, self.code.rules.keeps_going), budget))
             except Error as error:
                 if not isinstance(error, LimitError):
                     error.locate(directive.span)
+                if isinstance(error, PrologError) and not self.code.rules.has_rule_syntax:
+                    error.add_note(KEEP_GOING)
                 raise
 
     def fork(self, store: Store, *, allow_files: bool | None = None) -> Machine:

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from thusly.core.errors import Error
 from thusly.core.terms import Key, Variable, variables
 from thusly.syntax.analysis.binding import always_bound
-from thusly.syntax.model import Fact, Heuristic
+from thusly.syntax.facts import Facts
+from thusly.syntax.model import Heuristic
 from thusly.syntax.nodes import Node
 from thusly.syntax.reader import Dynamic, is_prolog
 from thusly.syntax.records import Record
@@ -52,4 +53,6 @@ def _defined_by(statement: object) -> Iterable[Key | None]:
         return [statement.head.key]
     if isinstance(statement, Dynamic):
         return statement.keys
-    return [statement.key] if isinstance(statement, Fact | Record) else []
+    if isinstance(statement, Facts):
+        return statement.predicates
+    return [statement.key] if isinstance(statement, Record) else []

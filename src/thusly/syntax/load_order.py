@@ -10,6 +10,7 @@ from thusly.core.errors import Problem
 from thusly.core.source import Source, Span
 from thusly.core.terms import Key, Pattern, indicator, key_of, make_term
 from thusly.syntax.analysis import goals
+from thusly.syntax.facts import Facts
 from thusly.syntax.model import (
     Directive,
     Fact,
@@ -17,7 +18,8 @@ from thusly.syntax.model import (
 )
 from thusly.syntax.reader import Dynamic, Reader, is_prolog
 
-LoadItem = Fact | WrittenClause | Directive | Dynamic
+LoadItem = Facts | WrittenClause | Directive | Dynamic
+"""The facts of one item are all from one source."""
 
 
 class LoadOrder:
@@ -34,7 +36,7 @@ class LoadOrder:
         reader: Reader,
         is_builtin: Callable[[Key], bool],
     ) -> None:
-        self.facts: list[Fact] = []
+        self.facts = Facts()
         self.clauses: dict[Key, list[WrittenClause]] = {key: [] for key in sorted(with_clauses)}
         self.directives: list[Directive] = []
         self._entries = entries
@@ -47,10 +49,9 @@ class LoadOrder:
         end = len(entries)
         while end and type(entries[end - 1]) is Directive:
             end -= 1
-        facts, clauses, in_use = self.facts, self.clauses, self._in_use
         for at, entry in enumerate(entries):
-            if type(entry) is Fact and entry.key not in clauses and entry.key not in in_use:
-                facts.append(entry)
+            if isinstance(entry, Facts):
+                self._take_facts(entry)
             elif isinstance(entry, Dynamic):
                 for key in entry.keys:
                     self._declare_again(key, entry.span)
@@ -67,9 +68,9 @@ class LoadOrder:
         """Where each predicate's first clause is among the entries."""
         places: dict[Key, int] = {}
         for at, entry in enumerate(self._entries):
-            if type(entry) is Fact:
-                if entry.key not in places:
-                    places[entry.key] = at
+            if type(entry) is Facts:
+                for key in set(entry.keys):
+                    places.setdefault(key, at)
             elif type(entry) is WrittenClause:
                 places.setdefault(key_of(entry.head), at)
         return places
@@ -116,15 +117,25 @@ class LoadOrder:
 
     def _facts_named(self, name: str) -> Iterator[Pattern]:
         if any(key[0] == name for key in self._first_places):
-            for fact in self.facts:
-                if fact.key[0] == name:
-                    yield from map(thaw, fact.row)
+            for key in self.facts.predicates:
+                for row in self.facts.rows_of(key) if key[0] == name else ():
+                    yield from map(thaw, row)
 
     def _declare_again(self, key: Key, span: Span) -> None:
         if key in self._abolished:
             self._abolished.remove(key)
             self._dynamic.add(key)
             self.directives.append(Directive(("dynamic", ("/", *key)), span))
+
+    def _take_facts(self, block: Facts) -> None:
+        as_clauses = {key for key in set(block.keys) if key in self.clauses or key in self._in_use}
+        if not as_clauses:
+            self.facts.extend(block)
+        for fact in block if as_clauses else ():
+            if fact.key in as_clauses:
+                self._take_clause(fact)
+            else:
+                self.facts.append(fact)
 
     def _take_clause(self, entry: Fact | WrittenClause) -> None:
         if isinstance(entry, Fact):
@@ -150,10 +161,10 @@ def clashes(entries: list[LoadItem], reader: Reader) -> Iterator[Problem]:
     places: dict[Key, dict[Source, Span]] = {}
     own: dict[Source, set[Key | None]] = {source: set() for source in files}
     for entry in entries:
-        source = entry.span.source
-        if type(entry) is Fact:
-            places.setdefault(entry.key, {}).setdefault(source, entry.span)
-        elif type(entry) is WrittenClause and source in files:
+        if type(entry) is Facts:
+            for key in entry.predicates:
+                places.setdefault(key, {}).setdefault(entry.sources[0], entry.first(key).span)
+        elif type(entry) is WrittenClause and (source := entry.span.source) in files:
             places.setdefault(key_of(entry.head), {}).setdefault(source, entry.span)
             own[source].update([key_of(entry.head), *goals.called(entry.body)])
     for key in sorted(places.keys() - reader.dynamic - reader.multifile):

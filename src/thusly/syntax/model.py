@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from thusly.core.cells import Row
 from thusly.core.errors import Error, Problem
 from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import Key, Pattern, Variable, indicator, key_of
 from thusly.syntax.conditions import Condition, Postcondition
+from thusly.syntax.facts import Fact as Fact
+from thusly.syntax.facts import Facts
 from thusly.syntax.nodes import Node
 from thusly.syntax.records import Record
 from thusly.syntax.test_statements import Unit, WrittenTest
@@ -20,14 +21,6 @@ from thusly.syntax.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from thusly.syntax.decisions.table import Table
-
-
-class Fact(NamedTuple):
-    """A ground fact of the program's text."""
-
-    key: Key
-    row: Row
-    span: Span
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -142,7 +135,7 @@ class Rules:
     """A whole program, checked and immutable."""
 
     sources: tuple[Source, ...]
-    facts: tuple[Fact, ...]
+    facts: Facts
     """The ground facts of predicates that have no other clauses, as written, repeats included."""
     clauses: Mapping[Key, tuple[WrittenClause, ...]]
     """All clauses, in order, of each predicate that has a body or a variable in one."""
@@ -183,6 +176,10 @@ class Rules:
     units: tuple[Unit, ...]
     unit_tests: tuple[Node, ...]
     """The `test` clauses of the one unit that was read with the program, if any was."""
+    arithmetic_functions: frozenset[Key]
+    """Those that `:- arithmetic_function` declares, which predicates compute."""
+    keeps_going: bool
+    """Whether a broken clause or directive is only a warning."""
 
     @cached_property
     def uncertain(self) -> frozenset[Key]:

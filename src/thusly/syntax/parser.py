@@ -21,8 +21,10 @@ from thusly.syntax.tokens import (
     QUOTED,
     VARIABLE,
     Token,
+    conversions,
     negated,
     parse_number,
+    read_converted_tokens,
     read_tokens,
 )
 
@@ -87,9 +89,14 @@ class Parser:
 
     def statement(self, *, multiline_quotes: bool = False, needs_stop: bool = True) -> list[Token]:
         """The next statement's tokens, the last being END; none at the end of the text."""
-        tokens, mistake, self.offset = read_tokens(
-            self.source, self.offset, multiline_quotes=multiline_quotes
-        )
+        if pairs := conversions(self.flags):
+            tokens, mistake, self.offset = read_converted_tokens(
+                self.source, self.offset, pairs, multiline_quotes=multiline_quotes
+            )
+        else:
+            tokens, mistake, self.offset = read_tokens(
+                self.source, self.offset, multiline_quotes=multiline_quotes
+            )
         if mistake is not None:
             raise mistake
         if not tokens[-1].value:
@@ -145,7 +152,12 @@ class Parser:
                     following = tokens[at]
                 if following.start == end and _is(following, "("):
                     at += 1
-                    opens = _CALL, token, [], 0, 1200, _IN_CALL
+                    if _is(tokens[at], ")") and not self.rule_syntax:
+                        # SWI-Prolog's `greet()` names the predicate greet/0.
+                        node = Node(value, (), source, start, tokens[at].end)
+                        at += 1
+                    else:
+                        opens = _CALL, token, [], 0, 1200, _IN_CALL
                 elif (
                     kind == NAME
                     and following.kind == NUMBER

@@ -3,72 +3,57 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from thusly.core.budget import collector_paused
-from thusly.core.cells import Struct, freeze
 from thusly.core.errors import Error, Problem
 from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import (
     NIL,
     Key,
-    Pattern,
     Variable,
-    args_of,
     indicator,
     key_of,
-    make_term,
-    variables,
 )
 from thusly.syntax.analysis import binding
-from thusly.syntax.analysis.meta_predicates import CONNECTIVES
 from thusly.syntax.analysis.stratification import stratify
-from thusly.syntax.attribute_hooks import hook_head
-from thusly.syntax.chances import choices_of, is_chance, ordered_body
+from thusly.syntax.chances import ordered_body
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
-from thusly.syntax.dcg import translate_rule
-from thusly.syntax.everyday import IN, WORDS, changed_words, may_call_word, relation_words
-from thusly.syntax.fields import expand_whole
-from thusly.syntax.heuristics import declares_heuristic, read_heuristic
-from thusly.syntax.load_order import LoadItem, LoadOrder, clashes
+from thusly.syntax.facts import Facts
+from thusly.syntax.heuristics import read_heuristic
+from thusly.syntax.load_order import LoadOrder, clashes
 from thusly.syntax.model import (
-    Chance,
     Definition,
-    Directive,
     Fact,
     Production,
     Rules,
     WrittenClause,
 )
-from thusly.syntax.nodes import Node
-from thusly.syntax.parser import Parser
-from thusly.syntax.prolog_goals import prolog_goal
+from thusly.syntax.preprocessing import LoadTime
 from thusly.syntax.queries import make_query
-from thusly.syntax.quotes import read_quotes_as_codes
-from thusly.syntax.reader import MOST_PROBLEMS, Dynamic, Reader, is_prolog
-from thusly.syntax.record_declarations import WrittenRecord, declare_records
-from thusly.syntax.records import Record
+from thusly.syntax.reader import Reader, is_prolog
 from thusly.syntax.repeats import without_repeats
 from thusly.syntax.rule_builder import RuleBuilder, written_keys
+from thusly.syntax.sorting import Sorter
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
 from thusly.syntax.table_modes import check_modes
-from thusly.syntax.wordings import VocabularyReader, declarations, declared_key
+from thusly.syntax.taken_words import free_words, used_as_relations
+from thusly.syntax.wordings import VocabularyReader, declared_key
 
 if TYPE_CHECKING:
-    from thusly.syntax.decisions.table import Table
+    pass
 
 _INTERNAL = (("$decide", 3), ("$run_tests", 1))
-_CONTROL = {(",", 2), (";", 2), ("->", 2), ("*->", 2), ("\\+", 1), ("!", 0), (":-", 2), (":-", 1)}
-_MEANT = {
-    **dict.fromkeys((",", "and"), "End each fact with a full stop, and no goal but a rule's last."),
-    "->": "A rule puts its conclusion first: `head :- body.`",
-    "!": "Is the full stop before it meant to be a comma?",
-}
+# Predicates of Prolog's libraries that a rule file more likely means as relations yet to be told.
+_NOUNS = frozenset(
+    {
+        *(("character_count", 2), ("date", 1), ("day_of_the_week", 2), ("flush", 0)),
+        *(("instance", 2), ("line_count", 2), ("seek", 4), ("unknown", 2), ("variant", 2)),
+        *(("contains_term", 2), ("clause", 3)),
+    }
+)
 
 
 def read_program(
@@ -81,15 +66,18 @@ def read_program(
     operators: Operators | None = None,
     told: Iterable[Key] = (),
     unit: int | None = None,
+    load_time: Callable[[Reader], LoadTime] | None = None,
+    keep_going: bool = False,
 ) -> Rules:
     """The program in these sources, or an Error with all its mistakes.
 
     `open_file` reads a file that a source consults; without it that is refused. `told` are
     relations that exist although the program does not declare them. `unit` is the position of a
-    unit of plunit to read with it.
+    unit of plunit to read with it. `load_time` runs the goals of `:- if` and `term_expansion/2`.
+    With `keep_going`, a statement that cannot be read is a warning.
     """
     with collector_paused():
-        reader = Reader(has_library, open_file, operators)
+        reader = Reader(has_library, open_file, operators, load_time, keep_going)
         for source in sources:
             reader.read(source)
         if unit is not None:
@@ -97,59 +85,27 @@ def read_program(
         return _Assembly(reader, dict(functions or {}), told).rules(is_builtin)
 
 
-class _Assembly:
-    """Sorts the reader's statements into the parts of `Rules`, and collects their mistakes."""
-
-    def __init__(
-        self, reader: Reader, functions: dict[str, Callable[..., Any]], told: Iterable[Key]
-    ) -> None:
-        self.reader = reader
-        self.functions = functions
-        self.told = set(told)
-        self.records: dict[str, Record] = {}
-        self.tables: dict[str, Table] = {}
-        self.entries: list[LoadItem] = []
-        self.chances: list[Chance] = []
-        self.chances_with_if: dict[int, WrittenDefinition] = {}
-        """By their place among `chances`. Their bodies wait until all relations are known."""
-        self.with_clauses: set[Key] = set()
-        self.heuristics: list[Node] = []
-        self.wordings: list[Node] = []
-
-    @contextmanager
-    def _noting_mistakes(self, span: Span | None) -> Iterator[None]:
-        try:
-            yield
-        except Error as error:
-            error.locate(span)
-            self.reader.problems += error.problems
-
-    def _note(self, error: Error) -> None:
-        self.reader.problems += error.problems
-
-    def _stop_at_mistakes(self) -> None:
-        if self.reader.problems:
-            files = {source.name: at for at, source in enumerate(self.reader.sources)}
-
-            def place(problem: Problem) -> tuple[int, int]:
-                return files.get(problem.file or "", 0), problem.line or 0
-
-            raise Error.of(sorted(self.reader.problems, key=place)[:MOST_PROBLEMS])
+class _Assembly(Sorter):
+    """Builds and checks the rules among the sorted statements, and gives the whole program."""
 
     def rules(self, is_builtin: Callable[[Key], bool]) -> Rules:
         reader, functions = self.reader, self.functions
         # Rules are not checked beside syntax errors, where one broken line would fault many others.
-        self._stop_at_mistakes()
+        self._stop_at_broken_statements()
         self._take_statements()
+        if reader.keeps_going:
+            self._stop_at_broken_statements()
+        if not all(map(is_prolog, reader.sources)):
+            is_builtin = _without_nouns(is_builtin)
         self._define_tables()
         self._define_run_tests()
         self.entries = without_repeats(self.entries, reader)
         order = LoadOrder(self.entries, self.with_clauses, reader, is_builtin)
-        facts, directives = tuple(order.facts), tuple(order.directives)
+        facts, directives = order.facts, tuple(order.directives)
         clauses = {key: tuple(each) for key, each in order.clauses.items()}
         written = [each for each in reader.statements if isinstance(each, WrittenProduction)]
         declared = {record.key for record in self.records.values()} | reader.dynamic | self.told
-        declared.update(fact.key for fact in facts)
+        declared.update(facts.predicates)
         declared.update(key for each in written for key in written_keys(each.effects, self.records))
         heads = [each for each in reader.statements if isinstance(each, WrittenDefinition)]
         heads = [each for each in heads if not self._is_chance(each)]
@@ -161,7 +117,9 @@ class _Assembly:
         derived.update(
             declared_key(each, self.records) for each in self.wordings if each.name == "askable"
         )
-        words = self._free_words(relations | clauses.keys())
+        words = free_words(
+            reader, relations | clauses.keys(), functions.keys() | self.records.keys()
+        )
         maker = RuleBuilder(
             self.records,
             relations,
@@ -174,7 +132,7 @@ class _Assembly:
         )
         stated: list[WrittenDefinition | WrittenProduction] = [*heads, *written]
         for rule in stated:
-            words -= _used_as_relations(maker, rule)
+            words -= used_as_relations(maker, rule)
         maker = replace(maker, words=words)
         definitions = self._definitions(maker, heads)
         productions = self._productions(maker, written)
@@ -236,90 +194,23 @@ class _Assembly:
             tests=tuple(reader.tests),
             units=tuple(reader.units),
             unit_tests=tuple(reader.unit_tests),
+            arithmetic_functions=frozenset(reader.arithmetic_functions),
+            keeps_going=reader.keeps_going,
         )
-
-    def _free_words(self, own: set[Key]) -> frozenset[Key]:
-        """The everyday conditions whose names the program does not define or change."""
-        reader = self.reader
-        if all(map(is_prolog, reader.sources)):
-            return frozenset()
-        taken = own | reader.tabled | ({IN} if "in" in reader.operators else set())
-        if reader.flags.get("unknown") == "fail":
-            # Such a program may count on any relation that it does not define being empty.
-            taken |= WORDS - {IN}
-        for each in reader.statements:
-            if isinstance(each, WrittenDefinition | WrittenProduction):
-                taken.update(changed_words(each.body))
-            elif isinstance(each, Node) and each.args and each.name in (":-", "?-"):
-                taken.update(changed_words(each.args[-1]))
-        for goal in reader.initializations:
-            taken.update(changed_words(goal))
-        names = self.functions.keys() | self.records.keys()
-        return frozenset(key for key in WORDS - taken if key[0] not in names)
-
-    @cached_property
-    def _own(self) -> set[Key]:
-        """The program's own predicates, as far as they show before its clauses are taken apart."""
-        own = {record.key for record in self.records.values()} | self.reader.dynamic | self.told
-        for each in self.reader.statements:
-            if isinstance(each, Fact):
-                own.add(each.key)
-            elif isinstance(each, WrittenProduction):
-                own.update(written_keys(each.effects, self.records))
-            elif isinstance(each, WrittenDefinition):
-                own.add(self._key(each.head))
-            elif isinstance(each, Node):
-                head = each.args[0] if each.key == (":-", 2) else each
-                own.add(self._key(head.args[1] if head.key == ("::", 2) else head))
-        return own - CONNECTIVES - {("and", 2), ("or", 2), ("\\+", 1)}
-
-    def _key(self, head: Node) -> Key:
-        key = head.key or ("", 0)
-        return self.records[key[0]].key if key[0] in self.records and head.args else key
-
-    def _take_statements(self) -> None:
-        written = [each for each in self.reader.statements if type(each) is WrittenRecord]
-        self.records = declare_records(written, self._note)
-        self._stop_at_mistakes()
-        if self.reader.tables:
-            from thusly.syntax.decisions.assembly import assemble_tables
-
-            self.tables = assemble_tables(self.reader.tables, self.records, self._note)
-            self._stop_at_mistakes()
-        has_nested = any(record.is_nested for record in self.records.values())
-        for statement in self.reader.statements:
-            if (
-                type(statement) is Fact
-                and statement.key[0] not in self.records
-                and not (has_nested and Struct in map(type, statement.row))
-            ):
-                self.entries.append(statement)
-            elif isinstance(statement, Fact | Node):
-                # Not `_noting_mistakes`, which would cost as much as reading a short statement.
-                try:
-                    self._take(
-                        statement if isinstance(statement, Node) else self._reread(statement)
-                    )
-                except Error as error:
-                    error.locate(statement.span)
-                    self.reader.problems += error.problems
-            elif isinstance(statement, WrittenDefinition) and self._is_chance(statement):
-                with self._noting_mistakes(statement.span):
-                    choices = choices_of(statement.head, self.records, self.functions)
-                    self.chances_with_if[len(self.chances)] = statement
-                    self.chances.append(Chance(choices, "true", statement.span))
-            elif type(statement) is Dynamic:
-                self.entries.append(statement)
-        for goal in self.reader.initializations:
-            with self._noting_mistakes(goal.span):
-                self.entries.append(Directive(self._goal(goal), goal.span))
 
     def _define_tables(self) -> None:
         if not self.tables:
             return
         from thusly.syntax.decisions.assembly import clause_of
 
-        heads = [(x.key, x.span) for x in self.entries if type(x) is Fact]
+        blocks = [x for x in self.entries if type(x) is Facts]
+        heads = [
+            (x.key, x.span)
+            for y in blocks
+            for key in y.predicates
+            if key[0] in self.tables
+            for x in y.of(key)
+        ]
         heads += [(key_of(x.head), x.span) for x in self.entries if type(x) is WrittenClause]
         for each in self.reader.statements:
             if type(each) is WrittenDefinition:
@@ -339,73 +230,6 @@ class _Assembly:
                 if key_of(head) not in self._own:
                     self.with_clauses.add(key_of(head))
                     self.entries.insert(0, WrittenClause(head, ("$run_tests", chosen), unit.span))
-
-    def _is_chance(self, rule: WrittenDefinition) -> bool:
-        return is_chance(rule.head) and "::" not in self.reader.own_operators
-
-    def _reread(self, fact: Fact) -> Node:
-        parser = Parser(fact.span.source, self.reader.operators, {}, offset=fact.span.start)
-        return parser.term(parser.statement())
-
-    def _goal(self, node: Node) -> Pattern:
-        if is_prolog(node.source):
-            return node.term
-        return prolog_goal(node, self.records, self._own, self.functions)
-
-    def _take(self, node: Node) -> None:
-        key = node.key
-        if key and key[0] in (":-", "?-", "-->"):
-            read_quotes_as_codes(node, in_arithmetic=is_prolog(node.source))
-        if key == (":-", 1) and declares_heuristic(node.args[0], self.reader.statements):
-            self.heuristics.append(node.args[0])
-            return
-        if key == (":-", 1) and (goals := declarations(node.args[0], self._own, self.functions)):
-            keys = [declared_key(goal, self.records) for goal in goals if goal.name == "askable"]
-            self.reader.dynamic.update(keys)
-            self.wordings += goals
-            return
-        if key in ((":-", 1), ("?-", 1)):
-            self.entries.append(Directive(self._goal(node.args[0]), node.span))
-            return
-        if key == ("-->", 2):
-            self._take_grammar_rule(node)
-            return
-        if key == ("=>", 2) and "=>" not in self.reader.own_operators:
-            raise Error("rules with `=>` are not provided", node.span, "Write `Head :- Body.`")
-        is_rule = key == (":-", 2) or (key == ("<-", 2) and "<-" not in self.reader.operators)
-        head, body = (node.args[0], self._goal(node.args[1])) if is_rule else (node, "true")
-        if head.key in (("::", 2), (";", 2)) and "::" not in self.reader.own_operators:
-            self.chances.append(
-                Chance(choices_of(head, self.records, self.functions), body, node.span)
-            )
-            return
-        if is_rule and head.key == ("\\+", 1):
-            # ProbLog's negative head: the body rules the atom out.
-            self.chances.append(Chance(((1, head.term),), body, node.span))
-            return
-        if hook := hook_head(head.term, self.reader.module_files.get(node.source)):
-            self.with_clauses.add(key_of(hook))
-            self.entries.append(WrittenClause(hook, body, node.span, node))
-            return
-        if head.key == (":", 2) and head.args[0].key in self.reader.modules:
-            head = head.args[1]
-        key, args, _, _ = expand_whole(head, self.records)
-        if key in _CONTROL or (key == ("and", 2) and not is_prolog(node.source)):
-            message = f"`{indicator(key)}` is built in and cannot be defined"
-            raise Error(message, head.span, _MEANT.get(key[0]))
-        if body == "true" and not variables(head.term):
-            self.entries.append(Fact(key, tuple(map(freeze, args)), node.span))
-        else:
-            self.with_clauses.add(key)
-            self.entries.append(WrittenClause(make_term(key[0], args), body, node.span, node))
-
-    def _take_grammar_rule(self, node: Node) -> None:
-        numbers = count()
-        head, body = args_of(self._goal(node))
-        head = hook_head(head, self.reader.module_files.get(node.source), extra=2) or head
-        _, head, body = translate_rule(("-->", head, body), lambda: Variable(f"S#{next(numbers)}"))
-        self.with_clauses.add(key_of(head))
-        self.entries.append(WrittenClause(head, body, node.span, node))
 
     def _definitions(
         self, maker: RuleBuilder, written: list[WrittenDefinition]
@@ -436,10 +260,10 @@ class _Assembly:
                     raise Error(message, each.span, "Give each rule a name of its own.")
         return tuple(productions.values())
 
-    def _check_keys(self, facts: Iterable[Fact]) -> None:
+    def _check_keys(self, facts: Facts) -> None:
         keyed = {record.key: record for record in self.records.values() if record.key_columns}
         seen: dict[tuple[Any, ...], Fact] = {}
-        for fact in facts if keyed else ():
+        for fact in facts if keyed.keys() & facts.predicates.keys() else ():
             if record := keyed.get(fact.key):
                 first = seen.setdefault(
                     (fact.key, *(fact.row[at] for at in record.key_columns)), fact
@@ -451,22 +275,8 @@ class _Assembly:
                     self.reader.problems.append(Problem.at(fact.span, message, hint))
 
 
-def _used_as_relations(maker: RuleBuilder, rule: WrittenDefinition | WrittenProduction) -> set[Key]:
-    def is_valid(relations: set[Key]) -> bool:
-        trial = replace(maker, words=maker.words - relations)
-        try:
-            if isinstance(rule, WrittenDefinition):
-                trial.definition(0, rule)
-            else:
-                trial.production(0, rule)
-        except binding.UnboundError:
-            return False
-        except Error:
-            pass  # Reported when the rule is built in earnest.
-        return True
-
-    parts = [rule.body] if isinstance(rule, WrittenDefinition) else [rule.body, rule.effects]
-    return relation_words(parts, is_valid) if any(map(may_call_word, parts)) else set()
+def _without_nouns(is_builtin: Callable[[Key], bool]) -> Callable[[Key], bool]:
+    return lambda key: key not in _NOUNS and is_builtin(key)
 
 
 def _all_conditions(

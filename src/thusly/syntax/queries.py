@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from thusly.core.cells import freeze
@@ -10,6 +11,7 @@ from thusly.core.errors import Error
 from thusly.core.operators import Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import Key, Variable, variables
+from thusly.syntax.arithmetic_functions import with_function_calls
 from thusly.syntax.conditions import AGGREGATES, Condition
 from thusly.syntax.fields import expand_whole
 from thusly.syntax.model import Fact, Query, Rules
@@ -45,9 +47,12 @@ def read_query(
         extra = Span(source, more[0].start, more[0].end)
         raise Error("the goal goes on after its full stop", extra, "Join goals with a comma.")
     node = node.args[0] if node.key == ("?-", 1) else node
-    return make_query(
+    query = make_query(
         node, records_by_name(rules), rules.own, rules.functions, rules.has_rule_syntax
     )
+    if not rules.arithmetic_functions:
+        return query
+    return replace(query, goal=with_function_calls(query.goal, rules.arithmetic_functions))
 
 
 def read_facts(text: str, rules: Rules) -> list[Fact]:

@@ -9,24 +9,29 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from operator import is_not
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from thusly.core.cells import Row, Struct
 from thusly.core.errors import Error, Problem, did_you_mean
+from thusly.core.memory import check_memory
 from thusly.core.operators import KINDS, Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import CONS, Key
+from thusly.core.writer import write_term
+from thusly.syntax.fact_reader import FactReader
+from thusly.syntax.facts import Facts
 from thusly.syntax.foreign import PYTHON_HINT, foreign_language
 from thusly.syntax.frontends import front_end_of
-from thusly.syntax.model import Fact, Mode
+from thusly.syntax.model import Mode
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
+from thusly.syntax.preprocessing import Conditionals, LoadTime, defines_expansion
 from thusly.syntax.run_strategies import RUN_STRATEGIES
 from thusly.syntax.statements import Statement, read_statement
 from thusly.syntax.table_modes import modes_of
 from thusly.syntax.test_statements import Unit, WrittenTest, head_of, make_local, pass_over_unit
-from thusly.syntax.tokens import LAYOUT
+from thusly.syntax.tokens import CONVERSIONS, LAYOUT, conversions, with_conversion
 
 if TYPE_CHECKING:
     from thusly.syntax.decisions.statement import WrittenTable
@@ -34,14 +39,18 @@ if TYPE_CHECKING:
 
 MOST_PROBLEMS = 100
 
-# Data files are mostly such facts, and this reads them ten times as fast as the parser.
-_NAME = r"[a-z][A-Za-z0-9_]*+"
-_SIMPLE = rf"(?:{_NAME}|-?[0-9]{{1,18}}+)"
-_ARGUMENT = rf"(?:{_NAME}\({_SIMPLE}(?:, ?{_SIMPLE})*+\)|{_SIMPLE})"
-_FLAT_FACT = re.compile(rf"{LAYOUT}(({_NAME})\(({_ARGUMENT}(?:, ?{_ARGUMENT})*+)\)\.)(?=\s|\Z)")
-_ARGUMENT_PARTS = re.compile(r"([-\w]+)(?:\((.*?)\))?")
-_IGNORED = ("discontiguous", "meta_predicate", "public", "module_transparent")
-_LOADERS = ("consult", "include", "ensure_loaded", "use_module")
+_FACTS_IN_A_BLOCK = 4096
+_MODE_MARKS = ("+", "-", "?", "@", "++", "--", ":", "!", "*", "^")
+_IGNORED = (
+    "discontiguous",
+    "meta_predicate",
+    "public",
+    "module_transparent",
+    "style_check",
+    "encoding",
+)
+_READING_FLAGS = ("double_quotes", "unknown", "char_conversion")
+_LOADERS = ("consult", "include", "ensure_loaded", "use_module", "autoload", "reexport")
 _DECISION = re.compile(rf"{LAYOUT}(decision)(?=\s){LAYOUT}([^\W\dA-Z_]\w*+|'[^'\n]*+')\s*+\(")
 _RULE_WORDS = ("if", "then", "and", "or", "in")
 RUNS_TESTS = (("run_tests", 0), ("run_tests", 1))
@@ -67,11 +76,17 @@ class Reader:
         has_library: Callable[[str], bool],
         open_file: Callable[[str], Source] | None,
         operators: Operators | None,
+        load_time: Callable[[Reader], LoadTime] | None = None,
+        keeps_going: bool = False,
     ) -> None:
+        self.keeps_going = keeps_going
+        self._start_load_time = load_time
+        self._expands = False
+        self.arithmetic_functions: set[Key] = set()
         self.has_library = has_library
         self.open_file = open_file
         self.sources: list[Source] = []
-        self.statements: list[Statement | Fact | Dynamic] = []
+        self.statements: list[Statement | Facts | Dynamic] = []
         self.problems: list[Problem] = []
         self.operators = operators or Operators.standard()
         self.flags: dict[str, Any] = {}
@@ -110,16 +125,15 @@ class Reader:
 
     def read_unit(self, unit: Unit) -> None:
         """Read a unit of plunit after the program. Its `test` clauses are kept apart."""
-        outer = [
-            x.key if isinstance(x, Fact) else head_of(x).key
-            for x in self.statements
-            if isinstance(x, Fact | Node)
-        ]
+        outer = [head_of(each).key for each in self.statements if isinstance(each, Node)]
+        outer += [key for each in self.statements if type(each) is Facts for key in each.predicates]
         source, first = unit.body.source, len(self.statements)
         parser = Parser(source, self.operators, self.flags, offset=unit.body.start)
-        while parser.offset < unit.body.end and len(self.problems) < MOST_PROBLEMS:
+        conditionals = Conditionals(parser, self._holds)
+        while parser.offset < unit.body.end and self._may_go_on():
             try:
-                self._take(parser.read() or Node("true", (), *unit.span), parser)
+                statement = parser.read() or Node("true", (), *unit.span)
+                self._take_prolog(statement, parser, conditionals)
             except Error as error:
                 self.problems += error.problems
         own, self.statements[first:] = self.statements[first:], []
@@ -134,8 +148,16 @@ class Reader:
         parser = Parser(source, self.operators, self.flags, rule_syntax=not is_prolog(source))
         if source.text.startswith("#!"):
             parser.offset = len(source.line_text(1))
-        while len(self.problems) < MOST_PROBLEMS:
-            self._read_flat_facts(parser)
+        facts, conditionals = FactReader(parser), Conditionals(parser, self._holds)
+        while self._may_go_on():
+            is_plain = not (self._expands or conversions(self.flags))
+            if is_plain and (block := facts.read(_FACTS_IN_A_BLOCK)):
+                self.statements.append(block)
+                if len(block) == _FACTS_IN_A_BLOCK:
+                    check_memory()
+                continue
+            if len(self.statements) % 256 == 255:
+                check_memory()
             try:
                 if parser.rule_syntax and self._read_table(parser):
                     continue
@@ -143,10 +165,34 @@ class Reader:
                 if statement is None or (
                     isinstance(statement, Node) and statement.key == ("end_of_file", 0)
                 ):
-                    return
-                self._take(statement, parser)
+                    break
+                if isinstance(statement, Node) and not parser.rule_syntax:
+                    self._take_prolog(statement, parser, conditionals)
+                else:
+                    self._take(statement, parser)
             except Error as error:
                 self.problems += error.problems
+        if unended := conditionals.unended():
+            self.problems.append(unended)
+
+    def _may_go_on(self) -> bool:
+        return self.keeps_going or len(self.problems) < MOST_PROBLEMS
+
+    @cached_property
+    def _load_time(self) -> LoadTime:
+        if self._start_load_time is None:
+            raise Error("this text may not run goals while it is read")
+        return self._start_load_time(self)
+
+    def _holds(self, goal: Node) -> bool:
+        return self._load_time.holds(goal)
+
+    def _take_prolog(self, statement: Node, parser: Parser, conditionals: Conditionals) -> None:
+        if conditionals.obey(statement):
+            return
+        for each in self._load_time.expanded(statement) if self._expands else [statement]:
+            self._take(each, parser)
+            self._expands |= defines_expansion(each)
 
     def _read_table(self, parser: Parser) -> bool:
         """Read a `decision` statement, if the next starts as nothing else can."""
@@ -174,20 +220,6 @@ class Reader:
             return self.open_file(path)
         except Error as error:
             raise Error(f"{path}: {error.message}", span, error.hint) from None
-
-    def _read_flat_facts(self, parser: Parser) -> None:
-        source, add, new = parser.source, self.statements.append, tuple.__new__
-        keys: dict[Key, Key] = {}
-        while found := _FLAT_FACT.match(source.text, parser.offset):
-            row = _flat_row(found[3].replace(" ", ""))
-            key = (found[2], len(row))
-            start, parser.offset = found.span(1)
-            add(
-                new(
-                    Fact,
-                    (keys.setdefault(key, key), row, new(Span, (source, start, parser.offset))),
-                )
-            )
 
     def _take(self, statement: Statement, parser: Parser) -> None:
         if type(statement) is WrittenTest:
@@ -244,20 +276,28 @@ class Reader:
             self.strategy = known_strategy(goal.args[0].span.text, goal.args[0].span)
         elif (name, arity) == ("goal", 1) and parser.rule_syntax:
             self.goal = goal.args[0]
-        elif (name, arity) == ("if", 1) and not parser.rule_syntax:
-            hint = "Keep one branch, without `:- if` and `:- endif`."
-            raise Error("conditional compilation is not provided", goal.span, hint)
+        elif (name, arity) == ("arithmetic_function", 1):
+            self.arithmetic_functions.add(_indicator(goal.args[0]))
+        elif (name, arity) == ("char_conversion", 2):
+            old, new = (arg.name for arg in goal.args)
+            if len(old) == len(new) == 1:
+                self.flags[CONVERSIONS] = with_conversion(self.flags.get(CONVERSIONS, ""), old, new)
+            return False
         elif name == "begin_tests" and not parser.rule_syntax:
             self.units.append(pass_over_unit(goal, parser))
         elif (name, arity) == ("unknown", 1):
             self.flags["unknown"] = goal.args[0].span.text
+        elif (name, arity) == ("unknown", 2):
+            if goal.args[1].name in ("fail", "warning"):
+                self.flags["unknown"] = goal.args[1].name
+            return False
         elif (name, arity) == ("set_prolog_flag", 2):
             flag, value = (arg.term for arg in goal.args)
-            if type(flag) is str and flag in ("double_quotes", "unknown") and type(value) is str:
+            if type(flag) is str and flag in _READING_FLAGS and type(value) is str:
                 self.flags[flag] = value
             return False
         else:
-            return name in _IGNORED or name in ("style_check", "encoding")
+            return name in _IGNORED or _declares_modes(goal)
         return True
 
     def _tabled(self, node: Node) -> Key:
@@ -282,13 +322,12 @@ class Reader:
             self.own_operators.add(name.term)
 
     def _load(self, target: Node, parser: Parser, is_included: bool) -> None:
-        name = "".join(
-            (target.args[0] if target.key == ("library", 1) else target).span.text.split()
-        )
+        name = write_term((target.args[0] if target.key == ("library", 1) else target).term)
         if target.key == ("library", 1):
             if not self.has_library(name):
                 # What follows may use that library's operators, and would bury this error.
-                parser.offset = len(parser.source.text)
+                if not self.keeps_going:
+                    parser.offset = len(parser.source.text)
                 raise Error(f"the library `{name:.40}` is not provided", target.span)
             return
         if type(target.term) is str and target.term.lower().endswith(".py"):
@@ -316,13 +355,11 @@ def _runs_tests(goal: Node) -> bool:
     return inner.key in RUNS_TESTS
 
 
-def _flat_row(text: str) -> Row:
-    if "(" not in text:
-        return tuple([part if part >= "a" else int(part) for part in text.split(",")])
-    parts = _ARGUMENT_PARTS.findall(text)
-    return tuple(
-        [Struct(name, _flat_row(args)) if args else _flat_row(name)[0] for name, args in parts]
-    )
+def _declares_modes(goal: Node) -> bool:
+    """Whether it is DEC-10's `mode(append(+, +, -))`, and no call of a program's own `mode/1`."""
+    heads = goal.args[0].items() if goal.key == ("mode", 1) else []
+    marks = [arg.name for head in heads for arg in head.args]
+    return bool(marks) and all(mark in _MODE_MARKS for mark in marks)
 
 
 def known_strategy(name: str, span: Span | None = None) -> str:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from thusly.core.cells import Cell, freeze
 from thusly.core.source import Source
 from thusly.core.terms import Key, Variable, key_of, map_leaves, variables
+from thusly.syntax.facts import Facts
 from thusly.syntax.load_order import LoadItem
-from thusly.syntax.model import Fact, WrittenClause
+from thusly.syntax.model import WrittenClause
 from thusly.syntax.reader import Reader
 
 
@@ -14,26 +17,40 @@ def without_repeats(entries: list[LoadItem], reader: Reader) -> list[LoadItem]:
     """The entries, less each file's clauses for a predicate if an earlier file has just those."""
     if len(reader.sources) < 2:
         return entries
-    stated: dict[Key, dict[Source, list[Fact | WrittenClause]]] = {}
+    stated: dict[Key, dict[Source, list[Facts | WrittenClause]]] = {}
     for entry in entries:
-        if isinstance(entry, Fact | WrittenClause):
-            key = entry.key if isinstance(entry, Fact) else key_of(entry.head)
-            stated.setdefault(key, {}).setdefault(entry.span.source, []).append(entry)
-    repeated: set[int] = set()
+        if isinstance(entry, Facts):
+            for key in entry.predicates:
+                stated.setdefault(key, {}).setdefault(entry.sources[0], []).append(entry)
+        elif isinstance(entry, WrittenClause):
+            by_file = stated.setdefault(key_of(entry.head), {})
+            by_file.setdefault(entry.span.source, []).append(entry)
+    repeated: set[tuple[Key, Source]] = set()
     for key in stated.keys() - reader.dynamic - reader.multifile:
         seen = set()
-        for clauses in stated[key].values() if len(stated[key]) > 1 else ():
-            definition = tuple(map(_variant, clauses))
+        for source, items in stated[key].items() if len(stated[key]) > 1 else ():
+            definition = tuple(each for item in items for each in _variants(item, key))
             if definition in seen:
-                repeated.update(map(id, clauses))
+                repeated.add((key, source))
             seen.add(definition)
-    return [entry for entry in entries if id(entry) not in repeated] if repeated else entries
+    if not repeated:
+        return entries
+    kept: list[LoadItem] = []
+    for entry in entries:
+        if isinstance(entry, Facts):
+            if facts := Facts(x for x in entry if (x.key, x.span.source) not in repeated):
+                kept.append(facts)
+        elif not (
+            isinstance(entry, WrittenClause) and (key_of(entry.head), entry.span.source) in repeated
+        ):
+            kept.append(entry)
+    return kept
 
 
-def _variant(clause: Fact | WrittenClause) -> Cell | tuple[Cell, ...]:
-    """What is the same for two clauses that differ only in their variables' names."""
-    if isinstance(clause, Fact):
-        return clause.row
-    whole = (":-", clause.head, clause.body)
+def _variants(item: Facts | WrittenClause, key: Key) -> Iterable[Cell | tuple[Cell, ...]]:
+    """For each clause, what is the same for two that differ only in their variables' names."""
+    if isinstance(item, Facts):
+        return item.rows_of(key)
+    whole = (":-", item.head, item.body)
     numbered = {each: Variable(str(at)) for at, each in enumerate(variables(whole))}
-    return freeze(map_leaves(whole, lambda leaf: numbered.get(leaf, leaf)))
+    return [freeze(map_leaves(whole, lambda leaf: numbered.get(leaf, leaf)))]

@@ -5,20 +5,23 @@ from __future__ import annotations
 import math
 import re
 import sys
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from thusly.core import limits
 from thusly.core.errors import Error
+from thusly.core.memory import check_memory
 from thusly.core.numerals import integer_from_digits
 from thusly.core.source import Source, Span
 from thusly.core.terms import Boxed
 
 NAME, QUOTED, VARIABLE, NUMBER, STRING, CODES, PUNCTUATION, END = range(8)
 
-_ESCAPE = r"\\(?:x[0-9a-fA-F]+\\?|[0-7]+\\?|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|c\s*|[\s\S])"
+ESCAPE = r"\\(?:x[0-9a-fA-F]+\\?|[0-7]+\\?|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|c\s*|[\s\S])"
 _SYMBOL = r"(?:[-+*/\\^<>=~:.?@#&$]|[^\x00-\x9f\w\s‘’“”\ufeff\u200b])"
 _NUMBER = rf"""
-    0'(?:{_ESCAPE}|''|[^\\\n])
+    0'(?:{ESCAPE}|''|[^\\\n])
   | 0x[0-9a-fA-F]+ | 0o[0-7]+ | 0b[01]+ | (?:[2-9]|[12][0-9]|3[0-6])'[0-9a-zA-Z]+
   | [0-9]+(?:_[0-9]+)*(?:\.[0-9]+(?:Inf|NaN|[eE][-+]?[0-9]+)?|[eE][-+]?[0-9]+)?
 """
@@ -26,7 +29,7 @@ LAYOUT = r"(?:[\s\ufeff\u200b]++|%[^\n]*+|/\*[\s\S]*?\*/)*+"
 
 
 def _token_pattern(line_end: str) -> re.Pattern[str]:
-    quoted = "|".join(rf"{q}(?:[^{q}\\{line_end}]++|{q}{q}|{_ESCAPE})*+{q}" for q in "'\"`")
+    quoted = "|".join(rf"{q}(?:[^{q}\\{line_end}]++|{q}{q}|{ESCAPE})*+{q}" for q in "'\"`")
     return re.compile(
         rf"""{LAYOUT}(?:
             (?P<punctuation>[()\[\]{{}},|])
@@ -40,6 +43,9 @@ def _token_pattern(line_end: str) -> re.Pattern[str]:
         re.VERBOSE,
     )
 
+
+CONVERSIONS = "$char_conversion"
+"""The flag that holds the table of `char_conversion/2`."""
 
 _TOKEN = _token_pattern(r"\n")
 _QUOTE_KINDS = {"'": QUOTED, '"': STRING, "`": CODES}
@@ -99,12 +105,45 @@ def read_tokens(
         else:
             kind = NUMBER if group == "number" else _QUOTE_KINDS[text[0]]
             try:
-                value = _number(text) if kind == NUMBER else _unquote(text[1:-1], text[0])
+                value = _number(text) if kind == NUMBER else unquote(text[1:-1], text[0])
             except Error as error:
                 error.locate(Span(source, start, end))
                 mistake = mistake or error
         tokens.append(new(Token, (kind, value, start, end)))
+        if not len(tokens) & 8191:
+            check_memory()
     return tokens, mistake, tokens[-1].end
+
+
+def read_converted_tokens(
+    source: Source, offset: int, pairs: str, *, multiline_quotes: bool = False
+) -> tuple[list[Token], Error | None, int]:
+    """As `read_tokens`, under `char_conversion/2`. `pairs` has each character and then its twin."""
+    tokens, mistake, end = read_tokens(
+        _converted(source, pairs), offset, multiline_quotes=multiline_quotes
+    )
+    for at, token in enumerate(tokens):
+        written = source.text[token.start : token.end]
+        if token.kind in (QUOTED, STRING, CODES) and written[0] in _QUOTE_KINDS and not mistake:
+            tokens[at] = token._replace(value=unquote(written[1:-1], written[0]))
+    return tokens, mistake, end
+
+
+@lru_cache(maxsize=1)
+def _converted(source: Source, pairs: str) -> Source:
+    converted = Source(source.name, "")
+    converted.text = source.text.translate(str.maketrans(pairs[::2], pairs[1::2]))
+    return converted
+
+
+def conversions(flags: Mapping[str, Any]) -> str:
+    """The pairs of `char_conversion/2`, if its flag is on."""
+    return flags.get(CONVERSIONS, "") if flags.get("char_conversion") in ("true", "on") else ""
+
+
+def with_conversion(pairs: str, old: str, new: str) -> str:
+    table = dict(zip(pairs[::2], pairs[1::2], strict=True)) | {old: new}
+    return "".join(one + other for one, other in table.items() if one != other)
 
 
 def parse_number(text: str) -> int | Boxed | None:
@@ -130,7 +169,7 @@ def _number(text: str) -> int | Boxed:
         raise limits.DIGITS.refusal("this number")
     try:
         if text.startswith("0'"):
-            return ord(_unquote(text[2:], "'"))
+            return ord(unquote(text[2:], "'"))
         if text[:2] in _RADIXES:
             return int(text[2:], _RADIXES[text[:2]])
         if "'" in text:
@@ -147,10 +186,10 @@ def _number(text: str) -> int | Boxed:
     return Boxed((float, float(text)))
 
 
-def _unquote(text: str, quote: str) -> str:
+def unquote(text: str, quote: str) -> str:
     if "\\" not in text:
         return text.replace(quote * 2, quote)
-    return re.sub(f"{quote}{quote}|{_ESCAPE}", _unescape, text)
+    return re.sub(f"{quote}{quote}|{ESCAPE}", _unescape, text)
 
 
 def _unescape(found: re.Match[str]) -> str:

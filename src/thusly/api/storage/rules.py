@@ -54,6 +54,7 @@ class SavedRules(NamedTuple):
                 [Source(*each) for each in self.sources],
                 {name: functions.get(name) or _missing(name) for name in self.functions},
                 consulted=[Source(*each) for each in self.consulted],
+                keep_going=present._code.rules.keeps_going,
             )
         except Error as error:
             raise Error(

@@ -48,6 +48,7 @@ from thusly.probability.ground.weights import weights_of
 from thusly.prolog.definitions import clauses_of
 from thusly.prolog.protocol import in_library
 from thusly.syntax.analysis.meta_predicates import ALL_SOLUTIONS, CONNECTIVES, NEGATIONS
+from thusly.syntax.facts import Facts
 from thusly.syntax.model import Chance, Clause, Rules
 from thusly.syntax.records import Record
 
@@ -168,7 +169,7 @@ class Rewriting:
         self._clauses[DRIVER, 1] = (_driver(),)
         self.rules = replace(
             rules,
-            facts=tuple(fact for fact in rules.facts if fact.key not in self._clauses),
+            facts=Facts(fact for fact in rules.facts if fact.key not in self._clauses),
             clauses=cast(Any, self._clauses),  # Told and added clauses have no place in a file.
             definitions={k: each for k, each in rules.definitions.items() if k not in chances},
             chances=(),
@@ -281,7 +282,7 @@ class Rewriting:
         for *row, node in self.rows.get(key, ()):
             assert type(node) is int
             clauses.append(Clause((name, *map(thaw, row), node), "true", self.head_spans[node]))
-        facts = [fact for fact in rules.facts if fact.key == key] if has_facts else []
+        facts = list(rules.facts.of(key)) if has_facts else []
         for fact in facts:
             arguments = (*map(thaw, fact.row), TRUE)
             clauses.append(Clause((name, *arguments), (stored, *arguments), fact.span))

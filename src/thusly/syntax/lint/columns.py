@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby, islice
-from operator import itemgetter
+from itertools import islice
 
 from thusly.core.cells import Row, thaw
 from thusly.core.terms import Key, Pattern, Variable, args_of, key_of
@@ -33,11 +32,8 @@ class Columns:
 
     @cached_property
     def _rows(self) -> dict[Key, list[Row]]:
-        rows: dict[Key, list[Row]] = {}
-        for key, facts in groupby(self.rules.facts, itemgetter(0)):
-            kept = rows.setdefault(key, [])
-            kept += map(itemgetter(1), islice(facts, FACTS_SAMPLED - len(kept)))
-        return rows
+        facts = self.rules.facts
+        return {key: list(islice(facts.rows_of(key), FACTS_SAMPLED)) for key in facts.predicates}
 
     def values(self, columns: Iterable[RelationColumn]) -> list[Pattern]:
         """A sample of what facts state in these columns."""

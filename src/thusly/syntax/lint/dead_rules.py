@@ -59,7 +59,7 @@ def dead_changes(uses: Uses) -> Iterator[Problem]:
     ]
     if not doubtful or uses.makes_unknown:
         return
-    derived -= {fact.key for fact in rules.facts}
+    derived -= rules.facts.predicates.keys()
     for each in doubtful:
         if each.key in derived:
             verb = "remove" if isinstance(each, Remove) else "set"

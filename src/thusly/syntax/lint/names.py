@@ -119,8 +119,8 @@ def _unknown_functions(uses: Uses) -> Iterator[Problem]:
 
 def _unread(rules: Rules, read: set[Key]) -> Iterator[tuple[Key, Problem]]:
     """Relations that no rule reads, and that are one slip from a relation that some rule does."""
-    statements = Counter([fact.key for fact in rules.facts])
-    places = {fact.key: fact.span for fact in reversed(rules.facts) if fact.key not in read}
+    statements = Counter({key: len(each) for key, each in rules.facts.predicates.items()})
+    places = {key: rules.facts.first(key).span for key in statements if key not in read}
     for production in rules.productions:
         for change in changes(production.postconditions):
             if isinstance(change, Add | Remove):
@@ -157,7 +157,7 @@ def _only_removed(uses: Uses, read: set[Key]) -> Iterator[tuple[Key, Problem]]:
     known = {*read, *uses.made, *rules.dynamic, *rules.records, *rules.definitions}
     known.update(each.key for each in written if isinstance(each, Add))
     removals = [each for each in written if isinstance(each, Remove) and each.key not in known]
-    known.update(fact.key for fact in (rules.facts if removals else ()))
+    known.update(rules.facts.predicates)
     for each in reversed(removals[:_MOST_HINTS]):
         if each.key not in known:
             message = f"this removes `{indicator(each.key)}`, which nothing adds or reads"

@@ -11,6 +11,8 @@ from thusly.syntax.analysis.meta_predicates import DATABASE
 from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS, Add
 from thusly.syntax.lint.places import warning
 from thusly.syntax.model import Rules
+from thusly.syntax.preprocessing import EXPANSION_HOOK
+from thusly.syntax.reader import is_prolog
 
 _WRITING = {
     ("write", 1),
@@ -35,6 +37,8 @@ _HOOKS = {("term_expansion", 2), ("goal_expansion", 2)}
 def pitfalls(rules: Rules) -> Iterator[Problem]:
     for key, span in _stated(rules).items():
         if key in _HOOKS:
+            if key == EXPANSION_HOOK and is_prolog(span.source):
+                continue
             yield warning(span, f"`{indicator(key)}` is not applied to the program's clauses")
         elif key == ("not", 1):
             hint = "What nothing gives is false. To rule a fact out, put `not` in its conditions."
@@ -58,7 +62,7 @@ def _stated(rules: Rules) -> dict[Key, Span]:
     negations = [each.head for each in rules.clauses.get(("not", 1), ())]
     if rules.has_rule_syntax and all(type(args_of(each)[0]) is not Variable for each in negations):
         doubtful.add(("not", 1))
-    places = {fact.key: fact.span for fact in reversed(rules.facts) if fact.key in doubtful}
+    places = {key: rules.facts.first(key).span for key in rules.facts.predicates if key in doubtful}
     for key, clauses in rules.clauses.items():
         # `X is Y + 1.` is a stray goal, but expert shells do state `tweety is bird.`
         if clauses and (

@@ -6,8 +6,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
-from itertools import chain, groupby, islice
-from operator import itemgetter, or_
+from itertools import chain, islice
+from operator import or_
 from typing import NamedTuple
 
 from thusly.core.cells import thaw
@@ -42,7 +42,7 @@ from thusly.syntax.lint.abstract_values import (
     written,
 )
 from thusly.syntax.lint.uses import Uses, changes
-from thusly.syntax.model import Definition, Fact, Production
+from thusly.syntax.model import Definition, Production
 
 # A column's first facts stand for the rest, so that a large file costs no more than a small one.
 _FACTS_SAMPLED = 200
@@ -73,10 +73,10 @@ class _Flow:
         effects = (each for rule in rules.productions for each in changes(rule.postconditions))
         given = {*rules.definitions, *(each.key for each in effects if isinstance(each, Add))}
         self._closed = given - rules.dynamic - uses.made
-        self._facts: dict[Key, list[Fact]] = {match.key: [] for match in uses.matches}
-        for key, facts in groupby(rules.facts, itemgetter(0)):
-            if (kept := self._facts.get(key)) is not None and len(kept) <= _FACTS_SAMPLED:
-                kept += islice(facts, _FACTS_SAMPLED + 1 - len(kept))
+        self._facts = {
+            key: list(islice(rules.facts.of(key), _FACTS_SAMPLED + 1))
+            for key in dict.fromkeys(match.key for match in uses.matches)
+        }
         self._columns: dict[RelationColumn, AbstractValues] = {}
         self._readers: dict[RelationColumn, dict[_Rule, None]] = defaultdict(dict)
         self._meetings: dict[_Rule, list[Meeting]] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import itemgetter
 
 from thusly.core.cells import Cell
 from thusly.core.errors import Problem, is_slip
@@ -43,9 +44,10 @@ def doubtful_values(uses: Uses) -> Iterator[Problem]:
 
 
 def _given(rules: Rules, keys: set[Key]) -> Iterator[tuple[_Column, Pattern | Cell]]:
-    for key, row, _ in rules.facts:
-        if key in keys:
-            yield from (((key, at), cell) for at, cell in enumerate(row))
+    for key in keys:
+        for at in range(key[1]):
+            cells = set(map(itemgetter(at), rules.facts.rows_of(key)))
+            yield from (((key, at), cell) for cell in cells if type(cell) is str)
     for production in rules.productions:
         for change in changes(production.postconditions):
             if isinstance(change, Add):
