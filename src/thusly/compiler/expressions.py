@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from thusly.compiler.function_writer import FunctionWriter, tuple_text
+from thusly.compiler.integer_arithmetic import RELATIONS, integer_code
 from thusly.compiler.membership import elements
 from thusly.compiler.module import Module
 from thusly.compiler.patterns import fill, is_small
@@ -29,20 +30,18 @@ from thusly.core.values import from_term
 from thusly.syntax.conditions import TEXT_TESTS, Compare, Function, Lookup, Member
 from thusly.syntax.model import Rules
 
-_NUMERIC_TESTS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "==", "=\\=": "!="}
 _EQUALITY_TESTS = {"==": "==", "\\==": "!=", "\\=": "!="}
 _ORDER_TESTS = {"@<": "<", "@>": ">", "@=<": "<=", "@>=": ">="}
 _TEST_NAMES = {"<": "lt", ">": "gt", "=<": "le", ">=": "ge", "=:=": "eq", "=\\=": "ne"}
-_INTEGER_FORMS = {
-    ("+", 2): "({} + {})",
-    ("-", 2): "({} - {})",
-    ("-", 1): "(-{})",
-    ("abs", 1): "abs({})",
-    ("min", 2): "min({}, {})",
-    ("max", 2): "max({}, {})",
+_FUNCTION_NAMES = {
+    ("+", 2): "plus",
+    ("-", 2): "minus",
+    ("*", 2): "times",
+    ("/", 2): "divide",
+    ("//", 2): "quotient",
+    ("mod", 2): "mod",
+    ("rem", 2): "rem",
 }
-_KEEPS_INTEGERS = {("*", 2): "times", ("//", 2): "quotient", ("mod", 2): "mod", ("rem", 2): "rem"}
-_FUNCTION_NAMES = {("+", 2): "plus", ("-", 2): "minus", ("/", 2): "divide", **_KEEPS_INTEGERS}
 _LITERAL_BITS = 62
 
 
@@ -122,10 +121,10 @@ class ExpressionWriter(FunctionWriter):
             result = f"{call}({called}, {self.row(condition.args)}, {self.constant(functions)})"
             return f"{self.constant(from_term, 'from_term')}({result})"
         operator, sides = condition.operator, [condition.left, condition.right]
-        if operator in _NUMERIC_TESTS:
+        if operator in RELATIONS:
             compare = self.constant(COMPARISONS[operator], _TEST_NAMES[operator])
             general = self._general(sides, f"{compare}({{}})")
-            return self._either(sides, f"{{}} {_NUMERIC_TESTS[operator]} {{}}", general)
+            return self._either(sides, f"{{}} {RELATIONS[operator]} {{}}", general)
         if operator == "in":
             return self._is_among(self.computed(condition.left), condition.right)
         if operator in TEXT_TESTS:
@@ -171,26 +170,7 @@ class ExpressionWriter(FunctionWriter):
         return f"({form.format(*parts)} if {all_integers} is int else {general})"
 
     def _integer(self, expression: Pattern) -> str | None:
-        if type(expression) in (Variable, int):
-            return self.cell(expression)
-        if type(expression) is not tuple or expression[0] in self.rules.functions:
-            return None
-        key = key_of(expression)
-        parts = [self._integer(part) for part in expression[1:]]
-        if None in parts:
-            return None
-        if key in _INTEGER_FORMS:
-            return _INTEGER_FORMS[key].format(*parts)
-        # Only a product of two unknowns can grow fast enough to need the limit on digits.
-        if key == ("*", 2) and any(map(_is_literal, expression[1:])):
-            return "({} * {})".format(*parts)
-        if key == ("mod", 2) and _is_literal(expression[2]) and expression[2]:
-            return "({} % {})".format(*parts)
-        if key in _KEEPS_INTEGERS:
-            return "{}({}, {})".format(
-                self.constant(self._table[key], _KEEPS_INTEGERS[key]), *parts
-            )
-        return None
+        return integer_code(expression, self.cell, self.constant, self.rules.functions)
 
     def _any_number(self, expression: Pattern) -> str:
         if type(expression) is int:

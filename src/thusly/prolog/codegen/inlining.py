@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Sequence
 
+from thusly.compiler.integer_arithmetic import RELATIONS, integer_code
 from thusly.core.arithmetic import COMPARISONS, FUNCTIONS, ISO_FUNCTIONS
 from thusly.core.decimal_code import DecimalBranch, holds_decimal
 from thusly.core.functions import IMPURE, TYPED
@@ -13,8 +14,6 @@ from thusly.prolog.codegen.emitter import Scope
 from thusly.prolog.codegen.inspecting import INSPECTIONS, Inspector
 from thusly.prolog.codegen.lowering import InlineTest, is_variable
 from thusly.prolog.codegen.unifying import Terms
-
-RELATIONS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "==", "=\\=": "!="}
 
 _ORDER_TESTS = {"@<": "<", "@>": ">", "@=<": "<=", "@>=": ">="}
 _ORDERS = ("=", ">", "<")
@@ -27,28 +26,7 @@ TYPE_TESTS = {
     "atomic": "{0}_type is not Var and {0}_type is not tuple",
     "compound": "{0}_type is tuple",
 }
-_ON_INTEGERS = {
-    ("+", 2): "({} + {})",
-    ("-", 2): "({} - {})",
-    ("*", 2): "({} * {})",
-    ("/\\", 2): "({} & {})",
-    ("\\/", 2): "({} | {})",
-    ("xor", 2): "({} ^ {})",
-    ("min", 2): "min({}, {})",
-    ("max", 2): "max({}, {})",
-    ("-", 1): "(-{})",
-    ("abs", 1): "abs({})",
-}
-_BY_POSITIVE_CONSTANT = {
-    ("mod", 2): "({} % {})",
-    ("div", 2): "({} // {})",
-    (">>", 2): "({} >> {})",
-    ("//", 2): "(q // {1} if (q := {0}) >= 0 else -(-q // {1}))",
-}
-_INTEGER_VALUED = frozenset({*_BY_POSITIVE_CONSTANT, ("rem", 2), ("gcd", 2), ("<<", 2)})
 _DEEPEST_EXPRESSION = 20
-# A larger product is worked out again by the function that knows the limit on digits.
-_PRODUCT_BITS = 3000
 
 
 def is_quick(test: InlineTest) -> bool:
@@ -134,9 +112,6 @@ class Inliner:
         guard = self._integer_guard(expression, scope)
         result, quick = out.local("n"), self._on_integers(expression, scope)
         value = self._applied("number_term", [expression], scope)
-        if quick and " * " in quick:
-            guard += f" and ({result} := {quick}).bit_length() < {_PRODUCT_BITS}"
-            quick = result
         out.line(f"{result} = {quick} if {guard} else {value}" if quick else f"{result} = {value}")
         if not is_variable(target):
             self._terms.match(result, target, scope)
@@ -174,25 +149,10 @@ class Inliner:
         is_standard = key in FUNCTIONS and FUNCTIONS[key] is ISO_FUNCTIONS[key]
         return is_standard and key not in IMPURE and key[0] not in self._functions
 
-    def _on_integers(self, expression: Pattern, scope: Scope, depth: int = 0) -> str | None:
-        """Python for the expression when its variables are integers, if it is one then too."""
-        if is_variable(expression):
-            return scope.names[expression]
-        if type(expression) is int:
-            return self._out.constant(expression)
-        if not self._is_plain(expression, depth):
-            return None
-        key, args = key_of(expression), args_of(expression)
-        parts = [self._on_integers(part, scope, depth + 1) for part in args]
-        if None in parts:
-            return None
-        if key in _ON_INTEGERS:
-            return _ON_INTEGERS[key].format(*parts)
-        if key in _BY_POSITIVE_CONSTANT and type(args[1]) is int and args[1] > 0:
-            return _BY_POSITIVE_CONSTANT[key].format(*parts)
-        if key in _INTEGER_VALUED:
-            return f"{self._out.constant(FUNCTIONS[key])}({parts[0]}, {parts[1]})"
-        return None
+    def _on_integers(self, expression: Pattern, scope: Scope) -> str | None:
+        return integer_code(
+            expression, scope.names.__getitem__, self._out.constant, self._functions
+        )
 
     def _on_any(self, expression: Pattern, scope: Scope, depth: int = 0) -> str:
         if type(expression) is int:

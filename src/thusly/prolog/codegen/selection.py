@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
+from thusly.compiler.integer_arithmetic import RELATIONS
 from thusly.core.terms import Key, Pattern, Var, args_of, key_of
 from thusly.prolog.codegen.emitter import Scope
-from thusly.prolog.codegen.inlining import RELATIONS, TYPE_TESTS
+from thusly.prolog.codegen.inlining import TYPE_TESTS
 from thusly.prolog.codegen.lowering import (
     Environment,
     InlineTest,
