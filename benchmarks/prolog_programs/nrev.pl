@@ -7,4 +7,7 @@ nrev([], []).
 nrev([H|T], R) :- nrev(T, S), app(S, [H], R).
 
 turns(10000).
-work(First) :- numlist(1, 30, L), nrev(L, [First|_]).
+work(First) :-
+    nrev([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25,
+          26, 27, 28, 29, 30], Reversed),
+    Reversed = [First|_].

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from thusly.compiler.loader import load
-from thusly.core.cells import Struct, thaw
+from thusly.core.cells import thaw
 from thusly.core.terms import Var
 from thusly.prolog.codegen import Mode
 from thusly.prolog.codegen.emitter import Form
@@ -20,6 +20,8 @@ from thusly.prolog.stored import COPIED_WHOLE
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
+_MOST_KEPT = 2000
+
 
 def facts_function(m: Machine, mode: Mode, predicate: Predicate, step: Step) -> Direct:
     """A call that comes to a rule is suspended, as its body must run in frames."""
@@ -28,7 +30,45 @@ def facts_function(m: Machine, mode: Mode, predicate: Predicate, step: Step) -> 
         general = _if_no_rules(predicate, general)
     if not isinstance(predicate, StoredPredicate) or not predicate.is_in_place():
         return general
-    return _row_reader(mode.key[1], mode.outputs, mode.form, mode.once)(m, predicate, general)
+    make = _row_reader(mode.key[1], mode.outputs, mode.form, mode.once)
+    answers = _Answers(predicate, mode)
+    return make(m, answers, answers.find, general)
+
+
+class _Answers(dict[Any, Any]):
+    """For each call's inputs, what a generator would yield: until the relation changes."""
+
+    def __init__(self, predicate: StoredPredicate, mode: Mode) -> None:
+        self._predicate = predicate
+        self._outputs = mode.outputs
+        self._columns = tuple(at for at in range(mode.key[1]) if at not in mode.outputs)
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return id(self)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def outdate(self) -> None:
+        self.clear()
+
+    def find(self, wanted: Any) -> tuple[Any, ...] | None:
+        """The answers, unless they are many or the rows will not do."""
+        predicate = self._predicate
+        if not predicate.is_in_place():
+            return None
+        rows = predicate.relation.search(self._columns, wanted)
+        if not isinstance(rows, Collection) or len(rows) > COPIED_WHOLE:
+            return None
+        left, found = len(rows), []
+        for row in rows:
+            left -= 1
+            found.append((left > 0, *[thaw(row[at]) for at in self._outputs]))
+        answers = tuple(found if self._outputs else [more for (more,) in found])
+        if len(self) < _MOST_KEPT and not predicate.touched:
+            predicate.note_reader(self)
+            self[wanted] = answers
+        return answers
 
 
 def _if_no_rules(predicate: Predicate, solutions: Direct) -> Direct:
@@ -49,14 +89,14 @@ def _row_reader(
     columns = tuple(at for at in range(arity) if at not in outputs)
     inputs = "".join(f"a{at}, " for at in columns)
     general = f"return general({inputs}room)"
-    values = [f"v{at} if type(v{at} := row[{at}]) is not Struct else thaw(v{at})" for at in outputs]
+    wanted = f"({', '.join(f'a{at}' for at in columns)})"
     lines = [
-        "def make(m, predicate, general):",
-        " relation = predicate.relation; search = relation.search; names = m.linker.namespace",
-        " def each(rows):",
-        "  trail = m.trail; mark = len(trail); last = rows and rows[-1]",
-        "  for row in rows:",
-        f"   if (yield {', '.join(['row is not last', *values])}): mark = len(trail)",
+        "def make(m, answers, find, general):",
+        " known = answers.get; names = m.linker.namespace",
+        " def each(found):",
+        "  trail = m.trail; mark = len(trail)",
+        "  for answer in found:",
+        "   if (yield answer): mark = len(trail)",
         "   while len(trail) > mark: trail.pop().ref = None",
         f" def call({inputs}room):",
     ]
@@ -67,25 +107,18 @@ def _row_reader(
             f"  if t is Var or t is tuple: {general}",
         ]
     lines += [
-        "  if predicate.detours or relation.rows_set_aside or predicate.is_irregular:",
-        f"   if not predicate.is_in_place(): {general}",
         f"  if m.reader is not None: {general}",
-        f"  rows = search({columns}, ({', '.join(f'a{at}' for at in columns)}))",
-        "  if type(rows) is not tuple and type(rows) is not dict:",
-        f"   if not hasattr(rows, '__len__'): {general}",
+        f"  if (found := known({wanted})) is None and (found := find({wanted})) is None: {general}",
     ]
     if form == "generator":
-        lines += [
-            f"  if len(rows) <= {COPIED_WHOLE}:",
-            "   for _ in names['fuel']: return each(tuple(rows))",
-            f"  {general}",
-        ]
+        # With no more to come, nothing asks for a generator's own state.
+        lines += ["  if len(found) < 2: return found"]
+        lines += ["  for _ in names['fuel']: return each(found)", f"  {general}"]
     else:
-        lines += [
-            "" if once else f"  if len(rows) > 1: {general}",
-            f"  for row in rows: return {', '.join(values) or True}",
-        ]
-    names = {"Var": Var, "Struct": Struct, "thaw": thaw}
+        value = "True" if not outputs else "found[0][1]" if len(outputs) == 1 else "found[0][1:]"
+        lines += ["  if not found: return None", "" if once else f"  if len(found) > 1: {general}"]
+        lines += [f"  return {value}"]
+    names = {"Var": Var}
     make: Callable[..., Direct] = load("\n".join([*lines, " return call"]), names, name="rows")[
         "make"
     ]

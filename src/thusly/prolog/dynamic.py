@@ -33,8 +33,9 @@ from thusly.prolog.copying import copy_term
 from thusly.prolog.frames import FAILING, Frame
 from thusly.prolog.goals import callable_of, unqualified
 from thusly.prolog.indexed_calls import next_match
-from thusly.prolog.predicates import Predicate, entry_of
+from thusly.prolog.predicates import Predicate, StoredPredicate, entry_of
 from thusly.prolog.protocol import Registry
+from thusly.prolog.stable_code import StableCode, as_fact
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
@@ -100,6 +101,11 @@ def clause(m: Machine, then: Frame, head: Term, body: Term) -> Frame | None:
         raise permission_error("access", "private_procedure", ("/", *key))
     if m.reader is not None:
         predicate.note_reader(m.reader)
+    if predicate.reflection is None:
+        if not isinstance(predicate, StoredPredicate) or not predicate.is_in_place():
+            predicate.reflection = StableCode(m, predicate, as_fact)
+    elif step := predicate.reflection.step():
+        return step((step, then, *args_of(head), body))
     return each_clause(m, then, predicate, head, body, remove=False)
 
 
@@ -107,7 +113,25 @@ def clause(m: Machine, then: Frame, head: Term, body: Term) -> Frame | None:
 def retract(m: Machine, then: Frame, clause: Term) -> Frame | None:
     head, body = _head_and_body(clause)
     predicate = _changeable(m, key_of(head))
-    return None if predicate is None else each_clause(m, then, predicate, head, body, remove=True)
+    if predicate is None:
+        return None
+    if (found := _retract_row(predicate, head, body)) is not None:
+        return then if found else None
+    return each_clause(m, then, predicate, head, body, remove=True)
+
+
+def _retract_row(predicate: Predicate, head: Term, body: Term) -> bool | None:
+    """Retract a fact of atoms and integers, or give None if that takes a search."""
+    if type(predicate) is not StoredPredicate or predicate.is_irregular or body != "true":
+        return None
+    row = []
+    for part in args_of(head):
+        if type(part) is Var:
+            part = deref(part)
+        if type(part) is not int and type(part) is not str:
+            return None
+        row.append(part)
+    return predicate.database.store.untell(predicate.key, tuple(row))
 
 
 def retract_only(m: Machine, then: Frame, clause: Term) -> Frame | None:
@@ -116,6 +140,8 @@ def retract_only(m: Machine, then: Frame, clause: Term) -> Frame | None:
     predicate, args = _changeable(m, key_of(head)), _arguments(head)
     if predicate is None:
         return None
+    if (found := _retract_row(predicate, head, body)) is not None:
+        return then if found else None
     candidates = predicate.candidates(args)
     if (entry := next_match(args, candidates)) is None:
         return None

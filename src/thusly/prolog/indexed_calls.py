@@ -13,6 +13,7 @@ from thusly.prolog.control import interpret
 from thusly.prolog.copying import copy_term
 from thusly.prolog.frames import Frame, Site, Step
 from thusly.prolog.predicates import Predicate, StoredPredicate
+from thusly.prolog.stable_code import StableCode
 from thusly.prolog.stored import row_scanner
 
 if TYPE_CHECKING:
@@ -24,9 +25,13 @@ _WIDEST_SCANNER = 30
 
 
 def indexed_step(m: Machine, predicate: Predicate) -> Step:
+    code = StableCode(m, predicate, predicate.clause_of)
+
     def call_any(frame: Frame) -> Frame | None:
         if m.reader is not None:
             predicate.note_reader(m.reader)
+        if predicate.has_rules and m.tracer is None and (step := code.step()):
+            return step(frame) if code.is_of_facts else (step, *frame[1:])
         args = tuple(map(deref, frame[2:]))
         candidates = predicate.candidates(args)
         entry = next_match(args, candidates)

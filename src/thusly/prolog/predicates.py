@@ -30,6 +30,7 @@ from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
     from thusly.prolog.database import Database
+    from thusly.prolog.stable_code import StableCode
 
 _UNLISTED = -1
 _COPIES_IN_A_DETOUR = 16
@@ -86,6 +87,8 @@ class Predicate:
         self.written = written
         self.readers: set[Reader] = set()
         self.touched = False
+        self.reflection: StableCode | None = None
+        """The code that `clause/2` runs."""
         self._entries: ClauseList | None = None
         self._listed: tuple[int, tuple[Clause, ...]] = (-1, ())
         self._frozen: tuple[int, tuple[ClauseEntry, ...]] = (-1, ())
@@ -96,6 +99,11 @@ class Predicate:
             with collector_paused():
                 self.take(self._first_entries())
         return cast(ClauseList, self._entries)
+
+    @property
+    def has_rules(self) -> bool:
+        """Whether it has a list of clauses, with one that is no ground fact."""
+        return self._entries is not None and self._entries.rules > 0
 
     def take(self, entries: list[ClauseEntry]) -> None:
         self._entries = ClauseList(self.key[1], entries)
@@ -161,7 +169,7 @@ class Predicate:
         if entry.clause is None:
             head, body = make_term(self.key[0], entry.args), "true"
             if entry.body is not None:
-                head, body = args_of(_as_pattern((":-", head, entry.body)))
+                head, body = args_of(as_pattern((":-", head, entry.body)))
             span = self.database.code.fact_spans(self.key).get(entry.row)
             entry.clause = Clause(head, body, span)
         return entry.clause
@@ -366,7 +374,7 @@ class StoredPredicate(Predicate):
         self.database.store.unwatch(self._follow)
 
 
-def _as_pattern(term: Term) -> Pattern:
+def as_pattern(term: Term) -> Pattern:
     names: dict[Var, Variable] = {}
 
     def leaf(part: Term) -> Pattern:

@@ -19,7 +19,7 @@ from thusly.core.errors import Error
 from thusly.core.terms import Key, Term, Var, deref
 from thusly.prolog.codegen import Mode, compile_direct
 from thusly.prolog.codegen.determinism import Determinism
-from thusly.prolog.codegen.direct import SPARE_DEPTH
+from thusly.prolog.codegen.direct import FLOOR, SPARE_DEPTH
 from thusly.prolog.codegen.emitter import Form
 from thusly.prolog.codegen.lowering import TooLarge, ground_parts
 from thusly.prolog.codegen.safepoints import LeavesChoice, Suspended
@@ -55,7 +55,7 @@ _RESERVE = 200 + SPARE_DEPTH
 class Specialiser:
     """One machine's direct functions, and the names by which its compiled code reaches them.
 
-    `room` is how deep they may nest in the running search, or 0 until that is known.
+    `room` is what they start from in the running search, or 0 until that is known.
     """
 
     def __init__(self, linker: Linker) -> None:
@@ -190,13 +190,13 @@ class Specialiser:
 
     def measure_room(self) -> int:
         is_allowed = self._m.budget.max_steps is None and not self._linker.waking
-        self.room = self._room() if is_allowed else NO_ROOM
+        self.room = FLOOR + depth if is_allowed and (depth := self._room()) else NO_ROOM
         self.fuel.fill()
         return self.room
 
     def _room(self) -> int:
         free = sys.getrecursionlimit() - _RESERVE
-        return next((room for room in _ROOMS if _is_shallower_than(free - room)), NO_ROOM)
+        return next((room for room in _ROOMS if _is_shallower_than(free - room)), 0)
 
     def resume(self, stop: Suspended, then: Frame, outputs: Sequence[Term]) -> Frame:
         """The frame to go on with, after the call with these output variables was suspended."""

@@ -33,8 +33,10 @@ from thusly.prolog.codegen.selection import Selector, lowered
 from thusly.prolog.frames import Site
 from thusly.syntax.model import Clause
 
+FLOOR = -350
+"""The `room` at which the stack is used up. Python has integers from -5 to 256 ready made."""
 SPARE_DEPTH = 40
-"""How much deeper than its `room` a function with no outputs may be called."""
+"""How much deeper than that a function with no outputs may be called."""
 
 
 def compile_direct(
@@ -82,7 +84,7 @@ class _DirectFunction:
             # Each call and each turn of a loop takes fuel, so the machine gets to see the budget.
             with out.block("for _ in fuel:"):
                 if any(isinstance(each, CallGoal) for each in goals):
-                    out.line(f"if room < {0 if self._spills else -SPARE_DEPTH}: break")
+                    out.line(f"if room < {FLOOR if self._spills else FLOOR - SPARE_DEPTH}: break")
                 for at in self._selector.looked_at():
                     if at in bound:
                         self._expect_bound(f"a{at}")
@@ -121,7 +123,7 @@ class _DirectFunction:
         out.bound.clear()
         if self._spills:
             # With variables for outputs a last call is a loop again, however long a list it makes.
-            with out.block("if room < 0:"):
+            with out.block(f"if room < {FLOOR}:"):
                 inner = scope.copy()
                 for each in context.outputs:
                     bodies.terms.build(each, inner)
