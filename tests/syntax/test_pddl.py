@@ -1,4 +1,6 @@
+from itertools import combinations, product
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -248,3 +250,79 @@ def test_an_error_in_the_translation_points_into_the_pddl_file(load):
         load(domain, "(define (problem p) (:domain d) (:init) (:goal (p)))")
     assert caught.value.file.endswith("domain.pddl")
     assert caught.value.problems[0].text.strip().startswith("(:derived")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "(forall (?y) (imply (e ?x ?y) (safe ?y)))",
+        "(not (exists (?y) (and (e ?x ?y) (not (safe ?y)))))",
+        "(forall (?y - node) (imply (not (safe ?y)) (not (e ?x ?y))))",
+        "(forall (?y ?z) (or (not (= ?y ?z)) (not (e ?x ?y)) (safe ?z)))",
+        "(and (calm ?x) (forall (?y - nothing) (safe ?y)))",
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_forall_in_a_recursive_derived_predicate_means_that_no_cycle_is_in_reach(load, body):
+    domain = f"""(define (domain d) (:types node nothing)
+        (:predicates (e ?x ?y) (safe ?x) (calm ?x)) (:derived (safe ?x) {body})
+        (:derived (calm ?x) (forall (?y) (not (and (e ?x ?y) (not (safe ?y))))))
+        (:action cut :parameters (?x ?y) :precondition (e ?x ?y) :effect (not (e ?x ?y))))"""
+    for seed in range(4):
+        edges = set(Random(seed).sample(list(product("abcd", repeat=2)), 6))
+
+        def safe(edges):
+            found = set()
+            for _ in "abcd":
+                found = {x for x in "abcd" if all(y in found for tail, y in edges if tail == x)}
+            return found
+
+        facts = " ".join(f"(e {x} {y})" for x, y in sorted(edges))
+        problem = f"(define (problem p) (:objects a b c d - node) (:init {facts}) (:goal (safe a)))"
+        kb = load(domain, problem).start()
+        assert {row[0] for row in kb.facts("safe")} == safe(edges)
+        cuts = (cut for count in range(7) for cut in combinations(edges, count))
+        assert kb.plan().cost == next(len(cut) for cut in cuts if "a" in safe(edges - {*cut}))
+        assert "a" in safe(edges - {tuple(step.args) for step in kb.plan(strategy="greedy").steps})
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (":typing", ":typing :fluents"),
+        (":typing", ":typing :numeric-fluents :preferences :constraints"),
+        ("(total-cost)", "total-cost"),
+    ],
+)
+def test_unused_requirements_and_a_bare_total_cost_change_nothing(load, old, new):
+    assert old in COURIER
+    changed = load(COURIER.replace(old, new), MORNING.replace(old, new))
+    assert changed.text == load(COURIER, MORNING).text
+
+
+FUELLED = """(define (domain d) (:requirements :fluents) (:predicates (there))
+    (:functions (fuel) (fare) (total-cost))
+    (:action go :precondition (and {}) :effect (and (there) (increase total-cost fare) {})))"""
+TRIP = """(define (problem p) (:init (= (fuel) -3) (= fare 4)) (:goal (there))
+    (:metric minimize total-cost))"""
+
+
+def test_a_function_needs_no_brackets_and_an_unused_one_may_be_negative(load):
+    assert load(FUELLED.format("", ""), TRIP).start().plan().cost == 4
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("(> (fuel) 0)", ""),
+        ("(= (fuel) 0)", ""),
+        ("(not (= fuel 0))", ""),
+        ("", "(decrease (fuel) 1)"),
+        ("", "(increase fuel 1)"),
+        ("", "(assign (fare) 1)"),
+    ],
+)
+def test_numeric_fluents_in_use_are_refused_by_name(load, parts):
+    with pytest.raises(thusly.Error, match="needs `:numeric-fluents`, which is not") as caught:
+        load(FUELLED.format(*parts), TRIP)
+    assert caught.value.line == 3

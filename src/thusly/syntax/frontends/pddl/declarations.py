@@ -23,6 +23,16 @@ REQUIREMENTS = (
     ":action-costs",
     ":derived-predicates",
 )
+# Files often declare more than they use. Each use of these is refused where it stands.
+_HARMLESS_IF_UNUSED = (
+    ":fluents",
+    ":numeric-fluents",
+    ":object-fluents",
+    ":preferences",
+    ":constraints",
+    ":timed-initial-literals",
+    ":domain-axioms",
+)
 _SECTIONS = {
     "domain": [
         ":requirements",
@@ -104,7 +114,7 @@ class Define:
             for requirement in section.parts[1:]:
                 if not requirement.word.startswith(":"):
                     raise requirement.unexpected("a requirement, such as `:strips`")
-                if requirement.word not in REQUIREMENTS:
+                if requirement.word not in REQUIREMENTS + _HARMLESS_IF_UNUSED:
                     raise unsupported(requirement.word, requirement.span)
         self.sections[head].append(section)
 
@@ -176,7 +186,9 @@ class Declarations:
         for function, kinds in functions:
             if any(kind.word != "number" for kind in kinds):
                 raise unsupported(":object-fluents", function.span, "a function that is no number")
-        self.functions = self._arities([function for function, _ in functions], "function")
+        self.functions = self._arities(
+            [function.as_call() for function, _ in functions], "function"
+        )
 
     def type_names(self, kinds: Sequence[Form]) -> list[str]:
         for kind in kinds:

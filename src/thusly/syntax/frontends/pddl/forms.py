@@ -39,6 +39,10 @@ class Form:
             raise self.unexpected(f"{what} in brackets")
         return self.parts
 
+    def as_call(self) -> Form:
+        """A function of no arguments may be written without its brackets. This gives it them."""
+        return Form("", (self,), self.span) if self.word[:1].isalpha() else self
+
     def operands(self, count: int) -> tuple[Form, ...]:
         """What follows the head, of which there must be `count`."""
         if len(self.parts) != count + 1:

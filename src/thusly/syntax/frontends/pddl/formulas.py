@@ -69,12 +69,13 @@ class RelationNames:
     def __init__(self, declared: Declarations) -> None:
         self.declared = declared
         self._taken: set[str] = set()
-        self.predicates = {name: self._claim(name) for name in declared.predicates}
-        self.functions = {name: self._claim(name) for name in declared.functions}
-        self.types = {name: self._claim(name) for name in declared.types}
+        self.predicates = {name: self.claim(name) for name in declared.predicates}
+        self.functions = {name: self.claim(name) for name in declared.functions}
+        self.types = {name: self.claim(name) for name in declared.types}
         self.tested_types: set[str] = set()
+        self.used_functions: set[str] = set()
 
-    def _claim(self, name: str) -> str:
+    def claim(self, name: str) -> str:
         while name in self._taken or _RESERVED.fullmatch(name) or not re.search(r"\w", name):
             name += "_"
         self._taken.add(name)
@@ -88,6 +89,7 @@ class RuleWriter:
         self._relations = relations
         self._declared = relations.declared
         self._variables: set[str] = set()
+        self._type_tests: dict[str, str] = {}
 
     def variable(self, word: str) -> str:
         stem = re.sub("[^a-z0-9]", "_", word.removeprefix("?"))
@@ -110,6 +112,7 @@ class RuleWriter:
             self._relations.tested_types.update(kinds)
             each = [compound(self._relations.types[kind], [name]) for kind in kinds]
             tests.append(each[0] if len(each) == 1 else _either(each))
+            self._type_tests[name] = tests[-1]
         return {**outer, **scope}, tests
 
     def parameterised(
@@ -161,7 +164,11 @@ class RuleWriter:
         return [self.fact(form, scope)]
 
     def _equality(self, form: Form, operator: str, scope: VariableNames) -> str:
-        if any(side.parts for side in form.operands(2)):
+        declared = self._declared
+        if any(
+            side.parts or (side.word in declared.functions and side.word not in declared.objects)
+            for side in form.operands(2)
+        ):
             raise unsupported(":numeric-fluents", form.span, "a comparison of numbers")
         left, right = (self._term(side, scope) for side in form.parts[1:])
         return f"{left} {operator} {right}"
@@ -176,10 +183,10 @@ class RuleWriter:
                 written.append(f"not {self._changed(part.operands(1)[0], scope)}")
             elif part.head in ("forall", "when"):
                 written.append(self._for_all(part, scope))
-            elif part.head == "increase" and part.operands(2)[0].head == "total-cost":
+            elif part.head == "increase" and part.operands(2)[0].as_call().head == "total-cost":
                 if costs is None:
                     raise unsupported(":numeric-fluents", part.span, "a cost under a condition")
-                costs.append(part.parts[2])
+                costs.append(part.parts[2].as_call())
             else:
                 written.append(self._changed(part, scope))
         # Domains remove and add one fact to mark it as busy, which in a sequence changes nothing.

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.source import Source, TranslatedSource, printable
@@ -21,8 +22,10 @@ from thusly.syntax.frontends.pddl.formulas import (
     conjunction,
     number,
 )
+from thusly.syntax.frontends.pddl.recursion import DefinitionWriter, recursive_groups
 
 _ACTION_PARTS = (":parameters", ":precondition", ":effect")
+_NEGATIVE = re.compile(r"-[0-9.]+")
 _LINE_WIDTH = 96
 _MOST_WARNINGS = 5
 
@@ -32,7 +35,9 @@ def translate(sources: Sequence[Source]) -> tuple[Source, tuple[Problem, ...]]:
     domain, problem = domain_and_problem(sources)
     relations = RelationNames(Declarations(domain, problem))
     priced = _minimises_cost(problem)
-    rules = [(_definition(form, relations), form) for form in domain.sections[":derived"]]
+    derived = domain.sections[":derived"]
+    cycles = recursive_groups(derived)
+    rules = [(text, form) for form in derived for text in _definition(form, relations, cycles)]
     names: set[str] = set()
     for form in domain.sections[":action"]:
         rules.append((_production(form, relations, priced, names), form))
@@ -103,6 +108,7 @@ def _production(form: Form, relations: RelationNames, priced: bool, names: set[s
         amounts.append(number(amount) if amount.word else writer.variable("?cost"))
         if not amount.word:
             lookup = writer.function_value(amount, scope, amounts[-1])
+            relations.used_functions.add(amount.head)
             conditions += [lookup] if priced else []
     cost = f" cost {' + '.join(amounts) or 0}" if priced else ""
     return (
@@ -130,15 +136,20 @@ def _action_parts(form: Form) -> list[Form]:
     return [given.get(label, Form("", (), form.span)) for label in _ACTION_PARTS]
 
 
-def _definition(form: Form, relations: RelationNames) -> str:
+def _definition(form: Form, relations: RelationNames, cycles: Mapping[str, set[str]]) -> list[str]:
+    """A derived predicate's definition, and the rules and facts of its helpers."""
     head, body = form.operands(2)
     if not head.items("a predicate"):
         raise head.unexpected("a predicate")
-    writer = RuleWriter(relations)
+    writer = DefinitionWriter(relations, cycles.get(head.head, set()))
     scope, conditions = writer.parameterised(head.parts[1:], body)
     variables = [Form(name, (), head.span) for name in scope]
     fact = writer.fact(Form("", (head.parts[0], *variables), head.span), scope)
-    return f"{fact} if\n       {_wrapped(conditions)}."
+    rules = [(fact, conditions), *writer.helpers]
+    return [
+        *(f"{fact} if\n       {_wrapped(conditions)}." for fact, conditions in rules),
+        *(_wrapped(facts, "", "") for facts in writer.orders),
+    ]
 
 
 def _initial_facts(problem: Define, relations: RelationNames) -> str:
@@ -147,14 +158,16 @@ def _initial_facts(problem: Define, relations: RelationNames) -> str:
     values: dict[str, str] = {}
     for form in problem.entries(":init"):
         if form.head == "=":
-            function, value = form.operands(2)
+            function, value = form.operands(2)[0].as_call(), form.parts[2]
             if function.head == "total-cost":
                 if number(value) != "0":
                     raise Error("the total cost must start at 0", value.span)
                 continue
             if values.setdefault(writer.function_value(function, {}, ""), value.word) != value.word:
                 raise Error("this function has another value already", function.span)
-            facts[writer.function_value(function, {}, number(value))] = None
+            # What no cost reads may be any number.
+            if function.head in relations.used_functions or not _NEGATIVE.fullmatch(value.word):
+                facts[writer.function_value(function, {}, number(value))] = None
         elif form.head == "not":
             writer.fact(form.operands(1)[0], {})
         elif form.head == "at" and len(form.parts) == 3 and form.parts[2].parts:
