@@ -83,3 +83,22 @@ def test_pddl_under_any_file_and_action_name_is_planned_in_its_own_form(thusly_c
         (:action {name} :parameters (?x ?y) :effect (p ?x ?y)))""")
     problem.write_text("(define (problem p) (:objects a b) (:goal (p a b)))")
     assert f"({name} a b)" in thusly_cli("plan", domain, problem).out
+
+
+@pytest.mark.parametrize(("costs", "kind"), [((2, 0), "general"), ((1, 1), "unit")])
+def test_a_plan_file_says_unit_cost_only_if_each_step_costs_one(thusly_cli, tmp_path, costs, kind):
+    (rules := tmp_path / "two.rules").write_text(
+        "a. rule x cost {}: if a then b. rule y cost {}: if b then c.".format(*costs)
+    )
+    thusly_cli("plan", rules, "--goal", "c", "--out", tmp_path / "plan")
+    assert (tmp_path / "plan").read_text().splitlines()[-1] == f"; cost = 2 ({kind} cost)"
+
+
+@pytest.mark.parametrize("ending", [" [D:1.00; C:0.10]", "[1]", "  [ 1.000 ]", " [D: 1]"])
+@pytest.mark.parametrize("files", [COURIER, [SUSSMAN]])
+def test_a_step_may_have_a_time_before_it_and_a_duration_after(thusly_cli, tmp_path, files, ending):
+    steps = thusly_cli("plan", *files, "--json").json["plan"]
+    lines = [f"{at}.0003:   {step}{ending}\n" for at, step in enumerate(steps)]
+    (tmp_path / "plan").write_text("".join(lines))
+    result = thusly_cli("plan", *files, "--validate", tmp_path / "plan", "--json")
+    assert (result.json["status"], result.json["steps"]) == ("valid", len(steps))

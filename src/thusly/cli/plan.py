@@ -120,7 +120,7 @@ def _print_plan(
         if plan.notice:
             output.say(plan.notice)
     if out is not None and plan.status == "found":
-        kind = "unit" if plan.cost == len(steps) else "general"
+        kind = "unit" if all(cost == 1 for cost in plan.step_costs) else "general"
         write_text(
             out, "".join(f"{line}\n" for line in [*steps, f"; cost = {plan.cost} ({kind} cost)"])
         )

@@ -2,7 +2,8 @@
 
 A task is searched lifted, by joins on each state, or ground and packed into bits, with heuristics.
 `runner` chooses the form, `strategies` is the table of searches, and `search` and `textbook` are
-the searches themselves. `trace` and `search_tree` tell afterwards what a search did.
+the searches themselves, with `portfolio` for forward `greedy`. `trace` and `search_tree` tell
+afterwards what a search did.
 """
 
 from thusly.planning.planner import Planner

@@ -8,7 +8,12 @@ from itertools import chain, compress
 from operator import or_
 from typing import Any, TypeVar
 
+from thusly.core.budget import Budget
+from thusly.planning.pacing import paced
+
 Item = TypeVar("Item")
+
+_BLOCK = 4096
 
 
 def bit_set(numbers: Iterable[int]) -> int:
@@ -28,12 +33,22 @@ def members(bits: int) -> Iterator[int]:
 
 def transposed(sets: Iterable[int], size: int) -> list[int]:
     """For each number below `size`, the positions of the sets that hold it."""
-    columns = [0] * size
+    # Setting a bit of an integer copies it, so the columns are put together a block at a time.
+    blocks: list[list[int]] = []
     for position, bits in enumerate(sets):
-        bit = 1 << position
-        for number in members(bits):
+        if not position % _BLOCK:
+            blocks.append(columns := [0] * size)
+        bit = 1 << position % _BLOCK
+        while bits:
+            number = bits.bit_length() - 1
             columns[number] |= bit
-    return columns
+            bits ^= 1 << number
+    if len(blocks) < 2:
+        return blocks[0] if blocks else [0] * size
+    return [
+        int.from_bytes(b"".join([part.to_bytes(_BLOCK // 8, "little") for part in parts]), "little")
+        for parts in zip(*blocks, strict=True)
+    ]
 
 
 class _ByteTable(dict[int, Any]):
@@ -78,3 +93,13 @@ def selection_of(items: Sequence[Item]) -> Callable[[int], Iterator[Item]]:
         return flatten(map(look_up, compress(tables, data), filter(None, data)))
 
     return select
+
+
+def transposed_dense(sets: Sequence[int], size: int, budget: Budget) -> list[int]:
+    """`transposed`, by way of text, which is far quicker where most bits are set."""
+    columns = [0] * size
+    for first in range(0, len(sets), _BLOCK):
+        text = "".join(f"{bits:0{size}b}" for bits in reversed(sets[first : first + _BLOCK]))
+        for number in paced(range(size), budget):
+            columns[number] |= int(text[size - 1 - number :: size], 2) << first
+    return columns

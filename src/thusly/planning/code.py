@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from thusly.core.terms import Key, Variable
+from thusly.core.terms import Key, Pattern, Variable
 from thusly.planning.fluents import Fluents
 from thusly.planning.schemas import Schema, schema_of
 from thusly.syntax.analysis.binding import variables_of, walk
@@ -36,7 +36,13 @@ class PlanningCode:
         self.has_equal_costs = all(
             type(cost) is int and cost >= 0 and cost == costs[0] for cost in costs
         )
-        self.invents_values = any(map(self._invents_values, self.schemas))
+        self.invents_values = any(map(self._invents_values, self.schemas)) or any(
+            self._computes(each.conditions, each.args)
+            and self.influence.changes(Match(key, each.args, each.span))
+            for key in self.influence.reads(self.conditions)
+            if key
+            for each in rules.definitions.get(key, ())
+        )
         """If not, there are only so many facts that can ever hold."""
         self._made: dict[Hashable, Any] = {}
 
@@ -64,16 +70,21 @@ class PlanningCode:
         )
 
     def _invents_values(self, schema: Schema) -> bool:
-        for change in (schema.sure, *schema.quantified):
-            copied = {
-                arg
-                for each in walk([*schema.sure.conditions, *change.conditions])
-                if isinstance(each, Match)
-                and not (each.key in self.rules.definitions and self.influence.changes(each))
-                for arg in each.args
-                if type(arg) is Variable
-            }
-            for arg in (arg for add in change.adds for arg in add.args):
-                if variables_of(arg) and not (type(arg) is Variable and arg in copied):
-                    return True
-        return False
+        return any(
+            self._computes([*schema.sure.conditions, *change.conditions], add.args)
+            for change in (schema.sure, *schema.quantified)
+            for add in change.adds
+        )
+
+    def _computes(self, conditions: Iterable[Condition], args: Iterable[Pattern]) -> bool:
+        """Whether any of the arguments may be a value that no matched fact has."""
+        copied = {
+            arg
+            for each in walk(conditions)
+            if isinstance(each, Match)
+            for arg in each.args
+            if type(arg) is Variable
+        }
+        return any(
+            variables_of(arg) and not (type(arg) is Variable and arg in copied) for arg in args
+        )

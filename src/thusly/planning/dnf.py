@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from thusly.core.budget import Budget
 from thusly.planning.fluents import MOST_ALTERNATIVES, too_many_alternatives
 from thusly.planning.task import ALWAYS, Literals
 
@@ -30,12 +31,16 @@ def both(ones: Alternatives, others: Alternatives) -> Alternatives:
     return [one | other for one in ones for other in others if not contradict(other, one)]
 
 
-def none_of(alternatives: Iterable[Literals]) -> Alternatives:
+def none_of(alternatives: Iterable[Literals], budget: Budget | None = None) -> Alternatives:
     """The ways to make every one of the alternatives fail."""
     ordered = sorted(alternatives, key=len)
     forced = frozenset(~literal for each in ordered if len(each) == 1 for literal in each)
     ways = [] if contradict(forced, forced) else [forced or ALWAYS]
     for each in ordered:
+        if len(each) == 1:
+            continue
+        if budget:
+            budget.spend(0)
         grown: dict[Literals, None] = {}
         for way in ways:
             if contradict(each, way):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from itertools import count
 from typing import Any
@@ -60,12 +60,29 @@ class Fluents:
             if isinstance(part, Match | Call)
         )
 
-    def unfolded(self, conditions: Sequence[Condition]) -> tuple[Condition, ...]:
-        """The conditions with each changing definition replaced by its rules."""
-        return self._unfold(conditions, count(), 0)
+    def derived(self, conditions: Iterable[Condition]) -> tuple[Key, ...]:
+        """The changing definitions that the conditions depend on, and that axioms can stand for."""
+        read = self.reads(conditions)
+        return tuple(
+            key
+            for key, [first, *_] in self._rules.definitions.items()
+            if key in read
+            and key not in (*self.fluents, *self._rules.modes)
+            and self.changes(Match(key, first.args, first.span))
+        )
+
+    def unfolded(
+        self, conditions: Sequence[Condition], kept: Container[Key] = ()
+    ) -> tuple[Condition, ...]:
+        """The conditions with each changing definition, but those `kept`, replaced by its rules."""
+        return self._unfold(conditions, kept, count(), 0)
 
     def _unfold(
-        self, conditions: Sequence[Condition], serials: Iterator[int], depth: int
+        self,
+        conditions: Sequence[Condition],
+        kept: Container[Key],
+        serials: Iterator[int],
+        depth: int,
     ) -> tuple[Condition, ...]:
         if depth > limits.CONDITION_NESTING.value:
             raise limits.CONDITION_NESTING.spent("unfolding the definitions")
@@ -74,22 +91,28 @@ class Fluents:
             if not self.changes(each):
                 unfolded.append(each)
             elif isinstance(each, Not):
-                inner = self._unfold(each.conditions, serials, depth + 1)
+                inner = self._unfold(each.conditions, kept, serials, depth + 1)
                 unfolded.append(replace(each, conditions=inner))
             elif isinstance(each, Or):
-                branches = tuple(self._unfold(part, serials, depth + 1) for part in each.branches)
+                branches = tuple(
+                    self._unfold(part, kept, serials, depth + 1) for part in each.branches
+                )
                 unfolded.append(replace(each, branches=branches))
             elif isinstance(each, Aggregate):
                 raise NotRegressable(each, "this `aggregate_all`")
             elif isinstance(each, Call):
                 raise NotRegressable(each, f"the Prolog predicate `{indicator(each.key)}`")
             elif isinstance(each, Match):
-                unfolded.append(self._definition(each, serials, depth))
+                unfolded.append(self._definition(each, kept, serials, depth))
         return tuple(unfolded)
 
-    def _definition(self, match: Match, serials: Iterator[int], depth: int) -> Condition:
-        if match.key not in self._rules.definitions:
+    def _definition(
+        self, match: Match, kept: Container[Key], serials: Iterator[int], depth: int
+    ) -> Condition:
+        if match.key not in self._rules.definitions or match.key in kept:
             return match
+        if match.key in self._rules.modes:
+            raise NotRegressable(match, f"the table `{indicator(match.key)}`")
         if match.key in self._recursive:
             raise NotRegressable(match, f"the recursive definition `{indicator(match.key)}`")
         # From here on, the match stands for the relation's told facts alone.
@@ -101,7 +124,7 @@ class Fluents:
             body = [_renamed(part, rename) for part in definition.conditions]
             heads = [map_leaves(arg, rename) for arg in definition.args]
             links = [Unify(*pair, match.span) for pair in zip(heads, match.args, strict=True)]
-            branches.append((*self._unfold(body, serials, depth + 1), *links))
+            branches.append((*self._unfold(body, kept, serials, depth + 1), *links))
         return Or(tuple(branches), frozenset(variables_of(*match.args)), match.span)
 
     def variants(self, conditions: Sequence[Condition]) -> list[tuple[Condition, ...]]:

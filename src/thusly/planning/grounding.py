@@ -6,128 +6,33 @@ Joins find both, so the work follows what is reachable and not the product of th
 from __future__ import annotations
 
 from collections import ChainMap, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
-from typing import Any
+from math import prod
+from typing import Any, NamedTuple
 
-from thusly.compiler.matcher import evaluator, matcher
-from thusly.compiler.steps import by_name
 from thusly.core import limits
 from thusly.core.budget import blaming
 from thusly.core.cells import Cell, Row
 from thusly.core.errors import LimitError
-from thusly.core.terms import Key, Pattern, Variable
-from thusly.planning.code import PlanningCode
+from thusly.core.terms import Key
 from thusly.planning.dnf import Alternatives, both, contradict, none_of, simplest
 from thusly.planning.key_constraints import KeyGroups
 from thusly.planning.lifted import Lifted
+from thusly.planning.pacing import paced
 from thusly.planning.schemas import Schema
 from thusly.planning.successors import is_typed
 from thusly.planning.task import ALWAYS, GroundFact, GroundMove, Literals
+from thusly.planning.variants import SchemaVariants, Splitter, Variant, definition_variants
 from thusly.store import Relation
-from thusly.syntax.conditions import Add, Condition, Match, Not, Remove
+from thusly.syntax.conditions import Condition, Match
 
-_MOVES_BETWEEN_CHECKS = 1024
-
-
-class _Variant:
-    """One disjunct of a rule's conditions. A row of it is `values`, then each fact at its slice."""
-
-    def __init__(
-        self,
-        code: PlanningCode,
-        conditions: Sequence[Condition],
-        bound: Sequence[Variable],
-        values: Sequence[Variable],
-        written: Sequence[Add | Remove],
-    ) -> None:
-        self._rules, self._bound = code.rules, bound
-        self._wanted: list[Pattern] = list(values)
-        self.width = len(values)
-        changing = [each for each in conditions if code.influence.changes(each)]
-        self.facts = [each for each in changing if isinstance(each, Match)]
-        negations = [each for each in changing if isinstance(each, Not)]
-        self._positive = [each for each in conditions if each not in negations]
-        self.needs = [
-            (each.key, self._slice(each.args))
-            for each in self.facts
-            if each.key in code.influence.fluents
-        ]
-        self.removes = [(e.key, self._slice(e.args)) for e in written if isinstance(e, Remove)]
-        self.adds = [(e.key, self._slice(e.args)) for e in written if isinstance(e, Add)]
-        self.negations = [
-            (
-                _variants(code, each.conditions, by_name(each.shared)),
-                self._slice(by_name(each.shared)),
-            )
-            for each in negations
-        ]
-
-    def _slice(self, patterns: Sequence[Pattern]) -> slice:
-        self._wanted += patterns
-        return slice(len(self._wanted) - len(patterns), len(self._wanted))
-
-    @cached_property
-    def rows(self) -> Callable[..., Iterator[Row]]:
-        return matcher(self._rules, self._positive, self._bound, self._wanted)
-
-    @cached_property
-    def seeded(self) -> list[tuple[Key, Callable[..., Iterator[Row]]]]:
-        """For each changing fact, the rows in which it is one of the given new facts."""
-        return [
-            (seed.key, matcher(self._rules, self._positive, (), self._wanted, seed=seed))
-            for seed in self.facts
-        ]
+# A negation that can be met in more ways becomes a derived fact, where axioms are allowed.
+_MOST_WAYS = 4
+_AUXILIARY: Key = ("#or", 1)
 
 
-def _variants(
-    code: PlanningCode,
-    unfolded: Sequence[Condition],
-    bound: Sequence[Variable] = (),
-    values: Sequence[Variable] = (),
-    written: Sequence[Add | Remove] = (),
-) -> list[_Variant]:
-    return [
-        _Variant(code, each, bound, values, written) for each in code.influence.variants(unfolded)
-    ]
-
-
-class _Rule:
-    """A schema, ready to ground. `adders` join each `forall` that adds facts with its rule."""
-
-    def __init__(self, code: PlanningCode, schema: Schema) -> None:
-        def number(expression: Pattern) -> Callable[..., Cell]:
-            if type(expression) is int:
-                return lambda *values: expression
-            return evaluator(code.rules, expression, schema.variables, schema.production.span)
-
-        unfold, sure = code.influence.unfolded, schema.sure
-        self.schema = schema
-        self.priority, self.cost = map(number, (schema.production.priority, schema.production.cost))
-        self.variants = _variants(
-            code, unfold(sure.conditions), (), schema.variables, sure.written()
-        )
-        self.quantified = [
-            variant
-            for each in schema.quantified
-            for variant in _variants(
-                code, unfold(each.conditions), schema.variables, (), each.written()
-            )
-        ]
-        self.adders = [
-            variant
-            for each in schema.quantified
-            if each.adds
-            for variant in _variants(
-                code, unfold(sure.conditions + each.conditions), written=each.adds
-            )
-        ]
-
-
-@dataclass(frozen=True, slots=True)
-class GroundRule:
+class GroundRule(NamedTuple):
     """A rule with its values."""
 
     schema: Schema
@@ -139,13 +44,25 @@ class GroundRule:
 class Grounding:
     """The ground facts and moves. Facts are numbered as reached: the first `told` are the start."""
 
-    def __init__(self, lifted: Lifted, most: int | None = None) -> None:
-        """With `most`, this is a try, which stops at so many moves and spends no steps."""
-        self._lifted, code = lifted, lifted.code
-        self._rules = code.once(_Rule, lambda: [_Rule(code, schema) for schema in code.schemas])
+    def __init__(self, lifted: Lifted, most: int | None = None, with_axioms: bool = False) -> None:
+        """With `most`, this is a try, which stops at so many moves and spends no steps.
+
+        Without axioms, definitions are unfolded and every condition is multiplied out.
+        """
+        self._lifted, self.budget, code = lifted, lifted.budget, lifted.code
+        derived = code.influence.derived(lifted.conditions) if with_axioms else None
+        self._with_axioms, self._splitter = with_axioms, Splitter(code, derived)
+        self._rules, self._definitions = code.once(
+            (Grounding, derived),
+            lambda: (
+                [SchemaVariants(self._splitter, schema) for schema in code.schemas],
+                definition_variants(self._splitter),
+            ),
+        )
         self.facts: list[GroundFact] = []
-        self._numbers: dict[Key, dict[Row, int]] = {key: {} for key in code.influence.fluents}
-        self._reached = {key: Relation() for key in code.influence.fluents}
+        keys = (*code.influence.fluents, *self._splitter.derived)
+        self._numbers: dict[Key, dict[Row, int]] = {key: {} for key in keys}
+        self._reached = {key: Relation() for key in keys}
         # Unfolding leaves matches that stand for the told facts of changing definitions.
         told = {
             key: lifted.told[key]
@@ -160,21 +77,40 @@ class Grounding:
             if is_typed(code.rules, key)
         }
         self._negations: dict[tuple[Any, ...], Alternatives] = {}
+        self._auxiliaries: dict[frozenset[Literals], int] = {}
         self._admit((key, row) for key in self._numbers for row in lifted.told[key])
         self.told = len(self.facts)
         found = self._reach(most)
         self._key_groups = KeyGroups(code.rules, self.facts)
+        self.axioms: dict[int, Alternatives] = {}
+        """For each derived fact, the bodies of which any one makes it hold."""
+        self._define(found)
         self.moves: list[GroundMove] = []
         for rule in self._rules:
             for variant in rule.variants:
-                for number, row in enumerate(found[variant]):
+                for row in paced(found[variant], self.budget, 1 if rule.quantified else 64):
                     self.moves += self._moves(rule, variant, row)
-                    if not number % _MOVES_BETWEEN_CHECKS:
-                        lifted.budget.spend(0)
 
     def goals(self, conditions: Sequence[Condition]) -> Alternatives:
-        code = self._lifted.code
-        return self._alternatives(_variants(code, code.influence.unfolded(conditions)), ())
+        return self._alternatives(self._splitter.variants(conditions), ())
+
+    def _define(self, found: dict[Variant, dict[Row, None]]) -> None:
+        derived = [fact for key in self._splitter.derived for fact in self._numbers[key].values()]
+        self.axioms.update({fact: [ALWAYS] if fact < self.told else [] for fact in derived})
+        for variant in self._definitions:
+            for row in paced(found[variant], self.budget):
+                [head] = self._made(variant, row)
+                self.axioms[head] += self._needs(variant, row)
+        # A fact that only repeats another is passed over, so that chains of them cost nothing.
+        same: dict[int, frozenset[int]] = {}
+        for fact in paced(sorted(derived), self.budget):
+            bodies = (
+                frozenset().union(*[same.get(each) or (each,) for each in body])
+                for body in self.axioms[fact]
+            )
+            ways = self.axioms[fact] = simplest(b for b in bodies if not contradict(b, b))
+            if len(ways) == len(ways[0] if ways else ()) == 1 and 0 <= min(ways[0]) < fact:
+                same[fact] = ways[0]
 
     def _admit(self, facts: Iterable[GroundFact]) -> dict[Key, list[Row]]:
         new: dict[Key, list[Row]] = defaultdict(list)
@@ -188,10 +124,10 @@ class Grounding:
                 new[key].append(row)
         return new
 
-    def _reach(self, most: int | None) -> dict[_Variant, dict[Row, None]]:
+    def _reach(self, most: int | None) -> dict[Variant, dict[Row, None]]:
         """Each variant's rows, found semi-naively: after the first round, from new facts only."""
         owners = {each: rule.schema for rule in self._rules for each in rule.variants + rule.adders}
-        found: dict[_Variant, dict[Row, None]] = {variant: {} for variant in owners}
+        found: dict[Variant, dict[Row, None]] = {each: {} for each in (*owners, *self._definitions)}
         budget, room = self._lifted.budget, most or limits.MOVES.value
         new: dict[Key, list[Row]] = {}
         for round_number in count():
@@ -199,11 +135,14 @@ class Grounding:
             active = []
             try:
                 for variant, known in found.items():
-                    for row in self._new_rows(variant, new if round_number else None):
+                    for row in paced(
+                        self._new_rows(variant, new if round_number else None), budget
+                    ):
                         if row not in known:
                             known[row] = None
                             added += [(key, row[part]) for key, part in variant.adds]
-                            active.append(owners[variant])
+                            if variant in owners:
+                                active.append(owners[variant])
                             if (room := room - 1) < 0:
                                 raise limits.MOVES.spent("grounding")
                 budget.spend(0 if most else 1)
@@ -213,33 +152,61 @@ class Grounding:
                 break
         return found
 
-    def _new_rows(self, variant: _Variant, new: dict[Key, list[Row]] | None) -> Iterator[Row]:
+    def _new_rows(self, variant: Variant, new: dict[Key, list[Row]] | None) -> Iterator[Row]:
         if new is None:
             yield from variant.rows(*self._context)
             return
-        for key, rows in variant.seeded:
-            if key in new:
-                yield from rows(*self._context, new[key])
+        for seed in variant.facts:
+            if seed.key in new:
+                yield from variant.seeded(seed)(*self._context, new[seed.key])
 
-    def _alternatives(self, variants: Sequence[_Variant], given: Row) -> Alternatives:
+    def _alternatives(self, variants: Sequence[Variant], given: Row) -> Alternatives:
+        self.budget.spend(0)
         ways = (
             way
             for variant in variants
-            for row in dict.fromkeys(variant.rows(*self._context, *given))
+            for row in paced(dict.fromkeys(variant.rows(*self._context, *given)), self.budget)
             for way in self._needs(variant, row)
         )
         return simplest(ways)
 
-    def _needs(self, variant: _Variant, row: Row) -> Alternatives:
+    def _needs(self, variant: Variant, row: Row) -> Alternatives:
         numbers = self._numbers
-        ways = [frozenset([numbers[key][row[part]] for key, part in variant.needs])]
+        needs = [numbers[key][row[part]] for key, part in variant.needs]
+        for key, part in variant.absent:
+            if (fact := numbers[key].get(row[part])) is not None:
+                if fact in needs:
+                    return []
+                needs.append(~fact)
+        ways = [frozenset(needs)]
         for variants, part in variant.negations:
-            if (name := (*variants, row[part])) not in self._negations:
-                self._negations[name] = none_of(self._alternatives(variants, row[part]))
-            ways = both(ways, self._negations[name])
+            if (name := (variants, row[part])) not in self._negations:
+                self._negations[name] = self._none_of(self._alternatives(variants, row[part]))
+            choices = self._negations[name]
+            is_too_many = self._with_axioms and len(ways) * len(choices) > _MOST_WAYS
+            ways = both(ways, self._as_one(choices) if is_too_many else choices)
+        for branches, part in variant.disjunctions:
+            ways = both(ways, self._as_one(self._alternatives(branches, row[part])))
         return ways
 
-    def _made(self, variant: _Variant, row: Row) -> list[int]:
+    def _none_of(self, alternatives: Alternatives) -> Alternatives:
+        if not self._with_axioms or prod(map(len, alternatives)) <= _MOST_WAYS:
+            return none_of(alternatives, self.budget)
+        failures = ([frozenset([~each]) for each in sorted(way)] for way in alternatives)
+        needs = ALWAYS.union(*(self._as_one(each)[0] for each in paced(failures, self.budget)))
+        return [] if contradict(needs, needs) else [needs]
+
+    def _as_one(self, ways: Alternatives) -> Alternatives:
+        """Several ways as one: a derived fact that holds if any of them does."""
+        if len(ways) < 2:
+            return ways
+        if (name := frozenset(ways)) not in self._auxiliaries:
+            fact = self._auxiliaries[name] = len(self.facts)
+            self.facts.append((_AUXILIARY, (fact,)))
+            self.axioms[fact] = ways
+        return [frozenset([self._auxiliaries[name]])]
+
+    def _made(self, variant: Variant, row: Row) -> list[int]:
         """The literals that a row's removals and additions make true."""
         made = []
         for written, sign in ((variant.removes, -1), (variant.adds, 0)):
@@ -249,12 +216,15 @@ class Grounding:
                     made.append(number ^ sign)
         return made
 
-    def _moves(self, rule: _Rule, variant: _Variant, row: Row) -> Iterator[GroundMove]:
+    def _moves(self, rule: SchemaVariants, variant: Variant, row: Row) -> Iterator[GroundMove]:
         if not (ways := self._needs(variant, row)):
             return
         values = row[: variant.width]
         instance = GroundRule(rule.schema, values, rule.priority(*values), rule.cost(*values))
         sure = [(ALWAYS, literal) for literal in self._made(variant, row)]
+        if not rule.quantified and not self._key_groups:
+            yield from (GroundMove(needs, sure, instance) for needs in ways)
+            return
         conditional = [
             (when, literal)
             for inner in rule.quantified

@@ -26,6 +26,9 @@ class KeyGroups:
                 group.add(number)
                 self._groups[number] = group
 
+    def __bool__(self) -> bool:
+        return bool(self._groups)
+
     def without_clashes(self, needs: Literals, changes: Changes) -> Alternatives:
         if not self._groups:
             return [needs]

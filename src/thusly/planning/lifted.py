@@ -59,7 +59,8 @@ class Lifted:
         self.relations: Mapping[Key, Any] = copy.relations
         self.solver: Solver | None = None
         self._show: Callable[[LiftedState], None] | None = None
-        self._derive([*code.conditions, *asked], copy, solver_for)
+        self.conditions = [*code.conditions, *asked]
+        self._derive(self.conditions, copy, solver_for)
         self._key_columns = {
             place: self.rules.records[key].key_columns
             for place, key in enumerate(fluents)

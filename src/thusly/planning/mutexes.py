@@ -10,16 +10,19 @@ from thusly.planning.task import Task
 
 
 def companions(task: Task, budget: Budget) -> list[int]:
-    """For each literal, those that may hold beside it: itself too, unless it never holds."""
+    """For each literal, those that may hold beside it: itself too, unless it never holds.
+
+    Derived facts are not followed, so what this says of them means nothing.
+    """
     beside = [task.start if task.start >> literal & 1 else 0 for literal in range(task.size)]
     reached = task.start
-    operators = []
+    operators, basic = [], ~task.derived
     for move in task.moves:
         possible = move.adds
         for effect in move.effects:
             possible |= effect.adds
         for when, adds, removes in ((0, 0, 0), *move.effects):
-            needs, kept = move.needs | when, ~(move.removes | removes)
+            needs, kept = (move.needs | when) & basic, ~(move.removes | removes)
             made = [*members(adds if when else move.adds)]
             operators.append((needs, [*members(needs)], made, kept, possible))
     allowed = [-1] * task.size
@@ -54,7 +57,10 @@ def companions(task: Task, budget: Budget) -> list[int]:
 def without_mutexes(task: Task, beside: list[int]) -> Task:
     """The task without the moves and goals that need two literals that exclude each other."""
 
+    basic = ~task.derived
+
     def possible(literals: int) -> bool:
+        literals &= basic
         return not any(literals & ~beside[literal] for literal in members(literals))
 
     moves = [move for move in task.moves if possible(move.needs)]

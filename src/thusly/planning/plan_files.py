@@ -14,8 +14,9 @@ from thusly.syntax import read_query
 from thusly.syntax.frontends.pddl.forms import read_forms
 from thusly.syntax.model import Rules
 
-# Other planners put a time before each step, and a duration after it.
-_NUMBERING = re.compile(r"[0-9.]+[:.]|\[[0-9.]+\]")
+# Other planners put a time before each step, and after it a duration or `[D:1.00; C:0.10]`.
+_NUMBERING = re.compile(r"[0-9.]+[:.]")
+_DURATION = re.compile(r"(?<=\))[^\S\n]*\[[0-9.DCdc:; \t]+\]")
 _STEP_LINE = re.compile(r"^[^\S\n]*(?:[0-9.]+[:.][^\S\n]+|[0-9.]+:)?([^\s;%].*)", re.MULTILINE)
 _HINT = (
     "A plan has one step a line, such as `(pick-up a)` or `drive(a, b)`. Comments begin with `;`."
@@ -37,18 +38,21 @@ def read_plan(source: Source, rules: Rules) -> list[WrittenStep]:
 
 
 def _bracketed(source: Source) -> Iterator[WrittenStep]:
+    end = 0
     for form in read_forms(source):
-        if _NUMBERING.fullmatch(form.word):
+        if form.span.start < end or _NUMBERING.fullmatch(form.word):
             continue
         if not form.parts:
             raise Error(f"`{form.span.text:.60}` is not a step", form.span, _HINT)
         name, *args = (part.name("the name of an action or an object") for part in form.parts)
         yield WrittenStep(freeze(make_term(name, args)), form.span)
+        if duration := _DURATION.match(source.text, form.span.end):
+            end = duration.end()
 
 
 def _term(line: Span, rules: Rules) -> Cell:
     try:
-        term = read_query(line.text, rules).node.term
+        term = read_query(_DURATION.sub("", line.text), rules).node.term
     except Error as error:
         raise Error(f"this is not a step: {error.message}", line, _HINT) from None
     if variables(term):

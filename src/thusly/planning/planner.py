@@ -169,7 +169,7 @@ def _choices(
     """The plan's steps, from the end where the search began."""
     if run.log.taken:
         return [node.step for node in run.log.taken[-1].path() if node.step]
-    return [*route.taken(cheapest=not strategy.in_order)]
+    return route.choices or [*route.taken(cheapest=not strategy.in_order)]
 
 
 def _found(
@@ -179,16 +179,17 @@ def _found(
     is_forward: bool,
     later: _Afterwards,
 ) -> Plan:
-    actions = [step.action() for step in solution.choices]
+    steps = solution.choices if is_forward else solution.choices[::-1]
     path = route.path or ()
     cycle = partial(later.read, cycle_at, route, solution, strategy.reason)
     return Plan(
         "found",
-        tuple(actions if is_forward else reversed(actions)),
+        tuple(step.action() for step in steps),
         total_cost(solution.choices),
-        Trace(len(actions) + 1, cycle),
+        Trace(len(steps) + 1, cycle),
         states=LazySequence(len(path), partial(later.read, lambda at: route.describe(path[at]))),
         notice=overestimate(solution) if solution.run.estimate else None,
+        step_costs=tuple(from_cell(step.cost) for step in steps),
     )
 
 
@@ -213,9 +214,7 @@ def _first_row(route: PathReader[Any] | None, goal: Sequence[Condition]) -> Trac
 
 
 def _explored(runs: Sequence[SearchRun[Any]]) -> Sequence[tuple[Term, ...]]:
-    parts = [
-        (log.explored, run.describe) for run in runs for log in (run.log, run.log.rival) if log
-    ]
+    parts = [(log.explored, run.describe) for run in runs for log in run.log.searches()]
 
     def state(number: int) -> tuple[Term, ...]:
         for states, describe in parts:

@@ -35,7 +35,8 @@ def on_cheapest_plan(choice: Choice[State]) -> str:
 
 
 def on_first_path(choice: Choice[State]) -> str:
-    return "on the first path that got through"
+    is_shortened = choice.solution.run.log.decisive.first_path is not None
+    return "on the first path that got through" + ", once shortened" * is_shortened
 
 
 def on_shallowest_path(choice: Choice[State]) -> str:

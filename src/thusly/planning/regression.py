@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, reduce
 from operator import or_
 
 from thusly.core.budget import Budget
-from thusly.planning.bits import members, transposed, union_of
+from thusly.planning.bits import members, transposed, transposed_dense, union_of
 from thusly.planning.fluents import MOST_ALTERNATIVES, too_many_alternatives
 from thusly.planning.heuristics.ff import DeleteRelaxation, Layers
+from thusly.planning.pacing import paced
 from thusly.planning.packed import Packed
-from thusly.planning.search import Space
+from thusly.planning.search import Advice, Space
 from thusly.planning.task import Move, Task
 
 
@@ -23,12 +24,12 @@ class Regression(Packed):
         everything = (1 << task.size) - 1
         self._excluded_by = union_of([everything & ~each for each in beside])
         helps, harms = [], []
-        for move in task.moves:
+        for move in paced(task.moves, budget):
             maybe = reduce(or_, (effect.adds for effect in move.effects), move.adds)
             helps.append(maybe)
             harms.append((move.removes | self._excluded_by(move.needs)) & ~maybe)
-        self._helping = union_of(transposed(helps, task.size))
-        self._harming = union_of(_transposed_dense(harms, task.size))
+        self._helping = union_of(transposed(paced(helps, budget), task.size))
+        self._harming = union_of(transposed_dense(harms, task.size, budget))
 
     def space(self) -> Space[int]:
         absent = ~self.task.start
@@ -39,7 +40,7 @@ class Regression(Packed):
             self.edges,
         )
 
-    def _usable(self, node: int) -> int:
+    def applicable(self, node: int) -> int:
         return self._helping(node) & ~self._harming(node)
 
     def _results(self, node: int, number: int) -> Iterable[int]:
@@ -89,21 +90,34 @@ class Regression(Packed):
         return self.task.start, node
 
     def _relaxed(self) -> DeleteRelaxation:
-        return DeleteRelaxation(self.task)
+        return DeleteRelaxation(self.task, self.budget)
 
-    def _layers(self, node: int) -> Layers:
-        return self._layers_from_start
+    def adviser(self, space: Space[int]) -> Callable[[int], Advice[int] | None]:
+        """The length of a relaxed plan, whose moves are preferred.
+
+        A successor is novel if it has a literal not yet met at that length. Trying those leads off
+        a plateau (Lipovetzky and Geffner, 2017).
+        """
+        met: dict[int, int] = {}
+
+        def advise(node: int) -> Advice[int] | None:
+            plan = self.relaxation.relaxed_plan(self._layers_from_start, *self._ends(node))
+            if plan is None:
+                return None
+            helpful = self.numbers(plan.moves & self.applicable(node))
+            preferred = [each for move in helpful for each in self._results(node, move)]
+            successors, novel = list(space.successors(node)), []
+            length = plan.moves.bit_count()
+            literals = met.get(length, 0) | node
+            for each in (*preferred, *successors):
+                if each & ~literals:
+                    literals |= each
+                    novel.append(each)
+            met[length] = literals
+            return length, preferred, novel, successors
+
+        return advise
 
     @cached_property
     def _layers_from_start(self) -> Layers:
         return self.relaxation.layers(self.task.start)
-
-
-def _transposed_dense(sets: Sequence[int], size: int) -> list[int]:
-    """`transposed`, by way of text, which is far quicker where most bits are set."""
-    columns = [0] * size
-    for first in range(0, len(sets), 4096):
-        text = "".join(f"{bits:0{size}b}" for bits in reversed(sets[first : first + 4096]))
-        for number in range(size):
-            columns[number] |= int(text[size - 1 - number :: size], 2) << first
-    return columns

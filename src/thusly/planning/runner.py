@@ -15,6 +15,7 @@ from thusly.core.errors import Error, LimitError
 from thusly.core.values import Term, fact_term
 from thusly.planning import search
 from thusly.planning.lifted import Lifted, gap
+from thusly.planning.pacing import paced
 from thusly.planning.schemas import Transition
 from thusly.planning.search import Search, Space, State
 from thusly.planning.search_run import Describe, PathReader, SearchRun
@@ -35,7 +36,7 @@ _MOST_MOVES = 200_000
 _MOST_MOVES_IF_ENDLESS = 30_000
 # Past these sizes of table, joins are quicker than bit sets, and mutexes cost more than they save.
 _MOST_FORWARD_BITS = 2 * 10**8
-_MOST_MUTEX_BITS = 10**6
+_MOST_MUTEX_BITS = 2 * 10**7
 _MOST_BACKWARD_BITS = 10**9
 
 _RELAXED = (
@@ -146,7 +147,7 @@ class StrategyRunner:
 
         most = _MOST_MOVES_IF_ENDLESS if self.lifted.code.invents_values else _MOST_MOVES
         try:
-            return Grounding(self.lifted, min(most, limits.MOVES.value) or 1)
+            return Grounding(self.lifted, min(most, limits.MOVES.value) or 1, with_axioms=True)
         except Error:
             self.budget.spend(0)
             return None
@@ -165,19 +166,28 @@ class StrategyRunner:
         except Error:
             self.budget.spend(0)
             return None
+        beside = None
         if task.size * len(task.moves) < _MOST_MUTEX_BITS:
-            task = without_mutexes(task, companions(task, self.budget))
+            beside = companions(task, self.budget)
+            task = without_mutexes(task, beside)
         if not task.goals:
             return False
-        packed = Progression(task, self.budget)
-        run = self._packed_search(packed, strategy, describer(task.facts, False), self.lifted)
+        packed = Progression(task, beside, self.budget)
+        run = self._packed_search(packed, strategy, describer(task, False), self.lifted)
         if (path := run.log.decisive.path) is not None:
-            route.path = states = [self.lifted.start]
-            for step in PathReader(run.describe, run.steps, (), path).taken(cheapest=True):
-                wanted = step.instance()
-                same = (each for each in route.steps(states[-1]) if each.instance() == wanted)
-                states.append(next(same).successor)
+            self._follow(PathReader(run.describe, run.steps, (), path), route)
         return True
+
+    def _follow(self, packed: PathReader[int], route: PathReader[LiftedState]) -> None:
+        """Make a packed plan's moves on whole states. Of moves alike, the first cheapest wins."""
+        states, choices = [self.lifted.start], []
+        for step in paced(packed.taken(cheapest=True), self.budget, 1):
+            matches = [Transition(*each) for each in self.lifted.matches(states[-1])]
+            wanted = step.instance()
+            states.append(next(each.successor for each in matches if each.instance() == wanted))
+            alike = (each for each in matches if each.successor == states[-1])
+            choices.append(min(alike, key=_cheapest_then_first).to(None))
+        route.path, route.choices = states, choices
 
     def _backward_packed(self, goal: Sequence[Condition], strategy: Strategy) -> PathReader[int]:
         from thusly.planning.grounding import Grounding
@@ -194,9 +204,7 @@ class StrategyRunner:
         task = packed_task(grounding, grounding.goals(goal), _MOST_BACKWARD_BITS, in_order=True)
         beside = companions(task, self.budget)
         packed = Regression(without_mutexes(task, beside), beside, self.budget)
-        route = self.route = PathReader(
-            describer(task.facts, True), packed.steps, packed.task.goals
-        )
+        route = self.route = PathReader(describer(task, True), packed.steps, packed.task.goals)
         route.path = self._packed_search(packed, strategy, route.describe).log.decisive.path
         return route
 
@@ -211,6 +219,10 @@ class StrategyRunner:
         self.runs.append(run)
         self._finish(strategy.packed(run, packed), run)
         return run
+
+
+def _cheapest_then_first(step: Transition[LiftedState]) -> tuple[Any, ...]:
+    return step.price(), step.schema.rank(step.priority, step.values)
 
 
 def _has_many_facts(lifted: Lifted) -> bool:

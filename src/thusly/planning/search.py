@@ -30,6 +30,8 @@ Advice: TypeAlias = tuple[int, Sequence[State], Sequence[State], Sequence[State]
 Steps: TypeAlias = Callable[[State], list[Transition[State]]]
 """Gives the matches in a state, each with where it leads."""
 Search: TypeAlias = Iterator[None]
+MeteredSearch: TypeAlias = Iterator[int]
+"""A search that yields the work done since it last yielded, in units of about a microsecond."""
 Repeats = Literal["parent", "cheapest", "first", "stack", "path"]
 """Which of several nodes for one state a search goes on from.
 
@@ -97,11 +99,17 @@ class SearchLog(Generic[State]):
     rival: SearchLog[State] | None = None
     """The log of a second search that takes turns with this one."""
     has_conceded: bool = False
+    first_path: list[State] | None = None
+    """The path that the search found, where `path` is a shorter one made from it."""
+
+    def searches(self) -> list[SearchLog[State]]:
+        """This log, its rival's, and so on."""
+        return [self, *self.rival.searches()] if self.rival else [self]
 
     @property
     def decisive(self) -> SearchLog[State]:
         """The log of whichever search settled the task."""
-        return self.rival if self.rival and self.has_conceded else self
+        return self.rival.decisive if self.rival and self.has_conceded else self
 
     def concede(self) -> None:
         """Leave the task to the rival."""
@@ -118,6 +126,10 @@ class SearchLog(Generic[State]):
         while (parent := self.parents[path[-1]]) is not None:
             path.append(parent)
         self.path = path[::-1]
+
+    def shorten(self, path: list[State]) -> None:
+        if self.path and len(path) < len(self.path):
+            self.first_path, self.path = self.path, path
 
 
 class Bound(Protocol):
@@ -282,7 +294,7 @@ def nearest_first(
 def preferred_first(
     space: Space[State], log: SearchLog[State], advise: Callable[[State], Advice[State] | None]
 ) -> Search:
-    """Lazy greedy search with preferred operators (Helmert, 2006).
+    """Lazy greedy search with preferred operators (Helmert, 2006), for regression.
 
     `advise` is None at a dead end.
     Advice is dear, so states wait under their parent's distance. Three queues take turns: all

@@ -38,6 +38,8 @@ class PathReader(Generic[State]):
     steps: Steps[State]
     starts: Sequence[State]
     path: Sequence[State] | None = None
+    choices: Sequence[Transition[None]] | None = None
+    """The steps between them, where those are known already."""
 
     def taken(self, cheapest: bool) -> Iterator[Transition[None]]:
         """The step from each state to the next: the first that fits, or the `cheapest`."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import count
 from typing import Any, Generic
 
 from thusly.core import limits
@@ -62,9 +63,17 @@ def record(
         if most >= limits.TREE_NODES.value:
             notes.append(f"To record more, set {limits.TREE_NODES.variable}.")
     if others := expanded - len(log.explored):
-        notes.append(f"Another search of this task expanded {others:,} more.")
+        is_one = sum(bool(each.explored) for each in run.log.searches()) < 3
+        who = "Another search" if is_one else "Other searches"
+        notes.append(f"{who} of this task expanded {others:,} more.")
     waiting = tree.waiting(is_exhausted and is_whole)
-    goal = None if log.path is None else tree.turns[-1] if is_whole else tree.add_plan(choices)
+    if log.path and log.first_path:
+        notes.append(
+            f"Its plan of {len(log.first_path) - 1:,} steps was then shortened to {len(choices):,}."
+        )
+        goal: _Made[State] | None = tree.add_shortened(choices, turns)
+    else:
+        goal = None if log.path is None else tree.turns[-1] if is_whole else tree.add_plan(choices)
     if goal is not None and run.whole is not None:
         _name_as_planned(goal, choices)
     return Recording(tree.nodes(waiting, goal), " ".join(notes))
@@ -123,7 +132,7 @@ class _Rebuilder(Generic[State]):
     def _explored_turns(self) -> Iterator[tuple[_Made[State] | None, bool]]:
         """The turns of a search that lists only states."""
         log = self.log
-        for turn, state in enumerate([*log.explored, *(log.path or ())[-1:]]):
+        for turn, state in enumerate([*log.explored, *(log.first_path or log.path or ())[-1:]]):
             node = self._best.get(state)
             if log.repeats == "stack":
                 parent = log.parents[state]
@@ -201,6 +210,20 @@ class _Rebuilder(Generic[State]):
             else:
                 node = self._child(node, state, step) or self._make(node, state, step)
                 node.order, node.is_expanded, node.is_repeat = turn, True, False
+        return node
+
+    def add_shortened(self, choices: Sequence[Transition[Any]], turns: int) -> _Made[State]:
+        """Add a shortened plan, and return its goal. Its new nodes follow the last turn."""
+        [node], later = self._roots, count(turns)
+        node.order = 0
+        for state, step in zip((self.log.path or ())[1:], choices, strict=True):
+            node.is_expanded = True
+            known = [each for each in node.children if each.state == state]
+            taken = [each for each in known if each.order is not None]
+            node = (taken or known or [self._make(node, state, step)])[0]
+            node.is_repeat = False
+            if node.order is None:
+                node.order = next(later)
         return node
 
     def nodes(

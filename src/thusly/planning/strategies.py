@@ -80,6 +80,15 @@ class _Greedy(Strategy):
         return search.nearest_first(run.space, run.log, distance())
 
     def packed(self, run: SearchRun[int], packed: Packed) -> Search:
+        from thusly.planning.packed import Progression
+
+        if isinstance(packed, Progression):
+            from thusly.planning.portfolio import greedy_portfolio
+
+            return greedy_portfolio(packed, run.log)
+        from thusly.planning.regression import Regression
+
+        assert isinstance(packed, Regression)
         return search.preferred_first(run.space, run.log, packed.adviser(run.space))
 
 

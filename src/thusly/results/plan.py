@@ -93,6 +93,8 @@ class Plan:
     """The most nodes that waited at once, which the textbook strategies count."""
     notice: str | None = None
     """That the program's heuristic overestimated, or could not be used."""
+    step_costs: tuple[int | float | Decimal, ...] = field(default=(), repr=False, compare=False)
+    """The cost of each of `steps`."""
 
     def summary(self) -> str:
         """One line on how the search ended and what it took."""
