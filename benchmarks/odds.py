@@ -19,7 +19,8 @@ Square = tuple[int, int]
 
 SIDE = 50
 VISITED = 0.6
-NETWORKS = ((30, 2, 1), (30, 2, 2), (50, 5, 4), (70, 8, 6))
+# Nodes, their most values, treewidth, and whether every node is asked about or only the last.
+NETWORKS = ((30, 2, 2, False), (30, 3, 3, False), (50, 5, 4, True), (70, 8, 6, True))
 PATIENCE = 60
 # Both sides import some of their code on first use, which is part of starting the process.
 WARM_UP = "0.5::a. 0.5::b. c :- a. c :- b. evidence(c). query(a)."
@@ -140,15 +141,21 @@ def run(report: Report) -> None:
 
 def run_networks(report: Report) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for nodes, most_values, width in NETWORKS:
+        for nodes, most_values, width, asks_all in NETWORKS:
             name = f"{nodes} nodes of 2 to {most_values} values, treewidth {width}"
+            name += ", every marginal" if asks_all else ", one marginal"
             path = Path(folder, "network.pl")
             network = random_network(1, nodes, (2, most_values), width)
-            path.write_text(network.text())
+            lines = network.text().splitlines()
+            wanted = "query(" if asks_all else f"query(x{nodes - 1}("
+            kept = [
+                each for each in lines if not each.startswith("query(") or each.startswith(wanted)
+            ]
+            path.write_text("\n".join(kept))
             ours = measure(thusly_odds, [path])
             theirs = measure(problog_d_dnnf, path, runs=1)
             if theirs.result is None:
-                node = nodes // 2
+                node = nodes - 1
                 plain = {f"x{node}({v})": p for v, p in enumerate(network.marginal(node))}
                 report.agree(name, disagreements(ours, Measure(0, 0, plain)), [])
                 report.check(

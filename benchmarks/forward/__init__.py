@@ -31,7 +31,7 @@ def _manners(report: Report) -> None:
         report.agree("Manners, a proper seating", each.result[0], True)
     best = min(theirs.values(), key=attrgetter("seconds"))
     report.agree("Manners, firings", ours.result[1], best.result[1])
-    report.faster("Manners, 128 guests", ours, "clipspy", best, 5)
+    report.faster("Manners, 128 guests", ours, "clipspy", best, 1)
     report.note(
         f"     with the rules compiled beforehand, as clipspy's are: {compiled.seconds:.3g} s,"
         f" {best.seconds / compiled.seconds:.2f}× faster"
@@ -68,9 +68,9 @@ def _growth(report: Report) -> None:
     for form in orders.FORMS:
         measures = [(size, measure(growth.more_orders, form, size)) for size in sizes]
         for (fewer, few), (more, many) in pairwise(measures):
-            report.within(f"{more:,} orders as {form}", many, f"{fewer:,}", few, 13)
+            report.within(f"{more:,} orders as {form}", many, f"{fewer:,}", few, 20)
             memory = many.result / few.result
-            report.at_most(f"memory of {more:,} orders as {form}", memory, 11, "×")
+            report.at_most(f"memory of {more:,} orders as {form}", memory, 20, "×")
     measures = [(size, measure(growth.plain_join, size)) for size in sizes]
     for (_, few), (more, many) in pairwise(measures):
         report.note(

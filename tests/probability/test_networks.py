@@ -51,8 +51,8 @@ def test_estimates_of_a_network_are_near(monkeypatch, narrow_rows):
 
 def test_a_network_that_is_really_too_wide_offers_estimates(monkeypatch):
     monkeypatch.setenv("THUSLY_MAX_ODDS_ROWS", "1000")
-    network = random_network(1, 90, values=(3, 3), width=30)
-    network.evidence = dict.fromkeys(range(70, 90), 0)
+    network = random_network(1, 60, values=(3, 3), width=25)
+    network.evidence = dict.fromkeys(range(45, 60), 0)
     kb = start(network.text())
     with pytest.raises(thusly.LimitError, match="too wide") as caught:
         kb.odds()
@@ -77,3 +77,13 @@ def test_a_row_that_passes_one_by_rounding_is_scaled_with_a_warning():
     assert program.start().odds("die(0)")["die(0)"] == pytest.approx(1 / 6, abs=1e-15)
     with pytest.raises(thusly.Error, match=r"sum to 1\.02"):
         thusly.parse("0.34::a; 0.34::b; 0.34::c.")
+
+
+def test_why_finds_a_proof_among_a_networks_many():
+    network = random_network(1, 30, width=4)
+    hidden = next(node for node in reversed(range(30)) if node not in network.evidence)
+    proof = start(network.text()).why(f"x{hidden}(0)", timeout=60)
+    assert float(proof.note.split()[1][:-1]) == pytest.approx(network.marginal(hidden)[0])
+    values = {(int(step.name[1:]), step.goal.args[0]) for step in proof.walk()}
+    assert len(dict(values)) == len(values)
+    assert all(network.evidence.get(node, value) == value for node, value in values)

@@ -36,7 +36,7 @@ from thusly.syntax import Rules
 from thusly.syntax.model import Clause
 
 _Result = TypeVar("_Result")
-_FEW_ROWS = 2_000
+_FEW_ROWS = 200
 
 
 class OddsProblem(NamedTuple):
@@ -101,12 +101,14 @@ class Steps:
             raise impossible(circuit, self.ground.observations, evidence, self._budget) from None
 
     def _exactly(self, method: Callable[[Model, Budget], _Result]) -> _Result:
-        """Conditional tables suit a network. Gates may still do where few rows can hold at all."""
+        """Conditional tables suit a network. Gates may still do where most is rules."""
         try:
             return self._infer(self._with_tables, lambda model: method(model, self._budget))
         except TooWide as wide:
-            rows = sum(map(len, self._with_tables.circuit.tables.values()))
-            if 0 < rows <= _FEW_ROWS:
+            circuit = self._with_tables.circuit
+            rows = [row for table in circuit.tables.values() for row in table]
+            uncertain = sum(len(row.weights) > 1 for row in rows)
+            if rows and uncertain <= max(len(circuit.gates), len(rows) // 2, _FEW_ROWS):
                 with suppress(TooWide):
                     return self._infer(self._with_gates, lambda model: method(model, self._budget))
             raise _too_wide(wide) from None

@@ -11,12 +11,16 @@ from math import prod
 from typing import NamedTuple
 
 from thusly.core.budget import Budget
+from thusly.core.errors import LimitError
 from thusly.probability.compile.circuit import Circuit, through
-from thusly.probability.ground.program import TRUE, GroundProgram
+from thusly.probability.compile.unit_propagation import Propagation
+from thusly.probability.ground.program import FALSE, TRUE, GroundProgram
 
 _MOST_BRANCHES = 50_000
 # Weighing a proof against evidence is a whole count, so fewer are tried.
 _MOST_WEIGHED = 40
+_PATIENCE = 10
+"""How many times longer the search goes on while it has no proof at all."""
 
 
 class GroundProof(NamedTuple):
@@ -62,7 +66,7 @@ class ProofSearch:
         self._rules, self._circuit, self._formula = program.rules, circuit, formula
         self._weigh, self._budget = weigh, budget
         self._observed = circuit.tests_by_variable(circuit.cone(evidence)).keys()
-        self._evidence = set(evidence)
+        self._forced = Propagation(circuit, evidence)
         self._chances = {
             first + i: weights[i] for weights, first, named in program.choices for i in range(named)
         }
@@ -75,6 +79,9 @@ class ProofSearch:
         while stack:
             if best is not None and (branches > _MOST_BRANCHES or weighed > _MOST_WEIGHED):
                 return best._replace(is_best=False)
+            if branches > _PATIENCE * _MOST_BRANCHES or weighed > _PATIENCE * _MOST_WEIGHED:
+                hint = "Ask for its odds, or why of a goal that it rests on."
+                raise LimitError("too many proofs of this goal clash with the evidence", hint=hint)
             partial = next(stack[-1], None)
             self._budget.spend(1)
             branches += 1
@@ -105,15 +112,19 @@ class ProofSearch:
                 continue
             if literal == TRUE or proved.get(literal) is not None:
                 continue
-            if literal in proved or -literal in proved or not self._admit(literal, allowed):
+            if literal in proved or -literal in proved:
                 return
             if literal in self._rules:
                 proved[literal] = None
                 for each in sorted(self._rules[literal], key=self._score, reverse=True):
+                    # A body is tested whole, before the work of proving its first literal.
+                    narrowed = dict(allowed)
+                    if not all(self._admit(part, narrowed) for part in each):
+                        continue
                     rest = _Goals(literal, each, goals)
                     for part in reversed(each):
                         rest = _Goals(part, None, rest)
-                    yield _Partial(rest, proved, allowed, bound, is_exact)
+                    yield _Partial(rest, proved, narrowed, bound, is_exact)
                 return
             proved[literal] = ()
             test = self._circuit.tests.get(abs(through(self._formula, literal)))
@@ -127,11 +138,13 @@ class ProofSearch:
         """Whether the literal fits the proof so far, as far as one variable shows."""
         image = through(self._formula, literal)
         test = self._circuit.tests.get(abs(image))
-        if image == -TRUE or -image in self._evidence:
+        if self._forced.known.get(abs(image)) == (FALSE if image > 0 else TRUE):
             return False
         if test is None:
             return True
-        left = allowed.get(test.variable, frozenset(self._circuit.domains[test.variable]))
+        left = allowed.get(test.variable) or frozenset(
+            self._forced.left.get(test.variable, self._circuit.domains[test.variable])
+        )
         allowed[test.variable] = left & test.values if image > 0 else left - test.values
         return bool(allowed[test.variable])
 

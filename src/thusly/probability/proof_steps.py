@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from thusly.core.cells import Cell, Struct
 from thusly.core.source import Span
 from thusly.core.terms import Boxed, Key
-from thusly.probability.ground.bodies import RULE, STEP
 from thusly.probability.ground.program import TRUE
 from thusly.probability.ground.recorder import Recorder
+from thusly.probability.ground.supports import RULE, STEP
 from thusly.probability.proof_search import GroundProof
 from thusly.results.proof import Explanation, Proof
 from thusly.syntax.analysis.meta_predicates import ALL_SOLUTIONS, META_PREDICATES, NEGATIONS

@@ -1,22 +1,19 @@
-"""A rule's body, rewritten to give with each solution the literals that the solution rests on.
+"""The rewriting of a rule's body, so that each solution comes with its support.
 
-That support is a literal, or `&(…)` of supports. Goals that start with `$` are the recorder's.
+Goals that start with `$` are the built-ins of `builtins.py`, which record the ground program.
 """
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from thusly.core import limits
 from thusly.core.source import Span
 from thusly.core.terms import (
-    Boxed,
     Compound,
     Key,
-    TermOrPattern,
     Var,
     Variable,
     args_of,
@@ -31,6 +28,15 @@ from thusly.probability.ground.aggregates import FOLDS
 from thusly.probability.ground.call_graph import ANY_GOAL, SELECTIONS, CallGraph, applied, callees
 from thusly.probability.ground.higher_order import PRIVATE, is_higher_order
 from thusly.probability.ground.program import TRUE
+from thusly.probability.ground.supports import (
+    STEP,
+    Goal,
+    conjunction,
+    conjuncts,
+    occurrences,
+    site,
+    support,
+)
 from thusly.prolog.protocol import in_library
 from thusly.syntax.analysis.meta_predicates import (
     ALL_SOLUTIONS,
@@ -40,12 +46,8 @@ from thusly.syntax.analysis.meta_predicates import (
     SEQUENCES,
 )
 
-Goal: TypeAlias = TermOrPattern
-"""A pattern in a rule, or a term where the goal comes at run time."""
 Rewritten = tuple[Goal, list[Goal]]
 """A goal, and the literals that it binds."""
-STEP, RULE = "$step", "$rule"
-"""For explanations, a support may be `STEP(Goal, Support)` or `RULE(Site, Choice, Support)`."""
 _LIST_FOLDS = {
     "length": "count",
     "sum_list": "sum",
@@ -73,58 +75,6 @@ class Scheme:
     explaining: bool
     has_in: bool
     """Whether `in/2` is the built-in condition."""
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class GroundingSite:
-    """A place in a rule, for the recorder to key on and to blame."""
-
-    span: Span | None
-    feature: str = ""
-    settled: bool = False
-    """Whether all solutions of the goal there are known once it has been run."""
-
-
-def site(span: Span | None, feature: str = "", settled: bool = False) -> Boxed:
-    return Boxed((GroundingSite, GroundingSite(span, feature, settled)))
-
-
-def conjunction(goals: Sequence[Goal]) -> Any:
-    joined: Goal = goals[-1] if goals else "true"
-    for goal in goals[-2::-1]:
-        joined = (",", goal, joined)
-    return joined
-
-
-def conjuncts(body: Goal) -> list[Goal]:
-    found, stack = [], [body]
-    while stack:
-        goal = deref(stack.pop())
-        if type(goal) is tuple and key_of(goal) == (",", 2):
-            stack += goal[:0:-1]
-        elif goal != "true":
-            found.append(goal)
-    return found
-
-
-def support(literals: Sequence[Goal]) -> Any:
-    return ("&", *literals) if len(literals) > 1 else literals[0] if literals else TRUE
-
-
-def occurrences(term: Goal) -> Counter[Any]:
-    """How often each variable occurs, but for those that are a lambda's own."""
-    counts: Counter[Any] = Counter()
-    stack = [term]
-    while stack:
-        term = deref(stack.pop())
-        if type(term) is tuple and key_of(term) == (">>", 2):
-            own = variables(term[1])
-            stack += [each for each in variables(term[2]) if each not in own]
-        elif type(term) is tuple:
-            stack += term[1:]
-        elif type(term) in (Var, Variable):
-            counts[term] += 1
-    return counts
 
 
 @dataclass(slots=True)

@@ -27,12 +27,13 @@ from thusly.core.terms import (
 from thusly.core.thrown import instantiation_error, type_error
 from thusly.core.writer import write_term
 from thusly.probability.ground.aggregates import outcomes
-from thusly.probability.ground.bodies import Body, conjunction, support
+from thusly.probability.ground.bodies import Body
 from thusly.probability.ground.call_graph import applied
 from thusly.probability.ground.higher_order import applied_lambda, unfoldings
 from thusly.probability.ground.program import TRUE
 from thusly.probability.ground.recorder import Recorder, Variant, term_of, variant
 from thusly.probability.ground.rewriting import Instances, Rewriting
+from thusly.probability.ground.supports import conjunction, support
 from thusly.probability.ground.weights import number, weights_of
 from thusly.prolog.protocol import Context, Registry
 from thusly.syntax.analysis.meta_predicates import GOAL_ARGUMENTS

@@ -24,7 +24,7 @@ from thusly.core.terms import (
     variables,
 )
 from thusly.core.writer import write_term
-from thusly.probability.ground.bodies import Body, conjunction, support
+from thusly.probability.ground.bodies import Body
 from thusly.probability.ground.builtins import BUILTINS
 from thusly.probability.ground.call_graph import subgoals
 from thusly.probability.ground.program import TRUE, Observation
@@ -37,6 +37,7 @@ from thusly.probability.ground.recorder import (
     variant,
 )
 from thusly.probability.ground.rewriting import DRIVER, Rewriting, plain_names, rows_key
+from thusly.probability.ground.supports import conjunction, support
 from thusly.prolog import Machine, PrologCode
 from thusly.store import Store
 from thusly.syntax import Query, Rules, conditions_of

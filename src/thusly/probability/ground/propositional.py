@@ -11,9 +11,9 @@ from typing import NamedTuple, Protocol
 from thusly.core.cells import Row, Struct, freeze
 from thusly.core.source import Span
 from thusly.core.terms import Key, Pattern, TermOrPattern, args_of, key_of, variables
-from thusly.probability.ground.bodies import conjuncts
 from thusly.probability.ground.call_graph import ProgramRule
 from thusly.probability.ground.program import FALSE, TRUE, GroundProgram
+from thusly.probability.ground.supports import conjuncts
 from thusly.store import Store
 from thusly.syntax.analysis.graphs import components, reachable
 from thusly.syntax.analysis.meta_predicates import NEGATIONS

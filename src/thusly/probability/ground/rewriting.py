@@ -31,19 +31,11 @@ from thusly.core.terms import (
     make_term,
     variables,
 )
-from thusly.probability.ground.bodies import (
-    RULE,
-    Body,
-    Goal,
-    Scheme,
-    conjunction,
-    conjuncts,
-    site,
-    support,
-)
+from thusly.probability.ground.bodies import Body, Scheme
 from thusly.probability.ground.call_graph import SELECTIONS, CallGraph, ProgramRule, callees
 from thusly.probability.ground.program import TRUE, GroundProgram
 from thusly.probability.ground.propositional import Propositions
+from thusly.probability.ground.supports import RULE, Goal, conjunction, conjuncts, site, support
 from thusly.probability.ground.weights import weights_of
 from thusly.prolog.definitions import clauses_of
 from thusly.prolog.protocol import in_library
