@@ -130,6 +130,12 @@ def test_each_submission_gets_its_own_row_of_marks(thusly_cli, course):
     ]
 
 
+def test_a_submission_that_never_looks_at_the_clock_is_stopped(course, monkeypatch):
+    monkeypatch.setattr("multiprocessing.connection.Connection.poll", lambda self, seconds: False)
+    [mark] = thusly.mark(course / "in", course / "tests.rules").marks
+    assert (mark.passed, mark.failed, "was stopped" in mark.problem) == (0, 2, True)
+
+
 def test_tests_that_hold_their_own_solution_are_refused(course):
     (course / "solution.rules").write_text("child(C, P) if parent(P, C).")
     with pytest.raises(thusly.Error, match="pass without any submission"):

@@ -53,7 +53,8 @@ def mark(
     tests = [read_source(path) for path in dict.fromkeys(os.fspath(each) for each in paths)]
     trial = Trial(max_steps, SECONDS_FOR_A_TEST if timeout is None else timeout, explains=False)
     submissions = _submissions(Path(folder), paths)
-    alone = [*results(Program(tests, functions), trial, tests)]
+    program = Program(tests, functions)
+    alone = [*results(program, trial, tests)]
     if not alone:
         raise Error("there are no tests to mark by", hint="Name the files that hold them.")
     if all(each.status in ("passed", "skipped") for each in alone):
@@ -66,7 +67,9 @@ def mark(
         finally:
             pool.shutdown(cancel_futures=True)
     # A unit that cannot be read without a submission, for want of its operators, counts as one.
-    every = max([alone, *(found for found, _ in outcomes)], key=len)
+    units = {(x.name, x.span.line) for x in program._code.rules.units}
+    listed = ([x for x in found if (x.name, x.line) not in units] for found, _ in outcomes)
+    every = max([alone, *listed], key=len)
     marks = (_mark(x.name, every, *y) for x, y in zip(submissions, outcomes, strict=True))
     return TestReport((), marks=tuple(marks))
 
@@ -90,14 +93,14 @@ def _is_shown(path: Path) -> bool:
 
 
 def _mark(name: str, every: list[TestResult], found: list[TestResult], problem: str | None) -> Mark:
-    ran = {(each.file, each.line) for each in found}
-    missing = [each for each in every if (each.file, each.line) not in ran]
     troubles = (x for x in found if x.status not in ("passed", "failed", "skipped"))
     problem = problem or next((_first_line(each.message) for each in troubles), None)
-    if missing:
+    if len(found) < len(every):
         problem = problem or "it keeps some of the tests from being read"
-        lost = [replace(x, status="error", message=problem, output="") for x in missing]
-        found = (found + lost)[: len(every)]
+        found = found + [
+            replace(each, status="error", message=problem, output="")
+            for each in every[len(found) :]
+        ]
     passed = sum(each.passed for each in found)
     failed = sum(each.status not in ("passed", "skipped") for each in found)
     return Mark(name, passed, failed, problem, tuple(found))

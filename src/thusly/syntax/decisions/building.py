@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from thusly.core.errors import Error, Problem, did_you_mean
+from thusly.core.memory import checked
 from thusly.core.numerals import decimal_of
 from thusly.core.source import Span
 from thusly.core.values import from_cell, show
@@ -183,7 +184,7 @@ class TableBuilder:
         reader = CellReader(self.grid.notation, column.kind, column.type.optional)
         known: dict[str, Any] = {}
         values = []
-        for number, row in enumerate(self.grid.rows, 1):
+        for number, row in enumerate(checked(self.grid.rows), 1):
             parts = []
             for cell in map(row.cells.__getitem__, self.grid.places[at]):
                 if cell.text not in known:

@@ -14,6 +14,7 @@ from itertools import islice
 from thusly.core.durations import duration_text
 from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.files import read_source
+from thusly.core.memory import checked
 from thusly.core.sheets import dates, numbers
 from thusly.core.sheets.csv_rows import numbered_rows, separators_of
 from thusly.core.sheets.workbooks import CellValue, is_workbook, read_workbook
@@ -113,7 +114,7 @@ def _header(text: str, separator: str, columns: Sequence[Column]) -> tuple[int, 
 
 def _rows(source: Source, lines: Iterable[tuple[int, list[str]]]) -> Iterator[WrittenRow]:
     starts = [0, *(found.end() for found in re.finditer("\n", source.text)), len(source.text) + 1]
-    for line, texts in lines:
+    for line, texts in checked(lines):
         at, end, cells = starts[line - 1], starts[line] - 1, []
         for text in texts:
             # A cell that had quotes doubled is not found, and is placed where it must begin.

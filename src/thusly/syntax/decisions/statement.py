@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from thusly.core.errors import Error, did_you_mean
+from thusly.core.memory import check_memory
 from thusly.core.source import Source, Span
 from thusly.syntax.decisions.building import (
     TableBuilder,
@@ -30,6 +31,7 @@ _FORM = (
     "A table reads: decision name(input: type, …) gives (output: type, …) by policy, "
     'and then `:` and its rows, or `from "file"` and a full stop.'
 )
+_ROWS_BETWEEN_LOOKS = 4096
 _HEADER_PART = re.compile(rf"%.*|/\*[\s\S]*?\*/|{QUOTED_TEXT}|[()\[\]|:]|\.(?=\s|%|\Z)")
 _CELL = re.compile(rf"(?:(?<!\w){QUOTED_TEXT}|[^|\n])*+")
 _ROW_END = re.compile(r"[ \t]*+(?:(?=\n|\Z|\.(?:\s[^|\n]*+)?(?:%|\n|\Z))|%[^|\n]*+(?=\n|\Z))")
@@ -159,6 +161,8 @@ def _rows(parser: Parser) -> list[WrittenRow]:
                 mistake = mistake or Error("this row does not end with `|`", cells[-1].span, hint)
                 at = stop
                 break
+        if len(rows) % _ROWS_BETWEEN_LOOKS == 1:
+            check_memory()
         parser.offset, last = at, Span(source, start, at)
         if not all(_RULING.fullmatch(cell.text) for cell in cells):
             rows.append(WrittenRow(cells, last))

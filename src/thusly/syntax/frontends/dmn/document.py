@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from itertools import count
 from xml.parsers import expat
 
 from thusly.core import limits
 from thusly.core.errors import Error
+from thusly.core.memory import check_memory
 from thusly.core.source import Source, Span
+
+_ELEMENTS_BETWEEN_LOOKS = 16_384
 
 
 @dataclass(slots=True, eq=False)
@@ -53,7 +57,7 @@ def read_document(source: Source) -> Element:
     starts = [0, *(found.end() for found in re.finditer("\n", source.text))]
     parser = expat.ParserCreate(namespace_separator=" ")
     top = Element("", "", {}, Span(source, 0, 0))
-    opened, deepest = [top], limits.NESTING.value
+    opened, deepest, numbers = [top], limits.NESTING.value, count(1)
 
     def here(width: int = 1) -> Span:
         start = starts[min(parser.CurrentLineNumber, len(starts)) - 1] + parser.CurrentColumnNumber
@@ -64,6 +68,8 @@ def read_document(source: Source) -> Element:
         if len(opened) > deepest:
             raise limits.NESTING.refusal("this element", here())
         element = Element(namespace, tag, attributes, here(len(tag) + 1))
+        if not next(numbers) % _ELEMENTS_BETWEEN_LOOKS:
+            check_memory()
         opened[-1].children.append(element)
         opened.append(element)
 
