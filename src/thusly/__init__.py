@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from thusly.api import KnowledgeBase, Program, load, parse
+    from thusly.api.consultations import Consultation
     from thusly.api.planning import Move
     from thusly.api.testing.marking import mark
     from thusly.core.errors import Error, LimitError, Problem, RuleWarning
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from thusly.results.plan import Plan, Replay
     from thusly.results.profile import Profile
     from thusly.results.proof import Explanation, Failure, Proof
+    from thusly.results.question import Question, Reply
     from thusly.results.resolution_tree import ResolutionNode, ResolutionTree
     from thusly.results.run import Run
     from thusly.results.search import SearchNode, SearchTree
@@ -33,6 +35,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Answers",
     "Comparison",
+    "Consultation",
     "Cycle",
     "Decision",
     "DecisionTable",
@@ -52,7 +55,9 @@ __all__ = [
     "Profile",
     "Program",
     "Proof",
+    "Question",
     "Replay",
+    "Reply",
     "ResolutionNode",
     "ResolutionTree",
     "RuleMatch",
@@ -76,6 +81,7 @@ __all__ = [
 # Imported on first use, so that a command pays only for the engines that it runs.
 _HOMES = {
     "api": ("KnowledgeBase", "Program", "load", "parse"),
+    "api.consultations": ("Consultation",),
     "api.planning": ("Move",),
     "core.errors": ("Error", "LimitError", "Problem", "RuleWarning"),
     "core.terms": ("Variable",),
@@ -92,6 +98,7 @@ _HOMES = {
     "results.plan": ("Plan", "Replay"),
     "results.profile": ("Profile",),
     "results.proof": ("Explanation", "Failure", "Proof"),
+    "results.question": ("Question", "Reply"),
     "results.resolution_tree": ("ResolutionNode", "ResolutionTree"),
     "results.run": ("Run",),
     "results.world": ("Likeliest",),

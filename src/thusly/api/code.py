@@ -48,6 +48,7 @@ class Code:
         self.conditions = remembered(lambda query, given: conditions_of(query, rules, given))
         self.needed_by: Callable[[Query], frozenset[Key]] = remembered(self._needed_by)
         self.may_change: Callable[[Query], bool] = remembered(self._may_change)
+        self.may_ask: Callable[[Query], bool] = remembered(self._may_ask)
         self.needed_for: Callable[[Key], frozenset[Key]] = cache(lambda key: self._needed([key]))
         self.with_relation: Callable[[Key], Code] = cache(self._with_relation)
         self.as_definitions: Callable[[frozenset[Key]], Code] = remembered(self._as_definitions)
@@ -131,6 +132,14 @@ class Code:
         """Whether answering may change the knowledge base, as a goal made at run time may."""
         reached = depends_on(self.rules, called(query.goal))
         return any(key is None or key[0] in _CHANGERS for key in reached - self.rules.own)
+
+    def _may_ask(self, query: Query) -> bool:
+        """Whether answering may come to an askable, also by a goal that is made or asserted."""
+        rules = self.rules
+        if not rules.vocabulary.askables:
+            return False
+        reached = depends_on(rules, called(query.goal, rules.own))
+        return None in reached or not rules.dynamic.isdisjoint(reached)
 
     def _needed_by(self, query: Query) -> frozenset[Key]:
         return self._needed(called(query.goal))

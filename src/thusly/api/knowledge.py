@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain
@@ -22,7 +22,7 @@ from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.files import read_source
 from thusly.core.terms import Key, Variable, key_of
 from thusly.core.values import Term
-from thusly.results.answers import Answers, Facts
+from thusly.results.answers import Answer, Answers, Facts
 from thusly.syntax import Query
 from thusly.syntax.queries import read_facts
 from thusly.syntax.reader import known_strategy
@@ -31,6 +31,7 @@ from thusly.syntax.records import Record
 if TYPE_CHECKING:
     from datetime import date, datetime
 
+    from thusly.api.consultations import Consultation
     from thusly.api.fact_files import DateOrder, DecimalMark
     from thusly.api.planning import Move
     from thusly.api.program import Program
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from thusly.results.plan import Plan, Replay
     from thusly.results.profile import Profile
     from thusly.results.proof import Explanation
+    from thusly.results.question import Question
     from thusly.results.resolution_tree import ResolutionTree
     from thusly.results.run import Run
     from thusly.results.world import Likeliest
@@ -56,12 +58,13 @@ class KnowledgeBase(Transactional):
     and `plan` end with the status `limit`, and the others raise `LimitError`.
     """
 
-    __slots__ = ("_handlers", "_merged", "program")
+    __slots__ = ("_asker", "_handlers", "_merged", "program")
 
     def __init__(self, program: Program, engines: Engines) -> None:
         super().__init__(engines)
         self.program = program
         self._handlers: dict[str, Callable[..., object]] = {}
+        self._asker: Callable[[Question], Any] | None = None
         # Warnings of equal rows, which wait for a goal that aggregates their relation.
         self._merged: Mapping[Key, Problem] = {}
 
@@ -78,7 +81,7 @@ class KnowledgeBase(Transactional):
 
     def _holding(self, engines: Engines) -> KnowledgeBase:
         twin = KnowledgeBase(self.program, engines)
-        twin._handlers = dict(self._handlers)
+        twin._handlers, twin._asker = dict(self._handlers), self._asker
         twin._merged = self._merged
         return twin
 
@@ -289,13 +292,58 @@ class KnowledgeBase(Transactional):
         is_forward = _one_of("direction", direction, ("backward", "forward")) == "forward"
         with self._lock:
             query = self._query(goal)
-            ask = queries.ask_forward if is_forward else partial(queries.ask_backward, seed=seed)
             rules = self._engines.code.rules
             given = queries.given_values(rules, [query], values)
-            budget, may_change = Budget(max_steps, timeout), self._engines.code.may_change(query)
-            answers = self._answers(lambda engines: ask(engines, query, given, budget), may_change)
+            answers = self._solve(query, given, Budget(max_steps, timeout), is_forward, seed)
         names = [each.name for each in query.variables]
         return Answers(names, answers, rules.operators, self._lock)
+
+    def _solve(
+        self,
+        query: Query,
+        given: queries.Bindings,
+        budget: Budget,
+        is_forward: bool = False,
+        seed: int | None = None,
+        *,
+        may_change: bool = False,
+    ) -> Iterator[Answer]:
+        code = self._engines.code
+        ask = queries.ask_forward if is_forward else partial(queries.ask_backward, seed=seed)
+        if self._asker is not None and not is_forward and code.may_ask(query):
+            from thusly.api.consultations import ask_consulting
+
+            ask, may_change = partial(ask_consulting, self._asker, seed=seed), True
+        may_change = may_change or code.may_change(query)
+        return self._answers(lambda engines: ask(engines, query, given, budget), may_change)
+
+    @reads
+    def on_ask(self, function: Callable[[Question], Any] | None) -> None:
+        """Have `ask` and `holds` call `function` for each askable that they need and nothing told.
+
+        It returns True, False, None for unknown, or a value. With None, nothing more is asked.
+        """
+        if function is not None and not callable(function):
+            raise Error(f"`on_ask` needs a function, not {function!r:.40}")
+        self._asker = function
+
+    def consult(
+        self,
+        goal: str,
+        replies: Iterable[Any] = (),
+        /,
+        *,
+        limit: int | None = None,
+        **options: Any,
+    ) -> Consultation:
+        """Answer a goal on a fork with these replies, in order, up to the first open question.
+
+        A text is read as if it were typed. The other keywords are those of `ask`.
+        """
+        from thusly.api.consultations import replay
+
+        most = None if limit is None else explaining.positive("limit", limit)
+        return replay(self, goal, replies, most, options)
 
     def holds(self, goal: str, /, **options: Any) -> bool:
         """Whether the goal has an answer. It takes the same keywords as `ask`."""

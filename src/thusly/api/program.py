@@ -19,7 +19,7 @@ from thusly.core.errors import Error, Problem, RuleWarning
 from thusly.core.files import read_source
 from thusly.core.memory import loading
 from thusly.core.source import Source
-from thusly.core.terms import Key
+from thusly.core.terms import Key, indicator
 from thusly.syntax import Rules, read_program
 from thusly.syntax.frontends import front_end_of
 
@@ -196,6 +196,11 @@ class Program:
             declared, dynamic = rules.declared | given, rules.dynamic | given
             rules = replace(rules, declared=declared, dynamic=dynamic, undeclared=undeclared)
         return (*self._doubts, *lint(rules, rules.is_builtin, prolog.builtin_names))
+
+    @property
+    def askables(self) -> tuple[str, ...]:
+        """The relations that a consultation may ask about, each as `name/arity`."""
+        return tuple(map(indicator, self._code.rules.vocabulary.askables))
 
     @property
     def productions(self) -> tuple[RulePlace, ...]:

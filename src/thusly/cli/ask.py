@@ -1,5 +1,7 @@
 """`thusly ask`."""
 
+from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Annotated, Any
 
@@ -52,7 +54,7 @@ def command(
         _check_tree(tree, mode, files, facts)
     elif tree_nodes is not None:
         raise Error("--tree-nodes needs --tree", hint="Add `--tree FILE.svg`.")
-    drawn = None
+    drawn = dialogue = None
     measured: dict[str, Any] = {}
     found: list[Answer] = []
     document: dict[str, Any] = {"status": "complete"}
@@ -85,8 +87,21 @@ def command(
                 elif not as_json:
                     output.say(f"{drawn.to_text(most) if most else drawn}\n")
             with profiling.reported(kb, profile, as_json) as measured:
-                answers = kb.ask(goal, direction=mode.value, max_steps=max_steps, timeout=timeout)
-                if as_json:
+                budget: dict[str, Any] = {"max_steps": max_steps, "timeout": timeout}
+                ask = partial(kb.ask, goal, direction=mode.value, **budget)
+                answers = ask()
+                if kb.program.askables:
+                    from thusly.cli.dialogue import Dialogue
+
+                    dialogue = Dialogue(kb, as_json=as_json)
+                    for answer in dialogue.answers(lambda: _first(ask(), limit)):
+                        if not as_json:
+                            output.say(answers.line(answer))
+                    if not as_json:
+                        if not dialogue.found:
+                            output.say("no")
+                        dialogue.offer_how(goal, **budget)
+                elif as_json:
                     found += islice(answers, limit)
                 else:
                     status = _print(answers, limit)
@@ -97,10 +112,13 @@ def command(
             document, status = output.error_json(error, "limit"), output.BUDGET_SPENT
         except Error as error:
             # What came before the error helps to find its cause.
-            if as_json and not (found or written.getvalue()):
+            if as_json and not (found or written.getvalue() or dialogue):
                 raise
             output.report(error.problems)
             document, status = output.error_json(error), output.BAD_INPUT
+    if dialogue is not None:
+        found = dialogue.found
+        document["asked"] = [reply.to_json() for reply in dialogue.asked]
     if as_json:
         document |= {"tree": drawn.to_json()} if drawn else {}
         output.emit_json(
@@ -121,10 +139,15 @@ def _check_tree(path: str, mode: options.Mode, files: list[str], facts: list[str
         check_destination("--tree", path, files, facts)
 
 
+def _first(answers: Answers, limit: int | None) -> Iterator[Answer]:
+    """A goal without variables is settled by its first answer."""
+    return islice(answers, limit if answers.variables else 1)
+
+
 def _print(answers: Answers, limit: int | None) -> int:
-    """Print each answer as it comes. A goal without variables is settled by its first."""
+    """Print each answer as it comes."""
     count = 0
-    for answer in islice(answers, limit if answers.variables else 1):
+    for answer in _first(answers, limit):
         count += 1
         output.say(answers.line(answer))
     if not count:

@@ -40,7 +40,7 @@ class Prompt:
         self.interactive = sys.stdin is not None and sys.stdin.isatty()
         self.waiting: deque[str] = deque()
         """Piped lines that have arrived, and are yet to be read."""
-        self._read: Callable[[str], str] = input if self.interactive else self._read_piped
+        self.read: Callable[[str], str] = input if self.interactive else self._read_piped
         if self.interactive and sys.stdout.isatty():
             from prompt_toolkit import PromptSession
             from prompt_toolkit.completion import WordCompleter
@@ -54,11 +54,11 @@ class Prompt:
             if isinstance(session.output, Vt100_Output):
                 # One line needs no cursor position, and not every terminal tells it.
                 session.output.enable_cpr = False
-            self._read = session.prompt
+            self.read = session.prompt
 
     def ask(self, question: str) -> str:
         """The answer. Raises EOFError when the user quits or the input ends."""
-        answer = self._read(question).strip()
+        answer = self.read(question).strip()
         if answer.lower().removesuffix(".") in _QUIT:
             raise EOFError
         return answer

@@ -63,7 +63,7 @@ def _print_answers(top: TopLevel, text: str, line: int) -> None:
 def answer_as_json(top: TopLevel) -> int:
     queries: list[dict[str, Any]] = []
     document: dict[str, Any] = {"status": "complete", "queries": queries, "output": ""}
-    status = output.ANSWERED
+    status, top.is_json = output.ANSWERED, True
     try:
         with output.program_output(as_json=True) as written:
             top.load()
@@ -95,6 +95,9 @@ def _collect_answers(top: TopLevel, text: str, line: int, query: dict[str, Any])
             query |= output.error_json(error, "limit" if isinstance(error, LimitError) else "error")
             return top.report(error)
         finally:
+            if top.dialogue is not None:
+                found = top.dialogue.found
+                query["asked"] = [reply.to_json() for reply in top.dialogue.asked]
             query |= answers_json(found)
             query["output"] = written.getvalue()
             top.machine.streams.user_output.column = 0

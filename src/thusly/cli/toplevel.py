@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Any
 
 from thusly.api import KnowledgeBase
-from thusly.api.queries import ask_backward
 from thusly.cli import output
+from thusly.cli.dialogue import Dialogue
 from thusly.cli.questions import moved_to_line
 from thusly.core.budget import Budget
 from thusly.core.errors import Error, LimitError
@@ -61,6 +61,9 @@ class TopLevel:
         self._loads: dict[str, Query] = {}
         self.budget = Budget()
         self.may_have_more = False
+        self.is_json = False
+        self.dialogue: Dialogue | None = None
+        """That of the latest goal, if it could come to an askable."""
 
     @property
     def machine(self) -> Machine:
@@ -88,8 +91,7 @@ class TopLevel:
             self.kb.close()
 
     def _solve(self, kb: KnowledgeBase, query: Query) -> Iterator[Answer]:
-        budget = self._fresh_budget()
-        return kb._answers(lambda engines: ask_backward(engines, query, {}, budget), True)
+        return kb._solve(query, {}, self._fresh_budget(), may_change=True)
 
     def _fresh_budget(self) -> Budget:
         self.budget = Budget(self._max_steps, self._timeout)
@@ -114,7 +116,7 @@ class TopLevel:
             flags=machine.flags,
             name=_GOAL,
         )
-        key, self.may_have_more = query.node.key, False
+        key, self.may_have_more, self.dialogue = query.node.key, False, None
         if key in _CLAUSES:
             hint = "Put it in a file and type `make.`, or add it with assertz((Head :- Body))."
             raise Error("this is a clause, and the prompt takes goals", query.span, hint)
@@ -123,7 +125,11 @@ class TopLevel:
             yield {}
             return
         engines.require_known(engines.code.needed_by(query), query.span)
-        found = self._solve(self.kb, query)
+        if engines.code.may_ask(query):
+            self.dialogue = Dialogue(self.kb, as_json=self.is_json)
+            found: Iterator[Answer] = self.dialogue.answers(lambda: self._solve(self.kb, query))
+        else:
+            found = self._solve(self.kb, query)
         for count, answer in enumerate(islice(found, self._limit), 1):
             self.may_have_more = machine.left_choices and count != self._limit
             if key in _LOADING and query.goal not in _TYPING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from thusly.core.cells import Row
 from thusly.core.source import Span, printable
@@ -15,6 +15,9 @@ from thusly.prolog.codegen import Environment, Mode, Target, Unit, compile_predi
 from thusly.prolog.protocol import Builtin
 from thusly.prolog.system_predicates import find_builtin, is_builtin
 from thusly.syntax.model import Clause, Rules
+
+if TYPE_CHECKING:
+    from thusly.prolog.consultation import ConsultationCode
 
 
 class PrologCode:
@@ -32,6 +35,10 @@ class PrologCode:
             **(builtins or {}),
         }
         self._builtins.update({key: everyday.words[key] for key in rules.words})
+        if rules.vocabulary.askables:
+            from thusly.prolog import consultation
+
+            self._builtins.update(consultation.table)
         self._numbers = count()
         self._symbols: dict[Target | Mode, str] = {}
         self._units: dict[Any, Unit | None] = {}
@@ -71,6 +78,12 @@ class PrologCode:
             clauses = definitions.clauses_of(self.rules, key, bound)
             self._definitions.setdefault((key, bound), clauses)
         return self._definitions[key, bound]
+
+    @cached_property
+    def consultation(self) -> ConsultationCode:
+        from thusly.prolog.consultation import ConsultationCode
+
+        return ConsultationCode(self.rules)
 
     def has_static_facts(self, key: Key) -> bool:
         """In plain Prolog, only what is declared dynamic may change. In a rule file, any fact."""

@@ -13,6 +13,7 @@ from thusly.core.terms import (
 from thusly.prolog.predicates import Predicate, Reader, StoredPredicate
 from thusly.store import Columns, Relation, Store
 from thusly.syntax.model import Clause
+from thusly.syntax.vocabulary import REPLIES
 
 if TYPE_CHECKING:
     from thusly.prolog.code import PrologCode
@@ -105,7 +106,7 @@ class Database:
         self.redefined(predicate.key)
 
     def names(self) -> list[Key]:
-        keys = {*self.code.defined, *self.predicates, *self.store.keys()}
+        keys = {*self.code.defined, *self.predicates, *self.store.keys()} - {REPLIES}
         return sorted(key for key in keys if self.predicates.get(key, True) is not None)
 
     def replace(self, key: Key, predicate: Predicate | None, *, is_known: bool) -> None:

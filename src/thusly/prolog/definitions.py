@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -195,10 +195,15 @@ class Translation:
         return (",", collect, ("$aggregate", aggregate.function, rows, aggregate.result))
 
 
-def clauses_of(rules: Rules, key: Key, bound: int) -> list[Clause]:
+def clauses_of(
+    rules: Rules,
+    key: Key,
+    bound: int,
+    translator: Callable[[Rules, Iterable[Key]], Translation] = Translation,
+) -> list[Clause]:
     """A relation's definitions as clauses. The bits of `bound` are the call's ground columns."""
     stratum = next((each for each in rules.strata if key in each.keys), None)
-    translation = Translation(rules, stratum.keys if stratum and stratum.recursive else ())
+    translation = translator(rules, stratum.keys if stratum and stratum.recursive else ())
     record = rules.records.get(key)
     clauses = []
     for definition in rules.definitions[key]:

@@ -42,6 +42,7 @@ from thusly.prolog.tracing import traced_step
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
+    from thusly.prolog.consultation import Interview
     from thusly.prolog.machine import Machine
 
 _RUNTIME: Mapping[str, Any] = {
@@ -99,6 +100,8 @@ class Linker:
         self._library: dict[Key, Sequence[Clause]] = {}
         self._compiled_clauses = 0
         self._whole: dict[tuple[Target, int], Step] = {}
+        self.interview: Interview | None = None
+        """The consultation that is under way, during which askables are put to the user."""
         self.waking = False
         """Whether a goal has been delayed, so that compiled code must have wake points."""
         self.sources: dict[Step, tuple[Target, Sequence[Clause]]] = {}
@@ -193,6 +196,15 @@ class Linker:
         if predicate is None:
             function = m.functions.get(key[0])
             return function and function_step(m, key[0], function)
+        step = self._ordinary_step(predicate)
+        if not m.code.rules.vocabulary.askables or key not in m.code.consultation.asking:
+            return step
+        from thusly.prolog.consultation import consulting_step
+
+        return consulting_step(m, key, step, self._clauses_step(predicate, may_loop=False))
+
+    def _ordinary_step(self, predicate: Predicate) -> Step:
+        m, key = self.m, predicate.key
         if key not in m.database.tabled and key not in m.code.rules.definitions:
             return self._clauses_step(predicate)
         step = self._clauses_step(predicate, may_loop=False)

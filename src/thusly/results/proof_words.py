@@ -141,6 +141,11 @@ def _led(step: Explanation, parts: Sequence[Explanation]) -> list[tuple[Explanat
     return [(part, _ALTHOUGH if part.holds else "") for part in parts]
 
 
+def wording_of(vocabulary: Vocabulary, goal: Cell) -> str | None:
+    """The sentence that says a goal holds, if the program words it."""
+    return _Speaker(vocabulary).wording(goal, True, {})
+
+
 def _remark(step: Explanation) -> str:
     if step.note == UNKNOWN:
         return f" ({UNKNOWN})"
@@ -164,13 +169,13 @@ class _Speaker:
         goal, holds = claim_of(step)
         if step.kind in ("field", "head"):
             return None
-        sentence = self._wording(goal, holds, {} if goal != step.rule else dict(step._bindings))
+        sentence = self.wording(goal, holds, {} if goal != step.rule else dict(step._bindings))
         if sentence is None and step.kind in ("written", "fired", "production", "removed"):
             has_fired = step.kind != "production"
-            sentence = self._wording(str(step.rule), has_fired, dict(step._bindings))
+            sentence = self.wording(str(step.rule), has_fired, dict(step._bindings))
         return sentence
 
-    def _wording(self, goal: Cell, holds: bool, given: Values) -> str | None:
+    def wording(self, goal: Cell, holds: bool, given: Values) -> str | None:
         """The first wording that fits, preferring one that has a value for each placeholder."""
         vague = None
         for wording in self._vocabulary.wordings.get(goal_key(goal), ()):
@@ -224,7 +229,7 @@ class _Speaker:
 
     def _statement(self, goal: Cell, holds: bool, label: str) -> str:
         (name, arity), args = goal_key(goal), goal.args if type(goal) is Struct else ()
-        if (worded := self._wording(goal, holds, {})) is not None:
+        if (worded := self.wording(goal, holds, {})) is not None:
             return worded
         if (fields := self._vocabulary.fields.get((name, arity))) is not None:
             return _record(name, dict(zip(fields, args, strict=True)), holds, label)
@@ -247,7 +252,8 @@ def _record(name: str, cells: dict[str, Cell], holds: bool, label: str) -> str:
     shown = [
         f"{field.replace('_', ' ')} {_value(cell)}"
         for field, cell in cells.items()
-        if type(cell) is not Variable and (not label.endswith("…)") or f"{field}: " in label)
+        if type(from_cell(cell)) is not Variable
+        and (not label.endswith("…)") or f"{field}: " in label)
     ]
     noun = name.replace("_", " ")
     article = "no" if not holds else "an" if noun[:1] in "aeio" else "a"

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 from thusly.core.cells import Struct
 from thusly.core.terms import args_of, variables
+from thusly.core.values import Term
+from thusly.results.values import json_value
 from thusly.store import Store
 from thusly.syntax.vocabulary import (
     REPLIES,
@@ -15,6 +19,45 @@ from thusly.syntax.vocabulary import (
     instance_values,
     question_goal,
 )
+
+QuestionKind = Literal["yes_no", "choice", "number", "value"]
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """What the rules need to know. A variable in its `goal` is the value that is asked for.
+
+    `why` has a line for each rule in the chain that needs it, from the nearest out to the goal.
+    """
+
+    goal: Term
+    text: str
+    kind: QuestionKind
+    choices: list[Any] = field(hash=False)
+    why: list[str] = field(hash=False)
+    _read: Callable[[str], Any] = field(repr=False, compare=False)
+
+    def read(self, line: str) -> Any:
+        """The reply that a typed line stands for, or an `Error` that says what is wrong with it."""
+        return self._read(line)
+
+    def to_json(self) -> dict[str, Any]:
+        choices = [json_value(choice) for choice in self.choices]
+        shown = {"goal": str(self.goal), "text": self.text, "kind": self.kind}
+        return {**shown, "choices": choices, "why": list(self.why)}
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Reply(NamedTuple):
+    """A question and its answer: True, False, None for unknown, or a value."""
+
+    question: Question
+    answer: Any
+
+    def to_json(self) -> dict[str, Any]:
+        return {"goal": str(self.question.goal), "answer": json_value(self.answer)}
 
 
 def reply_to(
