@@ -34,7 +34,8 @@ _FORM = (
 _ROWS_BETWEEN_LOOKS = 4096
 _HEADER_PART = re.compile(rf"%.*|/\*[\s\S]*?\*/|{QUOTED_TEXT}|[()\[\]|:]|\.(?=\s|%|\Z)")
 _CELL = re.compile(rf"(?:(?<!\w){QUOTED_TEXT}|[^|\n])*+")
-_ROW_END = re.compile(r"[ \t]*+(?:(?=\n|\Z|\.(?:\s[^|\n]*+)?(?:%|\n|\Z))|%[^|\n]*+(?=\n|\Z))")
+# After a bar, `%` starts a comment, unless the line goes on to end as a row does.
+_ROW_END = re.compile(r"[ \t]*+(?:\n|\Z|\.(?:\s|%|\Z)|%(?!.*\|\.?[ \t]*(?:\n|\Z)))")
 _LAYOUT = re.compile(LAYOUT)
 _RULING = re.compile(r":?[-=]{2,}:?|:-+:?|-+:")
 _FULL_STOP = re.compile(r"\.(?=\s|%|\Z)")
