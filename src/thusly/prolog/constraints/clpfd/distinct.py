@@ -25,13 +25,18 @@ class AllDifferent(Propagator):
         self._goal = (name, make_list([x.term for x in variables]))
 
     def run(self, p: Propagation) -> None:
-        taken = [x.low for x in self.variables if x.low == x.high]
+        taken: set[int] = set()
+        others = []
+        for x in self.variables:
+            if x.low != x.high:
+                others.append(x)
+            elif x.low in taken:
+                raise Inconsistent
+            else:
+                taken.add(x.low)
         if not taken:
             return
-        if len(set(taken)) < len(taken):
-            raise Inconsistent
-        others = tuple([x for x in self.variables if x.low != x.high])
-        p.assign(self, "variables", others)
+        p.assign(self, "variables", tuple(others))
         for x in others:
             for value in taken:
                 if x.low <= value <= x.high:

@@ -26,7 +26,9 @@ COMPARISONS: Mapping[str, tuple[Relation, int, int]] = {
 
 _LINEAR = frozenset({("+", 2), ("-", 2), ("-", 1), ("+", 1), ("?", 1), ("#", 1)})
 _DIVISIONS = ("//", "div", "mod", "rem")
+_UNEQUAL = Form((1, -1), "#\\=", 0)
 _DEEPEST_KNOWN = 30
+_MOST_PLAIN_PARTS = 10_000
 
 
 def known_value(term: Any, depth: int = 0) -> int | None:
@@ -97,6 +99,34 @@ class Flattener:
 
     def sum(self, expression: Term, result: FdVar | None = None) -> Sum:
         """If the whole expression needs a new variable, `result` serves."""
+        terms: dict[FdVar, int] = {}
+        total = Sum(terms)
+        stack: list[tuple[Any, int]] = [(expression, 1)]
+        for _ in range(_MOST_PLAIN_PARTS):
+            term, factor = stack.pop()
+            while type(term) is Var and term.ref is not None:
+                term = term.ref
+            if type(term) is int:
+                total.constant += factor * term
+            elif type(term) is Var:
+                x = self.p.variable(term)
+                terms[x] = terms.get(x, 0) + factor
+            elif type(term) is not tuple or len(term) != 3:
+                break
+            elif term[0] == "+" or term[0] == "-":
+                stack += ((term[2], factor if term[0] == "+" else -factor), (term[1], factor))
+            elif term[0] == "*" and type(term[1]) is int and term[1]:
+                stack.append((term[2], factor * term[1]))
+            elif term[0] == "*" and type(term[2]) is int and term[2]:
+                stack.append((term[1], factor * term[2]))
+            else:
+                break
+            if not stack:
+                return total
+        return self._sum_of_any(expression, result)
+
+    def _sum_of_any(self, expression: Term, result: FdVar | None) -> Sum:
+        """From the leaves up, which is slower, but sees which parts are constant."""
         done: list[Sum] = []
         # A list on the stack is the key of a function whose operands are done.
         stack: list[Any] = [expression]
@@ -192,30 +222,35 @@ def _not_an_expression(term: Term) -> PrologError:
 
 
 def post_comparison(p: Propagation, left: Term, right: Term, name: str) -> None:
-    left, right, flattener = deref(left), deref(right), Flattener(p)
-    if name in ("#=", "#\\=") and type(left) is tuple and type(right) in (int, Var):
-        if name == "#\\=" and _post_distance(p, left, right):
+    left, right = deref(left), deref(right)
+    if name == "#\\=" and type(left) is Var and left is not right:
+        if type(right) is Var:
+            p.add(linear.Difference(_UNEQUAL, (p.variable(left), p.variable(right))))
             return
-        if name == "#=":
-            total = flattener.sum(left, result := p.variable(right))
-            linear.post(p, *flattener.compared(name, total, Sum.of(result)))
+        if type(right) is int:
+            p.remove(p.variable(left), right)
             return
+    if name == "#\\=" and (_post_distance(p, left, right) or _post_distance(p, right, left)):
+        return
+    flattener = Flattener(p)
+    if name == "#=" and type(left) is tuple and type(right) in (int, Var):
+        total = flattener.sum(left, result := p.variable(right))
+        linear.post(p, *flattener.compared(name, total, Sum.of(result)))
     elif name == "#=" and type(right) is tuple and type(left) in (int, Var):
         total = flattener.sum(right, result := p.variable(left))
         linear.post(p, *flattener.compared(name, Sum.of(result), total))
-        return
-    elif name == "#\\=" and _post_distance(p, right, left):
-        return
-    linear.post(p, *flattener.comparison(name, left, right))
+    else:
+        linear.post(p, *flattener.comparison(name, left, right))
 
 
 def _post_distance(p: Propagation, term: Any, distance: Term) -> bool:
     """Whether this is `abs(X - Y)` and a positive integer. If so, they are kept different."""
-    if type(distance) is not int or distance <= 0 or key_of(term) != ("abs", 1):
+    match term:
+        case ("abs", ("-", x, y)) if type(distance) is int and distance > 0:
+            x, y = deref(x), deref(y)
+        case _:
+            return False
+    if type(x) is not Var or type(y) is not Var:
         return False
-    if key_of(inner := deref(term[1])) != ("-", 2):
-        return False
-    flattener = Flattener(p)
-    x, y = (flattener.variable(flattener.sum(side)) for side in inner[1:])
-    p.add(Distance(x, y, distance))
+    p.add(Distance(p.variable(x), p.variable(y), distance))
     return True

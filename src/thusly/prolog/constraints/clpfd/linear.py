@@ -118,6 +118,23 @@ def _cap(p: Propagation, form: Form, variables: Variables, sign: int, least: Bou
             p.between(x, x.high - slack // -a, x.high)
 
 
+def _balance(
+    p: Propagation, coefficients: Sequence[int], variables: Variables, rise: int, fall: int
+) -> None:
+    """Narrow a bounded sum that must `rise` so far from its least, and `fall` from its most."""
+    for a, x in zip(coefficients, variables):  # noqa: B905
+        low, high = x.low, x.high
+        if a > 0:
+            if a * (high - low) > rise or a * (high - low) > fall:
+                p.between(x, high - fall // a, low + rise // a)
+                rise -= a * (x.low - low)
+                fall -= a * (high - x.high)
+        elif a * (low - high) > rise or a * (low - high) > fall:
+            p.between(x, high - rise // -a, low + fall // -a)
+            rise += a * (high - x.high)
+            fall += a * (x.low - low)
+
+
 def _cap_unbounded(p: Propagation, form: Form, variables: Variables, sign: int) -> None:
     """If just one term has no least value, the others bound it."""
     room, unbounded = sign * form.constant, []
@@ -151,15 +168,19 @@ def _enforce(p: Propagation, form: Form, variables: Variables) -> bool:
             p.remove(unknown, constant // factor)
         return True
     least, most = _extremes(coefficients, variables)
-    if most > constant:
+    if relation == "#=<":
+        if most <= constant:
+            return True
         _cap(p, form, variables, 1, least)
-    elif relation == "#=<" or least == constant:
+    elif least is INF or most is SUP:
+        _cap(p, form, variables, 1, least)
+        _cap(p, form, variables, -1, -_extremes(coefficients, variables)[1])
+    elif not least <= constant <= most:
+        raise Inconsistent
+    elif least == most:
         return True
     else:
-        _cap(p, form, variables, -1, -most)
-        return False
-    if relation == "#=":
-        _cap(p, form, variables, -1, -_extremes(coefficients, variables)[1])
+        _balance(p, coefficients, variables, constant - least, most - constant)
     return False
 
 
@@ -211,7 +232,7 @@ class Linear(Propagator):
     __slots__ = ("form",)
 
     def __init__(self, form: Form, variables: Variables) -> None:
-        super().__init__(variables)
+        Propagator.__init__(self, variables)
         self.form = form
 
     def run(self, p: Propagation) -> None:
@@ -289,9 +310,10 @@ class Difference(Disequation):
     def run(self, p: Propagation) -> None:
         x, y = self.variables
         if x.low == x.high:
-            p.remove(y, x.low - self.form.constant)
-        elif y.low == y.high:
-            p.remove(x, y.low + self.form.constant)
+            if y.low <= (value := x.low - self.form.constant) <= y.high:
+                p.remove(y, value)
+        elif y.low == y.high and x.low <= (value := y.low + self.form.constant) <= x.high:
+            p.remove(x, value)
 
 
 class Reified(Linear):

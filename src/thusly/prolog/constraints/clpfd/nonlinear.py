@@ -272,11 +272,14 @@ class Distance(Propagator):
 
     def run(self, p: Propagation) -> None:
         x, y = self.variables
-        if y.low == y.high:
+        if x.low != x.high:
             x, y = y, x
-        if x.low == x.high:
-            p.remove(y, x.low - self._distance)
-            p.remove(y, x.low + self._distance)
+        value = x.low
+        if value == x.high:
+            if y.low <= (below := value - self._distance) <= y.high:
+                p.remove(y, below)
+            if y.low <= (above := value + self._distance) <= y.high:
+                p.remove(y, above)
 
     def goal(self) -> Term | None:
         x, y = self.variables

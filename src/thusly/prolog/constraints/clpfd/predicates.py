@@ -78,7 +78,8 @@ def _register_comparison(name: str) -> None:
 
     @table.deterministic(name)
     def compare(m: Machine, left: Term, right: Term) -> bool:
-        one, other = known_value(left), known_value(right)
+        one = left if type(left) is int else None if type(left) is Var else known_value(left)
+        other = right if type(right) is int else None if type(right) is Var else known_value(right)
         if one is not None and other is not None:
             return bool(test(one, other))
         if is_equation and other is not None and type(left) is Var:

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from thusly.core.terms import Key, Term, Var, args_of, deref, key_of
+from thusly.core.terms import Key, Term, Var, args_of, key_of
 from thusly.core.thrown import type_error
 from thusly.prolog.constraints.attributes import AttributeKind, Attributes
 from thusly.prolog.constraints.clpfd import domains
@@ -126,11 +126,23 @@ class Propagation:
     Prolog's variables are bound only at the fixpoint, so other solvers' hooks never see half of it.
     """
 
-    __slots__ = ("_costly", "_fixed", "_moves", "_queue", "_trail", "assign", "equal", "m", "shows")
+    __slots__ = (
+        "_costly",
+        "_fixed",
+        "_moves",
+        "_queue",
+        "_store",
+        "_trail",
+        "assign",
+        "equal",
+        "m",
+        "shows",
+    )
 
     def __init__(self, m: Machine) -> None:
         self.m = m
-        self.assign = m.attributes.assign
+        self._store = m.search.attributes or m.attributes
+        self.assign = self._store.assign
         self.equal: list[tuple[Term, Term]] = []
         """Pairs of terms to unify at the fixpoint."""
         self.shows = True
@@ -142,29 +154,34 @@ class Propagation:
         self._moves: dict[FdVar, int] = {}
 
     def variable(self, term: Term) -> FdVar:
-        term = deref(term)
-        if type(term) is int:
-            return FdVar(term, (term, term + 1))
-        if type(term) is not Var:
+        while type(term) is Var:
+            if term.ref is None:
+                held = self._store.held.get(term)
+                x: FdVar | None = held.get(FINITE_DOMAIN) if held else None
+                if x is None:
+                    self._store.put(term, FINITE_DOMAIN, x := FdVar(term, INTEGERS))
+                return x
+            term = term.ref
+        if type(term) is not int:
             raise type_error("integer", term)
-        store = self.m.attributes
-        x: FdVar | None = store.get(term, FINITE_DOMAIN)
-        if x is None:
-            store.put(term, FINITE_DOMAIN, x := FdVar(term, INTEGERS))
-        return x
+        return FdVar(term, (term, term + 1))
 
     def fresh(self, domain: Domain = INTEGERS) -> FdVar:
         """An auxiliary variable. Its domain has several values."""
         x = FdVar(Var(), domain)
-        self.m.attributes.put(x.term, FINITE_DOMAIN, x)
+        self._store.put(x.term, FINITE_DOMAIN, x)
         return x
 
     def add(self, propagator: Propagator) -> None:
         propagator.shown = self.shows
+        has_work = propagator.event != "on_value"
         for x in propagator.variables:
-            if x.low != x.high:
+            if x.low == x.high:
+                has_work = True
+            else:
                 self._subscribe(x, propagator)
-        self.schedule(propagator)
+        if has_work:
+            self.schedule(propagator)
 
     def _subscribe(self, x: FdVar, propagator: Propagator) -> None:
         waiting = getattr(x, propagator.event)
@@ -192,7 +209,7 @@ class Propagation:
             woken = x.on_value + x.on_bounds + x.on_domain
         elif high - low > _WIDE and self._is_creeping(x, low, high):
             woken = []
-        elif low != x.low or high != x.high:
+        elif x.on_bounds and (low != x.low or high != x.high):
             woken = x.on_bounds + x.on_domain
         else:
             woken = x.on_domain
@@ -214,7 +231,11 @@ class Propagation:
 
     def between(self, x: FdVar, low: Bound, high: Bound) -> None:
         if low > x.low or high < x.high:
-            self.narrow(x, domains.clipped(x.domain, low, high + 1))
+            domain = x.domain
+            if len(domain) == 2 and x.low <= low <= high <= x.high:
+                self.narrow(x, (low, high + 1))
+            else:
+                self.narrow(x, domains.clipped(domain, low, high + 1))
 
     def fix(self, x: FdVar, value: int) -> None:
         if not bisect_right(x.domain, value) & 1:
@@ -257,7 +278,7 @@ class Propagation:
             if runs >= _RUNS_A_BATCH:
                 m.budget.spend(runs)
                 runs = 0
-        held = m.attributes.held
+        held = self._store.held
         for x in self._fixed:
             variable = x.term
             if variable.ref is None and len(held[variable]) == 1:
