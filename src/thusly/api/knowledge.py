@@ -296,7 +296,7 @@ class KnowledgeBase(Transactional):
             given = queries.given_values(rules, [query], values)
             answers = self._solve(query, given, Budget(max_steps, timeout), is_forward, seed)
         names = [each.name for each in query.variables]
-        return Answers(names, answers, rules.operators, self._lock)
+        return Answers(names, answers, query.operators or rules.operators, self._lock)
 
     def _solve(
         self,

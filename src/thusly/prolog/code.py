@@ -12,8 +12,10 @@ from thusly.core.source import Span, printable
 from thusly.core.terms import Key, indicator
 from thusly.prolog import decisions, definitions, everyday
 from thusly.prolog.codegen import Environment, Mode, Target, Unit, compile_predicate
+from thusly.prolog.optional_libraries import loaded_builtin
 from thusly.prolog.protocol import Builtin
 from thusly.prolog.system_predicates import find_builtin, is_builtin
+from thusly.syntax.libraries import is_loaded
 from thusly.syntax.model import Clause, Rules
 
 if TYPE_CHECKING:
@@ -47,11 +49,11 @@ class PrologCode:
         self._repeating: dict[Key, list[Row]] = {}
 
     def builtin(self, key: Key) -> Builtin | None:
-        return self._builtins.get(key) or find_builtin(key)
+        return self._builtins.get(key) or find_builtin(key) or loaded_builtin(key, self.rules.flags)
 
     def shadows(self, key: Key) -> bool:
         """Whether defining this predicate would hide one that compiled code may have in line."""
-        return key in self._builtins or is_builtin(key)
+        return key in self._builtins or is_builtin(key) or is_loaded(key, self.rules.flags)
 
     @cached_property
     def overridden(self) -> frozenset[Key]:

@@ -17,7 +17,6 @@ from thusly.core.terms import (
     Term,
     Var,
     args_of,
-    deref,
     instantiate,
     key_of,
     make_list,
@@ -36,6 +35,7 @@ from thusly.prolog.load_time import LoadTimeMachine
 from thusly.prolog.predicates import entry_of_row
 from thusly.prolog.protocol import Registry, in_library
 from thusly.syntax import read_program
+from thusly.syntax.libraries import has_clpfd, is_loaded, load_library
 from thusly.syntax.model import Clause, Directive, Rules
 
 if TYPE_CHECKING:
@@ -69,10 +69,7 @@ def _load(m: Machine, file: Term, again: bool) -> Term:
         name = "consult" if again else "ensure_loaded"
         return conjunction([in_library((name, part)) for part in args_of(file)])
     if key_of(file) == ("library", 1):
-        wanted = deref(args_of(file)[0])
-        if type(wanted) is not str or not library.has_library(wanted):
-            raise existence_error("source_sink", file, "That library is not provided.")
-        return "true"
+        return in_library(("use_module", file))
     path = _TYPED if file == "user" else _path_of(m, file)
     loaded = m.globals.setdefault("consulted", {})
     sources = {os.path.abspath(source.name) for source in m.code.rules.sources}
@@ -81,7 +78,7 @@ def _load(m: Machine, file: Term, again: bool) -> Term:
     rules = read_program(
         [_typed_clauses(m) if file == "user" else read_source(path)],
         functions=m.functions,
-        is_builtin=m.code.shadows,
+        is_builtin=lambda key: m.code.shadows(key) or is_loaded(key, m.flags),
         has_library=library.has_library,
         open_file=read_source if m.allow_files else None,
         operators=m.operators.copy(),
@@ -161,6 +158,8 @@ def _define(m: Machine, rules: Rules, earlier: tuple[Key, ...]) -> tuple[Key, ..
     for key in (*earlier, *keys):
         if (old := database.find(key)) is not None:
             database.abolish(old)
+    if has_clpfd(rules.flags):
+        load_library("clpfd", m.operators, m.flags)
     m.operators = rules.operators
     database.tabled |= rules.tabled
     clauses = {key: list[Clause](each) for key, each in rules.clauses.items()}

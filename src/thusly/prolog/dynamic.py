@@ -36,6 +36,7 @@ from thusly.prolog.indexed_calls import next_match
 from thusly.prolog.predicates import Predicate, StoredPredicate, entry_of
 from thusly.prolog.protocol import Registry
 from thusly.prolog.stable_code import StableCode, as_fact
+from thusly.syntax.libraries import is_loaded
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
@@ -56,7 +57,7 @@ def _changeable(m: Machine, key: Key) -> Predicate | None:
     """The dynamic predicate, or None if there is none yet."""
     predicate = m.database.find(key)
     if predicate is None:
-        if m.code.builtin(key) and key not in m.code.rules.words:
+        if m.code.builtin(key) and key not in m.code.rules.words and not is_loaded(key, m.flags):
             raise _static(key, is_builtin=True)
     elif not predicate.dynamic:
         raise _static(key, is_builtin=False)

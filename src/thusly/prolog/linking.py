@@ -33,6 +33,7 @@ from thusly.prolog.demanded import demanded_step
 from thusly.prolog.foreign import builtin_step, function_step
 from thusly.prolog.frames import Frame, Site, Step
 from thusly.prolog.indexed_calls import indexed_step
+from thusly.prolog.optional_libraries import loaded_builtin
 from thusly.prolog.predicates import Predicate
 from thusly.prolog.specialisation import Specialiser
 from thusly.prolog.structures import compound_of, skeleton
@@ -170,6 +171,9 @@ class Linker:
                 return self.entries[key]
         else:
             step = self._user_step(key) or (self._system_step(key) if m.code.shadows(key) else None)
+            if step is None and (builtin := loaded_builtin(key, m.flags)):
+                # A goal loaded its library, so compiled code does not have it in line.
+                step = builtin_step(m, builtin, key[1])
             if step is None:
                 return partial(self._unknown, key)
             if m.tracer is not None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -208,3 +208,5 @@ class Query:
     span: Span
     unordered: bool = False
     """Written with `and`, so that it means the same in any order, as a rule's conditions do."""
+    operators: Operators | None = field(default=None, compare=False)
+    """Those that it was read with, for its answers to be written with."""

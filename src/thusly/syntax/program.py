@@ -23,6 +23,7 @@ from thusly.syntax.chances import ordered_body
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
 from thusly.syntax.facts import Facts
 from thusly.syntax.heuristics import read_heuristic
+from thusly.syntax.libraries import is_loaded
 from thusly.syntax.load_order import LoadOrder, clashes
 from thusly.syntax.model import (
     Definition,
@@ -82,7 +83,9 @@ def read_program(
             reader.read(source)
         if unit is not None:
             reader.read_unit(reader.units[unit])
-        return _Assembly(reader, dict(functions or {}), told).rules(is_builtin)
+        flags = reader.flags
+        assembly = _Assembly(reader, dict(functions or {}), told)
+        return assembly.rules(lambda key: is_builtin(key) or is_loaded(key, flags))
 
 
 class _Assembly(Sorter):

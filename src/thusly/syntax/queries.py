@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,7 @@ from thusly.core.terms import Key, Variable, variables
 from thusly.syntax.arithmetic_functions import with_function_calls
 from thusly.syntax.conditions import AGGREGATES, Condition
 from thusly.syntax.fields import expand_whole
+from thusly.syntax.libraries import load_library
 from thusly.syntax.model import Fact, Query, Rules
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
@@ -23,6 +25,7 @@ from thusly.syntax.records import Record
 from thusly.syntax.rule_builder import RuleBuilder
 from thusly.syntax.statements import with_keywords
 
+_LOADS = re.compile(r"\b(?:use_module|ensure_loaded)\(\s*library\(\s*([\w/]+)\s*\)")
 _NOT_TOLD = ((":-", 1), (":-", 2), ("::", 2), (";", 2), ("or", 2), ("not", 1), ("\\+", 1))
 
 
@@ -36,9 +39,11 @@ def read_query(
 ) -> Query:
     """One goal. Its `?-` and its full stop may be left out."""
     source = Source(name, text)
-    parser = Parser(
-        source, operators or rules.operators, flags or rules.flags, rules.has_rule_syntax
-    )
+    operators = operators or rules.operators
+    # A goal may use the operators of a library that it loads itself.
+    for library in _LOADS.findall(text):
+        load_library(library, operators := operators.copy(), {})
+    parser = Parser(source, operators, flags or rules.flags, rules.has_rule_syntax)
     tokens = parser.statement(needs_stop=False)
     if not tokens:
         raise Error("the goal is empty", Span(source, 0, 0), "Ask something like `parent(X, bob)`.")
@@ -50,6 +55,7 @@ def read_query(
     query = make_query(
         node, records_by_name(rules), rules.own, rules.functions, rules.has_rule_syntax
     )
+    query = replace(query, operators=operators)
     if not rules.arithmetic_functions:
         return query
     return replace(query, goal=with_function_calls(query.goal, rules.arithmetic_functions))

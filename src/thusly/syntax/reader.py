@@ -23,6 +23,7 @@ from thusly.syntax.fact_reader import FactReader
 from thusly.syntax.facts import Facts
 from thusly.syntax.foreign import PYTHON_HINT, foreign_language
 from thusly.syntax.frontends import front_end_of
+from thusly.syntax.libraries import load_library
 from thusly.syntax.model import Mode
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
@@ -329,6 +330,7 @@ class Reader:
                 if not self.keeps_going:
                     parser.offset = len(parser.source.text)
                 raise Error(f"the library `{name:.40}` is not provided", target.span)
+            load_library(name, self.operators, self.flags)
             return
         if type(target.term) is str and target.term.lower().endswith(".py"):
             message = "loading a Python module, as ProbLog does, is not provided"

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from thusly.core.terms import Key, indicator
+from thusly.syntax.libraries import CLPFD_HINT, CLPFD_PREDICATES
 
 _UNSUPPORTED = """
-    all_different/1 all_distinct/1 apropos/1 assert/2 asserta/2 assertz/2
+    apropos/1 assert/2 asserta/2 assertz/2
     call_with_inference_limit/3 call_with_time_limit/2 clause/3 format_time/3
-    help/1 label/1 labeling/2 nb_setarg/3 nospy/1 print_term/2 readln/1 run_tests/0
+    help/1 nb_setarg/3 nospy/1 print_term/2 readln/1 run_tests/0
     run_tests/1 setarg/3 shell/1 shell/2 spy/1 leash/1 thread_create/3
 """
 
@@ -18,5 +19,8 @@ def unsupported_hint(key: Key) -> str | None:
     """What to say of such a predicate, as neither a new spelling nor a declaration would help."""
     if key in SUBQUERIES:
         return "ProbLog has it, but it is not provided here."
+    # The shorter names are as likely to be the program's own.
+    if key in CLPFD_PREDICATES and key[0] not in ("in", "sum", "element", "chain"):
+        return CLPFD_HINT
     is_lacking = indicator(key) in _UNSUPPORTED.split()
     return "SWI-Prolog has it, but it is not provided here." if is_lacking else None

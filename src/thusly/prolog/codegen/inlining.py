@@ -10,6 +10,7 @@ from thusly.core.decimal_code import DecimalBranch, holds_decimal
 from thusly.core.functions import IMPURE, TYPED
 from thusly.core.ordering import compare
 from thusly.core.terms import Pattern, args_of, key_of, variables
+from thusly.prolog.codegen.constraining import CONSTRAINTS, divisors
 from thusly.prolog.codegen.emitter import Scope
 from thusly.prolog.codegen.inspecting import INSPECTIONS, Inspector
 from thusly.prolog.codegen.lowering import InlineTest, is_variable
@@ -33,6 +34,9 @@ def is_quick(test: InlineTest) -> bool:
     if key_of(test.goal) in INSPECTIONS:
         return True
     name = key_of(test.goal)[0]
+    if name in CONSTRAINTS:
+        # The solver spends the budget itself.
+        return True
     return name in TYPE_TESTS or name in RELATIONS or name in ("=", "==", "\\==", "\\=", "is")
 
 
@@ -65,6 +69,8 @@ class Inliner:
             self._evaluate(args[0], args[1], scope)
         elif arity == 2 and name in RELATIONS:
             self._compare_numbers(name, args[0], args[1], scope)
+        elif arity == 2 and name in CONSTRAINTS and self._constrain(test, scope):
+            return
         elif (name, arity) not in INSPECTIONS or not Inspector(terms).write(test, scope):
             values = "".join([f", {self._argument(arg, scope)}" for arg in args])
             out.check(f"{out.constant(test.function)}(m{values})")
@@ -123,6 +129,46 @@ class Inliner:
                 self._terms.bind(local, result, scope)
             with out.block(f"elif not unify({local}, {result}):"):
                 out.fail()
+
+    def _constrain(self, test: InlineTest, scope: Scope) -> bool:
+        """Write a comparison of library(clpfd) that needs no solver on integers, if it is one."""
+        out, terms = self._out, self._terms
+        name, (left, right) = key_of(test.goal)[0], args_of(test.goal)
+        if (
+            name == "#="
+            and is_variable(right)
+            and (type(left) is tuple or right not in scope.names)
+        ):
+            left, right = right, left
+        has_target = name == "#=" and is_variable(left) and left not in variables(right)
+        sides = [right] if has_target else [left, right]
+        nonzero = divisors(*sides)
+        if nonzero is None or any(each not in scope.names for each in variables(("", *sides))):
+            return False
+        guard = self._integer_guard(("", *sides), scope)
+        guard += "".join(f" and {scope.names[each]}" for each in nonzero)
+        quick = [self._on_integers(side, scope) for side in sides]
+        if None in quick:
+            return False
+        solve, value = out.constant(test.function), str(quick[-1])
+        if has_target and left not in scope.names:
+            result = out.local("n")
+            with out.block(f"if {guard}:"):
+                out.line(f"{result} = {value}")
+            with out.block("else:"):
+                terms.make_variable(result)
+                out.check(f"{solve}(m, {result}, {terms.build(right, scope)})")
+            scope.names[left] = result
+        else:
+            one, other = self._argument(left, scope), self._argument(right, scope)
+            known = f"unify({one}, {value})"
+            if not has_target:
+                known = f"{quick[0]} {CONSTRAINTS[name]} {value}"
+            else:
+                guard += f" and ({one}_type is Var or {one}_type is int)"
+            out.check(f"({known} if {guard} else {solve}(m, {one}, {other}))")
+        out.may_bind(scope)
+        return True
 
     def _applied(self, function: str, expressions: list[Pattern], scope: Scope) -> str:
         """A call on the expressions' values, whatever their variables hold."""
