@@ -22,6 +22,9 @@ from thusly.syntax.model import Clause
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
+# A safepoint's continuations are numbered as its pending alternatives are, but for these two.
+_REST, _CALL_AND_REST = -1, -2
+
 
 class Version(NamedTuple):
     """A predicate's direct function in one mode.
@@ -58,31 +61,6 @@ def activation_of(
     return None if version is None else Activation(version, line, frame.f_locals)
 
 
-def rebuilt(
-    m: Machine, activations: Sequence[Activation], then: Frame, outputs: Sequence[Term]
-) -> Frame:
-    """The frame to go on with, given the outermost call's continuation and output variables."""
-    trail = _Trail(m.trail)
-    for activation in activations:
-        clause = _Clause(m, trail, activation, then, outputs)
-        clause.catch_up()
-        point = activation.point
-        if point.call is not None:
-            outputs = clause.outputs_of(*point.call)
-        if activation is activations[-1] and point.call is not None and point.call[0].is_builtin:
-            # The call has not begun. Made from compiled code, its errors have their place.
-            trail.restore(None)
-            return clause.frame_of(-2, [point.call[0], *point.rest])
-        then = clause.frame_of(-1, point.rest)
-    trail.restore(None)
-    if point.call is None:
-        return then
-    # The innermost call has not begun. One that was being passed on must not come round again.
-    call, mode = point.call
-    step = m.linker.step_for(call.target if mode.general else mode.plain)
-    return (step, then, *map(clause.term, args_of(call.goal)))
-
-
 def _next_solution(frame: Frame) -> Frame | None:
     """Resume the generator of a foreign predicate, telling it that its bindings are undone."""
     _, then, m, solutions, outputs = frame
@@ -96,14 +74,41 @@ def _next_solution(frame: Frame) -> Frame | None:
     return then if all(map(m.unify, outputs, values)) else None
 
 
-class _Trail:
-    """The trail, taken apart so that outputs can be bound where frames would have bound them."""
+class Rebuilding:
+    """One deoptimisation. `modes` are those of the calls that it has turned into frames.
 
-    def __init__(self, trail: list[Any]) -> None:
-        self._trail = trail
-        self._end = self._restored = len(trail)
+    It takes the trail apart, so that outputs can be bound where frames would have bound them.
+    """
+
+    def __init__(self, m: Machine) -> None:
+        self.m = m
+        self.modes: list[Mode] = []
+        self._trail = m.trail
+        self._end = self._restored = len(m.trail)
         self._bound: list[Var] = []
         self._later: list[Any] | None = None
+
+    def frame(
+        self, activations: Sequence[Activation], then: Frame, outputs: Sequence[Term]
+    ) -> Frame:
+        """The frame to go on with, given the outermost call's continuation and output variables."""
+        for activation in activations:
+            clause, point = _Clause(self, activation, then, outputs), activation.point
+            clause.catch_up()
+            if point.call is not None:
+                outputs = clause.outputs_of(*point.call)
+            if activation is not activations[-1]:
+                then = clause.frame_of(_REST, point.rest)
+        self.restore(None)
+        if point.call is None:
+            return clause.frame_of(_REST, point.rest)
+        # The innermost call has not begun. A built-in's errors have a place only in compiled code.
+        call, mode = point.call
+        if call.is_builtin:
+            return clause.frame_of(_CALL_AND_REST, [call, *point.rest])
+        # A call that was being passed on must not come round again.
+        step = self.m.linker.step_for(call.target if mode.general else mode.plain)
+        return (step, clause.frame_of(_REST, point.rest), *map(clause.term, args_of(call.goal)))
 
     def bind(self, variable: Any, value: Term) -> None:
         variable.ref = value
@@ -127,10 +132,11 @@ class _Clause:
     """Gives the variables of one activation's clause their terms, a choice point at a time."""
 
     def __init__(
-        self, m: Machine, trail: _Trail, call: Activation, then: Frame, outputs: Sequence[Term]
+        self, whole: Rebuilding, call: Activation, then: Frame, outputs: Sequence[Term]
     ) -> None:
-        self._m = m
-        self._trail = trail
+        whole.modes.append(call.version.mode.plain)
+        self._m = whole.m
+        self._whole = whole
         self._activation = call
         self._then = then
         self._outputs = outputs
@@ -157,12 +163,12 @@ class _Clause:
                 then, solutions = self.frame_of(number, alternative.rest), held[alternative.local]
                 paused = solutions.gi_frame
                 if inner := activation_of(m.linker.specialiser.versions, paused, paused.f_lineno):
-                    _Clause(m, self._trail, inner, then, outputs).catch_up()
+                    _Clause(self._whole, inner, then, outputs).catch_up()
                     args = args_of(alternative.call.goal)
                     self._known.update(args[at] for at in alternative.mode.outputs)
                     continue
                 frame = (_next_solution, then, m, solutions, outputs)
-            m.choices.append((self._trail.restore(held.get(mark)), frame, state))
+            m.choices.append((self._whole.restore(held.get(mark)), frame, state))
         self._note_heights(len(point.pending))
         self._learn(point.bindings)
 
@@ -186,7 +192,7 @@ class _Clause:
             if variable not in known:
                 known.add(variable)
                 if variable in terms:
-                    self._trail.bind(terms[variable], held[local])
+                    self._whole.bind(terms[variable], held[local])
                 else:
                     terms[variable] = held[local]
         while self._unbound:
@@ -201,7 +207,7 @@ class _Clause:
         if type(pattern) is Variable and pattern not in self._terms:
             self._terms[pattern] = variable
         else:
-            self._trail.bind(variable, self.term(pattern))
+            self._whole.bind(variable, self.term(pattern))
 
     def outputs_of(self, call: CallGoal, mode: Mode) -> list[Term]:
         for variable in variables(call.goal):

@@ -23,7 +23,7 @@ from thusly.prolog.codegen.direct import FLOOR, SPARE_DEPTH
 from thusly.prolog.codegen.emitter import Form
 from thusly.prolog.codegen.lowering import TooLarge, ground_parts
 from thusly.prolog.codegen.safepoints import LeavesChoice, Suspended
-from thusly.prolog.deoptimisation import Version, activation_of, rebuilt
+from thusly.prolog.deoptimisation import Rebuilding, Version, activation_of
 from thusly.prolog.direct_calls import (
     NO_ROOM,
     Direct,
@@ -43,9 +43,9 @@ if TYPE_CHECKING:
 _HOT_CALLS = 100
 _STEPS_PER_FUNCTION = 2500
 _MOST_CLAUSES = 128
-# Credit is in direct calls. The costs are set high, so that a function that stays is a clear gain.
-_FIRST_CREDIT, _MOST_CREDIT = 1000, 5000
-_COST_OF_SUSPENDING, _COST_OF_A_FRAME = 200, 20
+# Credit is in direct calls. A cost is how many it takes to save the time that is lost.
+_FIRST_CREDIT, _MOST_CREDIT = 2000, 20_000
+_COST_OF_SUSPENDING, _COST_OF_A_FRAME = 200, 40
 # How deep direct functions may nest, and the stack that is left for built-ins and the compiler.
 _ROOMS = (600, 300, 100)
 _ROOM_OF_A_STUB = 8
@@ -205,21 +205,22 @@ class Specialiser:
             if activation := activation_of(self.versions, entry.tb_frame, entry.tb_lineno):
                 activations.append(activation)
             entry = entry.tb_next
-        if not self.fuel.is_dry:
-            self._charge(stop, [each.version.mode.plain for each in activations])
-        else:
+        rebuilding = Rebuilding(self._m)
+        frame = rebuilding.frame(activations, then, outputs)
+        self._charge(stop, activations[-1].version.mode, rebuilding.modes)
+        if self.fuel.is_dry:
             self._m.search.end_batch()
             self.fuel.fill()
-        return rebuilt(self._m, activations, then, outputs)
+        return frame
 
-    def _charge(self, stop: Suspended, modes: list[Mode]) -> None:
+    def _charge(self, stop: Suspended, innermost: Mode, modes: list[Mode]) -> None:
         """Credit the modes that were running with the work since the last charge, less its cost.
 
         A mode that was wrongly taken to be determinate is charged alone, and gets a second chance.
         """
         earned, self._work = self.fuel.used - self._work, self.fuel.used
         if isinstance(stop, LeavesChoice):
-            culprit = stop.args[0].plain if stop.args else modes[-1]
+            culprit = (stop.args[0] if stop.args else innermost).plain
             culprit = culprit._replace(target=self._linker.static_clauses(culprit.target)[0])
             if not self._is_open(culprit):
                 if not self._can_pay(culprit, earned, len(modes)):

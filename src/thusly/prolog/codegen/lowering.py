@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 from thusly.core.arithmetic import COMPARISONS
@@ -279,8 +279,18 @@ class Lowering:
         builtin = self._environment.builtin(key)
         if builtin is not None and builtin.kind == "deterministic":
             return [InlineTest(goal, builtin.function, site)]
+        if builtin is not None and key[0] == "phrase" and _is_nonterminal(args_of(goal)[0]):
+            return self._phrase(goal, builtin, site)
         call = CallGoal(goal, Target(key, system), site, builtin is not None)
         return self._arg(call) if key == ("arg", 3) else [call]
+
+    def _phrase(self, goal: Pattern, builtin: Builtin, site: Site) -> list[Instruction]:
+        """The nonterminal is called at once. The built-in gets a stand-in, and checks the lists."""
+        body, tokens, rest = (*args_of(goal), NIL)[:3]
+        check = InlineTest(("phrase", ("stand_in", NIL), tokens, rest), builtin.function, site)
+        called = (key_of(body)[0], *args_of(body), tokens, rest)
+        lowered = self._opaque(called)
+        return [check, *(replace(e, site=site) if isinstance(e, CallGoal) else e for e in lowered)]
 
     def _arg(self, call: CallGoal) -> list[Instruction]:
         """Given a position, `arg/3` has one solution at most."""
@@ -347,6 +357,10 @@ class Lowering:
                 goals = [*self._called(args[1]), Gather(found, args[0])]
                 return [Collect(found, goals), Deliver(found, args[2], tail)]
         return None
+
+
+def _is_nonterminal(body: Pattern) -> bool:
+    return type(body) in (str, tuple) and key_of(body)[0].isidentifier()
 
 
 def runs_in_line(instruction: Instruction) -> bool:
