@@ -1,6 +1,8 @@
 """What is built must work without the checkout."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -9,7 +11,7 @@ import zipfile
 import pytest
 from pygments.lexers import get_lexer_for_filename
 
-from tests.conftest import ROOT
+from tests.conftest import ROOT, required_program
 
 
 @pytest.fixture(scope="module")
@@ -46,3 +48,18 @@ def test_the_wheel_holds_every_file_and_runs_the_worlds(installed):
 
 def test_pygments_finds_the_lexer_by_a_file_name():
     assert type(get_lexer_for_filename("orders.rules")).__module__.startswith("thusly")
+
+
+def test_the_description_for_a_package_index_has_no_relative_link(installed):
+    metadata = next(installed.glob("*.dist-info/METADATA")).read_text("utf-8")
+    assert "tutorial (`docs/tutorial.md`)" in metadata.lower()
+    assert re.findall(r"\]\((?!https?:|#)[^)]*\)", metadata) == []
+
+
+def test_a_checkout_on_windows_leaves_the_scripts_runnable(tmp_path):
+    git = [required_program("Git", "git"), "-c", "core.autocrlf=true"]
+    shutil.copy(ROOT / ".gitattributes", tmp_path)
+    shutil.copy(ROOT / "scripts" / "test", tmp_path)
+    for step in "init", "add .", "checkout-index --all --prefix=out/":
+        subprocess.run([*git, *step.split()], cwd=tmp_path, check=True, capture_output=True)
+    assert b"\r" not in (tmp_path / "out" / "test").read_bytes()

@@ -1,4 +1,4 @@
-"""`thusly ask`."""
+"""`thusly ask`: answer a goal, backward or forward."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -28,6 +28,8 @@ _LARGEST_CHUNK, _FEWEST_CHUNKS = 200, 64
 
 
 class _Decided(NamedTuple):
+    """What one case gave."""
+
     firings: int
     actions: list[str]
     tables: list[Facts]

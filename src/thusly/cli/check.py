@@ -1,4 +1,4 @@
-"""`thusly check`."""
+"""`thusly check`: report a program's mistakes without running it."""
 
 import sys
 from typing import Annotated, Any

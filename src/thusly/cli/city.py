@@ -1,4 +1,4 @@
-"""`thusly city`."""
+"""`thusly city`: find a route through the city."""
 
 from __future__ import annotations
 

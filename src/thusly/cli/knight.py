@@ -1,4 +1,4 @@
-"""`thusly knight`."""
+"""`thusly knight`: find a knight's path or tour."""
 
 from __future__ import annotations
 

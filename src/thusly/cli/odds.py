@@ -1,4 +1,4 @@
-"""`thusly odds`."""
+"""`thusly odds`: give the probabilities of goals."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -10,6 +10,8 @@ from thusly.cli import options, output
 
 
 class Stage(StrEnum):
+    """The choices of `--show`."""
+
     ground = "ground"
     simplified = "simplified"
 

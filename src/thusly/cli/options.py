@@ -19,16 +19,22 @@ if TYPE_CHECKING:
 
 
 class Mode(StrEnum):
+    """The choices of `--mode`."""
+
     forward = "forward"
     backward = "backward"
 
 
 class DecimalOption(StrEnum):
+    """The choices of `--decimal`."""
+
     point = "point"
     comma = "comma"
 
 
 class DatesOption(StrEnum):
+    """The choices of `--dates`."""
+
     dmy = "dmy"
     mdy = "mdy"
 

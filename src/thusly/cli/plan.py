@@ -1,4 +1,4 @@
-"""`thusly plan`."""
+"""`thusly plan`: find, compare or validate plans."""
 
 from collections.abc import Callable
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""`thusly repl`."""
+"""`thusly repl`: a Prolog top level, at a terminal or through a pipe."""
 
 import sys
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""`thusly test`."""
+"""`thusly test`: run a program's tests, or mark a folder of programs."""
 
 from typing import Annotated
 

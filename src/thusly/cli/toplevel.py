@@ -43,6 +43,8 @@ _GOAL_PRIORITY = 999
 
 
 class TopLevel:
+    """A session of the top level: its knowledge base and its settings."""
+
     kb: KnowledgeBase
 
     def __init__(

@@ -1,4 +1,4 @@
-"""`thusly why`."""
+"""`thusly why`: explain why a goal holds, or why not."""
 
 from __future__ import annotations
 

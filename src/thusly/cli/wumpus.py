@@ -1,4 +1,4 @@
-"""`thusly wumpus`."""
+"""`thusly wumpus`: reason about a Wumpus cave from its percepts."""
 
 import sys
 from contextlib import redirect_stdout
@@ -16,6 +16,8 @@ _ODDS, _GAME = "Odds", "Playing"
 
 
 class Glitter(StrEnum):
+    """Where glitter is sensed: on the square of the gold, or beside it."""
+
     same = "same"
     adjacent = "adjacent"
 
