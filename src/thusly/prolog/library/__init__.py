@@ -9,6 +9,7 @@ from pathlib import Path
 
 from thusly.core.source import Source
 from thusly.core.terms import Key
+from thusly.syntax.libraries import CLPFD_NAMES
 
 _HEADER = re.compile(r":- module\(\w+, \[(.*?)\]\)\.", re.DOTALL)
 _EXPORT = re.compile(r"([\w>]+)'?/(\d+)")
@@ -45,6 +46,6 @@ def keys() -> Collection[Key]:
 
 def has_library(name: str) -> bool:
     """Whether `use_module(library(Name))` names predicates that are here."""
-    return name in _AMONG_THE_BUILT_INS.split() or any(
+    return name in (*_AMONG_THE_BUILT_INS.split(), *CLPFD_NAMES) or any(
         path.stem == name.replace("/", "_") for path in _files()
     )
