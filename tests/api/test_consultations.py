@@ -191,14 +191,14 @@ def test_replies_are_replayed_up_to_the_open_question(animals):
     assert kb.facts("has") == []
 
 
-def random_rules(random, *, is_recursive):
+def random_rules(random, *, is_recursive, negates=True):
     """Rules for p0 to p5 over askables. Negation points to p4 and p5, which call no others."""
 
     def condition(head):
         kind = random.random()
         if kind < 0.15:
             return f"({condition(head)} or {condition(head)})"
-        if kind < 0.3:
+        if kind < 0.3 and negates:
             return (
                 f"not p{random.choice([4, 5])}(a)"
                 if head < 4
@@ -234,7 +234,7 @@ def answers_given(program, facts, goal):
 @pytest.mark.parametrize("seed", range(40))
 def test_no_more_is_asked_than_prolog_asks_none_twice_and_none_once_proved(seed):
     random = Random(seed)
-    rules = random_rules(random, is_recursive=False)
+    rules = random_rules(random, is_recursive=False, negates=seed % 2)
     program = thusly.parse(HAS + rules, warn=False)
     # Plain Prolog, in which `has` is no askable, but notes that it was called.
     noting = ":- dynamic yes/1, called/1. has(X) :- assertz(called(X)), yes(X).\n"
@@ -247,7 +247,7 @@ def test_no_more_is_asked_than_prolog_asks_none_twice_and_none_once_proved(seed)
         assert kb.holds(goal) == plain.holds(goal)
         assert len(asked) == len(set(asked))
         assert set(asked) <= {f"has({n})" for (n,) in plain.facts("called")}
-        if "not" not in rules and "X" not in goal and asked:
+        if not seed % 2 and "X" not in goal and asked:
             before = [n for n in truths if f"has({n})" in asked[:-1]]
             assert not answers_given(program, before, goal)
         count = len(asked)

@@ -17,7 +17,7 @@ from thusly.core.cells import Cell, freeze
 from thusly.core.source import Span
 from thusly.core.terms import Boxed, Pattern, Term, Var, Variable, map_leaves
 from thusly.prolog.consultation.linear_tabling import Doubts, LinearTables
-from thusly.prolog.protocol import Registry, in_library
+from thusly.prolog.protocol import Port, Registry, Tracer, in_library
 from thusly.results.question import reply_to
 from thusly.syntax.vocabulary import Askable, Values
 
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
 table = Registry()
+
+# Each question is told its chain, which in a deep recursion would take quadratic time.
+_LONGEST_CHAIN = 100
 
 
 class Need(NamedTuple):
@@ -73,13 +76,21 @@ class Interview:
         """Let the machine ask. At any other time, it answers from what it has been told."""
         linker = self._m.linker
         outer, linker.interview = linker.interview, self
+        tracer = self._m.tracer
+        self._m.tracer = hushed = tracer and partial(self._trace, tracer)
         try:
             yield
         finally:
             linker.interview = outer
+            if self._m.tracer is hushed:
+                self._m.tracer = tracer
             # These rows would outlive their facts, as no table rests on them.
             for key in linker.tables.keys() & self._m.code.consultation.asking:
                 linker.tables[key].by_key.clear()
+
+    def _trace(self, tracer: Tracer, port: Port, depth: int, goal: Term) -> None:
+        if not self.is_quiet:
+            tracer(port, depth, goal)
 
     def settle(self, askable: Askable, values: Values) -> None:
         """Put a question to the user, unless it has a reply."""
@@ -90,7 +101,7 @@ class Interview:
             self.doubts.count += 1
             return
         needs, link = [], self.chain
-        while link is not None:
+        while link is not None and len(needs) < _LONGEST_CHAIN:
             needs.append(Need(goal_cell(link.goal), link.span))
             link = link.outer
         stay_valid = self._seen == self._moment() and not self.has_listed_replies
