@@ -59,6 +59,8 @@ def test_a_question_says_why(animals):
     ("rules", "yes", "goal", "holds", "expected"),
     [
         ("p if has(a). p if has(b). has(b).", "", "p", True, ""),
+        ("p if has(a) and has(b). p if has(a).", "a", "p", True, "a"),
+        ("has(b).", "", "has(a) or has(b)", True, ""),
         ("p if has(a) and has(b). p if has(c) and has(b).", "a", "p", False, "ab"),
         ("p if (has(a) or has(b)) and has(c).", "ab", "p", False, "ac"),
         ("p if not has(a) and has(b).", "b", "p", True, "ab"),

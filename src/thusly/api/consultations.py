@@ -53,7 +53,7 @@ def ask_consulting(
 
     machine = engines.machine()
     question = BackwardQuestion(engines, query, given)
-    if query.unordered:
+    if query.unordered or query.node.key == ("or", 2):
         in_order = machine.code.consultation.goal(known_conditions(engines, query, given), given)
         question.goal = instantiate(in_order, question.terms)
     interview = Interview(machine, partial(_put, asker, engines, query))

@@ -1,14 +1,15 @@
 """The state of a consultation, and the built-ins that its rules call.
 
-To ask only what is needed, a goal is first tried quietly, as in MYCIN's preview (Buchanan and
-Shortliffe, 1984). An open question then fails, and counts as a doubt. So a quiet success is sure,
-and a quiet failure is sure if no doubt arose on the way.
+To ask only what is needed, goals are tried quietly before a question, as in MYCIN's preview
+(Buchanan and Shortliffe, 1984). An open question then fails, and counts as a doubt. So a quiet
+success is sure, and a quiet failure is sure if no doubt arose on the way.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,12 +18,16 @@ from thusly.core.cells import Cell, freeze
 from thusly.core.source import Span
 from thusly.core.terms import Boxed, Pattern, Term, Var, Variable, map_leaves
 from thusly.prolog.consultation.linear_tabling import Doubts, LinearTables
+from thusly.prolog.control import call
+from thusly.prolog.copying import copy_term
+from thusly.prolog.frames import Frame
 from thusly.prolog.protocol import Port, Registry, Tracer, in_library
 from thusly.results.question import reply_to
 from thusly.syntax.vocabulary import Askable, Values
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
+    from thusly.prolog.resolution import Resolution
 
 table = Registry()
 
@@ -43,6 +48,17 @@ class _Link(NamedTuple):
     outer: _Link | None
 
 
+@dataclass(slots=True, eq=False)
+class _OpenGoal:
+    """A goal that needs just one proof. The choice point at `height` can end it with success."""
+
+    goal: Term
+    search: Resolution
+    height: int
+    outer: _OpenGoal | None
+    is_proved: bool = False
+
+
 class Interview:
     """One goal's consultation. `put` asks a question, and records the reply in the store."""
 
@@ -50,6 +66,7 @@ class Interview:
         self._m = m
         self._put = put
         self.chain: _Link | None = None
+        self.open_goals: _OpenGoal | None = None
         self.is_quiet = False
         self.doubts = Doubts()
         self.has_listed_replies = False
@@ -92,14 +109,46 @@ class Interview:
         if not self.is_quiet:
             tracer(port, depth, goal)
 
-    def settle(self, askable: Askable, values: Values) -> None:
-        """Put a question to the user, unless it has a reply."""
+    def until_proved(self, goal: Term, then: Frame) -> Frame:
+        """The continuation for a goal that is to end as soon as the replies prove it."""
+        m = self._m
+        if self.is_quiet:
+            return then
+        opened = _OpenGoal(copy_term(goal), m.search, len(m.choices), self.open_goals)
+        m.choices.append((len(m.trail), (_if_proved, then, opened), 0))
+        self.assign("open_goals", opened)
+        return (self._close, then, opened)
+
+    def _close(self, frame: Frame) -> Frame:
+        then: Frame = frame[1]
+        del self._m.choices[frame[2].height :]
+        self.assign("open_goals", frame[2].outer)
+        return then
+
+    def _cut_to_proved_goal(self) -> bool:
+        """If an open goal holds already, by any rule, make failure lead to its success."""
+        m, goals, opened = self._m, [], self.open_goals
+        while opened is not None and opened.search is m.search and m.reader is None:
+            goals.append(opened)
+            opened = opened.outer
+        for opened in reversed(goals):
+            is_sure = ("\\+", ("\\+", _quietly(opened.goal)))
+            if [*m.solve(is_sure, m.budget)]:
+                opened.is_proved = True
+                del m.choices[opened.height + 1 :]
+                return True
+        return False
+
+    def settle(self, askable: Askable, values: Values) -> bool:
+        """Put a question to the user, unless it has a reply. False makes the call fail."""
         m = self._m
         if reply_to(m.database.store, askable, values) is not None:
-            return
+            return True
         if self.is_quiet:
             self.doubts.count += 1
-            return
+            return False
+        if self._cut_to_proved_goal():
+            return False
         needs, link = [], self.chain
         while link is not None and len(needs) < _LONGEST_CHAIN:
             needs.append(Need(goal_cell(link.goal), link.span))
@@ -115,6 +164,7 @@ class Interview:
         self._quiet = LinearTables(m, self.doubts)
         if stay_valid:
             self._seen = self._moment()
+        return True
 
     def assign(self, name: str, value: object) -> None:
         """Set an attribute until the search backtracks."""
@@ -132,6 +182,11 @@ def goal_cell(goal: Term) -> Cell:
     return freeze(map_leaves(goal, leaf))
 
 
+def _if_proved(frame: Frame) -> Frame | None:
+    then: Frame = frame[1]
+    return then if frame[2].is_proved else None
+
+
 def _of(m: Machine) -> Interview:
     interview = m.linker.interview
     assert interview is not None
@@ -141,11 +196,6 @@ def _of(m: Machine) -> Interview:
 def _quietly(goal: Term) -> Term:
     # An error is left for the real attempt, which may never get so far.
     return (",", "$hush", in_library(("catch", goal, ("error", Var(), Var()), "$aloud")))
-
-
-def surely(goal: Term) -> Term:
-    """A goal that holds if this one does whatever the open questions' replies may be."""
-    return ("\\+", ("\\+", _quietly(goal)))
 
 
 @table.deterministic("$enter_rule")
@@ -199,8 +249,7 @@ def possible(m: Machine, goal: Term) -> Term:
     return (",", ("\\+", is_hopeless), ("$drop_doubts", before))
 
 
-@table.rewriting("$holds")
-def holds(m: Machine, goal: Term) -> Term:
+@table.control("$holds")
+def holds(m: Machine, then: Frame, goal: Term) -> Frame:
     """For a goal whose bindings nothing reads: it succeeds once, and asks only if it has to."""
-    once = ("->", goal, "true")
-    return once if _of(m).is_quiet else (";", ("->", surely(goal), "true"), once)
+    return call(m, _of(m).until_proved(goal, then), ("->", goal, "true"))

@@ -10,8 +10,7 @@ from thusly.core.cells import thaw
 from thusly.core.errors import Error
 from thusly.core.terms import Key, Term, Variable, instantiate, key_of, make_term
 from thusly.prolog.codegen import Target
-from thusly.prolog.consultation.interview import Interview, goal_cell, surely
-from thusly.prolog.control import call
+from thusly.prolog.consultation.interview import Interview, goal_cell
 from thusly.prolog.copying import is_ground
 from thusly.prolog.frames import Frame, Step
 from thusly.results.question import reply_to
@@ -39,16 +38,15 @@ def consulting_step(m: Machine, key: Key, ordinary: Step, own_clauses: Step) -> 
         if not is_tabled:
             return clauses(frame)
         if key not in rules.modes and m.reader is None:
-            return interview.tables.call(make_term(key[0], frame[2:]), frame, sure_first)
+            return interview.tables.call(make_term(key[0], frame[2:]), frame, until_proved)
         # A best value needs every answer, so nothing is lost by completing its table.
         interview.doubts.count += interview.is_quiet
         return None if interview.is_quiet else linker.tables[key].call(frame)
 
-    def sure_first(frame: Frame) -> Frame | None:
+    def until_proved(frame: Frame) -> Frame | None:
         goal, interview = make_term(key[0], frame[2:]), linker.interview
-        if interview and not interview.is_quiet and key in rules.definitions and is_ground(goal):
-            m.choices.append((len(m.trail), (clauses, *frame[1:]), 0))
-            return call(m, frame[1], surely(goal))
+        if interview and key in rules.definitions and is_ground(goal):
+            return clauses((clauses, interview.until_proved(goal, frame[1]), *frame[2:]))
         return clauses(frame)
 
     return step
@@ -80,9 +78,7 @@ def _ask(m: Machine, interview: Interview, goal: Term, look_up: Frame) -> Frame 
     """Ask if need be, and then look the goal up among the told facts."""
     vocabulary = m.code.rules.vocabulary
     if (found := vocabulary.question_about(goal_cell(goal))) is not None:
-        if _is_among_choices(*found):
-            interview.settle(*found)
-        return look_up
+        return look_up if not _is_among_choices(*found) or interview.settle(*found) else None
     if not is_ground(goal):
         questions = list(_open_questions(m, interview, goal))
         for instance, askable, values in reversed(questions):
@@ -141,6 +137,5 @@ def _ask_instance(
     values: Values,
     frame: Frame,
 ) -> Frame | None:
-    interview.settle(askable, values)
     look_up: Frame = frame[-1]
-    return look_up if m.unify(goal, instance) else None
+    return look_up if interview.settle(askable, values) and m.unify(goal, instance) else None
