@@ -14,6 +14,8 @@ GROUPS = (
     "closures",
     "points_to",
     "questions",
+    "productions",
+    "loading",
 )
 
 

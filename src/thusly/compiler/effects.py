@@ -77,6 +77,8 @@ def write_effects(
 class EffectWriter(JoinEmitter):
     """Writes the postconditions of a production."""
 
+    indexed = True
+
     def written_row(self, add: Add) -> str:
         row, record = self.row(add.args), self.rules.records.get(add.key)
         return f"{self.constant(record)}.conform({row})" if record and any(record.types) else row

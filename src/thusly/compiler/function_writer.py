@@ -29,6 +29,7 @@ class FunctionWriter:
     """
 
     refuelling = ""
+    first_fuel = FUEL
 
     def __init__(
         self,
@@ -109,7 +110,7 @@ class FunctionWriter:
     def burn(self, amount: str = "1") -> None:
         """Count turns of a loop, so that a long join keeps to its timeout."""
         self._burns_fuel = True
-        self._hoisted[str(FUEL)] = "fuel"
+        self._hoisted[str(self.first_fuel)] = "fuel"
         refuelling = self.refuelling or f"{self.constant(refuel, 'refuel')}(budget)"
         self.line(f"if (fuel := fuel - {amount}) < 0: fuel = {refuelling}")
 

@@ -97,7 +97,7 @@ def _operator(out: ExpressionWriter, operator: str) -> str:
 def _limit(out: ExpressionWriter, match: Match, bound: Bound) -> str:
     # The comparison may have a guard, or no row to meet, so an error is left for it to raise.
     value = out.fresh("limit")
-    out.line(f"try: {value} = {_value(out, bound.key._replace(pattern=bound.value))}")
+    out.line(f"try: {value} = {key_value(out, bound.key._replace(pattern=bound.value))}")
     out.line(f"except {out.constant(Error, 'Error')}: {value} = None")
     if bound.test is None:
         return value
@@ -111,7 +111,7 @@ def _limit(out: ExpressionWriter, match: Match, bound: Bound) -> str:
     )
 
 
-def _value(out: ExpressionWriter, key: SortKey) -> str:
+def key_value(out: ExpressionWriter, key: SortKey) -> str:
     if key.is_term:
         return f"{out.constant(sort_key, 'sort_key')}({out.cell(key.pattern)})"
     return out.number(key.pattern)
@@ -140,6 +140,6 @@ def _index(out: ExpressionWriter, match: Match, columns: Columns, limits: Range)
 
 def _key(out: ExpressionWriter, key: SortKey) -> str:
     if key.unless is None:
-        return _value(out, key)
+        return key_value(out, key)
     unbounded = out.constant(UNBOUNDED, "UNBOUNDED")
-    return f"{unbounded} if {out.test(key.unless)} else {_value(out, key)}"
+    return f"{unbounded} if {out.test(key.unless)} else {key_value(out, key)}"

@@ -7,18 +7,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from thusly.compiler.join_order import outer_variables
+from thusly.compiler.ranges import Range, range_of
 from thusly.compiler.steps import JoinStep, Scan, steps_of
 from thusly.core.cells import Cell, Row, freeze
 from thusly.core.terms import Key, Variable, variables
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, needs, settle, variables_of
 from thusly.syntax.analysis.ordering import can_raise
-from thusly.syntax.conditions import Between, Condition, Match, Member, Or
+from thusly.syntax.conditions import Between, Condition, Match, Member, Not, Or
 from thusly.syntax.model import Rules
 
 # CPython refuses more than 20 nested blocks, so the rest of a longer join is sorted instead.
@@ -31,11 +32,13 @@ class AgedScan:
 
     If `anchored`, the partners lead from bound variables to the few rows that can match.
     Otherwise they read nothing that is bound, so what they rule out can be kept between searches.
+    Comparisons with bound values may put `limits` on the rows.
     """
 
     scan: Scan
     partners: tuple[Condition, ...] = ()
     anchored: bool = False
+    limits: Range | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,7 @@ class ValueScan:
     scan: Scan
     ranked: Columns
     partners: tuple[Condition, ...]
+    limits: Range | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,10 +111,27 @@ def stages_of(
         if stage is None or (loops == _MOST_LOOPS and branches(chosen, known)):
             yield Sorted(tuple(waiting))
             return
+        if isinstance(stage, AgedScan | ValueScan) and not stage.scan.single:
+            stage = replace(
+                stage, limits=varying_range(rules, stage.scan.condition, known, waiting)
+            )
         yield stage
         loops += isinstance(stage, AgedScan | ValueScan)
         waiting.remove(chosen)
         known |= binds(chosen)
+
+
+def varying_range(
+    rules: Rules, fact: Match, known: AbstractSet[Variable], conditions: Iterable[Condition]
+) -> Range | None:
+    """The range that the conditions put on a fact, if it depends on what is known."""
+    tests = list(conditions)
+    match tests[-1:]:
+        # The test of a removed row comes last, and is doubly negated to keep its variables local.
+        case [Not(conditions=(Not(conditions=inner),))]:
+            tests[-1:] = inner
+    limits = range_of(rules, fact, known, tests)
+    return limits if limits and any(variables(each.value) for each in limits.bounds) else None
 
 
 def constant_cells(fact: Match) -> dict[int, Cell]:
@@ -190,7 +211,7 @@ def _aged_scan(
     own = scan.condition
     if scan.single or not known.isdisjoint(binds(own)):
         return AgedScan(scan)
-    linked = _linked(own, waiting, known)
+    linked = linked_to(own, waiting, known)
     ahead = linked[: linked.index(own)]
     leads = [each for each in linked if isinstance(each, Match) or (each in ahead and binds(each))]
     if any(not known.isdisjoint(outer_variables(each)) for each in leads):
@@ -201,7 +222,9 @@ def _aged_scan(
     return AgedScan(scan, () if is_outermost else partners)
 
 
-def _linked(start: Condition, waiting: list[Condition], known: set[Variable]) -> list[Condition]:
+def linked_to(
+    start: Condition, waiting: Sequence[Condition], known: AbstractSet[Variable]
+) -> list[Condition]:
     """The conditions that unbound variables connect to `start`, in their order."""
     unbound = {each: outer_variables(each) - known for each in waiting}
     reached, size = set(unbound[start]), 0

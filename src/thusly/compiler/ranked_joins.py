@@ -15,12 +15,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from thusly.compiler import ranked_scans
 from thusly.compiler.emitter import JoinEmitter
 from thusly.compiler.function_writer import tuple_text
 from thusly.compiler.join_order import outer_variables
 from thusly.compiler.module import Module
+from thusly.compiler.range_scans import write_lookup
+from thusly.compiler.ranges import Range
 from thusly.compiler.ranked_join_plan import (
     AgedScan,
     Sorted,
@@ -31,9 +35,10 @@ from thusly.compiler.ranked_join_plan import (
     stages_of,
 )
 from thusly.compiler.steps import AntiJoin, Exists, steps_of
-from thusly.compiler.value_order import Arrangement
+from thusly.compiler.value_order import Arrangement, value_rank
 from thusly.core.ordering import row_key
 from thusly.core.terms import Key, Variable
+from thusly.store import ordered
 from thusly.syntax.analysis.binding import binds, walk
 from thusly.syntax.analysis.ordering import order
 from thusly.syntax.conditions import Condition, Match
@@ -42,21 +47,33 @@ from thusly.syntax.model import Rules
 _PARAMETERS = ("fired", "joins", "seed", "time", "limit")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Sought:
-    """What a search looks for. A seed is the row of `seed`, or with `is_known` a whole match."""
+    """What a search looks for.
+
+    A seed is a row of `seed`. With `given`, it is anything and then those variables' cells.
+    With `is_ordered`, the conditions are in a safe order, and may rely on what the seed binds.
+    """
 
     number: int
     variables: tuple[Variable, ...]
     conditions: tuple[Condition, ...]
     seed: Match | None = None
     seed_tests: tuple[Condition, ...] = ()
-    is_known: bool = False
+    given: tuple[Variable, ...] | None = None
+    is_ordered: bool = False
 
 
 def write_search(module: Module, rules: Rules, name: str, sought: Sought, newest: bool) -> None:
     """Add a search that prefers the oldest facts, or the newest, condition by condition."""
     _SearchWriter(module, rules, name, sought, newest).write()
+
+
+def load_search(rules: Rules, sought: Sought, newest: bool) -> Callable[..., Any]:
+    module = Module()
+    write_search(module, rules, "search", sought, newest)
+    search: Callable[..., Any] = module.load()["search"]
+    return search
 
 
 def relations_read(conditions: Sequence[Condition]) -> tuple[Key, ...]:
@@ -79,12 +96,15 @@ def rank_text(writer: JoinEmitter, sought: Sought, age: Callable[[Match], str]) 
 class _SearchWriter(JoinEmitter):
     """Writes one ranked join as a generator."""
 
+    indexed = True
+
     def __init__(
         self, module: Module, rules: Rules, name: str, sought: Sought, newest: bool
     ) -> None:
         super().__init__(module, rules, name, (), _PARAMETERS)
         self._sought = sought
         self._newest = newest
+        self.first_fuel = ranked_scans.WASTE
         self._ages: dict[Condition, str] = {}
         # For each depth of loop, the tests that a change to the facts can undo.
         self._rechecks: list[list[str]] = [[]]
@@ -94,17 +114,22 @@ class _SearchWriter(JoinEmitter):
     def write(self) -> None:
         sought, seed = self._sought, self._sought.seed
         with self.scope():
-            if sought.is_known:
-                self.unpack([None, *sought.variables], "seed")
+            if sought.given is not None:
+                self.unpack([None, *sought.given], "seed")
             elif seed:
                 self.span = seed.span
                 self.unpack(seed.args, "seed")
                 if seed in sought.conditions:
                     self._require_fact(seed, "seed")
-            bound = sought.variables if sought.is_known else ()
-            ordered = (*order(sought.conditions), *sought.seed_tests)
-            self._write_stages(stages_of(self.rules, ordered, seed, bound, sought.variables))
+            safe = sought.conditions if sought.is_ordered else order(sought.conditions)
+            conditions, bound = (*safe, *sought.seed_tests), sought.given or ()
+            seed = seed if sought.given is None else None
+            self._write_stages(stages_of(self.rules, conditions, seed, bound, sought.variables))
         self.finish()
+
+    def burn(self, amount: str = "1") -> None:
+        self.refuelling = f"joins.note_waste({self.constant(self._sought, 'sought')}, budget)"
+        super().burn(amount)
 
     def _write_stages(self, stages: Iterator[Stage]) -> None:
         for stage in stages:
@@ -146,7 +171,9 @@ class _SearchWriter(JoinEmitter):
         scan, condition = stage.scan, stage.scan.condition
         self.span = condition.span
         candidates = self._by_age(stage) if isinstance(stage, AgedScan) else self._by_value(stage)
-        if self.names and not (scan.columns or stage.partners):
+        if stage.limits and not (isinstance(stage, AgedScan) and stage.anchored):
+            candidates = self._in_range(stage, stage.limits, candidates)
+        elif self.names and not (scan.columns or stage.partners):
             self.module.scans.add(condition.span)
         with self.scope():
             row = self.fresh("row")
@@ -159,14 +186,39 @@ class _SearchWriter(JoinEmitter):
             self._write_stages(later)
             self._leave_loop()
 
+    def _in_range(self, stage: AgedScan | ValueScan, limits: Range, all_rows: str) -> str:
+        """Write a look-up in an ordered index, and give the expression for its rows by rank."""
+        scan, key = stage.scan, stage.scan.condition.key
+        near, ages = self.fresh("near"), self.rows(key)
+        self.line(f"{near} = None")
+        with self.block(
+            f"if ({near}_is_large := len({self.bucket(scan)}) > {ordered.WORTH_SORTING}):"
+        ):
+            wanted = self.wanted(scan)
+            found = write_lookup(self, scan.condition, scan.columns, wanted, limits)
+            self.line(f"{near} = {self.constant(ranked_scans.few, 'few')}({found})")
+        if isinstance(stage, ValueScan):
+            rank = self.constant(partial(value_rank, stage.ranked))
+            return f"({all_rows} if {near} is None else sorted({near}, key={rank}))"
+        wide = self.constant(ranked_scans.in_wide_range, "in_wide_range")
+        return (
+            f"(sorted({near}, key={ages}.__getitem__, reverse={self._newest})"
+            f" if {near} is not None"
+            f" else {wide}({self._direction()}, {all_rows}, {ages}, lambda: {found})"
+            f" if {near}_is_large else {all_rows})"
+        )
+
+    def _direction(self) -> str:
+        direction = ranked_scans.newest_first if self._newest else ranked_scans.oldest_first
+        return self.constant(direction, direction.__name__)
+
     def _by_age(self, stage: AgedScan) -> str:
         scan, condition = stage.scan, stage.scan.condition
         if scan.single:
             return f"tuple({self.bucket(scan)})"
         queue = self.hoist(f"relations[{self.module.key(condition.key)}].queue", "queue")
         bucket = f"{queue}({scan.columns}, {self.wanted(scan)})"
-        direction = ranked_scans.newest_first if self._newest else ranked_scans.oldest_first
-        by_age, ages = self.constant(direction, direction.__name__), self.rows(condition.key)
+        by_age, ages = self._direction(), self.rows(condition.key)
         if not stage.partners:
             return f"{by_age}({bucket})"
         if stage.anchored:
@@ -248,6 +300,8 @@ class _SearchWriter(JoinEmitter):
                 for depth, tests in enumerate(self._rechecks[:-1]):
                     self._recheck(depth, [each for each in tests if each in self._absences])
                 self.line("break")
+            if len(self._rechecks) > 1:
+                self.line(f"fuel = {self.first_fuel}")
             for depth, tests in enumerate(self._rechecks):
                 self._recheck(depth, tests)
 

@@ -6,10 +6,13 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import chain, filterfalse, islice
 from typing import Any, TypeAlias
 
+from thusly.compiler.runtime import refuel
 from thusly.compiler.value_order import ValueOrders
+from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
+from thusly.store.ordered import Found
 
 Ages: TypeAlias = Mapping[Row, int]
 ChangeKind: TypeAlias = tuple[Key, bool]
@@ -21,6 +24,11 @@ _FIRST_PAGE = 16
 _PAGE_GROWTH = 8
 _COPIED_WHOLE = 128
 _WORTH_A_JOIN = 4
+NARROW = 64
+"""A range with no more rows is sorted by rank at once."""
+WASTE = 256
+"""A search is wasteful if it passes over this many rows on its way to one match."""
+_FORGIVEN_AFTER = 8
 
 
 def oldest_first(bucket: Any) -> Iterable[Row]:
@@ -63,17 +71,69 @@ def narrowed(by_age: ByAge, bucket: Any, ages: Ages, joined: Iterable[Row]) -> I
     return by_age(bucket)
 
 
+def few(found: Found) -> list[Row] | None:
+    """The rows that an ordered index found, unless they are many."""
+    rows = list(islice(found[0], NARROW + 1))
+    return rows if len(rows) <= NARROW else None
+
+
+def in_wide_range(
+    by_age: ByAge, rows: Iterable[Row], ages: Ages, look_up: Callable[[], Found]
+) -> Iterator[Row]:
+    """Those of the rows that may be in a range. The first are not worth sorting the range for."""
+    first = list(islice(rows, WASTE + 1))
+    yield from first
+    if len(first) > WASTE:
+        yield from by_age(sorted(set(look_up()[0]).difference(first), key=ages.__getitem__))
+
+
+class ChangeLog:
+    """The changes of some kinds that their reader has yet to take, while they are not too many."""
+
+    __slots__ = ("_changes", "_left", "_room", "kinds")
+
+    def __init__(self, kinds: Iterable[ChangeKind]) -> None:
+        self.kinds = kinds
+        self.restart(0)
+
+    def restart(self, room: int) -> None:
+        """With no room, nothing is logged or missed."""
+        self._changes: dict[ChangeKind, list[Row]] = {}
+        self._left = self._room = room
+
+    @property
+    def has_overflowed(self) -> bool:
+        return self._left < 0
+
+    def note(self, kind: ChangeKind, row: Row) -> None:
+        if self._room:
+            self._left -= 1
+            if self._left >= 0:
+                self._changes.setdefault(kind, []).append(row)
+
+    def take(self) -> dict[ChangeKind, list[Row]]:
+        changes = self._changes
+        self.restart(self._room)
+        return changes
+
+
 class PartialJoins:
     """For parts of rules, the rows that have partners, kept while no other row can gain one.
 
     A rule that takes rows one by one, and starts again each time, thus passes over each row that
     it cannot take only once.
+
+    `wasteful` has the kinds of search for which that is not enough, and `memories` what is kept
+    for those.
     """
 
-    __slots__ = ("_kept", "_latest", "by_value")
+    __slots__ = ("_kept", "_latest", "_logs", "by_value", "memories", "wasteful")
 
     def __init__(self) -> None:
         self.by_value = ValueOrders()
+        self.wasteful: dict[object, int] = {}
+        self.memories: dict[object, Any] = {}
+        self._logs: dict[ChangeKind, list[ChangeLog]] = {}
         self._latest: dict[ChangeKind, object] = {}
         self._kept: dict[object, tuple[list[object], int, _Survivors | None]] = {}
 
@@ -82,6 +142,23 @@ class PartialJoins:
         self._latest[key, added] = object()
         if key in self.by_value.kept:
             self.by_value.note(key, row, added)
+        if self._logs:
+            for log in self._logs.get((key, added), ()):
+                log.note((key, added), row)
+
+    def follow(self, log: ChangeLog) -> None:
+        for kind in log.kinds:
+            self._logs.setdefault(kind, []).append(log)
+
+    def note_waste(self, kind: object, budget: Budget) -> int:
+        """Called by a search that has run out of fuel, which it is given more of."""
+        self.wasteful[kind] = _FORGIVEN_AFTER
+        return refuel(budget)
+
+    def note_thrift(self, kind: object) -> None:
+        """Called when a wasteful kind of search had no use for a memory."""
+        if (left := self.wasteful.pop(kind, 0) - 1) > 0:
+            self.wasteful[kind] = left
 
     def partnered(
         self,

@@ -28,7 +28,7 @@ class Arrangement(NamedTuple):
     ranked: Columns
 
 
-def _rank(columns: Columns, row: Row) -> tuple[Any, ...]:
+def value_rank(columns: Columns, row: Row) -> tuple[Any, ...]:
     return row_key(tuple([row[column] for column in columns]))
 
 
@@ -88,7 +88,7 @@ class ValueOrders:
         """The bucket that has these cells, safe from changes while a search waits."""
         buckets = self.kept.setdefault(arrangement.key, {}).setdefault(arrangement, {})
         if cells not in buckets:
-            rank = partial(_rank, arrangement.ranked)
+            rank = partial(value_rank, arrangement.ranked)
             rows = relations[arrangement.key].lookup(arrangement.given, cells)
             if len(rows) <= _SORTED_ANEW:
                 return sorted(rows, key=rank)

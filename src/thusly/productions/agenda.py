@@ -12,12 +12,13 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from copy import copy
 from heapq import heapify, heappop, heappush, heapreplace
 from itertools import count, islice, starmap
-from typing import TYPE_CHECKING, Any, TypeAlias
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from thusly.compiler.ranked_scans import PartialJoins
 from thusly.compiler.runtime import Relations
@@ -30,23 +31,43 @@ from thusly.productions.compiled_rules import CompiledProduction, Instantiation,
 from thusly.productions.discrimination import MANY_RULES
 from thusly.productions.progress import Pending
 from thusly.productions.reasons import Candidate
+from thusly.productions.restarts import Restart, SearchState, restart
 from thusly.productions.seeds import Seed, as_pending, seeds_of
-from thusly.store import Index, Store
+from thusly.store import Store
 from thusly.syntax.run_strategies import DEFAULT_STRATEGY, RunStrategy
 
 if TYPE_CHECKING:
     from random import Random
 
-AgendaEntry: TypeAlias = tuple[
-    Any, float, tuple[Any, ...], int, Trigger, Row, int, RankedJoin | None
-]
-"""The negated priority, the rule's place, the match's rank, a serial, the seed and its search."""
-Alarm: TypeAlias = tuple[Callable[[Row], Any], Row, Index]
-"""A row trips it if `select(row + constants)` is in the index."""
+
+class AgendaEntry(NamedTuple):
+    """A seed under the best rank that it may still give. The least entry wins.
+
+    The hot loops make plain tuples with these fields, which is several times faster.
+    """
+
+    negated_priority: Any
+    place: float
+    """The rule's place among those of equal priority, with the strategy's say in it."""
+    rank: tuple[Any, ...]
+    serial: int
+    trigger: Trigger
+    row: Row
+    time: int
+    search: RankedJoin | None
+
+    @property
+    def seed(self) -> Seed:
+        return self.trigger, self.row, self.time
+
+
+_RawEntry: TypeAlias = tuple[Any, float, tuple[Any, ...], int, Trigger, Row, int, RankedJoin | None]
 
 # Where a match's rank is not its order in a search, all matches are found before any is chosen.
 _UNRANKED = -math.inf
 _TIDY_AFTER_REMOVALS = 2_000
+MANY_MATCHES = 16
+"""It is wasteful to rank more than this for one seed, if one firing may undo them all."""
 
 
 class _LatestBudget:
@@ -73,7 +94,7 @@ class Agenda:
         self._store = store
         self.relations: Relations = store.relations
         self.fired: dict[Instantiation, int] = {}
-        self._heap: list[AgendaEntry] = []
+        self._heap: list[_RawEntry] = []
         self._serials = count()
         self.strategy = DEFAULT_STRATEGY
         self._is_ranked = False
@@ -189,6 +210,8 @@ class Agenda:
                 heappop(heap)
                 continue
             if found[0] != rank or started is None:
+                if trigger.rule.priority is None and trigger is not trigger.rule.recheck:
+                    priority = _negated_priority(trigger.rule, found[1])
                 entry = priority, place, found[0], serial, trigger, row, time, search
                 heapreplace(heap, entry)
                 if heap[0] is not entry:
@@ -199,42 +222,13 @@ class Agenda:
         self.fired.clear()
         return None
 
-    def unrivalled(self) -> RankedJoin | None:
-        """The winner's search, if all its matches come ahead of those of any other seed."""
-        top, *next_best = self._heap[:3]
-        return None if any(each[:2] == top[:2] for each in next_best) else top[7]
-
-    def alarms(self, key: Key) -> list[Alarm] | None:
-        """While only this relation changes, a new row of it leaves no seed unless it trips one.
-
-        None if any row may leave one.
-        """
-        switch, relations = self._code.on_addition.get(key), self._store.relations
-        if switch is None:
-            return []
-        if not switch.is_simple:
-            return None
-        alarms = []
-        for trigger in switch.always:
-            if trigger.rule in self._unstarted:
-                continue
-            for needed, columns, select, constants in trigger.gates:
-                if columns:
-                    alarms.append((select, constants, relations[needed].index(columns)))
-                    break
-                if needed != key and constants not in relations[needed].rows:
-                    break
-            else:
-                return None
-        return alarms
-
     def start(self, rule: CompiledProduction) -> None:
         """Search for the rule's matches one at a time after all."""
         self._unstarted.discard(rule)
 
     def batched(self, rule: CompiledProduction) -> None:
         self._unstarted.discard(rule)
-        if self._heap and self._heap[0][4] is rule.everything:
+        if self._heap and AgendaEntry._make(self._heap[0]).trigger is rule.everything:
             heappop(self._heap)
 
     def conflict_set(self, most: int) -> list[Candidate]:
@@ -246,24 +240,31 @@ class Agenda:
         budget.max_steps = budget.progress = None
         found: dict[Instantiation, Candidate] = {}
         counts: Counter[CompiledProduction] = Counter()
-        entries = []
-        for entry in sorted(self._heap):
-            trigger, row, time = entry[4:7]
-            rule, is_spent = trigger.rule, counts[trigger.rule] < most
+        entries: list[_RawEntry] = []
+        for entry in sorted(self._entries()):
+            trigger, row, time = entry.seed
+            rule, room = trigger.rule, most - counts[trigger.rule]
             state = self.relations, None, budget, self.fired, joins
             search = trigger.search(self.strategy.by_recency)(
                 *state, row, time, time or self._store.version
             )
+            own: list[Candidate] = []
             try:
-                for rank, match in islice(_all(search), most - counts[rule]):
-                    is_spent = False
-                    counts[rule] += match not in found
-                    if match not in found or found[match].time < time:
-                        found[match] = Candidate(rule, match, _priority(rule, match), time, rank)
+                # Where priorities vary, the best may come last.
+                for rank, match in islice(
+                    _all(search), None if room and rule.priority is None else room
+                ):
+                    own.append(Candidate(rule, match, _priority(rule, match), time, rank))
+                is_spent = room > 0 and not own
             except LimitError:
                 raise
             except Error:
                 is_spent = False
+            own.sort(key=lambda each: math.inf if each.priority is None else -each.priority)
+            for each in own[:room]:
+                counts[rule] += each.match not in found
+                if each.match not in found or found[each.match].time < time:
+                    found[each.match] = each
             # A seed without matches would be searched again in every cycle.
             if not is_spent or rule in self._unstarted:
                 entries.append(entry)
@@ -281,9 +282,12 @@ class Agenda:
     def drop_dead_seeds(self) -> None:
         """Between runs nothing searches, but facts that come and go must leave nothing behind."""
         if self._removals_to_tidying < 0 and len(self._heap) > self._crowded_at:
-            self._keep([entry for entry in self._heap if not self._is_dead(*entry[4:7])])
+            self._keep([entry for entry in self._entries() if not self._is_dead(*entry.seed)])
 
-    def _entry(self, trigger: Trigger, row: Row, time: int) -> AgendaEntry:
+    def _entries(self) -> Iterator[AgendaEntry]:
+        return map(AgendaEntry._make, self._heap)
+
+    def _entry(self, trigger: Trigger, row: Row, time: int) -> _RawEntry:
         rule = trigger.rule
         if rule.priority is None or self._random is not None:
             return _UNRANKED, 0, (), next(self._serials), trigger, row, time, None
@@ -295,6 +299,8 @@ class Agenda:
     def _start(self, trigger: Trigger, row: Row, time: int) -> RankedJoin:
         if not time and trigger is trigger.rule.everything:
             self._unstarted.discard(trigger.rule)
+        if trigger.sought in self._joins.wasteful and (again := self._restart(trigger, row, time)):
+            return again.search
         return self._search(trigger, row, time)
 
     def _search(self, trigger: Trigger, row: Row, time: int) -> RankedJoin:
@@ -303,43 +309,73 @@ class Agenda:
             self.relations, None, self._budget, self.fired, self._joins, row, time, limit
         )
 
+    def _restart(self, trigger: Trigger, row: Row, time: int) -> Restart | None:
+        if trigger.sought.seed is None or trigger.sought not in self._joins.wasteful:
+            return None
+        state = SearchState(self.relations, None, self._budget, self.fired, self._joins)
+        return restart(trigger, self.strategy.by_recency, state, row, time, time)
+
     def _rank_each(self) -> None:
-        """Replace the unranked seeds, which are at the top, with one for each of their matches."""
+        """Replace the unranked seeds, which are at the top, with one for each of their matches.
+
+        A seed whose search can go by priority stays one seed.
+        """
         heap, places = self._heap, [0]
         found: dict[Instantiation, tuple[tuple[Any, ...], int]] = {}
+        ranked: list[_RawEntry] = []
         for at in places:
             children = range(2 * at + 1, min(2 * at + 3, len(heap)))
             places += [child for child in children if heap[child][0] is _UNRANKED]
-            trigger, row, time = heap[at][4:7]
-            for rank, match in _all(self._start(trigger, row, time)):
+            _, _, _, _, trigger, row, time, _ = heap[at]
+            again = self._restart(trigger, row, time)
+            if again and again.is_by_priority and self._random is None:
+                if (best := next(again.search, None)) is not None:
+                    ranked.append(self._ranked(*best, (trigger, row, time), again.search))
+                continue
+            before = len(found)
+            for rank, match in _all(again.search if again else self._start(trigger, row, time)):
                 if match not in found or found[match][1] < time:
                     found[match] = rank, time
+            if len(found) - before > MANY_MATCHES and self._random is None:
+                self._joins.note_waste(trigger.sought, self._budget.budget)
         matches = list(found)
         if self._random is not None:
             # In an order of their own, so that a seed repeats a run however they were found.
             matches.sort(key=lambda match: (match[0], found[match][0]))
         for match in matches:
-            rule, (rank, time) = self._code.rule_of(match), found[match]
-            priority = rule.priority
-            if priority is None:
-                priority = rule.priority_of(None, None, None, match)
-            priority = _negated(priority, rule)
-            place: float = self._places[rule.number]
-            if self._random is not None:
-                # Waiting times that have no memory make every match as likely, however old.
-                place = self._random_clocks.get(priority, 0.0) + self._random.expovariate(1.0)
-            elif self.strategy.by_recency:
-                place -= time * len(self._places)
-            heappush(
-                heap, (priority, place, rank, next(self._serials), rule.recheck, match, time, None)
+            rank, time = found[match]
+            ranked.append(
+                self._ranked(rank, match, (self._code.rule_of(match).recheck, match, time))
             )
+        for entry in ranked:
+            heappush(heap, entry)
         for _ in places:
             heappop(heap)
+
+    def _ranked(
+        self,
+        rank: tuple[Any, ...],
+        match: Instantiation,
+        seed: Seed,
+        search: RankedJoin | None = None,
+    ) -> _RawEntry:
+        trigger, row, time = seed
+        priority = _negated_priority(trigger.rule, match)
+        place: float = self._places[trigger.rule.number]
+        if self._random is not None:
+            # Waiting times that have no memory make every match as likely, however old.
+            place = self._random_clocks.get(priority, 0.0) + self._random.expovariate(1.0)
+        elif self.strategy.by_recency:
+            place -= time * len(self._places)
+        return priority, place, rank, next(self._serials), trigger, row, time, search
 
     def _seeds(self) -> list[Seed]:
         if self._inherited is None:
             return [(rule.everything, (), 0) for rule in self._code.productions]
-        return [*self._inherited, *(entry[4:7] for entry in sorted(self._heap, key=_serial))]
+        return [
+            *self._inherited,
+            *(entry.seed for entry in sorted(self._entries(), key=attrgetter("serial"))),
+        ]
 
     def rank_again(self, strategy: RunStrategy) -> None:
         """Put every seed in its place under the strategy, with its search yet to start."""
@@ -381,7 +417,10 @@ class Agenda:
 
     def _may_match(self, trigger: Trigger, row: Row, time: int) -> bool:
         try:
-            return next(self._search(trigger, row, time), None) is not None
+            again = self._restart(trigger, row, time)
+            return (
+                next(again.search if again else self._search(trigger, row, time), None) is not None
+            )
         except LimitError:
             raise
         except Error:
@@ -394,11 +433,11 @@ class Agenda:
 
     def _tidy(self) -> None:
         """Forget the seeds and firings that removals have made pointless, or a long run leaks."""
-        self._keep([entry for entry in self._heap if self._is_of_use(*entry[4:7])])
+        self._keep([entry for entry in self._entries() if self._is_of_use(*entry.seed)])
         earliest: dict[int, int] = {}
-        for entry in self._heap:
-            number = entry[4].rule.number
-            earliest[number] = min(earliest.get(number, entry[6]), entry[6])
+        for entry in self._entries():
+            number = entry.trigger.rule.number
+            earliest[number] = min(earliest.get(number, entry.time), entry.time)
         later = self._store.version + 1
         for match, time in list(self.fired.items()):
             recheck = self._code.rule_of(match).recheck
@@ -406,7 +445,7 @@ class Agenda:
                 del self.fired[match]
         self._removals_to_tidying = _TIDY_AFTER_REMOVALS + len(self._heap) + len(self.fired)
 
-    def _keep(self, entries: list[AgendaEntry]) -> None:
+    def _keep(self, entries: list[_RawEntry]) -> None:
         heapify(entries)
         self._heap = entries
         self._crowded_at = _TIDY_AFTER_REMOVALS + 2 * len(entries)
@@ -425,11 +464,14 @@ def _all(search: RankedJoin) -> Iterator[tuple[tuple[Any, ...], Instantiation]]:
 def _priority(rule: CompiledProduction, match: Instantiation) -> Any:
     if rule.priority is None:
         with suppress(Error):
-            return rule.priority_of(None, None, None, match)
+            return -_negated_priority(rule, match)
     return rule.priority
 
 
-def _negated(priority: Any, rule: CompiledProduction) -> Any:
+def _negated_priority(rule: CompiledProduction, match: Instantiation) -> Any:
+    if rule.priority is not None:
+        return -rule.priority
+    priority = rule.priority_of(None, None, None, match)
     try:
         if math.isfinite(priority):
             return -priority
@@ -438,7 +480,3 @@ def _negated(priority: Any, rule: CompiledProduction) -> Any:
     except TypeError:
         pass
     raise Error(f"a priority must be a finite number, not {priority}", rule.production.span)
-
-
-def _serial(entry: AgendaEntry) -> int:
-    return entry[3]

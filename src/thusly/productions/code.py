@@ -40,8 +40,7 @@ class ProductionCode:
     """A program's productions.
 
     `watched` holds the definitions that their conditions read, and `watched_reads` all that those
-    depend on, with None if that cannot be known. `streak_keys` has, by number, the rules that may
-    fire in streaks, and the relation that each adds to.
+    depend on, with None if that cannot be known.
     """
 
     def __init__(self, rules: Rules) -> None:
@@ -61,11 +60,6 @@ class ProductionCode:
         self.followed = [
             key for key in self.watched.definitions if {(key, True), (key, False)} & seeded.keys()
         ]
-        self.streak_keys = {
-            rule.number: add.key
-            for rule in self.productions
-            if (add := rule.sole_addition) and not (rule.may_clash or self.is_watched(add.key))
-        }
 
         self._rankings: dict[bool, Ranking] = {}
 

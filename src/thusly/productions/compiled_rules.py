@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from thusly.compiler.effects import EffectWriter, every_postcondition, write_effects
 from thusly.compiler.module import Module
 from thusly.compiler.ranked_join_plan import SeedGuard, constant_cells, has_age, seed_guards
-from thusly.compiler.ranked_joins import Sought, write_search
+from thusly.compiler.ranked_joins import Sought, load_search, write_search
 from thusly.core.arithmetic import evaluate
 from thusly.core.cells import Row
 from thusly.core.errors import Error
@@ -36,6 +36,8 @@ class Trigger:
         self.sought = sought
         self.adds = adds
         self._searches: list[Callable[..., RankedJoin] | None] = [None, None]
+        self.plans: dict[tuple[frozenset[Match], bool], Any] = {}
+        """What `restarts` has compiled for it."""
 
     @cached_property
     def gates(self) -> list[SeedGuard]:
@@ -45,9 +47,7 @@ class Trigger:
     def search(self, newest: bool) -> Callable[..., RankedJoin]:
         search = self._searches[newest]
         if search is None:
-            module = Module()
-            write_search(module, self.rule.watched, "search", self.sought, newest)
-            search = self._searches[newest] = module.load()["search"]
+            search = self._searches[newest] = load_search(self.rule.watched, self.sought, newest)
         return search
 
 
@@ -69,7 +69,7 @@ class CompiledProduction:
 
         sought = partial(Sought, self.number, self.variables, parts.conditions)
         self.everything = Trigger(self, sought())
-        self.recheck = Trigger(self, sought(is_known=True))
+        self.recheck = Trigger(self, sought(given=self.variables))
         self.triggers = []
         for each in parts.conditions:
             if isinstance(each, Match):
@@ -109,11 +109,6 @@ class CompiledProduction:
         return self._loaded(self._write_effects)
 
     @cached_property
-    def added_row(self) -> Callable[..., Row]:
-        """From a match to the row of its `sole_addition`."""
-        return self._loaded(self._write_added_row)
-
-    @cached_property
     def arguments(self) -> Callable[..., Row]:
         """From a match to the cells of its action's arguments."""
         return self._loaded(self._write_arguments)
@@ -146,10 +141,6 @@ class CompiledProduction:
 
     def _write_effects(self, module: Module, name: str) -> None:
         write_effects(module, self.rules, name, self.variables, self.production.postconditions)
-
-    def _write_added_row(self, module: Module, name: str) -> None:
-        if add := self.sole_addition:
-            self._write_value(module, name, lambda e: e.written_row(add))
 
     def _write_arguments(self, module: Module, name: str) -> None:
         arguments = args_of(self.production.action or "")

@@ -12,13 +12,11 @@ from thusly.compiler.runtime import Solver
 from thusly.core import limits
 from thusly.core.budget import Budget
 from thusly.core.errors import Error, LimitError
-from thusly.core.terms import Key
 from thusly.datalog import Closure
 from thusly.productions.batch_firing import BatchCode
 from thusly.productions.compiled_rules import CompiledProduction, Instantiation
 from thusly.productions.firing import blame, call_handler, refuse_clashes
 from thusly.productions.history import BatchFiring, RunLog
-from thusly.productions.streaks import Streak
 from thusly.productions.working_memory import WorkingMemory
 from thusly.store import KeyClash
 from thusly.syntax.run_strategies import RunStrategy
@@ -29,10 +27,6 @@ _FIRINGS_FOR_EACH_FACT = 100
 # Revising definitions takes as long as several firings, and a runaway must still end soon.
 _COST_OF_DERIVING = 4
 _LARGEST_BATCH = 2_000_000
-# The clock is read between streaks. Starting one costs as much as a firing or two.
-_LONGEST_STREAK = 256
-_SHORT_STREAK = 2
-_PAUSE_AFTER_SHORT_STREAK = 32
 
 
 class RecogniseAct:
@@ -76,17 +70,9 @@ class RecogniseAct:
         one_by_one = trace or memory.recorder is not None
         batches = memory.code.ranking(strategy).batches if may_batch and not one_by_one else {}
         rules = memory.code.productions
-        streak_keys = {} if one_by_one else memory.code.streak_keys
         first, halts = history.count, False
-        latest = repeats = 0
         while not halts and (winner := agenda.winner(batches)) is not None:
             if isinstance(winner, tuple):
-                repeats = repeats + 1 if winner[0] == latest else 0
-                latest = winner[0]
-                if repeats > 0 and latest in streak_keys:
-                    fired = self._streak(rules[latest - 1], streak_keys[latest])
-                    repeats = -1 if fired >= _SHORT_STREAK else -_PAUSE_AFTER_SHORT_STREAK
-                    continue
                 budget.spend()
                 if history.count >= self._last:
                     raise _past_the_default(history.count - first)
@@ -94,7 +80,7 @@ class RecogniseAct:
                     memory.watch()
                 if trace:
                     trace.record(agenda, winner)
-                rule = rules[latest - 1]
+                rule = rules[winner[0] - 1]
                 halts = self._fire(rule, winner)
                 # A handler that rolls a transaction back replaces these.
                 replica, history = memory.replica, memory.history
@@ -154,12 +140,6 @@ class RecogniseAct:
             blame(rule, error)
             raise
         return removals, additions, halts
-
-    def _streak(self, rule: CompiledProduction, key: Key) -> int:
-        if rule.action in self._handlers:
-            return 0
-        room = min(self._last - self._memory.history.count, _LONGEST_STREAK)
-        return Streak(self._memory, self._log, rule, key).run(self._budget, max(room, 0))
 
     def _batch(self, rule: CompiledProduction, code: BatchCode) -> bool:
         """Fire all the rule's matches, or none if that would meet an error or the budget."""

@@ -3,7 +3,8 @@
 normalise, compiled_rules, batch_firing, code   what is compiled, once for a program
 working_memory, agenda, replica, history        what one knowledge base holds
 progress, seeds, savepoint, replay              that as plain data, and ways back to it
-cycle, firing, streaks, tracing                 one run
+restarts, kept_matches, shortlists              what searches keep for those that follow them
+cycle, firing, tracing, reasons                 one run
 """
 
 from __future__ import annotations

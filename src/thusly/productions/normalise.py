@@ -6,36 +6,48 @@ fact, or anything that reads no facts. An `or`, an aggregate, a longer `not` and
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, replace
+from itertools import chain
 
+from thusly.compiler.join_order import outer_variables
+from thusly.compiler.steps import by_name
 from thusly.core.terms import Key, Variable
 from thusly.syntax.analysis.binding import binds, mentioned, walk
 from thusly.syntax.analysis.dependencies import depends_on
-from thusly.syntax.analysis.ordering import order
-from thusly.syntax.conditions import Call, Condition, Match, Not
+from thusly.syntax.analysis.ordering import can_raise, order
+from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not
 from thusly.syntax.model import Definition, Production, Rules, Stratum
+
+_EXACT_NUMBERS = ("int", "decimal")
 
 
 @dataclass(frozen=True, slots=True)
 class NormalForm:
-    """A production with plain `conditions`, one of which matches `definition`, if there is one."""
+    """A production with plain `conditions`, some of which match its own `definitions`."""
 
     production: Production
     variables: tuple[Variable, ...]
     conditions: tuple[Condition, ...]
-    definition: Definition | None
+    definitions: tuple[Definition, ...]
 
 
 def normalise(rules: Rules, production: Production) -> NormalForm:
     variables = _match_variables(production)
     if all(map(_is_plain, production.conditions)):
-        return NormalForm(production, variables, production.conditions, None)
+        return NormalForm(production, variables, production.conditions, ())
     ordered = order(production.conditions)
+    if not any(isinstance(each, Call) for each in walk(ordered)):
+        views = _Views(rules, production)
+        for each in ordered:
+            views.add(each)
+        return NormalForm(production, variables, tuple(views.plain), tuple(views.definitions))
+    # Prolog may answer differently when it is told less, so nothing is taken apart around it.
     end = max(at for at, each in enumerate(ordered, 1) if not _is_plain(each))
     # What is written ahead of a condition goes with it, as it may bind or guard it.
     ahead, rest = ordered[:end], ordered[end:]
-    bound = set[Variable]().union(*map(binds, ahead))
+    bound = _variables(ahead)
     args = tuple(each for each in variables if each in bound)
     key = f"conditions of rule #{production.number}", len(args)
     aged = [each for each in ahead if isinstance(each, Match) and each.key not in rules.definitions]
@@ -43,8 +55,98 @@ def normalise(rules: Rules, production: Production) -> NormalForm:
         production,
         variables,
         (Match(key, args, production.span), *aged, *rest),
-        Definition(0, key, args, ahead, production.span),
+        (Definition(0, key, args, ahead, production.span),),
     )
+
+
+class _Views:
+    """Gives each condition that is not plain a definition, over as few variables as it can.
+
+    A sum is then one row for each group, which changes as a counter does, and not a column of
+    every match.
+    """
+
+    def __init__(self, rules: Rules, production: Production) -> None:
+        self._rules = rules
+        self._production = production
+        self.plain: list[Condition] = []
+        self.definitions: list[Definition] = []
+        self._projections: dict[tuple[tuple[Condition, ...], frozenset[Variable]], Match] = {}
+
+    def add(self, condition: Condition) -> None:
+        if not _is_plain(condition):
+            condition = self._over_one_view(condition) or self._view_of(condition)
+        self.plain.append(condition)
+
+    def _define(self, conditions: Sequence[Condition], wanted: AbstractSet[Variable]) -> Match:
+        production, args = self._production, by_name(wanted)
+        key = f"conditions of rule #{production.number}.{len(self.definitions) + 1}", len(args)
+        self.definitions.append(Definition(0, key, args, tuple(conditions), production.span))
+        return Match(key, args, production.span)
+
+    def _view_of(self, condition: Condition) -> Match:
+        known = _variables(self.plain)
+        outer = outer_variables(condition)
+        return self._define([*self._domain(condition, outer & known), condition], outer)
+
+    def _domain(self, condition: Condition, given: AbstractSet[Variable]) -> Iterator[Condition]:
+        """The values of `given` for which to try the condition.
+
+        All that is written ahead of it may be its guard. Parts of that which share no variable are
+        projected apart, so that a change to one does not touch the rows of another.
+        """
+        if self._is_harmless(condition):
+            facts = [each for each in self.plain if isinstance(each, Match)]
+            if not given:
+                return
+            if first := next((each for each in facts if given <= binds(each)), None):
+                yield first
+                return
+        parts: list[tuple[Condition, ...]] = []
+        for each in self.plain:
+            joined = [part for part in parts if _variables(part) & outer_variables(each)]
+            parts = [part for part in parts if part not in joined]
+            guards = [self._projected(part, set()) for part in parts if can_raise(each)]
+            parts.append(tuple(dict.fromkeys([*chain(*joined), *guards, each])))
+        yield from (self._projected(part, given & _variables(part)) for part in parts)
+
+    def _projected(self, part: tuple[Condition, ...], wanted: AbstractSet[Variable]) -> Match:
+        match part:
+            case (Match() as fact,) if wanted or not binds(fact):
+                return fact
+        if (projection := self._projections.get((part, frozenset(wanted)))) is None:
+            projection = self._projections[part, frozenset(wanted)] = self._define(part, wanted)
+        return projection
+
+    def _is_harmless(self, condition: Condition) -> bool:
+        """Whether it is an aggregate of one fact, and can raise no error."""
+        match condition:
+            case Aggregate(conditions=(Match() as fact,), function=function, template=template):
+                if function == "count":
+                    return True
+                record = self._rules.records.get(fact.key)
+                if record and type(template) is Variable and template in fact.args:
+                    column = fact.args.index(template)
+                    return record.types[column] in _EXACT_NUMBERS and not record.optional[column]
+        return False
+
+    def _over_one_view(self, condition: Condition) -> Not | None:
+        """A `not` of some rows and a comparison, as in "no open task is earlier", made plain."""
+        if not isinstance(condition, Not):
+            return None
+        readers = [each for each in condition.conditions if _readers(each)]
+        tests = [each for each in condition.conditions if each not in readers]
+        fact = next((each for each in readers if isinstance(each, Match)), None)
+        if fact is None or any(map(can_raise, readers)):
+            return None
+        own = binds(fact)
+        compared = set[Variable]().union(*map(mentioned, tests))
+        if not (compared & condition.shared) - own:
+            return None
+        if not all(outer_variables(each) <= own for each in readers):
+            return None
+        view = self._define(readers, own & (compared | condition.shared))
+        return replace(condition, conditions=(view, *tests))
 
 
 def blocker(absence: Not) -> tuple[Match, tuple[Condition, ...]] | None:
@@ -67,8 +169,8 @@ def watched_rules(rules: Rules, splits: Iterable[NormalForm]) -> tuple[Rules, se
     number = sum(map(len, rules.definitions.values()))
     for each in splits:
         read.update(part.key for part in walk(each.conditions) if isinstance(part, Match))
-        if each.definition:
-            own[each.definition.key] = (replace(each.definition, number=number + len(own)),)
+        for view in each.definitions:
+            own[view.key] = (replace(view, number=number + len(own)),)
     whole = replace(rules, definitions={**rules.definitions, **own})
     needed = depends_on(whole, read & whole.definitions.keys())
     strata = [each for each in rules.strata if None in needed or each.keys[0] in needed]
@@ -77,8 +179,16 @@ def watched_rules(rules: Rules, splits: Iterable[NormalForm]) -> tuple[Rules, se
     return replace(rules, definitions=definitions, strata=tuple(strata)), needed
 
 
+def _variables(conditions: Iterable[Condition]) -> set[Variable]:
+    return set[Variable]().union(*map(binds, conditions))
+
+
+def _readers(condition: Condition) -> list[Condition]:
+    return [each for each in walk([condition]) if isinstance(each, Match | Call)]
+
+
 def _is_plain(condition: Condition) -> bool:
-    readers = [each for each in walk([condition]) if isinstance(each, Match | Call)]
+    readers = _readers(condition)
     if not readers or isinstance(condition, Match):
         return True
     return (

@@ -173,7 +173,7 @@ class WorkingMemory:
 
     def _changed(self, key: Key, row: Row, added: bool) -> None:
         if self.is_batching:
-            # A batch or a streak keeps its own record, and leaves what seeds there are.
+            # A batch keeps its own record, and leaves what seeds there are.
             if self.replica is not None:
                 self.replica.note(key, row, added, self.store.version, self.store.version)
             return

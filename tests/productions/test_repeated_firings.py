@@ -1,4 +1,4 @@
-"""Firings that are made in a tight loop do what single ones do. A trace makes them all single."""
+"""A rule that fires many times in a row, beside others that its firings may wake."""
 
 import random
 from itertools import count
@@ -44,7 +44,7 @@ def story(kb, **options):
 
 @pytest.mark.parametrize("strategy", ["order", "recent", "random"])
 @pytest.mark.parametrize("text", PROGRAMS)
-def test_a_streak_changes_nothing_but_the_time(text, strategy):
+def test_a_trace_changes_nothing(text, strategy):
     program = thusly.parse(DECLARED + text, warn=False)
     for seed, max_steps in enumerate([None, None, None, 4, 7]):
         options = {"strategy": strategy, "seed": seed, "max_steps": max_steps}
@@ -52,7 +52,7 @@ def test_a_streak_changes_nothing_but_the_time(text, strategy):
         assert story(started(program, seed), **options) == singly
 
 
-def test_an_error_in_a_streak_keeps_the_firings_before_it():
+def test_an_error_keeps_the_firings_before_it():
     kb = thusly.parse(
         ":- dynamic n/1. record m(value: int). rule copy: if n(X) and not m(9) then m(X)."
     ).start()
@@ -62,7 +62,7 @@ def test_an_error_in_a_streak_keeps_the_firings_before_it():
     assert kb.facts("m") == [(1,), (2,), (3,), (4,)]
 
 
-def test_ctrl_c_anywhere_in_a_streak_loses_no_firing():
+def test_ctrl_c_anywhere_loses_no_firing():
     program = thusly.parse(
         DECLARED + COPY + "rule end: if link(X, Y) and stop(Y) then ended(X).", warn=False
     )

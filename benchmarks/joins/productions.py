@@ -1,0 +1,218 @@
+"""Productions whose every firing undoes their other matches, each against a tenth of its size.
+
+Workloads: priority, counter, sum, extreme and window. Each is checked against a plain Python loop.
+"""
+
+from __future__ import annotations
+
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+from decimal import Decimal
+from functools import partial
+from typing import Any, NamedTuple
+
+import thusly
+from benchmarks.harness import Clock, Report, measure
+from benchmarks.joins.variants import MOST_GROWTH, SPELLINGS, spelt
+
+SIZE = 600
+GROUPS = 5
+VALUES: dict[str, Callable[[int], Any]] = {
+    "int": int,
+    "decimal": lambda number: Decimal(number) / 4,
+    "date": lambda number: date(2000, 1, 1) + timedelta(number),
+}
+
+
+class Job(NamedTuple):
+    id: int
+    group: int
+    amount: int
+
+
+Order = Callable[[Sequence[Job], int], list[Job]]
+"""From the jobs in the order in which a strategy prefers them, and the level, to those taken."""
+
+
+class Taking(NamedTuple):
+    """A rule that takes jobs. `level` starts at the number of jobs times `level`, and `count` at 0.
+
+    `changes` are what it does besides marking the job as done, unless it `leaves_row` as it is.
+    """
+
+    conditions: Sequence[str]
+    changes: Sequence[str]
+    expected: Order
+    priority: str = "0"
+    level: float = 0
+    kinds: Sequence[str] = ("int", "decimal")
+    leaves_row: bool = False
+
+    def program(self, spelling: str, kind: str) -> thusly.Program:
+        step = -1 if spelling == "reordered" else 1
+        done = ["seen(I)"] if self.leaves_row else ["not job(I, G, A, new)", "job(I, G, A, done)"]
+        changes = " and ".join([*done, *self.changes])
+        declared = ":- dynamic job/4, level/2, count/2, seen/1."
+        if spelling == "records":
+            declared = f""":- dynamic seen/1.
+                record job(id: int, group: int, amount: {kind}, status: text) key id.
+                record level(id: int, value: {kind}) key id.
+                record count(id: int, value: int) key id."""
+            changes = re.sub(r"not job.*done\)", "set job(id: I, status: done)", changes)
+            changes = re.sub(r"not \w+\(0, \w\) and (\w+)\(0, ", r"set \1(id: 0, value: ", changes)
+        conditions = " and ".join(self.conditions[::step])
+        rule = f"rule take priority {self.priority}: if {conditions} then took(I) ; {changes}."
+        rule = re.sub(
+            r"\b(job|level|count)\(([^()]*)\)",
+            lambda fact: f"{fact[1]}({', '.join(fact[2].split(', ')[::step])})",
+            rule,
+        )
+        return thusly.parse(f"{declared}\n{rule}", warn=False)
+
+
+def by_amount(jobs: Sequence[Job], _: int = 0, sign: int = -1) -> list[Job]:
+    return sorted(jobs, key=lambda job: sign * job.amount)
+
+
+def while_they_fit(jobs: Sequence[Job], room: int, by_group: bool = False) -> list[Job]:
+    taken, used = [], Counter[int]()
+    for job in jobs:
+        if used[job.group * by_group] + job.amount <= room:
+            used[job.group * by_group] += job.amount
+            taken.append(job)
+    return taken
+
+
+def by_id(jobs: Sequence[Job], _: int) -> list[Job]:
+    return sorted(jobs)
+
+
+JOB, LEVEL = "job(I, G, A, new)", "level(0, L)"
+COUNTED, COUNT = ["count(0, N)", "M is N + 1"], ["not count(0, N)", "count(0, M)"]
+STOCKED, STOCK = [LEVEL, "A =< L", "K is L - A"], ["not level(0, L)", "level(0, K)"]
+ALL_KINDS = tuple(VALUES)
+WORKLOADS = {
+    "priority": {
+        "a priority, and a counter": Taking([JOB, *COUNTED], COUNT, by_amount, "A"),
+        "a priority, and a stock that some rows do not fit": Taking(
+            [JOB, *STOCKED],
+            STOCK,
+            lambda jobs, level: while_they_fit(by_amount(jobs), level),
+            "A",
+            level=25,
+        ),
+        "a priority that grows with a counter": Taking(
+            [JOB, *COUNTED], COUNT, partial(by_amount, sign=1), "N - A"
+        ),
+    },
+    "counter": {
+        "two counters": Taking(
+            [JOB, *STOCKED, *COUNTED], [*STOCK, *COUNT], while_they_fit, level=25
+        ),
+        "a counter, and rows that each firing frees": Taking(
+            [JOB, "B is I - 1", "not job(B, _, _, new)", *COUNTED], COUNT, by_id, kinds=["int"]
+        ),
+    },
+    "sum": {
+        "a sum over the rows taken": Taking(
+            [JOB, LEVEL, "aggregate_all(sum(B), job(_, _, B, done), S)", "S + A =< L"],
+            [],
+            while_they_fit,
+            level=25,
+        ),
+        "a sum for each group": Taking(
+            [JOB, LEVEL, "aggregate_all(sum(B), job(_, G, B, done), S)", "S + A =< L"],
+            [],
+            partial(while_they_fit, by_group=True),
+            level=25 / GROUPS,
+        ),
+    },
+    "extreme": {
+        "no row is later": Taking(
+            [JOB, "not (job(_, _, B, new) and B > A)"], [], by_amount, kinds=ALL_KINDS
+        ),
+        "no row has a smaller id, with a counter": Taking(
+            [JOB, "not (job(J, _, _, new) and J < I)", *COUNTED], COUNT, by_id, kinds=["int"]
+        ),
+        "no unseen row is earlier": Taking(
+            [JOB, "not seen(I)", "not (job(J, _, B, new) and not seen(J) and B < A)"],
+            [],
+            partial(by_amount, sign=1),
+            kinds=["date"],
+            leaves_row=True,
+        ),
+    },
+}
+
+
+def taking(clock: Clock, group: str, name: str, variant: tuple[str, str, str], size: int) -> bool:
+    """Whether the rule took the right jobs. The order is checked where ages alone decide ties."""
+    rule, (spelling, kind, strategy) = WORKLOADS[group][name], variant
+    program, rng, value = rule.program(spelling, kind), random.Random(1), VALUES[kind]
+
+    def run(clock: Clock, size: int) -> bool:
+        numbers = rng.sample(range(size), size)
+        jobs = [Job(number, number % GROUPS, rng.randrange(1, 100)) for number in numbers]
+        kb, level = program.start(), int(rule.level * size)
+        kb.add_all("job", spelt([(*job[:2], value(job.amount), "new") for job in jobs], spelling))
+        kb.add_all("level", spelt([(0, value(level))], spelling))
+        kb.add_all("count", spelt([(0, 0)], spelling))
+        with clock.running():
+            taken = [action.args[0] for action in kb.run(strategy=strategy).actions]
+        expected = rule.expected(jobs[:: -1 if strategy == "recent" else 1], level)
+        if strategy == "order":
+            return taken == [job.id for job in expected]
+        amounts = {job.id: job.amount for job in jobs}
+        if group == "sum":
+            return sorted(taken) == sorted(job.id for job in expected)
+        return [amounts[each] for each in taken] == [job.amount for job in expected]
+
+    # The first run compiles the rule, a fixed cost that would hide how the rest grows.
+    return run(Clock(), 300) and run(clock, size)
+
+
+def window(clock: Clock, variant: tuple[str, str, str], size: int) -> bool:
+    spelling, kind, strategy = variant
+    span = "days(3)" if kind == "date" else VALUES[kind](3)
+    conditions = ["ev(A, T)", "ev(B, U)", "U > T", f"U =< T + {span}"]
+    declared = f"record ev(id: int, at: {kind}) key id." * (spelling == "records")
+    text = " and ".join(conditions[:: -1 if spelling == "reordered" else 1])
+    program = thusly.parse(f"{declared} if {text} then near(A, B) and not quiet(A).", warn=False)
+
+    def run(clock: Clock, size: int) -> bool:
+        kb = program.start()
+        numbers = random.Random(1).sample(range(size), size)
+        kb.add_all("ev", [(number, VALUES[kind](number)) for number in numbers])
+        with clock.running():
+            kb.run(strategy=strategy)
+        pairs = {(a, b) for a in range(size) for b in range(a + 1, min(a + 4, size))}
+        return set(kb.facts("near")) == pairs
+
+    return run(Clock(), 50) and run(clock, size)
+
+
+def variants(kinds: Sequence[str], strategies: Sequence[str]) -> list[tuple[str, str, str]]:
+    """Each spelling under each strategy, with the kinds of value in turn."""
+    pairs = [(spelling, strategy) for strategy in strategies for spelling in SPELLINGS]
+    return [(each, kinds[at % len(kinds)], how) for at, (each, how) in enumerate(pairs)]
+
+
+def run(report: Report) -> None:
+    strategies = ["order", "recent"]
+    cases: list[tuple[str, Callable[..., bool], tuple[Any, ...]]] = [
+        (name, taking, (group, name, variant))
+        for group, rules in WORKLOADS.items()
+        if report.wants(group)
+        for name, rule in rules.items()
+        for variant in variants(rule.kinds, strategies)
+    ]
+    if report.wants("window"):
+        cases += [("a window", window, (each,)) for each in variants(ALL_KINDS, strategies)]
+    for name, workload, arguments in cases:
+        title = f"{name} ({', '.join(arguments[-1])})"
+        small, large = (measure(workload, *arguments, size, runs=1) for size in (SIZE, 10 * SIZE))
+        report.agree(title, (small.result, large.result), (True, True))
+        report.within(title, large, "a tenth of it", small, MOST_GROWTH)

@@ -1,0 +1,238 @@
+"""Searches that use kept matches or ordered indexes find what a plain one would."""
+
+import random
+from collections import Counter
+from decimal import Decimal
+from itertools import count
+
+import pytest
+
+import thusly
+from tests.interrupts import interrupted_at
+from tests.oracle import language as o
+from tests.oracle.generators import Author
+from tests.productions.test_laziness import counting
+from tests.productions.test_random_runs import STRATEGIES, Pair, follow
+from thusly.productions import kept_matches
+from thusly.productions.shortlists import PartialMatch, Shortlist
+
+I, G, A, J, B, L, K, N, M, S, T, W = map(o.Var, "IGAJBLKNMSTW")  # noqa: E741
+TOLD = {"job": 3, "seen": 1, "tier": 2, "level": 1, "count": 1}
+
+
+@pytest.fixture
+def uses(monkeypatch):
+    """Forces every threshold low, and counts the cores that are used by their features."""
+    for name, value in {
+        "compiler.ranked_scans.WASTE": 0,
+        "compiler.ranked_scans.NARROW": 1,
+        "productions.agenda.MANY_MATCHES": 0,
+        "productions.restarts.WORTH_KEEPING": 0,
+        "productions.shortlists.BLOCK": 1,
+        "productions.kept_matches.SPARE_CHANGES": 4,
+        "store.ordered.WORTH_SORTING": 0,
+        "store.ordered.SCANS_BEFORE_SORTING": 0,
+    }.items():
+        monkeypatch.setattr(f"thusly.{name}", value)
+    used, best_first = Counter(), kept_matches.KeptMatches.best_first
+
+    def counted(self, *args):
+        core = self._code.core
+        used.update(name for name in core.__slots__ if getattr(core, name))
+        used["joins"] += len(core.facts) > 1
+        return best_first(self, *args)
+
+    monkeypatch.setattr(kept_matches.KeptMatches, "best_first", counted)
+    return used
+
+
+def taking_case(rng):
+    """Rules that take jobs, with a random choice of counters, guards and priorities."""
+    serials = count()
+
+    def fact(name, *args):
+        return o.Atom(name, tuple(o.Var(f"_{next(serials)}") if a is ... else a for a in args))
+
+    def compare(left, right):
+        return o.Compare(rng.choice(["<", ">", "=<", ">="]), left, right)
+
+    def rule(name):
+        job = fact(rng.choice(["job", "job", "open"]), I, G, A)
+        conditions, priorities = [job], [0, 0, A, ("-", 0, A), G]
+        changes = [rng.choice([o.Remove(fact("job", I, G, A))] * 2 + [fact("seen", I)])]
+        if rng.random() < 0.75:
+            conditions += [fact("count", N), o.Is(M, ("+", N, 1))]
+            changes += [o.Remove(fact("count", N)), fact("count", M)]
+            priorities += [("-", N, A), ("+", G, N), ("*", G, N), N]
+        if rng.random() < 0.4:
+            conditions += [fact("level", L), compare(A, L), o.Is(K, ("+", L, rng.choice([1, -1])))]
+            changes += [o.Remove(fact("level", L)), fact("level", K)]
+        if rng.random() < 0.3:
+            conditions.append(fact("tier", G, T))
+            priorities += [T, ("+", T, A)]
+        group = rng.choice([G, ..., ...])
+        unseen = o.Not((fact("seen", J),))
+        extras = [
+            [o.Not((fact("seen", I),))],
+            [o.Is(W, ("-", I, 1)), o.Not((fact("job", W, ..., ...),))],
+            [o.Not((fact("job", ..., group, B), o.Compare(rng.choice("<>"), B, A)))],
+            [o.Not((fact("job", J, group, ...), unseen, o.Compare("<", J, I)))],
+            [o.Not((fact("job", ..., ..., B), o.Compare(">", B, A), compare(B, ("+", A, 1))))],
+            [o.Aggregate("sum", B, (fact("job", ..., group, B),), S), compare(("+", S, A), 9)],
+            [fact("tier", ..., B), compare(B, A), compare(B, ("+", A, 2))],
+        ]
+        conditions += rng.choice([[], *extras[:2]]) + rng.choice([[], [], *extras[2:]])
+        written = tuple(rng.sample(conditions, len(conditions)))
+        action = fact("took", I)
+        return o.Production(
+            name, rng.choice(priorities), tuple(conditions), written, action, tuple(changes)
+        )
+
+    amounts = rng.choice([[*range(6)], [0, 1, 2, 0.5, 2.5, 2.0], [1, Decimal("1.5"), Decimal(3)]])
+
+    def job():
+        return fact("job", rng.randrange(8), rng.randrange(2), rng.choice(amounts))
+
+    def other():
+        return rng.choice(
+            [job(), fact("seen", rng.randrange(8)), fact("tier", *rng.choices([0, 1, 2], k=2))]
+        )
+
+    body = (fact("job", I, G, A), o.Not((fact("seen", I),)))
+    definition = o.Definition(fact("open", I, G, A), body, body)
+    rules = tuple(rule(f"r{n}") for n in range(rng.choice([1, 1, 2])))
+    first = [*(job() for _ in range(9)), fact("level", 3), fact("count", 0)]
+    first += [fact("tier", 0, 1), fact("tier", 1, 2)]
+    rng.shuffle(first)
+    later = [o.Change(rng.random() < 0.7, other()) for _ in range(9)]
+    return o.Program(TOLD, {"open": 3}, (), (definition,), rules), first, later
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES[:2])
+def test_rules_that_take_rows_agree_with_the_naive_interpreter(strategy, uses, seeds=range(30)):
+    for seed in seeds:
+        rng = random.Random(seed)
+        program, first, later = taking_case(rng)
+        pair = Pair(program, True, 6)
+        for fact in first:
+            pair.change(o.Change(True, fact))
+        for at in range(0, len(later), 3):
+            if not pair.run(strategy, trace=rng.random() < 0.2):
+                break
+            for change in later[at : at + 3]:
+                pair.change(change)
+            if rng.random() < 0.15:
+                pair.kb = pair.kb.fork()
+    assert all(uses[each] for each in ("weight", "offsets", "loose", "partners", "limits", "joins"))
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_any_random_program_agrees(strategy, uses, seeds=range(15)):
+    for seed in seeds:
+        rng = random.Random(seed)
+        follow(
+            Author(rng).case(seed % 2 == 0, True), rng, strategy, runs=0.5, handlers=seed % 3 > 0
+        )
+
+
+def test_a_shortlist_gives_what_filtering_and_sorting_would(monkeypatch):
+    monkeypatch.setattr("thusly.productions.shortlists.BLOCK", 2)
+    rng, shortlist, present = random.Random(1), Shortlist(()), []
+    for serial in range(600):
+        if present and rng.random() < 0.4:
+            shortlist.remove(present.pop(rng.randrange(len(present))))
+        else:
+            key = rng.randrange(40)
+            present.append(PartialMatch((rng.randrange(50), serial), (key,), (), key))
+            shortlist.add(present[-1])
+        low, high = rng.randrange(-5, 30), rng.randrange(10, 45)
+        tests = [(True, lambda c, low=low: c[0] >= low), (False, lambda c, high=high: c[0] < high)]
+        assert [*shortlist.passing(tests)] == sorted(m for m in present if low <= m.key < high)
+
+
+COUNTING = "count(N) and M is N + 1 then took(X) ; not item(X) and not count(N) and count(M)."
+
+
+@pytest.mark.parametrize("strategy", ["order", "recent"])
+@pytest.mark.parametrize(
+    ("priority", "guard"),
+    [
+        ("X", "X >= 0"),
+        ("0", "not (item(Y) and Y > X)"),
+        ("0", "Y is X + 1 and not item(Y)"),
+        ("0", "X + N >= 599"),
+        ("0", "aggregate_all(count, item(_), C) and X >= C - 1"),
+    ],
+)
+def test_each_row_is_looked_at_a_few_times(strategy, priority, guard):
+    kb, seen = counting(
+        f"count(0). rule r priority {priority}: if item(X) and {guard} and looked(X) and {COUNTING}"
+    )
+    kb.add_all("item", [(n * 7 % 600,) for n in range(600)])
+    assert [each.args[0] for each in kb.run(strategy=strategy).actions] == [*range(599, -1, -1)]
+    assert len(seen) < 6_000
+
+
+ALLOCATION = f"""
+    :- dynamic item/1. count(0).
+    rule take priority X mod 4: if item(X) and not (item(Y) and Y > X + 3) and {COUNTING}
+"""
+
+
+def allocation(program, size):
+    kb = program.start()
+    kb.add_all("item", [(n,) for n in range(size)])
+    return kb
+
+
+def test_a_run_in_slices_and_through_files_takes_the_same_rows(uses, tmp_path):
+    program = thusly.parse(ALLOCATION)
+    whole, kb, taken = allocation(program, 40).run().actions, allocation(program, 40), []
+    for step in range(6):
+        taken += kb.run(max_steps=7).actions
+        kb.save(path := tmp_path / f"{step}.db")
+        kb = program.restore(path) if step % 2 else kb.fork()
+    assert tuple(taken) == whole and uses["weight"]
+    assert "take" in str(kb.why("count(40)"))
+
+
+def test_ctrl_c_anywhere_loses_no_firing(uses):
+    program = thusly.parse(ALLOCATION)
+    allocation(program, 6).run()
+    for moment in count(0, 37):
+        kb = allocation(program, 6)
+        if not interrupted_at(moment, kb.run):
+            break
+        kb.run()
+        assert (kb.facts("item"), kb.facts("count")) == ([], [(6,)])
+    assert moment > 1_000 and uses["limits"]
+
+
+def test_a_priority_that_is_no_number_is_an_error_once_its_row_matches(uses):
+    kb = thusly.parse(
+        ":- dynamic item/1, held/1. count(0). held(x). "
+        f"rule r priority X: if item(X) and not held(X) and {COUNTING}"
+    ).start()
+    kb.add_all("item", [("x",), *((n,) for n in range(9))])
+    assert kb.run().firings == 9
+    kb.remove("held", "x")
+    with pytest.raises(thusly.Error):
+        kb.run()
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [
+        "go and p(X) and X > 1 and aggregate_all(sum(Y), q(Y), _)",
+        "go and aggregate_all(sum(X), p(X), _)",
+        "q(A) and q(B) and A > B and aggregate_all(sum(X), p(X), _)",
+    ],
+)
+def test_what_is_written_ahead_of_a_sum_still_guards_it(conditions):
+    kb = thusly.parse(
+        f":- dynamic go/0. p(a). q(1). if {conditions} then done.", warn=False
+    ).start()
+    assert kb.run().firings == 0
+    kb.tell("go. q(2).")
+    with pytest.raises(thusly.Error):
+        kb.run()
