@@ -2,6 +2,8 @@
 
 A condition is plain if one changed fact shows which matches it made true: a fact, the absence of a
 fact, or anything that reads no facts. An `or`, an aggregate, a longer `not` and Prolog are not.
+
+Saved knowledge bases hold rows of these definitions, so their names and columns must not change.
 """
 
 from __future__ import annotations
@@ -38,13 +40,13 @@ def normalise(rules: Rules, production: Production) -> NormalForm:
     if all(map(_is_plain, production.conditions)):
         return NormalForm(production, variables, production.conditions, ())
     ordered = order(production.conditions)
-    if not any(isinstance(each, Call) for each in walk(ordered)):
+    end = max(at for at, each in enumerate(ordered, 1) if not _is_plain(each))
+    # Prolog may answer differently when it is told less, so nothing is taken apart around it.
+    if end > 1 and not any(isinstance(each, Call) for each in walk(ordered)):
         views = _Views(rules, production)
         for each in ordered:
             views.add(each)
         return NormalForm(production, variables, tuple(views.plain), tuple(views.definitions))
-    # Prolog may answer differently when it is told less, so nothing is taken apart around it.
-    end = max(at for at, each in enumerate(ordered, 1) if not _is_plain(each))
     # What is written ahead of a condition goes with it, as it may bind or guard it.
     ahead, rest = ordered[:end], ordered[end:]
     bound = _variables(ahead)
