@@ -110,3 +110,9 @@ def test_a_bad_wording_is_refused(text, message):
 def test_a_program_keeps_its_own_predicate(name):
     text = f":- dynamic seen/2. {name}(A, B) :- assertz(seen(A, B)). :- {name}(p, 'text')."
     assert thusly.parse(text).start().facts("seen") == [("p", "text")]
+
+
+@pytest.mark.parametrize(("goal", "hint"), [("mamal(X)", "`mammal`"), ("mammal", "`mammal/1`")])
+def test_a_wording_for_a_misspelt_goal_is_warned_of(goal, hint):
+    with pytest.warns(thusly.RuleWarning, match=hint):
+        thusly.parse(f':- wording({goal}, "a mammal"). mammal(X) if furry(X). furry(rex).')

@@ -189,6 +189,7 @@ class _Assembly(Sorter):
             has_rule_syntax=not all(map(is_prolog, reader.sources)),
             warnings=(
                 *reader.warnings,
+                *vocabulary.slips(relations.union(clauses, undeclared), productions),
                 *(problem for table in self.tables.values() for problem in table.warnings),
                 *(() if self.chances else clashes(self.entries, reader)),
             ),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from thusly.core.cells import Cell, freeze
-from thusly.core.errors import Error, did_you_mean
+from thusly.core.errors import Error, Problem, did_you_mean
+from thusly.core.source import Span
 from thusly.core.terms import NIL, Key, Pattern, Variable, indicator, key_of, make_term, variables
 from thusly.core.values import from_term
 from thusly.syntax.analysis.meta_predicates import CONNECTIVES, NEGATIONS
@@ -52,6 +53,7 @@ class VocabularyReader:
     def __init__(self, records: Mapping[str, Record]) -> None:
         self._records = records
         self._wordings: dict[Key, list[Wording]] = {}
+        self._places: dict[Key, Span] = {}
         self._askables: dict[Key, list[Askable]] = {}
 
     def read(self, declaration: Node, ruled: Container[Key], rules: Iterable[Production]) -> None:
@@ -66,12 +68,27 @@ class VocabularyReader:
                 )
             self._askables.setdefault(key_of(goal), []).append(self._askable(declaration, goal))
             return
+        self._places.setdefault(key_of(goal), declaration.args[0].span)
         known = variables(goal)
         # The wording of a production's name may speak of that rule's variables.
         known += [each for rule in rules if rule.name == goal for each in rule.variables]
         holds, *fails = [_text(node, declaration, known) for node in declaration.args[1:]]
         wording = Wording(goal, holds, fails[0] if fails else None)
         self._wordings.setdefault(key_of(goal), []).append(wording)
+
+    def slips(self, relations: Iterable[Key], rules: Iterable[Production]) -> Iterator[Problem]:
+        """Warnings of wordings for no known goal, where one has nearly the same name."""
+        if not self._places:
+            return
+        known = {*relations, *((str(rule.name), 0) for rule in rules)}
+        known.update(key_of(rule.action) for rule in rules if rule.action is not None)
+        for key, span in self._places.items():
+            if key not in known:
+                namesakes = [indicator(each) for each in sorted(known) if each[0] == key[0]]
+                hint = f"Did you mean `{namesakes[0]}`?" if namesakes else None
+                if hint := hint or did_you_mean(key[0], [name for name, _ in known]):
+                    message = f"this words `{indicator(key)}`, which no rule mentions"
+                    yield Problem.at(span, message, hint, "warning")
 
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(

@@ -149,7 +149,7 @@ class Interview:
             return False
         if self._cut_to_proved_goal():
             return False
-        needs, link = [], self.chain
+        needs, link = list[Need](), self.chain
         while link is not None and len(needs) < _LONGEST_CHAIN:
             needs.append(Need(goal_cell(link.goal), link.span))
             link = link.outer
