@@ -268,6 +268,8 @@ class Engines:
     def query(self, text: str) -> Query:
         """A goal, read with the operators and flags that Prolog has set by now."""
         self.notice_words()
+        if "arg" in text:
+            self.machine().notice_mutation(text)
         machine, rules = self._machine, self.code.rules
         if machine is None or (
             vars(machine.operators) == vars(rules.operators)

@@ -73,7 +73,9 @@ def write_term(
 
 def quote_atom(name: str) -> str:
     """An atom, in quotes if it would not read back without them."""
-    if name in _SOLO or (name[:1].islower() and name[0].isalpha() and _WORD.fullmatch(name)):
+    # A letter without case, as in 東京, starts an atom too.
+    is_word = name[:1].isalpha() and not name[0].isupper() and _WORD.fullmatch(name)
+    if is_word or name in _SOLO:
         return name
     if name and _SYMBOLS.issuperset(name) and name != "." and "/*" not in name:
         return name

@@ -13,8 +13,8 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from thusly.core.cells import Row
-from thusly.core.terms import Term, Var, deref
-from thusly.prolog.copying import variant_key
+from thusly.core.terms import Term, Var, args_of, deref
+from thusly.prolog.copying import copy_term, variant_key
 
 if TYPE_CHECKING:
     from thusly.prolog.frames import Step
@@ -58,6 +58,21 @@ class ClauseEntry:
         if body is not None:
             self.calls = 0
             self.step = None
+
+
+class _CopiedFact(ClauseEntry):
+    """A ground fact that gives each reader compounds of its own, which it may change in place."""
+
+    __slots__ = ()
+
+    @property
+    def args(self) -> tuple[Term, ...]:  # type: ignore[override]
+        return args_of(copy_term(("", *vars(ClauseEntry)["args"].__get__(self))))
+
+
+def _have_copied(entry: ClauseEntry) -> None:
+    if entry.body is None and tuple in map(type, entry.args):
+        entry.__class__ = _CopiedFact
 
 
 def key_at(term: Term, depth: int) -> Any:
@@ -186,11 +201,12 @@ class ClauseList:
     `rules` counts the entries that are not ground facts.
     """
 
-    __slots__ = ("_depths", "_indexes", "_plan_again", "arity", "chain", "clock", "rules")
+    __slots__ = ("_depths", "_indexes", "_plan_again", "arity", "chain", "clock", "copies", "rules")
 
     def __init__(self, arity: int, entries: Sequence[ClauseEntry] = ()) -> None:
         self.arity = arity
         self.clock = self.rules = 0
+        self.copies = False
         for self.clock, entry in enumerate(entries, 1):
             entry.order = self.clock
             if entry.body is not None:
@@ -206,7 +222,16 @@ class ClauseList:
     def __iter__(self) -> Iterator[ClauseEntry]:
         return _visible(self.chain[0], self.clock)
 
+    def copy_terms(self) -> None:
+        """From now on, let no two readers share a compound of a fact."""
+        self.copies = True
+        for entry in self:
+            entry.step = None
+            _have_copied(entry)
+
     def add(self, entry: ClauseEntry, in_front: bool = False) -> None:
+        if self.copies:
+            _have_copied(entry)
         self.clock += 1
         entry.order = -self.clock if in_front else self.clock
         try:

@@ -12,6 +12,7 @@ from thusly.core.source import Span, printable
 from thusly.core.terms import Key, indicator
 from thusly.prolog import decisions, definitions, everyday
 from thusly.prolog.codegen import Environment, Mode, Target, Unit, compile_predicate
+from thusly.prolog.mutation import may_mutate
 from thusly.prolog.optional_libraries import loaded_builtin
 from thusly.prolog.protocol import Builtin
 from thusly.prolog.system_predicates import find_builtin, is_builtin
@@ -58,6 +59,10 @@ class PrologCode:
     @cached_property
     def overridden(self) -> frozenset[Key]:
         return frozenset(filter(self.shadows, self.defined))
+
+    @cached_property
+    def mutates(self) -> bool:
+        return any(may_mutate(source.text) for source in self.rules.sources)
 
     def symbol(self, target: Target | Mode) -> str:
         """The name by which compiled code calls a predicate."""

@@ -32,6 +32,7 @@ from thusly.core.thrown import (
 from thusly.prolog import library
 from thusly.prolog.goals import conjunction
 from thusly.prolog.load_time import LoadTimeMachine
+from thusly.prolog.mutation import allow_mutation, may_mutate
 from thusly.prolog.predicates import entry_of_row
 from thusly.prolog.protocol import Registry, in_library
 from thusly.syntax import read_program
@@ -90,6 +91,8 @@ def _load(m: Machine, file: Term, again: bool) -> Term:
             f"{path} holds more than Prolog, so it cannot be consulted while a program runs",
             hint="Load it together with the program's other files.",
         )
+    if any(may_mutate(source.text) for source in rules.sources):
+        allow_mutation(m)
     for warning in rules.warnings:
         m.streams.user_error.write(f"{warning}\n")
     earlier = () if file == "user" else loaded.get(os.path.abspath(path), ())

@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from thusly.core import limits
-from thusly.core.terms import Term, TermOrPattern, Var, Variable, map_leaves, refuse_cycles
+from thusly.core.terms import (
+    Term,
+    TermOrPattern,
+    Var,
+    Variable,
+    deref,
+    fold,
+    key_of,
+    map_leaves,
+    refuse_cycles,
+)
 
 # A plain walk would never leave a cyclic term, and may take very long over shared parts.
 _PLAIN_WALK = 20_000
@@ -102,3 +112,35 @@ def variant_key(term: Term, numbers: dict[Var, tuple[int]] | None = None) -> tup
         else:
             key.append(part)
     return tuple(key)
+
+
+def sharing_ground_parts(term: Term, copy: Term) -> Term:
+    """The copy, with the term's own ground parts. So a lambda can change a term from outside it."""
+    if is_ground(term):
+        return term
+    # One pair for each part of the copy, so that `fold` knows a part that it has met.
+    pairs: dict[int, list[Term]] = {}
+
+    def parts(pair: list[Term]) -> Iterable[list[Term]] | None:
+        old, new = map(deref, pair)
+        if type(old) is not tuple or type(new) is not tuple:
+            return None
+        return [pairs.setdefault(id(b), [a, b]) for a, b in zip(old[1:], new[1:], strict=True)]
+
+    def leaf(pair: list[Term]) -> tuple[Term, bool]:
+        return pair[1], type(deref(pair[0])) is not Var
+
+    def branch(pair: list[Term], done: list[tuple[Term, bool]]) -> tuple[Term, bool]:
+        if all(is_shared for _, is_shared in done):
+            return deref(pair[0]), True
+        return (key_of(pair[1])[0], *[part for part, _ in done]), False
+
+    shared: Term = fold([term, copy], parts, leaf, branch)[0]
+    return shared
+
+
+def own_values(kept: Any) -> dict[str, Any]:
+    """Copies of the global variables, whose values `nb_getval/2` gives to be changed in place."""
+    if "variables" not in kept:
+        return {}
+    return {"variables": {name: copy_term(value) for name, value in kept["variables"].items()}}

@@ -10,6 +10,7 @@ from thusly.core.cells import Row
 from thusly.core.terms import (
     Key,
 )
+from thusly.prolog.clause_index import ClauseEntry
 from thusly.prolog.predicates import Predicate, Reader, StoredPredicate
 from thusly.store import Columns, Relation, Store
 from thusly.syntax.model import Clause
@@ -40,6 +41,17 @@ class Database:
         self.demand: Demanding | None = None
         """May answer a call of a definition with rows, and name the relations that they rest on."""
         self.forget_demand: Callable[[], None] = lambda: None
+        self.copies_terms = False
+        """Whether goals get copies of its ground terms, as they may change terms in place."""
+        self.constants: tuple[int, set[int]] = 0, set()
+        """How much of the compiled code `mutation` has looked through, and what it found."""
+        self.clause_numbers: dict[ClauseEntry, int] = {}
+        self.numbered_clauses: dict[int, tuple[Predicate, ClauseEntry]] = {}
+
+    def copy_terms(self) -> None:
+        self.copies_terms = True
+        for predicate in filter(None, self.predicates.values()):
+            predicate.copy_terms()
 
     def find(self, key: Key) -> Predicate | None:
         predicate = self.predicates.get(key)

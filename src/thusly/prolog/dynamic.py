@@ -53,7 +53,7 @@ def _static(key: Key, is_builtin: bool) -> PrologError:
     )
 
 
-def _changeable(m: Machine, key: Key) -> Predicate | None:
+def changeable(m: Machine, key: Key) -> Predicate | None:
     """The dynamic predicate, or None if there is none yet."""
     predicate = m.database.find(key)
     if predicate is None:
@@ -73,10 +73,25 @@ def _head_and_body(clause: Term) -> tuple[Term, Term]:
     return callable_of(clause), "true"
 
 
+def prepared(m: Machine, clause: Term) -> tuple[Predicate, ClauseEntry]:
+    """A clause's entry, and the dynamic predicate that it is to be added to."""
+    head, body = _head_and_body(clause)
+    key, entry = key_of(head), entry_of(head, body)
+    return changeable(m, key) or m.database.create(key), entry
+
+
+def _retracted_from(m: Machine, key: Key) -> Predicate | None:
+    """As in SWI-Prolog, retracting from an unknown predicate declares it dynamic."""
+    predicate = changeable(m, key)
+    if predicate is None and not m.knows(key):
+        m.database.create(key)
+    return predicate
+
+
 def _add(m: Machine, clause: Term, in_front: bool) -> bool:
     head, body = _head_and_body(clause)
     key, entry = key_of(head), entry_of(head, body)
-    (_changeable(m, key) or m.database.create(key)).add(entry, in_front)
+    (changeable(m, key) or m.database.create(key)).add(entry, in_front)
     return True
 
 
@@ -113,7 +128,7 @@ def clause(m: Machine, then: Frame, head: Term, body: Term) -> Frame | None:
 @table.control("retract")
 def retract(m: Machine, then: Frame, clause: Term) -> Frame | None:
     head, body = _head_and_body(clause)
-    predicate = _changeable(m, key_of(head))
+    predicate = _retracted_from(m, key_of(head))
     if predicate is None:
         return None
     if (found := _retract_row(predicate, head, body)) is not None:
@@ -138,7 +153,7 @@ def _retract_row(predicate: Predicate, head: Term, body: Term) -> bool | None:
 def retract_only(m: Machine, then: Frame, clause: Term) -> Frame | None:
     """As `retract`, if one clause at most may match. If more may, it gives FAILING at once."""
     head, body = _head_and_body(clause)
-    predicate, args = _changeable(m, key_of(head)), _arguments(head)
+    predicate, args = _retracted_from(m, key_of(head)), arguments_of(head)
     if predicate is None:
         return None
     if (found := _retract_row(predicate, head, body)) is not None:
@@ -154,14 +169,14 @@ def retract_only(m: Machine, then: Frame, clause: Term) -> Frame | None:
     return then
 
 
-def _arguments(head: Term) -> tuple[Term, ...]:
+def arguments_of(head: Term) -> tuple[Term, ...]:
     return tuple(map(deref, head[1:])) if type(head) is tuple else ()
 
 
 def each_clause(
     m: Machine, then: Frame, predicate: Predicate, head: Term, body: Term, remove: bool
 ) -> Frame | None:
-    args = _arguments(head)
+    args = arguments_of(head)
     candidates = predicate.candidates(args)
     entry = next_match(args, candidates)
     frame = (_take_clause, then, m, args, body, candidates, predicate if remove else None)
@@ -189,8 +204,8 @@ def _unify_entry(m: Machine, entry: ClauseEntry, args: Sequence[Term], body: Ter
 @table.deterministic("retractall")
 def retractall(m: Machine, head: Term) -> bool:
     head = callable_of(head)
-    key, args, mark = key_of(head), _arguments(head), len(m.trail)
-    predicate = _changeable(m, key) or m.database.create(key)
+    key, args, mark = key_of(head), arguments_of(head), len(m.trail)
+    predicate = changeable(m, key) or m.database.create(key)
     for entry in predicate.candidates(args):
         matches = _unify_entry(m, entry, args, Var())
         m.undo(mark)
@@ -239,7 +254,7 @@ def _keys_named(term: Term) -> list[Key]:
 def abolish(m: Machine, *named: Term) -> bool:
     key = _key_named(named[0] if len(named) == 1 else ("/", *named))
     is_iso = m.flags.get("iso")
-    predicate = (not is_iso and m.database.find(key)) or _changeable(m, key)
+    predicate = (not is_iso and m.database.find(key)) or changeable(m, key)
     if predicate is not None:
         m.database.abolish(predicate)
     return True
@@ -298,10 +313,10 @@ def current_predicate(m: Machine, named: Term) -> Iterator[tuple[Term, ...]]:
         ):
             raise type_error("predicate_indicator", named)
     for key in _with_clauses(m, name, arity):
-        yield (_with_module_of(named, ("/", *key)),)
+        yield (with_module_of(named, ("/", *key)),)
 
 
-def _with_module_of(model: Term, term: Term) -> Term:
+def with_module_of(model: Term, term: Term) -> Term:
     """The term, qualified as the model is, be it `M:Head`, `M:(Name/Arity)` or `(M:Name)/Arity`."""
     if key_of(model) == (":", 2):
         return (":", Var(), term)
@@ -320,7 +335,7 @@ def current_head(m: Machine, name: Term, head: Term) -> Iterator[tuple[Term, ...
     bare = unqualified(head)
     wanted: tuple[Any, Any] = (name, Var()) if type(bare) is Var else key_of(callable_of(bare))
     for key in _with_clauses(m, *wanted):
-        yield key[0], _with_module_of(head, _most_general(key))
+        yield key[0], with_module_of(head, _most_general(key))
 
 
 @table.nondeterministic("predicate_property")
@@ -329,7 +344,7 @@ def predicate_property(m: Machine, head: Term, wanted: Term) -> Iterator[tuple[T
     for key in m.database.names() if type(bare) is Var else [key_of(callable_of(bare))]:
         for each in _properties(m, key):
             if type(wanted) is Var or key_of(wanted) == key_of(each):
-                yield _with_module_of(head, _most_general(key)), each
+                yield with_module_of(head, _most_general(key)), each
 
 
 def _properties(m: Machine, key: Key) -> list[Term]:

@@ -33,6 +33,7 @@ from thusly.prolog.demanded import demanded_step
 from thusly.prolog.foreign import builtin_step, function_step
 from thusly.prolog.frames import Frame, Site, Step
 from thusly.prolog.indexed_calls import indexed_step
+from thusly.prolog.mutation import copying_step, states_a_term
 from thusly.prolog.optional_libraries import loaded_builtin
 from thusly.prolog.predicates import Predicate
 from thusly.prolog.specialisation import Specialiser
@@ -211,6 +212,11 @@ class Linker:
         m, key = self.m, predicate.key
         if key not in m.database.tabled and key not in m.code.rules.definitions:
             return self._clauses_step(predicate)
+        step = self._tabled_step(predicate)
+        return copying_step(m, step) if m.database.copies_terms else step
+
+    def _tabled_step(self, predicate: Predicate) -> Step:
+        m, key = self.m, predicate.key
         step = self._clauses_step(predicate, may_loop=False)
         if key not in self.tables:
             self.tables[key] = Tabled(m, key)
@@ -286,6 +292,8 @@ class Linker:
 
     def compiled(self, target: Target, clauses: Sequence[Clause], may_loop: bool) -> Step | None:
         code = self.m.code
+        if self.m.database.copies_terms and not target.system and any(map(states_a_term, clauses)):
+            return None
         unit = code.unit(
             (target, tuple(clauses), may_loop, self.overridden),
             lambda: compile_predicate(target, clauses, code.environment(self.overridden), may_loop),
@@ -298,6 +306,8 @@ class Linker:
         if self._compiled_clauses > _MOST_COMPILED_CLAUSES:
             return None
         code, clause = self.m.code, predicate.clause_of(entry)
+        if self.m.database.copies_terms and states_a_term(clause):
+            return None
         make = partial(compile_clause, predicate.key, clause, code.environment(self.overridden))
         unit = code.unit((clause, self.overridden), make) if clause.node else make()
         return unit and self.install(unit)
@@ -320,6 +330,17 @@ class Linker:
                 self._await_twins(unit.routines)
         step: Step = namespace[unit.entry]
         return step
+
+    def stop_sharing_constants(self) -> None:
+        """Link everything again for goals that change terms in place, with no direct functions."""
+        self.drop_tables()
+        self.unlink_all()
+        self.specialiser.room = 0
+        self.specialiser.forget_all()
+
+    @property
+    def may_specialise(self) -> bool:
+        return not (self.waking or self.m.database.copies_terms)
 
     def allow_waking(self) -> None:
         """From now on, run the twins that `codegen.waking` describes."""

@@ -23,6 +23,7 @@ from thusly.prolog.database import Database
 from thusly.prolog.definitions import Translation
 from thusly.prolog.frames import Action, ChoicePoint, Frame, Step
 from thusly.prolog.linking import Linker
+from thusly.prolog.mutation import allow_mutation, may_mutate
 from thusly.prolog.predicates import entry_of_row
 from thusly.prolog.protocol import Tracer
 from thusly.prolog.resolution import Resolution, start_waking
@@ -74,6 +75,13 @@ class Machine:
         self.system_entries = self.linker.system_entries
         self.database = Database(code, store, self.linker.redefined)
         self._streams: Streams | None = None
+        if code.mutates:
+            allow_mutation(self)
+
+    def notice_mutation(self, goal: str) -> None:
+        """Prepare for a goal that may change terms in place."""
+        if may_mutate(goal):
+            allow_mutation(self)
 
     def solve(self, goal: Term, budget: Budget) -> Iterator[None]:
         """Bind the goal's variables to each solution in turn. They are unbound after the last."""

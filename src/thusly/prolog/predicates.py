@@ -107,6 +107,12 @@ class Predicate:
 
     def take(self, entries: list[ClauseEntry]) -> None:
         self._entries = ClauseList(self.key[1], entries)
+        if self.database.copies_terms:
+            self.copy_terms()
+
+    def copy_terms(self) -> None:
+        if self._entries is not None:
+            self._entries.copy_terms()
 
     def _first_entries(self) -> list[ClauseEntry]:
         return [entry_of(clause.head, clause.body, clause) for clause in self.written or ()]

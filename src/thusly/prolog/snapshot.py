@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from thusly.core.operators import Operators
 from thusly.core.terms import Key
 from thusly.prolog.clause_index import ClauseEntry
+from thusly.prolog.copying import own_values
 from thusly.prolog.database import Database
+from thusly.prolog.mutation import allow_mutation
 from thusly.prolog.predicates import Predicate, StoredPredicate
 from thusly.syntax.model import Clause, Rules
 
@@ -41,6 +43,8 @@ class PrologState(NamedTuple):
     operators: Operators
     globals: Mapping[Any, Any]
     version: int
+    copies_terms: bool = False
+    """Whether goals may change terms in place, as `mutation` describes."""
 
 
 def initial_state(rules: Rules) -> PrologState:
@@ -50,10 +54,14 @@ def initial_state(rules: Rules) -> PrologState:
 def state_of(m: Machine) -> PrologState:
     database = m.database
     values = {family: copy(named) for family, named in m.globals.items()}
+    if database.copies_terms:
+        values |= own_values(values)
     own = m.code.rules.operators
     operators = own if vars(m.operators) == vars(own) else m.operators.copy()
     settings = frozenset(database.tabled), dict(m.flags), operators
-    return PrologState(_changed_predicates(database), *settings, values, database.version)
+    return PrologState(
+        _changed_predicates(database), *settings, values, database.version, database.copies_terms
+    )
 
 
 def _changed_predicates(database: Database) -> dict[Key, PredicateState]:
@@ -81,6 +89,10 @@ def resume(m: Machine, state: PrologState) -> None:
     if vars(m.operators) != vars(state.operators):
         m.operators = state.operators.copy()
     m.globals = {family: copy(named) for family, named in state.globals.items()}
+    if database.copies_terms:
+        m.globals |= own_values(m.globals)
+    elif state.copies_terms:
+        allow_mutation(m)
     is_new = not (database.predicates or database.version)
     if is_new:
         for key, each in state.predicates.items():

@@ -105,7 +105,7 @@ class Specialiser:
         """The mode as the predicate's own clauses name it, if they may be specialised."""
         target, clauses = self._linker.sources.get(step, (mode.target, ()))
         own = mode._replace(target=target)
-        is_ruled_out = self._linker.waking or own.plain in self._given_up
+        is_ruled_out = not self._linker.may_specialise or own.plain in self._given_up
         return None if is_ruled_out or not 0 < len(clauses) <= _MOST_CLAUSES else own
 
     def _step(self, mode: Mode) -> Step:
@@ -153,7 +153,7 @@ class Specialiser:
 
     def _function_of(self, mode: Mode, step: Step, inputs: Sequence[Term]) -> Direct:
         m, linker = self._m, self._linker
-        if linker.waking or (m.tracer is not None and not mode.target.system):
+        if not linker.may_specialise or (m.tracer is not None and not mode.target.system):
             return refuse
         if version := self._version(mode, step, inputs):
             return version.function
@@ -189,7 +189,7 @@ class Specialiser:
         return version
 
     def measure_room(self) -> int:
-        is_allowed = self._m.budget.max_steps is None and not self._linker.waking
+        is_allowed = self._m.budget.max_steps is None and self._linker.may_specialise
         self.room = FLOOR + depth if is_allowed and (depth := self._room()) else NO_ROOM
         self.fuel.fill()
         return self.room

@@ -12,13 +12,16 @@ from thusly.core.source import Source
 from thusly.core.terms import Key, Variable, args_of, key_of
 from thusly.prolog import (
     builtins,
+    clause_references,
     cleanup,
     consulting,
     control,
     depth_limit,
     dynamic,
     library,
+    mutation,
     primitives,
+    time_limit,
 )
 from thusly.prolog.constraints import coroutines, dif, residuals, user_defined
 from thusly.prolog.goals import qualified
@@ -31,12 +34,15 @@ _OWN: Mapping[Key, Builtin] = {
     key: builtin
     for module in (
         *(cleanup, consulting, control, depth_limit, primitives, dynamic),
+        *(clause_references, mutation, time_limit),
         *(coroutines, dif, residuals, user_defined),
     )
     for key, builtin in module.table.items()
 }
 
-_LIBRARIES_WITH_EFFECTS = {f"library({name})" for name in ("backcomp", "debug", "readutil")}
+_LIBRARIES_WITH_EFFECTS = {
+    f"library({name})" for name in ("backcomp", "date", "debug", "quintus", "readutil", "tty")
+}
 
 
 def find_builtin(key: Key) -> Builtin | None:
@@ -51,7 +57,8 @@ def has_effects(key: Key) -> bool:
     """Whether a built-in or library predicate may read, write, or change the knowledge base."""
     if (source := library.find(key)) is not None:
         return source.name in _LIBRARIES_WITH_EFFECTS
-    return key in dynamic.table or key in consulting.table or key in builtins.with_effects()
+    changers = (clause_references, consulting, dynamic, mutation, time_limit)
+    return any(key in module.table for module in changers) or key in builtins.with_effects()
 
 
 def builtin_names() -> list[Key]:

@@ -6,10 +6,8 @@ from thusly.core.terms import Key, indicator
 from thusly.syntax.libraries import CLPFD_HINT, CLPFD_PREDICATES
 
 _UNSUPPORTED = """
-    apropos/1 assert/2 asserta/2 assertz/2
-    call_with_inference_limit/3 call_with_time_limit/2 clause/3 format_time/3
-    help/1 nb_setarg/3 nospy/1 print_term/2 readln/1 run_tests/0
-    run_tests/1 setarg/3 shell/1 shell/2 spy/1 leash/1 thread_create/3
+    apropos/1 call_with_inference_limit/3 help/1 nospy/1 print_term/2 run_tests/0 run_tests/1
+    shell/1 shell/2 spy/1 leash/1 thread_create/3
 """
 
 SUBQUERIES = frozenset(("subquery", arity) for arity in (2, 3, 5))

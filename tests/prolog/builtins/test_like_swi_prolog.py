@@ -11,6 +11,7 @@ PROGRAMS = [
     (EXAMPLES / "expert.pl", "why.\nyes.\nmaybe.\nno.\nyes.\n"),
     (EXAMPLES / "expert.pl", "no. yes.\n\n% on two lines\nno\n.\n"),
     (Path(__file__).with_name("goals.pl"), ""),
+    (Path(__file__).with_name("course.pl"), ""),
 ]
 
 

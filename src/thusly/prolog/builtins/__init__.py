@@ -14,9 +14,11 @@ if TYPE_CHECKING:
 
 _FAMILIES = (
     "atoms characters files formatting global_variables inspection listing lists numbers "
-    "reading flags all_solutions system type_tests writing"
+    "reading flags all_solutions system type_tests writing positions times words"
 )
-_WITH_EFFECTS = "files formatting global_variables listing reading flags system writing"
+_WITH_EFFECTS = (
+    "files formatting global_variables listing reading flags system writing positions times"
+)
 _BULKY = (
     "atom_chars atom_codes atomic_list_concat copy_term format ground is_list keysort length "
     "list_to_set msort nb_setval sort split_string term_to_atom term_variables write writeq"

@@ -246,11 +246,20 @@ def phrase(m: Context, body: Term, tokens: Term, rest: Term = NIL) -> Term:
     return translate_body(body, tokens, rest, Var)
 
 
-@table.deterministic("expand_term")
-def expand_term(m: Context, term: Term, clause: Term) -> bool:
+@table.rewriting("expand_term")
+def expand_term(m: Context, term: Term, clause: Term) -> Term:
+    plain = in_library(("$expand_grammar", term, clause))
+    if type(term) is Var or not m.knows(("term_expansion", 2)):
+        return plain
+    hook = (":", "user", ("term_expansion", term, expanded := Var()))
+    return (";", ("->", hook, in_library(("$expand_grammar", expanded, clause))), plain)
+
+
+@table.deterministic("$expand_grammar")
+def expand_grammar(m: Context, term: Term, clause: Term) -> bool:
     return m.unify(clause, translate_rule(term, Var) if is_compound(term, "-->", 2) else term)
 
 
 @table.deterministic("dcg_translate_rule")
 def dcg_translate_rule(m: Context, rule: Term, clause: Term) -> bool:
-    return is_compound(rule, "-->", 2) and expand_term(m, rule, clause)
+    return is_compound(rule, "-->", 2) and expand_grammar(m, rule, clause)

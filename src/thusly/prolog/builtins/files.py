@@ -12,13 +12,22 @@ from thusly.core.errors import Error
 from thusly.core.files import decode
 from thusly.core.terms import Term, Var
 from thusly.core.thrown import (
+    PrologError,
     domain_error,
     existence_error,
     permission_error,
     standard_error,
     uninstantiation_error,
 )
-from thusly.prolog.builtins.arguments import Solutions, atom_of, bound, options_of, text_of
+from thusly.prolog.builtins.arguments import (
+    Solutions,
+    atom_of,
+    bound,
+    is_compound,
+    options_of,
+    text_of,
+)
+from thusly.prolog.builtins.positions import can_reposition, position_of
 from thusly.prolog.builtins.streams import Input, Output, Stream
 from thusly.prolog.protocol import Context, Registry
 
@@ -168,7 +177,12 @@ def stream_property(m: Context, term: Term, wanted: Term) -> Solutions:
 def _properties(m: Context, stream: Stream) -> list[Term]:
     found: list[Term] = [("mode", stream.mode), "input" if stream.mode == "read" else "output"]
     found += [("alias", alias) for alias, each in m.streams.aliases.items() if each is stream]
-    found += [("type", "binary" if stream.binary else "text"), ("reposition", "false")]
+    found += [("type", "binary" if stream.binary else "text")]
+    found.append(("reposition", "true" if can_reposition(m, stream) else "false"))
+    if isinstance(stream, Input) and can_reposition(m, stream):
+        found.append(("position", position_of(stream)))
+    if isinstance(stream, Output) and stream.file().isatty():
+        found.append(("tty", "true"))
     if stream.file_name is not None:
         found.append(("file_name", stream.file_name))
     if isinstance(stream, Input):
@@ -176,6 +190,26 @@ def _properties(m: Context, stream: Stream) -> list[Term]:
         place = "past" if stream.is_past_end else "at" if is_at_end else "not"
         found += [("eof_action", stream.eof_action), ("end_of_stream", place)]
     return found
+
+
+@table.deterministic("is_stream")
+def is_stream(m: Context, term: Term) -> bool:
+    try:
+        m.streams.find(bound(term))
+    except PrologError:
+        return False
+    return True
+
+
+@table.deterministic("set_stream")
+def set_stream(m: Context, term: Term, setting: Term) -> bool:
+    """Text is always Unicode here and is flushed before a read, so two settings do nothing."""
+    stream = m.streams.find(term)
+    if is_compound(setting := bound(setting), "alias", 1):
+        m.streams.aliases[atom_of(setting[1])] = stream
+    elif not (is_compound(setting, "encoding", 1) or is_compound(setting, "buffer", 1)):
+        raise domain_error("stream_property", setting)
+    return True
 
 
 @table.deterministic("exists_file")

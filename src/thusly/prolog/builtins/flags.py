@@ -7,9 +7,17 @@ from collections.abc import Iterator
 from thusly.core.operators import KINDS
 from thusly.core.terms import NIL, Term, Var
 from thusly.core.thrown import domain_error, permission_error
-from thusly.prolog.builtins.arguments import atom_of, bound, integer_of, is_iso, items_of
+from thusly.prolog.builtins.arguments import (
+    atom_of,
+    bound,
+    character_of,
+    integer_of,
+    is_iso,
+    items_of,
+)
 from thusly.prolog.copying import copy_term
 from thusly.prolog.protocol import Context, Registry
+from thusly.syntax.tokens import CONVERSIONS, with_conversion
 
 table = Registry()
 
@@ -25,7 +33,7 @@ _FIXED: dict[str, Term] = {
 }
 # The first value of each is its default.
 _CHOICES: dict[str, tuple[str, ...]] = {
-    "char_conversion": ("false",),
+    "char_conversion": ("false", "true"),
     "debug": ("false", "true"),
     "double_quotes": ("atom", "codes", "chars", "string"),
     "iso": ("false", "true"),
@@ -93,7 +101,22 @@ def current_prolog_flag(m: Context, flag: Term, value: Term) -> Iterator[tuple[T
     if type(flag) is not Var and atom_of(flag) not in flags and is_iso(m):
         raise domain_error("prolog_flag", flag)
     for name, setting in flags.items():
-        if type(flag) is Var or flag == name:
+        if name != CONVERSIONS and (type(flag) is Var or flag == name):
             setting = str(setting).lower() if type(setting) is bool else setting
             is_switch = is_iso(m) and name in ("debug", "char_conversion")
             yield name, _ISO_SWITCHES[str(setting)] if is_switch else setting
+
+
+@table.deterministic("char_conversion")
+def char_conversion(m: Context, old: Term, new: Term) -> bool:
+    pairs = m.flags.get(CONVERSIONS, "")
+    m.flags[CONVERSIONS] = with_conversion(pairs, character_of(old), character_of(new))
+    return True
+
+
+@table.nondeterministic("current_char_conversion")
+def current_char_conversion(m: Context, old: Term, new: Term) -> list[tuple[str, str]]:
+    pairs = m.flags.get(CONVERSIONS, "")
+    converted: dict[str, str] = dict(zip(pairs[::2], pairs[1::2], strict=True))
+    chars = {*map(chr, range(256)), *converted} if type(old) is Var else {character_of(old)}
+    return [(char, converted.get(char, char)) for char in sorted(chars)]

@@ -29,7 +29,8 @@ from thusly.prolog.builtins.arguments import (
     value_of,
 )
 from thusly.prolog.builtins.listing import letter_names
-from thusly.prolog.builtins.streams import Output
+from thusly.prolog.builtins.positions import position_of
+from thusly.prolog.builtins.streams import Input, Output
 from thusly.prolog.protocol import Context, Registry, in_library
 
 table = Registry()
@@ -108,7 +109,7 @@ _register("writeln", 1, lambda m, term: plain_text(m, term) + "\n")
 _register("writeq", 1, quoted_text)
 _register("print", 1, quoted_text)
 _register("write_canonical", 1, canonical_text)
-_register("display", 1, lambda m, term: write_term(term, ignore_ops=True))
+_register("display", 1, lambda m, term: write_term(term, quoted=True, ignore_ops=True))
 _register("write_term", 2, text_with_options)
 _register("put_char", 1, lambda m, char: character_of(char))
 _register("put_code", 1, lambda m, code: character_with_code(code))
@@ -138,6 +139,9 @@ table.deterministic("ttyflush")(lambda m: flush_output(m, "user_output"))
 
 @table.deterministic("line_position")
 def line_position(m: Context, stream: Term, column: Term) -> bool:
+    found = m.streams.user_output if stream == "user" else m.streams.find(stream)
+    if isinstance(found, Input):
+        return m.unify(column, position_of(found)[3])
     return m.unify(column, m.streams.writer(stream).column)
 
 

@@ -18,7 +18,7 @@ from thusly.core.terms import (
 )
 from thusly.prolog.constraints.attributes import AttributeKind, Attributes, Constrained
 from thusly.prolog.constraints.user_defined import UserAttribute
-from thusly.prolog.copying import copy_term
+from thusly.prolog.copying import copy_term, sharing_ground_parts
 from thusly.prolog.goals import conjunction
 from thusly.prolog.protocol import Registry, in_library
 
@@ -101,7 +101,8 @@ def copy_with_goals(m: Machine, term: Term, copy: Term, goals: Term) -> bool:
 
 @table.deterministic("copy_term_nat")
 def copy_without_attributes(m: Machine, term: Term, copy: Term) -> bool:
-    return m.unify(copy, copy_term(term))
+    made = copy_term(term)
+    return m.unify(copy, sharing_ground_parts(term, made) if m.database.copies_terms else made)
 
 
 @table.deterministic("term_attvars")

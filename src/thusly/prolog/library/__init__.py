@@ -17,6 +17,7 @@ _EXPORT = re.compile(r"([\w>]+)'?/(\d+)")
 
 _AMONG_THE_BUILT_INS = (
     "aggregate apply_macros dif edinburgh error gensym listing occurs plunit "
+    "ansi_term arithmetic porter_stem readln system time "
     "pio pure_input solution_sequences sort statistics strings tabling writef"
 )
 

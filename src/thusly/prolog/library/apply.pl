@@ -2,7 +2,7 @@
 
 :- module(apply, [
     convlist/3, exclude/3, foldl/4, foldl/5, foldl/6, include/3, maplist/2, maplist/3,
-    maplist/4, maplist/5, maplist/6, partition/4, partition/5, scanl/4
+    maplist/4, maplist/5, maplist/6, maplist/7, partition/4, partition/5, scanl/4
 ]).
 
 maplist(Goal, As) :- map_(As, Goal).
@@ -10,6 +10,7 @@ maplist(Goal, As, Bs) :- map_(As, Bs, Goal).
 maplist(Goal, As, Bs, Cs) :- map_(As, Bs, Cs, Goal).
 maplist(Goal, As, Bs, Cs, Ds) :- map_(As, Bs, Cs, Ds, Goal).
 maplist(Goal, As, Bs, Cs, Ds, Es) :- map_(As, Bs, Cs, Ds, Es, Goal).
+maplist(Goal, As, Bs, Cs, Ds, Es, Fs) :- map_(As, Bs, Cs, Ds, Es, Fs, Goal).
 
 map_([], _).
 map_([A|As], Goal) :- call(Goal, A), map_(As, Goal).
@@ -27,6 +28,11 @@ map_([], [], [], [], [], _).
 map_([A|As], [B|Bs], [C|Cs], [D|Ds], [E|Es], Goal) :-
     call(Goal, A, B, C, D, E),
     map_(As, Bs, Cs, Ds, Es, Goal).
+
+map_([], [], [], [], [], [], _).
+map_([A|As], [B|Bs], [C|Cs], [D|Ds], [E|Es], [F|Fs], Goal) :-
+    call(Goal, A, B, C, D, E, F),
+    map_(As, Bs, Cs, Ds, Es, Fs, Goal).
 
 include(Test, List, Passed) :- split_(List, Test, Passed, _).
 exclude(Test, List, Failed) :- split_(List, Test, _, Failed).

@@ -3,7 +3,7 @@
 :- module(control, [
     aggregate/3, aggregate_all/4, assertion/1, domain_error/2, existence_error/2, foreach/2,
     instantiation_error/1, limit/2, offset/2, order_by/2, permission_error/3, sub_term/2,
-    time/1, type_error/2
+    time/1, type_error/2, catch_with_backtrace/3
 ]).
 
 limit(Most, Goal) :- Most > 0, call_nth(Goal, Count), ( Count =:= Most -> ! ; true ).
@@ -63,6 +63,8 @@ report_time_(Steps, Start) :-
     statistics(cputime, Now),
     flush_output(user_output),
     format(user_error, "% ~D inferences, ~3f CPU seconds~n", [StepsNow - Steps, Now - Start]).
+
+catch_with_backtrace(Goal, Ball, Recovery) :- catch(Goal, Ball, Recovery).
 
 assertion(Goal) :- ( \+ \+ Goal -> true ; throw(error(assertion_failed(Goal), _)) ).
 

@@ -4,7 +4,7 @@
     is_ordset/1, list_to_ord_set/2, ord_add_element/3, ord_del_element/3, ord_disjoint/2,
     ord_empty/1, ord_insert/3, ord_intersect/2, ord_intersection/2, ord_intersection/3,
     ord_memberchk/2, ord_selectchk/3, ord_seteq/2, ord_subset/2, ord_subtract/3, ord_symdiff/3,
-    ord_union/2, ord_union/3, ord_union/4
+    ord_intersect/3, ord_intersection/4, ord_union/2, ord_union/3, ord_union/4
 ]).
 
 list_to_ord_set(List, Set) :- sort(List, Set).
@@ -31,6 +31,8 @@ ord_symdiff(Xs, Ys, One) :- venn_(Xs, Ys, Left, _, Right), ord_union(Left, Right
 ord_subset(Xs, Ys) :- venn_(Xs, Ys, [], _, _).
 ord_disjoint(Xs, Ys) :- venn_(Xs, Ys, _, [], _).
 ord_intersect(Xs, Ys) :- \+ ord_disjoint(Xs, Ys).
+ord_intersect(Xs, Ys, Both) :- venn_(Xs, Ys, _, Both, _).
+ord_intersection(Xs, Ys, Both, OnlyInYs) :- venn_(Xs, Ys, _, Both, OnlyInYs).
 
 % venn_(Xs, Ys, OnlyInXs, InBoth, OnlyInYs)
 venn_([], Ys, [], [], Ys).

@@ -46,12 +46,14 @@ _OTHERS = """
     foldl(3,?,?,?) foldl(4,?,?,?,?) foldl(5,?,?,?,?,?) scanl(3,?,?,?) convlist(2,?,?)
     include(1,?,?) exclude(1,?,?) partition(1,?,?,?) partition(2,?,?,?,?) checklist(1,?)
     sublist(1,?,?) predsort(3,?,?) max_member(2,?,?) min_member(2,?,?) map_list_to_pairs(2,?,?)
-    map_assoc(1,?) map_assoc(2,?,?)
+    map_assoc(1,?) map_assoc(2,?,?) maplist(6,?,?,?,?,?,?) mapargs(2,?,?) mapsubterms(2,?,?)
+    call_with_time_limit(?,0) catch_with_backtrace(0,?,0) expand_term(*,?)
 
     phrase(//,?) phrase(//,?,?) phrase_from_file(//,?)
     format(?,*) format(?,?,*) sformat(?,?,*) ansi_format(?,?,*) debug(?,?,*)
 
     clause(:,?) predicate_property(:,?) current_predicate(*) current_predicate(?,:)
+    assert(:,?) asserta(:,?) assertz(:,?) clause(:,?,?) nth_clause(:,?,?)
     abolish(*) abolish(*,?) listing(*)
 """
 

@@ -29,7 +29,10 @@ from thusly.syntax.conditions import (
 from thusly.syntax.model import Rules
 from thusly.syntax.queries import conditions_of
 
-_MAKERS = {(name, 1) for name in ("assert", "asserta", "assertz", "retractall", "dynamic")}
+_MAKERS = {
+    *((name, arity) for name in ("assert", "asserta", "assertz") for arity in (1, 2)),
+    *((name, 1) for name in ("retract", "retractall", "dynamic")),
+}
 _LOADERS = {("consult", 1), ("ensure_loaded", 1), ("include", 1), (CONS, 2)}
 ARITHMETIC = {("is", 2), *((test, 2) for test in NUMERIC_TESTS)}
 
