@@ -23,6 +23,7 @@ from thusly.syntax.records import Record
 _SPACE = re.compile(r"\s*")
 _ARRAY_OF_OBJECTS = re.compile(r"\[\s*\{(?!\s*\"functor\")")
 _OBJECTS_BETWEEN_LOOKS = 4096
+_BYTES_FOR_A_CHARACTER = 5
 
 
 class MarkedFloat(Decimal):
@@ -84,6 +85,9 @@ def _items(source: Source, record: Record | None, one_per_line: bool) -> Iterato
                 "this is not JSON: there is more after the array", Span(source, end, end + 1)
             )
         return
+    if not one_per_line:
+        # The library cannot be stopped inside one value, which may be the whole file.
+        check_memory(len(source.text) * _BYTES_FOR_A_CHARACTER)
     rest = _values(source, 0, "")
     values = list(islice(rest, 2))
     if len(values) != 1:

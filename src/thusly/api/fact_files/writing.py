@@ -11,12 +11,15 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from enum import Enum
+from functools import lru_cache
+from operator import add
 from typing import Any, NamedTuple
 from unicodedata import is_normalized
 
 from thusly.api.fact_files import spellings
 from thusly.core.errors import Error, Problem, RuleWarning
 from thusly.core.files import write_text
+from thusly.core.numerals import integer_text
 from thusly.core.values import NestedList, NestedRow, Term, show
 from thusly.results.values import json_text, json_value
 from thusly.syntax.field_types import FieldType
@@ -108,13 +111,19 @@ def _json_row(row: Sequence[Any], record: Record | _Columns | None) -> str:
 
 
 def _object(names: Sequence[str], texts: Iterator[str]) -> str:
-    pairs = zip(map(json.dumps, names), texts, strict=True)
-    return "{" + ", ".join(f"{name}: {text}" for name, text in pairs) + "}"
+    return "{" + ", ".join(map(add, _labels(tuple(names)), texts)) + "}"
+
+
+@lru_cache(maxsize=64)
+def _labels(names: tuple[str, ...]) -> list[str]:
+    return [f"{json.dumps(name)}: " for name in names]
 
 
 def _json(value: Any, kind: FieldType) -> str:
     if type(value) is str:
         return json.dumps(value)
+    if type(value) is int:
+        return integer_text(value)
     if isinstance(value, NestedRow):
         return _object(value._names, map(_json, value, kind.fields.values() or _kinds(None, value)))
     if isinstance(value, NestedList):
