@@ -34,7 +34,10 @@ End each goal with a full stop. After an answer, press ; for another or Enter to
 Tab completes a name, the arrow keys and Ctrl-R bring back old goals, and Ctrl-C stops a goal."""
 
 COMMANDS: tuple[Key, ...] = (("make", 0), ("help", 0), ("why", 1), ("run", 0))
-_LOADING: tuple[Key, ...] = ((CONS, 2), ("consult", 1), ("reconsult", 1), ("ensure_loaded", 1))
+_LOADING: tuple[Key, ...] = (
+    *((CONS, 2), ("consult", 1), ("reconsult", 1), ("ensure_loaded", 1)),
+    *(("use_module", 1), ("use_module", 2)),
+)
 _TYPING = ((CONS, "user", NIL), ("consult", "user"), ("reconsult", "user"))
 _CLAUSES: tuple[Key, ...] = ((":-", 2), ("-->", 2))
 _GOAL = "<goal>"

@@ -8,8 +8,12 @@ from typing import TYPE_CHECKING
 from thusly.compiler.membership import not_a_list, refuse_measure
 from thusly.core import text
 from thusly.core.arithmetic import argument_value
-from thusly.core.terms import NIL, Term, Var, deref, split_list
+from thusly.core.terms import CONS, NIL, Term, Var, deref, key_of, split_list
+from thusly.prolog.control import offer
+from thusly.prolog.frames import Frame
+from thusly.prolog.optional_libraries import loaded_builtin
 from thusly.prolog.protocol import Registry
+from thusly.syntax.everyday import IN
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
@@ -41,10 +45,17 @@ def member_at(m: Machine, element: Term, listed: Term, at: Term) -> Iterator[lis
             yield [item, None, position]
 
 
-@words.nondeterministic("in")
 @table.nondeterministic("$in")
 def member(m: Machine, element: Term, listed: Term) -> Iterator[list[Term | None]]:
     return (row[:2] for row in member_at(m, element, listed, Var()))
+
+
+@words.control("in")
+def member_or_domain(m: Machine, then: Frame, element: Term, listed: Term) -> Frame | None:
+    """A list is no domain, so `X in List` keeps its meaning beside library(clpfd)."""
+    if key_of(listed) not in ((CONS, 2), (NIL, 0)) and (theirs := loaded_builtin(IN, m.flags)):
+        return then if theirs.function(m, element, listed) else None
+    return offer(m, then, (element, listed), member(m, element, listed))
 
 
 @table.deterministic("$countable")

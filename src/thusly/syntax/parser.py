@@ -10,6 +10,7 @@ from thusly.core.operators import Operator, Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import CONS, NIL, Variable
 from thusly.core.writer import quote_atom
+from thusly.syntax.libraries import has_clpfd
 from thusly.syntax.nodes import Membership, Node
 from thusly.syntax.syntax_errors import unexpected
 from thusly.syntax.tokens import (
@@ -269,7 +270,7 @@ class Parser:
         return after.start == token.end and _is(after, "(")
 
     def _has_in(self) -> bool:
-        return self.rule_syntax and "in" not in self.operators
+        return self.rule_syntax and ("in" not in self.operators or has_clpfd(self.flags))
 
     def _is_infix(self, token: Token) -> bool:
         name = token.value

@@ -179,7 +179,9 @@ class RuleBuilder:
                     yield arg
 
     def _condition(self, node: Node, depth: int) -> Sequence[Condition]:
-        if node.key in self.words:
+        # `X in 1..9` is a constraint of library(clpfd), and so a call of Prolog.
+        is_domain = node.key == ("in", 2) and node.args[1].key in (("..", 2), ("\\/", 2))
+        if node.key in self.words and not is_domain:
             return self._everyday(node)
         key, args, tests, _ = expand(node, self.records)
         span, checks = node.span, [*self._field_tests(tests)]

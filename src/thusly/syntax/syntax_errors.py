@@ -52,6 +52,9 @@ def unexpected(
     found = f"`{span.text:.40}`" if span.text else "the end of the text"
     if not is_operator and not wanted_term and (operator := _constraint(source, tokens, at)):
         return Error(f"`{operator.text}` is not an operator here", operator, CLPFD_HINT)
+    if token.kind == NAME and token.value == ".." and not is_operator:
+        mend = f"{CLPFD_HINT} For a plain range, write `between(Low, High, X)`."
+        return Error("`..` is not an operator here", span, mend)
     if fraction := _bare_fraction(source, token) or _bare_fraction(source, before):
         mend = f"A number starts with a digit: write `0{fraction.text:.40}`."
         return Error(f"`{fraction.text:.40}` is not a number", fraction, mend)

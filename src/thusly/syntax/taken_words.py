@@ -11,6 +11,7 @@ from thusly.core.terms import (
 )
 from thusly.syntax.analysis import binding
 from thusly.syntax.everyday import IN, WORDS, changed_words, may_call_word, relation_words
+from thusly.syntax.libraries import has_clpfd
 from thusly.syntax.nodes import Node
 from thusly.syntax.reader import Reader, is_prolog
 from thusly.syntax.rule_builder import RuleBuilder
@@ -21,7 +22,8 @@ def free_words(reader: Reader, own: set[Key], names: Container[str]) -> frozense
     """The everyday conditions whose names the program does not define or change."""
     if all(map(is_prolog, reader.sources)):
         return frozenset()
-    taken = own | reader.tabled | ({IN} if "in" in reader.operators else set())
+    has_own_in = "in" in reader.operators and not has_clpfd(reader.flags)
+    taken = own | reader.tabled | ({IN} if has_own_in else set())
     if reader.flags.get("unknown") == "fail":
         # Such a program may count on any relation that it does not define being empty.
         taken |= WORDS - {IN}

@@ -9,9 +9,8 @@ from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from thusly.core.cells import freeze
-from thusly.core.terms import CONS, NIL, Term, Var, args_of, key_of, make_list, variables
+from thusly.core.terms import NIL, Term, Var, args_of, key_of, make_list, variables
 from thusly.core.thrown import domain_error, type_error
-from thusly.prolog import control
 from thusly.prolog.builtins.arguments import bound, integer_of, items_of, pairs_of
 from thusly.prolog.constraints.clpfd import domains, linear
 from thusly.prolog.constraints.clpfd.distinct import AllDifferent, Matching, NoSubtour
@@ -41,7 +40,6 @@ from thusly.prolog.constraints.clpfd.relations import (
     post_order,
 )
 from thusly.prolog.constraints.clpfd.scheduling import Cumulative, Task
-from thusly.prolog.frames import Frame
 from thusly.prolog.protocol import Builtin, Registry
 
 if TYPE_CHECKING:
@@ -111,19 +109,9 @@ def _shown_as(p: Propagation, *goal: Any) -> None:
     p.shows = False
 
 
-def _post_domain(p: Propagation, term: Term, domain: Term) -> None:
+@_constraint("in", 2)
+def in_domain(p: Propagation, term: Term, domain: Term) -> None:
     p.restrict(p.variable(term), domains.domain_of(domain))
-
-
-POSTERS["in", 2] = _post_domain
-
-
-@table.control("in")
-def in_domain(m: Machine, then: Frame, term: Term, domain: Term) -> Frame | None:
-    """A list is no domain, so the rule language's `X in List` keeps its meaning."""
-    if key_of(domain) in ((CONS, 2), (NIL, 0)) and m.code.rules.has_rule_syntax:
-        return control.call(m, then, ("$in", term, domain))
-    return then if impose(m, _post_domain, term, domain) else None
 
 
 @_constraint("ins", 2)
