@@ -13,7 +13,7 @@ from tests.oracle.interpreter import Interpreter
 from thusly.core.budget import Budget
 from thusly.core.source import Source
 from thusly.core.values import from_cell, to_cell
-from thusly.datalog import Closure, ClosureCode, aggregates, delete_rederive, guards, relations
+from thusly.datalog import Closure, ClosureCode, aggregates, code, delete_rederive, relations
 from thusly.store import Store
 from thusly.syntax import read_program
 
@@ -56,7 +56,7 @@ def test_the_facts_are_the_naive_ones_after_batches_of_changes():
 
 def test_tallies_gates_and_starting_again_give_the_same_facts(monkeypatch):
     # These are meant for more rows and rules than a random program has.
-    monkeypatch.setattr(guards, "_VALUES_FOR_AN_INDEX", 1)
+    monkeypatch.setattr(code, "_VALUES_FOR_AN_INDEX", 1)
     monkeypatch.setattr(relations, "WORTH_KEEPING", 1)
     monkeypatch.setattr(aggregates, "WORTH_KEEPING", 1)
     monkeypatch.setattr(delete_rederive, "_LEAST_WORK", 0)

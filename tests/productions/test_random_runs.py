@@ -169,7 +169,7 @@ def test_the_shortcuts_for_large_relations_agree_on_small_ones(strategy, case, r
         patch.setattr("thusly.compiler.value_order._SORTED_ANEW", 0)
         patch.setattr("thusly.compiler.ranked_join_plan._MOST_LOOPS", random.choice([1, 12]))
         patch.setattr("thusly.productions.agenda.MANY_RULES", 0)
-        patch.setattr("thusly.productions.discrimination.MANY_RULES", 0)
+        patch.setattr("thusly.productions.code.MANY_RULES", 0)
         patch.setattr("thusly.productions.agenda._TIDY_AFTER_REMOVALS", 0)
         follow(case, random, strategy, runs=0.5)
 

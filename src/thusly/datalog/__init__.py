@@ -1,6 +1,6 @@
 """Datalog: the least model of the definitions, found semi-naively and kept true incrementally.
 
-Compiled once for a program: code, compiled_rules, occurrences, discrimination, guards, emitters,
+Compiled once for a program: code, compiled_rules, occurrences, emitters,
 binary_joins. Held by a knowledge base: relations, binary_relations, views, aggregates, delta.
 At work in an update: materialisation, seminaive, incremental, delete_rederive.
 """

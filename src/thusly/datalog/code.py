@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import TypeAlias
 
+from thusly.compiler.discrimination import DiscriminationNet, Guard, guards_of
 from thusly.compiler.matcher import matcher
 from thusly.compiler.module import Module
 from thusly.compiler.steps import by_name
@@ -14,11 +15,9 @@ from thusly.core.terms import Key, Variable, make_term
 from thusly.datalog.binary_joins import write_round
 from thusly.datalog.binary_relations import BINARY, Pairing
 from thusly.datalog.compiled_rules import CompiledDefinition, DeltaRule, compiled
-from thusly.datalog.discrimination import DiscriminationNet, constants_of
 from thusly.datalog.effort import makes_values
 from thusly.datalog.emitters import keeps_types
-from thusly.datalog.guards import Guard, Relay, guards_of
-from thusly.syntax.analysis.binding import binds, walk
+from thusly.syntax.analysis.binding import binds, variables_of, walk
 from thusly.syntax.analysis.dependencies import depends_on
 from thusly.syntax.analysis.goals import called
 from thusly.syntax.conditions import Call, Condition, Match
@@ -26,6 +25,7 @@ from thusly.syntax.model import Definition, Rules, Stratum
 
 _MOST_CONDITIONS_FOR_PAIRS = 6
 _QUESTIONS_KEPT = 512
+_VALUES_FOR_AN_INDEX = 5
 
 
 class StratumCode:
@@ -186,7 +186,12 @@ class ClosureCode:
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
-        gates = guards_of(each for group in rules.definitions.values() for each in group)
+        facts = {
+            each: [c for c in each.conditions if isinstance(c, Match) and variables_of(*c.args)]
+            for group in rules.definitions.values()
+            for each in group
+        }
+        gates = guards_of(facts, _VALUES_FOR_AN_INDEX)
         self.strata = [StratumCode(rules, *each, gates) for each in enumerate(rules.strata)]
         self.stratum_of = {key: stratum for stratum in self.strata for key in stratum.keys}
         self.through_prolog: dict[Key | None, list[StratumCode]] = {}
@@ -207,23 +212,14 @@ class ClosureCode:
         self.question = lru_cache(_QUESTIONS_KEPT)(self._question)
 
     @cached_property
-    def readers(self) -> dict[Key, DiscriminationNet[ReadingRule | Relay[ReadingRule]]]:
+    def readers(self) -> dict[Key, DiscriminationNet[ReadingRule]]:
         """For each relation, where the strata above it read it."""
-        readers: dict[Key, DiscriminationNet[ReadingRule | Relay[ReadingRule]]] = {}
-        relays: dict[object, Relay[ReadingRule]] = {}
+        readers: dict[Key, DiscriminationNet[ReadingRule]] = {}
         for stratum in self.strata:
             for trigger in stratum.input_triggers():
-                match, gate = trigger.occurrence.match, trigger.relaying_gate()
-                dispatch = readers.setdefault(match.key, DiscriminationNet())
-                if gate is None:
-                    dispatch.add(match.args, (stratum, trigger))
-                    continue
-                joined = gate.match.key, gate.columns, gate.link(match)
-                shape = match.key, constants_of(match.args), joined
-                if shape not in relays:
-                    relays[shape] = Relay(gate, match)
-                    dispatch.add(match.args, relays[shape])
-                relays[shape].items.setdefault(gate.values, []).append((stratum, trigger))
+                match = trigger.occurrence.match
+                net = readers.setdefault(match.key, DiscriminationNet())
+                net.add(match.args, (stratum, trigger), trigger.relaying_gate())
         return readers
 
     def _question(

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
+from thusly.compiler.discrimination import Guard
 from thusly.compiler.matcher import calls_prolog, matcher
 from thusly.compiler.module import Module
 from thusly.compiler.steps import GroupAggregate, JoinStep, Scan, by_name, steps_of
@@ -16,7 +17,6 @@ from thusly.core.terms import Key, Variable
 from thusly.datalog import adaptive
 from thusly.datalog.adaptive import AdaptiveJoin, JoinPlan
 from thusly.datalog.emitters import RevisingEmitter, WholeEmitter, is_running
-from thusly.datalog.guards import Guard
 from thusly.datalog.magic_sets import guard_of
 from thusly.datalog.narrowing import Narrowing, narrowing_of
 from thusly.datalog.occurrences import Occurrence, occurrences
@@ -187,7 +187,8 @@ class DeltaRule:
         gate, match = self.derivation.gate, self.occurrence.match
         if gate is None or gate.match is match or self.occurrence.within is not None:
             return None
-        return gate if gate.match.key not in self.derivation.own and gate.link(match)[0] else None
+        is_linked = gate.match.key not in self.derivation.own and gate.link(match.args)[0]
+        return gate if is_linked else None
 
     def write(self, module: Module, name: str, plan: JoinPlan = _USUAL) -> None:
         self.derivation.write_seeded(module, name, self.seed, self.occurrence.conditions, plan)

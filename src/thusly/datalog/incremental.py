@@ -19,7 +19,6 @@ from thusly.datalog.code import ClosureCode, StratumCode
 from thusly.datalog.compiled_rules import CompiledDefinition, DeltaRule, Members
 from thusly.datalog.delete_rederive import DeleteRederive
 from thusly.datalog.delta import Delta, DeltaLog
-from thusly.datalog.guards import Relay
 from thusly.datalog.relations import Interpretation, OldInterpretation
 from thusly.datalog.seminaive import TOLD_BIT, refuse_clashes
 from thusly.datalog.subsumption import RederiveGroups, Subsumptive
@@ -113,14 +112,8 @@ class IncrementalUpdate:
         self._changes[key] = change
         self._before[key] = Before(self._now[key], *change)
         for rows, added in ((change.added, True), (change.removed, False)):
-            for reader, fitting in readers.fitting(rows):
-                reached = (
-                    reader.fitting(fitting, self._now)
-                    if isinstance(reader, Relay)
-                    else [(reader, fitting)]
-                )
-                for (stratum, trigger), seeds in reached:
-                    self._tasks_of(stratum).append((trigger, seeds, added))
+            for (stratum, trigger), seeds in readers.fitting(rows, self._now):
+                self._tasks_of(stratum).append((trigger, seeds, added))
 
     def _seeded(self, tasks: list[DeltaJoin]) -> tuple[list[DeltaJoin], list[DeltaJoin]]:
         """The joins to run over the facts as they were, and over the facts as they are."""

@@ -26,18 +26,18 @@ from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
-from thusly.productions.code import ProductionCode
+from thusly.productions.code import MANY_RULES, ProductionCode
 from thusly.productions.compiled_rules import CompiledProduction, Instantiation, RankedJoin, Trigger
-from thusly.productions.discrimination import MANY_RULES
 from thusly.productions.progress import Pending
 from thusly.productions.reasons import Candidate
-from thusly.productions.restarts import Restart, SearchState, restart
 from thusly.productions.seeds import Seed, as_pending, seeds_of
 from thusly.store import Store
 from thusly.syntax.run_strategies import DEFAULT_STRATEGY, RunStrategy
 
 if TYPE_CHECKING:
     from random import Random
+
+    from thusly.productions.restarts import Restart
 
 
 class AgendaEntry(NamedTuple):
@@ -162,14 +162,14 @@ class Agenda:
     def changed(self, key: Key, row: Row, added: bool, time: int) -> None:
         self._joins.note(key, row, added)
         if added:
-            switch = self._code.on_addition.get(key)
+            net = self._code.on_addition.get(key)
         else:
-            switch = self._code.on_removal.get(key)
+            net = self._code.on_removal.get(key)
             self._removals_to_tidying -= 1
-        if switch is None:
+        if net is None:
             return
         relations = self._store.relations
-        for trigger in switch.always if switch.is_simple else switch.woken_by(row, relations):
+        for trigger in net.woken_by(row, relations):
             if trigger.rule in self._unstarted:
                 continue
             # A told fact that is missing now will leave a seed of its own when it comes.
@@ -312,6 +312,9 @@ class Agenda:
     def _restart(self, trigger: Trigger, row: Row, time: int) -> Restart | None:
         if trigger.sought.seed is None or trigger.sought not in self._joins.wasteful:
             return None
+        # Most programs never need it, and start faster without.
+        from thusly.productions.restarts import SearchState, restart
+
         state = SearchState(self.relations, None, self._budget, self.fired, self._joins)
         return restart(trigger, self.strategy.by_recency, state, row, time, time)
 
@@ -398,9 +401,9 @@ class Agenda:
     def _seeds_of_past_changes(self, rules: set[CompiledProduction]) -> Iterator[Seed]:
         """`recent` needs to know which change made each match true, so one search will not do."""
         code, derived, told = self._code, self._code.watched.definitions, self._store.relations
-        for key, switch in code.on_addition.items() if rules else ():
+        for key, net in code.on_addition.items() if rules else ():
             for row, age in () if key in derived else told[key].rows.items():
-                yield from ((t, row, age) for t in switch.woken_by(row, told) if t.rule in rules)
+                yield from ((t, row, age) for t in net.woken_by(row, told) if t.rule in rules)
         for key, row, _, time in self._store.removals if rules else ():
             if key in code.on_removal and key not in derived:
                 woken = code.on_removal[key].woken_by(row, told)

@@ -5,15 +5,17 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
+from thusly.compiler.discrimination import DiscriminationNet, guards_of
 from thusly.core.terms import Key
 from thusly.datalog import ClosureCode
 from thusly.productions.batch_firing import BatchCode, batches_among
 from thusly.productions.compiled_rules import CompiledProduction, Instantiation, Trigger
-from thusly.productions.discrimination import Switch
 from thusly.productions.normalise import normalise, watched_rules
-from thusly.syntax.conditions import Match
 from thusly.syntax.model import Rules
 from thusly.syntax.run_strategies import DEFAULT_STRATEGY, RUN_STRATEGIES, RunStrategy
+
+MANY_RULES = 16
+"""With fewer, trying each rule is faster than finding the right ones."""
 
 
 class Ranking:
@@ -50,16 +52,18 @@ class ProductionCode:
         self.productions = [CompiledProduction(rules, self.watched, each) for each in splits]
         self.writes: set[Key] = set().union(*(each.writes for each in self.productions))
 
-        seeded: dict[tuple[Key, bool], list[tuple[Match, Trigger]]] = {}
+        self.on_addition: dict[Key, DiscriminationNet[Trigger]] = {}
+        self.on_removal: dict[Key, DiscriminationNet[Trigger]] = {}
+        guards = guards_of({rule: rule.aged_facts for rule in self.productions}, MANY_RULES)
         for rule in self.productions:
+            guard = guards.get(rule)
             for trigger in rule.triggers:
                 if seed := trigger.sought.seed:
-                    seeded.setdefault((seed.key, trigger.adds), []).append((seed, trigger))
-        self.on_addition = {key: Switch(found) for (key, adds), found in seeded.items() if adds}
-        self.on_removal = {key: Switch(found) for (key, adds), found in seeded.items() if not adds}
-        self.followed = [
-            key for key in self.watched.definitions if {(key, True), (key, False)} & seeded.keys()
-        ]
+                    nets = self.on_addition if trigger.adds else self.on_removal
+                    net = nets.setdefault(seed.key, DiscriminationNet())
+                    net.add(seed.args, trigger, None if guard and guard.match is seed else guard)
+        seeded = self.on_addition.keys() | self.on_removal.keys()
+        self.followed = [key for key in self.watched.definitions if key in seeded]
 
         self._rankings: dict[bool, Ranking] = {}
 
