@@ -258,7 +258,7 @@ def test_no_more_is_asked_than_prolog_asks_none_twice_and_none_once_proved(seed)
             assert len(asked) == count
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(40), 133])
 def test_recursive_rules_conclude_what_they_would_if_told_everything(seed):
     random = Random(seed)
     program = thusly.parse(HAS + random_rules(random, is_recursive=True), warn=False)

@@ -135,6 +135,8 @@ class _WrittenOrder(Translation):
         for each in conditions[1:]:
             if not all(isinstance(part, Match | Not | Or) for part in walk([each])):
                 continue
+            if self._may_recur([each]):
+                continue  # A preview leaves its table unfinished, so in a loop they would multiply.
             if mentioned(each) <= given:
                 yield ("$possible", self.goal([each], given, ()))
             elif (
