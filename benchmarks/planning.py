@@ -1,6 +1,6 @@
-"""The PDDL suite against pyperplan, and a large city against networkx.
+"""The PDDL suite against pyperplan, hard tasks against Fast Downward, and a large city against networkx.
 
-The workloads are city, optimal, greedy and backward.
+The workloads are city, hard, optimal, greedy and backward.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks import competition
 from benchmarks.harness import Clock, Report, measure
 
 SECONDS, MEMORY = 10.0, 2 << 30
@@ -230,6 +231,8 @@ def run(report: Report) -> None:
         report.agree("city", (forward.result, backward.result), (peer.result, peer.result))
         report.within("city of 300×300, forward", forward, "networkx", peer, 1)
         report.within("city of 300×300, backward", backward, "forward", forward, 3)
+    if report.wants("hard"):
+        competition.run(report, _SUITES)
     if any(map(report.wants, ("optimal", "greedy", "backward"))):
         if (_SUITES / "pddl").is_dir():
             run_suite(report, _SUITES / "pddl")

@@ -5,6 +5,7 @@ import csv
 import pytest
 
 import thusly
+from benchmarks import competition
 
 
 @pytest.fixture(scope="module")
@@ -23,21 +24,8 @@ def easiest(tasks):
 
 
 def outside_verdict(domain, problem, plan):
-    """Whether unified-planning accepts the plan, or None if it cannot read the task."""
-    from unified_planning.engines import SequentialPlanValidator, ValidationResultStatus
-    from unified_planning.io import PDDLReader
-
-    reader = PDDLReader()
-    try:
-        task = reader.parse_problem(str(domain), str(problem))
-    except Exception:
-        return None
-    validator = SequentialPlanValidator()
-    # It has no objection to a cost function without a value, unless that value is used.
-    validator.skip_checks = True
-    text = "\n".join(f"({' '.join([step.functor, *step.args])})" for step in plan)
-    result = validator.validate(task, reader.parse_plan_string(task, text))
-    return result.status == ValidationResultStatus.VALID
+    steps = [f"({' '.join([step.functor, *step.args])})" for step in plan]
+    return competition.outside_verdict(domain, problem, steps)
 
 
 def test_every_task_loads(tasks):
@@ -59,3 +47,11 @@ def test_an_outside_validator_accepts_the_plans_of_both_directions(easiest):
         verdicts.append(outside_verdict(domain, problem, plan.steps))
     assert False not in verdicts and verdicts.count(True) >= 10
     assert outside_verdict(domain, problem, plan.steps[1:]) is False
+
+
+@pytest.mark.parametrize("name", ["optical-telegraphs", "psr-middle", "visitall-sat11-strips"])
+def test_greedy_solves_hard_tasks_with_little_search(suites, name):
+    [task] = [each for each in competition.tasks_under(suites) if each[0].parent.name == name]
+    plan = thusly.load(*task).start().plan(strategy="greedy", max_steps=5_000)
+    steps = [f"({' '.join([step.functor, *step.args])})" for step in plan.steps]
+    assert plan.status == "found" and competition.own_verdict(*task, steps)

@@ -119,17 +119,18 @@ def _take(
     queues: Sequence[_Queue], task: Progression, log: SearchLog[int]
 ) -> tuple[int, _Waiting] | None:
     """A new state from the first queue that is due and has one, and where it came from."""
+    moves = task.task.moves
     for queue in sorted(queues, key=attrgetter("due")):
         while queue.heap:
             parent = queue.heap[0]
+            met = None if queue.met is None else queue.met.get(parent.estimates, 0) | parent.state
             for move in parent.moves:
-                state = task.result(parent.state, move)
-                if state in log.parents:
+                if met is not None and not (moves[move].adds & ~met or moves[move].effects):
                     continue
-                if queue.met is not None:
-                    met = queue.met.get(parent.estimates, 0) | parent.state
-                    if not state & ~met:
-                        continue
+                state = task.result(parent.state, move)
+                if state in log.parents or (met is not None and not state & ~met):
+                    continue
+                if queue.met is not None and met is not None:
                     queue.met[parent.estimates] = met | state
                 queue.due += queue.wait
                 return state, parent

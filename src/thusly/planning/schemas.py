@@ -13,6 +13,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from thusly.compiler.patterns import fill
 from thusly.core.cells import Cell, Row, freeze
 from thusly.core.errors import Error
+from thusly.core.numerals import decimal_of
 from thusly.core.ordering import row_key
 from thusly.core.terms import Key, Pattern, Variable
 from thusly.core.values import Term, from_cell, show
@@ -129,7 +130,7 @@ def exact_sum(costs: Sequence[int | float | Decimal]) -> int | float | Decimal:
     """The sum, as a Decimal if any cost is one, else as a float if any is."""
     if all(type(cost) is int for cost in costs):
         return sum(map(int, costs))
-    total = sum((Decimal(str(cost)) for cost in costs), Decimal(0))
+    total = sum((decimal_of(cost) for cost in costs), Decimal(0))
     return total if any(type(cost) is Decimal for cost in costs) else float(total)
 
 
