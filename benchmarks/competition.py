@@ -96,7 +96,9 @@ def run(report: Report, suites: Path) -> None:
             if theirs.steps:
                 times.append(ours.seconds / theirs.seconds)
                 lengths.append(len(ours.steps) / len(theirs.steps))
-    report.check("hard tasks, solved", f"{len(verdicts)} of {len(tasks)}", len(verdicts) == len(tasks))
+    report.check(
+        "hard tasks, solved", f"{len(verdicts)} of {len(tasks)}", len(verdicts) == len(tasks)
+    )
     figure = (
         f"unified-planning accepts {verdicts.count(True)} of the "
         f"{len(verdicts) - verdicts.count(None)} that it reads; {replayed} replay in Thusly"
@@ -108,4 +110,6 @@ def run(report: Report, suites: Path) -> None:
 
 
 def _figure(outcome: Attempt) -> str:
-    return f"{outcome.seconds:.2f} s, {f'{len(outcome.steps)} steps' if outcome.steps else 'no plan'}"
+    return (
+        f"{outcome.seconds:.2f} s, {f'{len(outcome.steps)} steps' if outcome.steps else 'no plan'}"
+    )

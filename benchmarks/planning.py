@@ -1,4 +1,4 @@
-"""The PDDL suite against pyperplan, hard tasks against Fast Downward, and a large city against networkx.
+"""PDDL tasks against pyperplan and Fast Downward, and a large city against networkx.
 
 The workloads are city, hard, optimal, greedy and backward.
 """

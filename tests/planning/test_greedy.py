@@ -7,7 +7,7 @@ import thusly
 from tests.planning import brute_force
 from tests.planning.test_search_tree import check, example
 from thusly.core import budget
-from thusly.planning import portfolio, runner
+from thusly.planning import portfolio, runner, variants
 from thusly.planning.heuristics.landmarks import LandmarkCount
 from thusly.planning.search import SearchLog
 
@@ -157,3 +157,10 @@ def test_a_timeout_ends_any_phase_with_the_status_limit(direction, monkeypatch):
         statuses.append(plan.status)
         assert plan.status == "found" or "timeout" in plan.message
     assert (statuses[0], statuses[-1]) == ("limit", "found")
+
+
+def test_rules_without_variables_are_ground_without_compiling_joins(monkeypatch):
+    monkeypatch.setattr(variants, "matcher", None)
+    rules = [f"if at({n}) and not shut then at({n + 1}) and seen({n})." for n in range(40)]
+    kb = thusly.parse(f"at(0). if at(99) then shut. {' '.join(rules)}").start()
+    assert len(kb.plan("at(40)", strategy="greedy").steps) == 40

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
 from math import prod
 from typing import Any, NamedTuple
 
@@ -125,19 +124,18 @@ class Grounding:
         return new
 
     def _reach(self, most: int | None) -> dict[Variant, dict[Row, None]]:
-        """Each variant's rows, found semi-naively: after the first round, from new facts only."""
+        """Each variant's rows, found semi-naively: after its first join, from new facts only."""
         owners = {each: rule.schema for rule in self._rules for each in rule.variants + rule.adders}
         found: dict[Variant, dict[Row, None]] = {each: {} for each in (*owners, *self._definitions)}
         budget, room = self._lifted.budget, most or limits.MOVES.value
         new: dict[Key, list[Row]] = {}
-        for round_number in count():
+        started: set[Variant] = set()
+        while True:
             added: list[GroundFact] = []
             active = []
             try:
                 for variant, known in found.items():
-                    for row in paced(
-                        self._new_rows(variant, new if round_number else None), budget
-                    ):
+                    for row in paced(self._new_rows(variant, new, started), budget):
                         if row not in known:
                             known[row] = None
                             added += [(key, row[part]) for key, part in variant.adds]
@@ -152,13 +150,16 @@ class Grounding:
                 break
         return found
 
-    def _new_rows(self, variant: Variant, new: dict[Key, list[Row]] | None) -> Iterator[Row]:
-        if new is None:
+    def _new_rows(
+        self, variant: Variant, new: dict[Key, list[Row]], started: set[Variant]
+    ) -> Iterator[Row]:
+        if variant in started:
+            for seed in variant.seeds:
+                if seed.key in new:
+                    yield from variant.seeded(seed)(*self._context, new[seed.key])
+        elif variant.can_hold(self._context[0]):
+            started.add(variant)
             yield from variant.rows(*self._context)
-            return
-        for seed in variant.facts:
-            if seed.key in new:
-                yield from variant.seeded(seed)(*self._context, new[seed.key])
 
     def _alternatives(self, variants: Sequence[Variant], given: Row) -> Alternatives:
         self.budget.spend(0)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from thusly.compiler.matcher import evaluator, matcher
 from thusly.compiler.steps import by_name
-from thusly.core.cells import Cell, Row
+from thusly.core.cells import Cell, Row, freeze
 from thusly.core.terms import Key, Pattern, Variable
 from thusly.planning.code import PlanningCode
 from thusly.planning.schemas import Schema
@@ -82,13 +82,18 @@ class Variant:
         self._seeded: dict[Match, Callable[..., Iterator[Row]]] = {}
         self.width = len(values)
         changing = [each for each in conditions if influence.changes(each)]
-        self.facts = [each for each in changing if isinstance(each, Match)]
+        facts = [each for each in changing if isinstance(each, Match)]
+        self.seeds = [each for each in facts if variables_of(*each.args)]
+        self.fixed = [
+            (each.key, tuple(map(freeze, each.args))) for each in facts if each not in self.seeds
+        ]
+        """The changing facts that have no variables. There are no rows until all are reached."""
         negations = [each for each in changing if isinstance(each, Not)]
         left_out = set(negations)
         self._positive = [each for each in conditions if each not in left_out]
         self.needs = [
             (each.key, self._slice(each.args))
-            for each in self.facts
+            for each in facts
             if each.key in influence.fluents or each.key in splitter.derived
         ]
         self.removes = [(e.key, self._slice(e.args)) for e in written if isinstance(e, Remove)]
@@ -120,10 +125,17 @@ class Variant:
 
     @cached_property
     def rows(self) -> Callable[..., Iterator[Row]]:
-        return matcher(self._rules, self._positive, self._bound, self._wanted)
+        if len(self._positive) > len(self.fixed) or variables_of(*self._wanted):
+            return matcher(self._rules, self._positive, self._bound, self._wanted)
+        # Some domains have thousands of rules with no variables, which need no code of their own.
+        row = tuple(map(freeze, self._wanted))
+        return lambda relations, *_: iter([row] if self.can_hold(relations) else [])
+
+    def can_hold(self, relations: Mapping[Key, Container[Row]]) -> bool:
+        return all(row in relations[key] for key, row in self.fixed)
 
     def seeded(self, seed: Match) -> Callable[..., Iterator[Row]]:
-        """Gives the rows in which one of `facts` is one of the given new facts."""
+        """Gives the rows in which one of `seeds` is one of the given new facts."""
         if seed not in self._seeded:
             self._seeded[seed] = matcher(self._rules, self._positive, (), self._wanted, seed=seed)
         return self._seeded[seed]

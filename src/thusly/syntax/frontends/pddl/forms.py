@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from thusly.core import limits
 from thusly.core.errors import Error
+from thusly.core.memory import checked
 from thusly.core.source import Source, Span
 
 # A `?` starts a new word, as some competition files have `(at?x ?y)`.
@@ -60,7 +61,7 @@ def read_forms(source: Source) -> list[Form]:
     deepest = limits.CONDITION_NESTING.value
     parts: list[Form] = []
     opened: list[tuple[Span, list[Form]]] = []
-    for token in _TOKEN.finditer(source.text):
+    for token in checked(_TOKEN.finditer(source.text)):
         text, span = token[0], Span(source, *token.span())
         if text == "(":
             if len(opened) == deepest:
