@@ -18,7 +18,8 @@ LIKE_SWI_PROLOG = r"""
     X + Y #= 10 | X #< Y | X #=< Y | X + 3 #< Y | X #\= Y + 1 | abs(X - Y) #\= 2 | X #= abs(Y)
     X #= Y mod 3 | X * X #= 144 | X in 1..5, Y in 1..5, X #< Y | X in 1..3 \/ 5, Y #= X + 1
     [X, Y] ins 1..3, all_different([X, Y]) | Z #<==> X #= Y | Z #<==> X in 1..3 | #\ X #= 3
-    X #= 1 #\/ X #= 5 | circuit([X, Y, Z]) | zcompare(X, Y, Z) | zcompare(X, 1, 2) | X #= Y
+    X #= 1 #\/ X #= 5 | circuit([X, Y, Z]) | zcompare(X, Y, 0), Y #> 0
+    zcompare(X, 1, 2) | X #= Y
     X #\= Y, X = Y | X in 1..3, Y in 3..5, X = Y | X #= 7 // 0 | X #= -7 // 2, Y #= -7 div 2
     X in 1..3 \/ 7, fd_dom(X, Y), fd_size(X, Z) | X #> 0, fd_inf(X, Y), fd_sup(X, Z)
     transpose([[1, 2], [3, 4]], X) | X #= a | X #= 1.5 | X #> 0, X = a | X #> 0, label([X])

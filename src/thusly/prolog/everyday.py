@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from thusly.compiler.membership import not_a_list, refuse_measure
 from thusly.core import text
@@ -55,7 +55,8 @@ def member_or_domain(m: Machine, then: Frame, element: Term, listed: Term) -> Fr
     """A list is no domain, so `X in List` keeps its meaning beside library(clpfd)."""
     if key_of(listed) not in ((CONS, 2), (NIL, 0)) and (theirs := loaded_builtin(IN, m.flags)):
         return then if theirs.function(m, element, listed) else None
-    return offer(m, then, (element, listed), member(m, element, listed))
+    rows: Iterator[Any] = member(m, element, listed)
+    return offer(m, then, (element, listed), rows)
 
 
 @table.deterministic("$countable")
