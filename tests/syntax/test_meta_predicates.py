@@ -19,7 +19,7 @@ ADD_IT = "add each to `syntax/analysis/meta_predicates.py`"
 # These may steer the machine, or are rewritten to a goal, but call none that they are given.
 CALL_NO_ARGUMENT = """
     ?=/2 [|]/2 between/3 consult/1 ensure_loaded/1 reconsult/1 repeat/0 use_module/1 use_module/2
-    print_message/2 copy_term/3 setarg/3 nb_setarg/3 nb_linkarg/3
+    print_message/2 copy_term/3 setarg/3 nb_setarg/3 nb_linkarg/3 exists_source/1
 """
 
 

@@ -114,7 +114,7 @@ def command(
             # What came before the error helps to find its cause.
             if as_json and not (found or written.getvalue() or dialogue):
                 raise
-            output.report(error.problems)
+            output.report_error(error)
             document, status = output.error_json(error), output.BAD_INPUT
     if dialogue is not None:
         found = dialogue.found

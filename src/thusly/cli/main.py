@@ -123,9 +123,7 @@ def _fail(error: Error, as_json: bool) -> int:
             output.emit_json({"status": "halted"})
         return error.code
     is_limit = isinstance(error, LimitError)
-    output.report(error.problems)
-    for remark in getattr(error, "__notes__", ()):
-        output.note(remark)
+    output.report_error(error)
     if as_json:
         output.emit_json(output.error_json(error, "limit" if is_limit else "error"))
     return output.BUDGET_SPENT if is_limit else output.BAD_INPUT

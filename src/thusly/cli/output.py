@@ -46,6 +46,13 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
+def report_error(error: Error) -> None:
+    """Its problems, and then the notes that were added to it."""
+    report(error.problems)
+    for remark in getattr(error, "__notes__", ()):
+        note(remark)
+
+
 def report(problems: Iterable[Problem]) -> None:
     if getattr(sys.stdout, "is_mid_line", False):
         print(flush=True)

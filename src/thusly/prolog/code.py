@@ -16,7 +16,7 @@ from thusly.prolog.mutation import may_mutate
 from thusly.prolog.optional_libraries import loaded_builtin
 from thusly.prolog.protocol import Builtin
 from thusly.prolog.system_predicates import find_builtin, is_builtin
-from thusly.syntax.libraries import is_loaded
+from thusly.syntax.libraries import NOUNS, is_loaded
 from thusly.syntax.model import Clause, Rules
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ class PrologCode:
             from thusly.prolog import consultation
 
             self._builtins.update(consultation.table)
+        self._hidden = NOUNS if rules.has_rule_syntax else frozenset()
         self._numbers = count()
         self._symbols: dict[Target | Mode, str] = {}
         self._units: dict[Any, Unit | None] = {}
@@ -50,10 +51,14 @@ class PrologCode:
         self._repeating: dict[Key, list[Row]] = {}
 
     def builtin(self, key: Key) -> Builtin | None:
+        if key in self._hidden:
+            return None
         return self._builtins.get(key) or find_builtin(key) or loaded_builtin(key, self.rules.flags)
 
     def shadows(self, key: Key) -> bool:
         """Whether defining this predicate would hide one that compiled code may have in line."""
+        if key in self._hidden:
+            return False
         return key in self._builtins or is_builtin(key) or is_loaded(key, self.rules.flags)
 
     @cached_property

@@ -43,7 +43,7 @@ class Database:
         self.forget_demand: Callable[[], None] = lambda: None
         self.copies_terms = False
         """Whether goals get copies of its ground terms, as they may change terms in place."""
-        self.constants: tuple[int, set[int]] = 0, set()
+        self.constants: tuple[int, dict[int, object]] = 0, {}
         """How much of the compiled code `mutation` has looked through, and what it found."""
         self.clause_numbers: dict[ClauseEntry, int] = {}
         self.numbered_clauses: dict[int, tuple[Predicate, ClauseEntry]] = {}

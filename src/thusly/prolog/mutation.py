@@ -37,7 +37,8 @@ if TYPE_CHECKING:
 
 table = Registry()
 
-_ARITHMETIC = frozenset((name, 2) for name in ("is", *NUMERIC_TESTS))
+# These only look at their arguments.
+_LOOKING = frozenset((name, 2) for name in ("is", "==", "\\==", "\\=", *NUMERIC_TESTS))
 
 
 def may_mutate(text: str) -> bool:
@@ -63,7 +64,7 @@ def states_a_term(clause: Clause) -> bool:
 
     for goal in (clause.head, *subgoals(clause.body)):
         called = set() if goal is clause.head else set(map(id, inner_goals(goal)))
-        for arg in args_of(goal) if goal is clause.head or key_of(goal) not in _ARITHMETIC else ():
+        for arg in args_of(goal) if goal is clause.head or key_of(goal) not in _LOOKING else ():
             if id(arg) not in called:
                 fold(arg, arguments, lambda leaf: type(leaf) is not Variable, has_no_variable)
     return found
@@ -98,14 +99,14 @@ def _overwrite(term: Compound, at: int, value: Term) -> None:
     ctypes.pythonapi.Py_DecRef(ctypes.py_object(old))
 
 
-def _constants(m: Machine) -> set[int]:
-    """The ids of the compounds that the machine's compiled code shares between calls."""
+def _constants(m: Machine) -> dict[int, object]:
+    """By their ids, the compounds that the machine's compiled code shares between calls."""
     namespace, (size, known) = m.linker.namespace, m.database.constants
     if size != len(namespace):
         stack = [each for each in list(namespace.values())[size:] if type(each) is tuple]
         while stack:
             if id(term := stack.pop()) not in known:
-                known.add(id(term))
+                known[id(term)] = term
                 stack += [part for part in term if type(part) is tuple]
         m.database.constants = len(namespace), known
     return known

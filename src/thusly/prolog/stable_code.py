@@ -45,6 +45,8 @@ class StableCode:
 
     def step(self) -> Step | None:
         """Count a use. Gives the step of the clauses as they are now, if there is one."""
+        if self._m.database.copies_terms:
+            return None  # Compiled code would share its terms between calls.
         entries = self._predicate.entries
         overridden = self._m.linker.overridden
         if entries.clock != self._clock or overridden is not self._overridden:

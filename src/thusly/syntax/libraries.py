@@ -1,6 +1,6 @@
-"""The names of `library(clpfd)`, which a program has only once it loads the library.
+"""The library predicates that not every program has.
 
-Other libraries are always there. This one has operators, and takes words as common as `sum`.
+`library(clpfd)` must be loaded, as it has operators and takes words as common as `sum`.
 """
 
 from __future__ import annotations
@@ -24,6 +24,15 @@ _PREDICATES = r"""
 CLPFD_PREDICATES: frozenset[Key] = frozenset(
     (each[:-2], int(each[-1])) for each in _PREDICATES.split()
 )
+
+_NOUNS = """
+    add_edges/3 character_count/2 clause/3 contains_term/2 date/1 day_of_the_week/2 edges/2 flush/0
+    instance/2 line_count/2 neighbors/3 neighbours/3 option/2 option/3 reachable/3 seek/4
+    select_option/3 select_option/4 top_sort/2 transitive_closure/2 unknown/2 variant/2 vertices/2
+    is_ascii/1 is_period/1 is_print/1 is_quote/1 is_white/1 is_graph/1 to_lower/2 to_upper/2
+"""
+NOUNS: frozenset[Key] = frozenset((each[:-2], int(each[-1])) for each in _NOUNS.split())
+"""Those for programs of Prolog files alone. A rule file more likely means a relation to be told."""
 
 # It is a flag so that forks, rollbacks and saved states keep it, as they keep the operators.
 _LOADED = "library_clpfd"

@@ -23,7 +23,7 @@ from thusly.syntax.chances import ordered_body
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
 from thusly.syntax.facts import Facts
 from thusly.syntax.heuristics import read_heuristic
-from thusly.syntax.libraries import is_loaded
+from thusly.syntax.libraries import NOUNS, is_loaded
 from thusly.syntax.load_order import LoadOrder, clashes
 from thusly.syntax.model import (
     Definition,
@@ -47,14 +47,6 @@ if TYPE_CHECKING:
     pass
 
 _INTERNAL = (("$decide", 3), ("$run_tests", 1))
-# Predicates of Prolog's libraries that a rule file more likely means as relations yet to be told.
-_NOUNS = frozenset(
-    {
-        *(("character_count", 2), ("date", 1), ("day_of_the_week", 2), ("flush", 0)),
-        *(("instance", 2), ("line_count", 2), ("seek", 4), ("unknown", 2), ("variant", 2)),
-        *(("contains_term", 2), ("clause", 3)),
-    }
-)
 
 
 def read_program(
@@ -280,7 +272,7 @@ class _Assembly(Sorter):
 
 
 def _without_nouns(is_builtin: Callable[[Key], bool]) -> Callable[[Key], bool]:
-    return lambda key: key not in _NOUNS and is_builtin(key)
+    return lambda key: key not in NOUNS and is_builtin(key)
 
 
 def _all_conditions(

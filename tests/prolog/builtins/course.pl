@@ -115,7 +115,19 @@ positions :-
     line_count(In, Line), set_stream_position(In, Position), read(In, Again),
     stream_position_data(char_count, Position, Chars), shown([Two, Again, Line, Chars]).
 
+libraries :-
+    vertices_edges_to_ugraph([z], [a-b, b-c, a-c, c-d], G), shown(G),
+    forall(member(Goal, [
+        edges(G, _), vertices(G, _), neighbours(a, G, _), reachable(b, G, _), top_sort([a-[b], b-[]], _),
+        transitive_closure(G, _), transpose_ugraph(G, _), add_edges(G, [d-e], _), del_edges(G, [a-b], _),
+        add_vertices(G, [m], _), del_vertices(G, [c], _), top_sort([a-[b], b-[a]], _),
+        option(depth(_), [depth = 3]), option(depth(_), [], 1), select_option(a(_), [b(1), a(2)], _),
+        to_lower(0'A, _), to_upper(0'a, _), is_white(32), is_period(0'.), is_csym(0'_), is_print(0'a),
+        is_quote(34), is_graph(0'a), is_ascii(65), is_cntrl(1), is_endline(10), 'C'([a], _, _)
+    ]), show(Goal)).
+
 main :-
+    libraries,
     show(doubled(3, _)), show(level(_)), greet, greet(),
     show(size([a, b], _)), show(size(_, _)), show(kind(A, A, _)), show(kind(_, _, _)),
     show(kind(f(1), b, _)), show(kind(f(0), b, _)),

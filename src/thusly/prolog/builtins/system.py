@@ -20,7 +20,7 @@ from thusly.prolog.builtins.arguments import (
     value_of,
 )
 from thusly.prolog.library import has_library
-from thusly.prolog.protocol import Context, Halted, Port, Registry, Tracer
+from thusly.prolog.protocol import Context, Halted, Port, Registry, Tracer, in_library
 from thusly.syntax.libraries import load_library
 
 table = Registry()
@@ -129,3 +129,11 @@ def use_module(m: Context, name: Term, imports: Term | None = None) -> Term:
         raise standard_error(("existence_error", "source_sink", name), message)
     load_library(library, m.operators, m.flags)
     return "true"
+
+
+@table.rewriting("exists_source")
+def exists_source(m: Context, name: Term) -> Term:
+    if is_compound(name, "library", 1):
+        return "true" if has_library(write_term(name[1])) else "fail"
+    files = [in_library(("exists_file", atom_of(name) + ending)) for ending in (".pl", "")]
+    return in_library(("once", (";", *files)))

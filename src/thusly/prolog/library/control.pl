@@ -1,9 +1,10 @@
 % Goals run for a part of their solutions, or for their time; and the standard errors.
 
 :- module(control, [
-    aggregate/3, aggregate_all/4, assertion/1, domain_error/2, existence_error/2, foreach/2,
-    instantiation_error/1, limit/2, offset/2, order_by/2, permission_error/3, sub_term/2,
-    time/1, type_error/2, catch_with_backtrace/3
+    aggregate/3, aggregate_all/4, assertion/1, catch_with_backtrace/3, domain_error/2,
+    existence_error/2, existence_error/3, foreach/2, instantiation_error/1, limit/2, offset/2,
+    order_by/2, permission_error/3, representation_error/1, resource_error/1, sub_term/2,
+    syntax_error/1, time/1, type_error/2, uninstantiation_error/1
 ]).
 
 limit(Most, Goal) :- Most > 0, call_nth(Goal, Count), ( Count =:= Most -> ! ; true ).
@@ -76,3 +77,8 @@ type_error(Type, Term) :- throw(error(type_error(Type, Term), _)).
 domain_error(Domain, Term) :- throw(error(domain_error(Domain, Term), _)).
 existence_error(Kind, Term) :- throw(error(existence_error(Kind, Term), _)).
 permission_error(Action, Kind, Term) :- throw(error(permission_error(Action, Kind, Term), _)).
+existence_error(Kind, Term, Among) :- throw(error(existence_error(Kind, Term, Among), _)).
+representation_error(Limit) :- throw(error(representation_error(Limit), _)).
+resource_error(Resource) :- throw(error(resource_error(Resource), _)).
+syntax_error(Reason) :- throw(error(syntax_error(Reason), _)).
+uninstantiation_error(Term) :- throw(error(uninstantiation_error(Term), _)).

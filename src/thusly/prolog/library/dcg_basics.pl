@@ -2,8 +2,8 @@
 
 :- module(dcg_basics, [
     alpha_to_lower/3, blank/2, blanks/2, blanks_to_nl/2, digit/3, digits/3, eol/2, eos/2, float/3,
-    integer/3, nonblank/3, nonblanks/3, number/3, remainder/3, string/3, string_without/4,
-    white/2, whites/2, xinteger/3
+    integer/3, nonblank/3, nonblanks/3, number/3, remainder/3, string/3, string_without/4, white/2,
+    whites/2, xdigit/3, xdigits/3, xinteger/3
 ]).
 
 eos([], []).
@@ -65,3 +65,8 @@ signed_(Codes) -->
     digits([Digit|Digits]).
 
 spelt_(Number, Codes, Rest) :- number_codes(Number, Spelling), append(Spelling, Rest, Codes).
+
+xdigit(Weight) --> one_of_(xdigit(Weight), _).
+
+xdigits([Weight|Weights]) --> xdigit(Weight), !, xdigits(Weights).
+xdigits([]) --> [].

@@ -32,7 +32,9 @@ def lint(
     """Every warning, in the order of the program's text."""
     uses, columns = Uses(rules), Columns(rules)
     problems = [
-        *doubtful_names(uses, is_builtin, lambda: [*builtin_names(), *rules.words]),
+        *doubtful_names(
+            uses, is_builtin, lambda: [*filter(is_builtin, builtin_names()), *rules.words]
+        ),
         *hidden_membership(uses),
         *doubtful_values(uses),
         *mismatched_types(uses),
