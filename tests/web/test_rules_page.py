@@ -146,3 +146,10 @@ def test_typing_brings_back_a_program_that_another_tab_closed(page):
     page.reload()
     expect(editor(page)).to_have_value("important(1).")
     expect(page.locator("optgroup[label=Yours]")).to_contain_text("new.rules")
+
+
+def test_a_file_that_is_not_unicode_is_read_with_a_warning(page):
+    page.goto("#rules")
+    load(page, "pets.rules", "cat(zoë).\n".encode("cp1252"))
+    expect(editor(page)).to_have_value("cat(zoë).\n")
+    expect(page.get_by_text("was read as Windows-1252")).to_be_visible()

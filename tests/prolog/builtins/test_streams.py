@@ -102,3 +102,11 @@ def test_output_is_restored_when_a_captured_goal_does_not_succeed(ending, capsys
 def test_misused_streams_are_errors(goal, words, tmp_path):
     with pytest.raises(thusly.Error, match=words):
         prolog().holds(f"atom(F), {goal}", F=str(tmp_path / "absent"))
+
+
+@pytest.mark.filterwarnings("error::thusly.RuleWarning")
+def test_a_file_that_is_opened_as_latin_1_gets_no_warning(tmp_path):
+    (tmp_path / "a.txt").write_bytes("zoë.".encode("latin-1"))
+    kb = thusly.parse("", name="a.pl", allow_files=True).start()
+    goal = "open(F, read, S, [encoding(iso_latin_1)]), read(S, zoë)"
+    assert kb.holds(goal, F=str(tmp_path / "a.txt"))

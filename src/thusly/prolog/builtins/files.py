@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from thusly.core import limits
+from thusly.core.decoding import decode, stated_encoding
 from thusly.core.errors import Error
-from thusly.core.files import decode
 from thusly.core.terms import Term, Var
 from thusly.core.thrown import (
     PrologError,
@@ -88,7 +88,8 @@ def _open(m: Context, name: Term, mode: str, options: dict[str, Term]) -> Stream
     if alias in m.streams.aliases:
         raise permission_error("open", "source_sink", ("alias", alias))
     binary = options.get("type") == "binary"
-    with _as_prolog_errors("open", name):
+    stated = "latin-1" if options.get("encoding") == "iso_latin_1" else None
+    with _as_prolog_errors("open", name), stated_encoding(stated):
         stream = _open_input(path, binary) if mode == "read" else _open_output(path, mode, binary)
     if isinstance(stream, Input):
         stream.eof_action = "error" if options.get("eof_action") == "error" else "eof_code"

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from thusly.api import Program
 from thusly.api.program import Functions
+from thusly.core.decoding import decode
 from thusly.core.errors import Error
-from thusly.core.files import decode
 from thusly.core.source import Source
 from thusly.web.replies import Progress
 from thusly.worlds.rulebook import Rulebook
