@@ -1,4 +1,4 @@
-"""Five classic programs beside SWI-Prolog, and the memory of deep recursion and of a long loop."""
+"""Classic programs beside SWI-Prolog, and the memory of deep recursion and of a long loop."""
 
 from __future__ import annotations
 
@@ -12,62 +12,19 @@ from pathlib import Path
 import thusly
 from benchmarks.harness import Clock, Report, measure
 
-REVERSE = """
-app([], L, L).
-app([H|T], L, [H|R]) :- app(T, L, R).
-nrev([], []).
-nrev([H|T], R) :- nrev(T, S), app(S, [H], R).
-main(First) :- numlist(1, 30, L), ( between(1, 5000, _), nrev(L, _), fail ; nrev(L, [First|_]) ).
-"""
-TAK = """
-tak(X, Y, Z, A) :- X =< Y, !, Z = A.
-tak(X, Y, Z, A) :-
-    X1 is X - 1, tak(X1, Y, Z, A1),
-    Y1 is Y - 1, tak(Y1, Z, X, A2),
-    Z1 is Z - 1, tak(Z1, X, Y, A3),
-    tak(A1, A2, A3, A).
-main(A) :- ( between(1, 10, _), tak(18, 12, 6, _), fail ; tak(18, 12, 6, A) ).
-"""
-QUEENS = """
-take(X, [X|T], T).
-take(X, [H|T], [H|R]) :- take(X, T, R).
-place([], Placed, Placed).
-place([F|Fs], Placed, All) :-
-    take(Q, [F|Fs], Left), safe(Placed, Q, 1), place(Left, [Q|Placed], All).
-safe([], _, _).
-safe([P|Ps], Q, D) :- Q =\\= P + D, Q =\\= P - D, E is D + 1, safe(Ps, Q, E).
-boards(N) :- findall(Qs, place([1, 2, 3, 4, 5, 6, 7, 8], [], Qs), All), length(All, N).
-main(N) :- ( between(1, 20, _), boards(_), fail ; boards(N) ).
-"""
-ZEBRA = """
-in(X, [X|_]).
-in(X, [_|T]) :- in(X, T).
-right_of(A, B, [B, A|_]).
-right_of(A, B, [_|T]) :- right_of(A, B, T).
-next_to(A, B, Row) :- right_of(A, B, Row).
-next_to(A, B, Row) :- right_of(B, A, Row).
-owner(Who) :-
-    Row = [h(_, norwegian, _, _, _), _, h(_, _, _, milk, _), _, _],
-    in(h(red, english, _, _, _), Row),
-    in(h(_, spanish, dog, _, _), Row),
-    in(h(green, _, _, coffee, _), Row),
-    in(h(_, ukrainian, _, tea, _), Row),
-    right_of(h(green, _, _, _, _), h(ivory, _, _, _, _), Row),
-    in(h(_, _, snails, _, winston), Row),
-    in(h(yellow, _, _, _, kools), Row),
-    next_to(h(_, _, _, _, chesterfield), h(_, _, fox, _, _), Row),
-    next_to(h(_, _, _, _, kools), h(_, _, horse, _, _), Row),
-    in(h(_, _, _, juice, lucky), Row),
-    in(h(_, japanese, _, _, parliament), Row),
-    next_to(h(_, norwegian, _, _, _), h(blue, _, _, _, _), Row),
-    in(h(_, Who, zebra, _, _), Row).
-main(Who) :- ( between(1, 200, _), owner(_), fail ; owner(Who) ).
+FOLDER = Path(__file__).parent / "prolog_programs"
+DETERMINATE = ("nrev", "tak", "qsort", "derivative")
+VARIED = tuple(sorted({path.stem for path in FOLDER.glob("*.pl")} - set(DETERMINATE)))
+# Each program has `work(Result)`, and says how many turns of it take long enough to time.
+MAIN = """
+main(Text) :-
+    turns(Turns), forall(between(2, Turns, _), work(_)), once(work(Result)),
+    numbervars(Result, 0, _), format(atom(Text), "~p", [Result]).
 """
 JOIN = """
 :- dynamic edge/2.
 main(N) :- findall(X-Z, (edge(X, Y), edge(Y, Z)), Pairs), length(Pairs, N).
 """
-PROGRAMS = {"nrev": REVERSE, "tak": TAK, "queens": QUEENS, "zebra": ZEBRA, "join": JOIN}
 
 DEEP = """
 len([], 0).
@@ -95,14 +52,14 @@ timed(Program, Facts) :-
 def on_thusly(clock: Clock, folder: Path) -> str:
     thusly.parse("ready.", name="ready.pl").start().holds("ready")
     with clock.running():
-        program = thusly.load(folder / "program.pl", folder / "facts.pl")
+        program = thusly.load(folder / "program.pl", folder / "facts.pl", warn=False)
         return str(next(program.start().ask("main(Result)"))["Result"])
 
 
 def on_swipl(clock: Clock, folder: Path) -> str:
     command = ["swipl", "-q", "-g", "timed('program.pl', 'facts.pl')", "-t", "halt", "driver.pl"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-    seconds, result = done.stdout.split()
+    seconds, result = done.stdout.strip().split(maxsplit=1)
     clock.seconds = float(seconds)
     return result
 
@@ -121,7 +78,8 @@ def random_edges(count: int) -> str:
 
 
 def compare(report: Report, name: str, folder: Path) -> float:
-    (folder / "program.pl").write_text(PROGRAMS[name])
+    text = JOIN if name == "join" else (FOLDER / f"{name}.pl").read_text() + MAIN
+    (folder / "program.pl").write_text(text)
     (folder / "facts.pl").write_text(random_edges(100_000) if name == "join" else "")
     (folder / "driver.pl").write_text(PEER_DRIVER)
     ours, theirs = measure(on_thusly, folder), measure(on_swipl, folder)
@@ -131,14 +89,24 @@ def compare(report: Report, name: str, folder: Path) -> float:
     return ratio
 
 
+def ratios(report: Report, group: str, names: tuple[str, ...]) -> list[float]:
+    wanted = [name for name in names if report.wants(name) or report.wants(group)]
+    if wanted and shutil.which("swipl") is None:
+        report.check("SWI-Prolog", "`swipl` is not installed", False)
+        return []
+    with tempfile.TemporaryDirectory() as folder:
+        return [compare(report, name, Path(folder)) for name in wanted]
+
+
 def run(report: Report) -> None:
-    if names := [name for name in PROGRAMS if report.wants(name)]:
-        if shutil.which("swipl") is None:
-            report.check("SWI-Prolog", "`swipl` is not installed", False)
-        else:
-            with tempfile.TemporaryDirectory() as folder:
-                mean = statistics.geometric_mean(compare(report, n, Path(folder)) for n in names)
-            report.at_most("geometric mean", mean, 10, "× SWI-Prolog's time")
+    unit, mean = "× SWI-Prolog's time", statistics.geometric_mean
+    if found := ratios(report, "determinate", DETERMINATE):
+        report.at_most("determinate programs, geometric mean", mean(found), 3.5, unit)
+    if found := ratios(report, "varied", VARIED):
+        report.at_most("varied programs, geometric mean", mean(found), 5, unit)
+        report.at_most("varied programs, the worst", max(found), 15, unit)
+    if found := ratios(report, "join", ("join",)):
+        report.at_most("a join of facts", found[0], 10, unit)
     if report.wants("deep"):
         deep = measure(sized, DEEP, 1_000_000, runs=1)
         report.agree("deep", deep.result, 1_000_000)

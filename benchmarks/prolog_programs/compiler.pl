@@ -36,7 +36,7 @@ step(push(N), _, Stack, [N|Stack]).
 step(load(Name), Names, Stack, [N|Stack]) :- member(Name = N, Names), !.
 step(apply(Op), _, [B, A|Stack], [C|Stack]) :- Sum =.. [Op, A, B], C is Sum.
 
-turns(3000).
+turns(5000).
 work(Value) :-
     atom_codes('(width + 12) * (height - 3) + 250 * (depth + width * (7 - height)) - 18 * depth', Text),
     tokens(Text, Tokens), phrase(sum(Tree), Tokens), phrase(code(Tree), Code),

@@ -12,7 +12,7 @@ add([], [], [], 0, _).
 add([A|As], [B|Bs], [S|Ss], Carry, Free) :-
     column(A, B, Carry, S, Next, Free, Left), add(As, Bs, Ss, Next, Left).
 
-turns(30).
+turns(200).
 work(Found) :-
     findall([R, O, B, E, R, T],
             add([D, L, A, _N, O, D], [D, L, A, R, E, _G], [T, R, E, B, O, R], 0, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]),

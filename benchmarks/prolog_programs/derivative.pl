@@ -12,7 +12,7 @@ d(log(U), X, DU / U) :- !, d(U, X, DU).
 d(X, X, 1) :- !.
 d(_, _, 0).
 
-turns(2500).
+turns(5000).
 work(Name) :-
     d((x + 1) * (x ^ 2 - sin(x)) / log(x * x + 3), x, One), d(One, x, Two), d(Two, x, Three),
     functor(Three, Name, _).

@@ -39,7 +39,7 @@ noun_forms(telescope, telescopes). noun_forms(bird, birds). noun_forms(river, ri
 verb_forms(see, sees, transitive). verb_forms(chase, chases, transitive).
 verb_forms(sing, sings, intransitive). verb_forms(walk, walks, intransitive).
 
-turns(60).
+turns(900).
 work(Count) :-
     Words = [ada, sees, the, old, dog, that, chases, small, green, birds, in, the, park,
              with, a, telescope, on, some, hills, near, the, river],

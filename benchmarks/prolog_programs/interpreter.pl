@@ -29,7 +29,7 @@ route(A, C, [A|Rest]) :- link(A, B), route(B, C, Rest).
 
 link(a, b). link(a, c). link(b, d). link(c, d). link(d, e). link(d, f). link(e, g). link(f, h).
 
-turns(400).
+turns(800).
 work(Steps) :-
     Numbers = [27, 74, 17, 33, 94, 18, 46, 83, 65, 2, 32, 53, 28, 85, 99, 47, 28, 82, 6, 11],
     solve((sorted(Numbers, _), route(a, h, _)), 0, Steps), !.

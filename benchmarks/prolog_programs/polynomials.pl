@@ -23,6 +23,6 @@ power(_, 0, [e(0, 0, 0)-1]) :- !.
 power(P, N, Power) :- N mod 2 =:= 0, !, M is N // 2, power(P, M, Half), multiply(Half, Half, Power).
 power(P, N, Power) :- M is N - 1, power(P, M, Rest), multiply(P, Rest, Power).
 
-turns(25).
+turns(30).
 work(Terms) :-
     power([e(0, 0, 0)-1, e(0, 0, 1)-1, e(0, 1, 0)-1, e(1, 0, 0)-1], 10, Power), length(Power, Terms).

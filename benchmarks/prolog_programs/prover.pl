@@ -28,5 +28,5 @@ problem(parity, (p iff q iff r iff s iff t) iff (t iff s iff r iff q iff p)).
 problem(chain, (p implies q) and (q implies r) and (r implies s) implies (~s implies ~p)).
 problem(converse, (p implies q) implies (q implies p)).
 
-turns(12).
+turns(100).
 work(Valid) :- findall(Name, (problem(Name, Formula), valid(Formula)), Valid).

@@ -15,5 +15,5 @@ split([], _, [], []).
 split([X|Xs], Pivot, [X|Small], Large) :- X =< Pivot, !, split(Xs, Pivot, Small, Large).
 split([X|Xs], Pivot, Small, [X|Large]) :- split(Xs, Pivot, Small, Large).
 
-turns(700).
+turns(500).
 work(A-B) :- numbers(200, 7, Xs), qsort(Xs, [A, _, _, B|_], []).

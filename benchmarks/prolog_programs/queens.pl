@@ -10,5 +10,5 @@ place([F|Fs], Placed, All) :-
 safe([], _, _).
 safe([P|Ps], Q, D) :- Q =\= P + D, Q =\= P - D, E is D + 1, safe(Ps, Q, E).
 
-turns(25).
+turns(30).
 work(N) :- findall(Qs, place([1, 2, 3, 4, 5, 6, 7, 8], [], Qs), All), length(All, N).

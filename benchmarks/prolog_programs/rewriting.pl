@@ -37,5 +37,5 @@ sizes(N, Term, Before, Size) :-
     arg(N, Term, Part), size(Part, Own), After is Before + Own,
     M is N - 1, sizes(M, Term, After, Size).
 
-turns(30).
+turns(400).
 work(Size) :- normal(plus(fact(s(s(s(s(z))))), len(rev(upto(fact(s(s(s(z)))))))), N), size(N, Size).

@@ -21,5 +21,5 @@ visit(State, Seen0-Level, Known) :-
     ;   put_assoc(State, Seen0, true, Seen), Known = Seen-[State|Level]
     ).
 
-turns(150).
+turns(200).
 work(Result) :- list_to_assoc([j(50, 0, 0)-true], Seen), levels([j(50, 0, 0)], Seen, 0, Result).

@@ -17,5 +17,5 @@ strike(Step, Last, Most) :-
     strike(Step, Next, Most).
 strike(_, _, _).
 
-turns(8).
+turns(9).
 work(Count) :- primes(10000), aggregate_all(count, prime(_), Count).

@@ -24,7 +24,7 @@ lookup(Name, [_|Names], Type) :- lookup(Name, Names, Type).
 instance_of(mono(Type), Type).
 instance_of(poly(Scheme), Type) :- copy_term(Scheme, Type).
 
-turns(1200).
+turns(2000).
 work(Type) :-
     type([], let(s, fun(x, fun(y, fun(z, x / z / (y / z)))),
              let(k, fun(x, fun(y, x)),

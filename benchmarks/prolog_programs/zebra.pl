@@ -9,7 +9,7 @@ right_of(A, B, [_|T]) :- right_of(A, B, T).
 next_to(A, B, Row) :- right_of(A, B, Row).
 next_to(A, B, Row) :- right_of(B, A, Row).
 
-turns(150).
+turns(200).
 work(Who) :-
     Row = [h(_, norwegian, _, _, _), _, h(_, _, _, milk, _), _, _],
     in(h(red, english, _, _, _), Row),
