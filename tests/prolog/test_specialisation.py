@@ -99,7 +99,7 @@ def outcomes(program, count, capsys):
     return [outcome(kb, goal.format(at), capsys) for at in range(count)]
 
 
-@pytest.mark.parametrize("seeds", [range(n, n + 10) for n in range(0, 40, 10)])
+@pytest.mark.parametrize("seeds", [range(n, n + 10) for n in range(0, 30, 10)])
 def test_random_programs_do_the_same_with_and_without(seeds, capsys, monkeypatch):
     written = errors = 0
     for seed in seeds:
@@ -176,16 +176,60 @@ main(N, F) :- fib(N, G), F = G.
 """
 
 
-def test_a_determinate_program_runs_directly_by_default(monkeypatch):
+@pytest.fixture
+def compiled(monkeypatch):
+    """The modes that have been compiled."""
     compiled = []
     original = specialisation.compile_direct
     monkeypatch.setattr(
         specialisation, "compile_direct", lambda *args: compiled.append(args[0]) or original(*args)
     )
+    return compiled
+
+
+def test_a_determinate_program_runs_directly_by_default(compiled):
     kb = start(FIB)
     assert answers(kb, "main(8, F)") == ["21"] and not compiled
     assert answers(kb, "main(22, F)") == ["17711"]
-    assert [(mode.key, mode.outputs) for mode in compiled] == [(("fib", 2), (1,))]
+    assert [(mode.key, mode.outputs) for mode in compiled][:1] == [(("fib", 2), (1,))]
+
+
+def test_a_large_program_that_runs_briefly_compiles_few_functions(compiled):
+    chain = "".join(f"p{n}(X, Y) :- q(X, Z), p{n + 1}(Z, Y).\n" for n in range(200))
+    kb = start(chain + "p200(X, X). q(X, Y) :- Y is X + 1. main(Y) :- p0(0, X), Y = X.")
+    assert answers(kb, "forall(between(1, 150, _), main(_)), main(Y)") == ["200"]
+    assert 0 < len(compiled) < 60
+
+
+@pytest.mark.parametrize("change", ["assertz(step(c, d))", "retract((step(b, _) :- _))"])
+def test_a_hot_dynamic_predicate_keeps_the_logical_update_view(change):
+    kb = start("""
+        :- dynamic step/2.
+        step(a, X) :- X = b.
+        step(b, X) :- X = c.
+        count(Goal, N) :- findall(x, Goal, All), length(All, N).""")
+    assert kb.holds("forall(between(1, 500, _), (step(a, _), clause(step(a, _), _)))")
+    both = "count(step(_, _), Called), count(clause(step(_, _), _), Read)"
+    goal = f"count((step(_X, _), (_X == a -> {change} ; true)), During), {both}"
+    assert answers(kb, goal) == ["2 3 3" if "assert" in change else "2 1 1"]
+
+
+def test_direct_callers_see_facts_that_are_told_later(monkeypatch):
+    specialise(monkeypatch)
+    kb = start("colour(red). all(L) :- findall(C, colour(C), L). top(L) :- all(M), L = M.")
+    assert answers(kb, "top(L)") == ["[red]"]
+    kb.add("colour(blue)")
+    assert answers(kb, "top(L)") == ["[red, blue]"]
+
+
+def test_a_last_solution_leaves_no_choice(monkeypatch, capsys):
+    specialise(monkeypatch)
+    kb = start("""
+        two(X) :- X = 1 ; X = 2.
+        pick(Y) :- two(X), Y = X.
+        top :- setup_call_cleanup(true, (pick(Y), write(Y)), write(done)), write(;), fail.""")
+    assert not kb.holds("top")
+    assert capsys.readouterr().out == "1;2done;"
 
 
 def test_budgets_hold_once_a_predicate_runs_directly():

@@ -32,10 +32,10 @@ class Fuel:
     def fill(self) -> None:
         deadline, self._until = self._m.budget.deadline, monotonic() + _SECONDS
         self._until = self._until if deadline is None else min(self._until, deadline)
-        if self.is_dry:
-            self._m.linker.namespace["fuel"] = chain.from_iterable(iter(self._next_portion, None))
-            self.is_dry = False
-            self._is_fresh = True
+        # Always a new iterator, as Ctrl-C may have ended the last.
+        self._given, self._portion = self.used, repeat(None, 0)
+        self._m.linker.namespace["fuel"] = chain.from_iterable(iter(self._next_portion, None))
+        self.is_dry, self._is_fresh = False, True
 
     def _next_portion(self) -> Iterator[None] | None:
         search = self._m.search

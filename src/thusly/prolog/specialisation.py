@@ -19,7 +19,7 @@ from thusly.core.errors import Error
 from thusly.core.terms import Key, Term, Var, deref
 from thusly.prolog.codegen import Mode, compile_direct
 from thusly.prolog.codegen.determinism import Determinism
-from thusly.prolog.codegen.direct import FLOOR, SPARE_DEPTH
+from thusly.prolog.codegen.direct import FLOOR, MOST_CLAUSES, SPARE_DEPTH
 from thusly.prolog.codegen.emitter import Form
 from thusly.prolog.codegen.lowering import TooLarge, ground_parts
 from thusly.prolog.codegen.safepoints import LeavesChoice, Suspended
@@ -41,8 +41,9 @@ if TYPE_CHECKING:
 # Compiling a function takes as long as a few thousand steps. So a mode must have had many calls,
 # and the machine must have taken many steps for each function that it has compiled.
 _HOT_CALLS = 100
-_STEPS_PER_FUNCTION = 2500
-_MOST_CLAUSES = 128
+_STEPS_PER_FUNCTION = 6000
+# The callees of a function that is running may be compiled somewhat sooner.
+_FUNCTIONS_IN_ADVANCE = 30
 # Credit is in direct calls. A cost is how many it takes to save the time that is lost.
 _FIRST_CREDIT, _MOST_CREDIT = 2000, 20_000
 _COST_OF_SUSPENDING, _COST_OF_A_FRAME = 200, 40
@@ -50,6 +51,10 @@ _COST_OF_SUSPENDING, _COST_OF_A_FRAME = 200, 40
 _ROOMS = (600, 300, 100)
 _ROOM_OF_A_STUB = 8
 _RESERVE = 200 + SPARE_DEPTH
+
+
+class _TooSoon(Suspended):
+    """More functions would be compiled than the work so far pays for."""
 
 
 class Specialiser:
@@ -106,7 +111,7 @@ class Specialiser:
         target, clauses = self._linker.sources.get(step, (mode.target, ()))
         own = mode._replace(target=target)
         is_ruled_out = not self._linker.may_specialise or own.plain in self._given_up
-        return None if is_ruled_out or not 0 < len(clauses) <= _MOST_CLAUSES else own
+        return None if is_ruled_out or not 0 < len(clauses) <= MOST_CLAUSES else own
 
     def _step(self, mode: Mode) -> Step:
         step = self._linker.step_for(mode.target)
@@ -172,6 +177,9 @@ class Specialiser:
         if mode is None or (mode, step) in self._current:
             return mode and self._current[mode, step]
         clauses, guesses = linker.sources[step][1], dict[Mode, bool]()
+        owed = _STEPS_PER_FUNCTION * (len(self.versions) - _FUNCTIONS_IN_ADVANCE) // 2
+        if self._m.inferences < owed:
+            raise _TooSoon
         columns = [] if mode.general else [c for c in range(mode.key[1]) if c not in mode.outputs]
         bound = [
             c for c, term in zip(columns, inputs, strict=False) if type(deref(term)) is not Var
@@ -219,6 +227,10 @@ class Specialiser:
         A mode that was wrongly taken to be determinate is charged alone, and gets a second chance.
         """
         earned, self._work = self.fuel.used - self._work, self.fuel.used
+        if isinstance(stop, _TooSoon):
+            for mode in set(modes):
+                self.forget(mode.key)
+            return
         if isinstance(stop, LeavesChoice):
             culprit = (stop.args[0] if stop.args else innermost).plain
             culprit = culprit._replace(target=self._linker.static_clauses(culprit.target)[0])

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from thusly.core.terms import variables
+from thusly.prolog.codegen.direct import MOST_CLAUSES
 from thusly.prolog.codegen.direct_bodies import is_cut
 from thusly.prolog.codegen.emitter import ClauseEmitter, Mode, Target
 from thusly.prolog.codegen.lowering import (
@@ -65,6 +66,8 @@ class Determinism:
     def _guess(self, mode: Mode, written: Sequence[Clause]) -> bool:
         if not written:
             return mode.key in (("between", 3), ("clause", 2)) and mode.key[1] - 1 in mode.outputs
+        if len(written) > MOST_CLAUSES:
+            return False
         environment = self._environment()
         clauses = [lowered(mode.key, clause, environment) for clause in written]
         terms = Terms(ClauseEmitter(0, Site(mode.key), environment.symbol), set())

@@ -33,6 +33,7 @@ from thusly.prolog.codegen.selection import Selector, lowered
 from thusly.prolog.frames import Site
 from thusly.syntax.model import Clause
 
+MOST_CLAUSES = 128
 FLOOR = -350
 """The `room` at which the stack is used up. Python has integers from -5 to 256 ready made."""
 SPARE_DEPTH = 40

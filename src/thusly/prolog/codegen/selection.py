@@ -170,11 +170,18 @@ class Selector:
                 yield number, scope.copy()
 
     def screens(self, clause: LoweredClause) -> list[str]:
-        return [
+        screens = [
             f"({self._terms.screen(f'a{at}', clause.args[at])})"
             for at in self._columns
             if not is_variable(clause.args[at])
         ]
+        # In `p(X, X) :- atomic(X)`, the test is cheaper than the unification before it.
+        name, tested = key_of(_guard(clause))[0], args_of(_guard(clause))
+        if name in TYPE_TESTS and len(tested) == 1 and is_variable(tested[0]):
+            at = [at for at in self._columns if clause.args[at] == tested[0]]
+            if len(at) > 1 and at[0] in self.looked_at():
+                screens.append(f"({TYPE_TESTS[name].format(f'a{at[0]}')} or a{at[0]}_type is Var)")
+        return screens
 
     def head(self, clause: LoweredClause, scope: Scope) -> None:
         """Unify the arguments with the head of a clause that passed its screen."""
