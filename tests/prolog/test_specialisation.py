@@ -218,7 +218,7 @@ def test_direct_callers_see_facts_that_are_told_later(monkeypatch):
     specialise(monkeypatch)
     kb = start("colour(red). all(L) :- findall(C, colour(C), L). top(L) :- all(M), L = M.")
     assert answers(kb, "top(L)") == ["[red]"]
-    kb.add("colour(blue)")
+    kb.add("colour", "blue")
     assert answers(kb, "top(L)") == ["[red, blue]"]
 
 
