@@ -168,7 +168,7 @@ class Resolution:
                     continue
                 self._spend(batch)
                 began = self._look_around(frame, began)
-                if may_move and m.linker.specialiser.room > 0:
+                if may_move and m.linker.specialiser.room:
                     return None
                 steps = self._steps = repeat(None, batch := budget.allowance(self._batch))
         except (RecursionError, MemoryError):

@@ -7,7 +7,7 @@ from typing import Any
 
 from thusly.core.terms import variables
 from thusly.prolog.codegen.direct import MOST_CLAUSES
-from thusly.prolog.codegen.direct_bodies import is_cut
+from thusly.prolog.codegen.direct_context import is_cut
 from thusly.prolog.codegen.emitter import ClauseEmitter, Mode, Target
 from thusly.prolog.codegen.lowering import (
     Branch,

@@ -16,7 +16,8 @@ from itertools import pairwise
 
 from thusly.core.terms import Variable
 from thusly.prolog.codegen.bodies import Bodies
-from thusly.prolog.codegen.direct_bodies import Context, DirectBodies, is_cut, is_disjunction
+from thusly.prolog.codegen.direct_bodies import DirectBodies
+from thusly.prolog.codegen.direct_context import Context, is_cut, is_disjunction
 from thusly.prolog.codegen.emitter import ClauseEmitter, Mode, Scope, Unit
 from thusly.prolog.codegen.lowering import (
     CallGoal,

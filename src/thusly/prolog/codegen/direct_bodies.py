@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from typing import Any, TypeAlias, TypeGuard
+from dataclasses import replace
+from typing import Any
 
 from thusly.core.terms import Pattern, Var, Variable, args_of, key_of, variables
 from thusly.prolog.codegen.bodies import Bodies
+from thusly.prolog.codegen.direct_context import Context, Instructions, bindings_of, is_cut
 from thusly.prolog.codegen.emitter import Mode, Scope
 from thusly.prolog.codegen.lowering import (
     Branch,
@@ -31,45 +32,14 @@ from thusly.prolog.codegen.lowering import (
     within,
 )
 from thusly.prolog.codegen.safepoints import (
-    Bindings,
-    Call,
     MoreSolutions,
     OtherBranch,
     Pending,
-    Safepoint,
 )
-
-Instructions: TypeAlias = Sequence[Instruction]
 
 # Resuming a generator nests a call of C, and threads and browsers have little stack for those.
 _ROOM_OF_A_GENERATOR = 4
 _MOST_REPEATED = 2
-
-
-@dataclass(frozen=True, slots=True)
-class Context:
-    """What surrounds the instructions that are being written. `after` runs once they succeed.
-
-    Within a branch that `joins` another, no term is delayed. Within a loop, a call cannot loop.
-    """
-
-    outputs: Sequence[Pattern]
-    heights: dict[Var, int]
-    pending: tuple[Pending, ...] = ()
-    after: Instructions = ()
-    joins: bool = False
-    is_in_loop: bool = False
-
-    def before(self, instructions: Instructions) -> Context:
-        return replace(self, after=[*instructions, *self.after])
-
-    def trying(self, pending: Pending, is_loop: bool = False) -> Context:
-        in_loop = self.is_in_loop or is_loop
-        return replace(self, pending=(*self.pending, pending), is_in_loop=in_loop)
-
-    def safepoint(self, scope: Scope, call: Call | None = None) -> Safepoint:
-        heights = dict(self.heights)
-        return Safepoint(self.pending, heights, self.outputs, _bindings(scope), call, self.after)
 
 
 class DirectBodies:
@@ -188,7 +158,7 @@ class DirectBodies:
 
     def _exhaust(self, goals: Instructions, scope: Scope, context: Context) -> None:
         """Write goals that end in failure, after which the next line runs."""
-        pending = Pending(OtherBranch(context.after, _bindings(scope)), self._out.local("mark"))
+        pending = Pending(OtherBranch(context.after, bindings_of(scope)), self._out.local("mark"))
         with self._out.alternative(pending.mark, scope) as inner:
             self.tail(goals, inner, replace(context.trying(pending, is_loop=True), after=()))
 
@@ -260,7 +230,7 @@ class DirectBodies:
         out, mode = self._out, mode or call.mode(scope.names, False, "generator")
         invocation, following = self._invocation(call, mode, scope), context.before(rest)
         local, mark, flag = out.local("solutions"), out.local("mark"), out.local("more")
-        more = MoreSolutions(local, call, mode, following.after, _bindings(scope))
+        more = MoreSolutions(local, call, mode, following.after, bindings_of(scope))
         names, undoable = [out.local("v") for _ in mode.outputs], scope.undoable
         out.line(f"{mark} = len(trail)")
         header = f"for {', '.join([flag, *names])} in ({local} := {invocation}):"
@@ -311,7 +281,7 @@ class DirectBodies:
         """A branch's alternative, its test, and what follows that: None if nothing commits."""
         height = Var()
         context.heights[height] = len(context.pending)
-        other = OtherBranch([*branch.otherwise, *context.after], _bindings(scope))
+        other = OtherBranch([*branch.otherwise, *context.after], bindings_of(scope))
         pending = Pending(other, self._out.local("mark"))
         then: Instructions | None
         if branch.condition is None:
@@ -361,18 +331,6 @@ class DirectBodies:
         out.choose(scope, test, *arms, pending.mark)
         scope.names.update(shared)
         return bool(reached)
-
-
-def is_cut(each: object) -> TypeGuard[Cut]:
-    return isinstance(each, Cut) and not each.soft
-
-
-def is_disjunction(each: object) -> bool:
-    return isinstance(each, Branch) and each.condition is None
-
-
-def _bindings(scope: Scope) -> Bindings:
-    return Bindings(dict(scope.names), dict(scope.delayed))
 
 
 def _results(call: CallGoal, mode: Mode) -> list[Pattern]:
