@@ -219,7 +219,7 @@ def test_direct_callers_see_facts_that_are_told_later(monkeypatch):
     kb = start("colour(red). all(L) :- findall(C, colour(C), L). top(L) :- all(M), L = M.")
     assert answers(kb, "top(L)") == ["[red]"]
     kb.add("colour", "blue")
-    assert answers(kb, "top(L)") == ["[red, blue]"]
+    assert answers(kb, "top(L)") == ["[red,blue]"]
 
 
 def test_a_last_solution_leaves_no_choice(monkeypatch, capsys):

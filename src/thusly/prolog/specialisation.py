@@ -47,6 +47,8 @@ _FUNCTIONS_IN_ADVANCE = 30
 # Credit is in direct calls. A cost is how many it takes to save the time that is lost.
 _FIRST_CREDIT, _MOST_CREDIT = 2000, 20_000
 _COST_OF_SUSPENDING, _COST_OF_A_FRAME = 200, 40
+# A wrong guess also costs its callers their outputs, so it must be this much rarer to be kept.
+_RARITY = 50
 # How deep direct functions may nest, and the stack that is left for built-ins and the compiler.
 _ROOMS = (600, 300, 100)
 _ROOM_OF_A_STUB = 8
@@ -235,7 +237,7 @@ class Specialiser:
             culprit = (stop.args[0] if stop.args else innermost).plain
             culprit = culprit._replace(target=self._linker.static_clauses(culprit.target)[0])
             if not self._is_open(culprit):
-                if not self._can_pay(culprit, earned, len(modes)):
+                if not self._can_pay(culprit, earned // _RARITY, len(modes)):
                     self._learn(culprit)
                 return
         for mode, frames in Counter(modes).items():
