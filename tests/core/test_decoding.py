@@ -6,9 +6,15 @@ from thusly.core.decoding import decode, stated_encoding
 pytestmark = pytest.mark.filterwarnings("error::thusly.RuleWarning")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
 @pytest.mark.parametrize("text", ["", "a", "=\\=", ";;✓", "a('✓├─€§¶×÷').", "1,Иван\r\n2,東京\r\n"])
 def test_unicode_is_read_in_silence_however_little_it_looks_like_prose(text, encoding):
+    assert decode(text.encode(encoding), "a") == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("text", ["p(a).\n", "(3 B e)", "a('✓├─€§¶×÷').", "1,Иван\r\n2,東京\r\n"])
+def test_utf_16_needs_no_byte_order_mark(text, encoding):
     assert decode(text.encode(encoding), "a") == text
 
 

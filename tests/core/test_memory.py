@@ -1,12 +1,13 @@
 """The limit on memory while loading. The process's growth is played by a counter."""
 
 import sys
+from dataclasses import replace
 from itertools import count
 
 import pytest
 
 import thusly
-from thusly.core import memory
+from thusly.core import limits, memory
 
 ROWS = range(20_000)
 
@@ -54,3 +55,9 @@ def test_memory_is_read_as_it_is_now_and_not_at_its_peak(monkeypatch, platform):
     peak = memory.resident_bytes()
     del block
     assert memory.resident_bytes() < peak - (32 << 20)
+
+
+def test_the_default_limit_leaves_room_for_any_file_that_is_not_too_large(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MEMORY", replace(limits.MEMORY, default=0))
+    (tmp_path / "n.csv").write_text("".join(f"{n},{'x' * 200}{n}\n" for n in range(20_000)))
+    assert thusly.parse(":- dynamic n/2.").start().add_file("n", tmp_path / "n.csv") == 20_000

@@ -8,12 +8,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from math import inf
 
 from thusly.core.errors import Error, Problem, RuleWarning
 from thusly.core.source import Source, Span
 
-# In order of preference. UTF-16 and UTF-32 under these names need a byte order mark.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# UTF-16 and UTF-32 under these names need a byte order mark.
+_MARKED = ["utf_16", "utf_32"]
 # Nearly any bytes are valid in these, so they are offered only for a file with zero bytes.
 _UNMARKED = ["utf_16_le", "utf_16_be"]
 _MEND = "save it as UTF-8, or name its encoding, as in --encoding cp1251 (`encoding=`)."
@@ -69,27 +70,10 @@ def decode(data: bytes, name: str) -> str:
 def _encoding_of(data: bytes, stated: str | None) -> str:
     from charset_normalizer import from_bytes
 
-    has_zeros = b"\0" in data
-    offered = _ENCODINGS[1:3] if stated and has_zeros else _ENCODINGS + _UNMARKED * has_zeros
+    unicode = _MARKED + (_UNMARKED * (stated is None) if b"\0" in data else ["utf_8"])
     # Rules are not prose, so no reading is ruled out for its looks.
-    found = from_bytes(
-        data, cp_isolation=offered, threshold=float("inf"), preemptive_behaviour=False
-    )
-    # Rules and tables are mostly ASCII, whatever their language, which tells the byte orders apart.
-    shares = {
-        name: _ascii_share(str(match)[:4096]) if has_zeros and not match.bom else 1
-        for match in found
-        for name in match.could_be_from_charset
-    }
-    encoding = max(
-        (name for name in offered if name in shares), key=shares.__getitem__, default="cp1252"
-    )
-    return stated if stated and encoding == "cp1252" else encoding
-
-
-def _ascii_share(text: str) -> float:
-    """How much of the text is ASCII. A zero, which no text has, counts heavily against it."""
-    return (len(text.encode("ascii", "ignore")) - 5 * text.count("\0")) / max(1, len(text))
+    best = from_bytes(data, cp_isolation=unicode, threshold=inf, preemptive_behaviour=False).best()
+    return best.encoding if best else stated or "cp1252"
 
 
 def _warn_of_guess(data: bytes, source: Source) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from thusly.core import limits
 from thusly.core.decoding import decode
 from thusly.core.errors import Error, Problem, did_you_mean
-from thusly.core.memory import check_memory
+from thusly.core.memory import allow_for, check_memory
 from thusly.core.source import Source
 
 
@@ -39,6 +39,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         raise _file_error(name, "cannot read", error) from None
     if too_big or len(data) > most:
         raise limits.FILE_SIZE.refusal(name)
+    allow_for(len(data))
     return data
 
 

@@ -42,7 +42,7 @@ class Limit:
         return f"To raise the limit, set the environment variable {self.variable}."
 
 
-FILE_SIZE = Limit("THUSLY_MAX_FILE_MB", 100, "MB in a file")
+FILE_SIZE = Limit("THUSLY_MAX_FILE_MB", 256, "MB in a file")
 NESTING = Limit("THUSLY_MAX_NESTING", 10_000, "levels of nesting")
 CONDITION_NESTING = Limit("THUSLY_MAX_CONDITION_NESTING", 100, "levels of nesting in a rule")
 DOCUMENT_NESTING = Limit("THUSLY_MAX_DOCUMENT_NESTING", 100, "levels of nesting in a field")

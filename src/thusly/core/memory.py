@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import mmap
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from thusly.core import limits
 
 _Item = TypeVar("_Item")
 _ITEMS_BETWEEN_LOOKS = 2048
+_MEMORY_FOR_EACH_BYTE = 40
 
 
 def resident_bytes() -> int:
@@ -36,6 +38,8 @@ class _Load:
     """A load in progress. Its ceiling is set at the first look, so a small load never looks."""
 
     ceiling: int | None = None
+    allowance: int = 0
+    """What the files read so far may take beyond the default limit."""
 
 
 class _PastTheLimit(MemoryError):
@@ -63,8 +67,14 @@ def check_memory(needed: int = 0) -> None:
         used = resident_bytes()
         if load.ceiling is None:
             load.ceiling = used + (limits.MEMORY.value << 20)
-        if used + needed > load.ceiling:
+        if used + needed > load.ceiling + load.allowance:
             raise _PastTheLimit
+
+
+def allow_for(file_size: int) -> None:
+    """Let the load in progress take what a file of this size needs, unless the user set a limit."""
+    if (load := _load.get()) is not None and limits.MEMORY.variable not in os.environ:
+        load.allowance += _MEMORY_FOR_EACH_BYTE * file_size
 
 
 def checked(items: Iterable[_Item]) -> Iterator[_Item]:
