@@ -49,7 +49,7 @@ OPERATORS = [
     "- ",
     "#",
 ]
-SPACE = st.sampled_from(["", "", " ", "\n  "])
+SPACE = st.sampled_from(["", "", " ", "\n  ", " % it's (a). b\n"])
 
 
 def terms(leaves):
@@ -111,3 +111,35 @@ def test_a_proof_cites_the_line_of_a_fact_far_down():
     proof = str(thusly.parse(text, name="big.pl").start().why("q(2999)"))
     assert "big.pl:5999" in proof
     assert "big.pl:6000" in proof
+
+
+FIELDS = ["int", "float", "decimal", "number", "text", "bool", "date", "any", "list(int)"]
+FIELDS += ["optional(text)", "optional(any)", "one_of(a, none)"]
+VALUES = [
+    "a",
+    "7",
+    "1",
+    "12.50",
+    "2.0",
+    "1.5e3",
+    "none",
+    "'none'",
+    "true",
+    "'2026-01-31'",
+    "[]",
+    "'7'",
+]
+
+
+@pytest.mark.parametrize("field", FIELDS)
+def test_a_record_gets_the_same_value_or_error_from_both_readers(field):
+    def outcome(fact):
+        try:
+            kb = thusly.parse(f"record r(x: {field}).\n{fact}", warn=False).start()
+        except thusly.Error as error:
+            return error.message, error.line, error.column
+        return repr(kb.facts("r"))
+
+    for value in VALUES:
+        # A block comment sends a fact to the parser.
+        assert outcome(f"r({value}).") == outcome(f"r({value}/**/).")

@@ -29,9 +29,10 @@ _FLAT = rf"{_NAME}\([\w ,.]*+\)|\[[\w ,.]*+\]"
 
 _STATEMENT = re.compile(
     rf"""{LAYOUT}(?!term_expansion\()([a-z]\w*+)\(
-    ((?:[^'"`%.:]++|\.(?=[0-9])|:(?!-)|{_QUOTED})*+)(?<=\))\.(?=\s|%|\Z)""",
+    ((?:[^'"`%.:]++|\.(?=[0-9])|:(?!-)|{_QUOTED}|%[^\n]*+)*+)(?<=\))\.(?=\s|%|\Z)""",
     re.VERBOSE,
 )
+_COMMENT = re.compile(rf"({_QUOTED})|%[^\n]*+")
 _TOKEN = re.compile(
     rf"[,)\]]|{_FLAT}|{_NAME}\(?|{_INTEGER}(?:{_FRACTION})?|(?:{_QUOTED})\(?"
     r"|[-+*/\\^<>=~:.?@#&$]++|\S"
@@ -138,6 +139,8 @@ class FactReader:
         return facts
 
     def _row(self, text: str) -> Row:
+        if "%" in text:
+            text = _COMMENT.sub(lambda found: found[1] or "", text)
         if "(" not in text and "[" not in text:
             try:
                 return self._cells.row(text)

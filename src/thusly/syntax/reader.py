@@ -19,6 +19,7 @@ from thusly.core.operators import KINDS, Operators
 from thusly.core.source import Source, Span
 from thusly.core.terms import CONS, Key
 from thusly.core.writer import write_term
+from thusly.syntax.directives import at_once, declared_items, declares_modes, indicated, runs_tests
 from thusly.syntax.fact_reader import FactReader
 from thusly.syntax.facts import Facts
 from thusly.syntax.foreign import PYTHON_HINT, foreign_language
@@ -41,7 +42,6 @@ if TYPE_CHECKING:
 MOST_PROBLEMS = 100
 
 _FACTS_IN_A_BLOCK = 4096
-_MODE_MARKS = ("+", "-", "?", "@", "++", "--", ":", "!", "*", "^")
 _IGNORED = (
     "discontiguous",
     "meta_predicate",
@@ -54,7 +54,6 @@ _READING_FLAGS = ("double_quotes", "unknown", "char_conversion")
 _LOADERS = ("consult", "include", "ensure_loaded", "use_module", "autoload", "reexport")
 _DECISION = re.compile(rf"{LAYOUT}(decision)(?=\s){LAYOUT}([^\W\dA-Z_]\w*+|'[^'\n]*+')\s*+\(")
 _RULE_WORDS = ("if", "then", "and", "or", "in")
-RUNS_TESTS = (("run_tests", 0), ("run_tests", 1))
 PASSED_OVER = "`run_tests` is passed over here, so a test may fail unseen"
 
 
@@ -228,7 +227,7 @@ class Reader:
             return
         if isinstance(statement, Node) and statement.key in ((":-", 1), ("?-", 1)):
             goals = statement.args[0].operands(",")
-            left = [goal for goal in map(_at_once, goals) if not self._declare(goal, parser)]
+            left = [goal for goal in map(at_once, goals) if not self._declare(goal, parser)]
             if not left:
                 return
             if len(left) < len(goals) or any(map(is_not, left, goals)):
@@ -243,23 +242,23 @@ class Reader:
     def _declare(self, goal: Node, parser: Parser) -> bool:
         """Obey the goal if it is a declaration, and say whether that is all there is to it."""
         name, arity = goal.key or ("", 0)
-        if self.units and _runs_tests(goal):
+        if self.units and runs_tests(goal):
             hint = "Run the tests with `thusly test`."
             self.warnings.append(Problem.at(goal.span, PASSED_OVER, hint, "warning"))
             return True
         if not arity:
             return False
         if name in ("dynamic", "table"):
-            items = [item for arg in goal.args for item in _declared_items(arg)]
-            keys = list(map(_indicator if name == "dynamic" else self._tabled, items))
+            items = [item for arg in goal.args for item in declared_items(arg)]
+            keys = list(map(indicated if name == "dynamic" else self._tabled, items))
             (self.dynamic if name == "dynamic" else self.tabled).update(keys)
             if name == "dynamic":
                 self.statements.append(Dynamic(keys, goal.span))
         elif name == "multifile":
-            for item in _declared_items(goal.args[0]):
+            for item in declared_items(goal.args[0]):
                 # A hook of another module, such as `prolog:message//1`, need not make sense here.
                 with suppress(Error):
-                    self.multifile.add(_indicator(item))
+                    self.multifile.add(indicated(item))
         elif (name, arity) == ("op", 3):
             self._operator(goal)
         elif (name, arity) == ("module", 2):
@@ -278,7 +277,7 @@ class Reader:
         elif (name, arity) == ("goal", 1) and parser.rule_syntax:
             self.goal = goal.args[0]
         elif (name, arity) == ("arithmetic_function", 1):
-            self.arithmetic_functions.add(_indicator(goal.args[0]))
+            self.arithmetic_functions.add(indicated(goal.args[0]))
         elif (name, arity) == ("char_conversion", 2):
             old, new = (arg.name for arg in goal.args)
             if len(old) == len(new) == 1:
@@ -298,14 +297,14 @@ class Reader:
                 self.flags[flag] = value
             return False
         else:
-            return name in _IGNORED or _declares_modes(goal)
+            return name in _IGNORED or declares_modes(goal)
         return True
 
     def _tabled(self, node: Node) -> Key:
         """The predicate that `path/2` or `path(_, _, min)` names. The latter's modes are noted."""
         head = node.args[1] if node.key == (":", 2) else node
         if head.key is None or not head.args or head.key in (("/", 2), ("//", 2)):
-            return _indicator(node)
+            return indicated(node)
         if modes := modes_of(head.term, head.span):
             self.modes[head.key] = modes
         return head.key
@@ -347,23 +346,6 @@ class Reader:
             self.read(source)
 
 
-def _at_once(goal: Node) -> Node:
-    is_now = goal.key == ("initialization", 2) and goal.args[1].term == "now"
-    return goal.args[0] if is_now else goal
-
-
-def _runs_tests(goal: Node) -> bool:
-    inner = goal.args[0] if goal.key == ("initialization", 1) else goal
-    return inner.key in RUNS_TESTS
-
-
-def _declares_modes(goal: Node) -> bool:
-    """Whether it is DEC-10's `mode(append(+, +, -))`, and no call of a program's own `mode/1`."""
-    heads = goal.args[0].items() if goal.key == ("mode", 1) else []
-    marks = [arg.name for head in heads for arg in head.args]
-    return bool(marks) and all(mark in _MODE_MARKS for mark in marks)
-
-
 def known_strategy(name: str, span: Span | None = None) -> str:
     if name not in RUN_STRATEGIES:
         hint = (
@@ -371,20 +353,3 @@ def known_strategy(name: str, span: Span | None = None) -> str:
         )
         raise Error(f"there is no strategy `{name:.40}`", span, hint)
     return name
-
-
-def _declared_items(node: Node) -> list[Node]:
-    items = node.items()
-    return [
-        part
-        for item in items
-        for part in (item.args[0].items() if item.key == ("as", 2) else [item])
-    ]
-
-
-def _indicator(node: Node) -> Key:
-    term = node.args[1].term if node.key == (":", 2) else node.term
-    match term:
-        case ("/" | "//" as slash, str(name), int(arity)) if arity >= 0:
-            return name, arity + 2 * (slash == "//")
-    raise Error("expected a name and an arity, such as `parent/2`", node.span)

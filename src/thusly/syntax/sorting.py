@@ -15,7 +15,6 @@ from thusly.core.memory import checked
 from thusly.core.source import Span
 from thusly.core.terms import (
     NIL,
-    Boxed,
     Key,
     Pattern,
     Variable,
@@ -50,6 +49,7 @@ from thusly.syntax.record_declarations import WrittenRecord, declare_records
 from thusly.syntax.records import Record
 from thusly.syntax.rule_builder import written_keys
 from thusly.syntax.statements import WrittenDefinition, WrittenProduction
+from thusly.syntax.typed_rows import TypedRows
 from thusly.syntax.wordings import declarations, declared_key
 
 if TYPE_CHECKING:
@@ -182,15 +182,19 @@ class Sorter:
         if not records or not (has_nested or any(key[0] in records for key in block.predicates)):
             self.entries.append(block)
             return
+        names = {key[0] for key in block.predicates} & records.keys()
+        typed = {name: TypedRows(records[name]) for name in names}
         for fact in block:
+            row: Row | None = fact.row
             if record := records.get(fact.key[0]):
-                is_final = record.key == fact.key and _fits_as_written(record, fact.row)
-            else:
-                is_final = not (has_nested and Struct in map(type, fact.row))
-            if is_final:
-                self._add_fact(fact)
-            else:
+                if not _fits_as_written(record, fact):
+                    row = typed[record.name].row(fact)
+            elif has_nested and Struct in map(type, fact.row):
+                row = None
+            if row is None:
                 self._take_noting_mistakes(self._reread(fact))
+            else:
+                self._add_fact(fact if row is fact.row else Fact(fact.key, row, fact.span))
 
     def _add_fact(self, fact: Fact) -> None:
         block = self._block
@@ -303,9 +307,12 @@ class Sorter:
             self.entries.append(WrittenClause(*no_match_clause(key), span))
 
 
-def _fits_as_written(record: Record, row: Row) -> bool:
+def _fits_as_written(record: Record, fact: Fact) -> bool:
     """Whether a row is of atoms and integers that the record's fields take just as they are."""
-    if Struct in map(type, row) or Boxed in map(type, row) or not _VALUE_WORDS.isdisjoint(row):
+    row = fact.row
+    if fact.key != record.key or not {str, int}.issuperset(map(type, row)):
+        return False
+    if not _VALUE_WORDS.isdisjoint(row):
         return False
     try:
         return record.conform(row) is row

@@ -22,8 +22,9 @@ from thusly.results.test_report import Ending, TestResult
 from thusly.syntax import Query
 from thusly.syntax.analysis.dependencies import depends_on
 from thusly.syntax.analysis.goals import called
+from thusly.syntax.directives import RUNS_TESTS
 from thusly.syntax.model import Directive, Rules
-from thusly.syntax.reader import PASSED_OVER, RUNS_TESTS
+from thusly.syntax.reader import PASSED_OVER
 
 _OUTPUT_KEPT = 10_000
 
