@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from thusly.compiler.matcher import evaluator, matcher
@@ -11,6 +11,7 @@ from thusly.core.cells import Cell, Row, freeze
 from thusly.core.terms import Key, Pattern, Variable
 from thusly.planning.code import PlanningCode
 from thusly.planning.schemas import Schema
+from thusly.store import Relation
 from thusly.syntax.analysis.binding import settle, variables_of, walk
 from thusly.syntax.conditions import Add, Condition, Match, Not, Or, Remove
 
@@ -131,7 +132,7 @@ class Variant:
         row = tuple(map(freeze, self._wanted))
         return lambda relations, *_: iter([row] if self.can_hold(relations) else [])
 
-    def can_hold(self, relations: Mapping[Key, Container[Row]]) -> bool:
+    def can_hold(self, relations: Mapping[Key, Relation]) -> bool:
         return all(row in relations[key] for key, row in self.fixed)
 
     def seeded(self, seed: Match) -> Callable[..., Iterator[Row]]:
