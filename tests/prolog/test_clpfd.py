@@ -109,6 +109,11 @@ def test_the_budget_stops_propagation_and_search(goal):
     assert answers(kb, "X #> 1, X #< 3") == ["2"]
 
 
+def test_a_chain_of_open_domains_takes_linear_work():
+    kb = start(LOAD + "len([], 0). len([_|T], N) :- N #> 0, N #= M + 1, len(T, M).")
+    assert answers(kb, "numlist(1, 1500, _L), len(_L, N)", max_steps=50_000) == ["1500"]
+
+
 def test_long_expressions_need_no_recursion():
     kb = start(LOAD + "plus(X, E, X + E). most(X, E, max(E, X)). either(X, E, X #= 1 #\\/ E).")
     given = "length(_L, 3000), _L ins 0..1"

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 # No wrong solution can follow, as every propagator runs when its variables have values.
 _WIDE = 100_000
 _MOST_MOVES = 50
+# Half-open domains share a smaller allowance. Recursion such as `N #> 0, N #= M + 1` chains them,
+# and would take quadratic time if each step moved the bounds of all before it.
+_MOST_OPEN_MOVES = 8
 _HUGE = 1 << 4096
 _RUNS_A_BATCH = 256
 
@@ -130,6 +133,7 @@ class Propagation:
         "_costly",
         "_fixed",
         "_moves",
+        "_open_moves",
         "_queue",
         "_store",
         "_trail",
@@ -152,6 +156,8 @@ class Propagation:
         self._costly: deque[Propagator] = deque()
         self._fixed: list[FdVar] = []
         self._moves: dict[FdVar, int] = {}
+        self._open_moves: Bound = SUP
+        """How many more may wake propagators. The goal's own changes are not counted."""
 
     def variable(self, term: Term) -> FdVar:
         while type(term) is Var:
@@ -222,6 +228,10 @@ class Propagation:
     def _is_creeping(self, x: FdVar, low: Bound, high: Bound) -> bool:
         if (x.low is INF and low is not INF) or (x.high is SUP and high is not SUP):
             return False
+        if (low is INF or high is SUP) and (low != x.low or high != x.high):
+            self._open_moves -= 1
+            if self._open_moves < 0:
+                return True
         moves = self._moves[x] = self._moves.get(x, 0) + 1
         return moves > (2 if low > _HUGE or high < -_HUGE else _MOST_MOVES)
 
@@ -264,7 +274,7 @@ class Propagation:
     def settle(self) -> None:
         """Run propagators until none can narrow anything, and bind what has one value left."""
         queue, costly, m = self._queue, self._costly, self.m
-        runs = 0
+        runs, self._open_moves = 0, _MOST_OPEN_MOVES
         while queue or costly:
             if queue:
                 each = queue.popleft()
