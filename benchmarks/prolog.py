@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import thusly
+from benchmarks import constraints
 from benchmarks.harness import Clock, Report, measure
 
 FOLDER = Path(__file__).parent / "prolog_programs"
@@ -117,3 +118,4 @@ def run(report: Report) -> None:
         report.agree("loop", long.result, 10_000_000)
         name = f"growth from 100,000 turns of a loop to ten million ({long})"
         report.at_most(name, long.megabytes - short.megabytes, 5, " MB")
+    constraints.run(report)
