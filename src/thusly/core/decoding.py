@@ -70,7 +70,9 @@ def decode(data: bytes, name: str) -> str:
 def _encoding_of(data: bytes, stated: str | None) -> str:
     from charset_normalizer import from_bytes
 
-    unicode = _MARKED + (_UNMARKED * (stated is None) if b"\0" in data else ["utf_8"])
+    unicode = ["utf_8", *_MARKED]
+    if b"\0" in data:
+        unicode = _MARKED if stated else unicode + _UNMARKED
     # Rules are not prose, so no reading is ruled out for its looks.
     best = from_bytes(data, cp_isolation=unicode, threshold=inf, preemptive_behaviour=False).best()
     return best.encoding if best else stated or "cp1252"
