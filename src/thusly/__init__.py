@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from thusly.api.consultations import Consultation
     from thusly.api.planning import Move
     from thusly.api.testing.marking import mark
-    from thusly.core.errors import Error, LimitError, Problem, RuleWarning
+    from thusly.core.errors import Error, Halted, LimitError, Problem, RuleWarning
     from thusly.core.terms import Variable
     from thusly.core.values import Term, show
     from thusly.probability.compile.unsat_core import ImpossibleEvidence
@@ -42,6 +42,7 @@ __all__ = [
     "Error",
     "Explanation",
     "Failure",
+    "Halted",
     "ImpossibleEvidence",
     "KnowledgeBase",
     "Likeliest",
@@ -83,7 +84,7 @@ _HOMES = {
     "api": ("KnowledgeBase", "Program", "load", "parse"),
     "api.consultations": ("Consultation",),
     "api.planning": ("Move",),
-    "core.errors": ("Error", "LimitError", "Problem", "RuleWarning"),
+    "core.errors": ("Error", "Halted", "LimitError", "Problem", "RuleWarning"),
     "core.terms": ("Variable",),
     "core.values": ("Term", "show"),
     "probability.compile.unsat_core": ("ImpossibleEvidence",),

@@ -15,6 +15,7 @@ from thusly.syntax import Query, Rules, as_definitions, conditions_of, read_quer
 from thusly.syntax.analysis.binding import walk
 from thusly.syntax.analysis.dependencies import depends_on, read_by
 from thusly.syntax.analysis.goals import called
+from thusly.syntax.analysis.side_effects import changes_state
 from thusly.syntax.conditions import Call, Match
 from thusly.syntax.told_words import with_relation
 
@@ -26,11 +27,6 @@ if TYPE_CHECKING:
     from thusly.prolog.protocol import Builtin
 
 _QUERIES_KEPT = 512
-_CHANGERS = frozenset(
-    """assert asserta assertz retract retractall abolish dynamic table op set_prolog_flag nb_setval
-    b_setval nb_delete flag recorda recordz erase gensym reset_gensym set_random consult reconsult
-    ensure_loaded [|] setarg nb_setarg nb_linkarg char_conversion unknown prolog_flag""".split()  # noqa: SIM905
-)
 
 
 class Code:
@@ -131,7 +127,7 @@ class Code:
     def _may_change(self, query: Query) -> bool:
         """Whether answering may change the knowledge base, as a goal made at run time may."""
         reached = depends_on(self.rules, called(query.goal))
-        return any(key is None or key[0] in _CHANGERS for key in reached - self.rules.own)
+        return any(key is None or changes_state(key) for key in reached - self.rules.own)
 
     def _may_ask(self, query: Query) -> bool:
         """Whether answering may come to an askable, also by a goal that is made or asserted."""

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from thusly.api.arguments import text_of
 from thusly.api.engines import Engines
-from thusly.api.queries import BackwardQuestion, Bindings
+from thusly.api.queries import BackwardQuestion, Bindings, given_values
+from thusly.api.rows import ground_cell
 from thusly.core.budget import Budget
 from thusly.core.cells import freeze
 from thusly.core.errors import Error
-from thusly.core.terms import variables
+from thusly.core.terms import Variable, variables
 from thusly.results.question import reply_to
 from thusly.syntax import Query
 
@@ -126,3 +129,29 @@ def positive(name: str, number: object) -> int:
     if type(number) is not int or number < 1:
         raise Error(f"`{name}` is a whole number from 1 up, not {number!r:.40}")
     return number
+
+
+def by_chance(
+    engines: Engines, goal: str | int, values: dict[str, Any], budget: Budget
+) -> Explanation | None:
+    """The likeliest proof, if the goal rests on chances."""
+    query = engines.query(str(goal) if type(goal) is int else text_of(goal))
+    # A selection is a chance too. Its name is enough here, to load the odds engine only then.
+    selects = any(name.startswith("select_") for name, _ in engines.code.needed_by(query))
+    if not (engines.code.rules.chances or selects):
+        return None
+    from thusly.api.probability_model import explain_by_chance
+
+    return explain_by_chance(engines, query, values, budget)
+
+
+def goal_and_values(
+    engines: Engines, read: Callable[[object], Query], goal: str | int, values: dict[str, Any]
+) -> tuple[Query, Bindings]:
+    """A goal to explain. If it names a production, the values are for that rule's variables."""
+    from thusly.explain import named_production
+
+    query = read(str(goal) if type(goal) is int else goal)
+    if named_production(engines.code.rules, query) is None:
+        return query, given_values(engines.code.rules, [query], values)
+    return query, {Variable(name): ground_cell(value) for name, value in values.items()}

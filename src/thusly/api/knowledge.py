@@ -7,21 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TextIO
 
-from thusly.api import explaining, merged_rows, queries, updates
-from thusly.api.containers import RowError
+from thusly.api import bulk, explaining, merged_rows, queries, updates
+from thusly.api.arguments import one_of, path_of, text_of
 from thusly.api.engines import Engines
 from thusly.api.names import require_name
-from thusly.api.rows import by_position, field_cells, ground_cell, make_row, make_rows
+from thusly.api.rows import field_cells, named_row
 from thusly.api.transactions import Transactional, changes, reads
 from thusly.core.budget import Budget, collector_paused
-from thusly.core.cells import Row
 from thusly.core.decoding import stated_encoding
 from thusly.core.errors import Error, Problem, did_you_mean
 from thusly.core.files import read_source
-from thusly.core.terms import Key, Variable, key_of
-from thusly.core.values import Term
+from thusly.core.terms import Key, key_of
 from thusly.results.answers import Answer, Answers, Facts
 from thusly.syntax import Query
 from thusly.syntax.queries import read_facts
@@ -79,6 +77,13 @@ class KnowledgeBase(Transactional):
 
         return profiled(self.program._code.rules)
 
+    @reads
+    def write_to(self, stream: TextIO) -> None:
+        """Send what the rules write to this stream, in place of standard output."""
+        if not callable(getattr(stream, "write", None)):
+            raise Error(f"`write_to` needs a text stream, such as a StringIO, not {stream!r:.40}")
+        self._engines.write_to(stream)
+
     def _holding(self, engines: Engines) -> KnowledgeBase:
         twin = KnowledgeBase(self.program, engines)
         twin._handlers, twin._asker = dict(self._handlers), self._asker
@@ -107,11 +112,13 @@ class KnowledgeBase(Transactional):
     @changes
     def tell(self, text: str) -> int:
         """Add facts that are written in the rule language, and say how many are new."""
-        return updates.tell_facts(self._engines, read_facts(_text(text), self._engines.code.rules))
+        return updates.tell_facts(
+            self._engines, read_facts(text_of(text), self._engines.code.rules)
+        )
 
     def add(self, name: str, /, *values: Any, **fields: Any) -> bool:
         """Add a fact from its values, or a record from its fields, and say whether it is new."""
-        key, row = self._fact(name, values, fields)
+        key, row = named_row(self._engines.code.names, name, self._record(name), values, fields)
         with self._lock:
             if self._observers is None and not self._readers:
                 return updates.tell_one(self._engines, key, row)
@@ -120,17 +127,7 @@ class KnowledgeBase(Transactional):
     @changes
     def add_all(self, name: str, rows: Any) -> int:
         """Add tuples, dicts, dataclasses, pydantic models or a data frame: all of them, or none."""
-
-        def in_row(index: int, error: Error) -> Error:
-            return Error(f"row {index + 1} of `{name}`: {error.message}", hint=error.hint)
-
-        with collector_paused():
-            try:
-                made = make_rows(rows, self._record(name))
-            except RowError as error:
-                raise in_row(error.index, error) from None
-            tell = partial(updates.tell_table, self._engines, name, made, in_row)
-            return self._tell_rows(name, made, tell)
+        return self._noting(bulk.add_rows(self._engines, name, self._record(name), rows))
 
     @changes
     def add_file(
@@ -148,44 +145,22 @@ class KnowledgeBase(Transactional):
 
         The options settle ambiguities. `encoding` is that of a file that is not Unicode.
         """
-        from thusly.api.fact_files import Conventions, read_table
+        from thusly.api.fact_files import Conventions
 
-        record, engines = self._record(name), self._engines
-        arities = engines.code.names.arities(name, engines.told)
-        stated = Conventions(decimal, dates, header, sheet)
-        with collector_paused(), stated_encoding(encoding):
-            table = read_table(_path(path), name, record, arities, stated)
-            tell = partial(updates.tell_file, engines, name, table)
-            return self._tell_rows(name, table.rows, tell, table.sheet.file, table.sheet.lines)
+        record, stated = self._record(name), Conventions(decimal, dates, header, sheet)
+        with stated_encoding(encoding):
+            return self._noting(bulk.add_file(self._engines, name, record, path_of(path), stated))
 
-    def _tell_rows(
-        self,
-        name: str,
-        rows: list[Row],
-        tell: Callable[[], int],
-        file: str | None = None,
-        lines: Sequence[int] | None = None,
-    ) -> int:
-        """Call `tell`, with a warning of equal rows now if rules aggregate them, or else later."""
-        engines, record = self._engines, self._record(name)
-        if len(rows) < (1 if file else 2) or (record and record.key_columns):
-            return tell()
-        key = name, len(rows[0])
-        if key in engines.code.counted.by_rules:
-            told = engines.store.relations.get(key)
-            earlier = told.rows if file and told is not None else ()
-            merged_rows.warn(merged_rows.merged_rows(name, rows, file, lines, earlier))
-            return tell()
-        added = tell()
-        if added < len(rows) and (problem := merged_rows.merged_rows(name, rows, file, lines)):
-            self._merged = {**self._merged, key: problem}
-        return added
+    def _noting(self, added: bulk.Added) -> int:
+        if added.merged:
+            self._merged = {**self._merged, **added.merged}
+        return added.new
 
     def remove(self, name: str, /, *values: Any, **fields: Any) -> bool:
         """Remove a told fact, or all rows with the given fields, and say whether there was any."""
         record = self._record(name)
         if record is None or not fields or values:
-            key, row = self._fact(name, values, fields)
+            key, row = named_row(self._engines.code.names, name, record, values, fields)
             with self._lock:
                 if self._observers is None and not self._readers:
                     return updates.untell_one(self._engines, key, row)
@@ -230,8 +205,8 @@ class KnowledgeBase(Transactional):
         rows, record = self.facts(name), self._engines.code.names.record(name)
         # What rules conclude is written for people and other programs, and not to be read back.
         if any(name.partition("/")[0] == told for told, _ in [*self._engines.told]):
-            warn_of_lost_types(_path(path), name, rows, record)
-        write_table(_path(path), rows, record)
+            warn_of_lost_types(path_of(path), name, rows, record)
+        write_table(path_of(path), rows, record)
 
     @reads
     def watch(self, name: str, function: Callable[[Facts, Facts], object]) -> Callable[[], None]:
@@ -254,7 +229,7 @@ class KnowledgeBase(Transactional):
         """Write the whole state to a file, for `Program.restore` or `Program.open`."""
         from thusly.api.storage import save
 
-        save(self.program, self._engines, _path(path))
+        save(self.program, self._engines, path_of(path))
 
     @reads
     def as_of(self, time: datetime | date | float | str) -> KnowledgeBase:
@@ -289,7 +264,7 @@ class KnowledgeBase(Transactional):
         **values: Any,
     ) -> Answers:
         """The answers to a goal, lazily. Other keywords give values to the goal's variables."""
-        is_forward = _one_of("direction", direction, ("backward", "forward")) == "forward"
+        is_forward = one_of("direction", direction, ("backward", "forward")) == "forward"
         with self._lock:
             query = self._query(goal)
             rules = self._engines.code.rules
@@ -366,9 +341,13 @@ class KnowledgeBase(Transactional):
 
         `answer` numbers, from 1, the answer to prove, as `ask` gives them with this `seed`.
         """
-        if (by_chance := self._by_chance(goal, values, Budget(max_steps, timeout))) is not None:
+        if (
+            by_chance := explaining.by_chance(
+                self._engines, goal, values, Budget(max_steps, timeout)
+            )
+        ) is not None:
             return explaining.in_words(self._engines, by_chance)
-        query, given = self._question(goal, values)
+        query, given = explaining.goal_and_values(self._engines, self._query, goal, values)
         proof = explaining.why(
             self._engines, query, given, Budget(max_steps, timeout), answer, seed
         )
@@ -385,9 +364,13 @@ class KnowledgeBase(Transactional):
         **values: Any,
     ) -> Explanation:
         """Why the goal does not hold, or the named production did not fire; else its `Proof`."""
-        if (by_chance := self._by_chance(goal, values, Budget(max_steps, timeout))) is not None:
+        if (
+            by_chance := explaining.by_chance(
+                self._engines, goal, values, Budget(max_steps, timeout)
+            )
+        ) is not None:
             return explaining.in_words(self._engines, by_chance)
-        query, given = self._question(goal, values)
+        query, given = explaining.goal_and_values(self._engines, self._query, goal, values)
         explainer = explaining.explainer_of(self._engines)
         failure = explainer.why_not(query, given, Budget(max_steps, timeout))
         return explaining.in_words(self._engines, failure)
@@ -467,7 +450,7 @@ class KnowledgeBase(Transactional):
         from thusly.api.planning import plan
 
         conditions, budget = self._plan_goal(goal), Budget(max_steps, timeout, progress)
-        is_forward = _one_of("direction", direction, ("forward", "backward")) == "forward"
+        is_forward = one_of("direction", direction, ("forward", "backward")) == "forward"
         return plan(self._engines, conditions, is_forward, strategy, budget)
 
     @reads
@@ -499,7 +482,7 @@ class KnowledgeBase(Transactional):
         """Replay the plan in a file, and name the first step that fails."""
         engines, budget = self._engines, Budget(max_steps, timeout)
         with stated_encoding(encoding):
-            source = read_source(_path(path))
+            source = read_source(path_of(path))
         return engines.code.planner.validate(
             engines.store,
             engines.solver_for,
@@ -563,21 +546,7 @@ class KnowledgeBase(Transactional):
     ) -> OddsProblem:
         from thusly.api.probability_model import odds_problem
 
-        return odds_problem(self._engines, [*map(_text, goals)], evidence, values, budget)
-
-    def _by_chance(
-        self, goal: str | int, values: dict[str, Any], budget: Budget
-    ) -> Explanation | None:
-        """The likeliest proof, if the goal rests on chances."""
-        engines = self._engines
-        query = engines.query(str(goal) if type(goal) is int else _text(goal))
-        # A selection is a chance too. Its name is enough here, to load the odds engine only then.
-        selects = any(name.startswith("select_") for name, _ in engines.code.needed_by(query))
-        if not (engines.code.rules.chances or selects):
-            return None
-        from thusly.api.probability_model import explain_by_chance
-
-        return explain_by_chance(engines, query, values, budget)
+        return odds_problem(self._engines, [*map(text_of, goals)], evidence, values, budget)
 
     def _plan_goal(self, goal: str | None) -> tuple[Condition, ...]:
         engines = self._engines
@@ -588,18 +557,9 @@ class KnowledgeBase(Transactional):
         engines.require_fit_to_fire()
         return queries.known_conditions(engines, query, {})
 
-    def _question(self, goal: str | int, values: dict[str, Any]) -> tuple[Query, queries.Bindings]:
-        """A goal to explain. If it names a production, the values are for that rule's variables."""
-        from thusly.explain import named_production
-
-        query = self._query(str(goal) if type(goal) is int else goal)
-        if named_production(self._engines.code.rules, query) is None:
-            return query, queries.given_values(self._engines.code.rules, [query], values)
-        return query, {Variable(name): ground_cell(value) for name, value in values.items()}
-
     def _query(self, goal: object) -> Query:
         code = self._engines.code
-        query = self._engines.query(_text(goal))
+        query = self._engines.query(text_of(goal))
         self._engines.require_known(code.needed_by(query), query.span)
         if self._merged:
             for key in self._merged.keys() & code.counted.by_query(query):
@@ -615,43 +575,8 @@ class KnowledgeBase(Transactional):
             require_name(name)
             raise
 
-    def _fact(
-        self, name: str, values: tuple[Any, ...], fields: Mapping[str, Any]
-    ) -> tuple[Key, Row]:
-        record = self._record(name)
-        if record is None:
-            if fields:
-                hint = did_you_mean(name, self._engines.code.names.records)
-                hint = hint or f"Give the values in order, or declare `record {name}(…).`"
-                raise Error(f"`{name}` is not a record, so it has no named fields", hint=hint)
-            return (name, len(values)), make_row(values, None)
-        if len(values) > len(record.fields):
-            self._engines.code.names.admit((name, len(values)))
-        if fields or len(values) < len(record.fields):
-            return record.key, make_row(by_position(record, values, fields), record)
-        return record.key, make_row(values, record)
-
 
 def _unpickled(program: Program, parts: list[Any], objects: list[Any]) -> KnowledgeBase:
     from thusly.api.storage import unpickled
 
     return KnowledgeBase(program, unpickled(program, parts, objects))
-
-
-def _text(text: object) -> str:
-    if not isinstance(text, str | Term):
-        raise Error(f"expected text in the rule language, not {text!r:.40}")
-    return str(text)
-
-
-def _path(path: object) -> str:
-    if not isinstance(path, str | os.PathLike):
-        raise Error(f"expected a file's path, not {path!r:.40}")
-    return os.fsdecode(path)
-
-
-def _one_of(option: str, given: Any, choices: tuple[str, ...]) -> Any:
-    if given not in choices:
-        hint = did_you_mean(str(given), choices) or f"It is one of {', '.join(choices)}."
-        raise Error(f"there is no {option} `{given}`", hint=hint)
-    return given

@@ -10,9 +10,10 @@ from functools import cached_property, lru_cache, partial
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
+from thusly.api.arguments import path_of
 from thusly.api.code import Code
 from thusly.api.engines import Engines
-from thusly.api.knowledge import FilePath, KnowledgeBase, _path
+from thusly.api.knowledge import FilePath, KnowledgeBase
 from thusly.core.budget import Budget
 from thusly.core.decoding import collected_doubts, stated_encoding
 from thusly.core.errors import Error, Problem, RuleWarning
@@ -301,7 +302,7 @@ class Program:
         """A knowledge base in memory that goes on from the state in a file, which is only read."""
         from thusly.api.storage import restore
 
-        return KnowledgeBase(self, restore(self, _path(path), Budget(max_steps, timeout)))
+        return KnowledgeBase(self, restore(self, path_of(path), Budget(max_steps, timeout)))
 
     def open(
         self, path: FilePath, *, max_steps: int | None = None, timeout: float | None = None
@@ -312,7 +313,7 @@ class Program:
         """
         from thusly.api.storage import open_file
 
-        engines, journal = open_file(self, _path(path), Budget(max_steps, timeout))
+        engines, journal = open_file(self, path_of(path), Budget(max_steps, timeout))
         kb = KnowledgeBase(self, engines)
         kb._keep_in(journal)
         return kb

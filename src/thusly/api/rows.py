@@ -9,11 +9,12 @@ from operator import eq, itemgetter
 from typing import Any
 
 from thusly.api.containers import RowError, as_tuples, pick_fields
+from thusly.api.names import Names
 from thusly.core.budget import collector_paused
 from thusly.core.cells import Cell, Row, Struct, thaw
-from thusly.core.errors import Error
+from thusly.core.errors import Error, did_you_mean
 from thusly.core.instants import pinned
-from thusly.core.terms import NIL, Boxed, Variable, variables
+from thusly.core.terms import NIL, Boxed, Key, Variable, variables
 from thusly.core.values import NestedList, Term, from_cell, to_cell
 from thusly.results.answers import Facts, row_type
 from thusly.syntax.field_types import FieldType
@@ -163,3 +164,24 @@ def _with_names(kind: FieldType, value: Any) -> Any:
         named = row_type(kind.record, tuple(kind.fields), is_nested=True)
         return named._make(map(_with_names, kind.fields.values(), value.args))
     return value
+
+
+def named_row(
+    names: Names,
+    name: str,
+    record: Record | None,
+    values: tuple[Any, ...],
+    fields: Mapping[str, Any],
+) -> tuple[Key, Row]:
+    """The relation and the row of a fact that is given by its values, its fields or both."""
+    if record is None:
+        if fields:
+            hint = did_you_mean(name, names.records)
+            hint = hint or f"Give the values in order, or declare `record {name}(…).`"
+            raise Error(f"`{name}` is not a record, so it has no named fields", hint=hint)
+        return (name, len(values)), make_row(values, None)
+    if len(values) > len(record.fields):
+        names.admit((name, len(values)))
+    if fields or len(values) < len(record.fields):
+        return record.key, make_row(by_position(record, values, fields), record)
+    return record.key, make_row(values, record)

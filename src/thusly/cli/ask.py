@@ -9,7 +9,7 @@ import typer
 
 from thusly.cli import options, output, profiling
 from thusly.cli.destinations import check_destination
-from thusly.core.errors import Error, LimitError
+from thusly.core.errors import Error, Halted, LimitError
 from thusly.results.answers import Answer, Answers, answers_json
 
 _TREE_NODES = 1000
@@ -48,8 +48,6 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Answer a question from facts, definitions and Prolog clauses."""
-    from thusly.prolog import Halted
-
     if tree is not None:
         _check_tree(tree, mode, files, facts)
     elif tree_nodes is not None:

@@ -16,7 +16,7 @@ from thusly import __version__
 from thusly.cli import output
 from thusly.cli.ascii_symbols import IN_ASCII
 from thusly.cli.common_options import with_common_options
-from thusly.core.errors import Error, LimitError, RuleWarning
+from thusly.core.errors import Error, Halted, LimitError, RuleWarning
 
 COMMANDS = {
     "Your own rules": (
@@ -116,8 +116,6 @@ def _invoke(arguments: list[str]) -> int:
 
 
 def _fail(error: Error, as_json: bool) -> int:
-    from thusly.prolog import Halted
-
     if isinstance(error, Halted):
         if as_json:
             output.emit_json({"status": "halted"})

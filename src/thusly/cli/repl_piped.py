@@ -6,33 +6,16 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from thusly.api.interaction import goals_in
 from thusly.cli import output
 from thusly.cli.toplevel import TopLevel
-from thusly.core.errors import Error, LimitError
+from thusly.core.errors import Error, Halted, LimitError
 from thusly.core.source import printable
-from thusly.prolog import Halted
-from thusly.prolog.builtins.reading import await_statement
-from thusly.prolog.builtins.streams import Input
 from thusly.results.answers import Answer, answers_json
-from thusly.syntax.tokens import END, read_tokens
-
-
-def goals_in(stream: Input) -> Iterator[tuple[str, int]]:
-    """Each goal's text and first line. No line is read early, so a goal may read the next."""
-    line = 1
-    while True:
-        await_statement(stream)
-        start = stream.offset
-        tokens, mistake, stream.offset = read_tokens(stream.source, start)
-        if mistake is None and tokens[0].kind == END and not tokens[0].value:
-            return
-        text = stream.source.text[start : stream.offset]
-        yield text, line
-        line += text.count("\n")
 
 
 def _piped_goals() -> Iterator[tuple[str, int]]:
-    return goals_in(Input(next_line=sys.stdin.readline if sys.stdin else str))
+    return goals_in(next_line=sys.stdin.readline if sys.stdin else str)
 
 
 def answer_as_text(top: TopLevel) -> int:
@@ -51,12 +34,12 @@ def answer_as_text(top: TopLevel) -> int:
 
 def _print_answers(top: TopLevel, text: str, line: int) -> None:
     for answer in top.answers(text, line):
-        top.end_line()
+        top.prolog.end_line()
         is_last = not (answer and top.may_have_more)
-        print(printable(top.text_of(answer)) + ("." if is_last else " ;"))
+        print(printable(top.prolog.text_of(answer)) + ("." if is_last else " ;"))
         if is_last:
             return
-    top.end_line()
+    top.prolog.end_line()
     print("false.")
 
 
@@ -100,5 +83,5 @@ def _collect_answers(top: TopLevel, text: str, line: int, query: dict[str, Any])
                 query["asked"] = [reply.to_json() for reply in top.dialogue.asked]
             query |= answers_json(found)
             query["output"] = written.getvalue()
-            top.machine.streams.user_output.column = 0
+            top.prolog.forget_line()
     return output.ANSWERED

@@ -22,18 +22,12 @@ from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.lexers import PygmentsLexer
 
 from thusly import __version__
+from thusly.api.interaction import Port, builtin_names, goals_in, is_finished, lexer
 from thusly.cli import output
-from thusly.cli.repl_piped import goals_in
 from thusly.cli.toplevel import COMMANDS, TopLevel
-from thusly.core.errors import Error
+from thusly.core.errors import Error, Halted
 from thusly.core.source import printable
 from thusly.core.terms import Term
-from thusly.prolog import Halted, builtin_names
-from thusly.prolog.builtins.reading import has_statement
-from thusly.prolog.builtins.streams import Input
-from thusly.prolog.builtins.system import port_line
-from thusly.prolog.protocol import Port
-from thusly.syntax.highlight import RulesLexer
 
 _AFTER_AN_ANSWER = {
     **dict.fromkeys((";", " ", "n", "tab"), ";"),
@@ -53,12 +47,12 @@ def converse(top: TopLevel) -> int:
     session = _session(top)
     while True:
         try:
-            for text, _ in goals_in(Input(session.prompt("\n?- "))):
+            for text, _ in goals_in(session.prompt("\n?- ")):
                 _show_answers(top, text.strip())
         except EOFError:
             return output.ANSWERED
         except KeyboardInterrupt:
-            top.end_line()
+            top.prolog.end_line()
             output.note("Stopped.")
         except Halted as halt:
             return halt.code
@@ -67,19 +61,19 @@ def converse(top: TopLevel) -> int:
 
 
 def _show_answers(top: TopLevel, text: str) -> None:
-    streams = top.machine.streams
-    stepper = streams.tracer if isinstance(streams.tracer, _Stepper) else _Stepper(top)
-    streams.tracer, stepper.skipped_depth = stepper, None
+    prolog = top.prolog
+    stepper = prolog.tracer if isinstance(prolog.tracer, _Stepper) else _Stepper(top)
+    prolog.tracer, stepper.skipped_depth = stepper, None
     for answer in top.answers(text):
-        top.end_line()
-        *lines, last = printable(top.text_of(answer)).split("\n")
+        top.prolog.end_line()
+        *lines, last = printable(top.prolog.text_of(answer)).split("\n")
         print("".join(f"{line}\n" for line in lines), end="", flush=True)
         if not top.may_have_more:
             print(f"{last}.")
             return
         if _choose(top, f"{last} ", _AFTER_AN_ANSWER, "; for more, Enter to stop") == ".":
             return
-    top.end_line()
+    top.prolog.end_line()
     print("false.")
 
 
@@ -91,15 +85,15 @@ class _Stepper:
         self.skipped_depth: int | None = None
 
     def __call__(self, port: Port, depth: int, goal: Term) -> None:
-        machine = self.top.machine
-        line = port_line(machine, port, depth, goal)
+        prolog = self.top.prolog
+        line = prolog.port_line(port, depth, goal)
         if line is None or (self.skipped_depth is not None and depth > self.skipped_depth):
             return
-        self.top.end_line()
+        self.top.prolog.end_line()
         choice = _choose(self.top, f"{line} ? ", _AT_A_PORT, "Enter creeps; skip, no debug, abort")
         self.skipped_depth = depth if choice == "skip" and port in ("call", "redo") else None
         if choice in ("no debug", "abort"):
-            machine.trace(None)
+            prolog.stop_tracing()
         if choice == "abort":
             raise KeyboardInterrupt
 
@@ -130,7 +124,7 @@ def _session(top: TopLevel) -> PromptSession[str]:
     @keys.add("c-j", filter=has_focus(DEFAULT_BUFFER))
     def accept_or_continue(event: KeyPressEvent) -> None:
         buffer = event.current_buffer
-        if _is_finished(buffer.text):
+        if is_finished(buffer.text):
             buffer.validate_and_handle()
         else:
             buffer.insert_text("\n")
@@ -142,12 +136,8 @@ def _session(top: TopLevel) -> PromptSession[str]:
         history=_history(),
         completer=_Names(top),
         complete_while_typing=False,
-        lexer=PygmentsLexer(RulesLexer),
+        lexer=PygmentsLexer(lexer()),
     )
-
-
-def _is_finished(text: str) -> bool:
-    return not text.strip() or all(has_statement(Input(goal)) for goal, _ in goals_in(Input(text)))
 
 
 def _history() -> History:
@@ -171,7 +161,7 @@ class _Names(Completer):
     ) -> Iterator[Completion]:
         typed = re.findall(r"\w*\Z", document.text_before_cursor[-100:])[0]
         arities: dict[str, set[int]] = {}
-        for keys in (self.top.machine.names(), COMMANDS, builtin_names()):
+        for keys in (self.top.prolog.names(), COMMANDS, builtin_names()):
             for name, arity in sorted(keys):
                 if typed and name.startswith(typed) and name.isidentifier():
                     arities.setdefault(name, set()).add(arity)

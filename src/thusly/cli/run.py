@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from thusly.api import RUN_STRATEGIES
-from thusly.api.fact_files import write_table
 from thusly.api.fact_files.writing import format_of
+from thusly.api.run_files import read_tables, require_relations, write_rows
 from thusly.cli import options, output, profiling
 from thusly.core.errors import Error
 from thusly.core.files import is_same_file, require_writable
@@ -119,7 +119,7 @@ def command(
             from thusly.cli import cases
             from thusly.cli.executors import executor_for
 
-            inputs = cases.read_tables(program, given, *conventions)
+            inputs = read_tables(program, given, *conventions)
             with executor_for(jobs, scheduler) as executor:
                 document, tables = cases.run_cases(
                     program, inputs, each, wanted, settings, executor
@@ -130,7 +130,7 @@ def command(
         if failures and (failures == document["cases"] or is_input):
             output.note(f"{path} was not written, as it would lack the cases that failed.")
         else:
-            write_table(path, tables[name], program._code.names.record(name))
+            write_rows(program, name, tables[name], path)
     tables = {name: table for name, table in tables.items() if name in shown}
     if as_json:
         rows = {name: [json_value(row) for row in table] for name, table in tables.items()}
@@ -157,7 +157,7 @@ def _run_once(
     kb: KnowledgeBase, wanted: list[str], settings: dict[str, Any], *, trace: bool, as_json: bool
 ) -> tuple[dict[str, Any], dict[str, Facts]]:
     """A run that is cut short gives no relations, as they would be half done."""
-    kb.program._code.names.require_possible(wanted, kb._engines.told_keys())
+    require_relations(kb, wanted)
     with output.progress("firings") as progress:
         run = kb.run(trace=trace, progress=progress, **settings)
     if run.cycles and not as_json:

@@ -7,17 +7,14 @@ from itertools import islice
 from typing import Any
 
 from thusly.api import KnowledgeBase
+from thusly.api.interaction import Interaction, Query
 from thusly.cli import output
 from thusly.cli.dialogue import Dialogue
 from thusly.cli.questions import moved_to_line
 from thusly.core.budget import Budget
 from thusly.core.errors import Error, LimitError
-from thusly.core.terms import CONS, NIL, Key, Variable
-from thusly.core.values import to_term
-from thusly.core.writer import write_term
-from thusly.prolog import Machine
-from thusly.results.answers import Answer, constraints_of
-from thusly.syntax import Query, read_query
+from thusly.core.terms import CONS, NIL, Key
+from thusly.results.answers import Answer
 
 HELP = """\
 End each goal with a full stop. After an answer, press ; for another or Enter to stop.
@@ -41,8 +38,6 @@ _LOADING: tuple[Key, ...] = (
 _TYPING = ((CONS, "user", NIL), ("consult", "user"), ("reconsult", "user"))
 _CLAUSES: tuple[Key, ...] = ((":-", 2), ("-->", 2))
 _GOAL = "<goal>"
-_ANSWER_PRIORITY = 699
-_GOAL_PRIORITY = 999
 
 
 class TopLevel:
@@ -71,8 +66,8 @@ class TopLevel:
         """That of the latest goal, if it could come to an askable."""
 
     @property
-    def machine(self) -> Machine:
-        return self.kb._engines.machine()
+    def prolog(self) -> Interaction:
+        return Interaction(self.kb)
 
     def load(self) -> None:
         """Read every file again. If any has a mistake, what was loaded before stays."""
@@ -96,7 +91,7 @@ class TopLevel:
             self.kb.close()
 
     def _solve(self, kb: KnowledgeBase, query: Query) -> Iterator[Answer]:
-        return kb._solve(query, {}, self._fresh_budget(), may_change=True)
+        return Interaction(kb).answers(query, self._fresh_budget())
 
     def _fresh_budget(self) -> Budget:
         self.budget = Budget(self._max_steps, self._timeout)
@@ -104,8 +99,6 @@ class TopLevel:
 
     def answers(self, text: str, line: int = 1) -> Iterator[Answer]:
         """The answers to a goal that starts on this line of the input."""
-        # An earlier goal's `read/1` stopped at its full stop, short of the line's end.
-        self.machine.streams.user_input.drop_blank_rest()
         try:
             yield from self._answers(text)
         except Error as error:
@@ -113,30 +106,24 @@ class TopLevel:
             raise
 
     def _answers(self, text: str) -> Iterator[Answer]:
-        engines, machine = self.kb._engines, self.machine
-        query = read_query(
-            text,
-            engines.code.rules,
-            operators=machine.operators,
-            flags=machine.flags,
-            name=_GOAL,
-        )
+        prolog = self.prolog
+        query = prolog.read(text, _GOAL)
         key, self.may_have_more, self.dialogue = query.node.key, False, None
         if key in _CLAUSES:
             hint = "Put it in a file and type `make.`, or add it with assertz((Head :- Body))."
             raise Error("this is a clause, and the prompt takes goals", query.span, hint)
-        if key in COMMANDS and not machine.knows(key):
+        if key in COMMANDS and not prolog.knows(key):
             self._obey(query)
             yield {}
             return
-        engines.require_known(engines.code.needed_by(query), query.span)
-        if engines.code.may_ask(query):
+        prolog.require_known(query)
+        if prolog.may_ask(query):
             self.dialogue = Dialogue(self.kb, as_json=self.is_json)
             found: Iterator[Answer] = self.dialogue.answers(lambda: self._solve(self.kb, query))
         else:
             found = self._solve(self.kb, query)
         for count, answer in enumerate(islice(found, self._limit), 1):
-            self.may_have_more = machine.left_choices and count != self._limit
+            self.may_have_more = prolog.left_choices and count != self._limit
             if key in _LOADING and query.goal not in _TYPING:
                 self._loads[query.span.text] = query
             yield answer
@@ -155,40 +142,8 @@ class TopLevel:
         else:
             output.say(self.kb.why(query.node.args[0].span.text, **budget))
 
-    def text_of(self, answer: Answer) -> str:
-        """An answer as Prolog's top level shows it, without its closing mark."""
-        names: dict[Variable, str] = {}
-        for name, value in answer.items():
-            if type(value) is Variable:
-                names.setdefault(value, name)
-
-        def written(value: Any, priority: int) -> str:
-            return write_term(
-                to_term(value),
-                quoted=True,
-                spacing=True,
-                operators=self.machine.operators,
-                priority=priority,
-                names=names,
-            )
-
-        lines = []
-        for name, value in answer.items():
-            if type(value) is not Variable:
-                lines.append(f"{name} = {written(value, _ANSWER_PRIORITY)}")
-            elif names[value] != name:
-                lines.append(f"{names[value]} = {name}")
-        lines += [written(goal, _GOAL_PRIORITY) for goal in constraints_of(answer)]
-        return ",\n".join(lines) or "true"
-
-    def end_line(self) -> None:
-        """Go to the start of a line, if what the program wrote has left one open."""
-        stream = self.machine.streams.user_output
-        if stream.column:
-            stream.write("\n")
-
     def report(self, error: Error) -> int:
         """Show an error, and give the exit status that goes with it."""
-        self.end_line()
+        self.prolog.end_line()
         output.report(error.problems)
         return output.BUDGET_SPENT if isinstance(error, LimitError) else output.BAD_INPUT

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 import textwrap
 from collections import deque
@@ -15,15 +14,16 @@ from typing import Any
 
 from thusly.cli import boards, output
 from thusly.cli.questions import Prompt, explain, moved_to_line
+from thusly.cli.wumpus_lines import FACTS, read_command, read_fact, read_file_name, read_words
+from thusly.cli.wumpus_odds import list_odds, list_safest
 from thusly.core.errors import Error, LimitError, did_you_mean
 from thusly.core.files import read_text, write_text
-from thusly.core.source import Source, Span
+from thusly.core.source import Span
 from thusly.worlds.reading import quoted
 from thusly.worlds.wording import counted, listed
-from thusly.worlds.wumpus import PERCEPTS, VERDICTS, Cave, Chances, Clash, RiskMap, Square
+from thusly.worlds.wumpus import PERCEPTS, VERDICTS, Cave, Clash, RiskMap, Square
 from thusly.worlds.wumpus.board import draw_cave
-from thusly.worlds.wumpus.chances import rounded
-from thusly.worlds.wumpus.percepts import read_percepts, read_sensed, read_square, words_of
+from thusly.worlds.wumpus.percepts import read_percepts, read_sensed, read_square
 
 ADVICE = """\
 safe X Y        no cave that fits has a pit or the Wumpus there
@@ -46,17 +46,14 @@ forget X Y      the square was not visited after all
 undo            take back the last change
 save FILE       write what was told, for `load FILE` or --percepts
 quit"""
-_FACTS = (*PERCEPTS, "visited")
 _ASSERTS, _RETRACTS = ("assert", "assertz", "asserta"), ("retract", "retractall")
-_ODDS_ROWS = 16
 _LINES_AHEAD = 128
-_COMMAND = re.compile(r"[^\W\d]+|\?")
 
 
 class Session:
     """A conversation with the advisor. With `odds`, the board is the heat map."""
 
-    TELLING = ("tell", *_FACTS, *_ASSERTS, *_RETRACTS, "forget", "undo", "load")
+    TELLING = ("tell", *FACTS, *_ASSERTS, *_RETRACTS, "forget", "undo", "load")
     """The commands that change what was told."""
 
     def __init__(
@@ -81,9 +78,9 @@ class Session:
         self._commands: dict[str, Callable[[Span], None]] = {
             "tell": self._tell,
             **{verdict: partial(self._test, verdict) for verdict in VERDICTS},
-            **{name: partial(self._add, name) for name in _FACTS},
-            **dict.fromkeys(_ASSERTS, lambda rest: self._add(*_fact(rest))),
-            **dict.fromkeys(_RETRACTS, lambda rest: self._retract(*_fact(rest))),
+            **{name: partial(self._add, name) for name in FACTS},
+            **dict.fromkeys(_ASSERTS, lambda rest: self._add(*read_fact(rest))),
+            **dict.fromkeys(_RETRACTS, lambda rest: self._retract(*read_fact(rest))),
             "ask": self._ask,
             "why": self._why,
             "odds": self._show_odds,
@@ -149,7 +146,7 @@ class Session:
             self._pictured = self.cave
 
     def _obey(self, line: str) -> None:
-        name, rest = _command(line)
+        name, rest = read_command(line)
         if not name:
             return
         if name in ("stop", "halt", "bye"):
@@ -197,7 +194,7 @@ class Session:
         """Check a piped run of new squares at once, as each check takes a pass over the cave."""
         with suppress(Error):
             for line in islice(self._prompt.waiting if self._prompt else (), _LINES_AHEAD):
-                name, rest = _command(line.strip())
+                name, rest = read_command(line.strip())
                 square, sensed = self._visit(rest)
                 if name != "tell" or square in run or square in self.cave.percepts:
                     break
@@ -208,7 +205,7 @@ class Session:
             run = dict(islice(run.items(), len(run) // 2))
 
     def _visit(self, rest: Span) -> tuple[Square, frozenset[str]]:
-        words = _words(rest)
+        words = read_words(rest)
         return read_square(words, self.cave.size), read_sensed(words[2:])
 
     def _forget(self, rest: Span) -> None:
@@ -219,13 +216,13 @@ class Session:
             output.say(f"There is nothing to forget: {square} was not visited.")
 
     def _undo(self, rest: Span) -> None:
-        if _words(rest):
+        if read_words(rest):
             raise Error("`undo` takes back one change", hint="To take back a square: forget X Y.")
         cave = self.cave.undo()
         self._change(cave, f"Undone, which leaves {counted(len(cave.percepts), 'square')} visited")
 
     def _load(self, rest: Span) -> None:
-        path = _file_name(rest)
+        path = read_file_name(rest)
         cave = self.cave.restore(read_text(path), path)
         output.report(cave.warnings)
         loaded = f"Loaded {counted(len(cave.percepts), 'square')} from {path}"
@@ -234,7 +231,7 @@ class Session:
         self._change(cave, loaded)
 
     def _save(self, rest: Span) -> None:
-        path = _file_name(rest)
+        path = read_file_name(rest)
         if os.path.isfile(path) and not _holds_percepts(path):
             raise Error(f"`{path}` is there already, and is no percept file", hint="Name another.")
         write_text(path, self.cave.to_text())
@@ -248,7 +245,7 @@ class Session:
             self.save_picture()
 
     def _test(self, verdict: str, rest: Span) -> None:
-        if not _words(rest):
+        if not read_words(rest):
             squares = sorted(self.cave.squares(verdict))
             boards.print_wrapped(f"{verdict.capitalize()}: ", squares or ["no square"], " ")
         elif self.cave.holds(verdict, square := self._square(rest)):
@@ -260,7 +257,7 @@ class Session:
         square = self._square(rest)
         output.say(f"{square} is {listed(self.cave.verdicts(square)) or 'given no verdict'}.")
         if self._shows_odds:
-            self._list_odds(self._odds(), [square])
+            list_odds(self._odds(), [square])
 
     def _why(self, rest: Span) -> None:
         square = self._square(rest)
@@ -271,9 +268,9 @@ class Session:
             output.say(folded if sys.stdout.isatty() else line)
 
     def _show_odds(self, rest: Span) -> None:
-        if _words(rest):
+        if read_words(rest):
             square = self._square(rest)
-            self._list_odds(self._odds(), [square])
+            list_odds(self._odds(), [square])
         else:
             self._draw(self._odds())
 
@@ -281,33 +278,8 @@ class Session:
         boards.print_board(
             draw_cave(self.cave, odds, player=self.here, **boards.room(self._plain_ascii))
         )
-        if odds is None:
-            return
-        visited = self.cave.percepts
-        frontier = {
-            near for x, y in visited for near in ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1))
-        }
-        unvisited = [square for square in odds.chances if square not in visited]
-        # Rounded, so that equal risks stay in the order of their squares.
-        unvisited.sort(key=lambda at: (round(odds.chances[at].risk, 9), at))
-        in_reach = [square for square in unvisited if square in frontier]
-        shown = (in_reach or unvisited)[:_ODDS_ROWS]
-        if shown:
-            which = "The squares beside a visited one" if in_reach else "The squares"
-            output.say(f"\n{which}, safest first:")
-            self._list_odds(odds, shown)
-        if rest := len(unvisited) - len(shown):
-            output.say(f"... and {counted(rest, 'more square')}. For any one of them: odds X Y.")
-
-    def _list_odds(self, odds: RiskMap, squares: list[Square]) -> None:
-        header = ["Square", *(name.capitalize() for name in Chances._fields)]
-        rows = [[str(square), *map(rounded, odds.chances[square])] for square in squares]
-        if odds.intervals:
-            output.say(f"Estimates from {odds.samples:,} samples (seed {odds.seed}).")
-            header.append("95% interval of the risk")
-            for row, square in zip(rows, squares, strict=True):
-                row.append(" to ".join(rounded(end.risk) for end in odds.intervals[square]))
-        output.print_table(header, rows)
+        if odds is not None:
+            list_safest(odds, self.cave.percepts)
 
     def _odds(self) -> RiskMap:
         if self._last_odds is None or self._last_odds[0] is not self.cave:
@@ -315,41 +287,15 @@ class Session:
         return self._last_odds[1]
 
     def _square(self, rest: Span) -> Square:
-        words = _words(rest)
+        words = read_words(rest)
         square = read_square(words, self.cave.size)
         if words[2:]:
             raise Error(f"{quoted(words[2].text)} comes after the square", hint="Give just X Y.")
         return square
 
 
-def _command(line: str) -> tuple[str, Span]:
-    """A line's command, and what follows it. A bare square, as in a percept file, is told."""
-    if not line or line.startswith(("#", "%", ";")):
-        return "", Span(Source(Prompt.SOURCE, ""), 0, 0)
-    source = Source(Prompt.SOURCE, line.removeprefix("?-").lstrip())
-    word = _COMMAND.match(source.text)
-    name = word[0].lower().replace("?", "help") if word else "tell"
-    return name, Span(source, word.end() if word else 0, len(source.text))
-
-
-def _fact(rest: Span) -> tuple[str, Span]:
-    """The name of the fact inside an `assert` or a `retract`, and what follows it."""
-    words = _words(rest)
-    name = words[0].text.lower() if words else ""
-    if name not in _FACTS:
-        hint = did_you_mean(name, _FACTS) or "For example: assert(breeze(2, 1))."
-        raise Error(f"the facts are {listed(_FACTS)}, each of a square", hint=hint)
-    return name, rest._replace(start=words[0].end)
-
-
 def _named(sensed: frozenset[str]) -> str:
     return listed([name for name in PERCEPTS if name in sensed]) or "nothing sensed"
-
-
-def _words(rest: Span) -> list[Span]:
-    """Without a comment, or the full stop of a question that is put as in Prolog."""
-    content = re.split("[#%]", rest.text, maxsplit=1)[0].rstrip(" .?")
-    return words_of(rest._replace(end=rest.start + len(content)))
 
 
 def _holds_percepts(path: str) -> bool:
@@ -359,10 +305,3 @@ def _holds_percepts(path: str) -> bool:
     except Error:
         return False
     return True
-
-
-def _file_name(rest: Span) -> str:
-    name = rest.text.strip().strip("\"'")
-    if not name:
-        raise Error("a file's name is needed", hint="For example: save cave.txt")
-    return os.path.expanduser(name)

@@ -1,4 +1,4 @@
-"""Writes steps as nested Python loops."""
+"""The code generator for joins: each step of a plan becomes a nested Python loop or a test."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from operator import length_hint
 
 from thusly.compiler import runtime
 from thusly.compiler.aggregates import AGGREGATES
-from thusly.compiler.expressions import ExpressionWriter
 from thusly.compiler.function_writer import tuple_text
 from thusly.compiler.intersections import Rival, rivals_of, write_intersection
 from thusly.compiler.join_order import calls_prolog
-from thusly.compiler.patterns import is_small
+from thusly.compiler.loops import LoopWriter
 from thusly.compiler.range_scans import in_range_order, write_lookup
 from thusly.compiler.ranges import Range, range_of
 from thusly.compiler.steps import (
@@ -29,8 +28,7 @@ from thusly.compiler.steps import (
     by_name,
     is_test,
 )
-from thusly.core.cells import Struct
-from thusly.core.terms import Key, Pattern, Variable, variables
+from thusly.core.terms import Key, Variable
 from thusly.store import Columns, ordered
 from thusly.syntax.analysis.binding import variables_of
 from thusly.syntax.conditions import (
@@ -43,11 +41,10 @@ from thusly.syntax.conditions import (
 
 # CPython refuses more than 20 nested blocks, so a longer join starts in a second function.
 _LOOPS_IN_A_FUNCTION = 12
-_NESTED_IFS = 3
 _NESTED_TESTS = 4
 
 
-class JoinEmitter(ExpressionWriter):
+class JoinEmitter(LoopWriter):
     """Writes one function that runs a join plan.
 
     A seed's rows are the parameter `seeds`. With `snapshot`, each loop copies its rows first, so
@@ -61,8 +58,6 @@ class JoinEmitter(ExpressionWriter):
     carried: Sequence[str] = ()
     snapshot = False
     remembers_groups = False
-    _in_loop = False
-    _open_ifs = 0
     _nesting = 0
 
     def rows(self, key: Key) -> str:
@@ -112,20 +107,6 @@ class JoinEmitter(ExpressionWriter):
         self.names = names
         self.locals += found
         self.loop(tuple_text(found), f"{start}({', '.join(given)})")
-
-    def loop(self, target: str, iterable: str) -> None:
-        self.open(f"for {target} in {iterable}:")
-        self._in_loop = True
-
-    def require(self, test: str) -> None:
-        """Go on only where the expression is true."""
-        if not self._in_loop and self._open_ifs < _NESTED_IFS:
-            self._open_ifs += 1
-            self.open(f"if {test}:")
-            return
-        if not self._in_loop:
-            self.loop("_", "(None,)")
-        self.line(f"if not {test}: continue")
 
     def step(self, step: JoinStep) -> None:
         """Write one step. Its block stays open to the end of the scope."""
@@ -214,61 +195,6 @@ class JoinEmitter(ExpressionWriter):
             with self.block(is_large):
                 found = write_lookup(self, step.condition, step.columns, self.wanted(step), limits)
                 self.line(f"{rows}, {exact} = {found}")
-
-    def unpack(self, patterns: Sequence[Pattern | None], row: str) -> None:
-        """Match a row's cells against patterns. None matches anything."""
-        if any(pattern is not None for pattern in patterns):
-            target, unchecked = self._targets(patterns)
-            self.line(f"{target} = {row}")
-            for pattern, name in unchecked:
-                self.destructure(pattern, name)
-
-    def _targets(self, patterns: Iterable[Pattern | None]) -> tuple[str, list[tuple[Pattern, str]]]:
-        """The left side of an assignment from a row, and the cells that must then be matched."""
-        targets, unchecked = [], []
-        for pattern in patterns:
-            if pattern is None:
-                targets.append("_")
-            elif type(pattern) is Variable and pattern not in self.names:
-                targets.append(self.names.setdefault(pattern, self.fresh("v")))
-            else:
-                targets.append(self.fresh("cell"))
-                unchecked.append((pattern, targets[-1]))
-        return ", ".join(targets) if len(targets) > 1 else tuple_text(targets), unchecked
-
-    def loop_over(self, patterns: Sequence[Pattern | None], rows: str, burns: bool = True) -> None:
-        before = self.names.copy()
-        target, unchecked = self._targets(patterns)
-        # An error in `rows` must not be told with values that are left from an earlier turn.
-        self.names, after = before, self.names
-        self.loop(target, rows)
-        self.names = after
-        if burns:
-            self.burn()
-        for pattern, name in unchecked:
-            self.destructure(pattern, name)
-
-    def destructure(self, pattern: Pattern, cell: str) -> None:
-        """Match the cell in a local against a pattern, binding the variables that are new."""
-        if self.is_bound(pattern):
-            self.require(f"({cell} == {self.cell(pattern)})")
-        elif type(pattern) is Variable:
-            self.names[pattern] = cell
-        elif type(pattern) is tuple and is_small(pattern):
-            self.require(
-                f"(type({cell}) is {self.constant(Struct, 'Struct')}"
-                f" and {cell}.functor == {self.constant(pattern[0])}"
-                f" and len({cell}.args) == {len(pattern) - 1})"
-            )
-            self.unpack(pattern[1:], f"{cell}.args")
-        else:
-            inside, parts = tuple(variables(pattern)), self.fresh("parts")
-            take_apart = self.constant(runtime.take_apart, "take_apart")
-            self.line(
-                f"{parts} = {take_apart}({self.constant(pattern)}, {cell}, {self.constant(inside)})"
-            )
-            self.require(parts)
-            self.unpack(inside, parts)
 
     def _bind(self, step: Bind) -> None:
         condition = step.condition

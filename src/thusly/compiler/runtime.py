@@ -14,7 +14,7 @@ from thusly.core.arithmetic import evaluate, number_term
 from thusly.core.budget import Budget
 from thusly.core.cells import Cell, Row, freeze, thaw
 from thusly.core.errors import Error
-from thusly.core.functions import NUMBER_TYPES
+from thusly.core.numeric import NUMBER_TYPES
 from thusly.core.terms import (
     Boxed,
     Key,

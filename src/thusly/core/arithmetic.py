@@ -10,16 +10,8 @@ from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.dates import TIMES
 from thusly.core.decimals import Part, apply_to_parts, values_of
 from thusly.core.errors import Error, did_you_mean
-from thusly.core.functions import (
-    COMPARISONS,
-    FUNCTIONS,
-    IMPURE,
-    ISO_FUNCTIONS,
-    NUMBER_TYPES,
-    TYPED,
-    Value,
-    not_a_number,
-)
+from thusly.core.functions import FUNCTIONS, IMPURE, ISO_FUNCTIONS, TYPED
+from thusly.core.numeric import COMPARISONS, NUMBER_TYPES, Value, not_a_number
 from thusly.core.terms import (
     CONS,
     NIL,

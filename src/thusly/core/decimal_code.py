@@ -14,7 +14,8 @@ from typing import Any
 from thusly.core.arithmetic import FunctionTable, Registered, evaluate_together, is_number
 from thusly.core.cells import Struct, thaw
 from thusly.core.decimals import DECIMAL_FUNCTIONS, without_float
-from thusly.core.functions import FLOAT_VALUED, FUNCTIONS, IMPURE, NUMBER_TYPES, TYPED, Value
+from thusly.core.functions import FLOAT_VALUED, FUNCTIONS, IMPURE, TYPED
+from thusly.core.numeric import NUMBER_TYPES, Value
 from thusly.core.terms import (
     Boxed,
     Pattern,

@@ -13,8 +13,9 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from thusly.core.functions import FLOAT_VALUED, FUNCTIONS, Binary, Value
+from thusly.core.functions import FLOAT_VALUED, FUNCTIONS
 from thusly.core.numerals import decimal_of
+from thusly.core.numeric import Binary, Value
 from thusly.core.terms import Key
 
 

@@ -122,6 +122,20 @@ class LimitError(Error):
     """A budget was spent before the answer was known."""
 
 
+class Halted(Error):
+    """The end of a program that called `halt`, with the status `code`.
+
+    Like a spent budget, this passes every `catch/3`.
+    """
+
+    def __init__(self, code: int = 0) -> None:
+        super().__init__(f"the program halted with status {code}")
+        self.code = code
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Halted, (self.code,)
+
+
 class RuleWarning(UserWarning):
     """Something in a program or a file of facts is allowed, but looks like a mistake."""
 

@@ -10,7 +10,7 @@ from io import StringIO
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from thusly.core.errors import Error
+from thusly.core.errors import Error, Halted
 from thusly.store import Store
 
 if TYPE_CHECKING:
@@ -89,8 +89,6 @@ class Sandbox:
     def rehearsal(self) -> Iterator[Machine]:
         """A machine for a goal that will be run again, and must then do just the same."""
         # Prolog is loaded only for the explanations that need it.
-        from thusly.prolog import Halted
-
         machine, state = self.machine(), self.dice.getstate()
         kept = {name: copy(value) for name, value in machine.globals.items() if name != "random"}
         try:

@@ -7,7 +7,6 @@
 from thusly.prolog.code import PrologCode
 from thusly.prolog.library import has_library
 from thusly.prolog.machine import Machine
-from thusly.prolog.protocol import Halted
 from thusly.prolog.system_predicates import builtin_names, is_builtin
 
-__all__ = ["Halted", "Machine", "PrologCode", "builtin_names", "has_library", "is_builtin"]
+__all__ = ["Machine", "PrologCode", "builtin_names", "has_library", "is_builtin"]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import TYPE_CHECKING
 
-from thusly.core.cells import freeze, thaw
+from thusly.core.cells import Row, freeze, thaw
 from thusly.core.errors import Error
 from thusly.core.terms import (
     Boxed,
@@ -27,6 +27,7 @@ from thusly.prolog.copying import is_ground, variant_key
 from thusly.prolog.frames import Frame, Step
 from thusly.prolog.goals import conjunction
 from thusly.prolog.protocol import Registry, in_library
+from thusly.store import KeyClash, require_one_row_per_key
 from thusly.syntax.analysis.binding import binds, bound_inside, mentioned, variables_of, walk
 from thusly.syntax.analysis.ordering import can_raise, order
 from thusly.syntax.conditions import (
@@ -273,20 +274,24 @@ def conclude(m: Machine, boxed: Boxed, derived: Term, head: Term) -> bool:
     key, record = definition.key, m.code.rules.records[definition.key]
     row = record.conform(tuple([freeze(deref(arg)) for arg in args_of(derived)]))
     if record.key_columns and key not in m.code.rules.modes:
+        try:
+            require_one_row_per_key(key, record.key_columns, m.database.store.told(key), (row,))
+        except KeyClash as clash:
+            raise _second_value(definition, row, "it was told", clash.other) from None
+        # Derived rows are in tables and not in the store, so they have an index of their own.
         values = tuple([row[at] for at in record.key_columns])
-        told = m.database.store.told(key).lookup(record.key_columns, values)
-        known = (next(iter(told)), None) if told else (row, definition)
-        other, source = m.linker.tables[key].by_key.setdefault(values, known)
+        other, source = m.linker.tables[key].by_key.setdefault(values, (row, definition))
         if other != row:
-            origin = (
-                f"the rule at {source.span.file}:{source.span.line} gives"
-                if source
-                else "it was told"
-            )
-            raise Error(
-                f"two values for one key: this rule gives `{fact_term(key[0], row)}`, "
-                f"and {origin} `{fact_term(key[0], other)}`",
-                definition.span,
-                "A key has one row. Make the rules' conditions exclude each other.",
-            )
+            origin = f"the rule at {source.span.file}:{source.span.line} gives"
+            raise _second_value(definition, row, origin, other)
     return m.unify(head, ("row", *map(thaw, row)))
+
+
+def _second_value(definition: Definition, row: Row, origin: str, other: Row) -> Error:
+    name = definition.key[0]
+    return Error(
+        f"two values for one key: this rule gives `{fact_term(name, row)}`, "
+        f"and {origin} `{fact_term(name, other)}`",
+        definition.span,
+        "A key has one row. Make the rules' conditions exclude each other.",
+    )

@@ -16,7 +16,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from thusly.core.budget import Budget
-from thusly.core.errors import Error
 from thusly.core.operators import Operators
 from thusly.core.terms import Compound, Key, Term, TermOrPattern
 
@@ -36,17 +35,6 @@ Kind: TypeAlias = Literal["deterministic", "nondeterministic", "rewriting", "con
 _Test = TypeVar("_Test", bound=Callable[..., bool])
 _Rows = TypeVar("_Rows", bound=Callable[..., Iterable[Sequence[Term | None]]])
 _Any = TypeVar("_Any", bound=Callable[..., Any])
-
-
-class Halted(Error):
-    """The program called `halt`. Like a spent budget, this passes every `catch/3`."""
-
-    def __init__(self, code: int = 0) -> None:
-        super().__init__(f"the program halted with status {code}")
-        self.code = code
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Halted, (self.code,)
 
 
 class Context(Protocol):

@@ -16,14 +16,13 @@ from typing import TYPE_CHECKING, Any
 
 from thusly.core import limits
 from thusly.core.budget import Budget, blaming
-from thusly.core.errors import Error, LimitError
+from thusly.core.errors import Error, Halted, LimitError
 from thusly.core.terms import CyclicTermError, Term, Var, deref, make_list, variables
 from thusly.core.thrown import PrologError
 from thusly.prolog import control, error_context, tracing
 from thusly.prolog.constraints.attributes import Attributes, Constrained, Held
 from thusly.prolog.copying import copy_term
 from thusly.prolog.frames import ChoicePoint, Frame, Step
-from thusly.prolog.protocol import Halted
 from thusly.prolog.tabling import Tabling, Variant
 from thusly.prolog.unification import Binder, ordered_unifier, unifier
 

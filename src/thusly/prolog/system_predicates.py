@@ -26,6 +26,7 @@ from thusly.prolog import (
 from thusly.prolog.constraints import coroutines, dif, residuals, user_defined
 from thusly.prolog.goals import qualified
 from thusly.prolog.protocol import Builtin
+from thusly.syntax.analysis.side_effects import changes_state
 from thusly.syntax.dcg import translate_rule
 from thusly.syntax.model import Clause
 from thusly.syntax.parser import Parser
@@ -55,10 +56,12 @@ def is_builtin(key: Key) -> bool:
 
 def has_effects(key: Key) -> bool:
     """Whether a built-in or library predicate may read, write, or change the knowledge base."""
+    if changes_state(key):
+        return True
     if (source := library.find(key)) is not None:
         return source.name in _LIBRARIES_WITH_EFFECTS
-    changers = (clause_references, consulting, dynamic, mutation, time_limit)
-    return any(key in module.table for module in changers) or key in builtins.with_effects()
+    stateful = (clause_references, consulting, dynamic, mutation, time_limit)
+    return any(key in module.table for module in stateful) or key in builtins.with_effects()
 
 
 def builtin_names() -> list[Key]:

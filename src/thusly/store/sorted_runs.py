@@ -16,7 +16,7 @@ from operator import itemgetter, le
 from typing import Any, NamedTuple
 
 from thusly.core.cells import Row
-from thusly.core.functions import COMPARISONS
+from thusly.core.numeric import COMPARISONS
 
 RowTest = Callable[[Row], Any]
 

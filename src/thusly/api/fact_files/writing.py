@@ -19,7 +19,7 @@ from unicodedata import is_normalized
 from thusly.api.fact_files import spellings
 from thusly.core.errors import Error, Problem, RuleWarning
 from thusly.core.files import write_text
-from thusly.core.numerals import integer_text
+from thusly.core.numerals import decimal_of, integer_text
 from thusly.core.values import NestedList, NestedRow, Term, show
 from thusly.results.values import json_text, json_value
 from thusly.syntax.field_types import FieldType
@@ -99,7 +99,7 @@ def _kinds(record: Record | _Columns | None, row: Sequence[Any]) -> Sequence[Fie
 def _marked_number(value: Any, kind: FieldType) -> str | None:
     """The spelling of a number that a `number` field would otherwise read as another type."""
     if kind.simple == "number" and type(value) is float and math.isfinite(value):
-        return f"{Decimal(repr(value)):f}{spellings.FLOAT_MARK}"
+        return f"{decimal_of(value):f}{spellings.FLOAT_MARK}"
     if kind.simple == "number" and type(value) is Decimal and value.as_tuple().exponent == 0:
         return f"{value}{spellings.DECIMAL_MARK}"
     return None

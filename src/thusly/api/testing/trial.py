@@ -14,9 +14,8 @@ from thusly.api.engines import Engines
 from thusly.api.queries import Bindings
 from thusly.api.testing.coverage import Coverage
 from thusly.core.budget import Budget
-from thusly.core.errors import Error, LimitError
+from thusly.core.errors import Error, Halted, LimitError
 from thusly.core.source import Span
-from thusly.prolog import Halted
 from thusly.results.proof import Explanation
 from thusly.results.test_report import Ending, TestResult
 from thusly.syntax import Query

@@ -8,10 +8,10 @@ from itertools import chain, islice
 from typing import Any, cast
 
 from thusly.core.budget import Budget
-from thusly.core.errors import Error, LimitError
+from thusly.core.errors import Error, Halted, LimitError
 from thusly.core.terms import Key, Pattern, Term, Var, args_of, deref, key_of, variables
 from thusly.core.writer import write_term
-from thusly.prolog import Halted, Machine
+from thusly.prolog import Machine
 from thusly.prolog.copying import copy_term
 from thusly.prolog.frames import ChoicePoint, Frame
 from thusly.prolog.observation import (

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 from thusly.core import limits
 from thusly.core.arithmetic import ISO_FUNCTIONS, evaluate
-from thusly.core.functions import FUNCTIONS, Value, random_functions
+from thusly.core.functions import FUNCTIONS, random_functions
+from thusly.core.numeric import Value
 from thusly.core.terms import (
     CONS,
     NIL,

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from thusly.core.arithmetic import number_term
-from thusly.core.errors import Error
+from thusly.core.errors import Error, Halted
 from thusly.core.source import printable
 from thusly.core.terms import Term, key_of, make_list
 from thusly.core.thrown import domain_error, standard_error
@@ -20,7 +20,7 @@ from thusly.prolog.builtins.arguments import (
     value_of,
 )
 from thusly.prolog.library import has_library
-from thusly.prolog.protocol import Context, Halted, Port, Registry, Tracer, in_library
+from thusly.prolog.protocol import Context, Port, Registry, Tracer, in_library
 from thusly.syntax.libraries import load_library
 
 table = Registry()

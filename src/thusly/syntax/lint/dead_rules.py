@@ -8,7 +8,7 @@ from typing import Any
 
 from thusly.core.cells import Cell, freeze
 from thusly.core.errors import Problem
-from thusly.core.functions import COMPARISONS, NUMBER_TYPES
+from thusly.core.numeric import COMPARISONS, NUMBER_TYPES
 from thusly.core.terms import Boxed, Key, Pattern, Variable, indicator
 from thusly.core.writer import dynamic_declaration
 from thusly.syntax.conditions import (
