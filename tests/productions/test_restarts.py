@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from itertools import count
 
@@ -25,6 +26,7 @@ def uses(monkeypatch):
     """Forces every threshold low, and counts the cores that are used by their features."""
     for name, value in {
         "compiler.ranked_scans.WASTE": 0,
+        "compiler.ranked_scans._TOLERATED": 0,
         "compiler.ranked_scans.NARROW": 1,
         "productions.agenda.MANY_MATCHES": 0,
         "productions.restarts.WORTH_KEEPING": 0,
@@ -171,6 +173,17 @@ def test_each_row_is_looked_at_a_few_times(strategy, priority, guard):
     kb.add_all("item", [(n * 7 % 600,) for n in range(600)])
     assert [each.args[0] for each in kb.run(strategy=strategy).actions] == [*range(599, -1, -1)]
     assert len(seen) < 6_000
+
+
+@pytest.mark.parametrize("first", [date(2000, 1, 1), datetime(2000, 1, 1)])
+def test_the_earliest_day_is_taken_each_time(first):
+    days = [first + timedelta(n * 7 % 60) for n in range(60)]
+    kb = thusly.parse(
+        ":- dynamic due/1. "
+        "if due(D) and aggregate_all(min(E), due(E), D) then took(D) ; not due(D)."
+    ).start()
+    kb.add_all("due", zip(days))
+    assert [each.args[0] for each in kb.run().actions] == sorted(days)
 
 
 ALLOCATION = f"""

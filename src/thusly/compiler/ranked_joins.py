@@ -128,7 +128,7 @@ class _SearchWriter(JoinEmitter):
         self.finish()
 
     def burn(self, amount: str = "1") -> None:
-        self.refuelling = f"joins.note_waste({self.constant(self._sought, 'sought')}, budget)"
+        self.refuelling = f"joins.note_waste({self.constant(self._sought, 'sought')}, time, budget)"
         super().burn(amount)
 
     def _write_stages(self, stages: Iterator[Stage]) -> None:

@@ -28,7 +28,9 @@ NARROW = 64
 """A range with no more rows is sorted by rank at once."""
 WASTE = 256
 """A search is wasteful if it passes over this many rows on its way to one match."""
-_FORGIVEN_AFTER = 8
+# The first search of a part only notes it, and the second finds its survivors.
+_TOLERATED = 2
+_FIRST_SPELL, _SPELL_GROWTH, _LONGEST_SPELL = 8, 8, 1 << 20
 
 
 def oldest_first(bucket: Any) -> Iterable[Row]:
@@ -123,15 +125,27 @@ class PartialJoins:
     A rule that takes rows one by one, and starts again each time, thus passes over each row that
     it cannot take only once.
 
-    `wasteful` has the kinds of search for which that is not enough, and `memories` what is kept
-    for those.
+    `wasteful` has the kinds of search for which that is not enough, each with how many more
+    may use `memories`. That costs more for each search, so the plain way is tried again after ever
+    longer spells.
     """
 
-    __slots__ = ("_kept", "_latest", "_logs", "by_value", "memories", "wasteful")
+    __slots__ = (
+        "_kept",
+        "_latest",
+        "_logs",
+        "_spells",
+        "_strikes",
+        "by_value",
+        "memories",
+        "wasteful",
+    )
 
     def __init__(self) -> None:
         self.by_value = ValueOrders()
         self.wasteful: dict[object, int] = {}
+        self._spells: dict[object, int] = {}
+        self._strikes: dict[object, set[int]] = {}
         self.memories: dict[object, Any] = {}
         self._logs: dict[ChangeKind, list[ChangeLog]] = {}
         self._latest: dict[ChangeKind, object] = {}
@@ -150,14 +164,19 @@ class PartialJoins:
         for kind in log.kinds:
             self._logs.setdefault(kind, []).append(log)
 
-    def note_waste(self, kind: object, budget: Budget) -> int:
-        """Called by a search that has run out of fuel, which it is given more of."""
-        self.wasteful[kind] = _FORGIVEN_AFTER
+    def note_waste(self, kind: object, time: int, budget: Budget) -> int:
+        """Called when the search from a seed of this time has run out of fuel. Gives more."""
+        if len(strikes := self._strikes.setdefault(kind, set())) < _TOLERATED:
+            strikes.add(time)
+        elif time not in strikes and kind not in self.wasteful:
+            spell = self.wasteful[kind] = self._spells.get(kind, _FIRST_SPELL)
+            self._spells[kind] = min(spell * _SPELL_GROWTH, _LONGEST_SPELL)
         return refuel(budget)
 
-    def note_thrift(self, kind: object) -> None:
-        """Called when a wasteful kind of search had no use for a memory."""
-        if (left := self.wasteful.pop(kind, 0) - 1) > 0:
+    def note_restart(self, kind: object, *, has_helped: bool) -> None:
+        """Shorten the spell of a wasteful kind of search."""
+        left = self.wasteful.pop(kind, 0)
+        if (left := left - 1 if has_helped else left // 2) > 0:
             self.wasteful[kind] = left
 
     def partnered(

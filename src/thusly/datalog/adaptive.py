@@ -64,9 +64,9 @@ class AdaptiveJoin:
         """The function that should be quickest on these facts."""
         if not self._has_a_choice:
             return self.usual
-        rows = {match.key: _rows(facts[match.key]) for match in self._matches}
-        if len(seeds if self._seed else rows[self._usual_first.key]) < WORTH_PLANNING:
+        if len(seeds if self._seed else _rows(facts[self._usual_first.key])) < WORTH_PLANNING:
             return self.usual
+        rows = {match.key: _rows(facts[match.key]) for match in self._matches}
         sizes = tuple(len(each).bit_length() // 2 for each in (seeds, *rows.values()))
         if (plan := facts.plans.get((self, sizes))) is None:
             plan = facts.plans[self, sizes] = self._plan(facts, rows, seeds)

@@ -10,6 +10,7 @@ import math
 from bisect import bisect_left, insort
 from collections.abc import Sequence
 from copy import copy
+from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, partial
@@ -96,7 +97,7 @@ class _Extreme(Accumulator):
         self._sorted: list[Any] = []
 
     def _revised(self, gained: Sequence[Cell], lost: Sequence[Cell]) -> Cell:
-        values = [_finite(cell) for cell in gained]
+        values = [_ordered(cell) for cell in gained]
         if len(set(map(type, values + self._sorted[:1]))) > 1:
             raise ValueError("values of several types")
         if len(values) > WORTH_KEEPING:
@@ -105,7 +106,7 @@ class _Extreme(Accumulator):
             for value in values:
                 insort(self._sorted, value)
         for cell in lost:
-            del self._sorted[bisect_left(self._sorted, _finite(cell))]
+            del self._sorted[bisect_left(self._sorted, _ordered(cell))]
         return number_cell(self._sorted[self._end])
 
 
@@ -132,6 +133,13 @@ def _finite(cell: Cell) -> Any:
     if type(cell) is Boxed and cell[0] in (float, Decimal) and math.isfinite(cell[1]):
         return cell[1]
     raise ValueError("not a finite number")
+
+
+def _ordered(cell: Cell) -> Any:
+    """A value that Python orders as the language does. Times in different zones can tie."""
+    if type(cell) is Boxed and cell[0] in (date, datetime) and not getattr(cell[1], "tzinfo", None):
+        return cell[1]
+    return _finite(cell)
 
 
 def accumulator_of(function: str, cells: Sequence[Cell]) -> Accumulator | None:

@@ -89,7 +89,8 @@ class _Views:
     def _view_of(self, condition: Condition) -> Match:
         known = _variables(self.plain)
         outer = outer_variables(condition)
-        return self._define([*self._domain(condition, outer & known), condition], outer)
+        inputs = condition.shared if isinstance(condition, Aggregate) else outer
+        return self._define([*self._domain(condition, known & inputs), condition], outer)
 
     def _domain(self, condition: Condition, given: AbstractSet[Variable]) -> Iterator[Condition]:
         """The values of `given` for which to try the condition.

@@ -129,8 +129,10 @@ def restart(
     if max(sizes.values(), default=0) > WORTH_KEEPING and (
         matches := _kept(plan, newest, state, known[1:])
     ):
+        if plan.has_one_priority:  # Otherwise the plain way ranks every match, and never wins.
+            state.joins.note_restart(trigger.sought, has_helped=True)
         return Restart(_each(plan, state, context, known, matches, time, limit), True)
-    state.joins.note_thrift(trigger.sought)
+    state.joins.note_restart(trigger.sought, has_helped=False)
     return Restart(plan.from_context(*state, known, time, limit), plan.has_one_priority)
 
 

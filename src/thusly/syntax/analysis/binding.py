@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import replace
+from functools import lru_cache
 
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.source import Span
@@ -74,7 +75,14 @@ def walk(conditions: Iterable[Condition]) -> Iterator[Condition]:
 
 def mentioned(condition: Condition) -> set[Variable]:
     """Every variable in the condition, local ones too."""
-    return variables_of(*(term for part in walk([condition]) for term in patterns_of(part)))
+    return set(_mentioned(condition))
+
+
+# Planning a join asks about each of its conditions many times.
+@lru_cache(256)
+def _mentioned(condition: Condition) -> frozenset[Variable]:
+    terms = (term for part in walk([condition]) for term in patterns_of(part))
+    return frozenset(variables_of(*terms))
 
 
 def needs(condition: Condition, bound: AbstractSet[Variable]) -> set[Variable]:
