@@ -20,7 +20,8 @@ from thusly.syntax.conditions import Call, Match
 from thusly.syntax.told_words import with_relation
 
 if TYPE_CHECKING:
-    from thusly.datalog import ClosureCode, DemandCode
+    from thusly.datalog import ClosureCode
+    from thusly.datalog.demand_code import DemandCode
     from thusly.planning import Planner
     from thusly.productions.interpreter import ProductionCode
     from thusly.prolog import PrologCode
@@ -74,7 +75,7 @@ class Code:
 
     @cached_property
     def demand(self) -> DemandCode:
-        from thusly.datalog import DemandCode
+        from thusly.datalog.demand_code import DemandCode
 
         return DemandCode(self.rules)
 

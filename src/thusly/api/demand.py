@@ -17,7 +17,8 @@ from thusly.syntax.conditions import Call, Condition, Function, Match
 
 if TYPE_CHECKING:
     from thusly.api.engines import Engines
-    from thusly.datalog import Closure, Demand
+    from thusly.datalog import Closure
+    from thusly.datalog.demand import Demand
 
 DEMANDED_FROM = 128
 """With fewer told rows than this, it costs less to resolve, or to derive everything."""

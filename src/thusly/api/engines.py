@@ -21,7 +21,8 @@ from thusly.syntax import Query, read_query
 from thusly.syntax.everyday import IN
 
 if TYPE_CHECKING:
-    from thusly.datalog import Closure, Demand
+    from thusly.datalog import Closure
+    from thusly.datalog.demand import Demand
     from thusly.explain import Explainer
     from thusly.productions.interpreter import Interpreter
     from thusly.productions.progress import RunRecorder
@@ -103,7 +104,7 @@ class Engines:
 
     def demand(self) -> Demand:
         if self._demand is None:
-            from thusly.datalog import Demand
+            from thusly.datalog.demand import Demand
 
             self._demand = Demand(self.code.demand, self.store, self.solutions, self.closure)
         return self._demand

@@ -168,10 +168,14 @@ class PartialJoins:
         """Called when the search from a seed of this time has run out of fuel. Gives more."""
         if len(strikes := self._strikes.setdefault(kind, set())) < _TOLERATED:
             strikes.add(time)
-        elif time not in strikes and kind not in self.wasteful:
+        elif time not in strikes:
+            self.begin_spell(kind)
+        return refuel(budget)
+
+    def begin_spell(self, kind: object) -> None:
+        if kind not in self.wasteful:
             spell = self.wasteful[kind] = self._spells.get(kind, _FIRST_SPELL)
             self._spells[kind] = min(spell * _SPELL_GROWTH, _LONGEST_SPELL)
-        return refuel(budget)
 
     def note_restart(self, kind: object, *, has_helped: bool) -> None:
         """Shorten the spell of a wasteful kind of search."""

@@ -27,7 +27,8 @@ from thusly.syntax.conditions import Call, Match
 from thusly.syntax.model import Production, Query, Rules
 
 if TYPE_CHECKING:
-    from thusly.datalog import Closure, Demand
+    from thusly.datalog import Closure
+    from thusly.datalog.demand import Demand
     from thusly.productions.interpreter import Interpreter
     from thusly.prolog.machine import Machine
 

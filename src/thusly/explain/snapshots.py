@@ -20,7 +20,8 @@ from thusly.syntax.analysis.dependencies import depends_on
 from thusly.syntax.model import Rules
 
 if TYPE_CHECKING:
-    from thusly.datalog import Closure, Demand, Stamp
+    from thusly.datalog import Closure, Stamp
+    from thusly.datalog.demand import Demand
     from thusly.productions.history import Firing, Removal
     from thusly.productions.interpreter import Interpreter
     from thusly.prolog.machine import Machine

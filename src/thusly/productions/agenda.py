@@ -340,7 +340,7 @@ class Agenda:
                 if match not in found or found[match][1] < time:
                     found[match] = rank, time
             if len(found) - before > MANY_MATCHES and self._random is None:
-                self._joins.note_waste(trigger.sought, time, self._budget.budget)
+                self._joins.begin_spell(trigger.sought)
         matches = list(found)
         if self._random is not None:
             # In an order of their own, so that a seed repeats a run however they were found.
