@@ -12,7 +12,8 @@ from tests.oracle import language, matching
 from tests.oracle.generators import Author
 from tests.oracle.interpreter import Interpreter
 from thusly.api import demand as policy
-from thusly.datalog import DemandCode, aggregates, demand, relations
+from thusly.datalog import aggregates, demand, relations
+from thusly.datalog.demand_code import DemandCode
 from thusly.store import relation
 
 RECURSIONS = {
