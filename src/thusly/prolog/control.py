@@ -222,7 +222,7 @@ def findnsols(
     deliver = (_deliver, then, m, found, result, tail)
     if not size:
         return deliver
-    template, goal = args_of(m.copy_in([m.copy_out(("", template, goal))])[0])
+    template, goal = args_of(m.copy(("", template, goal)))
     m.choices.append((len(m.trail), deliver, 0))
     return call(m, (_gather_some, then, m, deliver, size, template, len(m.choices)), goal)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from time import monotonic
 from typing import TYPE_CHECKING, Any, cast
 
 from thusly.core.arithmetic import evaluate
@@ -18,7 +19,7 @@ from thusly.prolog.code import PrologCode
 from thusly.prolog.constraints.attributes import Attributes, Constrained
 from thusly.prolog.constraints.residuals import copy_in, copy_out, residuals, shown_goals
 from thusly.prolog.consulting import directive_goal
-from thusly.prolog.copying import copy_term
+from thusly.prolog.copying import copy_term, sharing_ground_parts
 from thusly.prolog.database import Database
 from thusly.prolog.definitions import Translation
 from thusly.prolog.frames import Action, ChoicePoint, Frame, Step
@@ -64,6 +65,8 @@ class Machine:
         self.functions = rules.functions
         self.globals: dict[Any, Any] = {}
         self.inferences = 0
+        self.alarm: float | None = None
+        """When the innermost `call_with_time_limit/2` runs out."""
         self.left_choices = False
         """Whether the latest solution left a choice, and so may not be the last."""
         self.tracer: Tracer | None = None
@@ -220,6 +223,15 @@ class Machine:
         own = generator(self)
         if seed is not None:
             own.seed(str(seed))
+
+    def check_alarm(self) -> None:
+        if self.alarm is not None and monotonic() > self.alarm:
+            self.alarm = None
+            raise PrologError("time_limit_exceeded")
+
+    def copy(self, term: Term) -> Term:
+        made = self.copy_in([self.copy_out(term)])[0]
+        return sharing_ground_parts(term, made) if self.database.copies_terms else made
 
     def mark(self) -> int:
         return len(self.trail)

@@ -69,6 +69,12 @@ class Context(Protocol):
         A built-in that acts on whether terms unify cannot know that until the woken goal has run.
         """
 
+    def check_alarm(self) -> None:
+        """Throw if a `call_with_time_limit/2` has run out. For a built-in that waits."""
+
+    def copy(self, term: Term) -> Term:
+        """As `copy_term/2`. Where `setarg/3` could show it, ground parts are shared."""
+
     def copy_out(self, term: Term) -> Term | Constrained:
         """A copy of a term and its constraints, which outlives backtracking."""
 

@@ -167,6 +167,8 @@ class Resolution:
                     continue
                 self._spend(batch)
                 began = self._look_around(frame, began)
+                if m.alarm is not None and began > m.alarm:
+                    frame = self._ring(frame)
                 if may_move and m.linker.specialiser.room:
                     return None
                 steps = self._steps = repeat(None, batch := budget.allowance(self._batch))
@@ -174,6 +176,14 @@ class Resolution:
             raise LimitError("stopped, as there is no room left for the work") from None
         finally:
             self._frame = frame
+
+    def _ring(self, frame: Frame | None) -> Frame | None:
+        """Throw from where the search is or, while it backtracks, from where it will go on."""
+        place = frame or self.m.choices[-1][1]
+        if place[1] is None:
+            return frame
+        self.m.alarm = None
+        return self._recover(PrologError("time_limit_exceeded"), place)
 
     def _prepare_to_wake(self) -> list[Term]:
         if not self.is_waking and self.attributes is not None:

@@ -96,6 +96,8 @@ changes :-
     show(( C = f(1), D = g(C), setarg(1, C, Later), Later = 5, D = g(_) )),
     show(( X = 1, E = f(X, X), setarg(2, E, 2) )),
     show(( nb_setval(v, v(0)), nb_getval(v, V), nb_setarg(1, V, 9), nb_getval(v, _) )),
+    show(( F = f(1), copy_term(g(F, _), g(Shared, _)), setarg(1, Shared, 2) )),
+    show(( G = f(1), call_with_time_limit(5, setarg(1, G, 2)) )),
     show(setarg(3, f(a), b)), show(primes(30, _)), show(total([1, 2, 3], _)).
 
 % Clause references and stream positions
@@ -126,6 +128,8 @@ libraries :-
         is_quote(34), is_graph(0'a), is_ascii(65), is_cntrl(1), is_endline(10), 'C'([a], _, _)
     ]), show(Goal)).
 
+spin(N) :- M is N + 1, spin(M).
+
 main :-
     libraries,
     show(doubled(3, _)), show(level(_)), greet, greet(),
@@ -146,7 +150,9 @@ main :-
     show(date_time_value(year, date(2020, 1, 2, 0, 0, 0, 0, -, -), _)),
     show(mapargs(succ, f(1, 2), _)), show(occurrences_of_var(a, f(a, g(a)), _)),
     show(call_with_time_limit(5, member(_, [1, 2]))),
-    catch(call_with_time_limit(0.05, (repeat, fail)), Late, true), functor(Late, Name, _), shown(Name),
+    forall(member(Slow, [(repeat, fail), sleep(9), spin(0), \+ spin(0), findall(x, repeat, _)]),
+           ( catch(call_with_time_limit(0.05, Slow), Late, true), functor(Late, Name, _), shown(Name) )),
+    show(( dif(D, 1), call_with_time_limit(0.3, member(D, [1, 2])) )), sleep(0.4),
     char_conversion(x, y), set_prolog_flag(char_conversion, true),
     term_to_atom(Converted, 'f(x, \'x\')'), set_prolog_flag(char_conversion, false),
     shown(Converted).

@@ -94,8 +94,13 @@ def compound_name_arity(m: Context, term: Term, name: Term, arity: Term) -> bool
     return functor(m, term, name, arity)
 
 
-@table.deterministic("copy_term", "duplicate_term")
-def copy(m: Context, term: Term, duplicate: Term) -> bool:
+@table.deterministic("copy_term")
+def copy(m: Context, term: Term, made: Term) -> bool:
+    return m.unify(made, m.copy(term))
+
+
+@table.deterministic("duplicate_term")
+def duplicate_term(m: Context, term: Term, duplicate: Term) -> bool:
     return m.unify(duplicate, m.copy_in([m.copy_out(term)])[0])
 
 

@@ -56,6 +56,7 @@ def sleep(m: Context, seconds: Term) -> bool:
     while (left := end - time.monotonic()) > 0:
         time.sleep(min(left, 0.05))
         m.budget.spend(0)
+        m.check_alarm()
     return True
 
 
