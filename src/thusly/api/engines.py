@@ -150,8 +150,17 @@ class Engines:
 
     def notice_words(self) -> None:
         """Claim the words that Prolog has asserted, or that came with a stored knowledge base."""
-        machine = self._machine
-        for key in self.code.rules.words:
+        words, machine = self.code.rules.words, self._machine
+        # Every small request comes here several times, and almost none has a word to claim.
+        if words.isdisjoint(self.told) and (
+            machine is None
+            or (
+                words.isdisjoint(machine.database.predicates)
+                and words.isdisjoint(self.store.relations)
+            )
+        ):
+            return
+        for key in words:
             if key in self.told or (machine is not None and machine.is_users(key)):
                 self.claim_word(key)
 
