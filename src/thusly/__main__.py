@@ -1,3 +1,5 @@
+"""The entry point of `python -m thusly`."""
+
 from thusly.cli.main import main
 
 if __name__ == "__main__":

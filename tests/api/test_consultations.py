@@ -133,11 +133,11 @@ def test_no_and_unknown_last(animals, tmp_path):
     changed = thusly.parse(ANIMALS.read_text() + "fish if can(swim).")
     with changed.open(tmp_path / "open.db") as durable:
         saved = animals.restore(tmp_path / "saved.db")
-        for twin in (kb.fork(), pickle.loads(pickle.dumps(kb)), saved, durable):
-            twin, asked = consulting(twin, {}, default=True)
-            assert not twin.holds("mammal")
+        for clone in (kb.fork(), pickle.loads(pickle.dumps(kb)), saved, durable):
+            clone, asked = consulting(clone, {}, default=True)
+            assert not clone.holds("mammal")
             assert asked == []
-            assert "unknown, which counts as no" in twin.why("mammal").to_words()
+            assert "unknown, which counts as no" in clone.why("mammal").to_words()
 
 
 def test_a_wrong_reply_is_an_error_and_earlier_ones_stay(animals):

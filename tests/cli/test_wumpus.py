@@ -249,7 +249,7 @@ def test_ctrl_c_on_a_typed_line_keeps_what_was_told(thusly_cli, monkeypatch):
     class Terminal(Prompt):
         def __init__(self, _words):
             super().__init__()
-            self.interactive, self._read = True, typed
+            self.interactive, self.read = True, typed
 
     monkeypatch.setattr("thusly.cli.wumpus_prompt.Prompt", Terminal)
     result = thusly_cli("wumpus")

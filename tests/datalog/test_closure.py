@@ -459,9 +459,9 @@ def test_a_fork_and_its_original_change_apart():
     kb = start(PATHS + "edge(a, b). edge(b, c).")
     kb.run()
     kb.add("edge", "c", "d")
-    twin = kb.fork()
-    twin.remove("edge", "a", "b")
-    assert rows(twin, "path") == [("b", "c"), ("b", "d"), ("c", "d")]
+    clone = kb.fork()
+    clone.remove("edge", "a", "b")
+    assert rows(clone, "path") == [("b", "c"), ("b", "d"), ("c", "d")]
     assert len(kb.facts("path")) == 6
 
 

@@ -54,7 +54,7 @@ def test_the_facts_are_the_naive_ones_after_batches_of_changes():
         follow(seed, ask_odds=0.25, changes=24)
 
 
-def test_tallies_gates_and_starting_again_give_the_same_facts(monkeypatch):
+def test_incremental_aggregates_guards_and_starting_again_give_the_same_facts(monkeypatch):
     # These are meant for more rows and rules than a random program has.
     monkeypatch.setattr(code, "_VALUES_FOR_AN_INDEX", 1)
     monkeypatch.setattr(relations, "WORTH_KEEPING", 1)

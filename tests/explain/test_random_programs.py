@@ -135,7 +135,7 @@ def test_a_tampered_proof_is_rejected():
     assert rejected > 200
 
 
-def test_blaming_a_goal_that_holds_is_rejected():
+def test_a_failure_of_a_goal_that_holds_is_rejected():
     kb, checker = next(
         stage for seed in range(9) for stage in stages(seed, False) if stage[1].now.facts
     )

@@ -112,10 +112,10 @@ def test_an_abolished_predicate_is_unknown_to_its_callers():
 def test_a_fork_has_its_own_clauses():
     kb = start(":- dynamic p/1. p(1). r(X) :- p(X).")
     kb.holds("asserta((p(X) :- X = 0)), assertz(p(1))")
-    twin = kb.fork()
-    twin.holds("retract(p(1)), assertz(p(2))")
+    clone = kb.fork()
+    clone.holds("retract(p(1)), assertz(p(2))")
     assert answers(kb, "r(X)") == ["0", "1", "1"]
-    assert answers(twin, "r(X)") == ["0", "1", "2"]
+    assert answers(clone, "r(X)") == ["0", "1", "2"]
 
 
 def test_a_fact_can_be_told_to_a_predicate_with_clauses():

@@ -73,10 +73,10 @@ def test_forks_of_forks_each_see_their_own_changes_alone(seed, small_layers):
 def test_a_write_after_a_fork_copies_no_rows_on_either_side():
     store = Store({P: (0,)})
     store.tell_all(P, [(n, 0, 0) for n in range(5000)])
-    rows, twin = store.told(P).rows, store.fork()
-    twin.tell(P, (-1, 0, 0))
+    rows, clone = store.told(P).rows, store.fork()
+    clone.tell(P, (-1, 0, 0))
     store.untell(P, (7, 0, 0))
-    assert twin.told(P).layer.base.rows is store.told(P).layer.base.rows is rows
+    assert clone.told(P).layer.base.rows is store.told(P).layer.base.rows is rows
     assert len(rows) == 5000
 
 
@@ -89,12 +89,12 @@ def test_ctrl_c_in_a_shared_relation_harms_neither_side(size, adds, small_layers
         store = Store()
         store.tell_all(P, before)
         store.told(P).index((0,))
-        twin = store.fork()
-        change, row = (twin.tell, after[-1]) if adds else (twin.untell, before[0])
+        clone = store.fork()
+        change, row = (clone.tell, after[-1]) if adds else (clone.untell, before[0])
         was_cut = interrupted_at(moment, lambda change=change, row=row: change(P, row))
-        assert list(twin.told(P)) in (before, after)
+        assert list(clone.told(P)) in (before, after)
         change(P, row)
-        for each, rows in ((store, before), (twin, after)):
+        for each, rows in ((store, before), (clone, after)):
             assert list(each.told(P)) == rows
             assert list(each.told(P).lookup((0,), [0])) == [row for row in rows if row[0] == 0]
         if not was_cut:
@@ -141,13 +141,13 @@ def test_a_fork_knows_which_firing_wrote_each_fact_and_the_parent_not_its_later_
     kb.add_all("n", [(k,) for k in range(400)])
     kb.on("seen", lambda k: None)
     kb.run()
-    twin = kb.fork()
-    twin.add("n", -1)
-    twin.remove("m", 7)
-    twin.run()
+    clone = kb.fork()
+    clone.add("n", -1)
+    clone.remove("m", 7)
+    clone.run()
     kb.add("n", -2)
     kb.add("m", -1)
-    assert (twin.why("m(-1)").firing, twin.why("m(8)").firing) == (401, 9)
+    assert (clone.why("m(-1)").firing, clone.why("m(8)").firing) == (401, 9)
     assert (kb.why("m(-1)").kind, kb.why("m(7)").firing) == ("told", 8)
 
 

@@ -87,13 +87,13 @@ def test_watchers_hear_of_their_relation_or_of_all():
 def test_a_fork_keeps_ages_and_keys_and_sees_no_later_change():
     store = Store({P: (0,)})
     store.tell_all(P, [(0, 0, 0), (1, 1, 1)])
-    twin = store.fork()
-    twin.untell(P, (0, 0, 0))
+    clone = store.fork()
+    clone.untell(P, (0, 0, 0))
     store.tell(P, (2, 2, 2))
     assert list(store.told(P)) == [(0, 0, 0), (1, 1, 1), (2, 2, 2)]
-    assert twin.told(P).rows == {(1, 1, 1): store.told(P).age((1, 1, 1))}
+    assert clone.told(P).rows == {(1, 1, 1): store.told(P).age((1, 1, 1))}
     with pytest.raises(KeyClash):
-        twin.tell(P, (1, 5, 5))
+        clone.tell(P, (1, 5, 5))
 
 
 def test_a_search_uses_an_index_that_is_there_and_makes_one_only_after_many_scans():

@@ -150,8 +150,8 @@ class Consultation:
         }
 
 
-class _Open(Exception):
-    """It ends the search at a question that has no reply yet."""
+class _Unanswered(Exception):
+    """The signal that ends the search at a question that has no reply yet."""
 
     def __init__(self, question: Question) -> None:
         self.question = question
@@ -166,20 +166,20 @@ def replay(
 
     def next_reply(question: Question) -> Any:
         if len(asked) == len(given):
-            raise _Open(question)
+            raise _Unanswered(question)
         answer = given[len(asked)]
         asked.append(Reply(question, question.read(answer) if isinstance(answer, str) else answer))
         return asked[-1].answer
 
-    twin, answers = kb.fork(), list[Answer]()
-    twin.on_ask(next_reply)
+    fork, answers = kb.fork(), list[Answer]()
+    fork.on_ask(next_reply)
     try:
-        for answer in islice(twin.ask(goal, **options), limit):
+        for answer in islice(fork.ask(goal, **options), limit):
             answers.append(answer)
-    except _Open as stop:
-        return Consultation(stop.question, asked, answers, twin)
+    except _Unanswered as stop:
+        return Consultation(stop.question, asked, answers, fork)
     finally:
-        twin.on_ask(None)
+        fork.on_ask(None)
     if len(asked) < len(given):
         raise Error(f"there are more replies ({len(given)}) than questions ({len(asked)})")
-    return Consultation(None, asked, answers, twin)
+    return Consultation(None, asked, answers, fork)

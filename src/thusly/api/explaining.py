@@ -20,7 +20,7 @@ from thusly.syntax import Query
 
 if TYPE_CHECKING:
     from thusly.explain import Explainer
-    from thusly.explain.explainer import Choice
+    from thusly.explain.explainer import ChosenAnswer
     from thusly.prolog import Machine
     from thusly.results.proof import Explanation
     from thusly.results.resolution_tree import ResolutionTree
@@ -78,19 +78,21 @@ def why(
     return explainer_of(engines).why(query, given, budget, choose, seed)
 
 
-def _choose(question: BackwardQuestion, number: int, budget: Budget, machine: Machine) -> Choice:
-    from thusly.explain.explainer import Choice
+def _choose(
+    question: BackwardQuestion, number: int, budget: Budget, machine: Machine
+) -> ChosenAnswer:
+    from thusly.explain.explainer import ChosenAnswer
 
     count = 0
     for count, _ in enumerate(islice(question.answers(machine, budget), number), 1):
         if count == number:
             terms = question.terms.items()
             values = {name: freeze(term) for name, term in terms if not variables(term)}
-            return Choice(question.solutions, values)
+            return ChosenAnswer(question.solutions, values)
     if number > 1:
         message = f"there is no answer {number:,}, as the goal has {count or 'none'}"
         raise Error(message, question.query.span)
-    return Choice(1, {})
+    return ChosenAnswer(1, {})
 
 
 def resolution_tree(

@@ -85,10 +85,10 @@ class KnowledgeBase(Transactional):
         self._engines.write_to(stream)
 
     def _holding(self, engines: Engines) -> KnowledgeBase:
-        twin = KnowledgeBase(self.program, engines)
-        twin._handlers, twin._asker = dict(self._handlers), self._asker
-        twin._merged = self._merged
-        return twin
+        clone = KnowledgeBase(self.program, engines)
+        clone._handlers, clone._asker = dict(self._handlers), self._asker
+        clone._merged = self._merged
+        return clone
 
     def __copy__(self, _memo: object = None) -> KnowledgeBase:
         return self.fork()

@@ -13,7 +13,7 @@ from thusly.core.errors import Error
 from thusly.core.terms import Key, Variable, make_term, variables
 from thusly.core.values import Term
 from thusly.core.writer import write_term
-from thusly.probability import SELECTIONS, OddsProblem, Question, likeliest_proof
+from thusly.probability import SELECTIONS, GroundingRequest, OddsProblem, likeliest_proof
 from thusly.results.proof import Explanation
 from thusly.syntax import Query
 from thusly.syntax.model import Clause
@@ -33,7 +33,7 @@ def odds_problem(
         raise Error(f"`evidence` is a goal or a list of goals, not {evidence!r:.40}")
     seen = [code.query(str(goal)) for goal in texts]
     given = given_values(code.rules, [*queries, *seen], values)
-    return _problem(engines, Question(queries, seen, given), budget)
+    return _problem(engines, GroundingRequest(queries, seen, given), budget)
 
 
 def explain_by_chance(
@@ -54,10 +54,12 @@ def explain_by_chance(
         }
         return engines.explainer().why(engines.query(text), known, budget)
 
-    return likeliest_proof(_problem(engines, Question([query], (), given), budget), explain_certain)
+    return likeliest_proof(
+        _problem(engines, GroundingRequest([query], (), given), budget), explain_certain
+    )
 
 
-def _problem(engines: Engines, question: Question, budget: Budget) -> OddsProblem:
+def _problem(engines: Engines, question: GroundingRequest, budget: Budget) -> OddsProblem:
     code, rules = engines.code, engines.code.rules
     if rules.flags.get("unknown") != "fail":
         for key, span in rules.undeclared.items():

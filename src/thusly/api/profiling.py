@@ -43,7 +43,7 @@ def profiled(rules: Rules) -> Iterator[Profile]:
 
 
 @dataclass(slots=True)
-class _Scan:
+class _InnerScan:
     """A loop over a whole relation, inside another loop."""
 
     span: Span
@@ -52,17 +52,17 @@ class _Scan:
 
 
 @dataclass(slots=True)
-class _Function:
+class _ProfiledFunction:
     """A generated function. `scans` are those still to be judged, by their lines."""
 
     cost: RuleCost
     is_join: bool = False
     meter: Meter | None = None
-    scans: dict[int, _Scan] = field(default_factory=dict)
+    scans: dict[int, _InnerScan] = field(default_factory=dict)
 
 
 class _Profiler:
-    """`_current` is the rule that has been running since `_since`."""
+    """The timer of rules. `_current` is the rule that has been running since `_since`."""
 
     def __init__(self, rules: Rules) -> None:
         self.costs: dict[Span, RuleCost] = {}
@@ -70,7 +70,7 @@ class _Profiler:
         self._current: RuleCost | None = None
         self._since = 0.0
         # By identity, as two rules may compile to equal code. Each entry keeps its code alive.
-        self._functions: dict[int, tuple[CodeType, _Function | Trace | None]] = {}
+        self._functions: dict[int, tuple[CodeType, _ProfiledFunction | Trace | None]] = {}
         self._labels = {each.span: f"rule {each.name}" for each in rules.productions}
         for key, definitions in rules.definitions.items():
             self._labels |= {each.span: indicator(key) for each in definitions}
@@ -89,7 +89,7 @@ class _Profiler:
         function = known[1]
         if function is None:
             return None
-        if not isinstance(function, _Function):
+        if not isinstance(function, _ProfiledFunction):
             frame.f_trace_lines = False
             return function
         if function.cost is self._current and not (function.meter or function.scans):
@@ -100,7 +100,9 @@ class _Profiler:
         # Prolog's steps return to the machine, which works for them until the next one starts.
         return self._follow(frame, function, outer) if function.is_join else None
 
-    def _follow(self, frame: FrameType, function: _Function, outer: RuleCost | None) -> Trace:
+    def _follow(
+        self, frame: FrameType, function: _ProfiledFunction, outer: RuleCost | None
+    ) -> Trace:
         cost, meter, scans = function.cost, function.meter, function.scans
         before, last_line = meter(frame.f_locals) if meter else 0, 0
         frame.f_trace_lines = bool(scans)
@@ -119,7 +121,7 @@ class _Profiler:
 
         return trace
 
-    def _count_turn(self, function: _Function, line: int, is_start: bool) -> None:
+    def _count_turn(self, function: _ProfiledFunction, line: int, is_start: bool) -> None:
         scan = function.scans[line]
         scan.starts += is_start
         scan.turns += 1
@@ -135,7 +137,7 @@ class _Profiler:
             self.switch(None)
         return self._left_the_library
 
-    def _recognise(self, frame: FrameType) -> _Function | Trace | None:
+    def _recognise(self, frame: FrameType) -> _ProfiledFunction | Trace | None:
         if frame.f_globals.get("__name__") == "thusly.api.queries":
             return self._left_the_library
         if not frame.f_code.co_filename.startswith("<thusly "):
@@ -143,21 +145,21 @@ class _Profiler:
         if (marks := landmarks_of(frame)) is not None:
             if (cost := self._rule_at(marks.span)) is None:
                 return None
-            scans = {line: _Scan(span) for line, span in marks.scans.items()}
-            return _Function(cost, True, marks.meter, scans)
+            scans = {line: _InnerScan(span) for line, span in marks.scans.items()}
+            return _ProfiledFunction(cost, True, marks.meter, scans)
         machine = frame.f_globals.get("m")
         routine = machine and machine.linker.routines.get(frame.f_code.co_name)
         return self._predicate(routine.site) if routine else None
 
-    def _predicate(self, site: Any) -> _Function | None:
+    def _predicate(self, site: Any) -> _ProfiledFunction | None:
         """Library predicates are left out, so that their time counts for their caller."""
         span = site.clause and site.clause.span
         if site.key in self._rules.definitions:
             cost = self._rule_at(span or self._rules.definitions[site.key][0].span)
-            return _Function(cost) if cost else None
+            return _ProfiledFunction(cost) if cost else None
         if not (clauses := self._rules.clauses.get(site.key)):
             return None
-        return _Function(self._cost(clauses[0].span, indicator(site.key)))
+        return _ProfiledFunction(self._cost(clauses[0].span, indicator(site.key)))
 
     def _rule_at(self, part: Span) -> RuleCost | None:
         at = bisect_right(self._spans, _place(part), key=_place)

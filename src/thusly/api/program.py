@@ -42,6 +42,8 @@ _Texts = tuple[tuple[str, str], ...]
 
 
 class RulePlace(NamedTuple):
+    """A production's name, and the lines of its file that it takes."""
+
     name: str | int
     file: str
     line: int
@@ -117,7 +119,10 @@ def _warned(program: Program, warn: bool) -> Program:
 
 
 class Program:
-    """Made by `load` or `parse`. It never changes, so threads may share it. It can be pickled."""
+    """Checked rules and their compiled code.
+
+    Made by `load` or `parse`. It never changes, so threads may share it. It can be pickled.
+    """
 
     def __init__(
         self,

@@ -13,7 +13,9 @@ _MOST_FACTS_DERIVED_AFRESH = 2_000
 
 
 class ProofClosure:
-    """Of a fact's several proofs, the closure holds the one that it happened to find first.
+    """The closure that proofs are read from.
+
+    Of a fact's several proofs, the closure holds the one that it happened to find first.
 
     That depends on the order in which facts came and went, which a restart forgets. So while it is
     cheap, proofs are read from a closure that is derived afresh, and depends on the facts alone.

@@ -10,7 +10,7 @@ from thusly.core.terms import Key
 
 
 class Savepoint:
-    """Notes the first state of each fact that changes, so that its cost follows the change.
+    """An undo log: the first state of each fact that changes, so its cost follows the change.
 
     The engines see a rollback as more changes, and so answers that are being read stay good.
     """

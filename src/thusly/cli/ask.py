@@ -20,9 +20,9 @@ def command(
     files: options.Files,
     goal: Annotated[str, typer.Option("--query", "-q", metavar="GOAL", help="The goal to answer.")],
     mode: Annotated[
-        options.Mode,
+        options.ModeOption,
         typer.Option(help="By resolution (backward), or from all that follows (forward)."),
-    ] = options.Mode.backward,
+    ] = options.ModeOption.backward,
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Give at most so many answers.")
     ] = None,
@@ -125,10 +125,12 @@ def command(
     output.finish(status if status is not None else output.ANSWERED if found else output.NO_ANSWER)
 
 
-def _check_tree(path: str, mode: options.Mode, files: list[str], facts: list[str] | None) -> None:
+def _check_tree(
+    path: str, mode: options.ModeOption, files: list[str], facts: list[str] | None
+) -> None:
     from thusly.results.resolution_tree import tree_ending
 
-    if mode is options.Mode.forward:
+    if mode is options.ModeOption.forward:
         raise Error(
             "only a backward search has a resolution tree", hint="Leave out --mode forward."
         )

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     WorldCycle = CityCycle | KnightCycle
 
 Chaining = Annotated[
-    options.Mode,
+    options.ModeOption,
     typer.Option(case_sensitive=False, help="Chain from the start, or back from the goal."),
 ]
 RulesOption = Annotated[

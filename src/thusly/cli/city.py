@@ -27,7 +27,7 @@ def command(
     goal: Annotated[
         str | None, typer.Option("--to", metavar="POSITION", help="The goal, such as 9J.")
     ] = None,
-    mode: boards.Chaining = options.Mode.forward,
+    mode: boards.Chaining = options.ModeOption.forward,
     strategy: searches.Strategy = searches.SHORTEST,
     trace: Annotated[bool, typer.Option("--trace", help="Show each cycle of the plan.")] = False,
     search: searches.Search = False,
@@ -51,7 +51,7 @@ def command(
 
     With no --from and --to, it asks for one route after another.
     """
-    from thusly.cli.city_prompt import Settings, converse
+    from thusly.cli.city_prompt import RouteSettings, converse
     from thusly.worlds.city import City, city_rules, read_position
 
     rulebook = boards.edited_rules(rules) or city_rules()
@@ -66,7 +66,7 @@ def command(
     view = searches.SearchView(search, tree, nodes, boards.room(plain_ascii)["unicode"])
     view.check([rules, config or _CONFIG])
     city = City(size, _closures(config, size), rulebook)
-    settings = Settings(strategy.value, trace)
+    settings = RouteSettings(strategy.value, trace)
 
     def drive(start: Position, goal: Position, mode: str) -> str:
         """Print a route or a comparison, and give its status."""

@@ -26,7 +26,7 @@ quit"""
 
 
 @dataclass
-class Settings:
+class RouteSettings:
     """What the next route is planned and shown with."""
 
     strategy: str
@@ -34,7 +34,7 @@ class Settings:
 
 
 def converse(
-    city: City, usual: str, settings: Settings, drive: Callable[[Position, Position, str], str]
+    city: City, usual: str, settings: RouteSettings, drive: Callable[[Position, Position, str], str]
 ) -> None:
     last = city.size - 1
     output.say(
@@ -70,7 +70,7 @@ def converse(
         )
 
 
-def _obeyed(answer: str, city: City, settings: Settings) -> bool:
+def _obeyed(answer: str, city: City, settings: RouteSettings) -> bool:
     """Whether the answer was a command, which leaves the question open."""
     strategies = [each.value for each in type(searches.SHORTEST)]
     match answer.lower().lstrip("-").removesuffix(".").split():

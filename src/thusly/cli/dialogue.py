@@ -22,7 +22,7 @@ _QUIT = ("quit", "exit")
 
 
 class _Back(Exception):
-    """It ends the search, which then starts again without the last reply."""
+    """The signal that ends the search, which then starts again without the last reply."""
 
 
 class Dialogue:

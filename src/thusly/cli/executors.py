@@ -132,14 +132,14 @@ class _Cluster(Executor):
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         with self.watched():
-            return _Pending(self, self.client.submit(function, *args, pure=False, **kwargs))
+            return _DaskFuture(self, self.client.submit(function, *args, pure=False, **kwargs))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         with suppress(Exception):
             self.client.close()
 
 
-class _Pending:
+class _DaskFuture:
     """A Dask future that does not wait for workers that have gone."""
 
     def __init__(self, cluster: _Cluster, future: Any) -> None:

@@ -21,7 +21,7 @@ def command(
     goal: Annotated[
         int | None, typer.Option("--to", metavar="SQUARE", help="The goal; square 2 if not given.")
     ] = None,
-    mode: boards.Chaining = options.Mode.forward,
+    mode: boards.Chaining = options.ModeOption.forward,
     strategy: searches.Strategy = searches.FIRST,
     size: Annotated[
         int | None, typer.Option(metavar="N", help="Use one general rule on an N by N board.")

@@ -9,7 +9,7 @@ from thusly import Error
 from thusly.cli import options, output
 
 
-class Stage(StrEnum):
+class ShownStage(StrEnum):
     """The choices of `--show`."""
 
     ground = "ground"
@@ -39,7 +39,7 @@ def command(
         int | None, typer.Option(metavar="S", help="Make the estimates repeatable.")
     ] = None,
     show: Annotated[
-        Stage | None, typer.Option(help="Print the model after this step, and do not count.")
+        ShownStage | None, typer.Option(help="Print the model after this step, and do not count.")
     ] = None,
     facts: options.FactFiles = None,
     decimal: options.Decimals = None,
@@ -77,7 +77,7 @@ def command(
             steps = kb.odds_steps(
                 *goals or (), evidence=evidence or (), max_steps=max_steps, timeout=timeout
             )
-            text = str(steps.ground if show is Stage.ground else steps.simplified)
+            text = str(steps.ground if show is ShownStage.ground else steps.simplified)
             document = {"status": "complete", show.value: text}
             answered = bool(text)
     if as_json:

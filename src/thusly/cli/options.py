@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from thusly.api import KnowledgeBase, Program
 
 
-class Mode(StrEnum):
+class ModeOption(StrEnum):
     """The choices of `--mode`."""
 
     forward = "forward"

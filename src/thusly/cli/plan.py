@@ -24,8 +24,8 @@ def command(
         typer.Option("--goal", "-g", metavar="GOAL", help="What to reach, if not the files' goal."),
     ] = None,
     mode: Annotated[
-        options.Mode, typer.Option(help="Search from the start, or regress from the goal.")
-    ] = options.Mode.forward,
+        options.ModeOption, typer.Option(help="Search from the start, or regress from the goal.")
+    ] = options.ModeOption.forward,
     strategy: searches.Strategy = searches.SHORTEST,
     trace: Annotated[bool, typer.Option("--trace", help="Show each cycle of the plan.")] = False,
     search: searches.Search = False,

@@ -12,7 +12,7 @@ from thusly.core.source import Span
 from thusly.worlds.rulebook import Rulebook
 from thusly.worlds.wumpus import Game, Square
 from thusly.worlds.wumpus.chances import rounded
-from thusly.worlds.wumpus.game import Choice
+from thusly.worlds.wumpus.game import NextAction
 
 _HEADINGS = {
     "north": ("n", "up"),
@@ -35,7 +35,7 @@ class GameSession(Session):
 
     def begin(self, game: Game, player: Rulebook) -> None:
         self.game, self.cave, self._player = game, game.cave, player
-        self.choices: list[Choice] = []
+        self.choices: list[NextAction] = []
         for name in self.TELLING:
             self._commands[name] = self._refuse
         for heading, others in _HEADINGS.items():
@@ -109,6 +109,6 @@ class GameSession(Session):
         raise Error("in a game the cave tells the advisor what you sense", hint="Type help.")
 
 
-def _worded(choice: Choice) -> str:
+def _worded(choice: NextAction) -> str:
     risk = "" if choice.risk is None else f", at a risk of {rounded(choice.risk)}"
     return f"Rule {choice.rule}: {choice.action}{risk}"

@@ -21,7 +21,7 @@ Meter: TypeAlias = Callable[[Mapping[str, Any]], int]
 """From a generated function's locals to how many rows it has made by then."""
 
 
-class Landmarks(NamedTuple):
+class JoinSites(NamedTuple):
     """What a profiler needs of a generated join.
 
     `span` is a part of its rule, and `scans` are its inner loops over whole relations, by line.
@@ -50,7 +50,7 @@ def load(
     return namespace
 
 
-def landmarks_of(frame: FrameType) -> Landmarks | None:
+def landmarks_of(frame: FrameType) -> JoinSites | None:
     """Those of the function that a frame runs, or None if it is no part of a join."""
     code, namespace = frame.f_code, frame.f_globals
     spans, scans = namespace.get(_LINE_MAP, {}), namespace.get(SCAN_MAP, {})
@@ -58,7 +58,7 @@ def landmarks_of(frame: FrameType) -> Landmarks | None:
     if not lines:
         return None
     own_scans = {line: spans[line] for line in lines if line in scans}
-    return Landmarks(spans[lines[0]], own_scans, namespace.get(METER_MAP, {}).get(code.co_name))
+    return JoinSites(spans[lines[0]], own_scans, namespace.get(METER_MAP, {}).get(code.co_name))
 
 
 def span_of(error: BaseException) -> Span | None:

@@ -8,14 +8,22 @@ from operator import itemgetter, length_hint
 from typing import Any
 
 from thusly.compiler.expressions import ExpressionWriter
-from thusly.compiler.ranges import Bound, Range, SortKey, columns_of, key_name, range_of, test_name
+from thusly.compiler.ranges import (
+    Range,
+    RangeBound,
+    SortKey,
+    columns_of,
+    key_name,
+    range_of,
+    test_name,
+)
 from thusly.core.cells import Row
 from thusly.core.errors import Error
 from thusly.core.ordering import sort_key
 from thusly.core.terms import Boxed, Variable, variables
 from thusly.store import Columns
 from thusly.store.ordered import Ordering
-from thusly.store.sorted_runs import UNBOUNDED, Limit
+from thusly.store.sorted_runs import UNBOUNDED, RangeEnd
 from thusly.syntax.conditions import Condition, Match
 
 WORTH_MERGING = 10_000
@@ -42,7 +50,9 @@ def write_lookup(
         if bound:
             value = _limit(out, match, bound)
         else:
-            value = f"{out.constant(Limit, 'Limit')}({operator}, None, {stop})" if stop else "None"
+            value = "None"
+            if stop:
+                value = f"{out.constant(RangeEnd, 'RangeEnd')}({operator}, None, {stop})"
         ends.append(f"{operator}, {value}")
     return f"{_index(out, match, columns, limits)}({wanted}, {', '.join(ends)})"
 
@@ -94,7 +104,7 @@ def _operator(out: ExpressionWriter, operator: str) -> str:
     return out.constant(operator, _OPERATOR_NAMES[operator])
 
 
-def _limit(out: ExpressionWriter, match: Match, bound: Bound) -> str:
+def _limit(out: ExpressionWriter, match: Match, bound: RangeBound) -> str:
     # The comparison may have a guard, or no row to meet, so an error is left for it to raise.
     value = out.fresh("limit")
     out.line(f"try: {value} = {key_value(out, bound.key._replace(pattern=bound.value))}")
@@ -103,7 +113,7 @@ def _limit(out: ExpressionWriter, match: Match, bound: Bound) -> str:
         return value
     with reading_row(out, match):
         test = f"lambda row: {out.test(bound.test)}"
-    limit, operator = out.constant(Limit, "Limit"), _operator(out, bound.operator)
+    limit, operator = out.constant(RangeEnd, "RangeEnd"), _operator(out, bound.operator)
     trusted = out.constant(bound.trusted)
     checked = f"{limit}({operator}, {value}, {test}, {trusted})"
     return (

@@ -41,14 +41,13 @@ class SortKey(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Bound:
-    """That `key` compares with `value` by `operator`, which `condition` cannot hold without.
+class RangeBound:
+    """A comparison of `key` with `value` by `operator`, which `condition` implies.
 
     Where `value` may be off by rounding, `test` is the comparison as written, which decides unless
     the value and the keys are of one `trusted` type. A bound that was not `rearranged` is off only
-    where a float on one side meets a Decimal on the other.
-    `share` is how much of the condition this is: all, half, or with 0 only
-    a consequence.
+    where a float on one side meets a Decimal on the other. `share` is how much of the condition
+    this is: all, half, or with 0 only a consequence.
     """
 
     key: SortKey
@@ -68,12 +67,12 @@ class Range:
     `guards` are tests on the row alone that come before the comparisons.
     """
 
-    lower: Bound | None
-    upper: Bound | None
+    lower: RangeBound | None
+    upper: RangeBound | None
     guards: tuple[Compare, ...] = ()
 
     @property
-    def bounds(self) -> list[Bound]:
+    def bounds(self) -> list[RangeBound]:
         return [bound for bound in (self.lower, self.upper) if bound]
 
     def answers(self, condition: Condition) -> bool:
@@ -88,7 +87,7 @@ def range_of(
     if not any(isinstance(each, Compare | Evaluate | Between | Or) for each in later):
         return None
     analysis = _Analysis(rules, match, known)
-    bounds: list[Bound] = []
+    bounds: list[RangeBound] = []
     guards: list[Compare] = []
     for condition in later:
         if (guard := analysis.row_test(condition)) and not bounds:
@@ -132,7 +131,10 @@ def columns_of(match: Match) -> dict[Variable, int]:
 
 
 class _Analysis:
-    """Reads conditions in order. `_defined` has the expressions that `is` has given names to."""
+    """Range analysis of one scan.
+
+    Reads conditions in order. `_defined` has the expressions that `is` has given names to.
+    """
 
     def __init__(self, rules: Rules, match: Match, known: AbstractSet[Variable]) -> None:
         self._rules = rules
@@ -149,7 +151,7 @@ class _Analysis:
         sides = "", condition.left, condition.right
         return condition if is_small(sides) and variables_of(sides) <= self._own else None
 
-    def bounds(self, condition: Condition) -> Iterator[Bound]:
+    def bounds(self, condition: Condition) -> Iterator[RangeBound]:
         match condition:
             case Compare(operator="=:=", left=left, right=right):
                 yield from self._equal(left, right, condition, 0.5)
@@ -175,25 +177,25 @@ class _Analysis:
         expanded: Pattern = map_leaves(expression, lambda leaf: self._defined.get(leaf, leaf))
         return expanded
 
-    def _in_standard_order(self, test: Compare) -> Iterator[Bound]:
+    def _in_standard_order(self, test: Compare) -> Iterator[RangeBound]:
         operator = test.operator[1:]
         for key, how, value in (
             (test.left, operator, test.right),
             (test.right, _MIRRORED[operator], test.left),
         ):
             if is_small(key) and self._is_key(key) and variables_of(value) <= self._known:
-                yield Bound(SortKey(key, is_term=True), how, value, test, 1)
+                yield RangeBound(SortKey(key, is_term=True), how, value, test, 1)
 
     def _equal(
         self, left: Pattern, right: Pattern, condition: Condition, share: float
-    ) -> Iterator[Bound]:
+    ) -> Iterator[RangeBound]:
         for operator in ("=<", ">="):
             for bound in self._compared(left, operator, right, condition, 1):
                 yield replace(bound, share=share if bound.share == 1 else 0)
 
     def _compared(
         self, left: Pattern, operator: str, right: Pattern, condition: Condition, share: float
-    ) -> Iterator[Bound]:
+    ) -> Iterator[RangeBound]:
         if not (is_small(left) and is_small(right)):
             return
         left, right = self._expanded(left), self._expanded(right)
@@ -210,10 +212,12 @@ class _Analysis:
         for side in sides:
             is_plain = self._is_key(side) and not DecimalBranch.of([side, right], ())
             test = None if is_plain else Compare(operator, side, right, condition.span)
-            if bound := self._solved(Bound(SortKey(side), operator, right, condition, share, test)):
+            if bound := self._solved(
+                RangeBound(SortKey(side), operator, right, condition, share, test)
+            ):
                 yield bound
 
-    def _solved(self, bound: Bound) -> Bound | None:
+    def _solved(self, bound: RangeBound) -> RangeBound | None:
         """The bound with all that is known moved over to the value's side."""
         key, operator, value = bound.key.pattern, bound.operator, bound.value
         if self._is_key(key):

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from thusly.compiler.join_order import outer_variables
 from thusly.compiler.patterns import is_small
-from thusly.compiler.ranges import Bound, SortKey, key_name, range_of
+from thusly.compiler.ranges import RangeBound, SortKey, key_name, range_of
 from thusly.compiler.ranked_join_plan import branches, has_age, linked_to, varying_range
 from thusly.core.arithmetic import IMPURE
 from thusly.core.terms import Pattern, Variable, args_of, key_of, map_leaves
@@ -187,7 +187,7 @@ def _limits(
     return tuple(each for each in found if key_name(each.key, fact) == key_name(found[0].key, fact))
 
 
-def _as_limit(bound: Bound) -> KeyLimit:
+def _as_limit(bound: RangeBound) -> KeyLimit:
     operator = "@" * bound.key.is_term + bound.operator
     test = bound.test or Compare(operator, bound.key.pattern, bound.value, bound.condition.span)
     return KeyLimit(test, bound.key, bound.operator[0] == ">")

@@ -149,7 +149,7 @@ def steps_of(
     """
     given = set(bound)
     seeded = given | binds(seed) if seed else given
-    planner = _Planner(rules, large)
+    planner = _StepPlanner(rules, large)
     steps = planner.plan(conditions, given, seeded, set(wanted), False, seed, ordered)
     return (Scan(seed, (), is_seed=True), *steps) if seed else steps
 
@@ -162,7 +162,7 @@ def is_test(step: JoinStep) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class _Planner:
+class _StepPlanner:
     """Orders conditions, and chooses a step and an index for each."""
 
     rules: Rules

@@ -137,7 +137,7 @@ class Halted(Error):
 
 
 class RuleWarning(UserWarning):
-    """Something in a program or a file of facts is allowed, but looks like a mistake."""
+    """A warning that a program or a file of facts has what looks like a mistake."""
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str | None:

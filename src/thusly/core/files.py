@@ -85,19 +85,19 @@ def is_same_file(one: str, other: str) -> bool:
 
 
 def _replace(target: Path, data: bytes) -> None:
-    draft = target.with_name(f".thusly-{os.urandom(6).hex()}.tmp")
+    temporary = target.with_name(f".thusly-{os.urandom(6).hex()}.tmp")
     try:
-        with open(draft, "xb") as file:
+        with open(temporary, "xb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
             if not os.access(target, os.W_OK):
                 raise PermissionError("the file is read-only")
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
+            temporary.chmod(target.stat().st_mode)
+        temporary.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def _file_error(name: str, failure: str, error: Exception) -> Error:

@@ -43,7 +43,10 @@ class _Load:
 
 
 class _PastTheLimit(MemoryError):
-    """Not an `Error`, which a reader would note as a mistake before it reads on."""
+    """The signal that a load passed the memory limit.
+
+    Not an `Error`, which a reader would note as a mistake before it reads on.
+    """
 
 
 _load: ContextVar[_Load | None] = ContextVar("load", default=None)

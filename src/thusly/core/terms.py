@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     # mypy is not told that this is a tuple, so that it cannot mistake one for a compound.
     @final
     class Boxed:
+        """A value beside its type, as the type checker sees it: no compound term."""
+
         def __init__(self, pair: tuple[type, Any]) -> None: ...
         def __iter__(self) -> Iterator[Any]: ...
         @overload

@@ -32,7 +32,10 @@ _MOST_MATCHES = 8
 
 
 class JoinPlan(NamedTuple):
-    """With no `order`, conditions come in the order that needs no sizes."""
+    """The order of a rule's conditions, and any variable that travels as a set.
+
+    With no `order`, conditions come in the order that needs no sizes.
+    """
 
     order: tuple[Condition, ...] | None = None
     carried: Carried | None = None

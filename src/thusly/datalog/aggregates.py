@@ -37,11 +37,11 @@ class Accumulator:
         self.result: Cell | None = 0
 
     def copy(self) -> Accumulator:
-        twin = copy(self)
-        vars(twin).update(
+        clone = copy(self)
+        vars(clone).update(
             {name: copy(part) for name, part in vars(self).items() if type(part) in (list, dict)}
         )
-        return twin
+        return clone
 
     def revise(self, gained: Sequence[Cell], lost: Sequence[Cell]) -> bool:
         """Take in a change, and say whether the accumulator is still of use."""
@@ -58,7 +58,7 @@ class Accumulator:
         return self.size
 
 
-class _Sum(Accumulator):
+class _RunningSum(Accumulator):
     """An exact running sum."""
 
     def __init__(self) -> None:
@@ -146,5 +146,5 @@ def accumulator_of(function: str, cells: Sequence[Cell]) -> Accumulator | None:
     if function in ("min", "max"):
         accumulator: Accumulator = _Extreme(0 if function == "min" else -1)
     else:
-        accumulator = _Sum() if function == "sum" else Accumulator()
+        accumulator = _RunningSum() if function == "sum" else Accumulator()
     return accumulator if accumulator.revise(cells, ()) else None

@@ -19,7 +19,7 @@ from thusly.store import Columns
 from thusly.syntax.analysis.binding import variables_of
 
 
-class Column(dict[Any, list[Cell]]):
+class BucketColumn(dict[Any, list[Cell]]):
     """One column of an index's buckets, each made when first asked for."""
 
     def __init__(self, index: Any, column: int) -> None:
@@ -34,15 +34,15 @@ class Column(dict[Any, list[Cell]]):
         return cells
 
 
-class Columnar(dict[tuple[Key, Columns, int], Column]):
-    """The `Column`s of relations that stay as they are while a recursion runs."""
+class Columnar(dict[tuple[Key, Columns, int], BucketColumn]):
+    """The `BucketColumn`s of relations that stay as they are while a recursion runs."""
 
     def __init__(self, relations: Any) -> None:
         self._relations = relations
 
-    def __missing__(self, wanted: tuple[Key, Columns, int]) -> Column:
+    def __missing__(self, wanted: tuple[Key, Columns, int]) -> BucketColumn:
         key, columns, column = wanted
-        made = self[wanted] = Column(self._relations[key].index(columns), column)
+        made = self[wanted] = BucketColumn(self._relations[key].index(columns), column)
         return made
 
 

@@ -35,7 +35,7 @@ class StratumCode:
     """
 
     def __init__(
-        self, rules: Rules, number: int, stratum: Stratum, gates: dict[Definition, Guard]
+        self, rules: Rules, number: int, stratum: Stratum, guards: dict[Definition, Guard]
     ) -> None:
         self.rules = rules
         self.number = number
@@ -45,7 +45,7 @@ class StratumCode:
         own = frozenset(self.keys)
         self.derivations = {
             key: [
-                CompiledDefinition(rules, definition, position, own, gates.get(definition))
+                CompiledDefinition(rules, definition, position, own, guards.get(definition))
                 for position, definition in enumerate(rules.definitions[key], 1)
             ]
             for key in self.keys
@@ -191,8 +191,8 @@ class ClosureCode:
             for group in rules.definitions.values()
             for each in group
         }
-        gates = guards_of(facts, _VALUES_FOR_AN_INDEX)
-        self.strata = [StratumCode(rules, *each, gates) for each in enumerate(rules.strata)]
+        guards = guards_of(facts, _VALUES_FOR_AN_INDEX)
+        self.strata = [StratumCode(rules, *each, guards) for each in enumerate(rules.strata)]
         self.stratum_of = {key: stratum for stratum in self.strata for key in stratum.keys}
         self.through_prolog: dict[Key | None, list[StratumCode]] = {}
         for stratum in self.strata:
@@ -219,7 +219,7 @@ class ClosureCode:
             for trigger in stratum.input_triggers():
                 match = trigger.occurrence.match
                 net = readers.setdefault(match.key, DiscriminationNet())
-                net.add(match.args, (stratum, trigger), trigger.relaying_gate())
+                net.add(match.args, (stratum, trigger), trigger.relaying_guard())
         return readers
 
     def _question(

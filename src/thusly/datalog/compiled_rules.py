@@ -33,7 +33,7 @@ class CompiledDefinition:
     """A definition, compiled. `position` counts from 1 among the definitions of its relation.
 
     `own` are the relations of its stratum, which joins read last. Deriving it whole starts from the
-    index of its `gate`. Without one it scans, as an index pays only where many rules share it.
+    index of its `guard`. Without one it scans, as an index pays only where many rules share it.
     """
 
     def __init__(
@@ -42,7 +42,7 @@ class CompiledDefinition:
         definition: Definition,
         position: int = 1,
         own: Collection[Key] = (),
-        gate: Guard | None = None,
+        guard: Guard | None = None,
     ) -> None:
         self.rules = rules
         self.definition = definition
@@ -50,9 +50,9 @@ class CompiledDefinition:
         self.position = position
         self.bit = 1 << position
         self.own = own
-        # A guard may hold every value that was ever asked for, so it is best left as a test.
+        # A magic relation may hold every value ever asked for, so it is best left as a test.
         self._read_last = {*own, *guard_of(definition)}
-        self.gate = gate
+        self.guard = guard
         self._finders: dict[frozenset[int], Callable[..., Iterator[Row]]] = {}
 
     def steps(
@@ -62,10 +62,10 @@ class CompiledDefinition:
         return steps_of(self.rules, conditions, (), wanted, seed, self._read_last, plan.order)
 
     def write_whole(self, module: Module, name: str, plan: JoinPlan = _USUAL) -> None:
-        gate = self.gate
-        steps = self.steps(self.definition.conditions, gate.match if gate else None, plan)
-        if gate:
-            steps = (Scan(gate.match, gate.columns), *steps[1:])
+        guard = self.guard
+        steps = self.steps(self.definition.conditions, guard.match if guard else None, plan)
+        if guard:
+            steps = (Scan(guard.match, guard.columns), *steps[1:])
         elif steps and isinstance(steps[0], Scan) and not steps[0].single:
             steps = (replace(steps[0], columns=()), *steps[1:])
         kind = WholeSetEmitter if plan.carried else WholeEmitter
@@ -90,7 +90,7 @@ class CompiledDefinition:
 
     def whole(self, facts: Any, solver: Any, budget: Budget, found: Heads, mark: int) -> None:
         """Mark in `found` all that the definition gives, keeping the marks of those before it."""
-        derive = self._whole.usual if self.gate else self._whole.function(facts)
+        derive = self._whole.usual if self.guard else self._whole.function(facts)
         derive(facts, solver, budget, found, mark)
 
     def write_seeded(
@@ -182,13 +182,13 @@ class DeltaRule:
         reached = within.shared & set().union(*map(binds, self.occurrence.links()))
         return Match(match.key, by_name(reached), within.span)
 
-    def relaying_gate(self) -> Guard | None:
-        """The rule's gate, if the changed rows lead to it by a shared variable."""
-        gate, match = self.derivation.gate, self.occurrence.match
-        if gate is None or gate.match is match or self.occurrence.within is not None:
+    def relaying_guard(self) -> Guard | None:
+        """The rule's guard, if the changed rows lead to it by a shared variable."""
+        guard, match = self.derivation.guard, self.occurrence.match
+        if guard is None or guard.match is match or self.occurrence.within is not None:
             return None
-        is_linked = gate.match.key not in self.derivation.own and gate.link(match.args)[0]
-        return gate if is_linked else None
+        is_linked = guard.match.key not in self.derivation.own and guard.link(match.args)[0]
+        return guard if is_linked else None
 
     def write(self, module: Module, name: str, plan: JoinPlan = _USUAL) -> None:
         self.derivation.write_seeded(module, name, self.seed, self.occurrence.conditions, plan)

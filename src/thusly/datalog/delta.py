@@ -18,7 +18,7 @@ class Delta(NamedTuple):
 
 
 class DeltaLog(dict[Row, bool]):
-    """For each row that may have changed, whether it was there at the start.
+    """A log of the rows that may have changed, each with whether it was there at the start.
 
     Note a row with `setdefault`, so that only its first state counts.
     """

@@ -83,10 +83,10 @@ class DemandClosure:
         """How many changes have come since the last question."""
 
     def fork(self, real: Store, solver: Solver) -> DemandClosure:
-        twin = DemandClosure(self.program, real, solver)
-        twin.store.relations.update({k: each.copy() for k, each in self.store.relations.items()})
-        twin.closure, twin.unheeded = self.closure.fork(twin.store, solver), self.unheeded
-        return twin
+        clone = DemandClosure(self.program, real, solver)
+        clone.store.relations.update({k: each.copy() for k, each in self.store.relations.items()})
+        clone.closure, clone.unheeded = self.closure.fork(clone.store, solver), self.unheeded
+        return clone
 
     def ask(self, call: Adornment, values: Iterable[Row], budget: Budget) -> None:
         if call.key not in self.program.rewritten.whole:
@@ -125,11 +125,11 @@ class Demand:
         self._is_watching = False
 
     def fork(self, store: Store, solver: Solver, everything: Callable[[], Closure]) -> Demand:
-        twin = Demand(self.code, store, solver, everything)
-        twin._attempts = dict(self._attempts)
+        clone = Demand(self.code, store, solver, everything)
+        clone._attempts = dict(self._attempts)
         for name, closure in self._closures.items():
-            twin._keep(name, closure.fork(store, solver))
-        return twin
+            clone._keep(name, closure.fork(store, solver))
+        return clone
 
     def forget(self) -> None:
         self._closures = {}

@@ -233,14 +233,14 @@ class IncrementalUpdate:
         doubting, gaining = self._seeded(tasks)
         told = {key: self._told[key] for key in stratum.keys if key in self._told}
         rederive = RederiveGroups if stratum.modes else DeleteRederive
-        withdrawal = rederive(stratum, self._now, self._before, self._deriver, self._budget)
+        dred = rederive(stratum, self._now, self._before, self._deriver, self._budget)
         for key, change in told.items():
             rows = self._now[key].rows
             rows.update({row: 0 for row in change.added if row in rows})
-            withdrawal.doubt_told(key, change.removed)
+            dred.doubt_told(key, change.removed)
         for derivation, heads in self._heads(doubting, self._before).items():
-            withdrawal.doubt(derivation.key, heads)
-        found = withdrawal.run(self._deltas)
+            dred.doubt(derivation.key, heads)
+        found = dred.run(self._deltas)
         if found is None:
             self._derive_again(stratum)
             return

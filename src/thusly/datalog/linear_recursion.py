@@ -24,8 +24,11 @@ class Step(NamedTuple):
     rest: tuple[Condition, ...]
 
 
-class Linear(NamedTuple):
-    """`right` rules pass the free columns on untouched, and `left` rules the bound ones."""
+class LinearRules(NamedTuple):
+    """The rules of a linear recursion, by kind.
+
+    `right` rules pass the free columns on untouched, and `left` rules the bound ones.
+    """
 
     exits: list[Definition]
     right: list[Step]
@@ -44,12 +47,12 @@ class Transitive(NamedTuple):
     columns: Columns
 
 
-def right_linear(rules: Rules, key: Key, columns: Columns) -> Linear | None:
+def right_linear(rules: Rules, key: Key, columns: Columns) -> LinearRules | None:
     """The recursion's rules, if it can be factored when these columns are bound."""
     free = tuple([at for at in range(key[1]) if at not in columns])
     if not free or (shape := _shape(rules, key)) is None:
         return None
-    linear = Linear(shape[0], [], [])
+    linear = LinearRules(shape[0], [], [])
     for rule, calls in shape[1]:
         step = Step(rule, calls[0], tuple([c for c in rule.conditions if c is not calls[0]]))
         if len(calls) == 1 and _passes_on(rule, step.call, columns):

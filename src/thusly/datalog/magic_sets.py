@@ -13,7 +13,7 @@ from itertools import combinations, count
 from typing import NamedTuple
 
 from thusly.core.terms import Key, Pattern, Variable
-from thusly.datalog.linear_recursion import Linear, Transitive, right_linear, transitive
+from thusly.datalog.linear_recursion import LinearRules, Transitive, right_linear, transitive
 from thusly.datalog.sideways import subgoals
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, variables_of, walk
@@ -88,7 +88,7 @@ def rewrite(rules: Rules, calls: Collection[Adornment], *, factoring: bool) -> R
     whole: set[Key] = set()
     untouched: set[Key] = set()
     while True:
-        rewriting = _Rewriting(rules, whole, untouched, factoring)
+        rewriting = _MagicRewriting(rules, whole, untouched, factoring)
         if not rewriting.run(calls):
             continue
         # Demand can close a cycle through a negation. What is negated is then derived as written.
@@ -102,7 +102,7 @@ def rewrite(rules: Rules, calls: Collection[Adornment], *, factoring: bool) -> R
     return Rewritten(rewritten, whole, rewriting.aliases, rewriting.factored)
 
 
-class _Rewriting:
+class _MagicRewriting:
     """One attempt at the transformation. It adds to `whole` what turns out to be asked in full."""
 
     def __init__(self, rules: Rules, whole: set[Key], untouched: set[Key], factoring: bool) -> None:
@@ -203,7 +203,7 @@ class _Rewriting:
             self._guard(each, self._magic(call, "exit", each))
         self._guard(rule, self._magic(call, "magic", rule), (closure.second, call))
 
-    def _factor(self, call: Adornment, linear: Linear) -> None:
+    def _factor(self, call: Adornment, linear: LinearRules) -> None:
         """The context transformation (Kemp, Ramamohanarao and Somogyi, 1990).
 
         A context row pairs values that were asked for with values that they lead to. Only the

@@ -116,20 +116,22 @@ class Closure:
 
     def fork(self, store: Store, solver: Solver) -> Closure:
         """The same closure over a fork of the store."""
-        twin = Closure(self._code, store, solver)
-        twin._followed, twin._clauses_changed = self._followed, self._clauses_changed
+        clone = Closure(self._code, store, solver)
+        clone._followed, clone._clauses_changed = self._followed, self._clauses_changed
         if self._is_derived and self._code.strata:
             for key in self._code.stratum_of:
-                twin.relations[key] = self.relations[key].copy(is_held=self._store.is_held)
-            self.relations.share_aggregates(twin.relations)
-            twin.relations.converted.update(self.relations.converted)
-            twin._deriver.round = self._deriver.round
-            twin._deriver.unfounded = self._deriver.unfounded
-            twin._is_derived, twin._suspect = True, self._suspect
+                clone.relations[key] = self.relations[key].copy(is_held=self._store.is_held)
+            self.relations.share_aggregates(clone.relations)
+            clone.relations.converted.update(self.relations.converted)
+            clone._deriver.round = self._deriver.round
+            clone._deriver.unfounded = self._deriver.unfounded
+            clone._is_derived, clone._suspect = True, self._suspect
             for name in ("_told", "_revised", "_feed"):
-                getattr(twin, name).update({k: DeltaLog(j) for k, j in getattr(self, name).items()})
-            twin._watch()
-        return twin
+                getattr(clone, name).update(
+                    {k: DeltaLog(j) for k, j in getattr(self, name).items()}
+                )
+            clone._watch()
+        return clone
 
     def hold(self) -> None:
         """As `Store.hold`, for its store and for the derived relations."""
@@ -164,7 +166,7 @@ class Closure:
             except BaseException as error:
                 self._let_go()
                 if isinstance(error, LimitError):
-                    raise _blamed(error, stratum) from None
+                    raise _with_definitions(error, stratum) from None
                 raise
         self.relations.end_update()
         self._is_derived = True
@@ -193,7 +195,7 @@ class Closure:
         except BaseException as error:
             self._take_back()
             if isinstance(error, LimitError) and revision.stratum is not None:
-                raise _blamed(error, revision.stratum) from None
+                raise _with_definitions(error, revision.stratum) from None
             raise
         fed = [key for key in self._revised if key in self._followed]
         for key in fed:
@@ -219,7 +221,7 @@ class Closure:
         self._revised.clear()
 
 
-def _blamed(error: LimitError, stratum: StratumCode) -> LimitError:
+def _with_definitions(error: LimitError, stratum: StratumCode) -> LimitError:
     looping = [trigger.derivation for trigger in stratum.loops] or stratum.all
     definitions = list(dict.fromkeys([each.definition.written for each in looping]))
     if not stratum.recursive and error.line is not None:
@@ -230,6 +232,6 @@ def _blamed(error: LimitError, stratum: StratumCode) -> LimitError:
     names = [f"`{indicator(d.key)}` ({d.span.file}:{d.span.line})" for d in definitions]
     if len(names) > _RULES_NAMED:
         names[_RULES_NAMED:] = [f"and {len(names) - _RULES_NAMED} more"]
-    blamed = blaming(error, f"the definition{'s' * (len(names) > 1)} of {', '.join(names)}")
-    blamed.locate(definitions[0].span)
-    return blamed
+    named = blaming(error, f"the definition{'s' * (len(names) > 1)} of {', '.join(names)}")
+    named.locate(definitions[0].span)
+    return named

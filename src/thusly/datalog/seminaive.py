@@ -65,7 +65,7 @@ class SemiNaive:
         relation = facts[key] = Relation()
         rows = relation.rows
         for derivation in stratum.all:
-            if derivation.gate is None or derivation.gate.is_open(facts):
+            if derivation.guard is None or derivation.guard.is_open(facts):
                 derivation.whole(facts, self.solver, budget, rows, derivation.bit)
         for row in self.store.relations.get(key, ()):
             rows[row] = rows.get(row, 0) | TOLD_BIT
@@ -80,7 +80,7 @@ class SemiNaive:
             facts[key] = BinaryRelation(stratum.pairing) if stratum.holds_pairs else Relation()
         found: Found = {key: {} for key in stratum.keys}
         for derivation in stratum.starters:
-            if derivation.gate is not None and not derivation.gate.is_open(facts):
+            if derivation.guard is not None and not derivation.guard.is_open(facts):
                 continue
             heads: dict[Row, int] = {}
             derivation.whole(facts, self.solver, budget, heads, derivation.position)

@@ -27,10 +27,14 @@ def table_step(rules: Rules, goal: Cell, holds: bool, position: object = None) -
 
     `position` tells apart rows that fit and have the same outputs.
     """
-    return _Call(rules, goal).proof(position=position) if holds else _Call(rules, goal).failure()
+    return (
+        _TableCall(rules, goal).proof(position=position)
+        if holds
+        else _TableCall(rules, goal).failure()
+    )
 
 
-class _Call:
+class _TableCall:
     """One call of a table: its inputs, the outputs that are `wanted`, and the rows that win."""
 
     def __init__(self, rules: Rules, goal: Cell) -> None:

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 _FIRINGS_PROVED = 200
 
 
-class Choice(NamedTuple):
+class ChosenAnswer(NamedTuple):
     """One answer to a question: which of Prolog's solutions gave it, and its variables' values."""
 
     solution: int
@@ -66,14 +66,14 @@ class Explainer:
         self._present = partial(
             PresentFacts, rules, store, closure, machine, runner, fact_files, demand
         )
-        self._recollections: dict[tuple[int, int], ExplanationCache] = {}
+        self._caches: dict[tuple[int, int], ExplanationCache] = {}
 
     def why(
         self,
         query: Query,
         bindings: Bindings,
         budget: Budget,
-        choose: Callable[[Machine], Choice] | None = None,
+        choose: Callable[[Machine], ChosenAnswer] | None = None,
         seed: int | None = None,
     ) -> Explanation:
         """The proof of the first answer, or of the one that `choose` finds; or else why not."""
@@ -86,7 +86,7 @@ class Explainer:
     def why_fired(self, budget: Budget) -> Explanation:
         """One proof of the latest firings of every production."""
         prover, root = Prover(self._present(budget, None)), ProofNode(True, "conjunction", "true")
-        firings = prover.present.recollection.firings
+        firings = prover.present.cache.firings
         for rule in self._rules.productions:
             for firing in islice(firings.on_record(rule) if firings else (), _FIRINGS_PROVED):
                 root.parts.append(ProofNode(True, "fired", rule.name))
@@ -103,12 +103,12 @@ class Explainer:
         bindings: Bindings,
         budget: Budget,
         again: bool,
-        choose: Callable[[Machine], Choice] | None = None,
+        choose: Callable[[Machine], ChosenAnswer] | None = None,
         seed: int | None = None,
     ) -> Explanation:
-        moment = self._store.version, self._runner.firings if self._runner else 0
-        present = self._present(budget, self._recollections.pop(moment, None))
-        choice = Choice(1, {})
+        version = self._store.version, self._runner.firings if self._runner else 0
+        present = self._present(budget, self._caches.pop(version, None))
+        choice = ChosenAnswer(1, {})
         try:
             if seed is not None:
                 present.sandbox.machine().seed_random(seed)
@@ -120,7 +120,7 @@ class Explainer:
         except Underivable as underivable:
             raise underivable.error from None
         # Only now, as an explanation that is cut short may leave it half written.
-        self._recollections = {moment: present.recollection}
+        self._caches = {version: present.cache}
         return explanation
 
     def _build(
@@ -129,7 +129,7 @@ class Explainer:
         query: Query,
         bindings: Bindings,
         again: bool,
-        choice: Choice,
+        choice: ChosenAnswer,
     ) -> Explanation:
         with collector_paused():
             if (production := named_production(self._rules, query)) is not None:

@@ -15,7 +15,7 @@ from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Boxed, Key, Pattern, Term, Variable, variables
 from thusly.explain.nodes import Bindings, is_unbound
 from thusly.explain.phrasing import substitute
-from thusly.explain.snapshots import Moment
+from thusly.explain.snapshots import FactSnapshot
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, mentioned, needs
 from thusly.syntax.analysis.ordering import order
@@ -44,11 +44,11 @@ _NESTED_DERIVATIONS = 30
 
 
 class ConditionMatcher:
-    """Finds matches among the facts of `moment`."""
+    """Finds matches among the facts of `snapshot`."""
 
-    def __init__(self, rules: Rules, moment: Moment, budget: Budget) -> None:
+    def __init__(self, rules: Rules, snapshot: FactSnapshot, budget: Budget) -> None:
         self.rules = rules
-        self.moment = moment
+        self.snapshot = snapshot
         self.budget = budget
         self._plans: dict[tuple[Conditions, frozenset[Variable]], list[Condition]] = {}
         self._matchers: dict[tuple[Condition, tuple[Variable, ...]], Any] = {}
@@ -194,7 +194,7 @@ class ConditionMatcher:
                 yield found
 
     def _solve(self, goal: Term, budget: Budget) -> Iterator[Term]:
-        return self.moment.sandbox.machine().solutions(goal, budget)
+        return self.snapshot.sandbox.machine().solutions(goal, budget)
 
     def aggregate(
         self, aggregate: Aggregate, bindings: Bindings
@@ -214,16 +214,16 @@ class ConditionMatcher:
     def rows(self, key: Key, columns: Columns, values: Row) -> Iterable[Row]:
         """The facts of a relation that hold `values` in `columns`."""
         if key not in self.rules.definitions:
-            return self.moment.told_rows(key, columns, values)
-        if not self.moment.has_closed(key) and self._nesting < _NESTED_DERIVATIONS:
+            return self.snapshot.told_rows(key, columns, values)
+        if not self.snapshot.has_closed(key) and self._nesting < _NESTED_DERIVATIONS:
             return self._derive(key, columns, values)
-        return self.moment.derived_rows(key, columns, values)
+        return self.snapshot.derived_rows(key, columns, values)
 
     def _derive(self, key: Key, columns: Columns, values: Row) -> Iterable[Row]:
-        """Work out a definition that is not recursive, as it was at an earlier moment."""
-        if (known := self.moment.derived.get((key, columns, values))) is not None:
+        """Work out a definition that is not recursive, as it was at an earlier time."""
+        if (known := self.snapshot.derived.get((key, columns, values))) is not None:
             return known
-        rows = dict.fromkeys(self.moment.told_rows(key, columns, values))
+        rows = dict.fromkeys(self.snapshot.told_rows(key, columns, values))
         given = dict(zip(columns, values, strict=True))
         wanted = tuple([given.get(at, ANY) for at in range(key[1])])
         self._nesting += 1
@@ -236,7 +236,7 @@ class ConditionMatcher:
                         rows[row] = None
         finally:
             self._nesting -= 1
-        self.moment.derived[key, columns, values] = rows
+        self.snapshot.derived[key, columns, values] = rows
         return rows
 
     def head_row(self, key: Key, head: Sequence[Pattern], bindings: Bindings) -> Row:

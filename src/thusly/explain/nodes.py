@@ -44,7 +44,7 @@ class ProofNode:
     bindings: Mapping[Variable, Cell] | None = None
 
     def become(self, other: ProofNode) -> None:
-        """Take on another draft's content, for the sake of the steps that already rest on this."""
+        """Take on another node's content, for the sake of the steps that already rest on this."""
         for each in fields(self):
             setattr(self, each.name, getattr(other, each.name))
 
@@ -78,51 +78,51 @@ def joined(parts: list[ProofNode]) -> ProofNode:
 
 
 def finish(root: ProofNode, question: Source) -> Explanation:
-    """The draft as plain data, in which equal steps are one object and cycles are cut."""
+    """The tree of nodes as plain data, in which equal steps are one object and cycles are cut."""
     done: dict[ProofNode, Explanation | None] = {root: None}
     distinct: dict[tuple[Any, ...], Explanation] = {}
     stack = [(root, iter(root.parts))]
     while True:
-        draft, parts = stack[-1]
+        node, parts = stack[-1]
         for part in parts:
             if part not in done:
                 done[part] = None
                 stack.append((part, iter(part.parts)))
                 break
         else:
-            if type(draft.span) is Span and draft.span.source is question:
-                draft.span = None
+            if type(node.span) is Span and node.span.source is question:
+                node.span = None
             step = _step(
-                draft,
-                tuple([done[p] if done[p] is not None else _circular(p) for p in draft.parts]),
+                node,
+                tuple([done[p] if done[p] is not None else _circular(p) for p in node.parts]),
             )
             # The goal's hash stands for it, as comparing long lists at every step is quadratic.
             identity = (hash(step._goal), step.kind, step.note, step.file, step.line, step._label)
-            twin = distinct.setdefault((*identity, *map(id, step.because)), step)
-            done[draft] = step = twin if twin is step or twin._goal == step._goal else step
+            equal = distinct.setdefault((*identity, *map(id, step.because)), step)
+            done[node] = step = equal if equal is step or equal._goal == step._goal else step
             stack.pop()
             if not stack:
                 return step
 
 
-def _step(draft: ProofNode, because: tuple[Any, ...]) -> Explanation:
-    file, line = (draft.span.file, draft.span.line) if draft.span else (None, None)
-    given = draft.bindings.items() if draft.bindings else ()
+def _step(node: ProofNode, because: tuple[Any, ...]) -> Explanation:
+    file, line = (node.span.file, node.span.line) if node.span else (None, None)
+    given = node.bindings.items() if node.bindings else ()
     bindings = tuple([(variable.name, cell) for variable, cell in given if not variable.anonymous])
-    return (Proof if draft.holds else Failure)(
-        draft.kind,
-        draft.goal,
+    return (Proof if node.holds else Failure)(
+        node.kind,
+        node.goal,
         because,
-        draft.note,
+        node.note,
         file,
         line,
-        draft.rule,
-        draft.firing,
-        draft.label,
+        node.rule,
+        node.firing,
+        node.label,
         bindings,
     )
 
 
-def _circular(draft: ProofNode) -> Explanation:
+def _circular(node: ProofNode) -> Explanation:
     note = "this would rest on itself"
-    return _step(ProofNode(draft.holds, "circular", draft.goal, note=note, label=draft.label), ())
+    return _step(ProofNode(node.holds, "circular", node.goal, note=note, label=node.label), ())

@@ -26,28 +26,28 @@ def by_name(
     for variable in sorted(bindings.keys() - set(rule.variables), key=str):
         hint = did_you_mean(variable.name, map(str, rule.variables))
         raise Error(f"{label} has no variable `{variable}`", hint=hint)
-    runner, firings = failures.present.runner, failures.present.recollection.firings
+    runner, firings = failures.present.runner, failures.present.cache.firings
     firing = firings.latest(rule, bindings) if firings else None
     if firing is None or again:
         miss = _nearest(failures, rule, bindings)
-        draft = failures.rule(rule.name, rule, rule.conditions, miss)
-        draft.label = f"{label} does not fire{' again' if firing else ''}"
+        node = failures.rule(rule.name, rule, rule.conditions, miss)
+        node.label = f"{label} does not fire{' again' if firing else ''}"
         if miss.unmet:
             times = runner.fired(rule) if runner else 0
-            draft.note = f"it has fired {counted(times, 'time')}" if times else ""
+            node.note = f"it has fired {counted(times, 'time')}" if times else ""
         else:
-            draft.note = "it" + draft.note.removeprefix(label)
-        return draft
-    draft = ProofNode(
+            node.note = "it" + node.note.removeprefix(label)
+        return node
+    node = ProofNode(
         True, "fired", rule.name, note=f"firing {firing.number:,}", label=f"{label} fired"
     )
-    failures.prover.credit(draft, "fired", firing)
-    return draft
+    failures.prover.credit(node, "fired", firing)
+    return node
 
 
 def by_action(failures: FailureExplainer, action: Pattern, given: Bindings) -> ProofNode:
     """The latest firing that took the action, or why no rule does."""
-    goal, firings = substitute(action, given), failures.present.recollection.firings
+    goal, firings = substitute(action, given), failures.present.cache.firings
     candidates = []
     for rule in acting(failures.rules, key_of(action)):
         assert rule.action is not None
@@ -57,9 +57,9 @@ def by_action(failures: FailureExplainer, action: Pattern, given: Bindings) -> P
             continue
         if firings and (firing := firings.latest(rule, bindings)):
             note = f"done by {firing_words(firing)}"
-            draft = ProofNode(True, "fired", substitute(rule.action, firing.bindings), note=note)
-            failures.prover.credit(draft, "fired", firing)
-            return draft
+            node = ProofNode(True, "fired", substitute(rule.action, firing.bindings), note=note)
+            failures.prover.credit(node, "fired", firing)
+            return node
         candidates.append((rule, bindings))
     attempts: list[Attempt] = []
     for rule, bindings in candidates:
@@ -67,9 +67,9 @@ def by_action(failures: FailureExplainer, action: Pattern, given: Bindings) -> P
         attempts.append(
             (failures.ties.distance(miss), failures.rule(goal, rule, rule.conditions, miss))
         )
-    draft = ProofNode(False, "missing", goal, note="no rule has this action")
-    settle(draft, attempts, "rule")
-    return draft
+    node = ProofNode(False, "missing", goal, note="no rule has this action")
+    settle(node, attempts, "rule")
+    return node
 
 
 def _nearest(failures: FailureExplainer, rule: Production, bindings: Bindings) -> NearMiss:

@@ -61,7 +61,7 @@ class PresentFacts:
         fact_files: Sequence[FactFile],
         demand: Callable[[Key], Demand | None],
         budget: Budget,
-        recollection: ExplanationCache | None = None,
+        known: ExplanationCache | None = None,
     ) -> None:
         self.rules = rules
         self.store = store
@@ -69,8 +69,8 @@ class PresentFacts:
         self.runner = runner
         self.fact_files = fact_files
         self.budget = budget
-        self.recollection = recollection or ExplanationCache(rules, runner)
-        self.removals = self.recollection.removals
+        self.cache = known or ExplanationCache(rules, runner)
+        self.removals = self.cache.removals
         self.sandbox = Sandbox(lambda: store, machine)
         self.derived: dict[tuple[Key, Columns, Row], Iterable[Row]] = {}
         self._closure = closure
@@ -223,4 +223,4 @@ class PastFacts:
         return closure.stamp(key, row) if row in closure.relation(key) else None
 
 
-Moment: TypeAlias = PresentFacts | PastFacts
+FactSnapshot: TypeAlias = PresentFacts | PastFacts

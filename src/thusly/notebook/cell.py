@@ -23,15 +23,18 @@ class Goal(NamedTuple):
     line: int
 
 
-class Cell(NamedTuple):
-    """`rules` has blanks in place of the goals, so its lines and columns are the cell's."""
+class NotebookCell(NamedTuple):
+    """A notebook cell, split into rules and goals.
+
+    `rules` has blanks in place of the goals, so its lines and columns are the cell's.
+    """
 
     rules: str
     has_rules: bool
     goals: list[Goal]
 
 
-def split(text: str) -> Cell:
+def split(text: str) -> NotebookCell:
     """A goal ends at its full stop or, without one, before the next line that is not indented."""
     spans: list[tuple[int, int]] = []
     has_rules, in_rule, in_goal, last = False, False, False, ""
@@ -56,4 +59,4 @@ def split(text: str) -> Cell:
         parts += [text[done:start], re.sub(r"[^\n]", " ", text[start:end])]
         line += text.count("\n", start, end)
         done = end
-    return Cell("".join([*parts, text[done:]]), has_rules, goals)
+    return NotebookCell("".join([*parts, text[done:]]), has_rules, goals)

@@ -53,7 +53,7 @@ class PlanningCode:
         return made
 
     def rule_names(self, schemas: Iterable[Schema] = ()) -> str:
-        """The rules to blame for a spent budget: these, or if there are none, all."""
+        """The rules to name for a spent budget: these, or if there are none, all."""
         names = [f"`{each.production.name}`" for each in dict.fromkeys(schemas) or self.schemas]
         more = " and others" if len(names) > _NAMES_SHOWN else ""
         return f"rule{'s' * (len(names) != 1)} {', '.join(names[:_NAMES_SHOWN])}{more}"

@@ -36,7 +36,10 @@ def too_many_alternatives() -> LimitError:
 
 
 class Fluents:
-    """`fluents` are the relations that moves write. `mixed` are defined, and have told facts."""
+    """The analysis of which conditions moves can change.
+
+    `fluents` are the relations that moves write. `mixed` are defined, and have told facts.
+    """
 
     def __init__(self, rules: Rules, fluents: Iterable[Key], mixed: Iterable[Key]) -> None:
         self._rules = rules

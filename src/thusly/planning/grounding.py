@@ -22,7 +22,7 @@ from thusly.planning.pacing import paced
 from thusly.planning.schemas import Schema
 from thusly.planning.successors import is_typed
 from thusly.planning.task import ALWAYS, GroundFact, GroundMove, Literals
-from thusly.planning.variants import SchemaVariants, Splitter, Variant, definition_variants
+from thusly.planning.variants import Disjunct, SchemaVariants, Splitter, definition_variants
 from thusly.store import Relation
 from thusly.syntax.conditions import Condition, Match
 
@@ -93,7 +93,7 @@ class Grounding:
     def goals(self, conditions: Sequence[Condition]) -> Alternatives:
         return self._alternatives(self._splitter.variants(conditions), ())
 
-    def _define(self, found: dict[Variant, dict[Row, None]]) -> None:
+    def _define(self, found: dict[Disjunct, dict[Row, None]]) -> None:
         derived = [fact for key in self._splitter.derived for fact in self._numbers[key].values()]
         self.axioms.update({fact: [ALWAYS] if fact < self.told else [] for fact in derived})
         for variant in self._definitions:
@@ -123,13 +123,15 @@ class Grounding:
                 new[key].append(row)
         return new
 
-    def _reach(self, most: int | None) -> dict[Variant, dict[Row, None]]:
+    def _reach(self, most: int | None) -> dict[Disjunct, dict[Row, None]]:
         """Each variant's rows, found semi-naively: after its first join, from new facts only."""
         owners = {each: rule.schema for rule in self._rules for each in rule.variants + rule.adders}
-        found: dict[Variant, dict[Row, None]] = {each: {} for each in (*owners, *self._definitions)}
+        found: dict[Disjunct, dict[Row, None]] = {
+            each: {} for each in (*owners, *self._definitions)
+        }
         budget, room = self._lifted.budget, most or limits.MOVES.value
         new: dict[Key, list[Row]] = {}
-        started: set[Variant] = set()
+        started: set[Disjunct] = set()
         while True:
             added: list[GroundFact] = []
             active = []
@@ -151,7 +153,7 @@ class Grounding:
         return found
 
     def _new_rows(
-        self, variant: Variant, new: dict[Key, list[Row]], started: set[Variant]
+        self, variant: Disjunct, new: dict[Key, list[Row]], started: set[Disjunct]
     ) -> Iterator[Row]:
         if variant in started:
             for seed in variant.seeds:
@@ -161,7 +163,7 @@ class Grounding:
             started.add(variant)
             yield from variant.rows(*self._context)
 
-    def _alternatives(self, variants: Sequence[Variant], given: Row) -> Alternatives:
+    def _alternatives(self, variants: Sequence[Disjunct], given: Row) -> Alternatives:
         self.budget.spend(0)
         ways = (
             way
@@ -171,7 +173,7 @@ class Grounding:
         )
         return simplest(ways)
 
-    def _needs(self, variant: Variant, row: Row) -> Alternatives:
+    def _needs(self, variant: Disjunct, row: Row) -> Alternatives:
         numbers = self._numbers
         needs = [numbers[key][row[part]] for key, part in variant.needs]
         for key, part in variant.absent:
@@ -207,7 +209,7 @@ class Grounding:
             self.axioms[fact] = ways
         return [frozenset([self._auxiliaries[name]])]
 
-    def _made(self, variant: Variant, row: Row) -> list[int]:
+    def _made(self, variant: Disjunct, row: Row) -> list[int]:
         """The literals that a row's removals and additions make true."""
         made = []
         for written, sign in ((variant.removes, -1), (variant.adds, 0)):
@@ -217,7 +219,7 @@ class Grounding:
                     made.append(number ^ sign)
         return made
 
-    def _moves(self, rule: SchemaVariants, variant: Variant, row: Row) -> Iterator[GroundMove]:
+    def _moves(self, rule: SchemaVariants, variant: Disjunct, row: Row) -> Iterator[GroundMove]:
         if not (ways := self._needs(variant, row)):
             return
         values = row[: variant.width]

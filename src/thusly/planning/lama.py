@@ -24,7 +24,7 @@ from thusly.planning.search import MeteredSearch, SearchLog
 _CREDIT_FOR_PROGRESS = 3
 
 
-class Settings(NamedTuple):
+class QueueSettings(NamedTuple):
     """How the queues share their turns. One that has just had a turn waits so many for the next."""
 
     preferred_wait: int
@@ -37,7 +37,7 @@ class Settings(NamedTuple):
     """Whether a tie goes by the other estimate, before it goes to the oldest."""
 
 
-class _Waiting(NamedTuple):
+class _UntriedMoves(NamedTuple):
     """A state's untried moves. `reached` are the landmarks of the path to it."""
 
     estimates: tuple[int, int]
@@ -54,11 +54,11 @@ class _Queue:
     wait: int
     met: dict[tuple[int, int], int] | None = None
     due: int = 0
-    heap: list[_Waiting] = field(default_factory=list)
+    heap: list[_UntriedMoves] = field(default_factory=list)
 
 
 def lama_search(
-    task: Progression, landmarks: LandmarkCount, settings: Settings, log: SearchLog[int]
+    task: Progression, landmarks: LandmarkCount, settings: QueueSettings, log: SearchLog[int]
 ) -> MeteredSearch:
     preferred = _Queue(settings.preferred_wait), _Queue(settings.preferred_wait)
     novel = _Queue(settings.novel_wait, {}), _Queue(settings.novel_wait, {})
@@ -72,10 +72,10 @@ def lama_search(
         if moves:
             turn, weight = next(order), settings.breaks_ties
             heappush(
-                pair[0].heap, _Waiting((ff, ahead * weight), turn, state, reached, iter(moves))
+                pair[0].heap, _UntriedMoves((ff, ahead * weight), turn, state, reached, iter(moves))
             )
             heappush(
-                pair[1].heap, _Waiting((ahead, ff * weight), turn, state, reached, iter(moves))
+                pair[1].heap, _UntriedMoves((ahead, ff * weight), turn, state, reached, iter(moves))
             )
 
     while not is_goal(state):
@@ -117,7 +117,7 @@ def _moves(task: Progression, state: int, plan: RelaxedPlan) -> tuple[Sequence[i
 
 def _take(
     queues: Sequence[_Queue], task: Progression, log: SearchLog[int]
-) -> tuple[int, _Waiting] | None:
+) -> tuple[int, _UntriedMoves] | None:
     """A new state from the first queue that is due and has one, and where it came from."""
     moves = task.task.moves
     for queue in sorted(queues, key=attrgetter("due")):

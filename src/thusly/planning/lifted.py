@@ -16,7 +16,7 @@ from thusly.core.terms import Key, variables
 from thusly.planning.code import PlanningCode
 from thusly.planning.schemas import Schema, Transition, keeps_one
 from thusly.planning.search import Edge, Space, Steps
-from thusly.planning.successors import Layout, LiftedState, Maker, forward_moves, state_test
+from thusly.planning.successors import LiftedState, Maker, StateLayout, forward_moves, state_test
 from thusly.store import Columns, Relation, Store
 from thusly.syntax.conditions import Condition, Match, Not
 
@@ -42,7 +42,7 @@ class Lifted:
     ) -> None:
         self.code, self.rules, self.budget = code, code.rules, budget
         fluents = code.influence.fluents
-        self.layout = Layout(
+        self.layout = StateLayout(
             fluents, frozenset(key for key in fluents if self._is_register(key, store))
         )
         slots = [

@@ -47,7 +47,7 @@ class OpenMove(NamedTuple):
 
 
 class Planner:
-    """Holds a program's compiled moves, and no state of any knowledge base."""
+    """A program's compiled moves, with no state of any knowledge base."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules

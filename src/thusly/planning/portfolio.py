@@ -10,17 +10,17 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from thusly.planning.heuristics.landmarks import LandmarkCount
-from thusly.planning.lama import Settings, lama_search
+from thusly.planning.lama import QueueSettings, lama_search
 from thusly.planning.packed import Progression
 from thusly.planning.search import MeteredSearch, Search, SearchLog
 from thusly.planning.shortening import shortened
 from thusly.planning.width import width_search
 
 # The first keeps to preferred moves while they make progress. The second never stops exploring.
-_EXPLOITING = Settings(
+_EXPLOITING = QueueSettings(
     1, novel_wait=1, plain_wait=1, boost=1000, achievers_compared=1, breaks_ties=False
 )
-_EXPLORING = Settings(
+_EXPLORING = QueueSettings(
     1, novel_wait=3, plain_wait=16, boost=0, achievers_compared=8, breaks_ties=True
 )
 _HEAD_START = 50_000

@@ -13,7 +13,7 @@ from thusly.planning.heuristics.ff import DeleteRelaxation, Layers
 from thusly.planning.pacing import paced
 from thusly.planning.packed import Packed
 from thusly.planning.search import Advice, Space
-from thusly.planning.task import Move, Task
+from thusly.planning.task import PackedMove, Task
 
 
 class Regression(Packed):
@@ -49,7 +49,7 @@ class Regression(Packed):
             self._regress_effects(node, move) if move.effects else (node & ~move.adds | move.needs,)
         )
 
-    def _regress_effects(self, goal: int, move: Move) -> list[int]:
+    def _regress_effects(self, goal: int, move: PackedMove) -> list[int]:
         """One goal for each way in which the move's conditional effects can turn out well."""
         touched = goal & reduce(or_, (each.adds | each.removes for each in move.effects))
         ways = self._narrowed([move.needs], [goal & ~touched & ~move.adds])

@@ -58,11 +58,11 @@ class Space(Generic[State]):
 
 
 @dataclass(slots=True, eq=False)
-class Node(Generic[State]):
+class PathNode(Generic[State]):
     """The end of a path. `step` led to it from `parent`, and `cost` is that of the whole path."""
 
     state: State
-    parent: Node[State] | None = None
+    parent: PathNode[State] | None = None
     step: Transition[State] | None = None
     cost: Price = 0
     depth: int = 0
@@ -75,7 +75,7 @@ class Node(Generic[State]):
             ancestor = ancestor.parent
         return ancestor is not None
 
-    def path(self) -> list[Node[State]]:
+    def path(self) -> list[PathNode[State]]:
         nodes = [self]
         while (parent := nodes[-1].parent) is not None:
             nodes.append(parent)
@@ -94,7 +94,7 @@ class SearchLog(Generic[State]):
     parents: dict[State, State | None] = field(default_factory=dict)
     path: list[State] | None = None
     repeats: Repeats = "parent"
-    taken: list[Node[State]] = field(default_factory=list)
+    taken: list[PathNode[State]] = field(default_factory=list)
     largest_frontier: int = 0
     rival: SearchLog[State] | None = None
     """The log of a second search that takes turns with this one."""

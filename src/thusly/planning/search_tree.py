@@ -15,7 +15,7 @@ from thusly.core import limits
 from thusly.core.errors import LimitError
 from thusly.core.values import Term, from_cell
 from thusly.planning.schemas import Transition, distinct, exact_sum
-from thusly.planning.search import Node, Price, State
+from thusly.planning.search import PathNode, Price, State
 from thusly.planning.search_run import SearchRun
 from thusly.results.search import Amount, NodeOutcome, Recording, SearchNode
 
@@ -118,7 +118,7 @@ class _Rebuilder(Generic[State]):
 
     def _listed_turns(self) -> Iterator[tuple[_Made[State] | None, bool]]:
         """The turns of a search that lists the nodes it takes."""
-        made: dict[Node[State], _Made[State]] = {}
+        made: dict[PathNode[State], _Made[State]] = {}
         for node in self.log.taken:
             parent = made[node.parent] if node.parent else None
             found = self._child(parent, node.state, node.step)

@@ -12,7 +12,7 @@ from typing import Any, NewType
 from thusly.core.cells import Row
 from thusly.planning.bits import members
 from thusly.planning.search import Edge, Space
-from thusly.planning.successors import Layout, LiftedState
+from thusly.planning.successors import LiftedState, StateLayout
 
 CompactState = NewType("CompactState", tuple[Any, ...])
 """The slots of a lifted state, with each set of rows as the bits of an integer."""
@@ -23,7 +23,7 @@ _NO_ROWS: frozenset[Row] = frozenset()
 class Compactor:
     """Packs and unpacks states, each by its difference from the one before."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: StateLayout) -> None:
         self._is_single = len(layout.fluents) == 1
         self._sets = [at for at, key in enumerate(layout.fluents) if key not in layout.registers]
         self._rows: list[Row] = []

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from thusly.core import limits
 from thusly.core.errors import Error, did_you_mean
 from thusly.planning import reasons, search, textbook
-from thusly.planning.problem import Problem
+from thusly.planning.problem import SearchProblem
 from thusly.planning.schemas import exact
 from thusly.planning.search import Price, Search, SearchLog, Space, State
 from thusly.planning.search_run import SearchRun
@@ -60,6 +60,8 @@ class Strategy(ABC):
 
 
 class _Shortest(Strategy):
+    """The strategy `shortest`: a plan of least cost."""
+
     def lifted(self, run: SearchRun[State], equal_costs: bool, distance: Distance[State]) -> Search:
         return _blind(run.space, run.log, equal_costs)
 
@@ -68,6 +70,8 @@ class _Shortest(Strategy):
 
 
 class _First(Strategy):
+    """The strategy `first`: depth-first search, with moves in their written order."""
+
     def lifted(self, run: SearchRun[State], equal_costs: bool, distance: Distance[State]) -> Search:
         return search.depth_first(run.space, run.log)
 
@@ -76,6 +80,8 @@ class _First(Strategy):
 
 
 class _Greedy(Strategy):
+    """The strategy `greedy`: satisficing search, led by a heuristic."""
+
     def lifted(self, run: SearchRun[State], equal_costs: bool, distance: Distance[State]) -> Search:
         return search.nearest_first(run.space, run.log, distance())
 
@@ -96,7 +102,7 @@ class _Greedy(Strategy):
 class _Textbook(Strategy):
     """A search that is the same on every form of a task."""
 
-    function: Callable[[Problem[Any]], Search]
+    function: Callable[[SearchProblem[Any]], Search]
     repeats: search.Repeats
     in_order: bool = True
 
@@ -115,7 +121,9 @@ class _Textbook(Strategy):
             return exact(run.estimate(state)) if run.estimate else 0
 
         run.log.repeats = self.repeats
-        return self.function(Problem(run.space.starts, run.space.is_goal, run.steps, h, run.log))
+        return self.function(
+            SearchProblem(run.space.starts, run.space.is_goal, run.steps, h, run.log)
+        )
 
 
 STRATEGIES: dict[str, Strategy] = {

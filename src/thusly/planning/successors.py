@@ -28,7 +28,7 @@ from thusly.syntax.conditions import Add, Condition, Match, Remove
 from thusly.syntax.model import Rules
 
 LiftedState = NewType("LiftedState", object)
-"""The facts that moves can change, in slots. Only a `Layout` can tell what its parts are."""
+"""The facts that moves can change, in slots. Only a `StateLayout` can tell what its parts are."""
 Maker = Callable[..., Callable[[Any], Any]]
 """Takes `relations, solver, budget, index_of, apply`, and gives a function of a state."""
 
@@ -36,7 +36,7 @@ _TERMS_KEPT = 65_536
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class StateLayout:
     """The relation in each slot of a state, and which of them are registers."""
 
     fluents: tuple[Key, ...]
@@ -85,7 +85,7 @@ def is_typed(rules: Rules, key: Key) -> bool:
 class _StateEmitter(JoinEmitter):
     """Reads changing relations from the slots of `state`, and all others from `relations`."""
 
-    def __init__(self, rules: Rules, layout: Layout) -> None:
+    def __init__(self, rules: Rules, layout: StateLayout) -> None:
         super().__init__(Module(), rules, "make", (), ("index_of", "apply"))
         self.layout = layout
         self.slots = {key: f"slot{place}" for place, key in enumerate(layout.fluents)}
@@ -214,20 +214,24 @@ class _StateEmitter(JoinEmitter):
         self.join((), match_rest)
 
 
-def forward_moves(rules: Rules, layout: Layout, schemas: Sequence[Schema], in_full: bool) -> Maker:
+def forward_moves(
+    rules: Rules, layout: StateLayout, schemas: Sequence[Schema], in_full: bool
+) -> Maker:
     """Lists a state's successors or, in full, the fields of each `Transition`."""
     emitter = _StateEmitter(rules, layout)
     return emitter.listing(partial(emitter.forward, in_full=in_full), schemas)
 
 
-def backward_moves(rules: Rules, layout: Layout, schemas: Sequence[Schema], in_full: bool) -> Maker:
+def backward_moves(
+    rules: Rules, layout: StateLayout, schemas: Sequence[Schema], in_full: bool
+) -> Maker:
     """The same for a token's goal: the rules that add it, and the fact that each needs."""
     emitter = _StateEmitter(rules, layout)
     return emitter.listing(partial(emitter.backward, in_full=in_full), schemas)
 
 
 def state_values(
-    rules: Rules, layout: Layout, conditions: Sequence[Condition], value: Pattern
+    rules: Rules, layout: StateLayout, conditions: Sequence[Condition], value: Pattern
 ) -> Maker:
     """Lists the cell of `value` in each match of the conditions. An expression is worked out."""
     emitter = _StateEmitter(rules, layout)
@@ -244,7 +248,7 @@ def state_values(
     return emitter.compiled(body)
 
 
-def state_test(rules: Rules, layout: Layout, conditions: Sequence[Condition]) -> Maker:
+def state_test(rules: Rules, layout: StateLayout, conditions: Sequence[Condition]) -> Maker:
     emitter = _StateEmitter(rules, layout)
     return emitter.compiled(
         lambda: emitter.each_match(conditions, (), lambda: emitter.line("return True"))

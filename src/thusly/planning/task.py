@@ -45,7 +45,7 @@ class Effect(NamedTuple):
     removes: int
 
 
-class Move(NamedTuple):
+class PackedMove(NamedTuple):
     """A ground action as masks. One of `effects` may add back a fact that it `removes`."""
 
     needs: int
@@ -65,7 +65,7 @@ class Task:
     start: int
     goals: Sequence[int]
     """Any one of them will do."""
-    moves: Sequence[Move]
+    moves: Sequence[PackedMove]
     axioms: Axioms | None = None
 
     @property
@@ -82,7 +82,7 @@ class Task:
         count = len(self.facts)
         return literal + count if literal < count else literal - count
 
-    def apply(self, state: int, move: Move) -> int:
+    def apply(self, state: int, move: PackedMove) -> int:
         adds, removes = move.adds, move.removes
         for effect in move.effects:
             if state & effect.when == effect.when:
@@ -169,7 +169,7 @@ def pack(
                 changes[when].add(literal)
         _, adds, removes = effect(ALWAYS, changes.pop(ALWAYS, set()))
         effects = tuple(effect(when, made) for when, made in changes.items())
-        packed.append(Move(mask(move.needs), adds, removes, effects, cost, move.match))
+        packed.append(PackedMove(mask(move.needs), adds, removes, effects, cost, move.match))
     bodies = {
         places[fact]: [
             sorted(places[each] if each >= 0 else ~places[~each] for each in body)

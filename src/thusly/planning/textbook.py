@@ -11,11 +11,11 @@ from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import count
 
-from thusly.planning.problem import Problem
-from thusly.planning.search import Node, Price, Search, State
+from thusly.planning.problem import SearchProblem
+from thusly.planning.search import PathNode, Price, Search, State
 
 
-def breadth_first_search(problem: Problem[State]) -> Search:
+def breadth_first_search(problem: SearchProblem[State]) -> Search:
     """Take the shallowest node."""
     frontier = deque(problem.roots())
     reached = {node.state for node in frontier}
@@ -30,7 +30,7 @@ def breadth_first_search(problem: Problem[State]) -> Search:
                 frontier.append(child)
 
 
-def depth_first_search(problem: Problem[State]) -> Search:
+def depth_first_search(problem: SearchProblem[State]) -> Search:
     """Take the deepest node, and no state twice."""
     frontier = problem.roots()[::-1]
     explored: set[State] = set()
@@ -44,7 +44,7 @@ def depth_first_search(problem: Problem[State]) -> Search:
         frontier += [child for child in problem.expand(node) if child.state not in explored][::-1]
 
 
-def iterative_deepening_search(problem: Problem[State]) -> Search:
+def iterative_deepening_search(problem: SearchProblem[State]) -> Search:
     """Search depth first to depth 0, 1, 2 and so on. Only a state on the path is left out."""
     for limit in count():
         frontier, is_cut_off = problem.roots()[::-1], False
@@ -61,23 +61,23 @@ def iterative_deepening_search(problem: Problem[State]) -> Search:
             return
 
 
-def uniform_cost_search(problem: Problem[State]) -> Search:
+def uniform_cost_search(problem: SearchProblem[State]) -> Search:
     """Take the node of least cost so far."""
     return best_first_search(problem, lambda node: node.cost, reopens=True)
 
 
-def a_star_search(problem: Problem[State]) -> Search:
+def a_star_search(problem: SearchProblem[State]) -> Search:
     """Take the node of least cost so far plus estimate (Hart, Nilsson and Raphael, 1968)."""
     return best_first_search(problem, lambda node: node.cost + problem.h(node.state), reopens=True)
 
 
-def greedy_best_first_search(problem: Problem[State]) -> Search:
+def greedy_best_first_search(problem: SearchProblem[State]) -> Search:
     """Take the node of least estimate."""
     return best_first_search(problem, lambda node: problem.h(node.state), reopens=False)
 
 
 def best_first_search(
-    problem: Problem[State], f: Callable[[Node[State]], Price], reopens: bool
+    problem: SearchProblem[State], f: Callable[[PathNode[State]], Price], reopens: bool
 ) -> Search:
     """Take the node of least `f`. If it `reopens`, a cheaper path to a state replaces the old."""
     made = count()

@@ -9,7 +9,7 @@ from typing import Any, Generic
 
 from thusly.core.values import from_cell
 from thusly.planning.schemas import Transition, exact_sum
-from thusly.planning.search import Node, State
+from thusly.planning.search import PathNode, State
 from thusly.planning.search_run import PathReader, SearchRun
 from thusly.results.cycle import Cycle, match_labels
 from thusly.results.search import Amount
@@ -48,12 +48,12 @@ class Solution(Generic[State]):
         return exact_sum([self.costs[-1], -self.costs[number]])
 
 
-def _move(node: Node[State]) -> tuple[State | None, State]:
+def _move(node: PathNode[State]) -> tuple[State | None, State]:
     return node.parent.state if node.parent else None, node.state
 
 
 @dataclass(frozen=True, slots=True)
-class Choice(Generic[State]):
+class SolutionCycle(Generic[State]):
     """One cycle of a solution. `name` gives a match of that cycle as its table does."""
 
     solution: Solution[State]
@@ -72,7 +72,7 @@ class Choice(Generic[State]):
         return steps[:at], steps[at], steps[at + 1 :]
 
 
-Reason = Callable[[Choice[Any]], str]
+Reason = Callable[[SolutionCycle[Any]], str]
 
 
 def cycle_at(route: PathReader[State], solution: Solution[Any], why: Reason, number: int) -> Cycle:
@@ -100,7 +100,7 @@ def cycle_at(route: PathReader[State], solution: Solution[Any], why: Reason, num
         winner.rule,
         winner.step,
         tuple(matches.values()),
-        why(Choice(solution, number, name)),
+        why(SolutionCycle(solution, number, name)),
         winner,
     )
 

@@ -24,17 +24,17 @@ from thusly.syntax.conditions import Condition, Unify
 _QUOTED_OR_WORD = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+""")
 
 
-class _History(NamedTuple):
+class _CheapestWay(NamedTuple):
     """The cheapest way in which the steps so far lead to a state."""
 
     cost: Price
     step: Transition[LiftedState] | None = None
-    before: _History | None = None
+    before: _CheapestWay | None = None
 
 
 def replay(lifted: Lifted, goal: Sequence[Condition], source: Source) -> Replay:
     # An action's name need not say all of its move, so a plan may lead to several states.
-    states = {lifted.start: _History(0)}
+    states = {lifted.start: _CheapestWay(0)}
     for number, written in enumerate(read_plan(source, lifted.rules), 1):
         lifted.budget.spend(len(states))
         if not (after := _take(lifted, states, written)):
@@ -52,19 +52,21 @@ def replay(lifted: Lifted, goal: Sequence[Condition], source: Source) -> Replay:
 
 
 def _take(
-    lifted: Lifted, states: Mapping[LiftedState, _History], written: WrittenStep
-) -> dict[LiftedState, _History]:
-    after: dict[LiftedState, _History] = {}
+    lifted: Lifted, states: Mapping[LiftedState, _CheapestWay], written: WrittenStep
+) -> dict[LiftedState, _CheapestWay]:
+    after: dict[LiftedState, _CheapestWay] = {}
     for state, history in states.items():
         for step in lifted.steps(state):
             if to_cell(step.action()) == written.action:
                 cost = history.cost + step.price()
                 if step.successor not in after or cost < after[step.successor].cost:
-                    after[step.successor] = _History(cost, step, history)
+                    after[step.successor] = _CheapestWay(cost, step, history)
     return after
 
 
-def _result(history: _History | None, failed_step: int | None, problem: Problem | None) -> Replay:
+def _result(
+    history: _CheapestWay | None, failed_step: int | None, problem: Problem | None
+) -> Replay:
     steps: list[Transition[LiftedState]] = []
     while history and history.step:
         steps.append(history.step)

@@ -34,7 +34,7 @@ class Splitter:
         bound: Sequence[Variable] = (),
         values: Sequence[Variable] = (),
         written: Sequence[Add | Remove] = (),
-    ) -> list[Variant]:
+    ) -> list[Disjunct]:
         unfolded = self.code.influence.unfolded(conditions, self.derived)
         return self.split(unfolded, bound, values, written)
 
@@ -44,11 +44,11 @@ class Splitter:
         bound: Sequence[Variable],
         values: Sequence[Variable] = (),
         written: Sequence[Add | Remove] = (),
-    ) -> list[Variant]:
+    ) -> list[Disjunct]:
         tests = self._left_whole(unfolded, bound) if self._has_axioms else []
         rest = [each for each in unfolded if each not in tests]
         return [
-            Variant(self, [*each], tests, bound, values, written)
+            Disjunct(self, [*each], tests, bound, values, written)
             for each in self.code.influence.variants(rest)
         ]
 
@@ -62,7 +62,7 @@ class Splitter:
         return [each for each in choices if each.shared <= known]
 
 
-class Variant:
+class Disjunct:
     """One disjunct of a rule's conditions. A row of it is `values`, then each fact at its slice.
 
     The join leaves out the `negations` and `disjunctions`, which are ground for each row later.
@@ -101,7 +101,7 @@ class Variant:
         self.adds = [(e.key, self._slice(e.args)) for e in written if isinstance(e, Add)]
         self.absent: list[tuple[Key, slice]] = []
         """The negations that are of one fact, which take no join."""
-        self.negations: list[tuple[tuple[Variant, ...], slice]] = []
+        self.negations: list[tuple[tuple[Disjunct, ...], slice]] = []
         for each in negations:
             first, shared = each.conditions[0], by_name(each.shared)
             if (
@@ -114,7 +114,7 @@ class Variant:
             else:
                 inner = splitter.split(each.conditions, shared)
                 self.negations.append((tuple(inner), self._slice(shared)))
-        self.disjunctions: list[tuple[list[Variant], slice]] = []
+        self.disjunctions: list[tuple[list[Disjunct], slice]] = []
         for choice in disjunctions:
             shared = by_name(choice.shared)
             inner = [each for branch in choice.branches for each in splitter.split(branch, shared)]
@@ -169,7 +169,7 @@ class SchemaVariants:
         ]
 
 
-def definition_variants(splitter: Splitter) -> list[Variant]:
+def definition_variants(splitter: Splitter) -> list[Disjunct]:
     """The variants of the derived relations' definitions, each of which adds its head."""
     return [
         variant

@@ -26,8 +26,11 @@ _WORK_OF_A_STATE = 30
 _WORK_OF_A_MOVE = 2
 
 
-class _Node(NamedTuple):
-    """`wanted` are the literals that the latest relaxed plan adds, and `gained` those since met."""
+class _WidthNode(NamedTuple):
+    """A node of the width search.
+
+    `wanted` are the literals that the latest relaxed plan adds, and `gained` those since met.
+    """
 
     state: int
     unmet: int
@@ -35,18 +38,18 @@ class _Node(NamedTuple):
     gained: int
 
 
-class _Waiting(NamedTuple):
+class _WidthGroup(NamedTuple):
     """The untried moves of a node that lead to states of one width and one count of goals."""
 
     width: int
     unmet: int
     depth: int
     order: int
-    parent: _Node
+    parent: _WidthNode
     moves: Iterator[int]
 
 
-class _Pairs:
+class _SeenPairs:
     """The pairs of facts that the states taken from each group have had."""
 
     def __init__(self, facts: int) -> None:
@@ -68,9 +71,9 @@ class _Pairs:
 def width_search(task: Progression, goals: int, log: SearchLog[int]) -> MeteredSearch:
     """`goals` are the literals to count."""
     is_goal, result, parents = task.space().is_goal, task.result, log.parents
-    pairs, order = _Pairs(len(task.task.facts)), count()
+    pairs, order = _SeenPairs(len(task.task.facts)), count()
     literals: dict[_Group, int] = {}
-    frontier: list[_Waiting] = []
+    frontier: list[_WidthGroup] = []
     state, unmet, wanted, gained, depth, work = task.task.start, 0, None, 0, 0, 0
     parents[state] = None
     while not is_goal(state):
@@ -92,9 +95,11 @@ def width_search(task: Progression, goals: int, log: SearchLog[int]) -> MeteredS
                     met = literals.get(group, 0)
                     literals[group] = more = met | after
                     kinds[2 if more == met else 1, left].append(move)
-            node = _Node(state, unmet, wanted, gained)
+            node = _WidthNode(state, unmet, wanted, gained)
             for (width, left), moves in kinds.items():
-                heappush(frontier, _Waiting(width, left, depth + 1, next(order), node, iter(moves)))
+                heappush(
+                    frontier, _WidthGroup(width, left, depth + 1, next(order), node, iter(moves))
+                )
         while True:
             if not frontier:
                 return

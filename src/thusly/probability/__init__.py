@@ -7,15 +7,15 @@ infer     variable elimination on each independent part; or sampling, where one 
 
 from thusly.probability.compile.unsat_core import ImpossibleEvidence
 from thusly.probability.ground.call_graph import SELECTIONS
-from thusly.probability.ground.grounder import Question
+from thusly.probability.ground.grounder import GroundingRequest
 from thusly.probability.ground.weights import check_chances
 from thusly.probability.pipeline import OddsProblem, Steps, likeliest, likeliest_proof, odds
 
 __all__ = [
     "SELECTIONS",
+    "GroundingRequest",
     "ImpossibleEvidence",
     "OddsProblem",
-    "Question",
     "Steps",
     "check_chances",
     "likeliest",

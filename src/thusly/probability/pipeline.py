@@ -19,7 +19,7 @@ from thusly.probability.compile.simplify import Model, simplify
 from thusly.probability.compile.unit_propagation import Contradiction
 from thusly.probability.compile.unsat_core import impossible
 from thusly.probability.ground.bodies import NeedsDerivations
-from thusly.probability.ground.grounder import GroundingCode, Question, ground
+from thusly.probability.ground.grounder import GroundingCode, GroundingRequest, ground
 from thusly.probability.ground.program import FALSE
 from thusly.probability.ground.recorder import Recorder
 from thusly.probability.infer.model_counting import count
@@ -47,7 +47,7 @@ class OddsProblem(NamedTuple):
 
     rules: Rules
     store: Store
-    question: Question
+    question: GroundingRequest
     budget: Budget
     allow_files: bool
     cache: dict[Any, Any]
@@ -55,6 +55,8 @@ class OddsProblem(NamedTuple):
 
 
 class _Compiled(NamedTuple):
+    """A ground program as a circuit, with the literals of its evidence and queries."""
+
     circuit: Circuit
     formula: dict[int, int]
     evidence: list[int]
@@ -123,7 +125,7 @@ def _ground(problem: OddsProblem, explaining: bool) -> Recorder:
             cache[key] = GroundingCode(rules, clauses, *key)
         return ground(cache[key], store, question, budget, allow_files)
 
-    # Few programs need the twins for `findall`, and making them would double the rewriting.
+    # Few programs need the copies for `findall`, and making them would double the rewriting.
     try:
         return attempt((True, explaining) in cache)
     except NeedsDerivations:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from thusly.core.budget import Budget
 from thusly.core.errors import LimitError
 from thusly.probability.compile.circuit import Circuit, through
-from thusly.probability.compile.unit_propagation import Propagation
+from thusly.probability.compile.unit_propagation import UnitPropagation
 from thusly.probability.ground.program import FALSE, TRUE, GroundProgram
 
 _MOST_BRANCHES = 50_000
@@ -40,6 +40,8 @@ class _Goals(NamedTuple):
 
 
 class _Partial(NamedTuple):
+    """A partial proof: the goals that are left, and what it has assumed."""
+
     goals: _Goals | None
     proved: dict[int, tuple[int, ...] | None]
     """None for an atom whose proof is under way, and () for a choice or a negation."""
@@ -52,7 +54,10 @@ class _Partial(NamedTuple):
 
 
 class ProofSearch:
-    """`weigh` gives the probability, given the evidence, that some literals all hold."""
+    """The search for a goal's likeliest proof.
+
+    `weigh` gives the probability, given the evidence, that some literals all hold.
+    """
 
     def __init__(
         self,
@@ -66,7 +71,7 @@ class ProofSearch:
         self._rules, self._circuit, self._formula = program.rules, circuit, formula
         self._weigh, self._budget = weigh, budget
         self._observed = circuit.tests_by_variable(circuit.cone(evidence)).keys()
-        self._forced = Propagation(circuit, evidence)
+        self._forced = UnitPropagation(circuit, evidence)
         self._chances = {
             first + i: weights[i] for weights, first, named in program.choices for i in range(named)
         }

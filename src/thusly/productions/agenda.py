@@ -173,7 +173,7 @@ class Agenda:
             if trigger.rule in self._unstarted:
                 continue
             # A told fact that is missing now will leave a seed of its own when it comes.
-            for needed, columns, select, constants in trigger.gates:
+            for needed, columns, select, constants in trigger.guards:
                 if not columns:
                     if constants not in relations[needed].rows:
                         break

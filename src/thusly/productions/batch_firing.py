@@ -52,7 +52,7 @@ def batches_among(
     ranked = sorted(
         rules, key=lambda r: (r.priority is not None, -(r.priority or 0), places[r.number])
     )
-    gates = Counter(map(_gate, rules))
+    guards = Counter(map(_guard, rules))
     read: set[Key | None] = set()
     batches = {}
     for rule in ranked:
@@ -61,11 +61,11 @@ def batches_among(
         if rule.production.postconditions and (add is None or add.key in read or None in read):
             continue
         if rule.priority is not None:
-            batches[rule] = BatchCode(rule, indexed=gates[_gate(rule)] >= _RULES_FOR_AN_INDEX)
+            batches[rule] = BatchCode(rule, indexed=guards[_guard(rule)] >= _RULES_FOR_AN_INDEX)
     return batches
 
 
-def _gate(rule: CompiledProduction) -> tuple[Key, tuple[int, ...]] | None:
+def _guard(rule: CompiledProduction) -> tuple[Key, tuple[int, ...]] | None:
     """The relation of the rule's first fact, and the columns where it has constants."""
     first = next((each for each in rule.conditions if isinstance(each, Match)), None)
     if first is None:

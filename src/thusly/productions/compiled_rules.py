@@ -40,7 +40,7 @@ class Trigger:
         """What `restarts` has compiled for it."""
 
     @cached_property
-    def gates(self) -> list[SeedGuard]:
+    def guards(self) -> list[SeedGuard]:
         seed = self.sought.seed
         return seed_guards(self.rule.watched, self.sought.conditions, seed) if seed else []
 

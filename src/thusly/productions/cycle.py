@@ -15,7 +15,7 @@ from thusly.core.errors import Error, LimitError
 from thusly.datalog import Closure
 from thusly.productions.batch_firing import BatchCode
 from thusly.productions.compiled_rules import CompiledProduction, Instantiation
-from thusly.productions.firing import blame, call_handler, refuse_clashes
+from thusly.productions.firing import call_handler, locate_in_rule, refuse_clashes
 from thusly.productions.history import BatchFiring, RunLog
 from thusly.productions.working_memory import WorkingMemory
 from thusly.store import KeyClash
@@ -137,7 +137,7 @@ class RecogniseAct:
         except LimitError:
             raise
         except Error as error:
-            blame(rule, error)
+            locate_in_rule(rule, error)
             raise
         return removals, additions, halts
 

@@ -58,7 +58,7 @@ def call_handler(
         raise Error(f"{subject} is asynchronous", rule.production.span, hint)
 
 
-def blame(rule: CompiledProduction, error: Error) -> None:
+def locate_in_rule(rule: CompiledProduction, error: Error) -> None:
     """Make an error in a rule's postconditions name the rule."""
     error.locate(rule.production.span)
     first = error.problems[0]

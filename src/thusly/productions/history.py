@@ -128,14 +128,14 @@ class History:
 
     def copy(self, *, with_writers: bool = True) -> History:
         """The writers, one for each written fact, are shared. All the rest has a bounded size."""
-        twin = History()
-        twin.count, twin.forgotten = self.count, self.forgotten
-        twin.counts, twin.last = self.counts.copy(), self.last.copy()
-        twin.recent = self.recent.copy()
+        clone = History()
+        clone.count, clone.forgotten = self.count, self.forgotten
+        clone.counts, clone.last = self.counts.copy(), self.last.copy()
+        clone.recent = self.recent.copy()
         if with_writers:
-            twin._writers = self._writers.copy()
-        twin.batches, twin.removals = self.batches.copy(), self.removals.copy()
-        return twin
+            clone._writers = self._writers.copy()
+        clone.batches, clone.removals = self.batches.copy(), self.removals.copy()
+        return clone
 
     def add(self, firings: Sequence[Fired]) -> None:
         """Count firings of one rule."""

@@ -24,7 +24,7 @@ from thusly.productions.code import ProductionCode
 from thusly.productions.cycle import Handlers, RecogniseAct
 from thusly.productions.history import Firing, FiringIndex, Removal, RunLog, agrees, as_firing
 from thusly.productions.progress import Status
-from thusly.productions.savepoint import Savepoint
+from thusly.productions.savepoint import ProgressSavepoint
 from thusly.productions.tracing import CycleRecorder
 from thusly.productions.working_memory import WorkingMemory
 from thusly.results.run import Run
@@ -52,8 +52,8 @@ class Interpreter:
     def status(self) -> Status | None:
         return self.memory.status
 
-    def savepoint(self) -> Savepoint:
-        return Savepoint(self.memory)
+    def savepoint(self) -> ProgressSavepoint:
+        return ProgressSavepoint(self.memory)
 
     def freeze(self, budget: Budget) -> None:
         self.memory.freeze(budget)

@@ -40,7 +40,7 @@ SPARE_CHANGES = 1_000
 """All is forgotten after this many changes, and two more for each match that was first found."""
 
 
-class _Watch(NamedTuple):
+class _PartnerWatch(NamedTuple):
     """A change that may give a match partners, if its row has in `columns` what is `awaited`.
 
     `awaited` joins the partners ahead of this one, and so works for `B is A - 1 and not job(B)`.
@@ -53,14 +53,14 @@ class _Watch(NamedTuple):
 
 def _watches(
     rules: Rules, partners: Sequence[Condition], given: Sequence[Variable]
-) -> Iterator[_Watch]:
+) -> Iterator[_PartnerWatch]:
     ordered, known = order(partners, given), set(given)
     for at, condition in enumerate(ordered):
         for fact in walk([condition]):
             if isinstance(fact, Match):
                 args = {c: arg for c, arg in enumerate(fact.args) if variables_of(arg) <= known}
                 awaited = matcher(rules, ordered[:at], given, list(args.values()), indexed=True)
-                yield _Watch((fact.key, fact is condition), tuple(args), awaited)
+                yield _PartnerWatch((fact.key, fact is condition), tuple(args), awaited)
         known |= binds(condition)
 
 

@@ -67,7 +67,7 @@ class Progress(NamedTuple):
 
 
 class RunRecorder(Protocol):
-    """Is told enough of each run for `Interpreter` to replay it without searching."""
+    """A listener that is told enough of each run to replay it without searching."""
 
     def run_began(self, strategy: str) -> None: ...
 

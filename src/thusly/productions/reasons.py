@@ -28,7 +28,7 @@ class Candidate(NamedTuple):
         return self.rank[: len(self.rule.aged_facts)]
 
 
-class _Wording(NamedTuple):
+class _CriterionWords(NamedTuple):
     """What a criterion measures, and how to say that it decided. `{}` is the winner's measure."""
 
     measure: Callable[[Candidate], Any]
@@ -36,16 +36,16 @@ class _Wording(NamedTuple):
 
 
 _WORDINGS = {
-    Criterion.PRIORITY: _Wording(lambda each: each.priority, "priority {}"),
-    Criterion.SPECIFICITY: _Wording(
+    Criterion.PRIORITY: _CriterionWords(lambda each: each.priority, "priority {}"),
+    Criterion.SPECIFICITY: _CriterionWords(
         lambda each: each.rule.production.specificity, "most conditions, {}"
     ),
-    Criterion.RECENCY: _Wording(lambda each: each.time, "most recent"),
-    Criterion.RULE_ORDER: _Wording(lambda each: each.rule, "first rule"),
-    Criterion.OLDEST_FACTS: _Wording(lambda each: each.ages, "oldest facts"),
-    Criterion.NEWEST_FACTS: _Wording(lambda each: each.ages, "newest facts"),
-    Criterion.LEAST_VALUES: _Wording(lambda each: each.match, "least values"),
-    Criterion.CHANCE: _Wording(lambda each: each.match, "drawn at random"),
+    Criterion.RECENCY: _CriterionWords(lambda each: each.time, "most recent"),
+    Criterion.RULE_ORDER: _CriterionWords(lambda each: each.rule, "first rule"),
+    Criterion.OLDEST_FACTS: _CriterionWords(lambda each: each.ages, "oldest facts"),
+    Criterion.NEWEST_FACTS: _CriterionWords(lambda each: each.ages, "newest facts"),
+    Criterion.LEAST_VALUES: _CriterionWords(lambda each: each.match, "least values"),
+    Criterion.CHANCE: _CriterionWords(lambda each: each.match, "drawn at random"),
 }
 
 

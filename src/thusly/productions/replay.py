@@ -13,7 +13,7 @@ from thusly.productions.working_memory import WorkingMemory
 from thusly.syntax.run_strategies import RUN_STRATEGIES
 
 
-class Replay:
+class RunRedo:
     """Takes what a `RunRecorder` was told, in order, among the other changes to the store.
 
     A complete run leaves nothing pending. So while `is_skimming`, which the caller sets if such a

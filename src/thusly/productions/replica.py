@@ -44,7 +44,7 @@ class Replica:
         self._solver = solver
         self._store = Store()
         self._closure = Closure(code.watched_code, self._store, solver)
-        self.relations = _Relations(self)
+        self.relations = _ReplicaRelations(self)
         self.behind: deque[Change] = deque()
         self._time = self._event = 0
         self._is_followed = self._has_baseline = False
@@ -217,7 +217,7 @@ class Replica:
         self._moves.clear()
 
 
-class _Relations(dict[Key, Any]):
+class _ReplicaRelations(dict[Key, Any]):
     """Told relations as they really are, with their ages, and defined ones from the replica."""
 
     def __init__(self, replica: Replica) -> None:

@@ -51,7 +51,7 @@ class Restart(NamedTuple):
     is_by_priority: bool
 
 
-class _Plan:
+class _RestartPlan:
     """A trigger's code for when the facts in `single` have one row each."""
 
     def __init__(self, trigger: Trigger, single: frozenset[Match], newest: bool) -> None:
@@ -108,7 +108,7 @@ def restart(
         if (plan := trigger.plans.get((single, newest))) is None:
             if len(trigger.plans) >= _MOST_PLANS:
                 return None
-            plan = trigger.plans[single, newest] = _Plan(trigger, single, newest)
+            plan = trigger.plans[single, newest] = _RestartPlan(trigger, single, newest)
         context = plan.context(*state, row, time, limit)
         try:
             found = next(context, None)
@@ -136,7 +136,7 @@ def restart(
     return Restart(plan.from_context(*state, known, time, limit), plan.has_one_priority)
 
 
-def _kept(plan: _Plan, newest: bool, state: SearchState, cells: Row) -> Iterator[Row] | None:
+def _kept(plan: _RestartPlan, newest: bool, state: SearchState, cells: Row) -> Iterator[Row] | None:
     if (code := plan.core) is None:
         return None
     if (kept := state.joins.memories.get(plan)) is None:
@@ -152,7 +152,7 @@ def _kept(plan: _Plan, newest: bool, state: SearchState, cells: Row) -> Iterator
 
 
 def _each(
-    plan: _Plan,
+    plan: _RestartPlan,
     state: SearchState,
     context: RankedJoin,
     known: Row,

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from thusly.productions.working_memory import WorkingMemory
 
 
-class Savepoint:
+class ProgressSavepoint:
     """The progress of a working memory at one moment, taken at a cost that the facts do not raise.
 
     Until something searches, changes only add to the end of the agenda and of the backlog. So those

@@ -20,7 +20,10 @@ _RANK, _KEY = attrgetter("rank"), attrgetter("key")
 
 
 class PartialMatch(NamedTuple):
-    """Values for some of a rule's facts, which had the ages in `marks`. No two have one `rank`."""
+    """A partial match.
+
+    Values for some of a rule's facts, which had the ages in `marks`. No two have one `rank`.
+    """
 
     rank: tuple[Any, ...]
     cells: Row

@@ -21,7 +21,7 @@ from thusly.store import Store
 from thusly.syntax.run_strategies import DEFAULT_STRATEGY, RUN_STRATEGIES, RunStrategy
 
 if TYPE_CHECKING:
-    from thusly.productions.savepoint import Savepoint
+    from thusly.productions.savepoint import ProgressSavepoint
 
 
 class WorkingMemory:
@@ -44,7 +44,7 @@ class WorkingMemory:
         self._forks_seen = store.forks
         self.is_watching = not code.productions
         self.recorder: RunRecorder | None = None
-        self.savepoints: tuple[Savepoint, ...] = ()
+        self.savepoints: tuple[ProgressSavepoint, ...] = ()
         self.strategy: str | None = None
         self.status: Status | None = None
 

@@ -11,7 +11,7 @@ from thusly.core.terms import (
     Key,
 )
 from thusly.prolog.clause_index import ClauseEntry
-from thusly.prolog.predicates import Predicate, Reader, StoredPredicate
+from thusly.prolog.predicates import Dependant, Predicate, StoredPredicate
 from thusly.store import Columns, Relation, Store
 from thusly.syntax.model import Clause
 from thusly.syntax.vocabulary import REPLIES
@@ -36,7 +36,7 @@ class Database:
         self.tabled = set(code.rules.tabled)
         self.predicates: dict[Key, Predicate | None] = {}
         """Those that have been used. One that was abolished is None."""
-        self._missed_by: dict[Key, set[Reader]] = {}
+        self._missed_by: dict[Key, set[Dependant]] = {}
         self._store_version = -1
         self.demand: Demanding | None = None
         """May answer a call of a definition with rows, and name the relations that they rest on."""
@@ -83,12 +83,12 @@ class Database:
         for reader in self._missed_by.pop(key, ()):
             reader.outdate()
 
-    def note_absence(self, key: Key, reader: Reader | None) -> None:
+    def note_absence(self, key: Key, reader: Dependant | None) -> None:
         """A table may rest on there being no such predicate."""
         if reader is not None:
             self._missed_by.setdefault(key, set()).add(reader)
 
-    def note_reader(self, keys: Iterable[Key], reader: Reader) -> None:
+    def note_reader(self, keys: Iterable[Key], reader: Dependant) -> None:
         for key in keys:
             if (predicate := self.find(key)) is None:
                 self.note_absence(key, reader)

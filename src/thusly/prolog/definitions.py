@@ -55,7 +55,7 @@ if TYPE_CHECKING:
 table = Registry()
 
 
-class Translation:
+class GoalTranslation:
     """Conditions as a goal.
 
     A `known` variable was bound by an earlier condition. A `given` one may have come from the
@@ -200,7 +200,7 @@ def clauses_of(
     rules: Rules,
     key: Key,
     bound: int,
-    translator: Callable[[Rules, Iterable[Key]], Translation] = Translation,
+    translator: Callable[[Rules, Iterable[Key]], GoalTranslation] = GoalTranslation,
 ) -> list[Clause]:
     """A relation's definitions as clauses. The bits of `bound` are the call's ground columns."""
     stratum = next((each for each in rules.strata if key in each.keys), None)

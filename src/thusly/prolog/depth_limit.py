@@ -32,7 +32,10 @@ _INLINE = frozenset({("!", 0), ("true", 0), ("fail", 0), ("=", 2)})
 
 
 class _Gauge:
-    """`deepest` is the depth that has been tried since the last solution."""
+    """The state of one call under a depth limit.
+
+    `deepest` is the depth that has been tried since the last solution.
+    """
 
     def __init__(self, limit: int) -> None:
         self.limit = limit

@@ -31,12 +31,15 @@ def facts_function(m: Machine, mode: Mode, predicate: Predicate, step: Step) -> 
     if not isinstance(predicate, StoredPredicate) or not predicate.is_in_place():
         return general
     make = _row_reader(mode.key[1], mode.outputs, mode.form, mode.once)
-    answers = _Answers(predicate, mode)
+    answers = _AnswerCache(predicate, mode)
     return make(m, answers, answers.find, general)
 
 
-class _Answers(dict[Any, Any]):
-    """For each call's inputs, what a generator would yield: until the relation changes."""
+class _AnswerCache(dict[Any, Any]):
+    """A cache of a relation's answers.
+
+    For each call's inputs, what a generator would yield: until the relation changes.
+    """
 
     def __init__(self, predicate: StoredPredicate, mode: Mode) -> None:
         self._predicate = predicate

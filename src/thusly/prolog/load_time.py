@@ -32,7 +32,7 @@ from thusly.prolog.goals import callable_of
 from thusly.prolog.predicates import Predicate, entry_of, entry_of_row
 from thusly.prolog.protocol import in_library
 from thusly.syntax.dcg import translate_rule
-from thusly.syntax.facts import Facts
+from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.matching_rules import matching_clause
 from thusly.syntax.nodes import Node
 from thusly.syntax.preprocessing import node_of
@@ -104,7 +104,7 @@ class LoadTimeMachine:
         for statement in reader.statements[self._learnt :]:
             # A statement's mistakes are reported when the program is assembled, or started.
             with suppress(Error):
-                if type(statement) is Facts:
+                if type(statement) is WrittenFacts:
                     for key, row in zip(statement.keys, statement.rows, strict=True):
                         self._predicate(key).add(entry_of_row(row))
                 elif type(statement) is Dynamic:

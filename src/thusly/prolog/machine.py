@@ -21,7 +21,7 @@ from thusly.prolog.constraints.residuals import copy_in, copy_out, residuals, sh
 from thusly.prolog.consulting import directive_goal
 from thusly.prolog.copying import copy_term, sharing_ground_parts
 from thusly.prolog.database import Database
-from thusly.prolog.definitions import Translation
+from thusly.prolog.definitions import GoalTranslation
 from thusly.prolog.frames import Action, ChoicePoint, Frame, Step
 from thusly.prolog.linking import Linker
 from thusly.prolog.mutation import allow_mutation, may_mutate
@@ -128,7 +128,7 @@ class Machine:
             yield copy_term(goal)
 
     def goal_of(self, conditions: Sequence[Condition], bound: Iterable[Variable] = ()) -> Pattern:
-        return Translation(self.code.rules).goal(conditions, frozenset(bound), ())
+        return GoalTranslation(self.code.rules).goal(conditions, frozenset(bound), ())
 
     def run_directives(self, budget: Budget, only: Sequence[Directive] | None = None) -> None:
         for directive in self.code.rules.directives if only is None else only:
@@ -144,9 +144,9 @@ class Machine:
     def fork(self, store: Store, *, allow_files: bool | None = None) -> Machine:
         """A machine with the same clauses, flags and global values, over a fork of the store."""
         may_use_files = self.allow_files if allow_files is None else allow_files
-        twin = Machine(self.code, store, allow_files=may_use_files)
-        twin.resume(self.state())
-        return twin
+        clone = Machine(self.code, store, allow_files=may_use_files)
+        clone.resume(self.state())
+        return clone
 
     def state(self) -> PrologState:
         return snapshot.state_of(self)

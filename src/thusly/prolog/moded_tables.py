@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from thusly.core.ordering import compare
 from thusly.core.terms import Term, Var, args_of
-from thusly.syntax.model import Mode
+from thusly.syntax.model import TableMode
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
 
-def kept_value(m: Machine, mode: Mode, old: Term, new: Term) -> Term:
+def kept_value(m: Machine, mode: TableMode, old: Term, new: Term) -> Term:
     """`min` and `max` go by the standard order. A lattice's join that fails keeps the old value."""
     match mode.kind:
         case "min":

@@ -72,7 +72,7 @@ class GoalContext(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Call:
+class SelectedGoal:
     """A goal that was selected. A control construct has only its `pattern`, and no `goal`."""
 
     pattern: Any
@@ -100,27 +100,27 @@ class Observer:
         """Whether to go through this predicate's clauses, and not just call it."""
         return False
 
-    def selected(self, call: Call) -> bool | None:
+    def selected(self, call: SelectedGoal) -> bool | None:
         """A goal is about to run. True or False settles it without running it."""
         return None
 
-    def entered(self, call: Call, clause: Clause, environment: ClauseBindings) -> Any:
+    def entered(self, call: SelectedGoal, clause: Clause, environment: ClauseBindings) -> Any:
         """A clause's head has matched. What this gives is the `parent` of the body's goals."""
 
-    def took(self, call: Call, branch: Branch) -> Any:
+    def took(self, call: SelectedGoal, branch: Branch) -> Any:
         """A control construct goes into one of its parts. Gives the `parent` of that part."""
         return call.context.parent
 
-    def exited(self, call: Call) -> None:
+    def exited(self, call: SelectedGoal) -> None:
         """A goal that was not opened has a solution."""
 
-    def failed(self, call: Call) -> None:
+    def failed(self, call: SelectedGoal) -> None:
         """A goal that was not opened has no solution at all."""
 
-    def cutting(self, call: Call, choices: Sequence[ChoicePoint]) -> None:
+    def cutting(self, call: SelectedGoal, choices: Sequence[ChoicePoint]) -> None:
         """A cut, or the end of a condition, is about to remove these choices."""
 
-    def disjunction(self, call: Call) -> GoalContext:
+    def disjunction(self, call: SelectedGoal) -> GoalContext:
         """The context for both sides of a disjunction."""
         return call.context
 
@@ -144,7 +144,7 @@ class Observer:
         """The frame that runs these goals, and then goes on."""
         return (visit, then, self, pattern, context)
 
-    def enter(self, call: Call, clause: Clause, barrier: int) -> Frame | None:
+    def enter(self, call: SelectedGoal, clause: Clause, barrier: int) -> Frame | None:
         """Resolve a goal with one clause."""
         environment: ClauseBindings = {}
         if not _match(self.machine, clause.head, call.goal, environment):
@@ -172,7 +172,7 @@ class Observer:
         key = key_of(pattern)
         if key == ("true", 0):
             return then
-        call = Call(pattern, context, then)
+        call = SelectedGoal(pattern, context, then)
         is_control = key in _CONTROL or (self.opens_negation and key in NEGATIONS)
         if key == ("!", 0) or (is_control and not m.is_users(key)):
             self.selected(call)
@@ -193,11 +193,11 @@ class Observer:
         return (control.start_call, (_exit, then, self, call, len(m.choices)), m, call.goal)
 
     def _part(
-        self, call: Call, branch: Branch, then: Frame, pattern: Any, context: GoalContext
+        self, call: SelectedGoal, branch: Branch, then: Frame, pattern: Any, context: GoalContext
     ) -> Frame:
         return (take_branch, then, self, call, branch, pattern, context)
 
-    def _control(self, call: Call, key: Key) -> Frame:
+    def _control(self, call: SelectedGoal, key: Key) -> Frame:
         m, then, context = self.machine, call.then, call.context
         args, height = [*map(deref, args_of(call.pattern))], len(m.choices)
         if key == ("!", 0):
@@ -221,7 +221,7 @@ class Observer:
         then = (end_condition, self.goals(then, action, context), self, call, height, name == "*->")
         return self._part(call, "if", then, condition, context.opaque(trial=True))
 
-    def _catch(self, call: Call) -> Frame:
+    def _catch(self, call: SelectedGoal) -> Frame:
         m, caught = self.machine, Var()
         goal, catcher, recovery = args_of(call.goal)
         height = len(m.choices)
@@ -230,7 +230,7 @@ class Observer:
         leave = (control.leave_catch, then, m, height, catcher, (":", LIBRARY, ("=", caught, NIL)))
         return self._part(call, "call", leave, goal, _made(call.context))
 
-    def _by_clauses(self, call: Call, predicate: Predicate) -> Frame | None:
+    def _by_clauses(self, call: SelectedGoal, predicate: Predicate) -> Frame | None:
         args = tuple(map(deref, args_of(call.goal)))
         candidates = predicate.candidates(args)
         entry = next_match(args, candidates)

@@ -36,7 +36,7 @@ _UNLISTED = -1
 _COPIES_IN_A_DETOUR = 16
 
 
-class Reader(Protocol):
+class Dependant(Protocol):
     """A table, which must be dropped when what it has read changes."""
 
     def outdate(self) -> None: ...
@@ -85,7 +85,7 @@ class Predicate:
         self.key = key
         self.dynamic = dynamic
         self.written = written
-        self.readers: set[Reader] = set()
+        self.readers: set[Dependant] = set()
         self.touched = False
         self.reflection: StableCode | None = None
         """The code that `clause/2` runs."""
@@ -145,7 +145,7 @@ class Predicate:
         found = self.candidates(fact.args)
         return [e for e in found if e.body is None and identical(("", *e.args), wanted)]
 
-    def note_reader(self, reader: Reader) -> None:
+    def note_reader(self, reader: Dependant) -> None:
         self.readers.add(reader)
 
     def outdate_readers(self) -> None:
@@ -206,7 +206,7 @@ class StoredPredicate(Predicate):
         self.relation = database.store.told(key)
         self.is_irregular = bool(database.code.repeating_facts(key))
         self.detours = 0
-        self._searches: dict[Columns, dict[Any, set[Reader]]] = {}
+        self._searches: dict[Columns, dict[Any, set[Dependant]]] = {}
         self._is_watching = False
 
     def is_in_place(self) -> bool:
@@ -217,14 +217,14 @@ class StoredPredicate(Predicate):
             and self.detours + relation.rows_set_aside // _COPIES_IN_A_DETOUR <= len(relation.rows)
         )
 
-    def note_search(self, columns: Columns, wanted: Any, reader: Reader) -> None:
+    def note_search(self, columns: Columns, wanted: Any, reader: Dependant) -> None:
         """A table rests on which rows have these values, and on no others."""
         if columns not in self._searches:
             self._watch()
             self._searches[columns] = defaultdict(set)
         self._searches[columns][wanted].add(reader)
 
-    def note_reader(self, reader: Reader) -> None:
+    def note_reader(self, reader: Dependant) -> None:
         self._watch()
         super().note_reader(reader)
 

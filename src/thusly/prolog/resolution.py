@@ -37,7 +37,7 @@ _COLLECT_AFTER = 1_000_000
 
 
 class _Stop(Exception):
-    """Ends the loop, which so needs no test of its own."""
+    """The signal that ends the loop, which so needs no test of its own."""
 
 
 def _in_one_block(run: Callable[[], bool | None]) -> bool | None:

@@ -28,7 +28,7 @@ class RuleCost:
 
 @dataclass(slots=True)
 class Profile:
-    """The rules that ran, dearest first. `seconds` is all the time, in rules and outside them."""
+    """The rules that ran, slowest first. `seconds` is all the time, in rules and outside them."""
 
     seconds: float = 0.0
     rules: list[RuleCost] = field(default_factory=list)

@@ -109,6 +109,8 @@ def _cause(step: Explanation, known: dict[int, tuple[Explanation, int]]) -> tupl
 
 
 class Caption(NamedTuple):
+    """One step of an explanation as a line: its mark, its text and a remark."""
+
     mark: str
     text: str
     remark: str

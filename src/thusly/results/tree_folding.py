@@ -11,6 +11,8 @@ Look = Literal["plain", "success", "failure", "faded", "pending", "warning", "fo
 
 
 class Paint(NamedTuple):
+    """The colours and border of one kind of node."""
+
     fill: str
     border: str
     ink: str
@@ -33,7 +35,10 @@ PAINTS: dict[Look, Paint] = {
 
 @dataclass(frozen=True, slots=True)
 class TreeNode:
-    """`parent` is a position in the tree's nodes, and `edge` labels the edge from it."""
+    """A node of a tree to draw.
+
+    `parent` is a position in the tree's nodes, and `edge` labels the edge from it.
+    """
 
     parent: int | None
     lines: Sequence[str]

@@ -25,6 +25,8 @@ _NO_REMOVALS: deque[tuple[Key, Row, int, int]] = deque(maxlen=0)
 
 
 class _Relations(dict[Key, Relation]):
+    """Relations by key, each made empty when it is first asked for."""
+
     def __missing__(self, key: Key) -> Relation:
         relation = self[key] = Relation()
         return relation
@@ -198,13 +200,13 @@ class Store:
 
         It takes constant time for each relation, as the two share rows until either writes.
         """
-        twin = Store(self._key_columns)
-        twin.version, twin.removals, self._owns_removals = self.version, self.removals, False
+        clone = Store(self._key_columns)
+        clone.version, clone.removals, self._owns_removals = self.version, self.removals, False
         self.forks += 1
         for key, relation in list(self.relations.items()):
             if relation.rows:
-                twin.relations[key] = relation.copy(is_held=self.is_held)
-        return twin
+                clone.relations[key] = relation.copy(is_held=self.is_held)
+        return clone
 
 
 def _finish(

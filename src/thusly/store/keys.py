@@ -13,7 +13,10 @@ from thusly.store.relation import Columns, Relation
 
 
 class KeyClash(Error):
-    """`row` has the same key as `other`, which is there already or came earlier in the batch."""
+    """The error for a key's second row.
+
+    `row` has the same key as `other`, which is there already or came earlier in the batch.
+    """
 
     def __init__(self, key: Key, row: Row, other: Row) -> None:
         super().__init__(

@@ -135,7 +135,7 @@ class Layer(MutableMapping[Row, int]):
             return of_base
         if len(of_base) + len(added) <= _LISTED_WHOLE:
             return [*self.remaining(of_base), *added]
-        return _Bucket(self, columns, wanted, of_base, added)
+        return _LayeredBucket(self, columns, wanted, of_base, added)
 
 
 class _Items(ItemsView[Row, int]):
@@ -147,7 +147,7 @@ class _Items(ItemsView[Row, int]):
         return ((row, self._mapping[row]) for row in reversed(self._mapping))
 
 
-class _Bucket(Collection[Row]):
+class _LayeredBucket(Collection[Row]):
     """A large bucket of the base, with a layer's changes to it."""
 
     __slots__ = ("_added", "_columns", "_layer", "_of_base", "_wanted")

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Boxed
-from thusly.store.sorted_runs import EDGES, PLAIN_KINDS, Limit, RowTest, SortedRun, kind_of
+from thusly.store.sorted_runs import EDGES, PLAIN_KINDS, RangeEnd, RowTest, SortedRun, kind_of
 
 WORTH_SORTING = 12
 """A bucket of no more rows is scanned."""
@@ -59,12 +59,12 @@ class RangeIndex(Protocol):
     def find(self, values: Any, above: str, lower: Any, below: str, upper: Any) -> Found:
         """The bucket's rows whose high key is `above` `lower`, and low key `below` `upper`.
 
-        An operator of "" sets no limit. In place of a value there may be a whole `Limit`, or None
+        An operator of "" sets no limit. In place of a value there may be a `RangeEnd`, or None
         if working it out raised an error. The rows are valid until the relation changes.
         """
 
 
-class _Bucket:
+class _OrderedBucket:
     """The rows under one hash key: a sorted run for each kind of keys, and those with no order."""
 
     __slots__ = ("others", "runs", "simple", "size", "waste")
@@ -143,7 +143,7 @@ class _Bucket:
                     return found, True
         return self._find_in_each_run(_limit(above, lower), _limit(below, upper))
 
-    def _find_in_each_run(self, lower: Limit | None, upper: Limit | None) -> Found:
+    def _find_in_each_run(self, lower: RangeEnd | None, upper: RangeEnd | None) -> Found:
         parts: list[Iterable[Row]] = [self.others]
         is_exact = not self.others
         for run in self.runs.values():
@@ -180,7 +180,7 @@ class OrderedIndex:
 
     def forget(self) -> None:
         """Start again from the relation's rows."""
-        self._sorted: dict[Any, _Bucket] = {}
+        self._sorted: dict[Any, _OrderedBucket] = {}
         self._changes: list[tuple[Row, bool]] = []
         self._scans: dict[Any, int] = {}
         self._room = _CHANGES_ALWAYS_FOLLOWED
@@ -215,8 +215,8 @@ class OrderedIndex:
         if bucket is not None and (simple := bucket.simple):
             # The hot path of a range join, so it is spelt out without calls.
             low_type, high_type, lows, highs, rows = simple
-            least = lower[1] if type(lower) is Limit and high_type in lower[3] else lower
-            most = upper[1] if type(upper) is Limit and low_type in upper[3] else upper
+            least = lower[1] if type(lower) is RangeEnd and high_type in lower[3] else lower
+            most = upper[1] if type(upper) is RangeEnd and low_type in upper[3] else upper
             try:
                 if (not above or (type(least) is high_type and least == least)) and (
                     not below or (type(most) is low_type and most == most)
@@ -236,7 +236,7 @@ class OrderedIndex:
                 return rows, False
             # Sorting anew is cheaper than taking in changes to more than a quarter of the rows.
             self._room += len(rows) // 4 if bucket is None else 0
-            bucket = self._sorted[values] = _Bucket(self._ordering, list(rows))
+            bucket = self._sorted[values] = _OrderedBucket(self._ordering, list(rows))
         return bucket.find(above, lower, below, upper)
 
     def _is_new(self, values: Any, rows: Collection[Row]) -> bool:
@@ -267,10 +267,10 @@ class Overlay:
         return chain(more, rows), is_exact and (are_exact or not more)
 
 
-def _limit(operator: str, value: Any) -> Limit | None:
+def _limit(operator: str, value: Any) -> RangeEnd | None:
     if not operator:
         return None
-    return value if type(value) is Limit else Limit(operator, value)
+    return value if type(value) is RangeEnd else RangeEnd(operator, value)
 
 
 def _part(rows: list[Row], start: int, end: int) -> Iterable[Row]:

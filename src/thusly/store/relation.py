@@ -214,7 +214,7 @@ class Relation:
         if self._is_shared and len(self.rows) < LAYERED_FROM:
             self.flatten()
         elif self._is_shared:
-            self._lay(Layer(self, self._twin(), Relation(), Relation(), Relation()))
+            self._lay(Layer(self, self._clone(), Relation(), Relation(), Relation()))
         self._is_plain = self.layer is None
 
     def add(self, row: Row, mark: int = 0) -> None:
@@ -295,25 +295,25 @@ class Relation:
         With `is_held`, a join may be holding `rows` or an index, so those cannot be given away.
         """
         if is_held and self.layer is None and not self._is_shared:
-            twin = self._twin()
-            twin.flatten()
-            twin._lender = None
-            return twin
+            clone = self._clone()
+            clone.flatten()
+            clone._lender = None
+            return clone
         if self.layer is None:
             for each in self._ordered.values():
                 each.catch_up()  # Threads may read what is shared, so reading must not change it.
             self._is_shared, self._is_plain = True, False
-            return self._twin()
-        twin = type(self)()
-        twin._lay(self.layer.copy_for(twin))
-        return twin
+            return self._clone()
+        clone = type(self)()
+        clone._lay(self.layer.copy_for(clone))
+        return clone
 
-    def _twin(self) -> Relation:
-        twin = type(self)()
-        twin.rows, twin._indexes, twin._scans = self.rows, self._indexes, self._scans
-        twin._removals, twin._lender, twin._ordered = self._removals, self._lender, self._ordered
-        twin._is_shared, twin._is_plain = True, False
-        return twin
+    def _clone(self) -> Relation:
+        clone = type(self)()
+        clone.rows, clone._indexes, clone._scans = self.rows, self._indexes, self._scans
+        clone._removals, clone._lender, clone._ordered = self._removals, self._lender, self._ordered
+        clone._is_shared, clone._is_plain = True, False
+        return clone
 
     def _lay(self, layer: Layer) -> None:
         self._is_plain, self._removals, self._lender, self._ordered = False, 0, None, {}
@@ -327,7 +327,7 @@ class Relation:
         elif self._is_shared:
             rows = self.rows.copy()
             is_worth_lending = type(rows) is dict and _WORTH_LINKING < len(rows) < LAYERED_FROM
-            lender = self._lender or (self._twin() if is_worth_lending else None)
+            lender = self._lender or (self._clone() if is_worth_lending else None)
         else:
             return
         self._ordered = {}

@@ -46,12 +46,12 @@ def kind_of(value: Any) -> Any:
     return None
 
 
-class Limit(NamedTuple):
-    """That a key compares with `value` by `operator`.
+class RangeEnd(NamedTuple):
+    """One end of a range: a key must compare with `value` by `operator`.
 
     With a `test`, that decides, and must change its answer at most once along the keys. The value
-    is then a guess at where it does, or None. A guess of a `trusted` type is right for keys of
-    that type.
+    is then a guess at where it does, or None. A guess of a `trusted` type is right for keys of that
+    type.
     """
 
     operator: str
@@ -85,7 +85,7 @@ class Limit(NamedTuple):
         return bisect_left(range(len(keys)), True, key=is_past)
 
 
-class Layer(NamedTuple):
+class AscendingRows(NamedTuple):
     """Rows whose two keys both ascend. Rows with one key have one list for both."""
 
     lows: list[Any]
@@ -116,7 +116,9 @@ class SortedRun:
         if highs is not lows and not all(map(le, whole.highs, whole.highs[1:])):
             self.layers = _dealt(sorted(zip(*whole, strict=True), key=itemgetter(0, 1)))
 
-    def spans(self, lower: Limit | None, upper: Limit | None) -> list[tuple[list[Row], int, int]]:
+    def spans(
+        self, lower: RangeEnd | None, upper: RangeEnd | None
+    ) -> list[tuple[list[Row], int, int]]:
         """Where the rows lie whose high key meets `lower`, and whose low key meets `upper`."""
         lower = None if self.high_kind is _Unbounded else lower
         upper = None if self.low_kind is _Unbounded else upper
@@ -173,18 +175,18 @@ class SortedRun:
         return False
 
 
-def _picked(lows: list[Any], highs: list[Any], rows: list[Row], places: list[int]) -> Layer:
+def _picked(lows: list[Any], highs: list[Any], rows: list[Row], places: list[int]) -> AscendingRows:
     picked = list(map(lows.__getitem__, places))
-    return Layer(
+    return AscendingRows(
         picked,
         picked if highs is lows else list(map(highs.__getitem__, places)),
         list(map(rows.__getitem__, places)),
     )
 
 
-def _dealt(entries: Iterable[tuple[Any, Any, Row]]) -> list[Layer]:
+def _dealt(entries: Iterable[tuple[Any, Any, Row]]) -> list[AscendingRows]:
     """Sorted entries, each in the first layer whose last interval does not reach beyond it."""
-    layers: list[Layer] = []
+    layers: list[AscendingRows] = []
     reaches: list[Any] = []  # The last high key of each layer, from the last layer to the first.
     for low, high, row in entries:
         at = bisect_right(reaches, high)
@@ -193,14 +195,14 @@ def _dealt(entries: Iterable[tuple[Any, Any, Row]]) -> list[Layer]:
             layer = layers[len(layers) - at]
         else:
             reaches.insert(0, high)
-            layers.append(layer := Layer([], [], []))
+            layers.append(layer := AscendingRows([], [], []))
         layer.lows.append(low)
         layer.highs.append(high)
         layer.rows.append(row)
     return layers
 
 
-def _placed(layer: Layer, entry: tuple[Any, Any, Row]) -> list[tuple[Any, Any, Row]]:
+def _placed(layer: AscendingRows, entry: tuple[Any, Any, Row]) -> list[tuple[Any, Any, Row]]:
     """Offer an entry to a layer. Gives what must go further down: itself, or those inside it."""
     low, high, _ = entry
     start = bisect_right(layer.lows, low)

@@ -20,7 +20,7 @@ from thusly.syntax.written_goals import written_goals
 _COMPARISONS = {(name, 2) for name in (*NUMERIC_TESTS, *TERM_TESTS, "=")}
 
 
-class _Origin(NamedTuple):
+class _SourceField(NamedTuple):
     """A typed field that a variable gets its value from."""
 
     record: Record
@@ -30,7 +30,7 @@ class _Origin(NamedTuple):
 
 def type_literals(body: Node, records: Mapping[str, Record], own: Container[Key]) -> None:
     """Give each literal in a test the type of the variable that it meets. Changes `body`."""
-    origins: dict[Pattern, list[_Origin]] = {}
+    origins: dict[Pattern, list[_SourceField]] = {}
     tests: list[Node] = []
     has_nested = any(record.is_nested for record in records.values())
     for node in written_goals(body, own) if records else ():
@@ -53,9 +53,11 @@ def type_literals(body: Node, records: Mapping[str, Record], own: Container[Key]
         if type(test) is Membership and type(items.term) is Variable:
             for record, field, kind in origins.get(items.term, [])[:1]:
                 if kind.item is not None and type(element.term) is Variable:
-                    origins.setdefault(element.term, []).append(_Origin(record, field, kind.item))
+                    origins.setdefault(element.term, []).append(
+                        _SourceField(record, field, kind.item)
+                    )
                 elif kind.item is not None:
-                    _retype(element, "=", [_Origin(record, field, kind.item)])
+                    _retype(element, "=", [_SourceField(record, field, kind.item)])
     for test in tests:
         for side, other in _compared(test):
             if type(side.term) is Variable:
@@ -65,7 +67,7 @@ def type_literals(body: Node, records: Mapping[str, Record], own: Container[Key]
 
 def _typed_variables(
     pattern: Pattern, records: Mapping[str, Record]
-) -> Iterator[tuple[Variable, _Origin]]:
+) -> Iterator[tuple[Variable, _SourceField]]:
     waiting = [pattern]
     while waiting:
         part = waiting.pop()
@@ -74,7 +76,7 @@ def _typed_variables(
         if record and key_of(part) == record.key and (part is pattern or record.is_nested):
             for arg, field, kind in zip(args, record.fields, record.field_types, strict=True):
                 if type(arg) is Variable and (kind.is_typed or kind.optional):
-                    yield arg, _Origin(record, field, kind)
+                    yield arg, _SourceField(record, field, kind)
 
 
 def _compared(test: Node) -> list[tuple[Node, Node]]:
@@ -84,7 +86,7 @@ def _compared(test: Node) -> list[tuple[Node, Node]]:
     return [pair for other in others for pair in ((left, other), (other, left))]
 
 
-def _retype(literal: Node, operator: str, origins: list[_Origin]) -> None:
+def _retype(literal: Node, operator: str, origins: list[_SourceField]) -> None:
     if len({origin.kind.name for origin in origins}) != 1 or literal.args:
         return
     record, field, kind = max(origins, key=lambda origin: origin.kind.optional)

@@ -141,7 +141,10 @@ class Lookup(Member):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Not:
-    """No match of `conditions`. `shared` is bound outside; the other variables are local."""
+    """Negation as failure.
+
+    No match of `conditions`. `shared` is bound outside; the other variables are local.
+    """
 
     conditions: tuple[Condition, ...]
     shared: frozenset[Variable]
@@ -150,7 +153,10 @@ class Not:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Or:
-    """Any of `branches`, none meaning false. Only `shared` variables occur outside it."""
+    """A disjunction.
+
+    Any of `branches`, none meaning false. Only `shared` variables occur outside it.
+    """
 
     branches: tuple[tuple[Condition, ...], ...]
     shared: frozenset[Variable]

@@ -13,7 +13,7 @@ from thusly.syntax.analysis import binding
 from thusly.syntax.analysis.dependencies import depends_on
 from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not, Or
-from thusly.syntax.facts import Facts
+from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.model import Definition, Fact, Rules, WrittenClause
 from thusly.syntax.queries import maker_for
 from thusly.syntax.rule_builder import RuleBuilder
@@ -46,10 +46,10 @@ def as_definitions(rules: Rules, keys: Iterable[Key]) -> Rules:
             for key, each in rules.definitions.items()
         }
         number = sum(map(len, definitions.values()))
-        facts = Facts()
+        facts = WrittenFacts()
         facts.extend(rules.facts)
         for key, each in made.items():
-            facts.extend(Facts(entry for entry in each or () if isinstance(entry, Fact)))
+            facts.extend(WrittenFacts(entry for entry in each or () if isinstance(entry, Fact)))
             stated = [entry for entry in each or () if isinstance(entry, Definition)]
             definitions[key] = tuple(
                 replace(rule, number=at) for at, rule in enumerate(stated, number)

@@ -16,7 +16,7 @@ from thusly.core.errors import Error
 from thusly.core.memory import checked
 from thusly.core.operators import Operator
 from thusly.core.terms import CONS, NIL, Boxed, Key
-from thusly.syntax.facts import Facts
+from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.parser import Parser
 from thusly.syntax.tokens import ESCAPE, LAYOUT, unquote
 
@@ -110,7 +110,7 @@ class FactReader:
         self._cells = _Cells(quotes_are_atoms=True)
         self._keys: dict[Key, Key] = {}
 
-    def read(self, most: int) -> Facts | None:
+    def read(self, most: int) -> WrittenFacts | None:
         """Up to so many facts, or None if the next statement is not one that it knows."""
         parser = self._parser
         text, match = parser.source.text, _STATEMENT.match
@@ -119,7 +119,7 @@ class FactReader:
         quotes_are_atoms = parser.flags.get("double_quotes") not in ("codes", "chars")
         if quotes_are_atoms != self._cells.quotes_are_atoms:
             self._cells = _Cells(quotes_are_atoms)
-        facts, known = Facts(), self._keys
+        facts, known = WrittenFacts(), self._keys
         keys, rows, starts, ends = facts.keys, facts.rows, facts.starts, facts.ends
         while found is not None and len(rows) < most:
             try:

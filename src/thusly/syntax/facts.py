@@ -27,7 +27,7 @@ _new_fact = partial(tuple.__new__, Fact)
 _new_span = partial(tuple.__new__, Span)
 
 
-class Facts:
+class WrittenFacts:
     """Facts in written order. Each `Fact` is made when it is asked for.
 
     Iterating makes them all, so prefer `keys`, `rows`, `predicates` and `of` for a whole program.
@@ -51,7 +51,7 @@ class Facts:
         self.ends.append(end)
         vars(self).pop("predicates", None)
 
-    def extend(self, other: Facts) -> None:
+    def extend(self, other: WrittenFacts) -> None:
         self.keys += other.keys
         self.rows += other.rows
         self.sources += other.sources

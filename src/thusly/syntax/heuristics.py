@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from thusly.core.errors import Error
 from thusly.core.terms import Key, Variable, variables
 from thusly.syntax.analysis.binding import always_bound
-from thusly.syntax.facts import Facts
+from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.model import Heuristic
 from thusly.syntax.nodes import Node
 from thusly.syntax.reader import Dynamic, is_prolog
@@ -53,6 +53,6 @@ def _defined_by(statement: object) -> Iterable[Key | None]:
         return [statement.head.key]
     if isinstance(statement, Dynamic):
         return statement.keys
-    if isinstance(statement, Facts):
+    if isinstance(statement, WrittenFacts):
         return statement.predicates
     return [statement.key] if isinstance(statement, Record) else []

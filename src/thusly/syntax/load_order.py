@@ -10,7 +10,7 @@ from thusly.core.errors import Problem
 from thusly.core.source import Source, Span
 from thusly.core.terms import Key, Pattern, indicator, key_of, make_term
 from thusly.syntax.analysis import goals
-from thusly.syntax.facts import Facts
+from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.model import (
     Directive,
     Fact,
@@ -18,7 +18,7 @@ from thusly.syntax.model import (
 )
 from thusly.syntax.reader import Dynamic, Reader, is_prolog
 
-LoadItem = Facts | WrittenClause | Directive | Dynamic
+LoadItem = WrittenFacts | WrittenClause | Directive | Dynamic
 """The facts of one item are all from one source."""
 
 
@@ -36,7 +36,7 @@ class LoadOrder:
         reader: Reader,
         is_builtin: Callable[[Key], bool],
     ) -> None:
-        self.facts = Facts()
+        self.facts = WrittenFacts()
         self.clauses: dict[Key, list[WrittenClause]] = {key: [] for key in sorted(with_clauses)}
         self.directives: list[Directive] = []
         self._entries = entries
@@ -50,7 +50,7 @@ class LoadOrder:
         while end and type(entries[end - 1]) is Directive:
             end -= 1
         for at, entry in enumerate(entries):
-            if isinstance(entry, Facts):
+            if isinstance(entry, WrittenFacts):
                 self._take_facts(entry)
             elif isinstance(entry, Dynamic):
                 for key in entry.keys:
@@ -68,7 +68,7 @@ class LoadOrder:
         """Where each predicate's first clause is among the entries."""
         places: dict[Key, int] = {}
         for at, entry in enumerate(self._entries):
-            if type(entry) is Facts:
+            if type(entry) is WrittenFacts:
                 for key in set(entry.keys):
                     places.setdefault(key, at)
             elif type(entry) is WrittenClause:
@@ -127,7 +127,7 @@ class LoadOrder:
             self._dynamic.add(key)
             self.directives.append(Directive(("dynamic", ("/", *key)), span))
 
-    def _take_facts(self, block: Facts) -> None:
+    def _take_facts(self, block: WrittenFacts) -> None:
         as_clauses = {key for key in set(block.keys) if key in self.clauses or key in self._in_use}
         if not as_clauses:
             self.facts.extend(block)
@@ -161,7 +161,7 @@ def clashes(entries: list[LoadItem], reader: Reader) -> Iterator[Problem]:
     places: dict[Key, dict[Source, Span]] = {}
     own: dict[Source, set[Key | None]] = {source: set() for source in files}
     for entry in entries:
-        if type(entry) is Facts:
+        if type(entry) is WrittenFacts:
             for key in entry.predicates:
                 places.setdefault(key, {}).setdefault(entry.sources[0], entry.first(key).span)
         elif type(entry) is WrittenClause and (source := entry.span.source) in files:

@@ -13,7 +13,7 @@ from thusly.core.source import Source, Span
 from thusly.core.terms import Key, Pattern, Variable, indicator, key_of
 from thusly.syntax.conditions import Condition, Postcondition
 from thusly.syntax.facts import Fact as Fact
-from thusly.syntax.facts import Facts
+from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.nodes import Node
 from thusly.syntax.records import Record
 from thusly.syntax.test_statements import Unit, WrittenTest
@@ -62,7 +62,7 @@ class Definition:
         return self.source or self
 
 
-class Mode(NamedTuple):
+class TableMode(NamedTuple):
     """Which value a table keeps in one column, among answers that agree in its plain columns.
 
     `kind` is `min`, `max`, `first`, `last`, or `lattice` with the name of the predicate `join`.
@@ -135,7 +135,7 @@ class Rules:
     """A whole program, checked and immutable."""
 
     sources: tuple[Source, ...]
-    facts: Facts
+    facts: WrittenFacts
     """The ground facts of predicates that have no other clauses, as written, repeats included."""
     clauses: Mapping[Key, tuple[WrittenClause, ...]]
     """All clauses, in order, of each predicate that has a body or a variable in one."""
@@ -151,7 +151,7 @@ class Rules:
     """Relations that conditions match and nothing declares: unknown, unless they are told."""
     dynamic: frozenset[Key]
     tabled: frozenset[Key]
-    modes: Mapping[Key, tuple[Mode, ...]]
+    modes: Mapping[Key, tuple[TableMode, ...]]
     """The tables that keep only a best value, as after `:- table dist(_, _, min).`"""
     strata: tuple[Stratum, ...]
     """Each after all that it reads."""

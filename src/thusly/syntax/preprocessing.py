@@ -25,7 +25,7 @@ class LoadTime(Protocol):
         """The statements that `term_expansion/2` puts in this one's place."""
 
 
-class _Open(NamedTuple):
+class _OpenIf(NamedTuple):
     """An `:- if` that has not ended, and whether one of its branches has been chosen."""
 
     span: Span
@@ -38,14 +38,14 @@ class Conditionals:
     def __init__(self, parser: Parser, holds: Callable[[Node], bool]) -> None:
         self._parser = parser
         self._holds = holds
-        self._open: list[_Open] = []
+        self._open: list[_OpenIf] = []
 
     def obey(self, statement: Node) -> bool:
         """Whether the statement is one of the four. A branch that is not chosen is passed over."""
         if statement.key != (":-", 1) or (goal := statement.args[0]).key not in _BRANCHES:
             return False
         if goal.name == "if":
-            self._open.append(_Open(goal.span, False))
+            self._open.append(_OpenIf(goal.span, False))
         elif not self._open:
             raise Error(f"this `{goal.name}` has no `:- if` before it", goal.span)
         if goal.name == "endif":

@@ -21,7 +21,7 @@ from thusly.syntax.analysis import binding
 from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.chances import ordered_body
 from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
-from thusly.syntax.facts import Facts
+from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.heuristics import read_heuristic
 from thusly.syntax.libraries import NOUNS, is_loaded
 from thusly.syntax.load_order import LoadOrder, clashes
@@ -199,7 +199,7 @@ class _Assembly(Sorter):
             return
         from thusly.syntax.decisions.assembly import clause_of
 
-        blocks = [x for x in self.entries if type(x) is Facts]
+        blocks = [x for x in self.entries if type(x) is WrittenFacts]
         heads = [
             (x.key, x.span)
             for y in blocks
@@ -256,7 +256,7 @@ class _Assembly(Sorter):
                     raise Error(message, each.span, "Give each rule a name of its own.")
         return tuple(productions.values())
 
-    def _check_keys(self, facts: Facts) -> None:
+    def _check_keys(self, facts: WrittenFacts) -> None:
         keyed = {record.key: record for record in self.records.values() if record.key_columns}
         seen: dict[tuple[Any, ...], Fact] = {}
         for fact in facts if keyed.keys() & facts.predicates.keys() else ():

@@ -21,11 +21,11 @@ from thusly.core.terms import CONS, Key
 from thusly.core.writer import write_term
 from thusly.syntax.directives import at_once, declared_items, declares_modes, indicated, runs_tests
 from thusly.syntax.fact_reader import FactReader
-from thusly.syntax.facts import Facts
+from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.foreign import PYTHON_HINT, foreign_language
 from thusly.syntax.frontends import front_end_of
 from thusly.syntax.libraries import load_library
-from thusly.syntax.model import Mode
+from thusly.syntax.model import TableMode
 from thusly.syntax.nodes import Node
 from thusly.syntax.parser import Parser
 from thusly.syntax.preprocessing import Conditionals, LoadTime, defines_expansion
@@ -86,13 +86,13 @@ class Reader:
         self.has_library = has_library
         self.open_file = open_file
         self.sources: list[Source] = []
-        self.statements: list[Statement | Facts | Dynamic] = []
+        self.statements: list[Statement | WrittenFacts | Dynamic] = []
         self.problems: list[Problem] = []
         self.operators = operators or Operators.standard()
         self.flags: dict[str, Any] = {}
         self.dynamic: set[Key] = set()
         self.tabled: set[Key] = set()
-        self.modes: dict[Key, tuple[Mode, ...]] = {}
+        self.modes: dict[Key, tuple[TableMode, ...]] = {}
         self.strategy: str | None = None
         self.goal: Node | None = None
         self.tables: list[WrittenTable | Table] = []
@@ -126,7 +126,9 @@ class Reader:
     def read_unit(self, unit: Unit) -> None:
         """Read a unit of plunit after the program. Its `test` clauses are kept apart."""
         outer = [head_of(each).key for each in self.statements if isinstance(each, Node)]
-        outer += [key for each in self.statements if type(each) is Facts for key in each.predicates]
+        outer += [
+            key for each in self.statements if type(each) is WrittenFacts for key in each.predicates
+        ]
         source, first = unit.body.source, len(self.statements)
         parser = Parser(source, self.operators, self.flags, offset=unit.body.start)
         conditionals = Conditionals(parser, self._holds)

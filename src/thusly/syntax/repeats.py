@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from thusly.core.cells import Cell, freeze
 from thusly.core.source import Source
 from thusly.core.terms import Key, Variable, key_of, map_leaves, variables
-from thusly.syntax.facts import Facts
+from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.load_order import LoadItem
 from thusly.syntax.model import WrittenClause
 from thusly.syntax.reader import Reader
@@ -17,9 +17,9 @@ def without_repeats(entries: list[LoadItem], reader: Reader) -> list[LoadItem]:
     """The entries, less each file's clauses for a predicate if an earlier file has just those."""
     if len(reader.sources) < 2:
         return entries
-    stated: dict[Key, dict[Source, list[Facts | WrittenClause]]] = {}
+    stated: dict[Key, dict[Source, list[WrittenFacts | WrittenClause]]] = {}
     for entry in entries:
-        if isinstance(entry, Facts):
+        if isinstance(entry, WrittenFacts):
             for key in entry.predicates:
                 stated.setdefault(key, {}).setdefault(entry.sources[0], []).append(entry)
         elif isinstance(entry, WrittenClause):
@@ -37,8 +37,8 @@ def without_repeats(entries: list[LoadItem], reader: Reader) -> list[LoadItem]:
         return entries
     kept: list[LoadItem] = []
     for entry in entries:
-        if isinstance(entry, Facts):
-            if facts := Facts(x for x in entry if (x.key, x.span.source) not in repeated):
+        if isinstance(entry, WrittenFacts):
+            if facts := WrittenFacts(x for x in entry if (x.key, x.span.source) not in repeated):
                 kept.append(facts)
         elif not (
             isinstance(entry, WrittenClause) and (key_of(entry.head), entry.span.source) in repeated
@@ -47,9 +47,9 @@ def without_repeats(entries: list[LoadItem], reader: Reader) -> list[LoadItem]:
     return kept
 
 
-def _variants(item: Facts | WrittenClause, key: Key) -> Iterable[Cell | tuple[Cell, ...]]:
+def _variants(item: WrittenFacts | WrittenClause, key: Key) -> Iterable[Cell | tuple[Cell, ...]]:
     """For each clause, what is the same for two that differ only in their variables' names."""
-    if isinstance(item, Facts):
+    if isinstance(item, WrittenFacts):
         return item.rows_of(key)
     whole = (":-", item.head, item.body)
     numbered = {each: Variable(str(at)) for at, each in enumerate(variables(whole))}

@@ -29,7 +29,7 @@ from thusly.syntax.arithmetic_functions import with_function_calls
 from thusly.syntax.attribute_hooks import hook_head
 from thusly.syntax.chances import choices_of, is_chance
 from thusly.syntax.dcg import translate_rule
-from thusly.syntax.facts import Facts
+from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.fields import expand_whole
 from thusly.syntax.heuristics import declares_heuristic
 from thusly.syntax.load_order import LoadItem
@@ -86,7 +86,7 @@ class Sorter:
         self.with_clauses: set[Key] = set()
         self._matching: dict[Key, Span] = {}
         """The predicates that have rules with `=>`, and the last rule of each."""
-        self._block: Facts | None = None
+        self._block: WrittenFacts | None = None
         self.heuristics: list[Node] = []
         self.wordings: list[Node] = []
 
@@ -126,7 +126,7 @@ class Sorter:
         """The program's own predicates, as far as they show before its clauses are taken apart."""
         own = {record.key for record in self.records.values()} | self.reader.dynamic | self.told
         for each in self.reader.statements:
-            if isinstance(each, Facts):
+            if isinstance(each, WrittenFacts):
                 own.update(each.predicates)
             elif isinstance(each, WrittenProduction):
                 own.update(written_keys(each.effects, self.records))
@@ -151,7 +151,7 @@ class Sorter:
             self.tables = assemble_tables(self.reader.tables, self.records, self._note)
             self._stop_at_mistakes()
         for statement in checked(self.reader.statements):
-            if type(statement) is Facts:
+            if type(statement) is WrittenFacts:
                 self._take_facts(statement)
             elif isinstance(statement, Node):
                 self._take_noting_mistakes(statement)
@@ -175,7 +175,7 @@ class Sorter:
             error.locate(node.span)
             self.reader.problems += error.problems
 
-    def _take_facts(self, block: Facts) -> None:
+    def _take_facts(self, block: WrittenFacts) -> None:
         """The quick reader knows no records, so a fact that one may change is read again."""
         records = self.records
         has_nested = any(record.is_nested for record in records.values())
@@ -199,7 +199,7 @@ class Sorter:
     def _add_fact(self, fact: Fact) -> None:
         block = self._block
         if not block or self.entries[-1] is not block or block.sources[0] is not fact.span.source:
-            self.entries.append(block := Facts())
+            self.entries.append(block := WrittenFacts())
         block.append(fact)
         self._block = block
 
@@ -295,7 +295,7 @@ class Sorter:
         """Give each predicate with `=>` its last clause, and refuse its other clauses."""
         for entry in self.entries if self._matching else ():
             others: list[tuple[Key, Span]] = []
-            if type(entry) is Facts:
+            if type(entry) is WrittenFacts:
                 others = [(key, entry.first(key).span) for key in entry.predicates]
             elif type(entry) is WrittenClause and not (entry.node and entry.node.key == ("=>", 2)):
                 others = [(key_of(entry.head), entry.span)]

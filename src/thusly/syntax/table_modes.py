@@ -9,7 +9,7 @@ from thusly.core.source import Span
 from thusly.core.terms import Key, Pattern, TermOrPattern, Var, Variable, args_of, indicator, key_of
 from thusly.core.writer import write_term
 from thusly.syntax.conditions import Condition, Match
-from thusly.syntax.model import Definition, Mode
+from thusly.syntax.model import Definition, TableMode
 from thusly.syntax.records import Record
 
 _INDEXED = ("index", "+")
@@ -17,7 +17,7 @@ _KINDS = {"min": "min", "max": "max", "first": "first", "-": "first", "last": "l
 _PROVIDED = "A mode is `_`, `min`, `max`, `first`, `last` or `lattice(Name/3)`."
 
 
-def modes_of(head: TermOrPattern, span: Span | None = None) -> tuple[Mode, ...]:
+def modes_of(head: TermOrPattern, span: Span | None = None) -> tuple[TableMode, ...]:
     """The modes of the arguments that do not tell answers apart."""
     return tuple(
         _mode(column, arg, span)
@@ -26,25 +26,25 @@ def modes_of(head: TermOrPattern, span: Span | None = None) -> tuple[Mode, ...]:
     )
 
 
-def _mode(column: int, arg: Pattern, span: Span | None) -> Mode:
+def _mode(column: int, arg: Pattern, span: Span | None) -> TableMode:
     if type(arg) is str and arg in _KINDS:
-        return Mode(column, _KINDS[arg], span)
+        return TableMode(column, _KINDS[arg], span)
     if key_of(arg) == ("lattice", 1):
         match args_of(arg)[0]:
             case str(name) | ("/", str(name), 3) | (str(name), _, _, _):
-                return Mode(column, "lattice", span, name)
+                return TableMode(column, "lattice", span, name)
     hint = did_you_mean(arg, _KINDS) if type(arg) is str and arg != "sum" else None
     message = f"the tabling mode `{write_term(arg):.40}` is not provided"
     raise Error(message, span, hint or _PROVIDED)
 
 
-def suits_definitions(modes: tuple[Mode, ...]) -> bool:
+def suits_definitions(modes: tuple[TableMode, ...]) -> bool:
     """Definitions have no order, so all that they can keep is the least or the greatest."""
     return len(modes) == 1 and modes[0].kind in ("min", "max")
 
 
 def check_modes(
-    modes: Mapping[Key, tuple[Mode, ...]],
+    modes: Mapping[Key, tuple[TableMode, ...]],
     definitions: Mapping[Key, tuple[Definition, ...]],
     records: Iterable[Record],
     conditions: Iterable[Condition],

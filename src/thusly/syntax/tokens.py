@@ -118,7 +118,7 @@ def read_tokens(
 def read_converted_tokens(
     source: Source, offset: int, pairs: str, *, multiline_quotes: bool = False
 ) -> tuple[list[Token], Error | None, int]:
-    """As `read_tokens`, under `char_conversion/2`. `pairs` has each character and then its twin."""
+    """As `read_tokens`, under `char_conversion/2`. `pairs` has each character and its stand-in."""
     tokens, mistake, end = read_tokens(
         _converted(source, pairs), offset, multiline_quotes=multiline_quotes
     )

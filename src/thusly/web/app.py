@@ -20,7 +20,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from thusly.core.errors import Error
 from thusly.core.limits import REQUEST_SIZE
 from thusly.web.catalogue import catalogue, opened_files
-from thusly.web.guard import Guard
+from thusly.web.guard import OriginGuard
 from thusly.web.pool import Pool
 from thusly.web.replies import Document, Reply, refusal
 
@@ -57,7 +57,7 @@ def application(pool: Pool, files: Sequence[str] = ()) -> ASGIApp:
         Route("/api/{name:path}", job, methods=["POST"]),
         Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
     ]
-    return Guard(Starlette(routes=routes))
+    return OriginGuard(Starlette(routes=routes))
 
 
 class _JobResponse(Response):

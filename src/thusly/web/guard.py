@@ -22,7 +22,7 @@ _HEADERS = {
 }
 
 
-class Guard:
+class OriginGuard:
     """ASGI middleware that refuses a foreign Host or Origin, and sets the security headers."""
 
     def __init__(self, app: ASGIApp) -> None:

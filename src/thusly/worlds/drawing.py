@@ -8,19 +8,23 @@ from typing import Literal, NamedTuple
 Ink = Literal["plain", "faint", "path", "landmark", "shade", "good", "doubt", "bad", "gold"]
 
 
-class Mark(NamedTuple):
+class Inked(NamedTuple):
+    """A piece of text in one colour."""
+
     text: str
     ink: Ink = "plain"
 
 
 class Drawing:
-    def __init__(self) -> None:
-        self.lines: list[list[Mark]] = []
+    """A board as lines of coloured text."""
 
-    def line(self, *marks: Mark) -> None:
+    def __init__(self) -> None:
+        self.lines: list[list[Inked]] = []
+
+    def line(self, *marks: Inked) -> None:
         self.lines.append(list(marks))
 
-    def legend(self, entries: Iterable[tuple[Mark, str]], width: int) -> None:
+    def legend(self, entries: Iterable[tuple[Inked, str]], width: int) -> None:
         """Say what each mark means, on as few lines as `width` allows."""
         self.line()
         used = width
@@ -30,7 +34,7 @@ class Drawing:
                 self.line()
                 used = 0
             gap = "   " if used else ""
-            self.lines[-1] += [Mark(gap), mark, Mark(f" {meaning}")]
+            self.lines[-1] += [Inked(gap), mark, Inked(f" {meaning}")]
             used += len(gap) + length
 
     def __str__(self) -> str:
@@ -38,27 +42,27 @@ class Drawing:
 
 
 def boxed(
-    rows: Iterable[tuple[str, list[list[Mark]]]], cell_width: int, margin: int, unicode: bool
+    rows: Iterable[tuple[str, list[list[Inked]]]], cell_width: int, margin: int, unicode: bool
 ) -> Drawing:
     """A ruled grid. Each row is its label and its cells, and each cell is a mark for each line."""
     across, down, top, middle, bottom = (
         ("─", "│", "┌┬┐", "├┼┤", "└┴┘") if unicode else ("-", "|", "+++", "+++", "+++")
     )
     drawing = Drawing()
-    wall = Mark(down, "faint")
+    wall = Inked(down, "faint")
 
     def rule(corners: str, columns: int) -> None:
         inside = corners[1].join([across * cell_width] * columns)
-        drawing.line(Mark(" " * margin), Mark(corners[0] + inside + corners[2], "faint"))
+        drawing.line(Inked(" " * margin), Inked(corners[0] + inside + corners[2], "faint"))
 
     columns = 0
     for label, cells in rows:
         rule(middle if columns else top, len(cells))
         columns = len(cells)
         for number, marks in enumerate(zip(*cells, strict=True)):
-            drawing.line(Mark(f"{'' if number else label} ".rjust(margin)[:margin]), wall)
+            drawing.line(Inked(f"{'' if number else label} ".rjust(margin)[:margin]), wall)
             for text, ink in marks:
-                drawing.lines[-1] += [Mark(f"{text:^{cell_width}}", ink), wall]
+                drawing.lines[-1] += [Inked(f"{text:^{cell_width}}", ink), wall]
     rule(bottom, columns)
     return drawing
 
@@ -69,9 +73,9 @@ def label_step(cell_size: float, room: float) -> int:
     return next(step for step in steps if step * cell_size >= room)
 
 
-def ruler(labels: Iterable[tuple[int, str]]) -> Mark:
+def ruler(labels: Iterable[tuple[int, str]]) -> Inked:
     """Labels on one line, each at its column."""
     text = ""
     for column, label in labels:
         text = text.ljust(column) + label
-    return Mark(text)
+    return Inked(text)

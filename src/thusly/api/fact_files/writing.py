@@ -41,7 +41,7 @@ def format_of(path: str | os.PathLike[str]) -> str:
     return ending
 
 
-class _Columns(NamedTuple):
+class _UndeclaredColumns(NamedTuple):
     """Named columns that no record declares."""
 
     fields: Sequence[str]
@@ -54,7 +54,9 @@ def write_table(
     """With a record or names for its columns, a CSV file has a header and JSON rows are objects."""
     ending = format_of(path)
     record = (
-        _Columns(columns, [_UNTYPED] * len(columns)) if isinstance(columns, Sequence) else columns
+        _UndeclaredColumns(columns, [_UNTYPED] * len(columns))
+        if isinstance(columns, Sequence)
+        else columns
     )
     if ending in (".csv", ".tsv"):
         text = "".join(_DelimitedWriter(record, "," if ending == ".csv" else "\t").lines(rows))
@@ -92,7 +94,7 @@ def _keeps_its_type(value: Any, is_json: bool) -> bool:
     return value is None or type(value) in (int, float) or (is_json and type(value) is bool)
 
 
-def _kinds(record: Record | _Columns | None, row: Sequence[Any]) -> Sequence[FieldType]:
+def _kinds(record: Record | _UndeclaredColumns | None, row: Sequence[Any]) -> Sequence[FieldType]:
     return record.field_types if record else [_UNTYPED] * len(row)
 
 
@@ -105,7 +107,7 @@ def _marked_number(value: Any, kind: FieldType) -> str | None:
     return None
 
 
-def _json_row(row: Sequence[Any], record: Record | _Columns | None) -> str:
+def _json_row(row: Sequence[Any], record: Record | _UndeclaredColumns | None) -> str:
     texts = map(_json, row, _kinds(record, row))
     return _object(record.fields, texts) if record else f"[{', '.join(texts)}]"
 
@@ -138,7 +140,7 @@ def _json(value: Any, kind: FieldType) -> str:
 class _DelimitedWriter:
     """Writes CSV or TSV, with quotes and escapes only where reading would change a value."""
 
-    def __init__(self, record: Record | _Columns | None, separator: str) -> None:
+    def __init__(self, record: Record | _UndeclaredColumns | None, separator: str) -> None:
         self.record = record
         self.separator = separator
         # Without a header, only quotes keep reading from taking another separator.

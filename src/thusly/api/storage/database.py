@@ -29,7 +29,7 @@ _OTHER_WRITER = "Close it there, or read it with `program.restore`."
 as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-class Database:
+class StateFile:
     """An open file that is known to be ours, or empty. With `writes`, it holds the lock.
 
     An entry of the journal has a number, a time in microseconds since 1970, and a list of events.

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from thusly.api.engines import Engines
 from thusly.api.storage.checkpoints import write_files, write_snapshot
 from thusly.api.storage.clauses import PrologCodec
-from thusly.api.storage.database import Database, as_json
+from thusly.api.storage.database import StateFile, as_json
 from thusly.api.storage.values import Codec, Unstorable, refusal, require_storable
 from thusly.compiler.effects import KeyedRow
 from thusly.core.budget import collector_paused
@@ -28,7 +28,7 @@ from thusly.prolog.snapshot import PrologState, initial_state
 _LEAST_BETWEEN_CHECKPOINTS = 1 << 19
 
 
-class Position(NamedTuple):
+class JournalPosition(NamedTuple):
     """The last entry, its time, the size of the last checkpoint and of the entries since."""
 
     entry: int
@@ -37,7 +37,7 @@ class Position(NamedTuple):
     size_since: int
 
 
-class Mark(NamedTuple):
+class TransactionStart(NamedTuple):
     """Where a transaction began: how many events there were, and what they had recorded."""
 
     events: int
@@ -53,18 +53,20 @@ class _Noted(NamedTuple):
 
 
 class Journal:
-    """Hears of each change, and writes it. After a `failure` it writes nothing until `reload`.
+    """The redo journal of a durable knowledge base.
+
+    Hears of each change, and writes it. After a `failure` it writes nothing until `reload`.
 
     `header` is a checkpoint's first part, and `recover` gives what the file holds.
     """
 
     def __init__(
         self,
-        database: Database,
-        position: Position,
+        database: StateFile,
+        position: JournalPosition,
         engines: Engines,
         header: list[Any],
-        recover: Callable[[], tuple[Engines, Position]],
+        recover: Callable[[], tuple[Engines, JournalPosition]],
     ) -> None:
         self.database = database
         self.failure: Error | None = None
@@ -73,7 +75,7 @@ class Journal:
         self._rules, self._codec = engines.code.rules, Codec()
         self._prolog = PrologCodec(self._rules, self._codec)
         self._events: list[tuple[Any, ...]] = []
-        self._held: tuple[Mark, ...] = ()
+        self._held: tuple[TransactionStart, ...] = ()
         # If the last entry ended with a complete run: the events of another that finds nothing.
         self._idle_run: list[tuple[Any, ...]] = []
         self._noted = _noted_in(engines)
@@ -149,15 +151,15 @@ class Journal:
 
     # Transactions
 
-    def mark(self) -> Mark:
+    def mark(self) -> TransactionStart:
         self._note_the_rest()
-        return Mark(len(self._events), self._noted)
+        return TransactionStart(len(self._events), self._noted)
 
-    def hold(self, mark: Mark) -> None:
+    def hold(self, mark: TransactionStart) -> None:
         """Write nothing until this is released."""
         self._held += (mark,)
 
-    def release(self, mark: Mark, *, is_kept: bool) -> None:
+    def release(self, mark: TransactionStart, *, is_kept: bool) -> None:
         if not is_kept:
             del self._events[mark.events :]
             self._noted = mark.noted
@@ -186,7 +188,7 @@ class Journal:
     def _write_entry(self) -> None:
         database, (entry, time, checkpoint_size, size_since) = self.database, self._position
         text, time = as_json([*map(self._written, self._events)]), max(time, time_ns() // 1000)
-        position = Position(entry + 1, time, checkpoint_size, size_since + len(text))
+        position = JournalPosition(entry + 1, time, checkpoint_size, size_since + len(text))
         events, self._idle_run = self._events, []
         try:
             database.append(entry + 1, time, text)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from thusly.api.engines import Engines
 from thusly.api.storage.checkpoints import read_snapshot, write_snapshot
-from thusly.api.storage.database import Database
-from thusly.api.storage.journal import Journal, Position
+from thusly.api.storage.database import StateFile
+from thusly.api.storage.journal import Journal, JournalPosition
 from thusly.api.storage.migration import migrated
 from thusly.api.storage.recovery import Recovery
 from thusly.api.storage.rules import SavedRules
@@ -28,20 +28,20 @@ _MICROSECOND = timedelta(microseconds=1)
 
 def save(program: Program, engines: Engines, path: str) -> None:
     """Replace all that the file holds, in one transaction."""
-    with closing(Database(path, writes=True)) as database:
+    with closing(StateFile(path, writes=True)) as database:
         _put_state(database, program, engines, None)
 
 
 def restore(program: Program, path: str, budget: Budget) -> Engines:
-    with closing(Database(path, writes=False)) as database:
+    with closing(StateFile(path, writes=False)) as database:
         recovery = _latest(database)
     return _under(program, recovery, budget)
 
 
 def open_file(program: Program, path: str, budget: Budget) -> tuple[Engines, Journal]:
-    database = Database(path, writes=True)
+    database = StateFile(path, writes=True)
 
-    def recover() -> tuple[Engines, Position]:
+    def recover() -> tuple[Engines, JournalPosition]:
         recovery = _latest(database)
         return recovery.engines(program._code), recovery.position
 
@@ -62,7 +62,7 @@ def open_file(program: Program, path: str, budget: Budget) -> tuple[Engines, Jou
         raise
 
 
-def as_of(program: Program, database: Database, time: object) -> tuple[Program, Engines]:
+def as_of(program: Program, database: StateFile, time: object) -> tuple[Program, Engines]:
     """The rules and the state after the last change that was made no later than `time`."""
     recovery = Recovery.of(database, _microseconds(time))
     if recovery is None:
@@ -76,7 +76,7 @@ def as_of(program: Program, database: Database, time: object) -> tuple[Program, 
     return then, recovery.engines(then._code)
 
 
-def forget(program: Program, database: Database, before: object) -> None:
+def forget(program: Program, database: StateFile, before: object) -> None:
     """Make the state at that time the first checkpoint."""
     recovery = Recovery.of(database, _microseconds(before))
     if recovery is None:
@@ -107,7 +107,7 @@ def unpickled(program: Program, parts: list[Any], objects: list[Any]) -> Engines
         return Engines.resume(program._code, read_snapshot(parts, program._code, Codec(objects)))
 
 
-def _latest(database: Database) -> Recovery:
+def _latest(database: StateFile) -> Recovery:
     if (recovery := Recovery.of(database)) is None:
         raise database.damaged("its journal is empty")
     return recovery
@@ -122,8 +122,8 @@ def _under(program: Program, recovery: Recovery, budget: Budget) -> Engines:
 
 
 def _put_state(
-    database: Database, program: Program, engines: Engines, last: Position | None
-) -> Position:
+    database: StateFile, program: Program, engines: Engines, last: JournalPosition | None
+) -> JournalPosition:
     """Write a checkpoint as the entry after `last`, or else as all that the file holds."""
     entry, time = (last.entry + 1, last.time) if last else (1, 0)
     time = max(time, time_ns() // 1000)
@@ -133,7 +133,7 @@ def _put_state(
         database.append(entry, time, "[]")
         parts = write_snapshot(engines.snapshot(is_lent=True), engines.code.rules, Codec())
         size = database.put_checkpoint(entry, chain([SavedRules.of(program).written()], parts))
-    return Position(entry, time, size, 0)
+    return JournalPosition(entry, time, size, 0)
 
 
 def _microseconds(time: object) -> int:

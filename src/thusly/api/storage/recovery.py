@@ -11,13 +11,13 @@ from thusly.api.code import Code
 from thusly.api.engines import Engines
 from thusly.api.storage.checkpoints import read_files, read_snapshot
 from thusly.api.storage.clauses import PrologCodec
-from thusly.api.storage.database import Database
-from thusly.api.storage.journal import Position
+from thusly.api.storage.database import StateFile
+from thusly.api.storage.journal import JournalPosition
 from thusly.api.storage.rules import SavedRules
 from thusly.api.storage.values import Codec
 from thusly.compiler.effects import KeyedRow
 from thusly.core.budget import collector_paused
-from thusly.productions.replay import Replay
+from thusly.productions.replay import RunRedo
 from thusly.prolog.snapshot import PrologState, initial_state
 from thusly.store import KeyClash
 
@@ -25,20 +25,20 @@ from thusly.store import KeyClash
 class Recovery(NamedTuple):
     """What was read from a file, and checked, to rebuild one state."""
 
-    database: Database
-    position: Position
+    database: StateFile
+    position: JournalPosition
     rules: SavedRules
     parts: list[str]
     entries: list[str]
 
     @classmethod
-    def of(cls, database: Database, until: int | None = None) -> Recovery | None:
+    def of(cls, database: StateFile, until: int | None = None) -> Recovery | None:
         """For the last entry, or the last that is no later than `until`, if there is one."""
         with database.transaction("read"):
             if (last := database.last_entry(until)) is None:
                 return None
             parts, entries = database.texts(last[0])
-        position = Position(*last, sum(map(len, parts)), sum(map(len, entries)))
+        position = JournalPosition(*last, sum(map(len, parts)), sum(map(len, entries)))
         with _understood(database):
             return cls(
                 database, position, SavedRules.read(json.loads(parts[0])), parts[1:], entries
@@ -56,7 +56,7 @@ class Recovery(NamedTuple):
 
 
 @contextmanager
-def _understood(database: Database) -> Iterator[None]:
+def _understood(database: StateFile) -> Iterator[None]:
     """The checksums were right, so what makes no sense was written by something else."""
     try:
         yield
@@ -79,7 +79,7 @@ class _Redo:
         self._engines = engines
         self._codec = Codec()
         self._prolog = self._given = prolog
-        self._replay: Replay | None = None
+        self._replay: RunRedo | None = None
 
     def run(self, events: list[Any]) -> None:
         complete = [at for at, event in enumerate(events) if event == ["end", "complete"]]
@@ -87,7 +87,7 @@ class _Redo:
         for at, event in enumerate(events):
             if event[0] in ("run", "fire", "end"):
                 if self._replay is None:
-                    self._replay = Replay(self._engines.runner().memory)
+                    self._replay = RunRedo(self._engines.runner().memory)
                 self._replay.is_skimming = at < last_complete
                 if at >= last_complete:
                     self._update_prolog()
@@ -124,7 +124,7 @@ class _Redo:
             case _:
                 raise ValueError(event[0])
 
-    def _redo_run(self, replay: Replay, event: list[Any]) -> None:
+    def _redo_run(self, replay: RunRedo, event: list[Any]) -> None:
         match event:
             case ["run", strategy]:
                 replay.run_began(strategy)

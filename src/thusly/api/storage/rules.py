@@ -15,7 +15,10 @@ _Texts = tuple[tuple[str, str], ...]
 
 
 class SavedRules(NamedTuple):
-    """Each source is a name and a text. `consulted` are those that the others load."""
+    """A program's text as it is stored.
+
+    Each source is a name and a text. `consulted` are those that the others load.
+    """
 
     sources: _Texts
     consulted: _Texts

@@ -12,7 +12,7 @@ from thusly.core.terms import Key, fold, indicator
 from thusly.syntax.records import Record
 
 
-class Layout(NamedTuple):
+class RecordLayout(NamedTuple):
     """A record's new key and, for each of its fields, the old column or else what fills it."""
 
     key: Key
@@ -21,7 +21,10 @@ class Layout(NamedTuple):
 
 
 class SchemaChange:
-    """Fields are matched by name. A new one must be optional or have a default."""
+    """A change of records, from the stored program's to the present one's.
+
+    Fields are matched by name. A new one must be optional or have a default.
+    """
 
     def __init__(self, old: Code, new: Code) -> None:
         self._old, self._new = old, new
@@ -35,14 +38,14 @@ class SchemaChange:
     def is_reshaped(self, key: Key) -> bool:
         return key in self._reshaped
 
-    def _layout(self, key: Key) -> Layout:
+    def _layout(self, key: Key) -> RecordLayout:
         before, now = self._old.rules.records[key], self._new.names.records[key[0]]
         for field in before.fields:
             if field not in now.fields:
                 raise Error(f"the record `{now.name}` has lost its field `{field}`")
         columns = [before.column(f) if f in before.fields else None for f in now.fields]
         fillers = [_filler(now, at) if each is None else 0 for at, each in enumerate(columns)]
-        return Layout(now.key, tuple(columns), tuple(fillers))
+        return RecordLayout(now.key, tuple(columns), tuple(fillers))
 
     def key(self, key: Key) -> Key:
         return self.layout(key).key if key in self._reshaped else key

@@ -33,6 +33,8 @@ class Unstorable(Exception):
 
 
 class _Kind(NamedTuple):
+    """A type of value: its tag in JSON, and how it is written and read."""
+
     name: str
     write: Callable[[Any], Any]
     read: Callable[[Any], Any]

@@ -77,7 +77,7 @@ def unit_results(program: Program, trial: Trial, position: int) -> Iterator[Test
     tests = [(f"{unit.name}: {_name(each)}", each) for each in code.rules.unit_tests]
     try:
         engines = trial.start(code)
-        runner = _Runner(trial, engines, unit.options, None)
+        runner = _UnitRunner(trial, engines, unit.options, None)
         prepared = runner.prepared(runner.case)
     except Error as error:
         prepared = Verdict.of(error)
@@ -127,7 +127,7 @@ def _run(trial: Trial, engines: Engines, clause: Node) -> Verdict:
     read_quotes_as_codes(clause, in_arithmetic=True)
     head = head_of(clause)
     body = Node("true", (), *clause.span) if head is clause else clause.args[1]
-    runner = _Runner(trial, engines, head.args[1] if head.args[1:] else None, body)
+    runner = _UnitRunner(trial, engines, head.args[1] if head.args[1:] else None, body)
     try:
         return runner.run()
     except Error as error:
@@ -135,7 +135,7 @@ def _run(trial: Trial, engines: Engines, clause: Node) -> Verdict:
         raise
 
 
-class _Runner:
+class _UnitRunner:
     """Runs one test, or a unit's own options. Each step works on a copy of the terms."""
 
     def __init__(

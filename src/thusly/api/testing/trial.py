@@ -45,8 +45,8 @@ class Verdict(NamedTuple):
 PASSED = Verdict("passed")
 
 
-class _Output(io.StringIO):
-    """Keeps only the start, as a rule that loops may write without end."""
+class _CappedOutput(io.StringIO):
+    """A test's output, of which only the start is kept, as a loop may write without end."""
 
     def write(self, text: str) -> int:
         super().write(text[: max(0, _OUTPUT_KEPT - self.tell())])
@@ -104,7 +104,7 @@ def result_of(name: str, span: Span, verdict: Verdict, output: str = "") -> Test
 
 def _listen(engines: Engines) -> io.StringIO:
     """Keep what the rules write, and give them nothing to read."""
-    engines.output = output = _Output()
+    engines.output = output = _CappedOutput()
     streams = engines.machine().streams
     streams.attach(input=io.StringIO(), output=output)
     streams.user_error.file = lambda: output

@@ -16,10 +16,10 @@ from thusly.explain.prolog.frozen import Freezer, Given, ResolvedGoal, Solved
 from thusly.explain.prolog.proofs import ClauseProver, collected, is_plumbing, under, woken
 from thusly.explain.prolog.recording import COLLECTORS, Recording
 from thusly.explain.why_not.attempts import Attempt, settle
-from thusly.explain.why_not.bettered import blame_mode
+from thusly.explain.why_not.bettered import explain_bettered
 from thusly.explain.why_not.lookalikes import goal_mismatch, mismatch
 from thusly.prolog.frames import Frame
-from thusly.prolog.observation import Call, ClauseBindings, GoalContext
+from thusly.prolog.observation import ClauseBindings, GoalContext, SelectedGoal
 from thusly.results.proof_terms import spell
 from thusly.syntax.analysis.meta_predicates import CONNECTIVES, NEGATIONS
 from thusly.syntax.model import Clause
@@ -42,19 +42,19 @@ class _Probe(Recording):
     opens_catch = False
 
     def __init__(self, prolog: ClauseProver) -> None:
-        super().__init__(prolog.prover.search.moment.sandbox, prolog.budget, lambda m, key: False)
+        super().__init__(prolog.prover.search.snapshot.sandbox, prolog.budget, lambda m, key: False)
         self.prolog = prolog
         self.furthest: list[Solved] = []
         self.effort = 0
         self.is_head_refused = False
         self._progress = (False, -1)
 
-    def enter(self, call: Call, clause: Clause, barrier: int) -> Frame | None:
+    def enter(self, call: SelectedGoal, clause: Clause, barrier: int) -> Frame | None:
         before, frame = self.objections(), super().enter(call, clause, barrier)
         self.is_head_refused = frame is None and self.objections() > before
         return frame
 
-    def selected(self, call: Call) -> bool | None:
+    def selected(self, call: SelectedGoal) -> bool | None:
         super().selected(call)
         # If the last goal held, so would the body.
         is_last = call.then[1] is None
@@ -62,15 +62,15 @@ class _Probe(Recording):
             False if is_last and self.prolog.has_clauses(self.machine, key_of(call.goal)) else None
         )
 
-    def disjunction(self, call: Call) -> GoalContext:
-        """All its sides are blamed together, and not the goals inside them."""
+    def disjunction(self, call: SelectedGoal) -> GoalContext:
+        """All its sides are explained together, and not the goals inside them."""
         if call.context.trial or _may_cut(call.pattern):
             return call.context
         call.goal = call.context.term(call.pattern)
         self.on_exhaustion(partial(self.failed, call))
         return call.context._replace(trial=True)
 
-    def failed(self, call: Call) -> None:
+    def failed(self, call: SelectedGoal) -> None:
         progress = (self.has_cut, len(self.steps))
         if progress > self._progress and not call.context.trial:
             step = ResolvedGoal(call.goal, call.pattern, call.context)
@@ -136,76 +136,76 @@ class ClauseFailureExplainer:
         machine = self.failures.present.sandbox.machine()
         if is_table_goal(self.prolog.rules, goal):
             return table_step(self.prolog.rules, goal, holds=False)
-        draft = ProofNode(False, "builtin", goal)
+        node = ProofNode(False, "builtin", goal)
         is_match = key in (("=", 2), ("is", 2)) or machine.is_users(key)
         if given and given.obstructed and is_match and not self.prolog.has_clauses(machine, key):
-            draft.kind, draft.note = "constraint", under(given, "ruled out by")
+            node.kind, node.note = "constraint", under(given, "ruled out by")
         elif is_plumbing(step):
             rest, wanted = map(spell, args)
-            draft.kind, draft.label = "test", f"the input left is {rest}, needs {wanted}"
+            node.kind, node.label = "test", f"the input left is {rest}, needs {wanted}"
         elif is_test(key, self.prolog.rules):
-            draft.kind = "test"
-            draft.label, draft.note = self.prolog.test_words(step, "fails")
+            node.kind = "test"
+            node.label, node.note = self.prolog.test_words(step, "fails")
         elif key in NEGATIONS and not machine.is_users(key):
-            draft.kind, draft.note, draft.goal = "blocked", "blocked", Struct("not", args)
-            draft.label = f"not {self.prolog.goal_words(args[0])}"
-            draft.parts = (self.prolog.prove(args[0], given) or []) if step.can_repeat else []
+            node.kind, node.note, node.goal = "blocked", "blocked", Struct("not", args)
+            node.label = f"not {self.prolog.goal_words(args[0])}"
+            node.parts = (self.prolog.prove(args[0], given) or []) if step.can_repeat else []
         elif key == ("forall", 2) and step.can_repeat:
-            self._counterexample(draft, given)
+            self._counterexample(node, given)
         elif key in _DISJUNCTIONS and step.can_repeat and self._nesting < _NESTED_DISJUNCTIONS:
-            self._every_side(draft, step)
+            self._every_side(node, step)
         elif key not in _DISJUNCTIONS and not machine.is_users(key):
-            draft.note = under(given) or goal_mismatch(goal)
+            node.note = under(given) or goal_mismatch(goal)
             if key in COLLECTORS and step.can_repeat:
-                self._other_result(draft, given)
+                self._other_result(node, given)
         elif not step.can_repeat:
-            draft.kind, draft.note = "unfollowed", "not followed, as facts were changed on the way"
+            node.kind, node.note = "unfollowed", "not followed, as facts were changed on the way"
         elif key in _DISJUNCTIONS:
-            draft.kind, draft.note = "unfollowed", "not followed further"
-        elif key in self.prolog.rules.clauses and blame_mode(
-            self.failures.prover, key, args, draft
+            node.kind, node.note = "unfollowed", "not followed further"
+        elif key in self.prolog.rules.clauses and explain_bettered(
+            self.failures.prover, key, args, node
         ):
-            return draft
+            return node
         elif self.prolog.has_clauses(machine, key):
             # The same goal under other constraints fails for other reasons.
             constraints = [each for _, each in given.constraints] if given else []
             identity = Struct("given", (goal, *constraints)) if constraints else goal
-            draft = self.failures.later(identity, None, partial(self._blame_clauses, goal, given))
-            draft.goal = goal
+            node = self.failures.later(identity, None, partial(self._explain_clauses, goal, given))
+            node.goal = goal
         else:
             return self.failures.fact(key, args)
-        return draft
+        return node
 
-    def _every_side(self, draft: ProofNode, step: Solved) -> None:
+    def _every_side(self, node: ProofNode, step: Solved) -> None:
         # A goal that was built as the program ran has only its frozen form.
         pattern = step.pattern if type(step.pattern) is tuple else thaw(step.pattern)
         self._nesting += 1
         sides = [self.body(side, step.environment(), step.given) for side in _sides(pattern)]
         self._nesting -= 1
-        draft.kind, draft.label = "either", "one of these"
-        draft.parts = [joined(side) for side in sorted(filter(None, sides), key=len, reverse=True)]
+        node.kind, node.label = "either", "one of these"
+        node.parts = [joined(side) for side in sorted(filter(None, sides), key=len, reverse=True)]
 
-    def _other_result(self, draft: ProofNode, given: Given | None) -> None:
+    def _other_result(self, node: ProofNode, given: Given | None) -> None:
         """Say what a `findall` or its kin gives instead, or why it finds nothing."""
-        template, goal, _, *tail = arguments_of(draft.goal)
+        template, goal, _, *tail = arguments_of(node.goal)
         result = Variable("result#")
-        free = Struct(key_of_cell(draft.goal)[0], (template, goal, cast(Cell, result), *tail))
+        free = Struct(key_of_cell(node.goal)[0], (template, goal, cast(Cell, result), *tail))
         names: ClauseBindings = {}
         if any(True for _ in _Probe(self.prolog).solve(thaw(free), names, given)):
             [found] = Freezer().cells([names[result]])
-            self.prolog.collect(draft, free, given)
-            draft.note = f"it gives {spell(found)}, {draft.note}"
+            self.prolog.collect(node, free, given)
+            node.note = f"it gives {spell(found)}, {node.note}"
         else:
-            draft.kind, draft.note = "aggregate", rows_note(0)
-            draft.parts = self.body(thaw(collected(free)), {}, given)
+            node.kind, node.note = "aggregate", rows_note(0)
+            node.parts = self.body(thaw(collected(free)), {}, given)
 
-    def _counterexample(self, draft: ProofNode, given: Given | None) -> None:
-        condition, action = arguments_of(draft.goal)
+    def _counterexample(self, node: ProofNode, given: Given | None) -> None:
+        condition, action = arguments_of(node.goal)
         refutation = Struct(",", (condition, Struct("\\+", (action,))))
-        draft.kind, draft.note = "blocked", "a counterexample follows"
-        draft.parts = self.prolog.prove(refutation, given) or []
+        node.kind, node.note = "blocked", "a counterexample follows"
+        node.parts = self.prolog.prove(refutation, given) or []
 
-    def _blame_clauses(self, goal: Cell, given: Given | None, draft: ProofNode) -> None:
+    def _explain_clauses(self, goal: Cell, given: Given | None, node: ProofNode) -> None:
         if self._effort > _EFFORT:
             return
         key, steps = key_of_cell(goal), self.budget.steps
@@ -241,11 +241,11 @@ class ClauseFailureExplainer:
             if probe.has_cut:
                 break
         self._effort += self.budget.steps - steps
-        draft.kind, draft.note = "missing", "no clause matches"
+        node.kind, node.note = "missing", "no clause matches"
         if not attempts and (types := mismatch((freeze(each.head), goal) for each in clauses)):
-            draft.note += f", as {types}"
-        draft.span = clauses[0].span if clauses and not attempts else None
-        settle(draft, attempts, "clause")
+            node.note += f", as {types}"
+        node.span = clauses[0].span if clauses and not attempts else None
+        settle(node, attempts, "clause")
 
 
 def _may_match(goal: Cell, head: Pattern) -> bool:

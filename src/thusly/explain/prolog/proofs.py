@@ -26,10 +26,10 @@ from thusly.explain.matching import is_ground, known_columns
 from thusly.explain.nodes import Bindings, ProofNode, arguments_of, joined, key_of_cell
 from thusly.explain.phrasing import ROWS_KEPT, Phrasing, Verdict, fact_label, is_test, rows_note
 from thusly.explain.prolog.frozen import Freezer, Given, Solved
-from thusly.explain.prolog.recording import COLLECTORS, OF_THE_MOMENT, Recording
+from thusly.explain.prolog.recording import COLLECTORS, INSTANTIATION_TESTS, Recording
 from thusly.explain.why_not.lookalikes import WORDS, goal_mismatch
 from thusly.prolog.machine import Machine
-from thusly.prolog.observation import Call, ClauseBindings
+from thusly.prolog.observation import ClauseBindings, SelectedGoal
 from thusly.results.proof_terms import spell
 from thusly.syntax.model import Clause
 
@@ -42,7 +42,7 @@ _CONSTRAINTS_SHOWN = 4
 class _Assuming(Recording):
     """Takes tabled goals on trust, which `ClauseProver` then has to justify."""
 
-    def selected(self, call: Call) -> bool | None:
+    def selected(self, call: SelectedGoal) -> bool | None:
         super().selected(call)
         key, rules = key_of(call.goal), self.machine.code.rules
         # A derivation does not show that a value is the best.
@@ -59,7 +59,7 @@ class ClauseProver:
         self.budget = prover.present.budget
         self.wording = Phrasing(self.rules)
         self._asserted: dict[tuple[Machine, int, Key], bool] = {}
-        self._moment: object = None
+        self._snapshot: object = None
         self._tabled: dict[Cell, ProofNode] = {}
         self._justified: dict[Cell, list[Solved]] = {}
         self._reordered: dict[Clause, Clause | None] = {}
@@ -80,7 +80,7 @@ class ClauseProver:
         return key not in self.rules.tabled and self.has_clauses(machine, key)
 
     def recording(self, kind: type[Recording] = Recording) -> Recording:
-        return kind(self.prover.search.moment.sandbox, self.budget, self.opens)
+        return kind(self.prover.search.snapshot.sandbox, self.budget, self.opens)
 
     def prove(self, goal: Cell, given: Given | None = None) -> list[ProofNode] | None:
         """The proofs of the parts of a goal, or None if it cannot be made to succeed again."""
@@ -111,17 +111,17 @@ class ClauseProver:
         return None
 
     def adopt(self, steps: list[Solved]) -> list[ProofNode]:
-        """The drafts of the steps that stand under no other."""
-        drafts: list[ProofNode] = []
+        """The nodes of the steps that stand under no other."""
+        nodes: list[ProofNode] = []
         roots: list[ProofNode] = []
         for step in steps:
-            drafts.append(self._draft(step))
+            nodes.append(self._node(step))
             if not is_plumbing(step):
-                siblings = roots if step.parent is None else drafts[step.parent].parts
-                siblings.append(woken(drafts[-1], step))
+                siblings = roots if step.parent is None else nodes[step.parent].parts
+                siblings.append(woken(nodes[-1], step))
         return roots
 
-    def _draft(self, step: Solved) -> ProofNode:
+    def _node(self, step: Solved) -> ProofNode:
         goal, key = step.goal, key_of_cell(step.goal)
         if step.clause is not None:
             return self._by_clause(ProofNode(True, "clause", goal), step.clause, step.bindings)
@@ -129,39 +129,37 @@ class ClauseProver:
             return self._absence(step)
         if is_table_goal(self.rules, goal):
             return table_step(self.rules, goal, holds=True)
-        if key in OF_THE_MOMENT and step.snapshot is not None:
+        if key in INSTANTIATION_TESTS and step.snapshot is not None:
             return ProofNode(True, "builtin", step.snapshot)
         if is_test(key, self.rules):
             label, note = self.test_words(step, "holds")
             return ProofNode(True, "test", goal, note=note, label=label)
-        machine = self.prover.search.moment.sandbox.machine()
+        machine = self.prover.search.snapshot.sandbox.machine()
         if self.has_clauses(machine, key):
             return self._opened_later(step)
         if machine.is_users(key) and is_ground(goal):
             return self._fact(key, step)
-        draft = ProofNode(
-            True, "builtin", goal, note=goal_mismatch(goal), label=spell(step.named())
-        )
+        node = ProofNode(True, "builtin", goal, note=goal_mismatch(goal), label=spell(step.named()))
         if key in COLLECTORS and step.can_repeat and step.snapshot is not None:
-            self.prover.work.append(partial(self.collect, draft, step.snapshot, step.given))
+            self.prover.work.append(partial(self.collect, node, step.snapshot, step.given))
         elif key == ("catch", 3) and step.can_repeat:
             inner = arguments_of(goal)[0]
-            self.prover.work.append(lambda: draft.parts.extend(self.prove(inner) or ()))
+            self.prover.work.append(lambda: node.parts.extend(self.prove(inner) or ()))
         elif step.constrains:
-            draft.kind = draft.note = "constraint"
-        return draft
+            node.kind = node.note = "constraint"
+        return node
 
-    def _by_clause(self, draft: ProofNode, clause: Clause, bindings: Bindings | None) -> ProofNode:
+    def _by_clause(self, node: ProofNode, clause: Clause, bindings: Bindings | None) -> ProofNode:
         key = key_of(clause.head)
-        draft.kind = draft.note = "told" if clause.body == "true" else "clause"
-        draft.span, draft.bindings = clause.span, bindings
-        draft.rule = None if clause.body == "true" else indicator(key)
-        draft.label = fact_label(self.rules, key, arguments_of(draft.goal))
-        return draft
+        node.kind = node.note = "told" if clause.body == "true" else "clause"
+        node.span, node.bindings = clause.span, bindings
+        node.rule = None if clause.body == "true" else indicator(key)
+        node.label = fact_label(self.rules, key, arguments_of(node.goal))
+        return node
 
     def _fact(self, key: Key, step: Solved) -> ProofNode:
         row = arguments_of(step.goal)
-        if key in self.rules.definitions or self.prover.search.moment.origin(key, row):
+        if key in self.rules.definitions or self.prover.search.snapshot.origin(key, row):
             return self.prover.fact(key, row)
         label = fact_label(self.rules, key, row)
         return ProofNode(True, "asserted", step.goal, note="asserted on the way", label=label)
@@ -169,15 +167,15 @@ class ClauseProver:
     def _absence(self, step: Solved) -> ProofNode:
         goal = step.goal if step.snapshot is None else step.snapshot
         key = key_of_cell(goal)
-        draft = ProofNode(True, "absent", Struct("not", (goal,)))
+        node = ProofNode(True, "absent", Struct("not", (goal,)))
         if is_test(key, self.rules) and step.snapshot is None:
-            draft.label, draft.note = self.test_words(step, "negated")
+            node.label, node.note = self.test_words(step, "negated")
         else:
-            draft.label = f"not {self.goal_words(step.named() if step.snapshot is None else goal)}"
-            draft.note = under(step.given) or goal_mismatch(goal) or self._twin(key, goal)
-        return draft
+            node.label = f"not {self.goal_words(step.named() if step.snapshot is None else goal)}"
+            node.note = under(step.given) or goal_mismatch(goal) or self._mismatch(key, goal)
+        return node
 
-    def _twin(self, key: Key, goal: Cell) -> str:
+    def _mismatch(self, key: Key, goal: Cell) -> str:
         if key in self.rules.definitions:
             # Reading these takes the whole closure, which only a typed value is worth.
             if not any(type(cell) is Boxed or cell in WORDS for cell in arguments_of(goal)):
@@ -185,7 +183,7 @@ class ClauseProver:
         elif key in self.rules.clauses or not self.prover.present.store.relations.get(key):
             return ""
         args = [thaw(cell) for cell in arguments_of(goal)]
-        return self.prover.twins.of_fact(key, *known_columns(args, {}))
+        return self.prover.mismatches.of_fact(key, *known_columns(args, {}))
 
     def goal_words(self, goal: Cell) -> str:
         return fact_label(self.rules, key_of_cell(goal), arguments_of(goal)) or spell(goal, 900)
@@ -195,36 +193,36 @@ class ClauseProver:
             return self.wording.test(step.pattern, step.values, verdict)
         return self.wording.test((key_of_cell(step.goal)[0], *arguments_of(step.goal)), {}, verdict)
 
-    def collect(self, draft: ProofNode, collector: Cell, given: Given | None) -> None:
+    def collect(self, node: ProofNode, collector: Cell, given: Given | None) -> None:
         """Rest a `findall` or its kin on the proof of each row."""
         goal = collected(collector)
         resolution, count = self.recording(), 0
         environment: ClauseBindings = {}
         for count, _ in enumerate(resolution.solve(thaw(goal), environment, given), 1):
             if count <= ROWS_KEPT:
-                draft.parts.append(joined(self.adopt(Freezer().steps(resolution.steps))))
-        draft.kind, draft.note = "aggregate", rows_note(count)
+                node.parts.append(joined(self.adopt(Freezer().steps(resolution.steps))))
+        node.kind, node.note = "aggregate", rows_note(count)
 
     def _opened_later(self, step: Solved) -> ProofNode:
         """A goal with clauses that the machine solved: a tabled one, or any beside a failure."""
-        if self._moment is not self.prover.search.moment:
-            self._moment, self._tabled, self._justified = self.prover.search.moment, {}, {}
+        if self._snapshot is not self.prover.search.snapshot:
+            self._snapshot, self._tabled, self._justified = self.prover.search.snapshot, {}, {}
         if step.goal not in self._tabled:
             # It stays so if it cannot be run again: a cut may have relied on an unbound argument.
-            draft = ProofNode(True, "unfollowed", step.goal, note="not followed further")
-            self._tabled[step.goal] = draft
+            node = ProofNode(True, "unfollowed", step.goal, note="not followed further")
+            self._tabled[step.goal] = node
             if step.can_repeat:
-                self.prover.work.append(partial(self._open, draft))
+                self.prover.work.append(partial(self._open, node))
         return self._tabled[step.goal]
 
-    def _open(self, draft: ProofNode) -> None:
-        if key_of_cell(draft.goal) not in self.rules.tabled:
-            proofs = self.prove(draft.goal)
+    def _open(self, node: ProofNode) -> None:
+        if key_of_cell(node.goal) not in self.rules.tabled:
+            proofs = self.prove(node.goal)
         else:
-            self._justify(draft.goal)
-            proofs = self.adopt(self._justified.get(draft.goal, []))
+            self._justify(node.goal)
+            proofs = self.adopt(self._justified.get(node.goal, []))
         for proof in proofs or ():
-            draft.become(proof)
+            node.become(proof)
 
     def _justify(self, goal: Cell) -> None:
         """Find a derivation of a tabled answer that rests only on answers justified before it."""
@@ -256,7 +254,7 @@ class ClauseProver:
                     break
 
     def _derivations(self, answer: Cell) -> Iterator[list[Solved]]:
-        machine = self.prover.search.moment.sandbox.machine()
+        machine = self.prover.search.snapshot.sandbox.machine()
         for clause in machine.clauses(key_of_cell(answer)):
             reordered = self._facts_first(machine, clause)
             resolution = self.recording(_Assuming if reordered else Recording)
@@ -311,11 +309,11 @@ def under(given: Given | None, words: str = "given") -> str:
     return f"{words} {', '.join(goals)}" if goals else ""
 
 
-def woken(draft: ProofNode, step: Solved) -> ProofNode:
+def woken(node: ProofNode, step: Solved) -> ProofNode:
     """The node of a step, under one that says so if the step is a delayed goal."""
     if not step.is_woken:
-        return draft
-    return ProofNode(draft.holds, "woken", draft.goal, [draft], label="a delayed goal is woken")
+        return node
+    return ProofNode(node.holds, "woken", node.goal, [node], label="a delayed goal is woken")
 
 
 def is_plumbing(step: Solved) -> bool:

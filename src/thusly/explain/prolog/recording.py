@@ -15,14 +15,14 @@ from thusly.prolog.constraints.attributes import Constrained
 from thusly.prolog.constraints.residuals import residuals
 from thusly.prolog.frames import ChoicePoint, Frame
 from thusly.prolog.machine import Machine
-from thusly.prolog.observation import Branch, Call, ClauseBindings, GoalContext, Observer
+from thusly.prolog.observation import Branch, ClauseBindings, GoalContext, Observer, SelectedGoal
 from thusly.syntax.analysis.meta_predicates import ALL_SOLUTIONS, GOAL_ARGUMENTS, NEGATIONS
 from thusly.syntax.model import Clause
 
 # The built-ins whose goal follows their template. `aggregate/3` is a library's, and calls them.
 COLLECTORS = {key for key in ALL_SOLUTIONS if GOAL_ARGUMENTS[key] == (1,)} - {("aggregate", 3)}
 """The all-solutions predicates whose rows an explanation lists. The second argument is the goal."""
-OF_THE_MOMENT = {("var", 1), ("\\==", 2), ("attvar", 1)}
+INSTANTIATION_TESTS = {("var", 1), ("\\==", 2), ("attvar", 1)}
 """These are true of a variable, and would look false once a later goal had bound it."""
 
 
@@ -63,7 +63,7 @@ class Recording(Observer):
         term = instantiate(thaw(goal), environment)
 
         def start(then: Frame) -> Frame | None:
-            call = Call(term, GoalContext(None, None), then, term)
+            call = SelectedGoal(term, GoalContext(None, None), then, term)
             frame = self.enter(call, clause, len(self.machine.choices))
             self._outermost = self.steps[0] if self.steps else None
             return frame
@@ -82,18 +82,20 @@ class Recording(Observer):
     def opens(self, key: Key) -> bool:
         return self._opens(self.machine, key)
 
-    def selected(self, call: Call) -> bool | None:
+    def selected(self, call: SelectedGoal) -> bool | None:
         store = self.machine.search.attributes
         counts = (store.objections, store.count(call.goal)) if store else (0, 0)
         call.note = _Start(self.sandbox.dice.getstate(), *counts)
         return None
 
-    def entered(self, call: Call, clause: Clause, environment: ClauseBindings) -> ResolvedGoal:
+    def entered(
+        self, call: SelectedGoal, clause: Clause, environment: ClauseBindings
+    ) -> ResolvedGoal:
         step = ResolvedGoal(call.goal, call.pattern, call.context)
         step.clause, step.environment = clause, environment
         return self._record(step)
 
-    def took(self, call: Call, branch: Branch) -> Any:
+    def took(self, call: SelectedGoal, branch: Branch) -> Any:
         if branch == "else":
             test = args_of(call.pattern)[0]
             condition = deref(test if key_of(call.pattern)[0] == "ignore" else deref(test)[1])
@@ -102,11 +104,11 @@ class Recording(Observer):
             return self._record(ResolvedGoal(call.goal, call.pattern, call.context))
         return call.context.parent
 
-    def cutting(self, call: Call, choices: Sequence[ChoicePoint]) -> None:
+    def cutting(self, call: SelectedGoal, choices: Sequence[ChoicePoint]) -> None:
         if call.pattern == "!" and not call.context.local:
             self.has_cut |= call.context.parent is self._outermost
 
-    def exited(self, call: Call) -> None:
+    def exited(self, call: SelectedGoal) -> None:
         key, store = key_of(call.goal), self.machine.search.attributes
         if key in NEGATIONS and not self.machine.is_users(key):
             self._record_absence(call, deref(args_of(call.goal)[0]), call.pattern[1])
@@ -115,11 +117,11 @@ class Recording(Observer):
         # What a goal found cannot be found again once the program has changed its own facts.
         step.can_repeat = self.sandbox.is_untouched(self.machine)
         step.constrains = store is not None and store.count(call.goal) > call.note.constraints
-        if key in COLLECTORS or (key in OF_THE_MOMENT and _has_unbound_argument(call.goal)):
+        if key in COLLECTORS or (key in INSTANTIATION_TESTS and _has_unbound_argument(call.goal)):
             self.take_snapshot(step, call, Freezer(call.context.environment))
         self._record(step)
 
-    def _record_absence(self, call: Call, goal: Term, pattern: Pattern) -> None:
+    def _record_absence(self, call: SelectedGoal, goal: Term, pattern: Pattern) -> None:
         step = ResolvedGoal(goal, pattern, call.context, negated=True)
         if _has_unbound_argument(goal) or self.objections() > call.note.objections:
             self.take_snapshot(step, call, Freezer(call.context.environment))
@@ -129,7 +131,7 @@ class Recording(Observer):
         store = self.machine.search.attributes
         return 0 if store is None else store.objections
 
-    def take_snapshot(self, step: ResolvedGoal, call: Call, freezer: Freezer) -> None:
+    def take_snapshot(self, step: ResolvedGoal, call: SelectedGoal, freezer: Freezer) -> None:
         """Keep the goal as it is now, with all that it takes to run it again."""
         pending = residuals(self.machine.search.attributes, step.goal)
         step.snapshot, *goals = freezer.cells([step.goal, *[each.goal for each in pending]])

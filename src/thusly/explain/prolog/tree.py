@@ -16,10 +16,10 @@ from thusly.prolog.copying import copy_term
 from thusly.prolog.frames import ChoicePoint, Frame
 from thusly.prolog.observation import (
     Branch,
-    Call,
     ClauseBindings,
     GoalContext,
     Observer,
+    SelectedGoal,
     end_condition,
     leave_failed,
     take_branch,
@@ -104,7 +104,7 @@ class _TreeRecorder(Observer):
         machine = self.machine
         return key not in machine.database.tabled and key not in machine.code.rules.definitions
 
-    def selected(self, call: Call) -> None:
+    def selected(self, call: SelectedGoal) -> None:
         first = (visit, call.then, self, call.pattern, call.context)
         goals = [*islice(self._resolvent(first), _GOALS_SHOWN + 1)]
         texts = [mark + self._text(goal) for mark, goal in goals[:_GOALS_SHOWN]]
@@ -117,23 +117,23 @@ class _TreeRecorder(Observer):
         sketch = _abridged(call.goal, Var)
         call.note = _Selected(node, self._level, variables(_abridged(call.goal)), copy_term(sketch))
 
-    def entered(self, call: Call, clause: Clause, environment: ClauseBindings) -> int:
+    def entered(self, call: SelectedGoal, clause: Clause, environment: ClauseBindings) -> int:
         level: int = call.note.level + 1
         self._name(environment, level)
         self._leave(call, self._by_clause(call, clause))
         self._level = level
         return level
 
-    def took(self, call: Call, branch: Branch) -> Any:
+    def took(self, call: SelectedGoal, branch: Branch) -> Any:
         if branch == "recovery":
             self.mark_error("throws")
         self._leave(call, ResolutionNode(0, call.note.node, step=branch))
         return call.context.parent
 
-    def exited(self, call: Call) -> None:
+    def exited(self, call: SelectedGoal) -> None:
         self._leave(call, ResolutionNode(0, call.note.node, step="call"))
 
-    def cutting(self, call: Call, choices: Sequence[ChoicePoint]) -> None:
+    def cutting(self, call: SelectedGoal, choices: Sequence[ChoicePoint]) -> None:
         self._add_untried(choices, "pruned", call.note.node)
         if call.pattern == "!":
             self._leave(call, ResolutionNode(0, call.note.node, step="cut"))
@@ -172,14 +172,14 @@ class _TreeRecorder(Observer):
         self._edge = ResolutionNode(0, self._latest)
         return self._latest
 
-    def _leave(self, call: Call, edge: ResolutionNode) -> None:
+    def _leave(self, call: SelectedGoal, edge: ResolutionNode) -> None:
         bound = [each for each in call.note.variables if each.ref is not None]
         bindings = {
             self._names[each]: self._text(each, 699) for each in bound if each in self._names
         }
         self._edge, self._level = replace(edge, bindings=bindings), call.note.level
 
-    def _by_clause(self, call: Call, clause: Clause) -> ResolutionNode:
+    def _by_clause(self, call: SelectedGoal, clause: Clause) -> ResolutionNode:
         key, span = key_of(call.goal), clause.span
         if key not in self._numbers:
             written = self.machine.code.rules.clauses.get(key, ())

@@ -25,7 +25,7 @@ class _Survey:
 
 
 class Derivations:
-    """Searches back from the fact, at one moment.
+    """Searches back from the fact, in one snapshot of the facts.
 
     Where that means reading a whole relation for each step of a chain, as with `M is N + 1`, as
     much work again goes into listing the rule's matches forward. The cheaper way then wins.

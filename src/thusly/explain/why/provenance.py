@@ -64,7 +64,7 @@ class Prover:
         self.present = present
         self.rules = present.rules
         self.search = ConditionMatcher(present.rules, present, present.budget)
-        self.twins = TypeMismatches(self.search, present)
+        self.mismatches = TypeMismatches(self.search, present)
         self.work: list[Callable[[], None]] = []
         self.absences: list[tuple[ProofNode, Key, Row]] = []
         """Negations of derived facts, under which it is worth saying why the fact does not hold."""
@@ -88,13 +88,13 @@ class Prover:
         return self._wordings[conditions]
 
     def complete(self) -> None:
-        """Fill in every draft: those about the present, then those about each earlier firing."""
+        """Fill in every node: those about the present, then those about each earlier firing."""
         self._work_off()
         limit = self.search.rows_read + _ROWS_READ_IN_THE_PAST
         while self._firings:
             _, firing = heappop(self._firings)
             is_affordable = self.search.rows_read < limit
-            self.search.moment = PastFacts(self.present, firing, is_affordable=is_affordable)
+            self.search.snapshot = PastFacts(self.present, firing, is_affordable=is_affordable)
             self._derived, self._derivations = {}, Derivations(self.search)
             conditions = firing.production.conditions
             self.search.enter(conditions, (), ())
@@ -111,76 +111,76 @@ class Prover:
     def _place_told_facts(self) -> None:
         """Give each told fact the line where it is written."""
         if self._told:
-            places = self.present.recollection.places({(key, row) for key, row, _ in self._told})
-            for key, row, draft in self._told:
-                draft.span = places.get((key, row))
+            places = self.present.cache.places({(key, row) for key, row, _ in self._told})
+            for key, row, node in self._told:
+                node.span = places.get((key, row))
 
     def fact(self, key: Key, row: Row, used: list[int] | None = None) -> ProofNode:
         """The proof of a fact that holds. A wide record shows only the columns `used`."""
-        moment = self.search.moment
+        snapshot = self.search.snapshot
         goal = goal_cell(key[0], row)
-        if (origin := moment.origin(key, row)) is not None:
+        if (origin := snapshot.origin(key, row)) is not None:
             label = fact_label(self.rules, key, row, None if origin.writer else used)
-            draft = ProofNode(True, "told", goal, label=label)
-            return self._stored(draft, key, row, origin)
+            node = ProofNode(True, "told", goal, label=label)
+            return self._stored(node, key, row, origin)
         if (key, row) not in self._derived:
-            draft = ProofNode(True, "earlier", goal, label=fact_label(self.rules, key, row))
-            draft.note = _FORGOTTEN
-            self._derived[key, row] = draft
-            if key in self.rules.definitions and moment.is_exact:
-                self.work.append(lambda: self._derive(draft, key, row))
+            node = ProofNode(True, "earlier", goal, label=fact_label(self.rules, key, row))
+            node.note = _FORGOTTEN
+            self._derived[key, row] = node
+            if key in self.rules.definitions and snapshot.is_exact:
+                self.work.append(lambda: self._derive(node, key, row))
         return self._derived[key, row]
 
-    def _stored(self, draft: ProofNode, key: Key, row: Row, origin: Origin) -> ProofNode:
+    def _stored(self, node: ProofNode, key: Key, row: Row, origin: Origin) -> ProofNode:
         if origin.writer is None:
-            draft.note = "told"
+            node.note = "told"
             for first, file, lines in self.present.fact_files:
                 if first <= origin.age < first + len(lines):
-                    draft.span = FileLine(file, lines[origin.age - first])
-            if draft.span is None:
-                self._told.append((key, row, draft))
+                    node.span = FileLine(file, lines[origin.age - first])
+            if node.span is None:
+                self._told.append((key, row, node))
         else:
-            self.credit(draft, "written", origin.writer)
-            draft.note = f"written by {firing_words(origin.writer)}"
+            self.credit(node, "written", origin.writer)
+            node.note = f"written by {firing_words(origin.writer)}"
         if origin.removal is not None:
             remover = origin.removal.remover
             changes = remover.production.postconditions if remover else ()
             is_set = any(isinstance(each, Update) and each.key == key for each in changes)
-            draft.note += ", since changed" if is_set else ", since removed"
-        return draft if origin.writer is None else self._written.setdefault(origin.age, draft)
+            node.note += ", since changed" if is_set else ", since removed"
+        return node if origin.writer is None else self._written.setdefault(origin.age, node)
 
-    def credit(self, draft: ProofNode, kind: str, firing: Firing) -> None:
+    def credit(self, node: ProofNode, kind: str, firing: Firing) -> None:
         """Rest a step on a firing, and that on what it matched."""
         if firing.number not in self._premises:
             self._premises[firing.number] = []
             heappush(self._firings, (-firing.number, firing))
-        draft.kind, draft.parts = kind, self._premises[firing.number]
-        draft.rule, draft.span = firing.production.name, firing.production.span
-        draft.firing, draft.bindings = firing.number, firing.bindings
+        node.kind, node.parts = kind, self._premises[firing.number]
+        node.rule, node.span = firing.production.name, firing.production.span
+        node.firing, node.bindings = firing.number, firing.bindings
 
-    def _derive(self, draft: ProofNode, key: Key, row: Row) -> None:
-        if self.search.moment is self.present:
+    def _derive(self, node: ProofNode, key: Key, row: Row) -> None:
+        if self.search.snapshot is self.present:
             self.present.focus(key, row)
-        self._find_premises(draft, key, row)
+        self._find_premises(node, key, row)
         self.present.focus(None)
 
-    def _find_premises(self, draft: ProofNode, key: Key, row: Row) -> None:
+    def _find_premises(self, node: ProofNode, key: Key, row: Row) -> None:
         search = self.search
-        stamp = search.moment.stamp(key, row)
+        stamp = search.snapshot.stamp(key, row)
         admits = None
         if stamp is not None and (recursion := self.present.recursions.get(key)):
 
             def admits(premise: Key, cells: Row) -> bool:
                 """Premises of a lower rank, so that the proof cannot come round to itself."""
-                earlier = search.moment.stamp(premise, cells) if premise in recursion else None
+                earlier = search.snapshot.stamp(premise, cells) if premise in recursion else None
                 return earlier is None or earlier.rank < stamp.rank
 
         for rule in (stamp.definition,) if stamp else self.rules.definitions[key]:
             if (found := self._derivations.find(rule, row, admits)) is not None:
                 wording = self.wording(rule.conditions)
-                draft.parts = self.premises(rule.conditions, found, wording, admits)
-                draft.kind = draft.note = "definition"
-                draft.rule, draft.span, draft.bindings = indicator(key), rule.span, found
+                node.parts = self.premises(rule.conditions, found, wording, admits)
+                node.kind = node.note = "definition"
+                node.rule, node.span, node.bindings = indicator(key), rule.span, found
                 return
 
     def premises(
@@ -199,46 +199,46 @@ class Prover:
             used = wording.used_columns(condition) if condition.key in self.rules.records else None
             return [self.fact(condition.key, row, used)]
         pattern = as_goal([condition])
-        draft = ProofNode(True, "builtin", substitute(pattern, bindings), span=condition.span)
-        is_exact = self.search.moment.is_exact
+        node = ProofNode(True, "builtin", substitute(pattern, bindings), span=condition.span)
+        is_exact = self.search.snapshot.is_exact
         match condition:
             case Lookup(position=position):
                 return [
-                    table_step(self.rules, draft.goal, True, position and bindings.get(position))
+                    table_step(self.rules, node.goal, True, position and bindings.get(position))
                 ]
             case Not(conditions=[Lookup(goal=goal)]):
-                draft.kind, draft.label = "absent", wording.conditions([condition], bindings)
-                draft.parts = [table_step(self.rules, substitute(goal, bindings), holds=False)]
+                node.kind, node.label = "absent", wording.conditions([condition], bindings)
+                node.parts = [table_step(self.rules, substitute(goal, bindings), holds=False)]
             case Compare() | Unify() | Evaluate() | Member():
-                draft.kind = "test"
-                draft.label, draft.note = wording.test(pattern, bindings, "holds")
+                node.kind = "test"
+                node.label, node.note = wording.test(pattern, bindings, "holds")
             case Not(conditions=[Compare() | Unify() | Member()]):
-                draft.kind = "absent"
-                draft.label, draft.note = wording.test(args_of(pattern)[0], bindings, "negated")
+                node.kind = "absent"
+                node.label, node.note = wording.test(args_of(pattern)[0], bindings, "negated")
             case Not():
-                draft.kind, draft.label = "absent", wording.conditions([condition], bindings)
+                node.kind, node.label = "absent", wording.conditions([condition], bindings)
                 if is_exact:
-                    draft.note = self.twins.of_conditions(condition.conditions, bindings)
-                self._note_absence(draft, condition, bindings)
+                    node.note = self.mismatches.of_conditions(condition.conditions, bindings)
+                self._note_absence(node, condition, bindings)
             case Aggregate() if is_exact:
                 return [self.aggregate(condition, bindings, wording, holds=True)]
             case Call() if is_exact:
-                return self.prolog.prove(draft.goal) or [draft]
+                return self.prolog.prove(node.goal) or [node]
             case Or() | Aggregate() | Call():
                 for branch in condition.branches if is_exact and isinstance(condition, Or) else ():
                     for found in self.search.matches(branch, bindings, admits):
                         return self.premises(branch, found, wording, admits)
-                draft.kind, draft.note = "earlier", _FORGOTTEN
-                draft.label = wording.conditions([condition], bindings)
-        return [draft]
+                node.kind, node.note = "earlier", _FORGOTTEN
+                node.label = wording.conditions([condition], bindings)
+        return [node]
 
-    def _note_absence(self, draft: ProofNode, negation: Not, bindings: Bindings) -> None:
+    def _note_absence(self, node: ProofNode, negation: Not, bindings: Bindings) -> None:
         match negation.conditions:
             case [Match(key=key, args=args)] if key in self.rules.definitions:
-                moment = self.search.moment
-                if moment.is_exact and not moment.has_changed(key):
+                snapshot = self.search.snapshot
+                if snapshot.is_exact and not snapshot.has_changed(key):
                     row = tuple([substitute(arg, bindings) for arg in args])
-                    self.absences.append((draft, key, row))
+                    self.absences.append((node, key, row))
 
     def aggregate(
         self, aggregate: Aggregate, bindings: Bindings, wording: Phrasing, *, holds: bool
@@ -249,7 +249,7 @@ class Prover:
             notes = [rows_note(len(rows))]
         else:
             notes = [f"no {wording.conditions(inner, bindings)}"]
-            notes.append(self.twins.of_conditions(inner, bindings))
+            notes.append(self.mismatches.of_conditions(inner, bindings))
         if result is not None and not holds:
             notes.append(mismatch([(result, substitute(aggregate.result, bindings))]))
         return ProofNode(

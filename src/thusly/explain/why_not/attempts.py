@@ -13,13 +13,13 @@ Attempt = tuple[Distance, ProofNode]
 
 
 def settle(
-    draft: ProofNode, attempts: list[Attempt], noun: str, others: Sequence[ProofNode] = ()
+    node: ProofNode, attempts: list[Attempt], noun: str, others: Sequence[ProofNode] = ()
 ) -> None:
     """Rest a failure on the attempts to give its goal, nearest first."""
     parts = [attempt for _, attempt in sorted(attempts, key=lambda pair: pair[0])]
     if len(parts) == 1 and not others:
-        draft.become(parts[0])
+        node.become(parts[0])
         return
-    draft.parts = [*others, *parts]
+    node.parts = [*others, *parts]
     if parts and not others:
-        draft.kind, draft.note = "rules", f"{counted(len(parts), noun)} could give it"
+        node.kind, node.note = "rules", f"{counted(len(parts), noun)} could give it"

@@ -12,7 +12,7 @@ from thusly.results.proof_terms import spell
 _KEPT = {"min": "least", "max": "greatest", "lattice": "joined"}
 
 
-def blame_mode(prover: Prover, key: Key, row: Row, draft: ProofNode) -> bool:
+def explain_bettered(prover: Prover, key: Key, row: Row, node: ProofNode) -> bool:
     """If the goal's group has a row, say so, and prove that one."""
     modes = prover.rules.modes.get(key, ())
     columns = tuple([at for at in range(key[1]) if all(mode.column != at for mode in modes)])
@@ -31,6 +31,6 @@ def blame_mode(prover: Prover, key: Key, row: Row, draft: ProofNode) -> bool:
     if kept is None:
         return False
     which = _KEPT.get(modes[0].kind, modes[0].kind)
-    draft.kind, draft.parts = "missing", parts
-    draft.note = f"only the {which} is kept, which is {spell(goal_cell(key[0], kept))}"
+    node.kind, node.parts = "missing", parts
+    node.note = f"only the {which} is kept, which is {spell(goal_cell(key[0], kept))}"
     return True

@@ -16,7 +16,7 @@ from thusly.explain.nodes import Bindings, ProofNode, goal_cell, is_unbound, joi
 from thusly.explain.phrasing import Phrasing, as_goal, fact_label, substitute
 from thusly.explain.why.provenance import Prover, firing_words
 from thusly.explain.why_not.attempts import Attempt, settle
-from thusly.explain.why_not.bettered import blame_mode
+from thusly.explain.why_not.bettered import explain_bettered
 from thusly.explain.why_not.lookalikes import are_lookalikes, kind_of, mismatch
 from thusly.explain.why_not.near_miss import NearMiss, nearest_fact
 from thusly.explain.why_not.ranking import TieBreaker
@@ -71,12 +71,12 @@ class FailureExplainer:
         return ClauseFailureExplainer(self)
 
     def complete(self, root: ProofNode) -> None:
-        """Fill in every draft. A failure rests on proofs, and a proof's negation on a failure."""
+        """Fill in every node. A failure rests on proofs, and a proof's negation on a failure."""
         if not root.holds:
             self._follow([root])
         self.prover.complete()
         if absences := self.prover.absences[:_NEGATIONS_FOLLOWED]:
-            # With drafts of their own, so that no proof comes round to itself through a failure.
+            # With nodes of their own, so that no proof comes round to itself through a failure.
             aside = FailureExplainer(Prover(self.present))
             for negation, key, row in absences:
                 negation.parts.append(aside.fact(key, row))
@@ -86,21 +86,21 @@ class FailureExplainer:
     def _follow(self, roots: list[ProofNode]) -> None:
         """Follow failures down: first the chain of nearest misses, then the rest level by level."""
         chain: dict[ProofNode, None] = {}
-        draft: ProofNode | None = roots[0]
-        while draft is not None and draft not in chain and len(chain) < _LONGEST_CHAIN:
-            chain[draft] = None
-            self._open(draft)
-            draft = next((part for part in draft.parts if not part.holds), None)
+        node: ProofNode | None = roots[0]
+        while node is not None and node not in chain and len(chain) < _LONGEST_CHAIN:
+            chain[node] = None
+            self._open(node)
+            node = next((part for part in node.parts if not part.holds), None)
         seen, queue, opened = set(roots), deque(roots), 0
         while queue and opened < _OTHER_GOALS:
-            draft = queue.popleft()
-            opened += self._open(draft)
-            failures = [part for part in draft.parts if not part.holds and part not in seen]
+            node = queue.popleft()
+            opened += self._open(node)
+            failures = [part for part in node.parts if not part.holds and part not in seen]
             seen.update(failures)
             queue += failures
 
-    def _open(self, draft: ProofNode) -> bool:
-        fill = self._unopened.pop(draft, None)
+    def _open(self, node: ProofNode) -> bool:
+        fill = self._unopened.pop(node, None)
         if fill is not None:
             fill()
         return fill is not None
@@ -108,64 +108,64 @@ class FailureExplainer:
     def later(self, goal: Cell, label: str | None, fill: Callable[[ProofNode], None]) -> ProofNode:
         """The failure of a goal, which is filled in if it comes to be followed."""
         if goal not in self._goals:
-            draft = ProofNode(False, "unfollowed", goal, note="not followed further", label=label)
-            self._goals[goal] = draft
-            self._unopened[draft] = partial(fill, draft)
+            node = ProofNode(False, "unfollowed", goal, note="not followed further", label=label)
+            self._goals[goal] = node
+            self._unopened[node] = partial(fill, node)
         return self._goals[goal]
 
     def fact(self, key: Key, row: Row) -> ProofNode:
         """The failure of a fact, which may hold variables."""
         label = fact_label(self.rules, key, row)
-        return self.later(goal_cell(key[0], row), label, partial(self._blame_fact, key, row))
+        return self.later(goal_cell(key[0], row), label, partial(self._explain_fact, key, row))
 
-    def _blame_fact(self, key: Key, row: Row, draft: ProofNode) -> None:
+    def _explain_fact(self, key: Key, row: Row, node: ProofNode) -> None:
         args = [thaw(cell) for cell in row]
-        if blame_mode(self.prover, key, row, draft) or self._blame_removal(key, args, draft):
+        if explain_bettered(self.prover, key, row, node) or self._explain_removal(key, args, node):
             return
         attempts = [*self._by_definitions(key, row), *self._by_productions(key, row)]
-        draft.kind, draft.note = "missing", "no such fact"
+        node.kind, node.note = "missing", "no such fact"
         if key in self.rules.undeclared and not self.present.store.told(key):
-            draft.note += ", and nothing declares it"
+            node.note += ", and nothing declares it"
         is_told = key not in self.rules.definitions or len(self.present.store.told(key))
-        differences = self._differences(key, args, draft) if is_told else []
-        settle(draft, attempts, "rule", differences)
+        differences = self._differences(key, args, node) if is_told else []
+        settle(node, attempts, "rule", differences)
         if key in self.rules.definitions and not differences:
-            twin = self.prover.twins.of_fact(key, *known_columns(args, {}))
-            # With no rule to blame, the note on told facts stays, and has said it.
-            if twin and (attempts or not is_told):
-                draft.note += f"; {twin}"
+            mismatch = self.prover.mismatches.of_fact(key, *known_columns(args, {}))
+            # With no rule to explain, the note on told facts stays, and has said it.
+            if mismatch and (attempts or not is_told):
+                node.note += f"; {mismatch}"
 
-    def _blame_removal(self, key: Key, args: Sequence[Pattern], draft: ProofNode) -> bool:
+    def _explain_removal(self, key: Key, args: Sequence[Pattern], node: ProofNode) -> bool:
         removals = self.present.removals
         if not self.rules.productions:
             return False
         rows = rows_with(removals.rows(key), *known_columns(args, {}))
         gone = [removals.latest(key, row) for row in rows if extended(args, row, {}) is not None]
-        # The last of them to go is the one to blame, and a caller may have removed that.
+        # The last of them to go is the cause, and a caller may have removed that.
         last = max(gone, key=lambda each: (each.serial, each.remover is None), default=None)
         if last is None or (firing := last.remover) is None:
             return False
-        self.prover.credit(draft, "removed", firing)
-        draft.note = f"removed by {firing_words(firing)}"
-        changes = self._differences(key, args, draft)
+        self.prover.credit(node, "removed", firing)
+        node.note = f"removed by {firing_words(firing)}"
+        changes = self._differences(key, args, node)
         # Another record with other values is no sign that this one was changed.
         if changes and not changes[0].note:
-            draft.note = f"{changes[0].label}: changed by {firing_words(firing)}"
+            node.note = f"{changes[0].label}: changed by {firing_words(firing)}"
         return True
 
-    def _differences(self, key: Key, args: Sequence[Pattern], draft: ProofNode) -> list[ProofNode]:
+    def _differences(self, key: Key, args: Sequence[Pattern], node: ProofNode) -> list[ProofNode]:
         """How the nearest record differs, field by field. Any other fact is named in the note."""
         columns, values = known_columns(args, {})
-        row = self.prover.twins.find(key, columns, values)
+        row = self.prover.mismatches.find(key, columns, values)
         row = row or nearest_fact(self.search, key, columns, values)
         record = self.rules.records.get(key)
         if row is None:
             return []
         if types := mismatch(zip([row[at] for at in columns], values, strict=True)):
-            draft.note += f", as {types}"
+            node.note += f", as {types}"
         if record is None:
-            if draft.kind == "missing":
-                draft.note += f"; there is {spell(goal_cell(key[0], row))}"
+            if node.kind == "missing":
+                node.note += f"; there is {spell(goal_cell(key[0], row))}"
             return []
         is_keyed = bool(record.key_columns) and set(columns) >= set(record.key_columns)
         return [
@@ -206,17 +206,17 @@ class FailureExplainer:
         if bindings is None:
             return
         miss = self.ties.nearest(conditions, bindings)
-        draft = self.rule(goal_cell(key[0], row), rule, conditions, miss)
-        draft.label = fact_label(self.rules, key, row)
+        node = self.rule(goal_cell(key[0], row), rule, conditions, miss)
+        node.label = fact_label(self.rules, key, row)
         if not miss.unmet:
             given = tuple(substitute(part, miss.bindings) for part in head)
             if isinstance(rule, Definition) or _clashes(given, row):
                 words = fact_label(self.rules, key, given) or spell(goal_cell(key[0], given))
-                goal = Struct("=", (goal_cell(key[0], given), draft.goal))
-                draft.note = _title(rule)
+                goal = Struct("=", (goal_cell(key[0], given), node.goal))
+                node.note = _title(rule)
                 label, note = f"this gives {words} instead", mismatch(zip(given, row, strict=True))
-                draft.parts.append(ProofNode(False, "head", goal, note=note, label=label))
-        yield self.ties.distance(miss), draft
+                node.parts.append(ProofNode(False, "head", goal, note=note, label=label))
+        yield self.ties.distance(miss), node
 
     def _idleness(self, production: Production, bindings: Bindings) -> str:
         """Why a production that matches has not had its effect."""
@@ -235,15 +235,15 @@ class FailureExplainer:
         self, goal: Cell, rule: Definition | Production, conditions: Conditions, miss: NearMiss
     ) -> ProofNode:
         parts = self.parts(conditions, miss, self.prover.wording(conditions))
-        draft = ProofNode(False, "definition", goal, parts, _title(rule), rule.span)
-        draft.bindings = miss.bindings
+        node = ProofNode(False, "definition", goal, parts, _title(rule), rule.span)
+        node.bindings = miss.bindings
         if isinstance(rule, Production):
-            draft.kind, draft.rule = "production", rule.name
+            node.kind, node.rule = "production", rule.name
             if not miss.unmet:
-                draft.note += f" {self._idleness(rule, miss.bindings)}"
+                node.note += f" {self._idleness(rule, miss.bindings)}"
         else:
-            draft.rule = indicator(rule.key)
-        return draft
+            node.rule = indicator(rule.key)
+        return node
 
     def parts(self, conditions: Conditions, miss: NearMiss, wording: Phrasing) -> list[ProofNode]:
         """What held and what failed, in written order."""
@@ -262,32 +262,32 @@ class FailureExplainer:
 
     def _failure(self, condition: Condition, bindings: Bindings, wording: Phrasing) -> ProofNode:
         pattern = as_goal([condition])
-        draft = ProofNode(False, "builtin", substitute(pattern, bindings), span=condition.span)
+        node = ProofNode(False, "builtin", substitute(pattern, bindings), span=condition.span)
         match condition:
             case Match():
                 row = tuple([substitute(arg, bindings) for arg in condition.args])
                 return self.fact(condition.key, row)
             case Call():
-                return self.prolog.goal(draft.goal)
+                return self.prolog.goal(node.goal)
             case Lookup():
-                return table_step(self.rules, draft.goal, holds=False)
+                return table_step(self.rules, node.goal, holds=False)
             case Compare() | Unify() | Evaluate() | Member():
-                draft.kind = "test"
-                draft.label, draft.note = wording.test(pattern, bindings, "fails")
+                node.kind = "test"
+                node.label, node.note = wording.test(pattern, bindings, "fails")
             case Aggregate():
                 return self.prover.aggregate(condition, bindings, wording, holds=False)
             case Not():
                 blocker = next(self.search.matches(condition.conditions, bindings))
-                draft.kind, draft.note = "blocked", "blocked"
-                draft.label = wording.conditions([condition], bindings)
-                draft.parts = self.prover.premises(condition.conditions, blocker, wording)
+                node.kind, node.note = "blocked", "blocked"
+                node.label = wording.conditions([condition], bindings)
+                node.parts = self.prover.premises(condition.conditions, blocker, wording)
             case Or():
                 misses = [(self.ties.nearest(b, bindings), b) for b in condition.branches]
                 misses.sort(key=lambda pair: self.ties.distance(pair[0]))
-                draft.kind, draft.label = "either", "one of these" if misses else "false"
+                node.kind, node.label = "either", "one of these" if misses else "false"
                 sides = [self.parts(branch, miss, wording) for miss, branch in misses]
-                draft.parts = [joined(side) for side in sides if not all(p.holds for p in side)]
-        return draft
+                node.parts = [joined(side) for side in sides if not all(p.holds for p in side)]
+        return node
 
 
 def _field_words(field: str, there: Cell, needed: Cell) -> str:

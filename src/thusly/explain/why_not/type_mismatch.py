@@ -59,7 +59,7 @@ class TypeMismatches:
         return self._types[key]
 
     def of_fact(self, key: Key, columns: Columns, values: Row) -> str:
-        """Words for the twin of a fact that is not there."""
+        """Words for the lookalike of a fact that is not there."""
         row = self.find(key, columns, values)
         if row is None or any(True for _ in self._search.rows(key, columns, values)):
             return ""

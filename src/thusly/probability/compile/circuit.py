@@ -9,13 +9,13 @@ from thusly.probability.ground.program import FALSE, TRUE
 
 
 class Indicator(NamedTuple):
-    """Holds when `variable` takes one of `values`."""
+    """An indicator node, which holds when `variable` takes one of `values`."""
 
     variable: int
     values: frozenset[int]
 
 
-class TableRow(NamedTuple):
+class ConditionalRow(NamedTuple):
     """A row of a conditional table: each value's chance when the literals of `guard` all hold."""
 
     guard: tuple[int, ...]
@@ -27,22 +27,24 @@ NO_HEAD = 0
 
 
 class Circuit:
-    """Each node is a test or a gate, the conjunction of literals with smaller numbers.
+    """A Boolean circuit over random variables.
 
-    `domains` gives each variable's possible values with their chances, all above zero.
-    Variables are independent, but for the conditional ones in `tables`. Those take their chances
-    from the one row whose guard holds, and `parents` has the nodes that their guards read.
+    Each node is a test or a gate, the conjunction of literals with smaller numbers.
+
+    `domains` gives each variable's possible values with their chances, all above zero. Variables
+    are independent, but for the conditional ones in `tables`. Those take their chances from the one
+    row whose guard holds, and `parents` has the nodes that their guards read.
     """
 
     def __init__(self) -> None:
         self.domains: dict[int, dict[int, float]] = {}
         self.tests: dict[int, Indicator] = {}
         self.gates: dict[int, tuple[int, ...]] = {}
-        self.tables: dict[int, Sequence[TableRow]] = {}
+        self.tables: dict[int, Sequence[ConditionalRow]] = {}
         self.parents: dict[int, Sequence[int]] = {}
         self._nodes: dict[Indicator | tuple[int, ...], int] = {}
 
-    def add_table(self, values: Iterable[int], rows: Sequence[TableRow]) -> int:
+    def add_table(self, values: Iterable[int], rows: Sequence[ConditionalRow]) -> int:
         """A new conditional variable. Those are numbered below zero, apart from the choices."""
         variable = -1 - len(self.tables)
         self.domains[variable] = dict.fromkeys(values, 1.0)

@@ -13,7 +13,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from thusly.probability.compile.circuit import NO_HEAD, Circuit, TableRow, through
+from thusly.probability.compile.circuit import NO_HEAD, Circuit, ConditionalRow, through
 from thusly.probability.ground.program import FALSE, TRUE, Choice, GroundProgram
 
 Guard = frozenset[int]
@@ -25,16 +25,20 @@ Family = tuple[int, ...]
 _CELLS_FOR_EACH_ROW = 64
 
 
-class _Row(NamedTuple):
+class _CandidateRow(NamedTuple):
+    """A row of a table that is being found: when it applies, and what it may give."""
+
     guard: tuple[int, ...]
     """As literals of the circuit."""
     outcomes: list[tuple[frozenset[int], float, int | None]]
     """The atoms that each alternative makes true, its chance, and its node if it has one."""
 
 
-class _Candidate(NamedTuple):
+class _CandidateTable(NamedTuple):
+    """Atoms and rows that may turn out to be one conditional table."""
+
     atoms: list[int]
-    rows: list[_Row]
+    rows: list[_CandidateRow]
 
 
 class ConditionalTables:
@@ -95,13 +99,13 @@ class ConditionalTables:
         Where a table has zeros, its atoms may share no row, so families with the same parents
         are first tried as one.
         """
-        by_parents: dict[frozenset[tuple[bool, int]], list[_Candidate]] = {}
+        by_parents: dict[frozenset[tuple[bool, int]], list[_CandidateTable]] = {}
         for family in families:
             rows = self._rows(family, formula)
             parents = frozenset(_parent(circuit, n) for row in rows for n in row.guard)
-            by_parents.setdefault(parents, []).append(_Candidate(list(family), rows))
+            by_parents.setdefault(parents, []).append(_CandidateTable(list(family), rows))
         for siblings in by_parents.values():
-            together = _Candidate(
+            together = _CandidateTable(
                 [atom for each in siblings for atom in each.atoms],
                 [row for each in siblings for row in each.rows],
             )
@@ -109,7 +113,7 @@ class ConditionalTables:
                 for each in siblings:
                     _add_table(circuit, formula, each)
 
-    def _rows(self, family: Family, formula: dict[int, int]) -> list[_Row]:
+    def _rows(self, family: Family, formula: dict[int, int]) -> list[_CandidateRow]:
         chosen: dict[int, None] = {}
         certain: dict[Guard, set[int]] = {}
         for atom in family:
@@ -132,7 +136,7 @@ class ConditionalTables:
         for guard, outcomes in written:
             literals = {through(formula, literal) for literal in guard} - {TRUE}
             if FALSE not in literals:
-                rows.append(_Row(tuple(sorted(literals)), outcomes))
+                rows.append(_CandidateRow(tuple(sorted(literals)), outcomes))
         return rows
 
 
@@ -142,7 +146,7 @@ def _parent(circuit: Circuit, literal: int) -> tuple[bool, int]:
     return (False, abs(literal)) if test is None else (True, test.variable)
 
 
-def _add_table(circuit: Circuit, formula: dict[int, int], candidate: _Candidate) -> bool:
+def _add_table(circuit: Circuit, formula: dict[int, int], candidate: _CandidateTable) -> bool:
     atoms, rows = candidate
     by_chance = any(node for row in rows for _, _, node in row.outcomes)
     # Gates serve a lone rule, or a lone atom without chances, and evidence passes through them.
@@ -159,7 +163,7 @@ def _add_table(circuit: Circuit, formula: dict[int, int], candidate: _Candidate)
             if weight:
                 value = values.setdefault(heads, len(values))
                 weights[value] = weights.get(value, 0.0) + weight
-        table.append(TableRow(guard, weights))
+        table.append(ConditionalRow(guard, weights))
     domain = {value for row in table for value in row.weights} | (set() if covers else {NO_HEAD})
     variable = circuit.add_table(sorted(domain), table)
     holding: dict[int, set[int]] = {atom: set() for atom in atoms}

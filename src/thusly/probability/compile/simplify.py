@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import fsum
 
-from thusly.probability.compile.circuit import Circuit, TableRow, through
-from thusly.probability.compile.unit_propagation import Contradiction, Propagation
+from thusly.probability.compile.circuit import Circuit, ConditionalRow, through
+from thusly.probability.compile.unit_propagation import Contradiction, UnitPropagation
 from thusly.probability.ground.program import FALSE, TRUE
 
 
@@ -50,7 +50,7 @@ def simplify(circuit: Circuit, evidence: Sequence[int], queries: Mapping[str, in
     """Raises Contradiction if the evidence plainly cannot hold."""
     if not evidence:
         return Model(circuit, (), queries)
-    forced = Propagation(circuit, evidence)
+    forced = UnitPropagation(circuit, evidence)
     known, gates = forced.known, circuit.gates
     # A gate that must not hold, though none of its inputs is known to fail, is still to be met.
     unmet = [
@@ -99,10 +99,10 @@ def simplify(circuit: Circuit, evidence: Sequence[int], queries: Mapping[str, in
     )
 
 
-def _rows_given(rows: Sequence[TableRow], image: dict[int, int]) -> list[TableRow]:
+def _rows_given(rows: Sequence[ConditionalRow], image: dict[int, int]) -> list[ConditionalRow]:
     guards = [{through(image, literal) for literal in row.guard} - {TRUE} for row in rows]
     return [
-        TableRow(tuple(guard), row.weights)
+        ConditionalRow(tuple(guard), row.weights)
         for guard, row in zip(guards, rows, strict=True)
         if FALSE not in guard
     ]

@@ -12,7 +12,7 @@ class Contradiction(Exception):
     """The evidence holds in no world."""
 
 
-class Propagation:
+class UnitPropagation:
     """The consequences of some literals.
 
     `known` gives TRUE or FALSE for each decided node, and `left` the values not ruled out.

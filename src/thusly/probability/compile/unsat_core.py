@@ -9,7 +9,7 @@ from thusly.core.budget import Budget
 from thusly.core.errors import Error
 from thusly.probability.compile.circuit import Circuit
 from thusly.probability.compile.simplify import simplify
-from thusly.probability.compile.unit_propagation import Contradiction, Propagation
+from thusly.probability.compile.unit_propagation import Contradiction, UnitPropagation
 from thusly.probability.ground.program import Observation
 from thusly.probability.infer.model_counting import count
 from thusly.probability.infer.variable_elimination import TooWide
@@ -20,7 +20,10 @@ _MOST_TRIED = 400_000
 
 
 class ImpossibleEvidence(Error):
-    """No world fits the evidence. `observations` clash, even without all the others."""
+    """The error for evidence of probability 0.
+
+    No world fits the evidence. `observations` clash, even without all the others.
+    """
 
     observations: tuple[str, ...] = ()
 
@@ -36,7 +39,7 @@ def impossible(
     def plainly_clash(literals: list[int]) -> bool:
         budget.spend(0)
         try:
-            Propagation(circuit, literals)
+            UnitPropagation(circuit, literals)
         except Contradiction:
             return True
         return False

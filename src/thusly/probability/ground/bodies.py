@@ -58,7 +58,7 @@ _LIST_FOLDS = {
 
 
 class NeedsDerivations(Exception):
-    """A `findall` was met in a program that was rewritten without the twins that it calls."""
+    """A `findall` was met in a program that was rewritten without the copies that it calls."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +78,7 @@ class Scheme:
 
 
 @dataclass(slots=True)
-class Body:
+class BodyRewriting:
     """The rewriting of one body.
 
     `whole` is the rule around the body. It and `key` are None for a goal that comes at run time.

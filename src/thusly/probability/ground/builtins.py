@@ -27,7 +27,7 @@ from thusly.core.terms import (
 from thusly.core.thrown import instantiation_error, type_error
 from thusly.core.writer import write_term
 from thusly.probability.ground.aggregates import outcomes
-from thusly.probability.ground.bodies import Body
+from thusly.probability.ground.bodies import BodyRewriting
 from thusly.probability.ground.call_graph import applied
 from thusly.probability.ground.higher_order import applied_lambda, unfoldings
 from thusly.probability.ground.program import TRUE
@@ -235,7 +235,7 @@ def _rewrite(
     if known is None:
         closure = deref(call[1])
         raise instantiation_error() if type(closure) is Var else type_error("callable", closure)
-    body = Body(rewriting.scheme, Var, place[1].span, by_derivation=bool(by_derivation))
+    body = BodyRewriting(rewriting.scheme, Var, place[1].span, by_derivation=bool(by_derivation))
     goal, found = body.rewrite(known)
     return m.unify(rewritten, conjunction([goal])) and m.unify(literals, support(found))
 

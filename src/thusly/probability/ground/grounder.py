@@ -24,7 +24,7 @@ from thusly.core.terms import (
     variables,
 )
 from thusly.core.writer import write_term
-from thusly.probability.ground.bodies import Body
+from thusly.probability.ground.bodies import BodyRewriting
 from thusly.probability.ground.builtins import BUILTINS
 from thusly.probability.ground.call_graph import subgoals
 from thusly.probability.ground.program import TRUE, Observation
@@ -82,7 +82,7 @@ class GroundingCode:
         }
 
 
-class Question(NamedTuple):
+class GroundingRequest(NamedTuple):
     """What to ground. With no `queries`, they are those that the program states.
 
     `evidence` is beside the program's own, and `given` has values for the goals' variables.
@@ -96,17 +96,17 @@ class Question(NamedTuple):
 
 
 def ground(
-    code: GroundingCode, store: Store, question: Question, budget: Budget, allow_files: bool
+    code: GroundingCode, store: Store, question: GroundingRequest, budget: Budget, allow_files: bool
 ) -> Recorder:
     try:
-        return _Grounding(code, store, budget, allow_files).run(question)
+        return _GroundingRun(code, store, budget, allow_files).run(question)
     except LimitError as error:
         if "$" not in error.message:
             raise
         raise LimitError(plain_names(error.message), hint=error.hint) from None
 
 
-class _Grounding:
+class _GroundingRun:
     """One run of the rewritten program, on a fork of the facts."""
 
     def __init__(self, code: GroundingCode, told: Store, budget: Budget, allow_files: bool) -> None:
@@ -123,7 +123,7 @@ class _Grounding:
         self._machine.globals[Recorder] = self._recorder
         self._program = self._recorder.program
 
-    def run(self, question: Question) -> Recorder:
+    def run(self, question: GroundingRequest) -> Recorder:
         queries, evidence, given, all_chances = question
         observed = [
             each
@@ -238,7 +238,7 @@ class _Grounding:
         if entry is not None and not rewriting.scheme.explaining:
             goal = (entry, *args_of(goal), literals)
         else:
-            rewritten, parts = Body(rewriting.scheme, Var, None).rewrite(goal)
+            rewritten, parts = BodyRewriting(rewriting.scheme, Var, None).rewrite(goal)
             goal, literals = conjunction([rewritten]), support(parts)
             if instance is not None and not parts and type(goal) in (str, tuple):
                 goal = ("->", goal, "true")

@@ -25,6 +25,8 @@ _Body = Sequence[tuple[int, Atom]]
 
 
 class _Recorder(Protocol):
+    """The part of the grounding's recorder that propositional rules need."""
+
     store: Store
     program: GroundProgram
     labels: dict[int, Row]
@@ -34,6 +36,8 @@ class _Recorder(Protocol):
 
 
 class _Rule(NamedTuple):
+    """A propositional rule, with its choice if it holds by chance."""
+
     body: _Body
     choice: tuple[int, int] | None
     span: Span | None

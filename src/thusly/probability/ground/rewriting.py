@@ -1,9 +1,9 @@
 """Program transformation: the program that the Prolog engine runs to ground another.
 
-A followed predicate `p/n` gets a twin with one more argument, for the literals that a solution
-rests on. Where solutions may repeat or recur, a tabled entry in front of the twin records each
+A followed predicate `p/n` gets a copy with one more argument, for the literals that a solution
+rests on. Where solutions may repeat or recur, a tabled entry in front of the copy records each
 as a ground rule, and passes on one literal for each answer. Under `findall`, a predicate that
-is not recursive is called through a second twin, which has no table and keeps the written order.
+is not recursive is called through a second copy, which has no table and keeps the written order.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ from thusly.core.terms import (
     make_term,
     variables,
 )
-from thusly.probability.ground.bodies import Body, Scheme
+from thusly.probability.ground.bodies import BodyRewriting, Scheme
 from thusly.probability.ground.call_graph import SELECTIONS, CallGraph, ProgramRule, callees
 from thusly.probability.ground.program import TRUE, GroundProgram
 from thusly.probability.ground.propositional import Propositions
@@ -40,12 +40,12 @@ from thusly.probability.ground.weights import weights_of
 from thusly.prolog.definitions import clauses_of
 from thusly.prolog.protocol import in_library
 from thusly.syntax.analysis.meta_predicates import ALL_SOLUTIONS, CONNECTIVES, NEGATIONS
-from thusly.syntax.facts import Facts
+from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.model import Chance, Clause, Rules
 from thusly.syntax.records import Record
 
 # Names that a program can only write in quotes. `plain_names` takes them out of messages.
-_TWIN, _ENTRY, _EACH, _ROWS, _DENIAL = "$twin ", "$entry ", "$each ", "$rows ", "$not "
+_COPY, _ENTRY, _EACH, _ROWS, _DENIAL = "$copy ", "$entry ", "$each ", "$rows ", "$not "
 _CONTROL = {("true", 0), ("fail", 0), ("!", 0), (",", 2), (";", 2), ("->", 2), ("\\+", 1)}
 DRIVER = "$tasks"
 """`DRIVER(Last)` runs the recorder's tasks, from number 0."""
@@ -77,7 +77,7 @@ def rows_key(key: Key) -> Key:
 
 
 class Rewriting:
-    """A program with its twins, which is `rules`. `start` has the choices that are ground already.
+    """A program with its copies, which is `rules`. `start` has the choices that are ground already.
 
     `rows` are the facts that go with those, and `with_facts` the predicates whose told facts the
     new program expects under `rows_key`.
@@ -134,7 +134,7 @@ class Rewriting:
         self.with_facts = [
             k for k in followed if k not in clauses and k not in self.propositions.keys
         ]
-        self.entries = {k: (_ENTRY if self._needs_table(k) else _TWIN) + k[0] for k in followed}
+        self.entries = {k: (_ENTRY if self._needs_table(k) else _COPY) + k[0] for k in followed}
         untabled = set(followed) - self.reach.recursive - self._denied - rules.tabled
         untabled -= rules.definitions.keys()
         derivations = self.entries | {key: _EACH + key[0] for key in untabled}
@@ -151,7 +151,7 @@ class Rewriting:
         }
         self._relations = {rows_key(key) for key in followed}
         for key in followed:
-            self._add_twin(key, heads[key], key in self.rows or key not in clauses)
+            self._add_copy(key, heads[key], key in self.rows or key not in clauses)
             if self.entries[key].startswith(_ENTRY):
                 self._add_entry(key, heads[key])
             if with_derivations and key in untabled:
@@ -161,7 +161,7 @@ class Rewriting:
         self._clauses[DRIVER, 1] = (_driver(),)
         self.rules = replace(
             rules,
-            facts=Facts(fact for fact in rules.facts if fact.key not in self._clauses),
+            facts=WrittenFacts(fact for fact in rules.facts if fact.key not in self._clauses),
             clauses=cast(Any, self._clauses),  # Told and added clauses have no place in a file.
             definitions={k: each for k, each in rules.definitions.items() if k not in chances},
             chances=(),
@@ -253,14 +253,14 @@ class Rewriting:
             )
         )
 
-    def _add_twin(self, key: Key, general: Pattern, has_rows: bool) -> None:
-        name = _TWIN + key[0]
+    def _add_copy(self, key: Key, general: Pattern, has_rows: bool) -> None:
+        name = _COPY + key[0]
         rules = self._written[key]
         if key in self._spans and ("!", 0) in self.reach.calls[key]:
             cutting = next(rule for rule in rules if ("!", 0) in callees(rule.body, self.reach.own))
             message = f"odds cannot follow a cut in `{indicator(key)}`, which has chances"
             raise Error(message, cutting.span, "Use `\\+`, or move the cut to its own predicate.")
-        clauses = [self._twin_clause(name, key, rule) for rule in rules]
+        clauses = [self._copy_clause(name, key, rule) for rule in rules]
         if has_rows:
             arguments = (*args_of(general), self._fresh())
             span = self._spans[key] if key in self._spans else rules[0].span
@@ -268,9 +268,9 @@ class Rewriting:
         self._clauses[name, key[1] + 1] = tuple(clauses)
 
     def _add_derivations(self, key: Key, general: Pattern, rules: Rules, has_facts: bool) -> None:
-        """The twin that `findall` calls: chances, rules and facts as written, then told facts."""
+        """The copy that `findall` calls: chances, rules and facts as written, then told facts."""
         name, stored = _EACH + key[0], rows_key(key)[0]
-        clauses = [self._twin_clause(name, key, rule) for rule in self._written[key]]
+        clauses = [self._copy_clause(name, key, rule) for rule in self._written[key]]
         for *row, node in self.rows.get(key, ()):
             assert type(node) is int
             clauses.append(Clause((name, *map(thaw, row), node), "true", self.head_spans[node]))
@@ -306,12 +306,14 @@ class Rewriting:
         body = fold(clause.body, parts, watch, lambda node, inner: (node[0], *inner))
         return replace(clause, body=body)
 
-    def _twin_clause(self, name: str, key: Key, rule: ProgramRule) -> Clause:
+    def _copy_clause(self, name: str, key: Key, rule: ProgramRule) -> Clause:
         whole: Compound = (":-", rule.head, rule.body)
         if rule.choice is not None:
             instances = self.instances[rule.choice[0]]
             whole = (*whole, instances.shown)
-        body = Body(self.scheme, self._fresh, rule.span, whole, key, name.startswith(_EACH))
+        body = BodyRewriting(
+            self.scheme, self._fresh, rule.span, whole, key, name.startswith(_EACH)
+        )
         goal, literals = body.rewrite(rule.body)
         arguments = args_of(rule.head)
         choice: Pattern = TRUE
@@ -332,10 +334,10 @@ class Rewriting:
     def _add_entry(self, key: Key, general: Pattern) -> None:
         call, found, atom = self._fresh(), self._fresh(), self._fresh()
         span = self._spans.get(key) or self._written[key][0].span
-        goals: list[Goal] = [("$enter", general, call), (_TWIN + key[0], *args_of(general), found)]
+        goals: list[Goal] = [("$enter", general, call), (_COPY + key[0], *args_of(general), found)]
         literals: list[Goal] = [found]
         if key in self._denied:
-            body = Body(self.scheme, self._fresh, span, general, key)
+            body = BodyRewriting(self.scheme, self._fresh, span, general, key)
             goal, more = body.rewrite(("\\+", _denial(general)))
             goals.append(goal)
             literals += more
@@ -370,9 +372,9 @@ def _driver() -> Clause:
 
 
 def plain_names(message: str) -> str:
-    """A message of the engine, with each twin and entry named as the user's predicate."""
+    """A message of the engine, with each copy and entry named as the user's predicate."""
     start, mark, culprits = message.partition(", in `")
-    made = re.findall(r"`(\$(?:twin|entry|each|rows) )?([^`]*)/(\d+)`", f"`{culprits}")
+    made = re.findall(r"`(\$(?:copy|entry|each|rows) )?([^`]*)/(\d+)`", f"`{culprits}")
     names = [f"`{name}/{int(n) - bool(ours)}`" for ours, name, n in made if name[:1] != "$"]
     return f"{start}, in {', '.join(dict.fromkeys(names))}" if mark and names else start
 

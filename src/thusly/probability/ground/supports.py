@@ -30,7 +30,7 @@ STEP, RULE = "$step", "$rule"
 
 @dataclass(frozen=True, slots=True, eq=False)
 class GroundingSite:
-    """A place in a rule, for the recorder to key on and to blame."""
+    """A place in a rule, for the recorder to key on and for errors."""
 
     span: Span | None
     feature: str = ""

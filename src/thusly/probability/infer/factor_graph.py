@@ -12,7 +12,10 @@ _MOST_GATE_ROWS = 16
 
 
 class GateInput(NamedTuple):
-    """Holds when the variable's value is among `values`, or with `inside` false when it is not."""
+    """A literal of a gate.
+
+    Holds when the variable's value is among `values`, or with `inside` false when it is not.
+    """
 
     variable: int
     values: Container[int]
@@ -20,7 +23,7 @@ class GateInput(NamedTuple):
 
 
 class Gate(NamedTuple):
-    """`output` is 1 when all inputs hold. With no output, they must not all hold."""
+    """An AND gate. `output` is 1 when all inputs hold. With no output, they must not all hold."""
 
     inputs: Sequence[GateInput]
     output: int | None

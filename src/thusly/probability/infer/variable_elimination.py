@@ -39,7 +39,7 @@ class TooWide(Exception):
 
 
 class _Underflow(Exception):
-    pass
+    """The signal that a product is too small for a float."""
 
 
 class Bucket(NamedTuple):

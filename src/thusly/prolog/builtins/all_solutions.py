@@ -97,7 +97,7 @@ def group_by_witness(m: Context, pairs: Term, result: Term) -> bool:
 _DATA = {("date", 3), *((unit, 1) for unit in UNITS)}
 
 
-class _Aggregate:
+class _Accumulator:
     """What `aggregate_all` has seen so far. It is not a term, so it outlives backtracking."""
 
     def __init__(self, spec: Term) -> None:
@@ -171,7 +171,7 @@ def aggregate_all(m: Context, spec: Term, goal: Term, result: Term) -> Term:
         raise domain_error(
             "aggregate", spec, "Use count, sum(X), avg(X), max(X), min(X), bag(X) or set(X)."
         )
-    state = Boxed((tuple, tuple(map(_Aggregate, specs))))
+    state = Boxed((tuple, tuple(map(_Accumulator, specs))))
     values = [Var() for _ in specs] if is_several else [result]
     finish: Term = ("$aggregated", state, make_list(values))
     if is_several:
@@ -179,7 +179,7 @@ def aggregate_all(m: Context, spec: Term, goal: Term, result: Term) -> Term:
     return (";", conjunction(("call", goal), ("$aggregate", state), "fail"), finish)
 
 
-def _aggregates(state: Term) -> tuple[_Aggregate, ...]:
+def _aggregates(state: Term) -> tuple[_Accumulator, ...]:
     if type(state) is not Boxed or state[0] is not tuple:
         raise type_error("aggregate", state)
     return tuple(state[1])

@@ -49,7 +49,7 @@ def _mistake(reason: str) -> PrologError:
     return standard_error(("format", reason))
 
 
-class _Columns:
+class _ColumnLayout:
     """Text being laid out. `cell` holds what follows the last column stop."""
 
     def __init__(self, column: int) -> None:
@@ -84,7 +84,7 @@ class _Columns:
         return joined(self.done + self.cell)
 
 
-def _lay_out(m: Context, columns: _Columns, template: Term, arguments: Term) -> None:
+def _lay_out(m: Context, columns: _ColumnLayout, template: Term, arguments: Term) -> None:
     items, tail = split_list(arguments)
     supply = iter(items if tail == NIL else [arguments])
     for literal, setting, letter in _PIECE.findall(text_of(m, template)):
@@ -195,7 +195,7 @@ def _output_of(m: Context, goal: Term) -> str:
 
 
 def _format_on(m: Context, stream: Output, template: Term, arguments: Term) -> bool:
-    columns = _Columns(stream.column)
+    columns = _ColumnLayout(stream.column)
     try:
         _lay_out(m, columns, template, arguments)
     finally:
@@ -204,7 +204,7 @@ def _format_on(m: Context, stream: Output, template: Term, arguments: Term) -> b
 
 
 def _formatted(m: Context, template: Term, arguments: Term) -> str:
-    _lay_out(m, columns := _Columns(0), template, arguments)
+    _lay_out(m, columns := _ColumnLayout(0), template, arguments)
     return columns.text()
 
 

@@ -52,7 +52,7 @@ def _is_control(goal: Term, names: tuple[str, ...] = (",", *_BRANCHES)) -> TypeG
     return type(goal) is tuple and len(goal) == 3 and goal[0] in names
 
 
-class _Layout:
+class _ClauseLayout:
     """Lays out a clause as SWI-Prolog's `portray_clause` does: a goal a line, branches indented."""
 
     def __init__(self, operators: Operators, names: Mapping[Any, str]) -> None:
@@ -127,7 +127,7 @@ def clause_text(clause: Term, operators: Operators) -> str:
     names = letter_names(clause)
     if all(_is_written(each) for each in names if names[each] != "_"):
         names = {each: name if name == "_" else each.name for each, name in names.items()}
-    return _Layout(operators, names).clause(clause)
+    return _ClauseLayout(operators, names).clause(clause)
 
 
 @table.deterministic("portray_clause", arities=(1, 2))

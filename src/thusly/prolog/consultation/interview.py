@@ -43,6 +43,8 @@ class Need(NamedTuple):
 
 
 class _Link(NamedTuple):
+    """One link of the chain of goals that leads to a question, for `why`."""
+
     goal: Term
     span: Span | None
     outer: _Link | None
@@ -75,16 +77,16 @@ class Interview:
         # Tables from before took each open question as a no.
         m.linker.drop_tables()
 
-    def _moment(self) -> tuple[int, int]:
+    def _version(self) -> tuple[int, int]:
         return self._m.database.store.version, self._m.version
 
     def _forget(self) -> None:
         self._aloud, self._quiet = (LinearTables(self._m, self.doubts) for _ in range(2))
-        self._seen = self._moment()
+        self._seen = self._version()
 
     @property
     def tables(self) -> LinearTables:
-        if self._seen != self._moment() and not (self._aloud.innermost or self._quiet.innermost):
+        if self._seen != self._version() and not (self._aloud.innermost or self._quiet.innermost):
             self._forget()
         return self._quiet if self.is_quiet else self._aloud
 
@@ -153,7 +155,7 @@ class Interview:
         while link is not None and len(needs) < _LONGEST_CHAIN:
             needs.append(Need(goal_cell(link.goal), link.span))
             link = link.outer
-        stay_valid = self._seen == self._moment() and not self.has_listed_replies
+        stay_valid = self._seen == self._version() and not self.has_listed_replies
         budget, began, m.linker.interview = m.budget, monotonic(), None
         try:
             self._put(askable, values, needs)
@@ -163,7 +165,7 @@ class Interview:
                 budget.deadline += monotonic() - began
         self._quiet = LinearTables(m, self.doubts)
         if stay_valid:
-            self._seen = self._moment()
+            self._seen = self._version()
         return True
 
     def assign(self, name: str, value: object) -> None:

@@ -29,7 +29,7 @@ class Doubts:
 
 
 @dataclass(slots=True, eq=False)
-class _Table:
+class _AnswerTable:
     """The answers to one call. It is `doubtful` if an open question might give it more."""
 
     answers: list[Term | Constrained] = field(default_factory=list)
@@ -46,7 +46,7 @@ class _Table:
 class _Pioneer:
     """A call that runs its clauses. Its `leader` is the outermost ancestor that it follows."""
 
-    table: _Table
+    table: _AnswerTable
     goal: Term
     call: Frame
     clauses: Step
@@ -68,12 +68,12 @@ class LinearTables:
     def __init__(self, m: Machine, doubts: Doubts) -> None:
         self._m = m
         self._doubts = doubts
-        self._tables: dict[Any, _Table] = {}
+        self._tables: dict[Any, _AnswerTable] = {}
         self._growth = 0
         self.innermost: _Pioneer | None = None
 
     def call(self, goal: Term, frame: Frame, clauses: Step) -> Frame | None:
-        table = self._tables.setdefault(self._key(goal), _Table())
+        table = self._tables.setdefault(self._key(goal), _AnswerTable())
         leader = None if table.is_complete else table.pioneer or _leader_this_round(table)
         if leader is not None:
             self._follow(leader)
@@ -158,7 +158,7 @@ class LinearTables:
         return None
 
 
-def _leader_this_round(table: _Table) -> _Pioneer | None:
+def _leader_this_round(table: _AnswerTable) -> _Pioneer | None:
     if table.evaluated is not None:
         leader, round_number = table.evaluated
         if leader.table.pioneer is leader and leader.round == round_number:

@@ -9,7 +9,7 @@ from functools import cache, partial
 from thusly.core.source import Span
 from thusly.core.terms import Boxed, Key, Pattern, Variable
 from thusly.prolog import definitions
-from thusly.prolog.definitions import Translation
+from thusly.prolog.definitions import GoalTranslation
 from thusly.prolog.goals import conjunction
 from thusly.prolog.system_predicates import has_effects
 from thusly.syntax.analysis.askables import asking_predicates, input_columns, inputs_of
@@ -60,7 +60,7 @@ def _chained(clauses: tuple[Clause, ...]) -> tuple[Clause, ...]:
     return tuple([x if x.body == "true" else replace(x, body=body(x)) for x in clauses])
 
 
-class _WrittenOrder(Translation):
+class _WrittenOrder(GoalTranslation):
     """Conditions as a goal that asks as late and as little as it can."""
 
     def __init__(self, code: ConsultationCode, rules: Rules, recursive: Iterable[Key] = ()) -> None:

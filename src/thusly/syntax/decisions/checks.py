@@ -54,7 +54,10 @@ def _warning(span: Span, message: str, hint: str | None = None) -> Problem:
 
 
 class _Checker:
-    """Numbers only the regions in which a value lies, so that every point is a real input."""
+    """The checker of one table.
+
+    Numbers only the regions in which a value lies, so that every point is a real input.
+    """
 
     def __init__(self, table: Table) -> None:
         self.table = table

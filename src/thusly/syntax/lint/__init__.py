@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from thusly.core.errors import Problem
 from thusly.core.terms import Key
-from thusly.syntax.lint.columns import Columns
+from thusly.syntax.lint.columns import ColumnData
 from thusly.syntax.lint.dead_rules import dead_changes, dead_rules
 from thusly.syntax.lint.everyday import hidden_membership
 from thusly.syntax.lint.idle_tests import idle_tests
@@ -30,7 +30,7 @@ def lint(
     rules: Rules, is_builtin: Callable[[Key], bool], builtin_names: Callable[[], Iterable[Key]]
 ) -> list[Problem]:
     """Every warning, in the order of the program's text."""
-    uses, columns = Uses(rules), Columns(rules)
+    uses, columns = Uses(rules), ColumnData(rules)
     problems = [
         *doubtful_names(
             uses, is_builtin, lambda: [*filter(is_builtin, builtin_names()), *rules.words]

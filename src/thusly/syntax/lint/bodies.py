@@ -37,7 +37,7 @@ from thusly.syntax.reader import is_prolog
 _ARITHMETIC = re.compile(r"[\w)] *(?:[-+*/^]|mod|rem|div) *[\w(]|\b(?:abs|min|max|sqrt|round)\(")
 
 
-class Output(NamedTuple):
+class Concluded(NamedTuple):
     """An argument of a head or a postcondition, or of an action, which has no column."""
 
     term: Pattern
@@ -50,7 +50,7 @@ class Body:
     """A rule's conditions, nested ones included, and what it concludes."""
 
     conditions: tuple[Condition, ...]
-    outputs: tuple[Output, ...]
+    outputs: tuple[Concluded, ...]
     span: Span
     is_clause: bool = False
 
@@ -92,7 +92,7 @@ class Body:
 
 def bodies_of(rules: Rules) -> Iterator[Body]:
     for each in chain(*rules.definitions.values()):
-        heads = [Output(arg, (each.key, at), each.span) for at, arg in enumerate(each.args)]
+        heads = [Concluded(arg, (each.key, at), each.span) for at, arg in enumerate(each.args)]
         yield Body(tuple(walk(each.conditions)), tuple(heads), each.span)
     for production in rules.productions:
         inner = (e.conditions for e in changes(production.postconditions) if isinstance(e, ForAll))
@@ -104,17 +104,17 @@ def bodies_of(rules: Rules) -> Iterator[Body]:
             if not rules.has_rule_syntax and not _ARITHMETIC.search(clause.span.text):
                 continue
             args = enumerate(args_of(clause.head))
-            heads = [Output(arg, (key, at), clause.span) for at, arg in args]
+            heads = [Concluded(arg, (key, at), clause.span) for at, arg in args]
             yield Body(tuple(_goals(clause, rules)), tuple(heads), clause.span, is_clause=True)
 
 
-def _outputs(production: Production) -> Iterator[Output]:
+def _outputs(production: Production) -> Iterator[Concluded]:
     for arg in () if production.action is None else args_of(production.action):
-        yield Output(arg, None, production.span)
+        yield Concluded(arg, None, production.span)
     for each in changes(production.postconditions):
         if isinstance(each, Add | Remove | Update):
             args = each.where + each.changes if isinstance(each, Update) else enumerate(each.args)
-            yield from (Output(arg, (each.key, at), each.span) for at, arg in args)
+            yield from (Concluded(arg, (each.key, at), each.span) for at, arg in args)
 
 
 def _goals(clause: WrittenClause, rules: Rules) -> Iterator[Condition]:

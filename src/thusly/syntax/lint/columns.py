@@ -22,7 +22,7 @@ Functors = dict[Key, set[RelationColumn | None]]
 """The columns in which each functor is met, with None for any other place."""
 
 
-class Columns:
+class ColumnData:
     """An index of the program's data. Each part is made when a check first needs it."""
 
     def __init__(self, rules: Rules) -> None:

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from thusly.core.errors import Problem
 from thusly.core.terms import Pattern, Variable, args_of, key_of
 from thusly.syntax.conditions import Compare, Condition, Evaluate, Or
-from thusly.syntax.lint.columns import Columns
+from thusly.syntax.lint.columns import ColumnData
 from thusly.syntax.lint.places import warning
 from thusly.syntax.lint.uncomputed import shown
 
 _UNEQUAL = ("\\=", "\\==", "=\\=")
 
 
-def idle_tests(columns: Columns) -> Iterator[Problem]:
+def idle_tests(columns: ColumnData) -> Iterator[Problem]:
     for body in columns.bodies:
         for each in body.conditions:
             if isinstance(each, Evaluate) and _is_increment(each):

@@ -26,7 +26,7 @@ from thusly.syntax.conditions import NUMERIC_TESTS, TERM_TESTS, Call, Compare, M
 from thusly.syntax.foreign import PYTHON_WORDS
 from thusly.syntax.lint.abstract_values import RelationColumn
 from thusly.syntax.lint.bodies import Body
-from thusly.syntax.lint.columns import FACTS_SAMPLED, Columns
+from thusly.syntax.lint.columns import FACTS_SAMPLED, ColumnData
 from thusly.syntax.lint.places import warning
 from thusly.syntax.lint.uncomputed import shown
 
@@ -39,7 +39,7 @@ _HYPHENATED = re.compile(r"[a-z]\w*(?:-[a-z0-9]\w*)+")
 _PLACEHOLDER = re.compile(r"[a-z][0-9]?")
 
 
-def misread_values(columns: Columns) -> Iterator[Problem]:
+def misread_values(columns: ColumnData) -> Iterator[Problem]:
     for body in columns.bodies:
         if body.is_prolog:
             continue
@@ -55,7 +55,7 @@ def misread_values(columns: Columns) -> Iterator[Problem]:
                 yield warning(each.span, f"`({shown(listed)})` is not a list", hint)
 
 
-def _capitalised(body: Body, columns: Columns) -> Iterator[Problem]:
+def _capitalised(body: Body, columns: ColumnData) -> Iterator[Problem]:
     terms = [term for each in body.conditions for term in patterns_of(each)]
     for each in variables(("", *terms, *(each.term for each in body.outputs))):
         if word := PYTHON_WORDS.get(each.name):
@@ -69,7 +69,7 @@ def _capitalised(body: Body, columns: Columns) -> Iterator[Problem]:
             yield warning(body.span, message, f"For the text, write `'{each}'`.", each.name)
 
 
-def _placeholders(body: Body, columns: Columns) -> Iterator[Problem]:
+def _placeholders(body: Body, columns: ColumnData) -> Iterator[Problem]:
     """A rule such as `path(x, y) if edge(x, y)`, whose letters are no values of any fact."""
     heads = [each.term for each in body.outputs]
     letters = [each for each in heads if type(each) is str and _PLACEHOLDER.fullmatch(each)]
@@ -100,7 +100,7 @@ def compared_values(body: Body) -> Iterator[tuple[Pattern, Sequence[RelationColu
 
 
 def _misread(
-    value: Pattern, places: Sequence[RelationColumn], body: Body, columns: Columns
+    value: Pattern, places: Sequence[RelationColumn], body: Body, columns: ColumnData
 ) -> tuple[str, str] | None:
     """What is wrong with the value, and the mend."""
     if type(value) is str:
@@ -118,12 +118,12 @@ def _misread(
     return None
 
 
-def _is_pair(key: Key, columns: Columns) -> bool:
+def _is_pair(key: Key, columns: ColumnData) -> bool:
     return key == ("-", 2) and key in columns.taken_apart
 
 
 def _other_number(
-    value: Pattern, places: Sequence[RelationColumn], columns: Columns
+    value: Pattern, places: Sequence[RelationColumn], columns: ColumnData
 ) -> tuple[str, str] | None:
     def size(number: Pattern) -> object:
         return number[1] if type(number) is Boxed else number
@@ -138,7 +138,7 @@ def _other_number(
 
 
 def _list_for_choice(
-    value: Pattern, places: Sequence[RelationColumn], columns: Columns
+    value: Pattern, places: Sequence[RelationColumn], columns: ColumnData
 ) -> tuple[str, str] | None:
     items, tail = split_list(value)
     stated = columns.values(places)

@@ -11,7 +11,7 @@ from thusly.syntax.analysis.binding import mentioned, patterns_of, template_of, 
 from thusly.syntax.analysis.meta_predicates import NEGATIONS
 from thusly.syntax.conditions import Aggregate, Not
 from thusly.syntax.lint.bodies import Body
-from thusly.syntax.lint.columns import Columns
+from thusly.syntax.lint.columns import ColumnData
 from thusly.syntax.lint.places import warning
 from thusly.syntax.model import Rules, WrittenClause
 from thusly.syntax.reader import is_prolog
@@ -19,7 +19,7 @@ from thusly.syntax.reader import is_prolog
 _NEGATIVE = {*NEGATIONS, ("\\=", 2), ("\\==", 2), ("==", 2)}
 
 
-def doubtful_scopes(columns: Columns) -> Iterator[Problem]:
+def doubtful_scopes(columns: ColumnData) -> Iterator[Problem]:
     for body in columns.bodies:
         yield from _fixed_templates(body)
         yield from _unjoined_negations(body)

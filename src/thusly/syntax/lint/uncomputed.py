@@ -30,7 +30,7 @@ from thusly.syntax.conditions import (
 )
 from thusly.syntax.lint.abstract_values import RelationColumn
 from thusly.syntax.lint.bodies import Body, compounds
-from thusly.syntax.lint.columns import Columns
+from thusly.syntax.lint.columns import ColumnData
 from thusly.syntax.lint.places import warning
 
 # These join pairs and formulas as often as they compute.
@@ -43,7 +43,7 @@ _OF_PYTHON = {(name, 1) for name in ("len", "str", "int")}
 _BY_SIZE = {"=": "=:=", "==": "=:=", "\\=": "=\\=", "\\==": "=\\="}
 
 
-def uncomputed(columns: Columns) -> Iterator[Problem]:
+def uncomputed(columns: ColumnData) -> Iterator[Problem]:
     for body in columns.bodies:
         yield from _Check(body, columns).problems()
 
@@ -63,7 +63,7 @@ def _is_operator(key: Key) -> bool:
 class _Check:
     """The expressions of one rule."""
 
-    def __init__(self, body: Body, columns: Columns) -> None:
+    def __init__(self, body: Body, columns: ColumnData) -> None:
         self.body = body
         self.columns = columns
         self.rules = columns.rules

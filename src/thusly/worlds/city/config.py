@@ -34,6 +34,8 @@ _FORM = "Write a dblock as (street avenue direction), such as (3 B e)."
 
 
 class Config(NamedTuple):
+    """What a `city.cfg` file says: the closed dblocks, and any warnings."""
+
     closed: frozenset[Dblock]
     warnings: tuple[Problem, ...]
 
@@ -41,14 +43,16 @@ class Config(NamedTuple):
 def read_config(text: str, name: str = "city.cfg", size: int = 10) -> Config:
     """The closures that the text lists. Its mistakes are all raised together."""
     check_side(size, 1, "city")
-    return _Reader(Source(name, text), size).read()
+    return _ConfigReader(Source(name, text), size).read()
 
 
 def write_config(closed: Iterable[Dblock]) -> str:
     return "".join(f"{dblock}\n" for dblock in sorted(set(closed)))
 
 
-class _Reader:
+class _ConfigReader:
+    """The reader of a `city.cfg` file."""
+
     def __init__(self, source: Source, size: int) -> None:
         self.source = source
         self.size = size

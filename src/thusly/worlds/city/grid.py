@@ -14,7 +14,10 @@ _POSITION = re.compile(r"(-?[0-9]+)[\s,]*([a-z]+)|([a-z]+)[\s,]*(-?[0-9]+)", re.
 
 
 class Position(NamedTuple):
-    """Both count from 0: street 0 is in the south, and avenue 0, which is A, in the west."""
+    """An intersection of a street and an avenue.
+
+    Both count from 0: street 0 is in the south, and avenue 0, which is A, in the west.
+    """
 
     street: int
     avenue: int

@@ -16,14 +16,16 @@ from thusly.worlds.cycles import Resolution
 from thusly.worlds.wording import counted
 
 
-class _Row(NamedTuple):
+class _RouteRow(NamedTuple):
+    """One cycle of a route's trace, as a row of its table."""
+
     cycle: int
     current: Position
     conflict_set: tuple[str | int, ...]
     fired: str | int | None
 
 
-class CityCycle(_Row, Resolution):
+class CityCycle(_RouteRow, Resolution):
     """A row of the trace. `current` is where the car is or, when backward, where it must get to."""
 
     def to_json(self) -> dict[str, Any]:

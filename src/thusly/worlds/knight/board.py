@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from thusly.worlds.drawing import Drawing, Mark, boxed
+from thusly.worlds.drawing import Drawing, Inked, boxed
 from thusly.worlds.knight.journey import Journey
 
 
@@ -14,36 +14,36 @@ def draw_knight(journey: Journey, *, width: int = 80, unicode: bool = True) -> D
     cell_width = max(7, digits + 5)
     if journey.goal is not None and size * (cell_width + 1) < width:
         cells = (
-            ("", [[Mark(str(square)), _note(journey, square, moves)] for square in row])
+            ("", [[Inked(str(square)), _note(journey, square, moves)] for square in row])
             for row in rows
         )
         return boxed(cells, cell_width, 0, unicode)
 
     drawing = Drawing()
     if size * (digits + 1) - 1 > width:
-        drawing.line(Mark("The board is too wide to show here. --svg FILE draws it."))
+        drawing.line(Inked("The board is too wide to show here. --svg FILE draws it."))
         return drawing
-    blank = Mark("·" if unicode else ".", "faint")
-    marks = {square: Mark(str(move), "path") for square, move in moves.items()}
-    legend = [(Mark("S", "landmark"), "start")]
+    blank = Inked("·" if unicode else ".", "faint")
+    marks = {square: Inked(str(move), "path") for square, move in moves.items()}
+    legend = [(Inked("S", "landmark"), "start")]
     if journey.path[2:]:
-        legend.append((Mark("1, 2, ...", "path"), "move number"))
+        legend.append((Inked("1, 2, ...", "path"), "move number"))
     if journey.goal is not None:
-        marks[journey.goal] = Mark("G", "landmark")
+        marks[journey.goal] = Inked("G", "landmark")
         legend.append((marks[journey.goal], "goal"))
     marks[journey.start] = legend[0][0]
     for row in rows:
         drawing.line()
         for column, square in enumerate(row):
             text, ink = marks.get(square, blank)
-            drawing.lines[-1].append(Mark(text.rjust(digits + bool(column)), ink))
+            drawing.lines[-1].append(Inked(text.rjust(digits + bool(column)), ink))
     drawing.legend(legend, width)
     return drawing
 
 
-def _note(journey: Journey, square: int, moves: dict[int, int]) -> Mark:
+def _note(journey: Journey, square: int, moves: dict[int, int]) -> Inked:
     if square == journey.start:
-        return Mark("start", "landmark")
+        return Inked("start", "landmark")
     if square == journey.goal:
-        return Mark("goal", "landmark")
-    return Mark(f"move {moves[square]}" if square in moves else "", "path")
+        return Inked("goal", "landmark")
+    return Inked(f"move {moves[square]}" if square in moves else "", "path")

@@ -13,7 +13,9 @@ from thusly.worlds.knight.picture import knight_svg
 from thusly.worlds.wording import counted
 
 
-class _Row(NamedTuple):
+class _JourneyRow(NamedTuple):
+    """One cycle of a journey's trace, as a row of its table."""
+
     cycle: int
     current: int
     goal: int | None
@@ -21,7 +23,7 @@ class _Row(NamedTuple):
     fired: str | int | None
 
 
-class KnightCycle(_Row, Resolution):
+class KnightCycle(_JourneyRow, Resolution):
     """A row of the trace. `current` is the knight's square or, when backward, the one to get to."""
 
     def to_json(self, *, reasons: bool = True) -> dict[str, Any]:
@@ -31,7 +33,10 @@ class KnightCycle(_Row, Resolution):
 
 @dataclass(frozen=True, slots=True)
 class Journey:
-    """Squares count from 1, row by row from the top left. A tour has no `goal`."""
+    """A knight's path or tour.
+
+    Squares count from 1, row by row from the top left. A tour has no `goal`.
+    """
 
     status: Status
     mode: str

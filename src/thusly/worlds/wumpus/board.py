@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from thusly.worlds.drawing import Drawing, Ink, Mark, boxed, label_step, ruler
+from thusly.worlds.drawing import Drawing, Ink, Inked, boxed, label_step, ruler
 from thusly.worlds.wumpus.chances import RiskMap, rounded
 from thusly.worlds.wumpus.percepts import PERCEPTS, Square
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from thusly.worlds.wumpus.cave import Cave
 
 _CELL = 7
-_PLAYER = Mark("@", "gold")
+_PLAYER = Inked("@", "gold")
 _MOST_BOXED_ROWS = 10
 _HEAT = (0.1, 0.25, 0.5, 1)
 """A risk below each of these gets the shade of that place."""
@@ -64,7 +64,7 @@ def draw_cave(
         return drawing
     if margin + columns > width:
         drawing = Drawing()
-        drawing.line(Mark("The cave is too wide to show here. --svg FILE draws it."))
+        drawing.line(Inked("The cave is too wide to show here. --svg FILE draws it."))
         return drawing
     gap = 1 if margin + 2 * columns <= width else 0
     if odds:
@@ -84,10 +84,10 @@ def _boxed(
     cave: Cave,
     margin: int,
     unicode: bool,
-    cell: Callable[[Square], list[Mark]],
+    cell: Callable[[Square], list[Inked]],
     player: Square | None,
 ) -> Drawing:
-    def marks(square: Square) -> list[Mark]:
+    def marks(square: Square) -> list[Inked]:
         top, below = cell(square)
         return [
             top,
@@ -103,93 +103,95 @@ def _boxed(
     return drawing
 
 
-def _packed(cave: Cave, margin: int, gap: int, letter: Callable[[Square], Mark]) -> Drawing:
+def _packed(cave: Cave, margin: int, gap: int, letter: Callable[[Square], Inked]) -> Drawing:
     drawing, columns = Drawing(), range(1, cave.size[0] + 1)
     for y in range(cave.size[1], 0, -1):
         letters = (letter(Square(x, y)) for x in columns)
-        drawing.line(Mark(f"{y} ".rjust(margin)), *(Mark(c + " " * gap, ink) for c, ink in letters))
+        drawing.line(
+            Inked(f"{y} ".rjust(margin)), *(Inked(c + " " * gap, ink) for c, ink in letters)
+        )
     step = label_step(1 + gap, 5)
     labelled = (x for x in columns if x == 1 or x % step == 0)
     drawing.line(ruler((margin + (x - 1) * (1 + gap), str(x)) for x in labelled))
     return drawing
 
 
-def _verdict_cell(cave: Cave, square: Square) -> list[Mark]:
+def _verdict_cell(cave: Cave, square: Square) -> list[Inked]:
     if square in cave.squares("golden"):
-        gold = Mark("GOLD", "gold")
+        gold = Inked("GOLD", "gold")
     else:
-        gold = Mark("gold?" if square in cave.squares("promising") else "", "faint")
+        gold = Inked("gold?" if square in cave.squares("promising") else "", "faint")
     if square in cave.percepts:
         return [_visited(cave, square), gold]
     verdict = danger(cave, square)
     ink = _DANGERS[verdict][1] if verdict else "plain"
-    return [Mark(verdict.upper() if verdict == "deadly" else verdict, ink), gold]
+    return [Inked(verdict.upper() if verdict == "deadly" else verdict, ink), gold]
 
 
-def _visited(cave: Cave, square: Square) -> Mark:
-    return Mark(f"[{' '.join(initials(cave, square)) or ' '}]", "path")
+def _visited(cave: Cave, square: Square) -> Inked:
+    return Inked(f"[{' '.join(initials(cave, square)) or ' '}]", "path")
 
 
-def _verdict_legend() -> list[tuple[Mark, str]]:
+def _verdict_legend() -> list[tuple[Inked, str]]:
     return [
-        (Mark("[ ]", "path"), "visited, with Breeze, Stench, Glitter"),
-        (Mark("gold?", "faint"), "promising"),
-        (Mark("GOLD", "gold"), "golden"),
+        (Inked("[ ]", "path"), "visited, with Breeze, Stench, Glitter"),
+        (Inked("gold?", "faint"), "promising"),
+        (Inked("GOLD", "gold"), "golden"),
     ]
 
 
-def _heat_cell(cave: Cave, odds: RiskMap, square: Square, shades: str) -> list[Mark]:
+def _heat_cell(cave: Cave, odds: RiskMap, square: Square, shades: str) -> list[Inked]:
     if square in cave.percepts:
-        return [_visited(cave, square), Mark("")]
+        return [_visited(cave, square), Inked("")]
     risk = odds.chances[square].risk
     ink = _heat_ink(risk)
-    return [Mark(rounded(risk), ink), Mark(shades[heat(risk)] * _CELL if risk else "", ink)]
+    return [Inked(rounded(risk), ink), Inked(shades[heat(risk)] * _CELL if risk else "", ink)]
 
 
 def _heat_ink(risk: float) -> Ink:
     return "good" if risk == 0 else "doubt" if risk < 0.5 else "bad"
 
 
-def _heat_legend(shades: str) -> list[tuple[Mark, str]]:
+def _heat_legend(shades: str) -> list[tuple[Inked, str]]:
     return [
-        (Mark("0.20"), "risk of a pit or the Wumpus"),
-        (Mark("[ ]", "path"), "visited, with Breeze, Stench, Glitter"),
+        (Inked("0.20"), "risk of a pit or the Wumpus"),
+        (Inked("[ ]", "path"), "visited, with Breeze, Stench, Glitter"),
         *(
-            (Mark(shade * 2, _heat_ink(least)), meaning)
+            (Inked(shade * 2, _heat_ink(least)), meaning)
             for shade, least, meaning in zip(shades, (0.01, *_HEAT), HEAT_MEANINGS, strict=True)
         ),
     ]
 
 
-def _verdict_letter(cave: Cave, square: Square) -> Mark:
+def _verdict_letter(cave: Cave, square: Square) -> Inked:
     verdict = danger(cave, square)
     if square in cave.squares("golden") and verdict == "safe":
-        return Mark("$", "gold")
+        return Inked("$", "gold")
     if square in cave.percepts:
         sensed = initials(cave, square)
-        return Mark("*" if sensed[1:] else sensed[0], "path") if sensed else Mark(".", "faint")
-    return Mark(*_DANGERS[verdict]) if verdict else Mark(" ")
+        return Inked("*" if sensed[1:] else sensed[0], "path") if sensed else Inked(".", "faint")
+    return Inked(*_DANGERS[verdict]) if verdict else Inked(" ")
 
 
-def _heat_letter(cave: Cave, odds: RiskMap, square: Square) -> Mark:
+def _heat_letter(cave: Cave, odds: RiskMap, square: Square) -> Inked:
     if square in cave.percepts:
-        return Mark(".", "faint")
+        return Inked(".", "faint")
     risk = odds.chances[square].risk
     # The nudge keeps a risk of 0.2 that was computed as 0.19999… in its own tenth.
     tenths = min(9, int(risk * 10 + 1e-9))
-    return Mark("o" if risk == 0 else "X" if risk == 1 else str(tenths), _heat_ink(risk))
+    return Inked("o" if risk == 0 else "X" if risk == 1 else str(tenths), _heat_ink(risk))
 
 
 _VERDICT_LETTERS = [
-    *((Mark(*look), verdict) for verdict, look in _DANGERS.items()),
-    (Mark("$", "gold"), "safe and golden"),
-    (Mark(".", "faint"), "visited"),
-    (Mark("B S G", "path"), "visited, with Breeze, Stench, Glitter"),
-    (Mark("*", "path"), "several of those"),
+    *((Inked(*look), verdict) for verdict, look in _DANGERS.items()),
+    (Inked("$", "gold"), "safe and golden"),
+    (Inked(".", "faint"), "visited"),
+    (Inked("B S G", "path"), "visited, with Breeze, Stench, Glitter"),
+    (Inked("*", "path"), "several of those"),
 ]
 _HEAT_LETTERS = [
-    (Mark("0-9", "doubt"), "risk of a pit or the Wumpus, in tenths"),
-    (Mark("o", "good"), "none"),
-    (Mark("X", "bad"), "certain"),
-    (Mark(".", "faint"), "visited"),
+    (Inked("0-9", "doubt"), "risk of a pit or the Wumpus, in tenths"),
+    (Inked("o", "good"), "none"),
+    (Inked("X", "bad"), "certain"),
+    (Inked(".", "faint"), "visited"),
 ]

@@ -12,7 +12,7 @@ from thusly.worlds.wumpus.percepts import PERCEPTS, Percepts, Size, Square
 
 
 class Chances(NamedTuple):
-    """`risk` is the chance of a pit or the Wumpus."""
+    """One square's probabilities. `risk` is the chance of a pit or the Wumpus."""
 
     pit: float
     wumpus: float
@@ -22,7 +22,10 @@ class Chances(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class RiskMap:
-    """Estimates have `samples`, the `seed` that repeats them, and 95% `intervals`, low to high."""
+    """The chances of every square.
+
+    Estimates have `samples`, the `seed` that repeats them, and 95% `intervals`, low to high.
+    """
 
     chances: Mapping[Square, Chances]
     samples: int | None = None

@@ -53,7 +53,7 @@ class Hidden(NamedTuple):
     gold: Square
 
 
-class Choice(NamedTuple):
+class NextAction(NamedTuple):
     """What a player's rules do next: the action, the rule that fired, and the risk if known."""
 
     action: Term
@@ -130,7 +130,7 @@ class Game:
             raise Error(f"the way out is at {ENTRANCE}", hint="To walk there: go 1 1.")
         return self._after(1)._ended("won" if self.has_gold else "left")
 
-    def choose(self, player: Rulebook | None = None) -> Choice:
+    def choose(self, player: Rulebook | None = None) -> NextAction:
         """What a player written as rules would do now."""
         player = player or player_rules()
         new = {at: steps for at, steps in self._distances.items() if at not in self.cave.percepts}
@@ -153,14 +153,14 @@ class Game:
         rule = next(cycle.fired for cycle in reversed(run.cycles) if cycle.fired is not None)
         match action:
             case Term("go", (int(x), int(y))) if Square(x, y) != self.at:
-                return Choice(action, rule, risks.get(Square(x, y)))
+                return NextAction(action, rule, risks.get(Square(x, y)))
             case Term("grab" | "climb", ()):
-                return Choice(action, rule, None)
+                return NextAction(action, rule, None)
         hint = "The actions are grab, climb, and go(X, Y) to another square."
         raise player.mistake(f"`{action}` is no action at {self.at}", hint, rule)
 
     def act(self, action: Term) -> Game:
-        """Take the action of a `Choice`."""
+        """Take the action of a `NextAction`."""
         if action.functor == "go":
             return self.go((action.args[0], action.args[1]))
         return self.grab() if action.functor == "grab" else self.climb()

@@ -36,7 +36,7 @@ Size: TypeAlias = tuple[int, int]
 
 
 class Square(NamedTuple):
-    """(1, 1) is at the bottom left."""
+    """A square of the cave. (1, 1) is at the bottom left."""
 
     x: int
     y: int
@@ -49,6 +49,8 @@ Percepts: TypeAlias = Mapping[Square, frozenset[str]]
 
 
 class PerceptFile(NamedTuple):
+    """What a percept file says of each square, where it says so, and any warnings."""
+
     percepts: Percepts
     spans: Mapping[Square, Span]
     warnings: tuple[Problem, ...]

@@ -19,6 +19,8 @@ _WORDY = 80
 
 
 class _Look(NamedTuple):
+    """How a square is painted."""
+
     fill: str
     ink: str
     letter: str = ""

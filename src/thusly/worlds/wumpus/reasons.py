@@ -31,6 +31,8 @@ _UNSPOKEN = ("consistent", "square", "beside", "glitter_range")
 
 @dataclass(frozen=True, slots=True)
 class Reason:
+    """One step of the explanation of a verdict, with the steps that it rests on."""
+
     text: str
     because: tuple[Reason, ...] = ()
     squares: frozenset[Square] = frozenset()

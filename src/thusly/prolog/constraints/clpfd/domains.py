@@ -21,7 +21,10 @@ Domain: TypeAlias = tuple[Bound, ...]
 
 
 class _Infinity(float):
-    """Plain infinity overflows when it meets an integer of over 308 digits, and spoils a zero."""
+    """An unbounded end of a domain.
+
+    Plain infinity overflows when it meets an integer of over 308 digits, and spoils a zero.
+    """
 
     __slots__ = ()
 

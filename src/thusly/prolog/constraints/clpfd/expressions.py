@@ -10,8 +10,8 @@ from thusly.core.thrown import PrologError, standard_error
 from thusly.core.writer import write_term
 from thusly.prolog.constraints.clpfd import linear
 from thusly.prolog.constraints.clpfd.domains import BOOLEANS
-from thusly.prolog.constraints.clpfd.linear import Form, Relation
-from thusly.prolog.constraints.clpfd.nonlinear import OPERATIONS, Distance, Function
+from thusly.prolog.constraints.clpfd.linear import LinearForm, Relation
+from thusly.prolog.constraints.clpfd.nonlinear import OPERATIONS, Distance, FunctionPropagator
 from thusly.prolog.constraints.clpfd.propagation import FdVar, Inconsistent, Propagation
 
 COMPARISONS: Mapping[str, tuple[Relation, int, int]] = {
@@ -26,7 +26,7 @@ COMPARISONS: Mapping[str, tuple[Relation, int, int]] = {
 
 _LINEAR = frozenset({("+", 2), ("-", 2), ("-", 1), ("+", 1), ("?", 1), ("#", 1)})
 _DIVISIONS = ("//", "div", "mod", "rem")
-_UNEQUAL = Form((1, -1), "#\\=", 0)
+_UNEQUAL = LinearForm((1, -1), "#\\=", 0)
 _DEEPEST_KNOWN = 30
 _MOST_PLAIN_PARTS = 10_000
 
@@ -89,10 +89,10 @@ class Flattener:
         self.undefined: list[FdVar] = []
         self._is_reified = is_reified
 
-    def comparison(self, name: str, left: Term, right: Term) -> tuple[Form, list[FdVar]]:
+    def comparison(self, name: str, left: Term, right: Term) -> tuple[LinearForm, list[FdVar]]:
         return self.compared(name, self.sum(left), self.sum(right))
 
-    def compared(self, name: str, left: Sum, right: Sum) -> tuple[Form, list[FdVar]]:
+    def compared(self, name: str, left: Sum, right: Sum) -> tuple[LinearForm, list[FdVar]]:
         relation, sign, constant = COMPARISONS[name]
         difference = left.add(right, -1) if sign > 0 else right.add(left, -1)
         return linear.normalised(difference.terms, relation, constant - difference.constant)
@@ -184,7 +184,7 @@ class Flattener:
         elif self._is_reified:
             variables[-1] = self._harmless(name, variables[0], variables[-1])
         result = result or self.p.fresh()
-        self.p.add(Function(name, variables, result))
+        self.p.add(FunctionPropagator(name, variables, result))
         return Sum.of(result)
 
     def _harmless(self, name: str, first: FdVar, last: FdVar) -> FdVar:

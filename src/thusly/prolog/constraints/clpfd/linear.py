@@ -21,16 +21,16 @@ Variables: TypeAlias = Sequence[FdVar]
 _MOST_LISTED = 256
 
 
-class Form(NamedTuple):
+class LinearForm(NamedTuple):
     """`sum(coefficient * variable) relation constant`, without its variables."""
 
     coefficients: tuple[int, ...]
     relation: Relation
     constant: int
 
-    def opposite(self) -> Form:
+    def opposite(self) -> LinearForm:
         if self.relation == "#=<":
-            return Form(tuple([-a for a in self.coefficients]), "#=<", -self.constant - 1)
+            return LinearForm(tuple([-a for a in self.coefficients]), "#=<", -self.constant - 1)
         return self._replace(relation="#\\=" if self.relation == "#=" else "#=")
 
     def solutions(self) -> Domain:
@@ -47,7 +47,7 @@ class Form(NamedTuple):
 
 def normalised(
     terms: Mapping[FdVar, int], relation: Relation, constant: int
-) -> tuple[Form, list[FdVar]]:
+) -> tuple[LinearForm, list[FdVar]]:
     """The constraint in lowest terms, on just those variables that have no value yet."""
     variables, coefficients = [], []
     for x, a in terms.items():
@@ -58,19 +58,19 @@ def normalised(
             coefficients.append(a)
     if (divisor := gcd(*coefficients)) > 1:
         if constant % divisor and relation != "#=<":
-            return Form((), relation, 1), []
+            return LinearForm((), relation, 1), []
         coefficients, constant = [a // divisor for a in coefficients], constant // divisor
-    return Form(tuple(coefficients), relation, constant), variables
+    return LinearForm(tuple(coefficients), relation, constant), variables
 
 
-def _collected(form: Form, variables: Variables) -> tuple[Form, list[FdVar]]:
+def _collected(form: LinearForm, variables: Variables) -> tuple[LinearForm, list[FdVar]]:
     terms: dict[FdVar, int] = {}
     for a, x in zip(form.coefficients, variables, strict=False):
         terms[x] = terms.get(x, 0) + a
     return normalised(terms, form.relation, form.constant)
 
 
-def post(p: Propagation, form: Form, variables: Variables) -> None:
+def post(p: Propagation, form: LinearForm, variables: Variables) -> None:
     """Impose a normalised constraint."""
     coefficients, relation, constant = form
     if not variables:
@@ -101,7 +101,7 @@ def _extremes(coefficients: Sequence[int], variables: Variables) -> tuple[Bound,
     return least, most
 
 
-def _cap(p: Propagation, form: Form, variables: Variables, sign: int, least: Bound) -> None:
+def _cap(p: Propagation, form: LinearForm, variables: Variables, sign: int, least: Bound) -> None:
     """Narrow so that `sign * sum =< sign * constant`, where `least` is the least of the left."""
     if least is INF:
         _cap_unbounded(p, form, variables, sign)
@@ -135,7 +135,7 @@ def _balance(
             fall += a * (x.low - low)
 
 
-def _cap_unbounded(p: Propagation, form: Form, variables: Variables, sign: int) -> None:
+def _cap_unbounded(p: Propagation, form: LinearForm, variables: Variables, sign: int) -> None:
     """If just one term has no least value, the others bound it."""
     room, unbounded = sign * form.constant, []
     for a, x in zip(form.coefficients, variables, strict=False):
@@ -149,7 +149,7 @@ def _cap_unbounded(p: Propagation, form: Form, variables: Variables, sign: int) 
         p.between(x, *((INF, room // a) if a > 0 else (-(room // -a), SUP)))
 
 
-def _enforce(p: Propagation, form: Form, variables: Variables) -> bool:
+def _enforce(p: Propagation, form: LinearForm, variables: Variables) -> bool:
     """Narrow the variables by the constraint, and say whether it is then sure to hold."""
     coefficients, relation, constant = form
     if relation == "#\\=":
@@ -184,7 +184,7 @@ def _enforce(p: Propagation, form: Form, variables: Variables) -> bool:
     return False
 
 
-def _truth(form: Form, variables: Variables) -> bool | None:
+def _truth(form: LinearForm, variables: Variables) -> bool | None:
     """Whether the constraint is sure to hold, or sure not to. None if it is too soon to tell."""
     coefficients, relation, constant = form
     least, most = _extremes(coefficients, variables)
@@ -209,7 +209,7 @@ def _sum_term(terms: Sequence[tuple[int, FdVar]], constant: int = 0) -> Term:
     return total
 
 
-def _goal(form: Form, variables: Variables) -> Term:
+def _goal(form: LinearForm, variables: Variables) -> Term:
     """The constraint with no negative coefficient, turned as SWI-Prolog turns the common ones."""
     (coefficients, relation, constant), variables = _collected(form, variables)
     left = [(a, x) for a, x in zip(coefficients, variables, strict=True) if a > 0]
@@ -231,7 +231,7 @@ class Linear(Propagator):
 
     __slots__ = ("form",)
 
-    def __init__(self, form: Form, variables: Variables) -> None:
+    def __init__(self, form: LinearForm, variables: Variables) -> None:
         Propagator.__init__(self, variables)
         self.form = form
 
@@ -321,7 +321,7 @@ class Reified(Linear):
 
     __slots__ = ("_opposite",)
 
-    def __init__(self, form: Form, variables: Variables) -> None:
+    def __init__(self, form: LinearForm, variables: Variables) -> None:
         super().__init__(form, variables)
         self._opposite = form.opposite()
 
@@ -387,7 +387,7 @@ class ReifiedDomain(Propagator):
         return ("#<==>", test, truth.term)
 
 
-def reify(p: Propagation, form: Form, variables: Variables, truth: FdVar) -> None:
+def reify(p: Propagation, form: LinearForm, variables: Variables, truth: FdVar) -> None:
     """Make `truth` 1 if a normalised constraint holds, and 0 if not."""
     if truth.low == truth.high:
         post(p, form if truth.low else form.opposite(), variables)

@@ -217,7 +217,7 @@ OPERATIONS: Mapping[Key, Operation] = {
 }
 
 
-class Function(Propagator):
+class FunctionPropagator(Propagator):
     """`f(Operands) #= Result`. The result is the last of its variables."""
 
     __slots__ = ("_name", "_operation")

@@ -32,14 +32,14 @@ from thusly.prolog.constraints.clpfd.propagation import (
 )
 from thusly.prolog.constraints.clpfd.reification import CONNECTIVES, post_formula
 from thusly.prolog.constraints.clpfd.relations import (
-    Count,
-    Element,
+    CountPropagator,
+    ElementPropagator,
     Label,
     Lexicographic,
-    Table,
+    TuplesPropagator,
     post_order,
 )
-from thusly.prolog.constraints.clpfd.scheduling import Cumulative, Task
+from thusly.prolog.constraints.clpfd.scheduling import Cumulative, ScheduledTask
 from thusly.prolog.protocol import Builtin, Registry
 
 if TYPE_CHECKING:
@@ -166,7 +166,7 @@ def chain(p: Propagation, terms: Term, comparison: Term) -> None:
 def element(p: Propagation, index: Term, items: Term, value: Term) -> None:
     xs = _variables(p, items)
     p.between(at := p.variable(index), 1, len(xs))
-    p.add(Element((at, p.variable(value), *xs)))
+    p.add(ElementPropagator((at, p.variable(value), *xs)))
 
 
 @_constraint("tuples_in", 2)
@@ -174,7 +174,7 @@ def tuples_in(p: Propagation, tuples: Term, relation: Term) -> None:
     rows = [tuple(map(integer_of, items_of(row))) for row in items_of(relation)]
     for each in items_of(tuples):
         xs = _variables(p, each)
-        p.add(Table(xs, [row for row in rows if len(row) == len(xs)]))
+        p.add(TuplesPropagator(xs, [row for row in rows if len(row) == len(xs)]))
 
 
 @_constraint("global_cardinality", 2, 3)
@@ -193,7 +193,7 @@ def global_cardinality(p: Propagation, terms: Term, pairs: Term, options: Term =
     for x in xs:
         p.restrict(x, keys)
     for key, count in counts.items():
-        p.add(Count(count, xs, key))
+        p.add(CountPropagator(count, xs, key))
     sum_of(p, make_list([count.term for count in counts.values()]), "#=", len(xs))
 
 
@@ -204,7 +204,7 @@ def _post_cost(p: Propagation, xs: list[FdVar], keys: list[int], cost: Term, mat
         raise domain_error("cost_matrix", matrix, "It has a row a variable, and a column a key.")
     costs = [p.fresh() for _ in xs]
     for x, own, row in zip(xs, costs, rows, strict=True):
-        p.add(Table((x, own), [*zip(keys, row, strict=True)]))
+        p.add(TuplesPropagator((x, own), [*zip(keys, row, strict=True)]))
     sum_of(p, make_list([each.term for each in costs]), "#=", cost)
 
 
@@ -274,7 +274,7 @@ def cumulative(p: Propagation, terms: Term, options: Term = NIL) -> None:
     for each in map(bound, items_of(terms)):
         if key_of(each) != ("task", 5):
             raise type_error("task", each, "A task is task(Start, Duration, End, Use, Name).")
-        tasks.append(Task(*map(p.variable, args_of(each)[:4])))
+        tasks.append(ScheduledTask(*map(p.variable, args_of(each)[:4])))
         written.append(each)
     goal = ("cumulative", make_list(written), options)
     p.add(Label(goal, [*(x for task in tasks for x in task), limit]))
@@ -311,7 +311,7 @@ def automaton(p: Propagation, terms: Term, nodes: Term, arcs: Term) -> None:
     p.restrict(states[0], domains.of_values(ends["source"]))
     p.restrict(states[-1], domains.of_values(ends["sink"]))
     for x, (earlier, later) in zip(xs, pairwise(states), strict=True):
-        p.add(Table((earlier, x, later), rows))
+        p.add(TuplesPropagator((earlier, x, later), rows))
 
 
 @table.deterministic("transpose")

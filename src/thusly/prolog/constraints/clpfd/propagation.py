@@ -89,7 +89,7 @@ class Propagator:
         p.assign(self, "variables", tuple([new if x is old else x for x in self.variables]))
 
 
-class _Narrowing(tuple[Any, ...]):
+class _DomainChange(tuple[Any, ...]):
     """The trail's record `(variable, old domain, new domain)`. It poses as a variable."""
 
     __slots__ = ()
@@ -207,7 +207,7 @@ class Propagation:
         """Give a variable a smaller domain, and wake the propagators that wait for that."""
         if not domain:
             raise Inconsistent
-        self._trail.append(_Narrowing((x, x.domain, domain)))
+        self._trail.append(_DomainChange((x, x.domain, domain)))
         x.domain = domain
         low, high = domain[0], domain[-1] - 1
         if low == high:

@@ -21,7 +21,7 @@ from thusly.prolog.constraints.clpfd.propagation import (
 
 
 class Label(Propagator):
-    """Stands in answers for a constraint that was taken apart into hidden propagators."""
+    """A stand-in, in answers, for a constraint that was taken apart into hidden propagators."""
 
     __slots__ = ("_goal",)
     event = "on_value"
@@ -37,7 +37,7 @@ class Label(Propagator):
         return self._goal
 
 
-class Element(Propagator):
+class ElementPropagator(Propagator):
     """`element(Index, Items, Value)`. Its variables are the index, the value and the items."""
 
     __slots__ = ()
@@ -65,7 +65,7 @@ class Element(Propagator):
         return ("element", index, make_list(items), value)
 
 
-class Table(Propagator):
+class TuplesPropagator(Propagator):
     """One tuple of `tuples_in`, by simple tabular reduction (Ullmann, 2007)."""
 
     __slots__ = ("rows",)
@@ -100,7 +100,7 @@ class Table(Propagator):
         return ("tuples_in", make_list([own]), make_list([*map(make_list, self.rows)]))
 
 
-class Count(Propagator):
+class CountPropagator(Propagator):
     """The first variable is how many of the others equal `value`."""
 
     __slots__ = ("_value",)
@@ -154,7 +154,7 @@ class Lexicographic(Propagator):
 _ORDERS = {"<": "#<", "=": "#=", ">": "#>"}
 
 
-class Comparison(Propagator):
+class ComparePropagator(Propagator):
     """`zcompare(Order, A, B)` while the order is unknown."""
 
     __slots__ = ("_order",)
@@ -176,8 +176,8 @@ class Comparison(Propagator):
         return ("zcompare", self._order, *[x.term for x in self.variables])
 
 
-class _Order(AttributeKind):
-    """The attribute of the order in `zcompare`, which is no integer. Its value is `Comparison`s."""
+class _OrderAttribute(AttributeKind):
+    """The attribute of `zcompare`'s order, which is no integer. It holds `ComparePropagator`s."""
 
     def bound(self, store: Attributes, variable: Var, value: Any, other: Term) -> bool:
         if type(other) is Var:
@@ -197,13 +197,13 @@ class _Order(AttributeKind):
         return impose(store.m, post_order, *args_of(goal))
 
 
-_ORDER = _Order()
+_ORDER = _OrderAttribute()
 
 
 def post_order(p: Propagation, order: Term, a: Term, b: Term) -> None:
     order, x, y = deref(order), p.variable(a), p.variable(b)
     if type(order) is Var:
-        store, comparison = p.m.attributes, Comparison(order, x, y)
+        store, comparison = p.m.attributes, ComparePropagator(order, x, y)
         store.put(order, _ORDER, (comparison, *(store.get(order, _ORDER) or ())))
         p.add(comparison)
     elif type(order) is str and order in _ORDERS:

@@ -12,7 +12,7 @@ from thusly.prolog.constraints.clpfd.domains import INF, SUP, Bound
 from thusly.prolog.constraints.clpfd.propagation import FdVar, Inconsistent, Propagation, Propagator
 
 
-class Task(NamedTuple):
+class ScheduledTask(NamedTuple):
     """A task, and how much of the resource it uses. Another propagator ties its three times."""
 
     start: FdVar
@@ -22,17 +22,20 @@ class Task(NamedTuple):
 
 
 class Cumulative(Propagator):
-    """At no time do the tasks use more than the limit, which is the last of its variables."""
+    """The propagator of `cumulative`.
+
+    At no time do the tasks use more than the limit, which is the last of its variables.
+    """
 
     __slots__ = ()
     is_costly = True
 
-    def __init__(self, tasks: Sequence[Task], limit: FdVar) -> None:
+    def __init__(self, tasks: Sequence[ScheduledTask], limit: FdVar) -> None:
         super().__init__([*(x for task in tasks for x in task), limit])
 
     def run(self, p: Propagation) -> None:
         *parts, limit = self.variables
-        tasks = [Task(*parts[at : at + 4]) for at in range(0, len(parts), 4)]
+        tasks = [ScheduledTask(*parts[at : at + 4]) for at in range(0, len(parts), 4)]
         # A task surely runs from its latest start to its earliest end.
         sure = [(task.start.high, task.end.low, task.use.low) for task in tasks]
         changes: Counter[int] = Counter()
@@ -57,7 +60,7 @@ class Cumulative(Propagator):
 
 def _avoid_peaks(
     p: Propagation,
-    task: Task,
+    task: ScheduledTask,
     own: tuple[Bound, Bound, int],
     profile: Sequence[tuple[int, int, int]],
     limit: Bound,
@@ -71,7 +74,7 @@ def _avoid_peaks(
             p.restrict(task.start, (INF, start - task.duration.low + 1, end, SUP))
 
 
-def _check_energy(tasks: Sequence[Task], limit: Bound) -> None:
+def _check_energy(tasks: Sequence[ScheduledTask], limit: Bound) -> None:
     """Fail if the tasks that must be done by some time cannot fit between their start and then."""
     energy, earliest = 0, SUP
     for task in sorted(tasks, key=lambda task: task.end.high):

@@ -69,7 +69,7 @@ def read_tables(source: Source) -> list[Table]:
     if re.search("/20130901|/20140201", root.namespace):
         raise Error("DMN 1.0 is not provided", root.span, "Export the model as DMN 1.1 or later.")
     _refuse_other_logic(root)
-    model = _Model(root)
+    model = _DmnModel(root)
     tables, problems = {}, list[Problem]()
     for name, decision in model.decisions.items():
         try:
@@ -121,7 +121,7 @@ def _check_feeds(tables: dict[str, Table]) -> None:
         raise Error(message, tables[cycle[0]].span) from None
 
 
-class _Model:
+class _DmnModel:
     """A model's named parts. A decision without logic is an input, as only its caller knows it."""
 
     def __init__(self, root: Element) -> None:
