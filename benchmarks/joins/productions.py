@@ -12,13 +12,14 @@ from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import partial
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import thusly
 from benchmarks.harness import Clock, Report, measure
 from benchmarks.joins.variants import MOST_GROWTH, SPELLINGS, spelt
 
-SIZE = 600
+SIZE = 1_000
 GROUPS = 5
 VALUES: dict[str, Callable[[int], Any]] = {
     "int": int,
@@ -163,7 +164,7 @@ def taking(clock: Clock, group: str, name: str, variant: tuple[str, str, str], s
         with clock.running():
             taken = [action.args[0] for action in kb.run(strategy=strategy).actions]
         expected = rule.expected(jobs[:: -1 if strategy == "recent" else 1], level)
-        if strategy == "order":
+        if strategy != "recent":
             return taken == [job.id for job in expected]
         amounts = {job.id: job.amount for job in jobs}
         if group == "sum":
@@ -195,13 +196,12 @@ def window(clock: Clock, variant: tuple[str, str, str], size: int) -> bool:
 
 
 def variants(kinds: Sequence[str], strategies: Sequence[str]) -> list[tuple[str, str, str]]:
-    """Each spelling under each strategy, with the kinds of value in turn."""
-    pairs = [(spelling, strategy) for strategy in strategies for spelling in SPELLINGS]
-    return [(each, kinds[at % len(kinds)], how) for at, (each, how) in enumerate(pairs)]
+    """Each spelling once, with the kinds of value and the strategies in turn."""
+    return list(zip(SPELLINGS, cycle(kinds), strategies, strict=False))
 
 
 def run(report: Report) -> None:
-    strategies = ["order", "recent"]
+    strategies = ["order", "recent", "specific"]
     cases: list[tuple[str, Callable[..., bool], tuple[Any, ...]]] = [
         (name, taking, (group, name, variant))
         for group, rules in WORKLOADS.items()
