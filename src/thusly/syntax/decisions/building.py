@@ -12,6 +12,7 @@ from thusly.core.memory import checked
 from thusly.core.numerals import decimal_of
 from thusly.core.source import Span
 from thusly.core.values import from_cell, show
+from thusly.syntax.decisions.doubts import Doubt, contradiction, doubtful_cells
 from thusly.syntax.decisions.hit_policies import output_rank
 from thusly.syntax.decisions.literals import Notation, Unreadable
 from thusly.syntax.decisions.model import (
@@ -37,6 +38,7 @@ from thusly.syntax.field_types import TYPES
 from thusly.syntax.records import Record
 
 _MOST_PROBLEMS = 20
+_MOST_DOUBTS = 5
 
 
 class WrittenCell(NamedTuple):
@@ -184,6 +186,7 @@ class TableBuilder:
         reader = CellReader(self.grid.notation, column.kind, column.type.optional)
         known: dict[str, Any] = {}
         values = []
+        doubts: list[tuple[WrittenCell, Doubt]] = []
         for number, row in enumerate(checked(self.grid.rows), 1):
             parts = []
             for cell in map(row.cells.__getitem__, self.grid.places[at]):
@@ -191,6 +194,10 @@ class TableBuilder:
                     known[cell.text] = self._read(reader, column, number, cell, is_input)
                 parts.append(known[cell.text])
             values.append(parts[0] if len(parts) == 1 else _all_of(parts))
+            if parts[1:] and (doubt := contradiction(parts)):
+                doubts.append((cell, doubt))
+        if is_input and not self.is_dmn:
+            self._warn(column, at, known, doubts)
         if is_input and column.kind in ("datetime", "time", "any"):
             tests = [*known.values(), column.allowed or ANY]
             ends = [end for test in tests for each in test.intervals for end in each.ends]
@@ -198,6 +205,24 @@ class TableBuilder:
                 message = f"only some times in the column `{column.name}` have a time zone"
                 raise Error(message, self.span, "Give one to all of them, or to none.")
         return values
+
+    def _warn(
+        self,
+        column: Column,
+        at: int,
+        tests: dict[str, UnaryTest],
+        doubts: list[tuple[WrittenCell, Doubt]],
+    ) -> None:
+        """Report these doubts, and those about single cells, each where its text first stands."""
+        by_text = dict(doubtful_cells(column, tests))
+        for row in self.grid.rows if by_text else ():
+            for cell in map(row.cells.__getitem__, self.grid.places[at]):
+                if cell.text in by_text:
+                    doubts.append((cell, by_text.pop(cell.text)))
+        for cell, (effect, hint) in doubts[:_MOST_DOUBTS]:
+            shown = " ".join(cell.text.split())
+            message = f"`{shown:.60}` in the column `{column.name}` of `{self.name}` {effect}"
+            self.grid.warnings.append(Problem.at(cell.span, message, hint, "warning"))
 
     def _read(
         self, reader: CellReader, column: Column, number: int, cell: WrittenCell, is_input: bool
