@@ -41,9 +41,13 @@ def starts_test(parser: Parser, tokens: list[Token]) -> bool:
         (first.kind, first.value) == (NAME, "test")
         and second.kind in (STRING, QUOTED, NAME, NUMBER)
         and "test" not in parser.operators
-        and second.value not in parser.operators
         and (second.kind != NAME or tokens[2].value in (":", "given", "expect"))
+        and (second.value not in parser.operators or _opens_body(tokens[2:4]))
     )
+
+
+def _opens_body(tokens: list[Token]) -> bool:
+    return [token.value for token in tokens] in ([":", "given"], [":", "expect"])
 
 
 def read_test(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from thusly.api import explaining, queries, updates
 from thusly.api.engines import Engines
 from thusly.api.knowledge import KnowledgeBase
+from thusly.api.testing.amounts import with_decimals
 from thusly.api.testing.trial import PASSED, Trial, Verdict, result_of
 from thusly.core.errors import Error
 from thusly.core.terms import key_of
@@ -55,7 +56,8 @@ def _run(program: Program, trial: Trial, test: WrittenTest, engines: Engines) ->
             with suppress(Error):
                 trial.coverage.note(explaining.explainer_of(engines).why_fired(trial.budget()))
         _tell_actions(engines, run, test)
-    query = make_query(test.expect, records_by_name(rules), rules.own, rules.functions, True)
+    expect = with_decimals(test.expect, engines, trial.budget())
+    query = make_query(expect, records_by_name(rules), rules.own, rules.functions, True)
     engines.require_known(engines.code.needed_by(query), query.span)
     holds = next(queries.ask_backward(engines, query, {}, trial.budget()), None) is not None
     explanation = trial.explain(engines, query, {}) if trial.coverage or not holds else None
