@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias
 
 from thusly.core.cells import Cell, Struct, thaw
-from thusly.core.dates import TIMES
+from thusly.core.dates import MENDS, TIMES
 from thusly.core.decimals import Part, apply_to_parts, values_of
 from thusly.core.errors import Error, did_you_mean
 from thusly.core.functions import FUNCTIONS, IMPURE, ISO_FUNCTIONS, TYPED
@@ -217,7 +217,7 @@ def _leaf_value(term: TermOrPattern, functions: Registered | None, table: Functi
         wanted = f"{min(arities)} to {max(arities)}" if len(arities) > 1 else arities[0]
         hint = f"`{name}` takes {wanted} argument{'s' * (wanted != 1)}."
         raise type_error("evaluable", ("/", name, arity), hint)
-    raise type_error("evaluable", ("/", name, arity), did_you_mean(name, known))
+    raise type_error("evaluable", ("/", name, arity), MENDS.get(name) or did_you_mean(name, known))
 
 
 def _as_number(value: Any) -> Value:

@@ -20,6 +20,21 @@ from thusly.core.values import to_term
 FUNCTIONS = TypedFunctions()
 TIMES = (date, timedelta)
 
+MENDS = {
+    "months": "Months differ in length. Write `add_months(D, N)`.",
+    "years": "Years differ in length. Write `add_months(D, 12 * N)`, or use `years_between`.",
+    "weeks": "Write `days(7 * N)`.",
+    "add_days": "Write `D + days(N)`.",
+    "add_years": "Write `add_months(D, 12 * N)`.",
+    "days_between": "`To - From` is the number of days between two times.",
+    "hours_between": "Write `(To - From) / hours(1)`.",
+    "minutes_between": "Write `(To - From) / minutes(1)`.",
+    "start_of_month": "Write `date(year(D), month(D), 1)`.",
+    "now": "There is no clock. Tell the time as a fact, such as `now(Time)`.",
+    "today": "There is no clock. Tell the date as a fact, such as `today(Date)`.",
+}
+"""What to write for a calendar function that other languages have."""
+
 _DAY = UNITS["days"]
 _Result = TypeVar("_Result")
 
@@ -153,6 +168,9 @@ FUNCTIONS.declare("year", _date)(lambda moment: moment.year)
 FUNCTIONS.declare("month", _date)(lambda moment: moment.month)
 FUNCTIONS.declare("day", _date)(lambda moment: moment.day)
 FUNCTIONS.declare("weekday", _date)(date.isoweekday)
+FUNCTIONS.declare("hour", _date)(lambda moment: getattr(moment, "hour", 0))
+FUNCTIONS.declare("minute", _date)(lambda moment: getattr(moment, "minute", 0))
+FUNCTIONS.declare("date", _date)(lambda moment: date(moment.year, moment.month, moment.day))
 
 
 @FUNCTIONS.declare("date", _whole, _whole, _whole)

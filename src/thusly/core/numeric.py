@@ -27,7 +27,7 @@ _UNBOUNDED = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
 
 def not_a_number(value: Any) -> PrologError:
     if type(value) is str:
-        hint = "Compare text with =, \\=, @< or @>."
+        hint = dates.MENDS.get(value, "Compare text with =, \\=, @< or @>.")
         if len(value) == 1 and value.isalnum():
             hint += f" The code of this character is 0'{value}."
         return type_error("evaluable", ("/", value, 0), hint)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from thusly.core.arithmetic import is_call
+from thusly.core.dates import MENDS
 from thusly.core.errors import Problem, did_you_mean, is_slip
 from thusly.core.functions import FUNCTIONS, TYPED
 from thusly.core.source import Span
@@ -108,12 +109,14 @@ def _unknown_functions(uses: Uses) -> Iterator[Problem]:
             elif key in FUNCTIONS:
                 stack += args_of(part)
             elif key[1] and key != (CONS, 2):
-                hint = nearest(key, [*FUNCTIONS, *((name, key[1]) for name in registered)])
+                known = [*FUNCTIONS, *((name, key[1]) for name in registered)]
+                hint = MENDS.get(key[0]) or nearest(key, known)
                 hint = hint or "A Python function is registered with `functions=` when loading."
                 message = f"`{indicator(key)}` is not an arithmetic function"
                 yield warning(span, message, hint, key[0])
             elif not key[1] and part != NIL:
                 hint = "A variable starts with a capital. Text is compared with =, \\=, @< or @>."
+                hint = MENDS.get(key[0], hint)
                 yield warning(span, f"`{part}` is text, where a number is needed", hint, key[0])
 
 

@@ -36,6 +36,7 @@ from thusly.syntax.lint.abstract_values import (
     ANYTHING,
     AbstractValues,
     RelationColumn,
+    Sample,
     TypedValue,
     WrittenValue,
     field_values,
@@ -47,7 +48,8 @@ from thusly.syntax.model import Definition, Production
 # A column's first facts stand for the rest, so that a large file costs no more than a small one.
 _FACTS_SAMPLED = 200
 _MEMBERSHIP = {("member", 2), ("memberchk", 2)}
-_EXACT = ("+", "-", "*", "min", "max", "abs")
+_DAYS = {("end_of_month", 1), ("date", 1), ("date", 3)}
+_EXACT = ("+", "-", "*", "/", "min", "max", "abs")
 
 _Rule = Definition | Production
 _Scope = dict[Variable, AbstractValues]
@@ -162,6 +164,11 @@ class _Flow:
             self._meetings[self._rule].append(Meeting(place, known, values))
         if type(term) is Variable:
             scope[term] = values if known is ANYTHING else known & values
+        elif type(term) is tuple:
+            record = self._rules.records.get(key_of(term))
+            for at, arg in enumerate(args_of(term) if record and record.is_nested else ()):
+                assert record is not None
+                self._meet(place, arg, field_values(record, at) or ANYTHING, scope)
 
     def _narrowed(self, conditions: Sequence[Condition], outer: _Scope) -> _Scope:
         """What each variable can hold once the conditions are met."""
@@ -193,9 +200,24 @@ class _Flow:
                         scope[variable] = reduce(or_, [s.get(variable, ANYTHING) for s in sides])
                 case Compare() if each.operator in TERM_TESTS:
                     self._meet(each, each.left, _values(each.right, scope, each.span), dict(scope))
+                case Compare() if (moment := compared_with_day(each)) is not None:
+                    meeting = Meeting(each, scope.get(moment, ANYTHING), ANYTHING)
+                    self._meetings[self._rule].append(meeting)
                 case Not():
                     self._narrowed(each.conditions, scope)
         return scope
+
+
+def compared_with_day(test: Compare) -> Variable | None:
+    """The variable of a test that would part a day's first moment from the rest of it."""
+    for moment, day, operators in (
+        (test.left, test.right, ("=<", ">")),
+        (test.right, test.left, (">=", "<")),
+    ):
+        is_day = type(day) is tuple and key_of(day) in _DAYS
+        if is_day and type(moment) is Variable and test.operator in ("=:=", "=\\=", *operators):
+            return moment
+    return None
 
 
 def _turn(condition: Condition) -> int:
@@ -219,21 +241,30 @@ def _members(listed: Pattern, scope: _Scope, span: Span) -> AbstractValues:
 
 
 def _computed(expression: Pattern, scope: _Scope) -> AbstractValues:
-    """Sums, products and extremes with a decimal are decimals. Of others nothing is said."""
+    """Plain arithmetic with a decimal gives a decimal. Of other expressions nothing is said."""
     found, stack = ANYTHING, [expression]
     while stack:
         part = stack.pop()
         if type(part) is tuple:
-            if part[0] not in _EXACT:
+            if key_of(part) == ("round", 2):
+                stack.append(part[1])
+            elif part[0] in _EXACT:
+                stack += part[1:]
+            else:
                 return ANYTHING
-            stack += part[1:]
         elif type(part) is Variable and not (values := scope.get(part, ANYTHING)).is_open:
             if not values.samples:
                 return values  # Nothing reaches it yet, and a column never takes a shape back.
             numbers = [s for s in values.samples if isinstance(s, WrittenValue) or s.kind != "none"]
-            if numbers and all(isinstance(s, TypedValue) and s.kind == "decimal" for s in numbers):
+            is_surer = found is ANYTHING or len(numbers) <= len(found.samples)
+            if numbers and is_surer and all(map(_is_from_decimal, numbers)):
                 found = AbstractValues.of(replace(each, via=None) for each in numbers)
     return found
+
+
+def _is_from_decimal(sample: Sample) -> bool:
+    """Whether it is a decimal field's value, or the 0 that a sum of none of them is."""
+    return isinstance(sample, TypedValue) and sample.record.types[sample.at] == "decimal"
 
 
 def _aggregated(aggregate: Aggregate, scope: _Scope) -> AbstractValues:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from thusly.core.errors import Problem
 from thusly.core.writer import write_term
-from thusly.syntax.conditions import Call, Compare
+from thusly.syntax.conditions import TERM_TESTS, Call, Compare
 from thusly.syntax.lint.abstract_values import NUMBERS, RelationColumn, Sample, TypedValue, clash
 from thusly.syntax.lint.places import warning
-from thusly.syntax.lint.type_flow import Meeting, meetings
+from thusly.syntax.lint.type_flow import Meeting, compared_with_day, meetings
 from thusly.syntax.lint.uses import Uses
 from thusly.syntax.model import Rules
 
@@ -22,12 +22,23 @@ def mismatched_types(uses: Uses) -> Iterator[Problem]:
         return
     for meeting in meetings(uses):
         place, one, other = meeting
-        if found := clash(one, other) or clash(other, one):
+        if isinstance(place, Compare) and place.operator not in TERM_TESTS:
+            yield from _midnights(place, one.samples)
+        elif found := clash(one, other) or clash(other, one):
             field, stray = found
             is_ordering = isinstance(place, Compare) and place.operator.startswith("@")
             if not (is_ordering and _is_number(field) and _is_number(stray)):
                 message = f"{_words(field)} never equals {_words(stray)}"
                 yield warning(place.span, message, _mend(meeting, field, stray, rules))
+
+
+def _midnights(test: Compare, samples: Iterable[Sample]) -> Iterator[Problem]:
+    moment = compared_with_day(test)
+    for each in samples:
+        if moment and isinstance(each, TypedValue) and each.kind == "datetime":
+            message = f"{_words(each)} meets a date, which stands for that day's first moment"
+            name = moment.name.partition("#")[0]
+            yield warning(test.span, message, f"To compare the days, take `date({name})`.")
 
 
 def _kind(sample: Sample) -> str:
