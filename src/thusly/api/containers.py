@@ -58,12 +58,24 @@ def _names_a_field(record: Record, names: Iterable[Any]) -> bool:
     return not plain.isdisjoint(map(plain_name, record.fields))
 
 
+def is_model(value: Any) -> bool:
+    """Whether it is one object with named fields, and no collection of rows."""
+    if fields := getattr(type(value), "model_fields", None):
+        # Every pydantic model can be iterated, by default over its fields.
+        iterate = getattr(type(value), "__iter__", None)
+        return "root" not in fields and getattr(iterate, "__module__", "") == "pydantic.main"
+    return dataclasses.is_dataclass(value) and not isinstance(value, Iterable)
+
+
 def as_tuples(source: Any, record: Record | None) -> list[FieldValues]:
     if type(source) is not list:
         if hasattr(source, "itertuples") or hasattr(source, "iter_rows"):
             return _frame_rows(source, record)
         if hasattr(source, "hasnans"):
             source = _column_values(source, record.types[0] if record else None)
+        elif is_model(source):
+            hint = "Put it in a list, as in add_all(name, [row])."
+            raise Error(f"the rows cannot be one {type(source).__name__}", hint=hint)
         elif isinstance(source, str | bytes | Mapping) or not isinstance(source, Iterable):
             hint = "Give a list of rows. `add` takes one row, and `add_file` a path."
             hint = "Call its `collect()` first." if hasattr(source, "collect") else hint

@@ -7,6 +7,7 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Any
 
+from thusly.api.containers import is_model
 from thusly.core.errors import Error, did_you_mean, is_slip
 from thusly.core.values import from_cell
 from thusly.results.decision_table import Decision, DecisionTable, TableColumn, TableRow
@@ -77,7 +78,8 @@ class Decisions:
         """Each table that is needed, with its inputs and its winning rows. `last` comes last."""
         if not isinstance(inputs, Mapping):
             example = ", ".join(f'"{column.name}": …' for column in last.inputs[:2])
-            raise Error(f"the inputs are a mapping, as in {{{example}}}, not {inputs!r:.40}")
+            message = f"the inputs are a mapping, as in {{{example}}}, not {inputs!r:.40}"
+            raise Error(message, hint="Give `vars(inputs)`." if is_model(inputs) else None)
         feeders: dict[str, set[str]] = {}
         waiting = [last.name]
         for name in waiting:

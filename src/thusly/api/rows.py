@@ -8,7 +8,7 @@ from itertools import chain, repeat
 from operator import eq, itemgetter
 from typing import Any
 
-from thusly.api.containers import RowError, as_tuples, pick_fields
+from thusly.api.containers import RowError, as_tuples, is_model, pick_fields
 from thusly.api.names import Names
 from thusly.core.budget import collector_paused
 from thusly.core.cells import Cell, Row, Struct, thaw
@@ -77,6 +77,9 @@ def by_position(record: Record, values: Sequence[Any], fields: Mapping[str, Any]
     ):
         hint = f'Give its fields as keywords: add("{record.name}", **row).'
         raise Error(f"a {type(values[0]).__name__} is not a field of `{record.name}`", hint=hint)
+    if len(values) == 1 and not fields and record.field_types[0].simple and is_model(values[0]):
+        hint = f'Give it as a row: add_all("{record.name}", [row]).'
+        raise Error(f"one {type(values[0]).__name__} is not a field of `{record.name}`", hint=hint)
     return [*values, *pick_fields(record, fields, rest)]
 
 

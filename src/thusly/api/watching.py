@@ -151,11 +151,18 @@ def watched_keys(engines: Engines, name: str, listener: object) -> list[Key]:
     keys = engines.code.names.existing(name, engines.told_keys())
     if not callable(listener):
         raise Error(f"the watcher of `{name}` must be a function, not {listener!r:.40}")
-    from inspect import iscoroutinefunction
+    from inspect import iscoroutinefunction, signature
 
     if iscoroutinefunction(listener):
         hint = "Have a plain function schedule the work."
         raise Error(f"the watcher of `{name}` is asynchronous", hint=hint)
+    try:
+        signature(listener, follow_wrapped=False).bind("added", "removed")
+    except TypeError:
+        hint = "It is called with the rows that were added, and those that were removed."
+        raise Error(f"the watcher of `{name}` must take two arguments", hint=hint) from None
+    except ValueError:
+        pass  # Some built-in functions have no signature.
     for key in keys:
         engines.code.rules.require_certain(key)
     return keys
