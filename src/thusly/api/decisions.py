@@ -11,7 +11,7 @@ from thusly.api.containers import is_model
 from thusly.core.errors import Error, did_you_mean, is_slip
 from thusly.core.values import from_cell
 from thusly.results.decision_table import Decision, DecisionTable, TableColumn, TableRow
-from thusly.syntax.decisions.model import LISTING, Column, Row
+from thusly.syntax.decisions.model import LISTING, Column, DecisionRow
 from thusly.syntax.decisions.table import Table
 from thusly.syntax.field_types import plain_name
 
@@ -66,7 +66,7 @@ class Decisions:
             hint = did_you_mean(str(name), self._tables) or known
             raise Error(f"there is no decision table `{name}`", hint=hint) from None
 
-    def _value(self, table: Table, winners: list[Row]) -> Any:
+    def _value(self, table: Table, winners: list[DecisionRow]) -> Any:
         names, results = self._names[table.name][1], table.decider.outputs(winners)
         if table.policy in LISTING:
             return [dict(zip(names, result, strict=True)) for result in results]
@@ -74,7 +74,7 @@ class Decisions:
 
     def _steps(
         self, last: Table, inputs: Mapping[str, Any]
-    ) -> Iterator[tuple[Table, list[Any], list[Row]]]:
+    ) -> Iterator[tuple[Table, list[Any], list[DecisionRow]]]:
         """Each table that is needed, with its inputs and its winning rows. `last` comes last."""
         if not isinstance(inputs, Mapping):
             example = ", ".join(f'"{column.name}": …' for column in last.inputs[:2])
@@ -129,7 +129,7 @@ def _input(table: Table, column: Column, inputs: Mapping[str, Any], results: dic
     raise Error(f"the input `{column.name}` of `{table.name}` is missing", hint=hint)
 
 
-def _plain_row(row: Row) -> TableRow:
+def _plain_row(row: DecisionRow) -> TableRow:
     tests = tuple(test.text for test in row.tests)
     return TableRow(row.number, tests, row.outputs, row.span.file, row.span.line)
 

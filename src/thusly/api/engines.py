@@ -213,7 +213,7 @@ class Engines:
         return other.solutions
 
     @property
-    def moment(self) -> tuple[int, int]:
+    def version(self) -> tuple[int, int]:
         """It differs after every change of facts or clauses."""
         return self.store.version, self._machine.version if self._machine else 0
 
@@ -251,9 +251,9 @@ class Engines:
 
     def successor(self) -> Engines:
         """A fork that is to take the place of these."""
-        twin = self.fork()
-        twin.take_streams(self)
-        return twin
+        clone = self.fork()
+        clone.take_streams(self)
+        return clone
 
     def take_streams(self, other: Engines) -> None:
         self.output = other.output

@@ -28,7 +28,7 @@ class ProofClosure:
 
     def __call__(self) -> Closure:
         engines = self._engines
-        if self._fresh is not None and self._fresh[0] == engines.moment:
+        if self._fresh is not None and self._fresh[0] == engines.version:
             return self._fresh[1]
         if self._fresh is not None:
             self._is_large, self._fresh = not self._is_small(self._fresh[1]), None
@@ -39,7 +39,7 @@ class ProofClosure:
         if not (has_derived and is_cheap and self._is_small(kept)):
             return kept
         fresh = type(kept)(engines.code.closure, engines.store.fork(), engines.solutions)
-        self._fresh = engines.moment, fresh
+        self._fresh = engines.version, fresh
         return fresh
 
     def _is_small(self, closure: Closure) -> bool:

@@ -79,8 +79,8 @@ class Watches:
         """
         errors: list[Exception] = []
         heard_at = None
-        while heard_at != (moment := self._engines.moment):
-            heard_at = moment
+        while heard_at != (version := self._engines.version):
+            heard_at = version
             for watch in tuple(self._watches):
                 try:
                     if watch in self._watches and any(change := self._take_change(watch)):

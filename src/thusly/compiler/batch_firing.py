@@ -1,4 +1,4 @@
-"""Writes a production as a batch: all its matches at once, oldest first, and the rows they add.
+"""The code of a batch firing: all its matches at once, oldest first, and the rows they add.
 
 `batch(relations, None, budget, room)` returns None if there are more than `room` matches.
 Otherwise it returns two lists: the matches' cells end to end, which take less memory than tuples

@@ -1,4 +1,4 @@
-"""Writes postconditions as a function that lists their changes and makes none of them.
+"""Postconditions, compiled to a function that lists their changes and makes none of them.
 
 `effects(relations, solver, budget, match, removals, additions, updated)` appends `(key, row)` to
 the two lists, in written order, and returns whether to halt.

@@ -1,4 +1,4 @@
-"""Runs generated source and leads its errors back to the rules. Only this module calls exec."""
+"""The loader of generated source, which maps its errors to rules. Only this module calls exec."""
 
 from __future__ import annotations
 

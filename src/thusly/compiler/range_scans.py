@@ -1,4 +1,4 @@
-"""Writes the look-up of a range in an ordered index."""
+"""The code for the look-up of a range in an ordered index."""
 
 from __future__ import annotations
 

@@ -113,14 +113,14 @@ def compare_values(
     )
 
 
-class _Given(NamedTuple):
+class _AsWritten(NamedTuple):
     """An argument of a typed function that is a value as it stands."""
 
     value: Value
 
 
 class _MetDecimal(Exception):
-    """Evaluation must start again, in decimal arithmetic."""
+    """The signal that evaluation must start again, in decimal arithmetic."""
 
 
 def evaluate_together(
@@ -136,11 +136,11 @@ def evaluate_together(
         key = node[0], len(node) - 1
         if key in TYPED:
             args = map(deref, node[1:])
-            return [arg if is_call(arg, functions) else _Given(_as_given(arg)) for arg in args]
+            return [arg if is_call(arg, functions) else _AsWritten(_as_given(arg)) for arg in args]
         return node[1:] if key in table else None
 
     def value(leaf: Any) -> Value:
-        if type(leaf) is _Given:
+        if type(leaf) is _AsWritten:
             return leaf.value
         if type(leaf) is not tuple:
             return leaf if type(leaf) is int else _leaf_value(leaf, functions, table)

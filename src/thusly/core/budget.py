@@ -18,7 +18,7 @@ class Budget:
     """What one call may still spend: steps, time and memory.
 
     Engines count steps in a local variable, and call `spend` once a batch.
-    An engine that catches the `LimitError` raises `blaming(error, names)` in its place.
+    An engine that catches the `LimitError` raises `with_culprits(error, names)` in its place.
     """
 
     __slots__ = (
@@ -94,7 +94,7 @@ def _require_amount(name: str, amount: object) -> None:
         raise Error(f"`{name}` must be a number, zero or more, not {amount!r}")
 
 
-def blaming(error: LimitError, culprits: str) -> LimitError:
+def with_culprits(error: LimitError, culprits: str) -> LimitError:
     """The same error, naming the rules or predicates that were running."""
     return LimitError(f"{error.message}, in {culprits}", hint=error.hint)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from thusly.compiler.runtime import Solver
-from thusly.core.budget import Budget, blaming, collector_paused
+from thusly.core.budget import Budget, collector_paused, with_culprits
 from thusly.core.cells import Cell, Row
 from thusly.core.errors import LimitError
 from thusly.core.terms import Key, Variable, indicator
@@ -232,6 +232,6 @@ def _with_definitions(error: LimitError, stratum: StratumCode) -> LimitError:
     names = [f"`{indicator(d.key)}` ({d.span.file}:{d.span.line})" for d in definitions]
     if len(names) > _RULES_NAMED:
         names[_RULES_NAMED:] = [f"and {len(names) - _RULES_NAMED} more"]
-    named = blaming(error, f"the definition{'s' * (len(names) > 1)} of {', '.join(names)}")
+    named = with_culprits(error, f"the definition{'s' * (len(names) > 1)} of {', '.join(names)}")
     named.locate(definitions[0].span)
     return named

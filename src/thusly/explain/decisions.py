@@ -10,7 +10,7 @@ from thusly.core.values import from_cell, show, to_cell
 from thusly.explain.nodes import ProofNode, arguments_of, is_unbound, key_of_cell
 from thusly.explain.phrasing import counted, fact_label
 from thusly.explain.why_not.lookalikes import mismatch
-from thusly.syntax.decisions.model import LISTING, Row, named_values
+from thusly.syntax.decisions.model import LISTING, DecisionRow, named_values
 from thusly.syntax.decisions.regions import contains
 from thusly.syntax.model import Rules
 
@@ -95,14 +95,14 @@ class _TableCall:
         pairs = zip(self.wanted, outputs, strict=True)
         return all(is_unbound(cell) or cell == to_cell(value) for cell, value in pairs)
 
-    def _fits(self, row: Row) -> list[bool]:
+    def _fits(self, row: DecisionRow) -> list[bool]:
         parts = zip(self.decider.axes, row.tests, self.regions, strict=True)
         return [contains(axis.runs(test), region) for axis, test, region in parts]
 
-    def _nearest(self, rows: Sequence[Row]) -> Row:
+    def _nearest(self, rows: Sequence[DecisionRow]) -> DecisionRow:
         """Fewest cells fail; then they are ranges and not names; then those ranges are closest."""
 
-        def distance(row: Row) -> tuple[int, int, int]:
+        def distance(row: DecisionRow) -> tuple[int, int, int]:
             failed = names = steps = 0
             for axis, test, region in zip(self.decider.axes, row.tests, self.regions, strict=True):
                 if not contains(runs := axis.runs(test), region):
@@ -116,7 +116,7 @@ class _TableCall:
 
         return min(rows, key=distance)
 
-    def _row(self, row: Row, holds: bool) -> ProofNode:
+    def _row(self, row: DecisionRow, holds: bool) -> ProofNode:
         table = self.table
         goal = Struct("row", (table.name, row.number))
         label = f"row {row.number:,}"
@@ -126,7 +126,7 @@ class _TableCall:
             )
         return ProofNode(holds, "row", goal, self._cells(row), "", row.span, label, table.name)
 
-    def _cells(self, row: Row) -> list[ProofNode]:
+    def _cells(self, row: DecisionRow) -> list[ProofNode]:
         nodes = []
         for column, cell, test, fits in zip(
             self.table.inputs, self.given, row.tests, self._fits(row), strict=True
@@ -139,7 +139,13 @@ class _TableCall:
         return nodes
 
     def _node(
-        self, holds: bool, kind: str, goal: Cell, parts: list[ProofNode], note: str, row: Row | None
+        self,
+        holds: bool,
+        kind: str,
+        goal: Cell,
+        parts: list[ProofNode],
+        note: str,
+        row: DecisionRow | None,
     ) -> ProofNode:
         label = fact_label(self.rules, key_of_cell(goal), arguments_of(goal))
         span = row.span if row else self.table.span

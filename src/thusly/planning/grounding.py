@@ -11,7 +11,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from thusly.core import limits
-from thusly.core.budget import blaming
+from thusly.core.budget import with_culprits
 from thusly.core.cells import Cell, Row
 from thusly.core.errors import LimitError
 from thusly.core.terms import Key
@@ -147,7 +147,7 @@ class Grounding:
                                 raise limits.MOVES.spent("grounding")
                 budget.spend(0 if most else 1)
             except LimitError as error:
-                raise blaming(error, self._lifted.code.rule_names(active)) from None
+                raise with_culprits(error, self._lifted.code.rule_names(active)) from None
             if not (new := self._admit(added)):
                 break
         return found

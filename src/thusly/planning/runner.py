@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from thusly.compiler.loader import locate
 from thusly.core import limits
-from thusly.core.budget import Budget, blaming
+from thusly.core.budget import Budget, with_culprits
 from thusly.core.cells import freeze
 from thusly.core.errors import Error, LimitError
 from thusly.core.values import Term, fact_term
@@ -138,7 +138,7 @@ class StrategyRunner:
                 latest = [step.schema for node in explored[-1:] for step in run.steps(node)]
             except LimitError:
                 latest = []
-            raise blaming(error, self.lifted.code.rule_names(latest)) from None
+            raise with_culprits(error, self.lifted.code.rule_names(latest)) from None
 
     @cached_property
     def _grounding(self) -> Grounding | None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from thusly.compiler.matcher import calls_prolog, matcher
-from thusly.core.budget import blaming
+from thusly.core.budget import with_culprits
 from thusly.core.errors import LimitError
 from thusly.core.ordering import row_key
 from thusly.core.terms import Variable
@@ -95,7 +95,9 @@ class SingleFactRegression:
             hint = (
                 "Regressing arithmetic lists every fact that can hold. Bound it, or plan forward."
             )
-            raise blaming(LimitError(error.message, hint=hint), lifted.code.rule_names()) from None
+            raise with_culprits(
+                LimitError(error.message, hint=hint), lifted.code.rule_names()
+            ) from None
         if wanted is None:
             goals = sorted(filter(forward.is_goal, log.explored), key=self._order)
         else:

@@ -14,7 +14,7 @@ from contextlib import nullcontext
 
 from thusly.compiler.loader import span_of
 from thusly.compiler.runtime import Solver
-from thusly.core.budget import Budget, blaming, collector_paused
+from thusly.core.budget import Budget, collector_paused, with_culprits
 from thusly.core.cells import Cell, Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.source import Span
@@ -108,7 +108,7 @@ class Interpreter:
         if len(names) > _RULES_NAMED:
             names[_RULES_NAMED:] = [f"and {len(names) - _RULES_NAMED} more"]
         if names:
-            error = blaming(error, f"rule{'s' * (len(names) > 1)} {', '.join(names)}")
+            error = with_culprits(error, f"rule{'s' * (len(names) > 1)} {', '.join(names)}")
         return f"{error.message}. {error.hint}" if error.hint else error.message
 
     # For explanations

@@ -1,4 +1,4 @@
-"""Splits productions into plain conditions, which are searched lazily, and definitions of the rest.
+"""Productions, split into plain conditions, which are searched lazily, and definitions of the rest.
 
 A condition is plain if one changed fact shows which matches it made true: a fact, the absence of a
 fact, or anything that reads no facts. An `or`, an aggregate, a longer `not` and Prolog are not.

@@ -40,6 +40,14 @@ class Site(NamedTuple):
     goal: Pattern | None = None
 
 
+def trail_hook(restore: Callable[[Any, bool | None], None]) -> property:
+    """The `ref` of a record that poses on the trail as a bound variable.
+
+    `restore` is called with None to undo the record's change, and with True to make it again.
+    """
+    return property(lambda record: True, restore)
+
+
 class Action:
     """An entry on the trail that does something when it is unwound.
 
@@ -53,11 +61,7 @@ class Action:
         self._undo: Callable[[], object] | None = undo
         self._redo = redo
 
-    @property
-    def ref(self) -> bool | None:
-        return True
-
-    @ref.setter
+    @trail_hook
     def ref(self, value: bool | None) -> None:
         action = self._undo if value is None else self._redo
         if self._redo is None:

@@ -15,7 +15,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from thusly.core import limits
-from thusly.core.budget import Budget, blaming
+from thusly.core.budget import Budget, with_culprits
 from thusly.core.errors import Error, Halted, LimitError
 from thusly.core.terms import CyclicTermError, Term, Var, deref, make_list, variables
 from thusly.core.thrown import PrologError
@@ -254,7 +254,7 @@ class Resolution:
                     m, [self._start]
                 )
                 if names and "`" not in error.message:
-                    error.problems = blaming(error, names).problems
+                    error.problems = with_culprits(error, names).problems
                     error.args = (error.message,)
             elif isinstance(error, Error) and not isinstance(error, Halted) and not error.file:
                 error_context.locate(m, error, frame)

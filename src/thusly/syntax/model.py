@@ -16,7 +16,7 @@ from thusly.syntax.facts import Fact as Fact
 from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.nodes import Node
 from thusly.syntax.records import Record
-from thusly.syntax.test_statements import Unit, WrittenTest
+from thusly.syntax.test_statements import PlunitUnit, WrittenTest
 from thusly.syntax.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -173,7 +173,7 @@ class Rules:
     """The decision tables. Each is also a record, and has one clause by which Prolog calls it."""
     table_files: tuple[Source, ...]
     tests: tuple[WrittenTest, ...]
-    units: tuple[Unit, ...]
+    units: tuple[PlunitUnit, ...]
     unit_tests: tuple[Node, ...]
     """The `test` clauses of the one unit that was read with the program, if any was."""
     arithmetic_functions: frozenset[Key]

@@ -32,7 +32,13 @@ from thusly.syntax.preprocessing import Conditionals, LoadTime, defines_expansio
 from thusly.syntax.run_strategies import RUN_STRATEGIES
 from thusly.syntax.statements import Statement, read_statement
 from thusly.syntax.table_modes import modes_of
-from thusly.syntax.test_statements import Unit, WrittenTest, head_of, make_local, pass_over_unit
+from thusly.syntax.test_statements import (
+    PlunitUnit,
+    WrittenTest,
+    head_of,
+    make_local,
+    pass_over_unit,
+)
 from thusly.syntax.tokens import CONVERSIONS, LAYOUT, conversions, with_conversion
 
 if TYPE_CHECKING:
@@ -98,7 +104,7 @@ class Reader:
         self.tables: list[WrittenTable | Table] = []
         self.table_files: dict[str, Source] = {}
         self.tests: list[WrittenTest] = []
-        self.units: list[Unit] = []
+        self.units: list[PlunitUnit] = []
         self.unit_tests: list[Node] = []
         self.warnings: list[Problem] = []
         self.initializations: list[Node] = []
@@ -123,7 +129,7 @@ class Reader:
         if len(self.problems) > before and (problem := foreign_language(source)):
             self.problems[before:] = [problem]
 
-    def read_unit(self, unit: Unit) -> None:
+    def read_unit(self, unit: PlunitUnit) -> None:
         """Read a unit of plunit after the program. Its `test` clauses are kept apart."""
         outer = [head_of(each).key for each in self.statements if isinstance(each, Node)]
         outer += [

@@ -25,7 +25,7 @@ class WrittenTest(NamedTuple):
     span: Span
 
 
-class Unit(NamedTuple):
+class PlunitUnit(NamedTuple):
     """`:- begin_tests(Name, Options)`, and the text up to its `end_tests`, as yet unread."""
 
     name: str
@@ -74,14 +74,16 @@ def read_test(
     return WrittenTest(title, given, parser.term(tokens, expects[0] + 1), span)
 
 
-def pass_over_unit(begin: Node, parser: Parser) -> Unit:
+def pass_over_unit(begin: Node, parser: Parser) -> PlunitUnit:
     """Move past a unit. Only its tokens are read, as it may have its own operators."""
     start, (name, *options) = parser.offset, begin.args
     while (end := parser.offset) < len(parser.source.text):
         tokens, _, parser.offset = read_tokens(parser.source, end)
         if [token.value for token in tokens[:2]] == [":-", "end_tests"]:
             body = Span(parser.source, start, end)
-            return Unit(name.name or name.span.text, next(iter(options), None), body, begin.span)
+            return PlunitUnit(
+                name.name or name.span.text, next(iter(options), None), body, begin.span
+            )
     hint = f"End them with `:- end_tests({name.span.text:.40}).`"
     raise Error("these tests never end", begin.span, hint)
 
@@ -90,7 +92,7 @@ def head_of(statement: Node) -> Node:
     return statement.args[0] if statement.key == (":-", 2) else statement
 
 
-def make_local(unit: Unit, statements: list[Node], outer: Iterable[Key | None]) -> None:
+def make_local(unit: PlunitUnit, statements: list[Node], outer: Iterable[Key | None]) -> None:
     """Rename the unit's predicates that the program has too, as a unit is a module of its own."""
     own = {head_of(each).key for each in statements if each.name not in ("?-", "-->")}
     clashes = own.intersection(outer) - {("test", 1), ("test", 2), (":-", 1), None}

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from thusly.core.terms import Term, Var, args_of, deref, variables
 from thusly.prolog.copying import copy_term
+from thusly.prolog.frames import trail_hook
 from thusly.prolog.unification import Binder
 
 if TYPE_CHECKING:
@@ -72,11 +73,7 @@ class _Assignment(tuple[Any, ...]):
 
     __slots__ = ()
 
-    @property
-    def ref(self) -> bool | None:
-        return True
-
-    @ref.setter
+    @trail_hook
     def ref(self, value: bool | None) -> None:
         setattr(self[0], self[1], self[2] if value is None else self[3])
 
@@ -86,11 +83,7 @@ class _Replacement(tuple[Any, ...]):
 
     __slots__ = ()
 
-    @property
-    def ref(self) -> bool | None:
-        return True
-
-    @ref.setter
+    @trail_hook
     def ref(self, value: bool | None) -> None:
         if (entry := self[2] if value is None else self[3]) is None:
             self[0].pop(self[1], None)
@@ -103,11 +96,7 @@ class _Waking(tuple[Any, ...]):
 
     __slots__ = ()
 
-    @property
-    def ref(self) -> bool | None:
-        return True
-
-    @ref.setter
+    @trail_hook
     def ref(self, value: bool | None) -> None:
         if value is None:
             del self[0][self[1] :]

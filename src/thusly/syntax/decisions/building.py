@@ -22,8 +22,8 @@ from thusly.syntax.decisions.model import (
     NUMBER_KINDS,
     Alternatives,
     Column,
+    DecisionRow,
     Interval,
-    Row,
     UnaryTest,
 )
 from thusly.syntax.decisions.table import Table
@@ -132,7 +132,7 @@ class TableBuilder:
             problems = sorted(self.problems, key=lambda each: (each.line or 0, each.column or 0))
             raise Error.of(problems[:_MOST_PROBLEMS])
         rows = tuple(
-            Row(number, values[:input_count], values[input_count:], written.span)
+            DecisionRow(number, values[:input_count], values[input_count:], written.span)
             for number, (written, values) in enumerate(
                 zip(self.grid.rows, zip(*cells, strict=True), strict=True), 1
             )

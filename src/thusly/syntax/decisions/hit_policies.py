@@ -19,8 +19,8 @@ from thusly.syntax.decisions.model import (
     BY_OUTPUT_RANK,
     FAMILIES,
     Column,
+    DecisionRow,
     Interval,
-    Row,
     TableLogic,
     named_values,
     row_name,
@@ -60,11 +60,11 @@ class Decider:
             regions.append(region)
         return regions
 
-    def fitting(self, inputs: Values) -> list[Row]:
+    def fitting(self, inputs: Values) -> list[DecisionRow]:
         """Every row that fits, whatever the policy."""
         return [self.rows[at] for at in self._index.all(self.regions(inputs))]
 
-    def winners(self, inputs: Values) -> list[Row]:
+    def winners(self, inputs: Values) -> list[DecisionRow]:
         """The rows that the result comes from."""
         if self._first_wins:
             at = self._index.first(self.regions(inputs))
@@ -77,7 +77,7 @@ class Decider:
             return rows[:1]
         return rows
 
-    def outputs(self, winners: list[Row]) -> list[tuple[Any, ...]]:
+    def outputs(self, winners: list[DecisionRow]) -> list[tuple[Any, ...]]:
         """The results: one at most, unless the policy lists them."""
         table = self.table
         if not winners:
@@ -130,7 +130,7 @@ class Decider:
             hint=f"{place} {misfit.hint}" if misfit.hint else place,
         )
 
-    def _clash(self, one: Row, other: Row, inputs: Values) -> Error:
+    def _clash(self, one: DecisionRow, other: DecisionRow, inputs: Values) -> Error:
         table = self.table
         rule = "allows one" if table.policy == "unique" else "needs them to agree"
         return Error(
@@ -155,7 +155,7 @@ def _as_cell(outputs: Values) -> Struct:
     return Struct(Lookup.OUTPUTS, tuple(map(to_cell, outputs)))
 
 
-def _rank(table: TableLogic) -> Callable[[Row], Any]:
+def _rank(table: TableLogic) -> Callable[[DecisionRow], Any]:
     if table.policy in ("min", "max"):
         return lambda row: row.outputs[0]
     if table.policy not in BY_OUTPUT_RANK:

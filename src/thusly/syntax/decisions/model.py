@@ -94,7 +94,7 @@ class Column:
     feed: Feed | None = None
 
 
-class Row(NamedTuple):
+class DecisionRow(NamedTuple):
     """A row, which DMN calls a rule. `number` counts from 1."""
 
     number: int
@@ -111,7 +111,7 @@ class TableLogic:
     policy: str
     inputs: tuple[Column, ...]
     outputs: tuple[Column, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[DecisionRow, ...]
     defaults: tuple[Any, ...] | None
     span: Span
     is_dmn: bool = False
@@ -125,5 +125,5 @@ def named_values(columns: tuple[Column, ...], values: Any) -> str:
     return ", ".join(f"{show(column.name)}: {show(value):.60}" for column, value in pairs)
 
 
-def row_name(row: Row) -> str:
+def row_name(row: DecisionRow) -> str:
     return f"row {row.number:,} ({row.span.file}:{row.span.line})"

@@ -1,4 +1,4 @@
-"""What was sensed goes to the agent as facts, and its verdicts come back."""
+"""A cave: its percepts go to the agent as facts, and verdicts come back."""
 
 from __future__ import annotations
 

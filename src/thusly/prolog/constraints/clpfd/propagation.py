@@ -16,6 +16,7 @@ from thusly.core.thrown import type_error
 from thusly.prolog.constraints.attributes import AttributeKind, Attributes
 from thusly.prolog.constraints.clpfd import domains
 from thusly.prolog.constraints.clpfd.domains import INF, INTEGERS, SUP, Bound, Domain
+from thusly.prolog.frames import trail_hook
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
@@ -94,11 +95,7 @@ class _DomainChange(tuple[Any, ...]):
 
     __slots__ = ()
 
-    @property
-    def ref(self) -> bool | None:
-        return True
-
-    @ref.setter
+    @trail_hook
     def ref(self, value: bool | None) -> None:
         x = self[0]
         x.domain = domain = self[1] if value is None else self[2]
@@ -111,11 +108,7 @@ class _Subscription(tuple[Any, ...]):
 
     __slots__ = ()
 
-    @property
-    def ref(self) -> bool | None:
-        return True
-
-    @ref.setter
+    @trail_hook
     def ref(self, value: bool | None) -> None:
         if value is None:
             self[0].pop()
