@@ -83,8 +83,10 @@ def in_wide_range(
     by_age: ByAge, rows: Iterable[Row], ages: Ages, look_up: Callable[[], Found]
 ) -> Iterator[Row]:
     """Those of the rows that may be in a range. The first are not worth sorting the range for."""
-    first = list(islice(rows, WASTE + 1))
-    yield from first
+    first = []
+    for row in islice(rows, WASTE + 1):
+        first.append(row)
+        yield row
     if len(first) > WASTE:
         yield from by_age(sorted(set(look_up()[0]).difference(first), key=ages.__getitem__))
 
