@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -134,17 +134,24 @@ def positive(name: str, number: object) -> int:
 
 
 def by_chance(
-    engines: Engines, goal: str | int, values: dict[str, Any], budget: Budget
+    engines: Engines,
+    goal: str | int,
+    evidence: str | Sequence[str],
+    values: dict[str, Any],
+    budget: Budget,
 ) -> Explanation | None:
     """The likeliest proof, if the goal rests on chances."""
     query = engines.query(str(goal) if type(goal) is int else text_of(goal))
     # A selection is a chance too. Its name is enough here, to load the odds engine only then.
     selects = any(name.startswith("select_") for name, _ in engines.code.needed_by(query))
     if not (engines.code.rules.chances or selects):
+        if evidence:
+            hint = "Add what is known as a fact."
+            raise Error("evidence needs a program with chances, and this has none", hint=hint)
         return None
     from thusly.api.probability_model import explain_by_chance
 
-    return explain_by_chance(engines, query, values, budget)
+    return explain_by_chance(engines, query, evidence, values, budget)
 
 
 def goal_and_values(

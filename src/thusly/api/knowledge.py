@@ -333,6 +333,7 @@ class KnowledgeBase(Transactional):
         *,
         answer: int | None = None,
         seed: int | None = None,
+        evidence: str | Sequence[str] = (),
         max_steps: int | None = None,
         timeout: float | None = None,
         **values: Any,
@@ -340,10 +341,11 @@ class KnowledgeBase(Transactional):
         """A `Proof` of the goal or, if it does not hold, the `Failure` that says why not.
 
         `answer` numbers, from 1, the answer to prove, as `ask` gives them with this `seed`.
+        `evidence` is as for `odds`.
         """
         if (
             by_chance := explaining.by_chance(
-                self._engines, goal, values, Budget(max_steps, timeout)
+                self._engines, goal, evidence, values, Budget(max_steps, timeout)
             )
         ) is not None:
             return explaining.in_words(self._engines, by_chance)
@@ -359,6 +361,7 @@ class KnowledgeBase(Transactional):
         goal: str | int,
         /,
         *,
+        evidence: str | Sequence[str] = (),
         max_steps: int | None = None,
         timeout: float | None = None,
         **values: Any,
@@ -366,7 +369,7 @@ class KnowledgeBase(Transactional):
         """Why the goal does not hold, or the named production did not fire; else its `Proof`."""
         if (
             by_chance := explaining.by_chance(
-                self._engines, goal, values, Budget(max_steps, timeout)
+                self._engines, goal, evidence, values, Budget(max_steps, timeout)
             )
         ) is not None:
             return explaining.in_words(self._engines, by_chance)

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 __all__ = ["STRATEGIES", "Move", "Strategy", "compare", "moves", "plan"]
 
+# Sums of floats that are added in another order may differ by this share.
+_ROUNDING = 1e-9
+
 # Past this, the tree that a frontier's size is read from would take longer than the search.
 _MOST_EXPANDED_TO_MEASURE = 5_000
 
@@ -67,7 +70,8 @@ def compare(strategies: str | Iterable[str], plan_with: Callable[[str], Plan]) -
         strategies = strategies.replace(",", " ").lower().split()
     if not isinstance(strategies, Iterable) or not (listed := [*map(strategy_named, strategies)]):
         raise Error("there are no strategies to compare", hint="For example: bfs,ids,astar")
-    return Comparison(_row(each.name, plan_with(each.name)) for each in listed)
+    rows = [_row(each.name, plan_with(each.name)) for each in listed]
+    return Comparison(_beside(row, rows) for row in rows)
 
 
 def moves(
@@ -87,6 +91,18 @@ def moves(
 
     found = engines.code.planner.moves(engines.store, engines.solver_for, budget)
     return [Move(move, apply) for move in found]
+
+
+def _beside(row: ComparisonRow, rows: Sequence[ComparisonRow]) -> ComparisonRow:
+    """A* misses a cheaper plan only if its heuristic overestimates, as other rows can show."""
+    if row.strategy == "astar" and row.cost is not None and row.notice is None:
+        for other in rows:
+            if other.cost is not None and float(other.cost) < float(row.cost) * (1 - _ROUNDING):
+                return row._replace(
+                    notice=f"The heuristic overestimates somewhere, as `{other.strategy}`"
+                    " found a cheaper plan."
+                )
+    return row
 
 
 def _row(strategy: str, plan: Plan) -> ComparisonRow:

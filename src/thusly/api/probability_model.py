@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -9,13 +10,14 @@ from thusly.api.engines import Engines
 from thusly.api.queries import given_values
 from thusly.core.budget import Budget
 from thusly.core.cells import Cell, Struct, thaw
-from thusly.core.errors import Error
+from thusly.core.errors import Error, RuleWarning
 from thusly.core.terms import Key, Variable, make_term, variables
 from thusly.core.values import Term
 from thusly.core.writer import write_term
 from thusly.probability import SELECTIONS, GroundingRequest, OddsProblem, likeliest_proof
 from thusly.results.proof import Explanation
 from thusly.syntax import Query
+from thusly.syntax.lint import doubtful_questions
 from thusly.syntax.model import Clause
 
 
@@ -28,22 +30,24 @@ def odds_problem(
 ) -> OddsProblem:
     code = engines.code
     queries = [code.query(goal) for goal in goals]
-    texts = [evidence] if isinstance(evidence, str | Term) else evidence
-    if not isinstance(texts, Iterable):
-        raise Error(f"`evidence` is a goal or a list of goals, not {evidence!r:.40}")
-    seen = [code.query(str(goal)) for goal in texts]
+    seen = _observed(engines, evidence)
     given = given_values(code.rules, [*queries, *seen], values)
     return _problem(engines, GroundingRequest(queries, seen, given), budget)
 
 
 def explain_by_chance(
-    engines: Engines, query: Query, values: Mapping[str, Any], budget: Budget
+    engines: Engines,
+    query: Query,
+    evidence: str | Sequence[str],
+    values: Mapping[str, Any],
+    budget: Budget,
 ) -> Explanation | None:
     """The likeliest proof of a goal, or None if it rests on no chance."""
     rules = engines.code.rules
+    seen = _observed(engines, evidence)
     if (rules.uncertain | (SELECTIONS - rules.own)).isdisjoint(engines.code.needed_by(query)):
         return None
-    given = given_values(rules, [query], values)
+    given = given_values(rules, [query, *seen], values)
 
     def explain_certain(goal: Cell) -> Explanation:
         name, cells = (goal.functor, goal.args) if type(goal) is Struct else (str(goal), ())
@@ -55,8 +59,25 @@ def explain_by_chance(
         return engines.explainer().why(engines.query(text), known, budget)
 
     return likeliest_proof(
-        _problem(engines, GroundingRequest([query], (), given), budget), explain_certain
+        _problem(engines, GroundingRequest([query], seen, given), budget), explain_certain
     )
+
+
+def _observed(engines: Engines, evidence: str | Sequence[str]) -> list[Query]:
+    texts = [evidence] if isinstance(evidence, str | Term) else evidence
+    if not isinstance(texts, Iterable):
+        raise Error(f"`evidence` is a goal or a list of goals, not {evidence!r:.40}")
+    queries = [engines.code.query(str(goal)) for goal in texts]
+    for query in queries:
+        match query.goal:
+            case ("=", str(name), str(value)) if name != value:
+                goal = {"true": name, "false": f"\\+ {name}"}.get(value, f"{name}({value})")
+                message = f"evidence is a goal that holds, and `{query.span.text:.60}` cannot"
+                raise Error(message, query.span, f"Write `{goal:.80}`.")
+            case ("evidence", _) | ("evidence", _, "true" | "false"):
+                hint = "Write `rain` if it holds, and `\\+ rain` if it does not."
+                raise Error("give the goal alone, without `evidence(…)`", query.span, hint)
+    return queries
 
 
 def _problem(engines: Engines, question: GroundingRequest, budget: Budget) -> OddsProblem:
@@ -65,6 +86,10 @@ def _problem(engines: Engines, question: GroundingRequest, budget: Budget) -> Od
         for key, span in rules.undeclared.items():
             engines.require_told(key, span)
     clauses = _changed_clauses(engines)
+    if asked := [(each.goal, each.span) for each in (*question.queries, *question.evidence)]:
+        changed = {*clauses, *engines.store.keys()}
+        for problem in doubtful_questions(rules, asked, changed):
+            warnings.warn(str(problem), RuleWarning, stacklevel=2)
     return OddsProblem(
         rules, engines.store, question, budget, code.allow_files, code.odds_cache, clauses
     )

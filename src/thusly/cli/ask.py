@@ -103,6 +103,8 @@ def command(
                     found += islice(answers, limit)
                 else:
                     status = _print(answers, limit)
+                    if status == output.NO_ANSWER and kb.program.productions and state is None:
+                        output.note("`ask` fires no productions. `run` and `why` do.")
         except Halted as halt:
             status = halt.code
         except LimitError as error:

@@ -39,6 +39,10 @@ def command(
     html: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write it as a page that folds.")
     ] = None,
+    evidence: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GOAL", help="With chances, a goal that is known to hold."),
+    ] = None,
     state: options.State = None,
     facts: options.FactFiles = None,
     decimal: options.Decimals = None,
@@ -61,7 +65,7 @@ def command(
             run = kb.run(max_steps=max_steps, timeout=timeout)
             if run.status == "limit":
                 raise LimitError(str(run.message))
-        explanation = kb.why(goal, max_steps=max_steps, timeout=timeout)
+        explanation = kb.why(goal, evidence=evidence or (), max_steps=max_steps, timeout=timeout)
     if svg is not None:
         write_text(svg, explanation.to_svg(depth))
     if html is not None:

@@ -102,6 +102,17 @@ class Steps:
         except Contradiction:
             raise impossible(circuit, self.ground.observations, evidence, self._budget) from None
 
+    def _without_impossible_lists(self, chances: Mapping[str, float]) -> Mapping[str, float]:
+        """`findall` tries every subset of the proofs, though most may exclude each other."""
+        if not self._recorder.has_uncertain_lists:
+            return chances
+        optional = self.ground.optional
+        return {
+            goal: chance
+            for goal, chance in chances.items()
+            if chance or goal not in optional or "[" not in goal
+        }
+
     def _exactly(self, method: Callable[[Model, Budget], _Result]) -> _Result:
         """Conditional tables suit a network. Gates may still do where most is rules."""
         try:
@@ -155,7 +166,7 @@ def odds(problem: OddsProblem, samples: int | None, seed: int | None) -> Odds:
     with collector_paused():
         steps = Steps(problem)
         if samples is None:
-            return Odds(steps._exactly(count))
+            return Odds(steps._without_impossible_lists(steps._exactly(count)))
         from thusly.probability.infer.sampling import estimate
 
         chosen = secrets.randbelow(10**6) if seed is None else seed

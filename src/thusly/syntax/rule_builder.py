@@ -306,9 +306,20 @@ class RuleBuilder:
             raise self.tables[change.key[0]].addition(node.span)
         if change.key in self.predicates:
             message = f"`{indicator(change.key)}` has Prolog clauses, so a rule cannot change it"
-            raise Error(message, node.span, "Keep the facts that rules change under another name.")
+            raise Error(message, node.span, self._clause_hint(change.key))
         _require(used, bound, node.span)
         return change
+
+    def _clause_hint(self, key: Key) -> str:
+        clauses = self.predicates[key] if isinstance(self.predicates, Mapping) else ()
+        if clauses and all(each.body == "true" for each in clauses):
+            for each in clauses:
+                if each.span and binding.variables_of(each.head):
+                    return (
+                        f"`{each.span.text:.60}` has a variable, so it is a clause and not a fact."
+                        " A name starts with a small letter."
+                    )
+        return "Keep the facts that rules change under another name."
 
     def _update(self, node: Node) -> Update:
         key, args, _, given = refuse_tests(expand(node.args[0], self.records, True))

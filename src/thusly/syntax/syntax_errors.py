@@ -14,6 +14,11 @@ from thusly.syntax.tokens import END, NAME, PUNCTUATION, VARIABLE, Token
 _OTHER_LANGUAGES = {
     "<=": "Write `=<` for less than or equal.",
     "=>": "Write `>=` for greater than or equal.",
+    "#<=": "Write `#=<` for less than or equal.",
+    "#=>": "Write `#>=` for greater than or equal.",
+    "#==": "Write `#=` for equal.",
+    "#/=": "Write `#\\=` for not equal.",
+    "#<>": "Write `#\\=` for not equal.",
     "<-": "Write a rule as `head :- body.`",
     "!": "Write `\\=` (or `=\\=` for numbers) for not equal.",
     "<>": "Write `\\=` (or `=\\=` for numbers) for not equal.",
@@ -126,6 +131,8 @@ def _mend(source: Source, tokens: list[Token], at: int, closer: str | None) -> s
             return _OTHER_LANGUAGES[name]
     if token.value == "not" and tokens[at + 1].value == "in":
         return "Put the `not` first: `not X in List`."
+    if before.kind == NAME and before.value == "not" and token.kind in (NAME, VARIABLE):
+        return "In plain Prolog, write `\\+ goal` or `not(goal)`."
     is_clause = any(each.kind == NAME and each.value == ":-" for each in tokens[1:at])
     for name in names:
         if hint := _about_keyword(name, is_clause, source.name.lower().endswith(".pl")):

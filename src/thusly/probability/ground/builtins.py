@@ -278,7 +278,9 @@ def _collected(
     m: Context, bag: Boxed, function: str, result: Term, literal: Term
 ) -> Iterator[Sequence[Term | None]]:
     bag[1].is_closed = True
-    found = outcomes(function, bag[1].rows, m.globals[Recorder].define, bag[1].span, m.budget)
+    recorder: Recorder = m.globals[Recorder]
+    found = outcomes(function, bag[1].rows, recorder.define, bag[1].span, m.budget)
+    recorder.has_uncertain_lists |= function == "findall" and len(found) > 1
     return ((None, None, *outcome) for outcome in found)
 
 

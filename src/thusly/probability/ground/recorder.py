@@ -88,6 +88,8 @@ class Recorder:
         self.calls: dict[Variant, int] = {}
         self.answers: list[dict[Variant, int]] = []
         self.aggregated: dict[int, tuple[Span | None, list[tuple[Term, int]]]] = {}
+        self.has_uncertain_lists = False
+        """Whether a `findall` or its kin has gathered solutions that depend on chances."""
         self.certain = {TRUE}
         self.chosen: dict[Any, int] = {}
         self.listed: set[object] = set()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from thusly.core.errors import Problem
 from thusly.core.terms import Key
+from thusly.syntax.lint.chances import doubtful_chances, doubtful_questions
 from thusly.syntax.lint.columns import ColumnData
 from thusly.syntax.lint.dead_rules import dead_changes, dead_rules
 from thusly.syntax.lint.everyday import hidden_membership
@@ -23,7 +24,7 @@ from thusly.syntax.lint.uses import Uses
 from thusly.syntax.lint.values import doubtful_values
 from thusly.syntax.model import Rules
 
-__all__ = ["lint"]
+__all__ = ["doubtful_questions", "lint"]
 
 
 def lint(
@@ -37,6 +38,7 @@ def lint(
         ),
         *hidden_membership(uses),
         *doubtful_values(uses),
+        *doubtful_chances(uses),
         *mismatched_types(uses),
         *unbound_arithmetic(rules),
         *singletons(rules),

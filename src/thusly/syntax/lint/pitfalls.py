@@ -45,6 +45,8 @@ def pitfalls(rules: Rules) -> Iterator[Problem]:
             yield warning(span, "this defines `not/1`, and makes nothing false", hint)
         elif key == (":", 2):
             hint = "Write `:-` with no space in it, or use an operator other than `:`."
+            if span.text[:1].isdigit():
+                hint = "A chance has two colons: `0.3::rain.`"
             yield warning(span, "no goal can call this, as `:` names a module", hint)
         else:
             hint = "If it is a goal of the clause before it, join the two with a comma."

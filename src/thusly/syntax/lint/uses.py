@@ -48,6 +48,10 @@ class Uses:
         self.calls: list[tuple[Key, Span]] = []
         self.matches: list[Match] = []
         self.expressions: list[tuple[Pattern, Span]] = []
+        self.goals: list[tuple[Pattern, Span]] = []
+        """The calls with their arguments, in a program with chances."""
+        self.questions: list[tuple[Pattern, Span]] = []
+        """The goals of its `query` and `evidence` statements."""
         self.made: set[Key] = set()
         self.makes_unknown = False
         """Whether it can make predicates that its text does not name."""
@@ -74,10 +78,12 @@ class Uses:
                 self._read_conditions(conditions_of(rules.goal, rules))
         for key, row, span in rules.facts if rules.chances else ():
             if key in QUESTIONS:
-                self._read_goal(thaw(row[0]), span)
+                self.questions.append((thaw(row[0]), span))
         for key in QUESTIONS if rules.chances else ():
             for clause in rules.clauses.get(key, ()):
-                self._read_goal(args_of(clause.head)[0], clause.span)
+                self.questions.append((args_of(clause.head)[0], clause.span))
+        for goal, span in self.questions:
+            self._read_goal(goal, span)
 
     def _read_conditions(self, conditions: Iterable[Condition]) -> None:
         for each in walk(conditions):
@@ -85,6 +91,8 @@ class Uses:
                 case Match():
                     self.matches.append(each)
                     self.calls.append((each.key, each.span))
+                    if self.rules.chances and each.args:
+                        self.goals.append(((each.key[0], *each.args), each.span))
                 case Call():
                     name = each.key[0]
                     self._read_goal((name, *each.args) if each.args else name, each.span)
@@ -115,6 +123,8 @@ class Uses:
                 self.expressions += [(side, span) for side in args_of(goal)[key[0] == "is" :]]
             elif key not in GOAL_ARGUMENTS or key in self.rules.own:
                 self.calls.append((key, span))
+                if self.rules.chances:
+                    self.goals.append((goal, span))
 
     def _note_made(self, goal: Pattern) -> None:
         made = args_of(goal)[0]

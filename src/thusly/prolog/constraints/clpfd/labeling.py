@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from thusly.core.errors import Problem
 from thusly.core.numerals import integer_text
 from thusly.core.source import Span
-from thusly.core.terms import NIL, Term, Var, args_of, key_of, make_list
+from thusly.core.terms import NIL, Term, Var, args_of, deref, key_of, make_list
 from thusly.core.thrown import PrologError, domain_error, instantiation_error
 from thusly.prolog.builtins.arguments import bound, items_of
 from thusly.prolog.constraints.clpfd import domains
@@ -102,6 +102,8 @@ def label(m: Machine, then: Frame, terms: Term) -> Frame | None:
 @table.control("labeling")
 def labeling(m: Machine, then: Frame, options: Term, terms: Term) -> Frame | None:
     (selection, order, branching), expressions = _options_of(options)
+    if type(deref(terms)) is Var:
+        raise instantiation_error("Labeling takes a list of variables, as in `label([X])`.")
     variables = [*map(Propagation(m).variable, items_of(terms))]
     for position, x in enumerate(variables, 1):
         if x.low is INF or x.high is SUP:

@@ -9,9 +9,9 @@ from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from thusly.core.cells import freeze
-from thusly.core.terms import NIL, Term, Var, args_of, key_of, make_list, variables
+from thusly.core.terms import CONS, NIL, Term, Var, args_of, deref, key_of, make_list, variables
 from thusly.core.thrown import domain_error, type_error
-from thusly.prolog.builtins.arguments import bound, integer_of, items_of, pairs_of
+from thusly.prolog.builtins.arguments import bound, integer_of, is_compound, items_of, pairs_of
 from thusly.prolog.constraints.clpfd import domains, linear
 from thusly.prolog.constraints.clpfd.distinct import AllDifferent, Matching, NoSubtour
 from thusly.prolog.constraints.clpfd.domains import INTEGERS, SUP, Domain
@@ -111,6 +111,8 @@ def _shown_as(p: Propagation, *goal: Any) -> None:
 
 @_constraint("in", 2)
 def in_domain(p: Propagation, term: Term, domain: Term) -> None:
+    if is_compound(deref(term), CONS, 2):
+        raise type_error("integer", term, "For a list of variables, write `ins`.")
     p.restrict(p.variable(term), domains.domain_of(domain))
 
 

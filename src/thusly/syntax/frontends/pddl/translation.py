@@ -180,6 +180,9 @@ def _initial_facts(problem: Define, relations: RelationNames) -> str:
 def _goal(problem: Define, relations: RelationNames) -> str:
     if (section := problem.only(":goal")) is None:
         raise Error("the problem has no `:goal`", problem.form.parts[1].span)
+    if len(section.parts) > 2:
+        message = f"`:goal` takes 1 argument, not {len(section.parts) - 1}"
+        raise Error(message, section.span, "Join them: `(:goal (and … …))`.")
     return f":- goal(({_wrapped(RuleWriter(relations).conditions(section.operands(1)[0], {}))}))."
 
 
