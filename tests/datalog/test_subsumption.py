@@ -1,6 +1,7 @@
 """Recursion through `min` and `max`, against the naive interpreter and Floyd-Warshall."""
 
 from dataclasses import replace
+from decimal import Decimal
 from itertools import count, product
 from random import Random
 
@@ -12,6 +13,7 @@ from tests.oracle import matching
 from tests.oracle.generators import Author
 from tests.oracle.interpreter import Interpreter
 from tests.oracle.language import Atom, Change, Definition, Program, Var
+from thusly.datalog import best_first
 from thusly.store import relation
 
 HEAD = ":- dynamic e/3. :- table d(_, _, min). d(X, Y, W) if e(X, Y, W). "
@@ -45,8 +47,10 @@ def answers(kb, goal, **options):
     return sorted(tuple(each.values()) for each in kb.ask(goal, **options))
 
 
+@pytest.mark.parametrize("waste", [3, -1], ids=["in rounds", "best first"])
 @pytest.mark.parametrize("shape", CHEAPEST)
-def test_best_paths_round_cycles_follow_changes_in_every_engine(shape, monkeypatch):
+def test_best_paths_round_cycles_follow_changes_in_every_engine(shape, waste, monkeypatch):
+    monkeypatch.setattr(best_first, "_BETTERED_FOR_EACH_ROW", waste)
     monkeypatch.setattr(relation, "LAYERED_FROM", 2)
     text, random, edges = HEAD + CHEAPEST[shape], Random(shape), set()
     program = thusly.parse(text + " aside if true.")
@@ -200,3 +204,39 @@ def test_a_table_of_clauses_survives_a_change_that_it_did_not_read():
     assert kb.holds("p(0, Y)", max_steps=50)
     kb.add("e", 500, -1)
     assert kb.holds("p(0, Y), Y == -2")
+
+
+@pytest.mark.parametrize("direction", ["backward", "forward"])
+@pytest.mark.parametrize(("mode", "unit"), [("min", 1), ("min", Decimal("0.5")), ("max", -1)])
+def test_dear_short_cuts_do_not_make_a_long_path_quadratic(mode, unit, direction):
+    kb = thusly.parse(HEAD.replace("min", mode) + CHEAPEST["left"]).start()
+    kb.add_all("e", [(at, at + by, by * by * unit) for at in range(600) for by in (1, 2)])
+    found = answers(kb, "d(0, Y, D)", direction=direction, max_steps=10_000)
+    assert found[:600] == [(at, at * unit) for at in range(1, 601)]
+
+
+def test_negative_costs_do_not_make_best_first_exponential(monkeypatch):
+    monkeypatch.setattr(best_first, "_BETTERED_FOR_EACH_ROW", -1)
+    kb = thusly.parse(HEAD + CHEAPEST["left"]).start()
+    for at in range(50):
+        toll = 2 ** (50 - at)
+        kb.add_all("e", [(at, at + 1, 0), (at, ~at, 2 * toll), (~at, at + 1, -3 * toll)])
+    assert answers(kb, "d(0, 50, D)", max_steps=20_000) == [(2 - 2**51,)]
+
+
+def test_why_not_tells_a_best_value_of_another_type_from_a_better_one():
+    kb = thusly.parse(HEAD + CHEAPEST["left"]).start()
+    kb.add("e", "a", "b", Decimal("3.00"))
+    assert kb.why_not("d(a, b, 3)").note.endswith("but a decimal does not match an integer")
+    assert kb.why_not("d(a, b, 4)").note == "only the least is kept, which is d(a, b, 3.00)"
+
+
+def test_a_latest_time_compared_with_text_says_how_to_write_a_time():
+    kb = thusly.parse(
+        "record seen(at: datetime). seen('2026-01-31T10:00'). "
+        ":- table latest(max). latest(T) if seen(T)."
+    ).start()
+    with pytest.raises(thusly.Error) as caught:
+        kb.holds("latest(T) and T > '2026-01-31T09:00'")
+    assert "`date(2026, 1, 31) + hours(9)`" in caught.value.hint
+    assert kb.holds("latest(T) and T > date(2026, 1, 31) + hours(9)")

@@ -163,17 +163,24 @@ class SemiNaive:
         deltas: dict[Key, DeltaLog] | None,
     ) -> None:
         while new:
-            found: Found = {}
-            for key, rows in new.items():
-                for trigger, seeds in stratum.readers[key].fitting(rows):
-                    derivation = trigger.derivation
-                    heads: dict[Row, int] = {}
-                    mark, known = derivation.position, facts[derivation.key].rows
-                    trigger.derive(facts, self.solver, meter.budget, heads, mark, seeds, known)
-                    if found.setdefault(derivation.key, heads) is not heads:
-                        found[derivation.key].update(heads)
             meter.rounds += 1
+            found = self._round(stratum, facts, meter.budget, new)
             new = self._add(stratum, facts, meter, found, deltas)
+
+    def _round(
+        self, stratum: StratumCode, facts: Interpretation, budget: Budget, new: dict[Key, list[Row]]
+    ) -> Found:
+        """What the rules derive in one step from the new rows."""
+        found: Found = {}
+        for key, rows in new.items():
+            for trigger, seeds in stratum.readers[key].fitting(rows):
+                derivation = trigger.derivation
+                heads: dict[Row, int] = {}
+                mark, known = derivation.position, facts[derivation.key].rows
+                trigger.derive(facts, self.solver, budget, heads, mark, seeds, known)
+                if found.setdefault(derivation.key, heads) is not heads:
+                    found[derivation.key].update(heads)
+        return found
 
     def _grow_pairs(
         self,

@@ -1,7 +1,7 @@
 """Recursion through `min` and `max`: answer subsumption (Swift and Warren, 2010), bottom up.
 
 A relation with a mode keeps one row for each group, that is, for each value of its other columns.
-A better row replaces it, and only such rows go on to the next round, as in Bellman-Ford. Removals
+A better row replaces it, and only such rows go on, in the order that `best_first` chooses. Removals
 are followed by plain delete-and-rederive, in which a group is derived again with any value.
 """
 
@@ -16,6 +16,7 @@ from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.ordering import sort_key
 from thusly.core.terms import Key
+from thusly.datalog.best_first import Frontier
 from thusly.datalog.code import StratumCode
 from thusly.datalog.delta import DeltaLog
 from thusly.datalog.relations import Interpretation
@@ -58,9 +59,11 @@ class Subsumptive(SemiNaive):
         meter = RecursionMeter(stratum, facts, budget)
 
         def close(found: Found) -> None:
-            self._grow_rows(
-                stratum, facts, meter, self._add(stratum, facts, meter, found, deltas), deltas
-            )
+            frontier = Frontier(stratum, facts)
+            while new := frontier.next_batch(self._add(stratum, facts, meter, found, deltas)):
+                # Best first takes a round for each value, which says nothing of the depth.
+                meter.rounds += not frontier.is_best_first
+                found = self._round(stratum, facts, budget, new)
 
         self._suspects, self._returning = {}, None
         close(found)
