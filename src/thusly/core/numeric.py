@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
@@ -30,6 +31,11 @@ def not_a_number(value: Any) -> PrologError:
         hint = dates.MENDS.get(value, "Compare text with =, \\=, @< or @>.")
         if len(value) == 1 and value.isalnum():
             hint += f" The code of this character is 0'{value}."
+        elif re.match(r"\d{4}-\d\d-\d\d", value):
+            hint = (
+                "Text is read as a date only beside a `date` or `datetime` field. "
+                "Elsewhere, write it as in `date(2026, 1, 31) + hours(9)`."
+            )
         return type_error("evaluable", ("/", value, 0), hint)
     return type_error("number", to_term(value))
 

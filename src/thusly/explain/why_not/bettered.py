@@ -7,6 +7,7 @@ from thusly.core.terms import Key, Var, args_of
 from thusly.explain.matching import is_ground
 from thusly.explain.nodes import ProofNode, goal_cell
 from thusly.explain.why.provenance import Prover
+from thusly.explain.why_not.lookalikes import mismatch
 from thusly.results.proof_terms import spell
 
 _KEPT = {"min": "least", "max": "greatest", "lattice": "joined"}
@@ -32,5 +33,9 @@ def explain_bettered(prover: Prover, key: Key, row: Row, node: ProofNode) -> boo
         return False
     which = _KEPT.get(modes[0].kind, modes[0].kind)
     node.kind, node.parts = "missing", parts
-    node.note = f"only the {which} is kept, which is {spell(goal_cell(key[0], kept))}"
+    fact = spell(goal_cell(key[0], kept))
+    if types := mismatch([(goal_cell(key[0], kept), goal_cell(key[0], row))]):
+        node.note = f"there is {fact}, but {types}"
+    else:
+        node.note = f"only the {which} is kept, which is {fact}"
     return True
