@@ -134,7 +134,9 @@ def test_skipping_hides_a_goals_insides(typing):
 def test_completion_offers_the_programs_names_first(family):
     top = top_level(family)
     top.load()
-    offered = repl_terminal._Names(top).get_completions(Document("true, par"), CompleteEvent())
+    offered = repl_terminal._NameCompleter(top).get_completions(
+        Document("true, par"), CompleteEvent()
+    )
     assert [completion.text for completion in offered] == ["parent", "partition"]
 
 

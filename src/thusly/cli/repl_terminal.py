@@ -134,7 +134,7 @@ def _session(top: TopLevel) -> PromptSession[str]:
         prompt_continuation="|  ",
         key_bindings=keys,
         history=_history(),
-        completer=_Names(top),
+        completer=_NameCompleter(top),
         complete_while_typing=False,
         lexer=PygmentsLexer(lexer()),
     )
@@ -150,7 +150,7 @@ def _history() -> History:
     return FileHistory(path)
 
 
-class _Names(Completer):
+class _NameCompleter(Completer):
     """Completes the names of predicates: the user's first, then the built-in ones."""
 
     def __init__(self, top: TopLevel) -> None:
