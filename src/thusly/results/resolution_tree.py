@@ -82,13 +82,13 @@ class ResolutionTree:
 
     def to_text(self, most: int = NODES_IN_TEXT) -> str:
         """An outline. Each drawing shows about `most` nodes, and folds the rest."""
-        return self._drawing(", ").to_text(most)
+        return self.drawing(", ").to_text(most)
 
     def to_svg(self, most: int = NODES_IN_SVG) -> str:
-        return self._drawing().to_svg(most)
+        return self.drawing().to_svg(most)
 
     def to_dot(self, most: int = NODES_IN_DOT) -> str:
-        return self._drawing().to_dot(most)
+        return self.drawing().to_dot(most)
 
     def save(self, path: str | os.PathLike[str], most: int | None = None) -> None:
         """Write SVG, DOT, text or JSON, by the path's ending."""
@@ -98,7 +98,7 @@ class ResolutionTree:
         elif ending == ".txt":
             write_text(os.fspath(path), self.to_text(most or NODES_IN_TEXT) + "\n")
         else:
-            self._drawing().save(path, most)
+            self.drawing().save(path, most)
 
     def __str__(self) -> str:
         return self.to_text()
@@ -106,8 +106,8 @@ class ResolutionTree:
     def _repr_svg_(self) -> str:
         return self.to_svg()
 
-    def _drawing(self, joint: str | None = None) -> Tree:
-        """With a `joint`, each node's goals share a line."""
+    def drawing(self, joint: str | None = None) -> Tree:
+        """The tree to draw. With a `joint`, each node's goals share a line."""
         reached = [node.id for node in self.nodes if node.outcome not in ("pruned", "open")]
         order = {at: number for number, at in enumerate(reached, 1)}
         drawn = [

@@ -109,6 +109,11 @@ class SearchTree(Sequence[SearchNode]):
         """The same tree, drawn with other names for its states and steps."""
         return SearchTree(self._record, self._title, self._shows_cost, state, step)
 
+    def limited(self, most: int) -> SearchTree:
+        """The same search, of which about `most` nodes are recorded, and those of the plan."""
+        record = partial(_recorded, self._record(min(most, limits.TREE_NODES.value)))
+        return SearchTree(record, self._title, self._shows_cost, *self._labels)
+
     def to_json(self) -> list[dict[str, Any]]:
         return [node.to_json() for node in self]
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from thusly.api import from_sources, front_end_of, load
+from thusly.api import RUN_STRATEGIES, from_sources, front_end_of, load
 from thusly.api.planning import STRATEGIES
 from thusly.core.errors import Error
 from thusly.core.files import read_source
@@ -17,11 +17,13 @@ from thusly.web.replies import Document, problems_json
 from thusly.web.sizes import CITY_SIDE, LARGEST_BOARD, LARGEST_CAVE
 from thusly.worlds.city import SAMPLE, avenue_name, city_rules, read_config
 from thusly.worlds.knight import knight_rules
-from thusly.worlds.wumpus import agent_rules, physics_rules
+from thusly.worlds.wumpus import agent_rules, physics_rules, player_rules
 
 _HERE = Path(__file__).parent
-_COMMAND = re.compile(r"^%.*?\bthusly (ask|why|run|plan|odds) (.*)", re.MULTILINE)
+_COMMAND = re.compile(r"^%.*?\bthusly (ask|why|run|plan|odds|test) (.*)", re.MULTILINE)
 _GOAL = re.compile(r"""(?:-q|--goal) (?:"([^"]*)"|'([^']*)'|(\S+))""")
+_SETTING = re.compile(r"--(strategy|mode) (\w+)")
+_TABLE_FILE = re.compile(r'(?<=from ")[\w-]+\.\w+(?=")')
 
 
 def catalogue(own_programs: Callable[[], list[Document]]) -> Document:
@@ -37,6 +39,7 @@ def catalogue(own_programs: Callable[[], list[Document]]) -> Document:
         "problems": problems,
         "programs": [*opened, starter, *_examples(), *_worlds()],
         "strategies": {name: strategy.title for name, strategy in STRATEGIES.items()},
+        "resolutions": [*RUN_STRATEGIES],
         "city": {
             "avenues": [avenue_name(avenue) for avenue in range(CITY_SIDE)],
             "closed": sorted(read_config(SAMPLE).closed),
@@ -72,6 +75,13 @@ def _examples() -> list[Document]:
     programs = []
     for path in sorted([*folder.rglob("*.rules"), *folder.rglob("*.pl")]):
         title = path.relative_to(folder).as_posix()
+        if tested := _tested_beside(path):
+            files = [*_with_tables(tested[0]), *map(_file, tested[1:])]
+            title = tested[0].relative_to(folder).as_posix()
+            programs.append(
+                _program(f"example:{title}", "Examples", files, title=title, verb="test")
+            )
+            continue
         facts = _facts_beside(path)
         question = {"verb": "odds"} if path.parent.name == "odds" else {}
         question |= {"verb": "run"} if facts else {}
@@ -86,10 +96,24 @@ def _examples() -> list[Document]:
     return sorted(programs, key=lambda program: "/" in program["title"])
 
 
+def _tested_beside(path: Path) -> list[Path]:
+    """The files of the command that runs this file's tests, if a comment shows one."""
+    command = _COMMAND.search(read_source(path).text)
+    names = command[2].split() if command and command[1] == "test" else []
+    return [path.with_name(Path(name).name) for name in names if not name.startswith("-")]
+
+
+def _with_tables(path: Path) -> list[Document]:
+    """A rule file and its decision tables' files. For a workbook, the page takes its CSV copy."""
+    file = _file(path)
+    file["text"] = _TABLE_FILE.sub(lambda name: f"{Path(name[0]).stem}.csv", file["text"])
+    return [file, *(_file(path.with_name(name)) for name in _TABLE_FILE.findall(file["text"]))]
+
+
 def _facts_beside(path: Path) -> list[Document]:
     """The page's rules read no files, so an example's tables, named for records, become text."""
     tables = sorted(path.parent.glob("*.csv"))
-    if not tables:
+    if not tables or _TABLE_FILE.search(read_source(path).text):
         return []
     kb = load(path, warn=False).start()
     lines = []
@@ -104,7 +128,7 @@ def _worlds() -> list[Document]:
     rulebooks = {
         "city": [city_rules()],
         "knight": [knight_rules(), knight_rules(8), knight_rules(tour=True)],
-        "wumpus": [agent_rules(), physics_rules()],
+        "wumpus": [agent_rules(), physics_rules(), player_rules()],
     }
     return [
         _program(
@@ -137,5 +161,7 @@ def _program(identity: str, group: str, files: list[Document], **details: str) -
     program = {"id": identity, "group": group, "files": files, "verb": "ask", "goal": ""}
     if command := _COMMAND.search(files[0]["text"]):
         goal = _GOAL.search(command[2])
+        if command[1] == "plan":
+            details = dict(_SETTING.findall(command[2])) | details
         details = {"verb": command[1], "goal": "".join(goal.groups("")) if goal else ""} | details
     return program | {"title": ", ".join(Path(file["name"]).name for file in files)} | details

@@ -20,13 +20,17 @@ _MOST_PROBLEMS = 50
 # Hints that name an option of the API or of another command, and what mends the same thing here.
 _HINTS = {
     "--encoding": "If it is text with other letters than these, save it as UTF-8.",
-    "allow_files": "Rules in the workbench cannot use files. The other `thusly` commands allow it.",
+    "allow_files": (
+        "Rules in the workbench cannot use files. The other `thusly` commands allow it. "
+        "A decision table can come from a CSV file that is part of the program: press Add file."
+    ),
     "--show-rules": "Revert, in the editor, puts back the rules that this world came with.",
     "--samples": "For estimates, choose a number of samples under Options.",
     "--timeout": MORE_TIME,
     "--size makes": "Set the cave's width and height, then load the file again.",
     "kb.odds": "Choose Odds to ask how likely it is.",
     "--physics": "The verdicts belong in agent.pl, and the chances in physics.pl.",
+    "To walk there: go": "Click that square to walk there.",
     "(--goal)": "Type a goal, or state it in the rules: `:- goal(at(harbour)).`",
 }
 

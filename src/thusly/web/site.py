@@ -19,6 +19,7 @@ from thusly.core.files import read_source, read_text
 from thusly.core.source import Source
 from thusly.web.allowance import Allowance
 from thusly.web.catalogue import catalogue, program_of
+from thusly.web.jobs.request import is_table_file
 from thusly.web.policy import SITE_POLICY
 from thusly.web.replies import Document
 
@@ -106,7 +107,13 @@ def _grouped(paths: Sequence[str]) -> Iterator[tuple[str | None, list[Source]]]:
             if not files:
                 *endings, last = PROGRAM_ENDINGS
                 raise Error(f"the folder `{path}` has no {', '.join(endings)} or {last} file")
-            yield Path(path).resolve().name, [*map(read_source, files)]
+            rules = [*map(read_source, files)]
+            tables = [
+                read_source(each)
+                for each in sorted(Path(path).iterdir())
+                if is_table_file(each.name) and any(f'"{each.name}"' in x.text for x in rules)
+            ]
+            yield Path(path).resolve().name, [*rules, *tables]
         elif source in domains:
             domain = [source]
             if pddl == domains:

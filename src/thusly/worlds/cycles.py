@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from typing import Any, Self
 
+from thusly.core.values import Term
 from thusly.results.cycle import Cycle, RuleMatch, has_rivals, is_evident
 
 
 class Resolution:
-    """How a cycle's conflict was resolved.
+    """A cycle's working memory, and how its conflict was resolved.
 
     These are attributes beside a row's tuple, so that programs can go on unpacking it.
     """
 
+    memory: tuple[Term, ...] = ()
     matches: tuple[RuleMatch, ...] = ()
     winner: RuleMatch | None = None
     reason: str | None = None
 
     def resolved_as(self, cycle: Cycle) -> Self:
         self.matches, self.winner, self.reason = cycle.matches, cycle.winner, cycle.reason
+        self.memory = cycle.memory
         return self
 
     def is_evident(self) -> bool:

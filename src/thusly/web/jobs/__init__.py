@@ -5,7 +5,7 @@ A request holds all that its job needs, so that any worker can take it and none 
 
 from collections.abc import Callable, Mapping
 
-from thusly.web.jobs import city, files, knight, rules, wumpus
+from thusly.web.jobs import city, decisions, files, game, knight, rules, trees, wumpus
 from thusly.web.jobs.request import ProgramCache, Request
 from thusly.web.replies import Document
 from thusly.worlds.wumpus import Cave, agent_rules, physics_rules
@@ -20,6 +20,7 @@ JOBS: Mapping[str, Callable[[Request], Document]] = {
     "wumpus/risks": wumpus.risks,
     "wumpus/load": wumpus.load,
     "wumpus/save": wumpus.save,
+    "wumpus/play": game.play,
     "rules/open": files.open_files,
     "rules/check": rules.check,
     "rules/ask": rules.ask,
@@ -27,6 +28,11 @@ JOBS: Mapping[str, Callable[[Request], Document]] = {
     "rules/run": rules.run,
     "rules/plan": rules.plan,
     "rules/odds": rules.odds,
+    "rules/search": trees.search_tree,
+    "rules/resolution": trees.resolution_tree,
+    "rules/compare": trees.compare,
+    "rules/decide": decisions.decide,
+    "rules/test": decisions.test,
 }
 
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 from thusly.core.decoding import collected_doubts
 from thusly.core.values import Term
 from thusly.web.jobs.request import BadRequest, Request
-from thusly.web.jobs.searches import mode_and_strategy, summary
+from thusly.web.jobs.searches import board_frames, mode_and_strategy, summary
 from thusly.web.replies import Document, problems_json
 from thusly.web.sizes import CITY_SIDE
-from thusly.worlds.city import City, Dblock, Position, Route, read_config, write_config
+from thusly.worlds.city import City, Dblock, Position, read_config, write_config
 
 _MOST_EXPLORED = 5_000
-_FRAMES_OF_A_FAILURE = 20
 
 
 def route(request: Request) -> Document:
@@ -21,14 +20,13 @@ def route(request: Request) -> Document:
     found = City(CITY_SIDE, closed, rules).route(
         start, goal, *mode_and_strategy(request), timeout=request.seconds
     )
-    explored = list(dict.fromkeys(found.explored[:_MOST_EXPLORED]))
-    return summary(found, rules) | {
-        "plan": found.plan[:_MOST_EXPLORED],
+    document = summary(found, rules) | board_frames(request, found, _position)
+    if not document["is_whole"]:
+        document["explored"] = explored = list(dict.fromkeys(found.explored[:_MOST_EXPLORED]))
+        _add_spread(document, explored)
+    return document | {
         "directions": found.directions()[:_MOST_EXPLORED],
-        "dblocks": [str(dblock) for dblock in found.plan[:_MOST_EXPLORED]],
         "facts": _fixed_facts(closed),
-        "explored": explored,
-        "frames": _frames(found, explored),
     }
 
 
@@ -58,22 +56,17 @@ def _fixed_facts(closed: list[Dblock]) -> list[str]:
     return [*map(str, facts)]
 
 
-def _frames(found: Route, explored: list[Position]) -> list[Document]:
-    """Each cycle, with how many positions had been explored when the search came to it."""
+def _position(values: tuple[object, ...]) -> Position | None:
+    match values:
+        case (int(street), int(avenue)) if Position(street, avenue).on_grid(CITY_SIDE):
+            return Position(street, avenue)
+    return None
+
+
+def _add_spread(route: Document, explored: list[Position]) -> None:
+    """Give each cycle the number of positions that were explored when the search came to it."""
     turns = {position: turn for turn, position in enumerate(explored, 1)}
-    frames: list[Document] = []
     spread = 0
-    for cycle in found.cycles[:_MOST_EXPLORED]:
-        spread = max(spread, turns.get(cycle.current, len(explored)))
-        frames.append(
-            cycle.to_json()
-            | {"current": cycle.current, "label": str(cycle.current), "spread": spread}
-            | {"fact": str(Term("at", tuple(cycle.current)))}
-        )
-    if found.status == "found":
-        frames[-1]["spread"] = len(explored)
-    else:
-        # With no plan there are no more cycles, but the search can still be watched to its end.
-        stride = len(explored) // _FRAMES_OF_A_FAILURE + 1
-        frames += [{"spread": count} for count in range(len(explored), spread, -stride)][::-1]
-    return frames
+    for frame, node in zip(route["frames"], route["nodes"], strict=True):
+        frame["spread"] = spread = max(spread, turns.get(node["place"], len(explored)))
+    route["frames"][-1]["spread"] = len(explored)

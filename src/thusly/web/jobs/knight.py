@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from thusly.web.jobs.request import Request
-from thusly.web.jobs.searches import mode_and_strategy, summary
+from thusly.web.jobs.searches import board_frames, mode_and_strategy, summary
 from thusly.web.replies import Document
 from thusly.web.sizes import LARGEST_BOARD
 from thusly.worlds.knight import Knight
-
-_MOST_CYCLES = 2_000
 
 
 def journey(request: Request) -> Document:
@@ -20,5 +18,8 @@ def journey(request: Request) -> Document:
     else:
         goal = request.number("goal", 1, size * size)
         found = knight.path(start, goal, *mode_and_strategy(request), timeout=request.seconds)
-    frames = [cycle.to_json() for cycle in found.cycles[:_MOST_CYCLES]]
-    return summary(found, rules) | {"frames": frames}
+
+    def square(values: tuple[object, ...]) -> object:
+        return values[0] if len(values) == 1 and values[0] in range(1, size * size + 1) else None
+
+    return summary(found, rules) | board_frames(request, found, square)

@@ -34,7 +34,15 @@ class ProgramCache:
 
 
 def _program(functions: Functions | None, *files: tuple[str, str]) -> Program:
-    return Program([Source(name, text) for text, name in files], functions, allow_files=False)
+    sources = [Source(name, text) for text, name in files]
+    tables = [source for source in sources if is_table_file(source.name)]
+    rules = [source for source in sources if not is_table_file(source.name)]
+    return Program(rules, functions, allow_files=False, consulted=tables)
+
+
+def is_table_file(name: str) -> bool:
+    """Whether a program's file holds the rows of a decision table, and no rules."""
+    return name.lower().endswith((".csv", ".tsv"))
 
 
 class Request:
@@ -83,6 +91,9 @@ class Request:
     def rows(self, name: str, *kinds: type) -> list[tuple[Any, ...]]:
         return [_row(name, row, kinds) for row in self._field(name, list, [])]
 
+    def texts(self, name: str) -> list[str]:
+        return [_row(name, [text], (str,))[0] for text in self._field(name, list, [])]
+
     def upload(self) -> tuple[str, str]:
         """The text and name of a file. It comes as bytes, to be decoded as the commands do."""
         name = self.text("name")
@@ -111,7 +122,8 @@ class Request:
         # As a directive, the seed also reaches other directives and productions. But each seed then
         # compiles the program anew, so only one that may draw random numbers is given it.
         if self.has("seed") and any(_DRAWS_LOTS.search(text) for text, _ in files):
-            files.insert(0, (f":- set_random(seed({self.seed})).", f"<seed> {files[0][1]}"))
+            name = next((name for _, name in files if not is_table_file(name)), "")
+            files.insert(0, (f":- set_random(seed({self.seed})).", f"<seed> {name}"))
         return self._cache.program(*files)
 
     def _part(self, fields: object) -> Request:

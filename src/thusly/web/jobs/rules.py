@@ -10,8 +10,10 @@ from typing import Any
 from thusly.api import KnowledgeBase
 from thusly.core.errors import Error, LimitError
 from thusly.results.answers import Answers
-from thusly.results.cycle import Cycle, cycle_table
+from thusly.results.cycle import COLUMNS, Cycle, has_rivals
+from thusly.results.plan import Plan
 from thusly.results.run import Run
+from thusly.web.jobs.consulting import consultation, consulted, is_consultation
 from thusly.web.jobs.proofs import steps_json
 from thusly.web.jobs.request import Request
 from thusly.web.jobs.searches import DIRECTIONS, mode_and_strategy
@@ -24,12 +26,22 @@ MOST_ROWS = 200
 
 def check(request: Request) -> Document:
     program = request.program()
-    return {"problems": problems_json(program.warnings), "productions": len(program.productions)}
+    return {
+        "problems": problems_json(program.warnings),
+        "productions": len(program.productions),
+        "tables": [
+            {"name": name, "inputs": [column.to_json() for column in table.inputs]}
+            for name, table in program.tables.items()
+        ],
+    }
 
 
 def ask(request: Request) -> Document:
     """The answers that came before an error are kept."""
-    answers, lines = _answers(request, _ready(request)), []
+    kb = _after_any_run(request)
+    if is_consultation(request, kb):
+        return consultation(request, kb, goal_of(request))
+    answers, lines = _answers(request, kb), []
     try:
         for answer in islice(answers, MOST_ROWS + 1 if answers.variables else 1):
             lines.append(shown(answers.line(answer)))
@@ -43,11 +55,12 @@ def why(request: Request) -> Document:
     """Explain the goal or, given the number of one of its answers, that answer."""
     options: dict[str, Any] = {}
     with Transcript().attached(request.text("input", "")):
-        kb = _ready(request)
+        kb = ready(request)
         if request.has("answer"):
             options = _choosing_answer(request, kb.fork())
-    proof = kb.why(_goal(request), seed=request.seed, timeout=request.seconds, **options)
-    return {"steps": steps_json(proof)}
+    proof = kb.why(goal_of(request), seed=request.seed, timeout=request.seconds, **options)
+    words = proof.reasons()[:MOST_ROWS] if kb.program.askables else []
+    return {"steps": steps_json(proof), "words": [*map(shown, words)]}
 
 
 def _choosing_answer(request: Request, kb: KnowledgeBase) -> dict[str, Any]:
@@ -85,24 +98,32 @@ def run(request: Request) -> Document:
 
 
 def plan(request: Request) -> Document:
-    mode: Any
-    mode, strategy = mode_and_strategy(request)
-    goal = request.text("goal", "").strip() or None
-    found = _start(request).plan(goal, direction=mode, strategy=strategy, timeout=request.seconds)
+    found = find_plan(request)
     return {
         "outcome": found.status,
         "headline": shown(found.summary()),
         "hint": hint(found.hint),
+        "notice": shown(found.notice or ""),
         "steps": _listing(found.steps),
         "cycles": _table(found.cycles if found.steps else ()),
     }
 
 
+def find_plan(request: Request) -> Plan:
+    mode, strategy = mode_and_strategy(request)
+    goal = request.text("goal", "").strip() or None
+    return _start(request).plan(goal, direction=mode, strategy=strategy, timeout=request.seconds)
+
+
 def odds(request: Request) -> Document:
+    evidence = [*filter(None, [request.text("evidence", "").strip()])]
+    if request.flag("likeliest"):
+        world = _start(request).likeliest(evidence=evidence, timeout=request.seconds)
+        return {"world": _listing(world.world), "log_chance": world.log_probability}
     goals = filter(None, [request.text("goal", "").strip()])
     samples = request.number("samples", 1, 10**9) if request.has("samples") else None
     found = _start(request).odds(
-        *goals, samples=samples, seed=request.seed, timeout=request.seconds
+        *goals, evidence=evidence, samples=samples, seed=request.seed, timeout=request.seconds
     )
     rows = [
         {"goal": shown(goal), "chance": chance, "interval": found.intervals.get(goal)}
@@ -115,7 +136,15 @@ def _start(request: Request) -> KnowledgeBase:
     return request.program().start(timeout=request.seconds)
 
 
-def _ready(request: Request) -> KnowledgeBase:
+def ready(request: Request) -> KnowledgeBase:
+    """The knowledge base that a goal is about: after any run, and with a consultation's replies."""
+    kb = _after_any_run(request)
+    if is_consultation(request, kb):
+        return consulted(request, kb, goal_of(request), request.texts("replies")).kb
+    return kb
+
+
+def _after_any_run(request: Request) -> KnowledgeBase:
     kb = _start(request)
     if request.flag("after_run") and kb.program.productions:
         _run(request, kb)
@@ -132,10 +161,10 @@ def _run(request: Request, kb: KnowledgeBase, *, trace: bool = False) -> Run:
 
 def _answers(request: Request, kb: KnowledgeBase) -> Answers:
     direction = request.choice("direction", DIRECTIONS[::-1])
-    return kb.ask(_goal(request), direction=direction, seed=request.seed, timeout=request.seconds)
+    return kb.ask(goal_of(request), direction=direction, seed=request.seed, timeout=request.seconds)
 
 
-def _goal(request: Request) -> str:
+def goal_of(request: Request) -> str:
     if not (goal := request.text("goal").strip()):
         raise Error("there is no goal", hint="Type one, such as ancestor(ann, Who).")
     return goal
@@ -147,6 +176,7 @@ def _listing(items: Iterable[object]) -> Document:
 
 
 def _table(cycles: Sequence[Cycle]) -> Document:
-    columns, cells = cycle_table(cycles[: MOST_ROWS + 1])
-    rows = [[shown(cell) for cell in row] for row in cells]
-    return {"columns": columns, "items": rows, "more": len(cycles) > len(rows)}
+    first = cycles[:MOST_ROWS]
+    in_full = any(has_rivals(cycle.matches) for cycle in first)
+    rows = [[*map(shown, [*cycle.cells(in_full), cycle.reason or ""])] for cycle in first]
+    return {"columns": [*COLUMNS, "Reason"], "items": rows, "more": len(cycles) > len(rows)}

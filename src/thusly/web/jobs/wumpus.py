@@ -63,27 +63,28 @@ def load(request: Request) -> Document:
     if size and max(size) > LARGEST_CAVE:
         message = f"the cave of {quoted(name)} is larger than {LARGEST_CAVE} by {LARGEST_CAVE}"
         raise LimitError(message, hint="`thusly wumpus --percepts FILE` takes larger caves.")
-    empty = _empty_cave(request, size, glitter)
+    empty = empty_cave(request, size, glitter)
     try:
         cave = empty.load(text, name)
     except Clash as clash:
         return _refused(clash)
+    return {"cave": cave_json(cave), "problems": problems_json([*doubts, *cave.warnings])}
+
+
+def cave_json(cave: Cave) -> Document:
     percepts = [
         [*at, " ".join(percept for percept in PERCEPTS if percept in sensed)]
         for at, sensed in cave.percepts.items()
     ]
     width, height = cave.size
-    return {
-        "cave": {"width": width, "height": height, "glitter": cave.glitter, "percepts": percepts},
-        "problems": problems_json([*doubts, *cave.warnings]),
-    }
+    return {"width": width, "height": height, "glitter": cave.glitter, "percepts": percepts}
 
 
 def save(request: Request) -> Document:
     return {"text": _cave(request).to_text()}
 
 
-def _empty_cave(
+def empty_cave(
     request: Request, size: tuple[int, int] | None = None, glitter: str | None = None
 ) -> Cave:
     width, height = size or (request.number(side, 2, LARGEST_CAVE) for side in ("width", "height"))
@@ -94,7 +95,7 @@ def _empty_cave(
 
 def _cave(request: Request) -> Cave:
     told = {(x, y): sensed.split() for x, y, sensed in request.rows("percepts", int, int, str)}
-    return _empty_cave(request).tell_all(told)
+    return empty_cave(request).tell_all(told)
 
 
 def _dangers_beside(cave: Cave, x: int, y: int) -> list[tuple[int, str]]:

@@ -2,6 +2,7 @@
 
 import { Engine } from "./engine/engine.js";
 import { Pages } from "./pages.js";
+import { RESOLUTIONS } from "./rules/questions.js";
 import { LINK_START } from "./share/link.js";
 import { Sharing } from "./share/sharing.js";
 import { button, STRATEGIES } from "./shared/controls.js";
@@ -103,6 +104,7 @@ offerStop(engine);
 warnOfUnsavedWork();
 const catalogue = await firstCatalogue(engine);
 Object.assign(STRATEGIES, catalogue.strategies);
+for (const name of catalogue.resolutions) RESOLUTIONS[name] = name[0].toUpperCase() + name.slice(1);
 const context = { engine, catalogue, notify, programs: new Programs(catalogue.programs) };
 migrate(context.programs);
 applyTheme();

@@ -1,7 +1,8 @@
 // The four pages, each built when it is first needed, and the one that is on show.
 //
 // A page is `{ element, enter(place), refresh(), leave?() }`. `refresh` follows what has changed
-// outside it. For sharing, a board has `work` and `view`, and any other page `share` and `receive`.
+// outside it. For sharing, a board has `work`, `view` and perhaps a `game`, and any other page
+// `share` and `receive`.
 
 import { cityPage } from "./city/page.js";
 import { knightPage } from "./knight/page.js";

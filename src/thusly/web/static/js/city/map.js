@@ -28,8 +28,16 @@ export const cityLegend = () =>
     ["goal", enlarged(landmark("goal", [0, 0]))],
     ["closed this way", enlarged(barrier(0, 0))],
     ["explored", enlarged(s("circle.explored", { r: 17 }))],
+    ["frontier", enlarged(s("circle.waiting", { r: 15 }))],
     ["route", enlarged(arrow("route", [-27, 0], [27, 0], { gap: 0, head: 22 }))],
   ]);
+
+/** The dblock from one position to another, if they are neighbours. */
+export function dblockBetween(from, to) {
+  const leads = ([, [north, east]]) => from[0] + north === to[0] && from[1] + east === to[1];
+  const way = from && to && Object.entries(WAYS).find(leads);
+  return way ? [...from, way[0]] : null;
+}
 
 export class CityMap {
   #avenues;
@@ -82,7 +90,14 @@ export class CityMap {
     fill(this.#ends, landmark("goal", this.#point(goal)), landmark("start", this.#point(start)));
   }
 
-  showSearch({ explored = [], driven = [], current } = {}) {
+  showSearch({
+    explored = [],
+    waiting = [],
+    deadEnds = [],
+    tried = [],
+    driven = [],
+    current,
+  } = {}) {
     const dot = (kind, r, position) => {
       const [cx, cy] = this.#point(position);
       return s(`circle.${kind}`, { cx, cy, r });
@@ -90,7 +105,10 @@ export class CityMap {
     const drive = () => arrow("route", [0, LANE], [CELL, LANE], { gap: 19, head: 24 });
     fill(
       this.#search,
+      tried.map((dblock) => this.#along(dblock, s("line.tried", { x2: CELL }))),
+      waiting.map((position) => dot("waiting", 13, position)),
       explored.map((position) => dot("explored", 13, position)),
+      deadEnds.map((position) => label("dead-end", this.#point(position), "✕")),
       driven.map((dblock) => this.#along(dblock, drive())),
       current && dot("current", 38, current),
     );
@@ -118,7 +136,7 @@ export class CityMap {
       .flatMap((position) => Object.keys(WAYS).map((way) => [...position, way]))
       .filter((dblock) => this.#isOnGrid(dblock))
       .map((dblock) => {
-        const name = this.#name(dblock);
+        const name = this.name(dblock);
         // The lane takes its quarter of the houses too, which makes it large enough for a finger.
         const area = s(
           "path.lane",
@@ -131,7 +149,7 @@ export class CityMap {
       });
     const crossings = positions.map((position) => {
       const [cx, cy] = this.#point(position);
-      const name = this.#name(position);
+      const name = this.name(position);
       return s("circle.crossing", { cx, cy, r: 27, "data-position": name }, s("title", name));
     });
     return [lanes, crossings];
@@ -152,13 +170,13 @@ export class CityMap {
     return end.every((at) => at >= 0 && at < this.#avenues.length);
   }
 
-  #name([street, avenue, ...way]) {
+  name([street, avenue, ...way]) {
     return `(${[street, this.#avenues[avenue], ...way].join(" ")})`;
   }
 
   #describe([street, avenue]) {
     const closed = this.#closed.filter((dblock) => dblock[0] === street && dblock[1] === avenue);
     const ways = closed.map((dblock) => dblock[2]).join(", ");
-    return `${this.#name([street, avenue])}${ways && `, closed ${ways}`}`;
+    return `${this.name([street, avenue])}${ways && `, closed ${ways}`}`;
   }
 }

@@ -3,8 +3,10 @@
 import { button, Form, group, MODES, STRATEGIES } from "../shared/controls.js";
 import { fill, h } from "../shared/dom.js";
 import { download, isRuleFile, loadButton, upload } from "../shared/files.js";
+import { remarks } from "../shared/outcome.js";
 import { LAST, Player } from "../shared/player.js";
 import { inEditor, note, showProblems } from "../shared/problems.js";
+import { offerWholeSearch, showsWhole } from "../shared/steps.js";
 import { UndoButtons } from "../shared/undo.js";
 import { remembered } from "../storage/view.js";
 import { BoardWork, isRow, isWithin } from "../storage/work.js";
@@ -29,7 +31,7 @@ export function cityPage({ engine, catalogue, programs }) {
   const work = cityWork(catalogue.city);
   const [state, keep] = remembered(
     "city",
-    { mode: "forward", strategy: "shortest", placing: "goal", frame: LAST },
+    { mode: "forward", strategy: "shortest", steps: "", placing: "goal", frame: LAST },
     { mode: CHAINING, strategy: STRATEGIES, placing: ENDS },
   );
   const actions = {
@@ -61,6 +63,7 @@ export function cityPage({ engine, catalogue, programs }) {
   );
 
   const complain = (list, retry) => showProblems(problems, list, { goTo: inEditor(RULES), retry });
+  const stepsForm = offerWholeSearch(player, state, (fields) => (keep(fields), restart()));
 
   function change(fields, notes) {
     work.set(fields);
@@ -76,6 +79,7 @@ export function cityPage({ engine, catalogue, programs }) {
     const [city, rules, shown] = [work.value, programs.world(RULES), shownViews()];
     player.pause();
     history.update();
+    stepsForm.update();
     complain(notes);
     stages.classList.toggle("paired", shown.length > 1);
     const place = shown.length > 1 ? sharedPlayer : shown[0].playerPlace;
@@ -85,14 +89,15 @@ export function cityPage({ engine, catalogue, programs }) {
       if (!view.element.hidden) view.expect(city);
       channels.get(view).cancel();
     }
-    const fields = { ...city, strategy: state.strategy, rules };
+    const fields = { ...city, strategy: state.strategy, whole: showsWhole(state), rules };
     const ask = (view) => channels.get(view)("city/route", { ...fields, mode: view.mode });
     const asked = (newest = Promise.all(shown.map(ask)));
     const replies = await asked;
     if (asked !== newest) return;
     shown.forEach((view, index) => view.load(rules, replies[index]));
     const mistakes = replies.find((reply) => reply.problems)?.problems ?? [];
-    complain([...notes, ...mistakes], search);
+    const said = new Map(replies.flatMap(remarks).map((each) => [each.message, each]));
+    complain([...notes, ...mistakes, ...said.values()], search);
     player.load(Math.max(...shown.map((view) => view.frames)), state.frame);
   }
 

@@ -1,13 +1,16 @@
 // One search of the city: its map, its counts, its present cycle and its rules.
 
 import { MODES } from "../shared/controls.js";
+import { frameMatches, frameMemory, frameReason, pathTo, progress } from "../shared/cycle.js";
 import { fill, h } from "../shared/dom.js";
-import { memory, memoryTitle } from "../shared/memory.js";
+import { memory } from "../shared/memory.js";
 import { markOld, outcome } from "../shared/outcome.js";
 import { RuleText } from "../shared/rule-text.js";
-import { cityLegend, CityMap } from "./map.js";
+import { cityLegend, CityMap, dblockBetween } from "./map.js";
 
 const figure = (name, value) => h("div", h("dt", name), h("dd", { "data-figure": name }, value));
+
+const placesOf = (nodes) => nodes.map(({ place }) => place).filter(Boolean);
 
 export class SearchView {
   #reply = null;
@@ -70,29 +73,55 @@ export class SearchView {
       fill(this.#facts);
       return;
     }
-    const { plan, explored, expanded } = reply;
+    const { nodes, expanded, is_whole: isWhole } = reply;
     const isForward = this.mode === "forward";
-    const sofarOf = (steps) =>
-      isForward ? steps.slice(0, index) : steps.slice(steps.length - index);
-    const driven = sofarOf(plan);
-    this.map.showSearch({
-      explored: explored.slice(0, frame.spread),
-      driven,
-      current: frame.current,
-    });
-    const sofar = index === this.frames - 1 ? expanded : Math.min(expanded, frame.spread);
-    fill(this.#counts, h("b", sofar), " expanded · ", h("b", driven.length), " in the plan");
+    const current = nodes[frame.node].place;
+    const path = this.#dblocksInto(pathTo(nodes, frame.node));
+    const driven = isForward ? path : path.reverse();
+    const reached = isWhole
+      ? this.#reached(frame)
+      : { explored: reply.explored.slice(0, frame.spread) };
+    this.map.showSearch({ ...reached, driven, current });
+    const isLast = index === this.frames - 1;
+    const sofar = isLast ? expanded : Math.min(expanded, isWhole ? frame.cycle + 1 : frame.spread);
+    const what = isWhole && !frame.halts ? " on the path" : " in the plan";
+    fill(this.#counts, h("b", sofar), " expanded · ", h("b", driven.length), what);
+    const here = frame.is_back ? "Back at" : isForward ? "Current" : "Current goal";
     fill(
       this.#cycle,
-      figure("Cycle", frame.cycle ?? "–"),
-      figure(isForward ? "Current" : "Current goal", frame.label ?? "–"),
-      figure("Conflict set", frame.conflict_set?.join(", ") || "–"),
-      figure("Fired", frame.fired ?? (reply.outcome === "found" ? "halt" : "–")),
+      figure("Cycle", frame.cycle),
+      figure(here, current ? this.map.name(current) : "–"),
+      figure("Fired", frame.fired ?? (frame.halts ? "halt" : "–")),
     );
     fill(
       this.#facts,
-      memory(memoryTitle(this.mode), frame.fact ? [frame.fact] : [], reply.facts),
-      memory("Plan", [], sofarOf(reply.dblocks)),
+      frameMatches(frame),
+      frameReason(frame),
+      frameMemory(frame, this.mode, reply.facts),
+      memory(
+        "Plan",
+        [],
+        driven.map((dblock) => this.map.name(dblock)),
+      ),
     );
+  }
+
+  #reached(frame) {
+    const { taken, waiting } = progress(this.#reply.nodes, frame);
+    return {
+      explored: placesOf(taken),
+      waiting: placesOf(waiting),
+      deadEnds: placesOf(taken.filter(({ outcome }) => outcome === "dead end")),
+      tried: this.#dblocksInto(taken),
+    };
+  }
+
+  /** The block by which the search came to each node, in the direction that a car would take it. */
+  #dblocksInto(nodes) {
+    const into = ({ parent, place }) => {
+      const ends = [this.#reply.nodes[parent]?.place, place];
+      return dblockBetween(...(this.mode === "forward" ? ends : ends.reverse()));
+    };
+    return nodes.map(into).filter(Boolean);
   }
 }

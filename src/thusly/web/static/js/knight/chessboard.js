@@ -14,6 +14,7 @@ export class Chessboard {
   #isTour = false;
   #board;
   #ends = s("g.marks");
+  #search = s("g.marks");
   #moves = s("g.marks");
 
   /** `onPlace(square, end)` has an `end` only where a key chose it. */
@@ -50,6 +51,16 @@ export class Chessboard {
       tag("start", start, tour ? 39 : 36),
       !tour && tag("goal", goal, goal === start ? -36 : 36),
     );
+  }
+
+  /** Shades the squares that the search has taken, and rings those on its frontier. */
+  showSearch(taken, waiting) {
+    const mark = (kind, squares) =>
+      [...new Set(squares)].map((square) => {
+        const [cx, cy] = this.#point(square);
+        return s(`circle.${kind}`, { cx, cy, r: 24 });
+      });
+    fill(this.#search, mark("taken", taken), mark("waiting", waiting));
   }
 
   /** `squares` are in the order that the search met them, which is from the goal if backward. */
@@ -91,7 +102,7 @@ export class Chessboard {
       ];
     });
     this.#board.svg.style.setProperty("--side", Math.min(size, LARGEST_NUMBERED));
-    this.#board.lay(size, size, 0, squares, this.#ends, this.#moves);
+    this.#board.lay(size, size, 0, squares, this.#search, this.#ends, this.#moves);
   }
 
   #point(square) {

@@ -17,8 +17,8 @@ export class CycleTable {
   }
 
   /** The search halts when the two columns after the cycle's number are equal. */
-  load({ frames = [], mode }, start) {
-    const hasGoal = frames[0]?.goal != null;
+  load({ frames = [], nodes, mode }, { start, goal, tour }) {
+    const hasGoal = !tour;
     const isBackward = mode === "backward";
     const [current, target] = isBackward ? ["Current goal", "Start"] : ["Current", "Goal"];
     const columns = ["Cycle", current, hasGoal && target, "Conflict set", "Fired"];
@@ -26,10 +26,17 @@ export class CycleTable {
       this.#head,
       columns.map((name) => name && h("th", { scope: "col" }, name)),
     );
-    this.#rows = frames.map(({ cycle, current, goal, conflict_set: matching, fired }) => {
-      const last = fired ?? (matching.length ? "none" : "halt");
+    this.#rows = frames.map(({ cycle, node, matches, fired, halts, is_back: isBack }) => {
+      const last = fired ?? (halts ? "halt" : matches.length ? "–" : "none");
+      const matching = matches.map(({ label }) => label).join(", ");
       const end = isBackward ? start : goal;
-      const cells = [cycle, current, hasGoal && end, matching.join(", "), last];
+      const cells = [
+        isBack ? "back up" : cycle,
+        nodes[node].place ?? "–",
+        hasGoal && end,
+        matching,
+        last,
+      ];
       return h(
         "tr",
         cells.map((cell) => cell !== false && h("td", cell)),
@@ -44,6 +51,8 @@ export class CycleTable {
       row.className = index > at ? "later" : "";
       row.ariaCurrent = index === at ? "step" : null;
     });
-    reveal(this.element, this.#rows[at]);
+    // The present row comes as low as it can, as those under it are blank.
+    this.element.scrollTop = 0;
+    reveal(this.element, this.#rows[at], 0);
   }
 }

@@ -1,12 +1,13 @@
 // The Knight page.
 
 import { Form, group, MODES, STRATEGIES } from "../shared/controls.js";
-import { fill, h, range } from "../shared/dom.js";
-import { memory, memoryTitle } from "../shared/memory.js";
-import { markOld, outcome } from "../shared/outcome.js";
+import { frameMatches, frameMemory, frameReason, pathTo, progress } from "../shared/cycle.js";
+import { fill, h } from "../shared/dom.js";
+import { markOld, outcome, remarks } from "../shared/outcome.js";
 import { LAST, Player } from "../shared/player.js";
 import { inEditor, note, showProblems } from "../shared/problems.js";
 import { RuleText } from "../shared/rule-text.js";
+import { offerWholeSearch, showsWhole } from "../shared/steps.js";
 import { UndoButtons } from "../shared/undo.js";
 import { remembered } from "../storage/view.js";
 import { BoardWork, isWithin } from "../storage/work.js";
@@ -29,23 +30,19 @@ function fitted({ size, start, goal }) {
   return { size, start: first, goal: goal <= last ? goal : first === last ? 1 : last };
 }
 
-/** The facts that the board told, as the moves of these frames have left them. */
-function workingMemory({ mode, asked: { size, start, tour } }, frames) {
-  const visited = new Set(frames.map(({ current }) => current));
-  const unvisited = range(tour ? size * size : 0).filter((index) => !visited.has(index + 1));
-  const others = [
-    ...(tour || size > 3 ? [`size(${size})`] : []),
-    ...(tour ? [`start(${start})`] : []),
-    ...unvisited.map((index) => `unvisited(${index + 1})`),
-  ];
-  return memory(memoryTitle(mode), [`at(${frames.at(-1).current})`], others);
-}
+/** The facts that the board told, and that no rule changes. */
+const fixedFacts = ({ size, start, tour }) => [
+  ...(tour || size > 3 ? [`size(${size})`] : []),
+  ...(tour ? [`start(${start})`] : []),
+];
+
+const squaresOf = (nodes) => nodes.map(({ place }) => place).filter(Boolean);
 
 export function knightPage({ engine, catalogue, programs }) {
   const work = knightWork(catalogue.largest.board);
   const [state, keep] = remembered(
     "knight",
-    { task: "path", mode: "forward", strategy: "first", placing: "goal", frame: 0 },
+    { task: "path", mode: "forward", strategy: "first", steps: "", placing: "goal", frame: 0 },
     { task: TASKS, mode: MODES, strategy: STRATEGIES, placing: ENDS },
   );
   const isPath = () => state.task === "path";
@@ -66,17 +63,25 @@ export function knightPage({ engine, catalogue, programs }) {
   const history = new UndoButtons(work, restart);
   const facts = h("div.fact-lists");
   let journey = {};
-  const player = new Player((frame, place) => {
-    const frames = journey.frames?.slice(0, frame + 1) ?? [];
+  const player = new Player((at, place) => {
+    const { nodes, mode, asked } = journey;
+    const frame = journey.frames?.[at];
     keep({ frame: place });
-    board.showMoves(
-      frames.map((each) => each.current),
-      journey.mode === "forward",
+    const { taken = [], waiting = [] } = frame && journey.is_whole ? progress(nodes, frame) : {};
+    board.showSearch(squaresOf(taken), squaresOf(waiting));
+    board.showMoves(frame ? squaresOf(pathTo(nodes, frame.node)) : [], mode === "forward");
+    fill(
+      facts,
+      frame && [
+        frameMatches(frame),
+        frameReason(frame),
+        frameMemory(frame, mode, fixedFacts(asked)),
+      ],
     );
-    fill(facts, frames.length > 0 && workingMemory(journey, frames));
-    table.show(frame);
-    ruleText.mark(frames.at(-1));
+    table.show(at);
+    ruleText.mark(frame);
   });
+  const stepsForm = offerWholeSearch(player, state, (fields) => (keep(fields), restart()));
 
   function change(fields) {
     work.set(fields);
@@ -101,26 +106,29 @@ export function knightPage({ engine, catalogue, programs }) {
     const ends = fitted(Object.assign(setting, work.value));
     const name = !isPath() ? "tour.rules" : ends.size === 3 ? "knight.rules" : "general.rules";
     const rules = programs.world(name);
-    const fields = { ...state, ...ends, tour: !isPath(), rules };
+    const whole = showsWhole(state);
+    const fields = { ...state, ...ends, tour: !isPath(), whole, rules };
     const said = [...notes, ...movedEnds(setting, ends)];
     player.pause();
     history.update();
     settingForm.update();
+    stepsForm.update();
     showProblems(problems, said);
     journey = {};
     markOld(stage, true);
     board.showBoard(fields);
+    board.showSearch([], []);
     board.showMoves([]);
     const reply = await send("knight/journey", fields);
     if (!reply) return;
     journey = { ...reply, asked: fields };
     markOld(stage, false);
-    showProblems(problems, [...said, ...(reply.problems ?? [])], {
+    showProblems(problems, [...said, ...(reply.problems ?? []), ...remarks(reply)], {
       goTo: inEditor(name),
       retry: search,
     });
     fill(summary, reply.frames ? outcome(reply) : h("h2.headline", "No search to show"));
-    table.load(reply, fields.start);
+    table.load(reply, fields);
     ruleText.load(rules, reply.rules);
     player.load(reply.frames?.length ?? 1, state.frame);
   }

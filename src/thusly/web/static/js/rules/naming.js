@@ -14,7 +14,9 @@ export function askName({ title, confirm, suggestion, taken = [], extra }, onNam
   });
   input.addEventListener("input", () => input.setCustomValidity(""));
   const onsubmit = () => {
-    const typed = input.value.trim().replace(/\.(rules|pl)$/i, (ending) => ending.toLowerCase());
+    const typed = input.value
+      .trim()
+      .replace(/\.(rules|pl|csv)$/i, (ending) => ending.toLowerCase());
     const name = typed.includes(".")
       ? typed
       : typed + suggestion.slice(suggestion.lastIndexOf("."));
@@ -26,7 +28,10 @@ export function askName({ title, confirm, suggestion, taken = [], extra }, onNam
   };
   const content = [
     h("label.field", h("span", "File name"), input),
-    h("p.aside", "End it with .rules for the rule language, or .pl for plain Prolog."),
+    h(
+      "p.aside",
+      "End it with .rules for the rule language, or .pl for plain Prolog. A decision table's rows go in a .csv file.",
+    ),
     extra?.(() => element.close()),
   ];
   const element = dialog(title, content, { confirm, onsubmit });
@@ -34,7 +39,9 @@ export function askName({ title, confirm, suggestion, taken = [], extra }, onNam
 }
 
 function objection(name, taken) {
-  if (!isRuleFile(name) || name.startsWith(".")) return "Give a name that ends with .rules or .pl.";
+  const isKnown = isRuleFile(name) || name.endsWith(".csv");
+  if (!isKnown || name.startsWith("."))
+    return "Give a name that ends with .rules or .pl, or .csv for a table.";
   if (/[\\/:*?"<>|]/.test(name)) return "A file's name cannot hold \\ / : * ? \" < > or |.";
   const isTaken = taken.some((other) => other.toLowerCase() === name.toLowerCase());
   return isTaken ? "The program has a file of this name already." : "";

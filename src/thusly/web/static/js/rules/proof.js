@@ -3,11 +3,13 @@
 import { h } from "../shared/dom.js";
 import { coloured } from "../shared/highlight.js";
 import { placeLink, prose } from "../shared/problems.js";
+import { sentence } from "../shared/wording.js";
 
 const OPEN_LEVELS = 6;
 const OPEN_LINES = 40;
 
-export function proofTree(steps, goTo) {
+/** `words` are the reasons in the program's own wording, if it has any. */
+export function proofTree(steps, goTo, words = []) {
   let room = OPEN_LINES;
 
   function caption(step) {
@@ -43,5 +45,9 @@ export function proofTree(steps, goTo) {
     return details;
   }
 
-  return h("div.proof", branch(steps[0], 0));
+  return h(
+    "div.proof",
+    words.map((line) => h("p.words", sentence(line))),
+    branch(steps[0], 0),
+  );
 }

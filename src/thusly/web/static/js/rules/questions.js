@@ -7,7 +7,8 @@ import { h } from "../shared/dom.js";
 export const VERBS = {
   ask: {
     label: "Ask",
-    invitation: "Ask finds every answer to a goal. Click an answer for its proof.",
+    invitation:
+      "Ask finds every answer to a goal. Click an answer for its proof. Rules with askables hold a consultation.",
   },
   why: {
     label: "Why not",
@@ -25,19 +26,20 @@ export const VERBS = {
     invitation:
       "Odds weighs a goal against the evidence. With none typed, it takes the rules' queries.",
   },
+  decide: {
+    label: "Decide",
+    invitation: "Decide shows a decision table and, given its inputs, the row that wins.",
+  },
+  test: { label: "Test", invitation: "Test runs the program's tests, and explains each failure." },
 };
-const RESOLUTIONS = {
-  "": "As stated",
-  order: "Order",
-  recent: "Recent",
-  specific: "Specific",
-  random: "Random",
-};
+/** The strategies of a run by name, which main.js adds from the catalogue. */
+export const RESOLUTIONS = { "": "As stated" };
 const SAMPLES = {
   "": "Exact",
   1000: "1,000 samples",
   10000: "10,000 samples",
   100000: "100,000 samples",
+  likeliest: "Likeliest world",
 };
 
 export const OPTIONS = {
@@ -48,6 +50,10 @@ export const OPTIONS = {
   samples: "",
   after_run: false,
   input: "",
+  evidence: "",
+  table: "",
+  inputs: [],
+  coverage: false,
 };
 export const CHOICES = {
   verb: VERBS,
@@ -60,15 +66,36 @@ export const CHOICES = {
 
 export const startsWithRun = ({ verb, after_run }) => after_run && ["ask", "why"].includes(verb);
 
+const hasGoal = ({ verb, samples }) =>
+  ["ask", "why", "plan"].includes(verb) || (verb === "odds" && samples !== "likeliest");
+
 /** The controls of the question's form. Each shows only for the verbs that use it. */
-export function questionControls(form, question, submit, hasProductions) {
+export function questionControls(form, question, submit, hasProductions, tableFields) {
   const only = (verbs, control) => form.when(() => verbs.includes(question.verb), control);
   return [
     h(
       "div.toolbar.goal",
-      only(["ask", "why", "plan", "odds"], form.text("Goal", "goal")),
+      form.when(() => hasGoal(question), form.text("Goal", "goal")),
+      only(["decide"], tableFields),
+      only(["test"], form.toggle("List what no test uses", "coverage")),
       only(["run"], form.menu("Conflict resolution", "resolution", RESOLUTIONS)),
       submit,
+    ),
+    only(
+      ["plan"],
+      h(
+        "div.toolbar",
+        form.choice("Chaining", "mode", MODES),
+        form.menu("Strategy", "strategy", STRATEGIES),
+      ),
+    ),
+    only(
+      ["odds"],
+      h(
+        "div.toolbar.evidence",
+        form.text("Evidence", "evidence"),
+        form.menu("Method", "samples", SAMPLES),
+      ),
     ),
     form.when(
       () => hasProductions() && ["ask", "why"].includes(question.verb),
@@ -77,13 +104,7 @@ export function questionControls(form, question, submit, hasProductions) {
     h(
       "details.more",
       h("summary", "Options"),
-      h(
-        "div.toolbar",
-        only(["ask"], form.choice("Chaining", "direction", MODES)),
-        only(["plan"], form.choice("Chaining", "mode", MODES)),
-        only(["plan"], form.menu("Strategy", "strategy", STRATEGIES)),
-        only(["odds"], form.menu("Method", "samples", SAMPLES)),
-      ),
+      only(["ask"], form.choice("Chaining", "direction", MODES)),
       form.text("Input, for rules that read", "input", "textarea"),
     ),
   ];
@@ -91,18 +112,20 @@ export function questionControls(form, question, submit, hasProductions) {
 
 /** The line that says which question a result answers. */
 export function questionLine(asked) {
-  const { verb, goal, direction, mode, strategy, resolution, samples } = asked;
+  const { verb, goal, direction, mode, strategy, resolution, samples, evidence, likeliest } = asked;
   const details = [
     startsWithRun(asked) && "after a run",
     verb === "ask" && direction === "forward" && "forward",
     verb === "plan" && `${mode}, ${strategy}`,
     verb === "run" && resolution,
     verb === "odds" && samples && SAMPLES[samples],
+    verb === "odds" && likeliest && "the likeliest world",
+    verb === "odds" && evidence.trim() && `given ${evidence}`,
   ].filter(Boolean);
   return h(
     "p.asked",
     `${VERBS[verb].label} `,
-    verb !== "run" && h("code", goal),
+    hasGoal({ verb, samples: likeliest && "likeliest" }) && h("code", goal),
     details.length > 0 && ` (${details.join(", ")})`,
   );
 }

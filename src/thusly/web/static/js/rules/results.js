@@ -1,90 +1,53 @@
-// The reply to each kind of question. `explain(fields)` gives the element that shows a proof.
+// The reply to each kind of question. Each is shown by a function of the reply and of these tools:
+// `explain(fields)` gives the element of a proof, `more(label, job, fields, show)` a button that asks
+// for more about this result, and `again(fields)` puts its `request` again with other fields.
 
+import { STRATEGIES } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
-import { coloured } from "../shared/highlight.js";
-import { prose } from "../shared/problems.js";
+import { note, problemItems, prose } from "../shared/problems.js";
 import { counted } from "../shared/wording.js";
+import { consultation } from "./consultation.js";
+import { decision } from "./decisions.js";
+import { code, explained, headline, leftOut, numbered, row, table, whyNot } from "./listing.js";
 import { proofTree } from "./proof.js";
+import { questionLine } from "./questions.js";
+import { resolutionStepper, searchStepper } from "./stepper.js";
+import { testResults } from "./test-results.js";
 
-const headline = (text) => h("h2.headline", prose(text));
-const code = (line) => h("span.code", coloured({ line }));
-const leftOut = ({ items, more }) =>
-  more && h("p.aside", `Only the first ${items.length} are shown.`);
 const section = (title, { items }, ...body) => items.length > 0 && [h("h3", title), body];
 
-function numbered(listing) {
-  return [
-    h(
-      "ol.terms",
-      listing.items.map((item) => h("li", code(item))),
-    ),
-    leftOut(listing),
-  ];
-}
-
-function explained(listing, explain) {
-  const item = (text, index) => {
-    const details = h("details.answer", h("summary", code(text), h("span.remark", "why")));
-    const ontoggle = async () => {
-      if (!details.open || details.querySelector(".proof")) return;
-      const explanation = await explain(text, index);
-      details.replaceChildren(details.firstChild, explanation);
-    };
-    details.addEventListener("toggle", ontoggle);
-    return details;
-  };
-  return [h("div.answers", listing.items.map(item)), leftOut(listing)];
-}
-
 function trace(cycles) {
-  const table = h(
-    "table.cycles",
-    h(
-      "thead",
-      h(
-        "tr",
-        cycles.columns.map((name) => h("th", { scope: "col" }, name)),
-      ),
-    ),
-    h(
-      "tbody",
-      cycles.items.map((row) =>
-        h(
-          "tr",
-          row.map((cell) => h("td", cell)),
-        ),
-      ),
-    ),
-  );
-  const body = [
-    h("summary", "Cycles"),
-    h("div.table-box", { tabindex: 0 }, table),
-    leftOut(cycles),
-  ];
-  return cycles.items.length > 0 && h("details.more", body);
+  const rows = cycles.items.map((cells) => row(cells));
+  const body = [h("summary", "Cycles"), table("cycles", cycles.columns, rows), leftOut(cycles)];
+  return rows.length > 0 && h("details.more", body);
 }
 
-function ask({ answers, problems }, { explain }) {
-  if (!answers || (problems && !answers.items.length)) return null;
+function ask(reply, tools) {
+  if (reply.consultation) return consultation(reply, tools);
+  const [{ answers, problems }, { request, explain, more, goTo }] = [reply, tools];
+  if (!answers) return null;
+  const open = (tree) => resolutionStepper(tree, questionLine(request), goTo);
+  const tree =
+    request.direction === "backward" &&
+    more("Step through the resolution tree", "resolution", {}, open);
   const count = answers.items.length;
-  const whyNot = async ({ target }) => {
-    const reasons = await explain({});
-    const hadFocus = document.activeElement === target;
-    target.replaceWith(reasons);
-    reasons.tabIndex = -1;
-    if (hadFocus) reasons.focus({ preventScroll: true });
-  };
-  if (!count) return [headline("No"), h("button", { type: "button", onclick: whyNot }, "Why not?")];
+  // The tree of a goal that never ends shows why it does not.
+  if (problems && !count) return ["limit", "stopped"].includes(reply.status) && tree;
+  if (!count) return [headline("No"), whyNot(explain), tree];
   const title = answers.items[0] === "yes" ? "Yes" : counted(count, "answer");
   return [
     headline(answers.more ? `More than ${title}` : problems ? `${title} so far` : title),
+    tree,
     explained(answers, (line, answer) => explain({ answer, line })),
   ];
 }
 
-function why({ steps }, { goTo }) {
+function why({ steps, words }, { goTo }) {
   return (
-    steps && [headline(steps[0].holds ? "It holds" : "It does not hold"), proofTree(steps, goTo)]
+    steps && [
+      headline(steps[0].holds ? "It holds" : "It does not hold"),
+      proofTree(steps, goTo, words),
+    ]
   );
 }
 
@@ -101,19 +64,50 @@ function run({ headline: title, actions, added, removed, cycles }, { explain }) 
   );
 }
 
-function plan({ outcome, headline: summary, hint, steps, cycles }) {
+function plan({ outcome, headline: summary, hint, notice, steps, cycles }, { request, more }) {
   const titles = { found: "A plan", impossible: "No plan exists", limit: "The search gave up" };
+  const stepThrough = (label, strategy) =>
+    more(label, "search", { strategy }, (tree) =>
+      searchStepper(tree, questionLine({ ...request, strategy }), request.mode),
+    );
+  const line = ({ strategy, cells, notice: remark }) =>
+    row([stepThrough(STRATEGIES[strategy], strategy), ...cells], { title: remark || null });
+  const comparison = ({ columns, rows }) => [
+    table("comparison", columns, rows.map(line)),
+    rows.map(
+      (each) =>
+        each.notice !== "" && h("p.remark", prose(`${STRATEGIES[each.strategy]}: ${each.notice}`)),
+    ),
+    h("p.remark", "Click a strategy to step through its search."),
+  ];
   return (
     outcome && [
       headline(titles[outcome]),
       h("p.aside", prose(`${summary} ${hint ?? ""}`)),
+      Boolean(notice) && problemItems([note(notice)]),
+      h(
+        "div.row",
+        stepThrough("Step through the search", request.strategy),
+        more("Compare strategies", "compare", {}, comparison),
+      ),
       numbered(steps),
       trace(cycles),
     ]
   );
 }
 
-function odds({ odds: listing, samples }) {
+function likeliest({ world, log_chance: log }) {
+  const chance = Math.exp(log) ? Number(Math.exp(log).toPrecision(6)) : `e^${log.toFixed(1)}`;
+  const holds = world.items.length ? "These chances hold in it:" : "No chance holds in it.";
+  return [
+    headline("The likeliest world"),
+    h("p.aside", `Its probability, given the evidence, is ${chance}. ${holds}`),
+    numbered(world),
+  ];
+}
+
+function odds({ odds: listing, samples, ...reply }) {
+  if (reply.world) return likeliest(reply);
   if (!listing) return null;
   if (!listing.items.length) {
     return [
@@ -125,7 +119,7 @@ function odds({ odds: listing, samples }) {
     const rounded = Number(chance.toPrecision(samples ? 3 : 6));
     return String(rounded === 1 ? chance : rounded);
   };
-  const row = ({ goal, chance, interval }) =>
+  const line = ({ goal, chance, interval }) =>
     h(
       "tr",
       h("td", code(goal)),
@@ -140,7 +134,7 @@ function odds({ odds: listing, samples }) {
   return [
     headline(title),
     samples && h("p.aside", "Each has its 95% interval."),
-    h("table.odds", h("tbody", listing.items.map(row))),
+    h("table.odds", h("tbody", listing.items.map(line))),
     leftOut(listing),
   ];
 }
@@ -154,4 +148,4 @@ export function partial({ answers, output }) {
   ];
 }
 
-export const RESULTS = { ask, why, run, plan, odds };
+export const RESULTS = { ask, why, run, plan, odds, decide: decision, test: testResults };

@@ -80,27 +80,34 @@ export class Sharing {
   }
 
   #boardContent(name) {
-    const { work, view } = this.#pages.get(name);
+    const { work, game, view } = this.#pages.get(name);
     const files = this.#ruleFiles(name).map((file) => this.#context.programs.world(file));
     const edited = files.filter(({ isEdited }) => isEdited).map((file) => [file.name, file.text]);
-    return { board: work.value, view, rules: Object.fromEntries(edited) };
+    return {
+      board: work.value,
+      game: view.use === "play" ? game.value : undefined,
+      view,
+      rules: Object.fromEntries(edited),
+    };
   }
 
   #borrowBoard(content) {
-    const { page, board, rules } = content;
+    const { page, board, game, rules } = content;
     const files = this.#ruleFiles(page);
     const isText = (file) => typeof (rules?.[file] ?? "") === "string";
     if (!this.#pages.get(page).work.accepts(board) || !files.every(isText)) throw brokenLink();
+    if (game !== undefined && !this.#pages.get(page).game?.accepts(game)) throw brokenLink();
     const names = [
+      ...(this.#pages.get(page).game ? ["board:game"] : []),
       ...["board", "view", "waiting", "refused"].map((kind) => `${kind}:${page}`),
       ...files.map((file) => `file:${offeredKey(`world:${file}`, file)}`),
     ];
     this.#changeLoan({ page, names });
-    this.#put(content).forgetHistory();
+    for (const work of this.#put(content)) work?.forgetHistory();
   }
 
-  /** Each part is a change that can be undone. Gives the board's work. */
-  #put({ page, board, view, rules }) {
+  /** Each part is a change that can be undone. Gives the board's work, and its game's. */
+  #put({ page, board, game, view, rules }) {
     const { programs } = this.#context;
     for (const name of this.#ruleFiles(page)) {
       const text = rules?.[name] ?? programs.find(`world:${name}`).files[0].text;
@@ -108,9 +115,11 @@ export class Sharing {
     }
     ownTab.write(`view:${page}`, view ?? {});
     this.#pages.forget(page);
-    const { work } = this.#pages.get(page);
-    work.set(board);
-    return work;
+    const built = this.#pages.get(page);
+    // A game leaves the cave that is being edited as it is.
+    if (game) built.game.set(game);
+    else built.work.set(board);
+    return [built.work, built.game];
   }
 
   #changeLoan(loan) {

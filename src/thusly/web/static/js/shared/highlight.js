@@ -7,7 +7,7 @@ const KINDS = {
   number: /0'(?:\\.|''|.)|\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?/u,
   quoted: /'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?/u,
   keyword:
-    /(?:if|then|and|or|not|is|IF|THEN|AND|OR|NOT|dynamic|table)(?![\p{L}\d_])|(?:rule|record|priority|cost|key|set)(?= +[\p{L}\d('-])|:-|-->|::|\\\+/u,
+    /(?:if|then|and|or|not|is|IF|THEN|AND|OR|NOT|dynamic|table)(?![\p{L}\d_])|(?:decision|gives|by|from|test|given|expect)(?= +[\p{L}("'])|(?:rule|record|priority|cost|key|set)(?= +[\p{L}\d('-])|:-|-->|::|\\\+/u,
   variable: /[\p{Lu}_][\p{L}\d_]*/u,
   name: /\p{L}[\p{L}\d_]*/u,
 };

@@ -13,6 +13,7 @@ export class Player {
   #timer = null;
   #show;
   #play = button("Play", () => (this.#timer ? this.pause() : this.play()), "primary.play");
+  #step = button("Step", () => this.seek((this.at + 1) % this.#count));
   #slider = h("input", { type: "range", min: 0, "aria-label": "Cycle" });
 
   /** `show(frame, place)` also hears the place to come back to, should the frames change. */
@@ -24,7 +25,7 @@ export class Player {
       "div.player",
       this.#play,
       button("Back", () => this.seek(this.at - 1)),
-      button("Step", () => this.seek((this.at + 1) % this.#count)),
+      this.#step,
       this.#slider,
     );
   }
@@ -34,6 +35,10 @@ export class Player {
     this.#count = count;
     this.#slider.max = count - 1;
     this.seek(at);
+  }
+
+  focus() {
+    this.#step.focus();
   }
 
   seek(at) {

@@ -80,13 +80,14 @@ export class CaveMap {
   #height = 0;
   #width = 0;
   #squares = [];
+  #game = s("g.marks");
   #outlines = s("g.marks");
 
-  constructor({ onPick, onKey, onPoint }) {
+  constructor({ name, onPick, onKey, onPoint }) {
     const square = ([column, row]) => [column + 1, this.#height - row];
     this.#board = new Board({
       kind: "cave",
-      name: "Cave. Arrows move, Enter tells, W asks why, Delete forgets, and B, S and G choose percepts.",
+      name,
       describe: (cell) => this.#describe(square(cell)),
       onPick: (cell) => onPick(square(cell)),
       onKey: (key, cell) => onKey(key, square(cell)),
@@ -120,6 +121,30 @@ export class CaveMap {
       while (square.element.children.length > 1) square.element.lastChild.remove();
       square.element.append(...[marks(facts, detail)].flat(Infinity).filter(Boolean));
     });
+  }
+
+  /** The player and, once the game has ended, what was hidden. */
+  showGame(game) {
+    const token = (kind, sign, [x, y], across, down) => {
+      // In a large cave a token takes its whole square, or it could not be seen.
+      const [apart, scale] = this.#board.svg.dataset.detail === "signs" ? [0, 3.4] : [1, 1];
+      const at = [
+        (x - 0.5) * CELL + across * apart,
+        (this.#height - y + 0.5) * CELL + down * apart,
+      ];
+      const place = { "data-square": `${x},${y}`, transform: `translate(${at}) scale(${scale})` };
+      return s(`g.token.${kind}`, place, s("circle", { r: 13 }), label("", [0, 0], sign));
+    };
+    const hidden = game?.hidden;
+    fill(
+      this.#game,
+      game && token("you", "@", game.at, -32, -32),
+      hidden && [
+        hidden.pits.map((square) => token("pit", "P", square, -36, 36)),
+        token("wumpus", "W", hidden.wumpus, 36, 36),
+        token("prize", "G", hidden.gold, 32, -32),
+      ],
+    );
   }
 
   goTo([x, y]) {
@@ -182,6 +207,7 @@ export class CaveMap {
       axes,
       s("g.marks", places),
       this.#outlines,
+      this.#game,
     );
     this.#board.svg.style.width = isZoomed ? `${width * ZOOMED_PIXELS}px` : "";
     this.element.classList.toggle("zoomed", isZoomed);

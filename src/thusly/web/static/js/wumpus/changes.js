@@ -8,6 +8,7 @@ import { BoardWork, isRow, isWithin } from "../storage/work.js";
 
 const WAITING = "waiting:wumpus";
 const SENSED = /^((breeze|stench|glitter)( |$)){0,3}$/;
+export const TOOLS = { tell: "Tell", why: "Ask why", forget: "Forget" };
 export const GLITTER = { same: "on the gold", adjacent: "beside it too" };
 
 export const fits = (cave, [x, y]) => isWithin(1, cave.width)(x) && isWithin(1, cave.height)(y);
