@@ -81,7 +81,7 @@ def test_odds_take_evidence_and_a_run_gives_its_reasons(served_page):
     choose(page, "Run")
     press(page, "Run")
     expect(page.locator(".cycles tbody tr").first).to_contain_text("priority 2")
-    expect(page.locator(".cycles tbody td").nth(2)).to_contain_text("say(1)")
+    expect(page.locator(".cycles tbody td").nth(2)).to_have_text("r {X=1}, r {X=2}")
 
 
 def test_the_pricing_example_has_the_table_of_its_workbook():
