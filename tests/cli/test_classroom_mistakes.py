@@ -101,3 +101,25 @@ def test_goals_of_pddl_that_lack_their_and(thusly_cli, folder):
     (folder / "d.pddl").write_text("(define (domain d) (:predicates (p) (q)))")
     (folder / "p.pddl").write_text("(define (problem p) (:domain d) (:init) (:goal (p) (q)))")
     assert "(and " in thusly_cli("plan", "d.pddl", "p.pddl").err
+
+
+@pytest.mark.parametrize(
+    ("goal", "status"),
+    [("(at b)", 2), ("(and (p) (at b))", 2), ("(p and p)", 0), ("(not q)", 0), ("at(b)", 0)],
+)
+def test_a_goal_for_a_pddl_task_is_in_the_rule_language(thusly_cli, folder, goal, status):
+    (folder / "d.pddl").write_text("(define (domain d) (:predicates (p) (q) (at ?x)))")
+    (folder / "p.pddl").write_text(
+        "(define (problem p) (:domain d) (:objects b) (:init (p) (at b)) (:goal (p)))"
+    )
+    result = thusly_cli("plan", "d.pddl", "p.pddl", "--goal", goal)
+    assert (result.status, "not in PDDL" in result.err) == (status, status == 2)
+
+
+def test_an_empty_plan_says_why(thusly_cli):
+    assert "holds at the start" in thusly_cli("plan", "map.rules", "--goal", "at(G)").out
+
+
+def test_the_cave_has_no_arrow(thusly_cli):
+    result = thusly_cli("wumpus", "--play", "--seed", "2", input="shoot north\n")
+    assert "no arrow" in result.err + result.out

@@ -74,8 +74,13 @@ def test_prolog_clauses_have_words():
     assert kb.why("flies(tweety)").reasons() == ["tweety is no penguin"]
     assert kb.why("flies(ossie)").to_words().splitlines() == [
         "it is not true that ossie flies, because",
+        "  - bird(ossie, 90) holds",
         "  - 90 is not less than 20",
-        "  - although bird(ossie, 90) holds",
+    ]
+    assert kb.why("flies(tux)").to_words().splitlines()[1:] == [
+        "  - tux is a penguin",
+        "  - although bird(tux, 5) holds",
+        "  - although 5 is less than 20",
     ]
 
 

@@ -1,5 +1,6 @@
 """`thusly plan`: find, compare or validate plans."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -7,11 +8,17 @@ import typer
 
 from thusly.cli import boards, options, output, searches
 from thusly.cli.destinations import check_destination
+from thusly.core.errors import Error
 from thusly.core.files import write_text
 from thusly.core.values import Term
 from thusly.results.comparison import Comparison
 from thusly.results.cycle import cycle_table
 from thusly.results.plan import Plan, Replay, numbered
+
+# `(and (…`, or bare words such as `(on a b)` with no operator among them.
+_PDDL_GOAL = re.compile(
+    r"\s*\((?:and\s*\(|(?!not\s)[a-z][\w-]*(?:\s+(?!(?:and|or|in|is)\s)[a-z][\w-]*)+\s*\))"
+)
 
 
 def command(
@@ -67,6 +74,8 @@ def command(
     budget: dict[str, Any] = {"max_steps": max_steps, "timeout": timeout}
     with output.program_output(as_json), output.progress("states expanded") as progress:
         kb = options.start(files, facts, decimal, dates, header, timeout=timeout)
+        if goal is not None and kb.program.translated_from == "PDDL":
+            _refuse_pddl_goal(goal)
         result: Plan | Replay | Comparison
         if validate is not None:
             result = kb.validate(validate, goal, **budget)
@@ -83,6 +92,12 @@ def command(
     else:
         spell = _bracketed if kb.program.translated_from == "PDDL" else str
         _print_plan(result, spell, trace, view, out, as_json)
+
+
+def _refuse_pddl_goal(goal: str) -> None:
+    if _PDDL_GOAL.match(goal):
+        hint = "Write `(on a b)` as `on(a, b)`, joined by `and`. --show-rules gives the names."
+        raise Error("--goal is written in the rule language, and not in PDDL", hint=hint)
 
 
 def _bracketed(step: Term) -> str:
@@ -114,6 +129,8 @@ def _print_plan(
         view.print(plan, trace)
         for line in numbered(steps):
             output.say(line)
+        if plan.status == "found" and not steps:
+            output.say("The goal holds at the start.")
         (output.note if plan.status == "limit" else output.say)(plan.summary())
         if plan.hint:
             output.note(f"  {plan.hint}")

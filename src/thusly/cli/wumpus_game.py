@@ -30,6 +30,10 @@ hint            what the player of --auto would do
 quit"""
 
 
+def _refuse_to_shoot(_: object) -> None:
+    raise Error("you have no arrow in this cave", hint="Keep clear of the Wumpus: try safe 2 2.")
+
+
 class GameSession(Session):
     """The advisor's prompt, where percepts come from the player's steps and are never told."""
 
@@ -45,6 +49,7 @@ class GameSession(Session):
             "move": self._go,
             "grab": lambda _: self._play(self.game.grab()),
             "climb": lambda _: self._play(self.game.climb()),
+            "shoot": _refuse_to_shoot,
             "hint": lambda _: output.say(f"{_worded(self.game.choose(player))}."),
             "help": lambda _: output.say(_HELP),
         }

@@ -115,7 +115,8 @@ def words_of(root: Explanation, depth: int | None) -> str:
         elif lead:
             sentence = lead
         if not (step.holds or step.kind in _DECIDED_BY_PROOFS):
-            parts = sorted(parts, key=lambda part: part.holds)
+            tested = _tested(parts)
+            parts = sorted(parts, key=lambda part: _is_concession(part, tested))
         if parts and id(step) in opened:
             sentence += ", as above"
         elif parts and level != depth:
@@ -138,7 +139,21 @@ def _led(step: Explanation, parts: Sequence[Explanation]) -> list[tuple[Explanat
         return [(part, way * bool(_parts(part))) for part, way in zip(parts, ways, strict=True)]
     if step.holds or step.kind in _DECIDED_BY_PROOFS:
         return [(part, "") for part in parts]
-    return [(part, _ALTHOUGH if part.holds else "") for part in parts]
+    tested = _tested(parts)
+    return [(part, _ALTHOUGH * _is_concession(part, tested)) for part in parts]
+
+
+def _tested(parts: Sequence[Explanation]) -> set[Cell]:
+    """The values on the left of the comparisons that failed."""
+    failed = [part._goal for part in parts if part.kind == "test" and not part.holds]
+    return {goal.args[0] for goal in failed if type(goal) is Struct}
+
+
+def _is_concession(part: Explanation, tested: set[Cell]) -> bool:
+    """Whether it held in spite of the failure, and did not give a failed test its value."""
+    goal = part._goal
+    is_cause = part.kind != "test" and type(goal) is Struct and not tested.isdisjoint(goal.args)
+    return part.holds and not is_cause
 
 
 def wording_of(vocabulary: Vocabulary, goal: Cell) -> str | None:
