@@ -29,6 +29,18 @@ drop(X, [X|T], T).
 drop(X, [H|T], [H|R]) :- H \\== X, drop(X, T, R).
 kind(a, 1). kind(b, X) :- X = 2. kind(f(X), X). kind(f(X, _), X) :- !. kind(0, 3).
 kind([], 4). kind([X|_], X). kind(f(_), 5). kind(1, 6).
+word(one) --> [a].
+word(X) --> [f(X)], !.
+word(two(X)) --> [b], word(X).
+word(any) --> [_].
+join([], L, L).
+join([H|T], L, [H|R]) :- join(T, L, R).
+twice([], [], []).
+twice([H|T], [H, _|A], [K|B]) :- kind(H, K), !, twice(T, A, B).
+twice([H|T], A, [H|B]) :- write(skip), twice(T, A, B).
+solve(true) :- !.
+solve((A, B)) :- !, solve(A), solve(B).
+solve(G) :- clause(G, B), solve(B).
 """
 
 
@@ -59,6 +71,9 @@ class ModedAuthor(Author):
                 *(f"maplist(kind, [a, {term(0)}], {new})", f"length({items}, {term(0)})"),
                 *(f"assertz(noted({choose('abc')}))", f"retract(noted({term(0)}))"),
                 f"once(clause(kind({term(1)}, {new}), _))",
+                *(f"word({new}, {items}, {term(0)})", f"twice({items}, {new}, _)"),
+                *(f"join(_, {new}, {items})", f"solve(join({term(0)}, {new}, {items}))"),
+                *(f"solve(noted({term(0)}))", f"retract(noted({choose('abc')}))"),
             )
         )
 
@@ -77,12 +92,15 @@ def specialise(monkeypatch, *, room=600, fuel=32, credit=10**9):
     monkeypatch.setattr(specialisation, "_FIRST_CREDIT", credit)
     monkeypatch.setattr(specialisation, "_MOST_CREDIT", credit)
     monkeypatch.setattr(specialisation.Specialiser, "_room", lambda self: room)
+    monkeypatch.setattr("thusly.prolog.stable_code._HOT", 1)
+    monkeypatch.setattr("thusly.prolog.resolution._LONGEST_DIRECT_RUN", -1)
     monkeypatch.setattr("thusly.prolog.fuel._MOST_CALLS", fuel)
     monkeypatch.setattr("thusly.prolog.fuel._SECONDS", -1 if fuel < 100 else 60)
 
 
 def never_specialise(monkeypatch):
     monkeypatch.setattr(specialisation, "_HOT_CALLS", float("inf"))
+    monkeypatch.setattr("thusly.prolog.stable_code._HOT", float("inf"))
 
 
 def outcome(kb, goal, capsys):
@@ -145,7 +163,8 @@ def test_deep_recursion_goes_on_in_frames_even_in_a_thread_with_a_small_stack(mo
     monkeypatch.setattr(specialisation, "_STEPS_PER_FUNCTION", 0)
     found, limit = [], sys.getrecursionlimit()
     thread = threading.Thread(target=lambda: found.extend(answers(start(DEEP), "main(N, R)")))
-    before = threading.stack_size(256 << 10)
+    # Python 3.13 frees nested tuples by a recursion that alone overflows the smaller stack.
+    before = threading.stack_size(2 << 20 if sys.version_info >= (3, 13) else 256 << 10)
     try:
         thread.start()
     finally:
@@ -239,6 +258,34 @@ def test_budgets_hold_once_a_predicate_runs_directly():
         kb.holds("main(90, _)", timeout=0.05)
     with pytest.raises(thusly.LimitError, match=r"3,000 steps, in .*`fib/2`"):
         kb.holds("main(90, _)", max_steps=3000)
+
+
+def test_an_error_has_the_place_of_its_call_at_the_end_of_a_branch(monkeypatch):
+    text = """p(X) :- ( X = 1 -> atom(a),
+        catch(atom_length(_, _), other, true) ; true ), write(a), write(b).
+        top :- p(_), nl."""
+    for choose in (never_specialise, specialise):
+        choose(monkeypatch)
+        with pytest.raises(thusly.Error, match=r":2:9:"):
+            start(text).holds("top")
+
+
+def test_a_list_is_built_in_a_loop_however_long(monkeypatch):
+    specialise(monkeypatch, room=20, fuel=10**6)
+    monkeypatch.setattr(specialisation.Specialiser, "resume", lambda *_: pytest.fail("in frames"))
+    kb = start("""
+        down(0, []) :- !.
+        down(N, [N|T]) :- M is N - 1, down(M, T).
+        main(R) :- down(5000, L), L = [A, B|_], length(L, N), R = A/B/N.
+        top(R) :- main(S), R = S.""")
+    assert answers(kb, "top(R)") == ["5000/4999/5000"]
+
+
+def test_a_name_inside_an_argument_selects_a_clause_and_leaves_no_choice(capsys):
+    kb = start("sign(1) --> [plus]. sign(-1) --> [minus]. sign(0) --> [zero].")
+    assert kb.holds("setup_call_cleanup(true, sign(S, [minus], _), write(done)), write(S)")
+    assert capsys.readouterr().out == "done-1"
+    assert answers(kb, "sign(S, [W], [])") == ["1 plus", "-1 minus", "0 zero"]
 
 
 def test_a_redefinition_reaches_direct_callers(monkeypatch):

@@ -11,11 +11,17 @@ from collections.abc import Callable, Mapping, Sequence
 from types import FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from thusly.core.terms import Pattern, Term, Var, Variable, args_of, variables
+from thusly.core.terms import Pattern, Term, Var, Variable, args_of, make_list, variables
 from thusly.prolog.codegen import Mode, Routine, compile_continuation
 from thusly.prolog.codegen.bodies import Continuation
 from thusly.prolog.codegen.lowering import CallGoal, Cut, Gather, Instruction, Jump, used_by
-from thusly.prolog.codegen.safepoints import Bindings, LaterClauses, OtherBranch, Safepoint
+from thusly.prolog.codegen.safepoints import (
+    Bindings,
+    LaterClauses,
+    OtherBranch,
+    Safepoint,
+    front_of,
+)
 from thusly.prolog.frames import Frame, Step
 from thusly.syntax.model import Clause
 
@@ -139,10 +145,18 @@ class _Clause:
         self._whole = whole
         self._activation = call
         self._then = then
-        self._outputs = outputs
-        self._unbound = list(zip(call.point.outputs, outputs, strict=True))
+        self._outputs = list(map(self._after_front, call.version.mode.outputs, outputs))
+        self._unbound = list(zip(call.point.outputs, self._outputs, strict=True))
         self._terms: dict[Any, Term] = {}
         self._known: set[Any] = set()
+
+    def _after_front(self, column: int, output: Term) -> Term:
+        """Give an output the items that earlier turns of a loop made. Gives the rest of it."""
+        if not (items := self._activation.locals.get(front_of(column))):
+            return output
+        rest = Var()
+        self._whole.bind(output, make_list(items, rest))
+        return rest
 
     def catch_up(self) -> None:
         """Make the choice points and bindings that frames would have made by the safepoint."""

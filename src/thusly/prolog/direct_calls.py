@@ -66,7 +66,37 @@ def builtin_function(m: Machine, mode: Mode, builtin: Builtin) -> Direct:
     function = step_function(m, mode, builtin_step(m, builtin, key[1]))
     if key == ("between", 3) and mode.form == "generator" and mode.outputs == (2,):
         return partial(_between, m, function)
+    if key == ("retract", 1) and mode.form == "function" and not mode.outputs:
+        return _retracting(m, function)
+    if key == ("clause", 2) and mode.form == "generator" and mode.outputs == (1,):
+        return _reflecting(m, function)
     return function
+
+
+def _retracting(m: Machine, general: Direct) -> Direct:
+    def retract(clause: Term, room: int) -> Any:
+        found = dynamic.retract_row(m, clause)
+        return general(clause, room) if found is None else found or None
+
+    return retract
+
+
+def _reflecting(m: Machine, general: Direct) -> Direct:
+    """`clause/2` for a meta-interpreter, whose predicates' clauses become direct generators."""
+
+    def bodies(head: Term, room: int) -> Any:
+        if type(head) is tuple and m.reader is None:
+            predicate = m.database.predicates.get((head[0], len(head) - 1))
+            if (
+                predicate is not None
+                and predicate.reflection is not None
+                and (predicate.dynamic or not m.flags.get("iso"))
+                and (generator := predicate.reflection.generator())
+            ):
+                return generator(*head[1:], room)
+        return general(head, room)
+
+    return bodies
 
 
 def _between(m: Machine, general: Direct, low: Term, high: Term, room: int) -> Iterator[Any]:

@@ -43,6 +43,8 @@ if TYPE_CHECKING:
 
 table = Registry()
 
+_PLAIN = frozenset({int, str})
+
 
 def _static(key: Key, is_builtin: bool) -> PrologError:
     name = indicator(key)
@@ -89,6 +91,9 @@ def _retracted_from(m: Machine, key: Key) -> Predicate | None:
 
 
 def _add(m: Machine, clause: Term, in_front: bool) -> bool:
+    if found := _plain_row(m, clause):
+        found[0].add(ClauseEntry(found[1]), in_front)
+        return True
     head, body = _head_and_body(clause)
     key, entry = key_of(head), entry_of(head, body)
     (changeable(m, key) or m.database.create(key)).add(entry, in_front)
@@ -127,27 +132,35 @@ def clause(m: Machine, then: Frame, head: Term, body: Term) -> Frame | None:
 
 @table.control("retract")
 def retract(m: Machine, then: Frame, clause: Term) -> Frame | None:
+    if (found := retract_row(m, clause)) is not None:
+        return then if found else None
     head, body = _head_and_body(clause)
     predicate = _retracted_from(m, key_of(head))
     if predicate is None:
         return None
-    if (found := _retract_row(predicate, head, body)) is not None:
-        return then if found else None
     return each_clause(m, then, predicate, head, body, remove=True)
 
 
-def _retract_row(predicate: Predicate, head: Term, body: Term) -> bool | None:
-    """Retract a fact of atoms and integers, or give None if that takes a search."""
-    if type(predicate) is not StoredPredicate or predicate.is_irregular or body != "true":
+def _plain_row(m: Machine, fact: Term) -> tuple[StoredPredicate, tuple[Any, ...]] | None:
+    """The dynamic relation and the row of a fact of atoms and integers, if this is one."""
+    if type(fact) is not tuple:
         return None
-    row = []
-    for part in args_of(head):
-        if type(part) is Var:
-            part = deref(part)
+    row = fact[1:]
+    predicate = m.database.predicates.get((fact[0], len(row)))
+    if type(predicate) is not StoredPredicate or not predicate.dynamic:
+        return None
+    for part in row:
         if type(part) is not int and type(part) is not str:
-            return None
-        row.append(part)
-    return predicate.database.store.untell(predicate.key, tuple(row))
+            row = tuple(map(deref, row))
+            return (predicate, row) if _PLAIN.issuperset(map(type, row)) else None
+    return predicate, row
+
+
+def retract_row(m: Machine, fact: Term) -> bool | None:
+    """Retract a fact of atoms and integers, or give None if that takes a search."""
+    if (found := _plain_row(m, fact)) is None or found[0].is_irregular:
+        return None
+    return m.database.store.untell(found[0].key, found[1])
 
 
 def retract_only(m: Machine, then: Frame, clause: Term) -> Frame | None:
@@ -156,8 +169,6 @@ def retract_only(m: Machine, then: Frame, clause: Term) -> Frame | None:
     predicate, args = _retracted_from(m, key_of(head)), arguments_of(head)
     if predicate is None:
         return None
-    if (found := _retract_row(predicate, head, body)) is not None:
-        return then if found else None
     candidates = predicate.candidates(args)
     if (entry := next_match(args, candidates)) is None:
         return None

@@ -90,7 +90,7 @@ def _running(m: Machine, error: Error, frame: Frame | None) -> Iterator[Site | N
         routine = m.linker.routines.get(entry.tb_frame.f_code.co_name)
         if routine is not None and entry.tb_frame.f_globals is m.linker.namespace:
             site, point = routine.lines[entry.tb_lineno], routine.safepoints.get(entry.tb_lineno)
-            if not routine.safepoints:
+            if routine.code.co_name not in m.linker.specialiser.versions:
                 sites.append(site)
             elif point is None or not point.is_last_call:
                 # As among frames, the innermost call comes first, and a last call leaves no trace.

@@ -16,7 +16,7 @@ _SECONDS = 0.05
 
 
 class Fuel:
-    """An iterator with an item for each direct call, which ends when it is time to look around.
+    """An iterator with an item for each direct call, which ends when the trampoline has work to do.
 
     It is in the machine's namespace, as `fuel`. Taking an item runs no Python, but now and then.
     """
@@ -30,18 +30,25 @@ class Fuel:
         self._until = 0.0
 
     def fill(self) -> None:
-        deadline, self._until = self._m.budget.deadline, monotonic() + _SECONDS
-        self._until = self._until if deadline is None else min(self._until, deadline)
+        self._set_time()
         # Always a new iterator, as Ctrl-C may have ended the last.
         self._given, self._portion = self.used, repeat(None, 0)
         self._m.linker.namespace["fuel"] = chain.from_iterable(iter(self._next_portion, None))
-        self.is_dry, self._is_fresh = False, True
+        self._is_fresh = True
+
+    def _set_time(self) -> None:
+        deadline, self._until = self._m.budget.deadline, monotonic() + _SECONDS
+        self._until = self._until if deadline is None else min(self._until, deadline)
+        self.is_dry = False
 
     def _next_portion(self) -> Iterator[None] | None:
         search = self._m.search
         if not self._is_fresh and monotonic() > self._until:
+            # The budget may raise an error, which ends this iterator too.
             self.is_dry = True
-            return None
+            if not search.spend_in_place():
+                return None
+            self._set_time()
         self._is_fresh = False
         search.pause_collector()
         size = min(_MOST_CALLS, search.calls_in_batch)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _FIRST_BATCH, _LARGEST_BATCH = 16, 1024
 _SLOW_BATCH_SECONDS = 0.1
+_LONGEST_DIRECT_RUN = 1.0
 _BURST = (None,) * 32
 _TIDY_AFTER = 20_000
 _COLLECT_AFTER = 1_000_000
@@ -99,6 +100,7 @@ class Resolution:
         self._batch = _FIRST_BATCH
         self._patience = 1.0
         self._seconds = 0.0
+        self._next_pause = 0.0
         self._paused_collector = False
 
     def watch_bindings(self, held: dict[Var, Held]) -> None:
@@ -129,6 +131,7 @@ class Resolution:
         """Whether there is another solution. With None, it asks to be run `_in_one_block`."""
         m, trail, budget, frame = self.m, self.trail, self.budget, self._frame
         began = monotonic()
+        self._next_pause = 0.0 if may_move else began + _LONGEST_DIRECT_RUN
         steps = self._steps = repeat(None, batch := budget.allowance(self._batch))
         try:
             while True:
@@ -211,6 +214,22 @@ class Resolution:
     def end_batch(self) -> None:
         """Look around after this step, as direct functions have done a batch's work."""
         deque(self._steps, maxlen=0)
+
+    def spend_in_place(self) -> bool:
+        """Spend the budget from within direct functions, unless the trampoline has more to do.
+
+        Going back to it turns all their calls into frames, which is slow.
+        """
+        now = monotonic()
+        if any(end is not None and now > end for end in (self.budget.deadline, self.m.alarm)):
+            return False
+        if now > self._next_pause:
+            self._next_pause = self._next_pause and now + _LONGEST_DIRECT_RUN
+            return False
+        if len(self.trail) > self._tidy_at or gc.get_count()[0] > _COLLECT_AFTER:
+            return False
+        self._spend(0)
+        return True
 
     def _spend(self, steps: int) -> None:
         steps += self.m.linker.specialiser.fuel.newly_used()

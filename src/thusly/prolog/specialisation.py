@@ -16,8 +16,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from thusly.core.errors import Error
-from thusly.core.terms import Key, Term, Var, deref
-from thusly.prolog.codegen import Mode, compile_direct
+from thusly.core.terms import Key, Term, Var, deref, key_of
+from thusly.prolog.codegen import Mode, Target, Unit, compile_direct
 from thusly.prolog.codegen.determinism import Determinism
 from thusly.prolog.codegen.direct import FLOOR, MOST_CLAUSES, SPARE_DEPTH
 from thusly.prolog.codegen.emitter import Form
@@ -34,6 +34,7 @@ from thusly.prolog.direct_calls import (
 from thusly.prolog.direct_facts import facts_function
 from thusly.prolog.frames import Frame, Step
 from thusly.prolog.fuel import Fuel
+from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
     from thusly.prolog.linking import Linker
@@ -192,11 +193,26 @@ class Specialiser:
         except TooLarge:
             self._given_up.add(mode.plain)
             return None
+        self._current[mode, step] = self._installed(unit, mode, clauses, guesses)
+        return self._current[mode, step]
+
+    def generator_of(self, facts: Sequence[Clause]) -> Direct:
+        """The generator of the last arguments of facts that are no predicate's own."""
+        key = key_of(facts[0].head)
+        mode = Mode(Target(key), (key[1] - 1,), once=False, form="generator")
+        try:
+            unit = compile_direct(mode, facts, self._linker.environment(), lambda _: True, ())
+        except (TooLarge, RecursionError):
+            raise Suspended from None
+        return self._installed(unit, mode, facts, {}).function
+
+    def _installed(
+        self, unit: Unit, mode: Mode, clauses: Sequence[Clause], guesses: dict[Mode, bool]
+    ) -> Version:
         ground = ground_parts([part for each in clauses for part in (each.head, each.body)])
-        function, routine = linker.install(unit), unit.routines[unit.entry]
-        version = Version(mode, clauses, ground, function, routine, guesses, {})
-        self._current[mode, step] = self.versions[unit.entry] = version
-        return version
+        function, routine = self._linker.install(unit), unit.routines[unit.entry]
+        self.versions[unit.entry] = Version(mode, clauses, ground, function, routine, guesses, {})
+        return self.versions[unit.entry]
 
     def measure_room(self) -> int:
         is_allowed = self._m.budget.max_steps is None and self._linker.may_specialise
@@ -227,11 +243,14 @@ class Specialiser:
         """Credit the modes that were running with the work since the last charge, less its cost.
 
         A mode that was wrongly taken to be determinate is charged alone, and gets a second chance.
+        None is to blame for running out of fuel.
         """
         earned, self._work = self.fuel.used - self._work, self.fuel.used
         if isinstance(stop, _TooSoon):
             for mode in set(modes):
                 self.forget(mode.key)
+            return
+        if self.fuel.is_dry:
             return
         if isinstance(stop, LeavesChoice):
             culprit = (stop.args[0] if stop.args else innermost).plain

@@ -6,7 +6,7 @@ A call that is running keeps the code that it began with, which is just the logi
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from thusly.core.terms import args_of
 from thusly.prolog.clause_index import ClauseEntry
@@ -42,6 +42,7 @@ class StableCode:
         self._uses = 0
         self._patience = 1
         self._step: Step | None = None
+        self._generator: Callable[..., Any] | None = None
 
     def step(self) -> Step | None:
         """Count a use. Gives the step of the clauses as they are now, if there is one."""
@@ -51,13 +52,23 @@ class StableCode:
         overridden = self._m.linker.overridden
         if entries.clock != self._clock or overridden is not self._overridden:
             self._overridden = overridden
-            self._clock, self._uses, self._step = entries.clock, 0, None
+            self._clock, self._uses = entries.clock, 0
+            self._step = self._generator = None
         elif self._step is None:
             self._uses += 1
             if self._uses == _HOT * self._patience * len(entries):
                 self._patience *= 2
                 self._step = self._compiled() if len(entries) <= _MOST_CLAUSES else None
         return self._step
+
+    def generator(self) -> Callable[..., Any] | None:
+        """As `step`, for facts: a direct generator of their last arguments, given the others."""
+        if self.step() is None:
+            return None
+        if self._generator is None:
+            facts = list(map(self._clause_of, self._predicate.entries))
+            self._generator = self._m.linker.specialiser.generator_of(facts)
+        return self._generator
 
     def _compiled(self) -> Step | None:
         linker, clauses = self._m.linker, list(map(self._clause_of, self._predicate.entries))

@@ -122,6 +122,9 @@ class Bodies:
         once = bool(rest) and isinstance(rest[0], Cut) and not rest[0].soft
         link = call.target if call.is_builtin else call.mode(scope.names, once)
         args = [self.terms.build(pattern, scope) for pattern in patterns]
+        if rest and isinstance(rest[0], Jump):
+            # The arms of a branch share what follows it, but an error needs this call's place.
+            rest = [self._label(rest, scope)]
         then = self._continuation(rest, scope)
         if call.target == self.looping:
             self.loop(then, args)

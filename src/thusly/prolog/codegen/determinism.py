@@ -9,6 +9,7 @@ from thusly.core.terms import variables
 from thusly.prolog.codegen.direct import MOST_CLAUSES
 from thusly.prolog.codegen.direct_context import is_cut
 from thusly.prolog.codegen.emitter import ClauseEmitter, Mode, Target
+from thusly.prolog.codegen.heads import lowered
 from thusly.prolog.codegen.lowering import (
     Branch,
     CallGoal,
@@ -18,7 +19,7 @@ from thusly.prolog.codegen.lowering import (
     TooLarge,
     used_by,
 )
-from thusly.prolog.codegen.selection import Selector, lowered
+from thusly.prolog.codegen.selection import Selector
 from thusly.prolog.codegen.unifying import Terms
 from thusly.prolog.frames import Site
 from thusly.syntax.model import Clause

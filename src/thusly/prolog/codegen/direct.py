@@ -19,6 +19,8 @@ from thusly.prolog.codegen.bodies import Bodies
 from thusly.prolog.codegen.direct_bodies import DirectBodies
 from thusly.prolog.codegen.direct_context import Context, is_cut, is_disjunction
 from thusly.prolog.codegen.emitter import ClauseEmitter, Mode, Scope, Unit
+from thusly.prolog.codegen.heads import lowered
+from thusly.prolog.codegen.list_building import NeedsFronts
 from thusly.prolog.codegen.lowering import (
     CallGoal,
     Cut,
@@ -29,8 +31,8 @@ from thusly.prolog.codegen.lowering import (
     used_by,
     within,
 )
-from thusly.prolog.codegen.safepoints import LaterClauses, Pending
-from thusly.prolog.codegen.selection import Selector, lowered
+from thusly.prolog.codegen.safepoints import LaterClauses, Pending, front_of
+from thusly.prolog.codegen.selection import Selector
 from thusly.prolog.frames import Site
 from thusly.syntax.model import Clause
 
@@ -53,10 +55,14 @@ def compile_direct(
     The `bound` columns are expected to be so. If one is not, the general function is called.
     Raises `TooLarge` if the code nests more deeply than Python allows.
     """
-    try:
-        return _DirectFunction(mode, clauses, environment, is_open).write(bound)
-    except SyntaxError:
-        raise TooLarge from None
+    fronts: set[int] = set()
+    while True:
+        try:
+            return _DirectFunction(mode, clauses, environment, is_open).write(bound, fronts)
+        except NeedsFronts as need:
+            fronts |= need.columns
+        except SyntaxError:
+            raise TooLarge from None
 
 
 class _DirectFunction:
@@ -78,24 +84,32 @@ class _DirectFunction:
         self._bodies = DirectBodies(Bodies(self._out, ground, environment.functions), mode, is_open)
         self._selector = Selector(self._bodies.terms, self._clauses, mode.outputs)
 
-    def write(self, bound: Container[int]) -> Unit:
+    def write(self, bound: Container[int], fronts: set[int]) -> Unit:
         out, mode = self._out, self._mode
         name = out.function_name("direct")
         goals = [each for clause in self._clauses for each in within(clause.instructions)]
         with out.function(name, ", ".join([*self._bodies.inputs, "room"])):
-            # Each call and each turn of a loop takes fuel, so the machine gets to see the budget.
-            with out.block("for _ in fuel:"):
-                if any(isinstance(each, CallGoal) for each in goals):
+            self._bodies.fronts = fronts
+            for at in sorted(fronts):
+                out.line(f"{front_of(at)} = []")
+            if any(isinstance(each, CallGoal) for each in goals):
+                # Each call and each turn of a loop takes fuel, so that the budget is looked at.
+                with out.block("for _ in fuel:"):
                     out.line(f"if room < {FLOOR if self._spills else FLOOR - SPARE_DEPTH}: break")
-                for at in self._selector.looked_at():
-                    if at in bound:
-                        self._expect_bound(f"a{at}")
-                for number, scope in self._selector.screened(self._selector.enter(), False):
-                    self._clause(number, scope)
-            self._give_way()
+                    self._try_each(bound)
+                self._give_way()
+            else:
+                self._try_each(bound)
             if mode.form == "generator":
                 out.line("yield")
         return out.finish(name)
+
+    def _try_each(self, bound: Container[int]) -> None:
+        for at in self._selector.looked_at():
+            if at in bound:
+                self._expect_bound(f"a{at}")
+        for number, scope in self._selector.screened(self._selector.enter(), False):
+            self._clause(number, scope)
 
     @property
     def _spills(self) -> bool:

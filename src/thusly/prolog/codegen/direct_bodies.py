@@ -15,6 +15,7 @@ from thusly.core.terms import Pattern, Var, Variable, args_of, key_of, variables
 from thusly.prolog.codegen.bodies import Bodies
 from thusly.prolog.codegen.direct_context import Context, Instructions, bindings_of, is_cut
 from thusly.prolog.codegen.emitter import Mode, Scope
+from thusly.prolog.codegen.list_building import NeedsFronts, items_before, undelayed
 from thusly.prolog.codegen.lowering import (
     Branch,
     CallGoal,
@@ -26,7 +27,6 @@ from thusly.prolog.codegen.lowering import (
     InlineTest,
     Instruction,
     MarkChoices,
-    is_variable,
     runs_in_line,
     used_by,
     within,
@@ -35,6 +35,7 @@ from thusly.prolog.codegen.safepoints import (
     MoreSolutions,
     OtherBranch,
     Pending,
+    front_of,
 )
 
 # Resuming a generator nests a call of C, and threads and browsers have little stack for those.
@@ -48,6 +49,8 @@ class DirectBodies:
     def __init__(self, bodies: Bodies, mode: Mode, is_open: Callable[[Mode], bool]) -> None:
         self.terms = bodies.terms
         self.inputs = [f"a{at}" for at in range(mode.key[1]) if at not in mode.outputs]
+        self.fronts: set[int] = set()
+        """The outputs that are built by a loop."""
         self._out = bodies.out
         self._bodies = bodies
         self._mode = mode
@@ -97,12 +100,15 @@ class DirectBodies:
     def pass_on(self, call: CallGoal, scope: Scope, context: Context) -> None:
         """Leave the function's own call to its general version."""
         mode = self._mode._replace(general=True)
-        if mode.form == "function":
+        if mode.form == "generator":
+            with self._loop(call, (), scope, context, mode=mode) as inside:
+                self._exit(scope, inside)
+        elif self.fronts:
+            self._call(call, scope, context, mode)
+            self._exit(scope, context)
+        else:
             invocation = self._invocation(call, mode, scope)
             self._out.line(f"return {invocation}", context.safepoint(scope, (call, mode)))
-            return
-        with self._loop(call, (), scope, context, mode=mode) as inside:
-            self._exit(scope, inside)
 
     def _is_once(self, context: Context) -> bool:
         return is_cut(context.after[0]) if context.after else self._mode.once
@@ -170,6 +176,13 @@ class DirectBodies:
         for each in context.outputs:
             self._force(variables(each), scope)
         values = [self.terms.build(each, scope) for each in context.outputs]
+        for number, at in enumerate(self._mode.outputs):
+            if at in self.fronts:
+                whole = out.local("x")
+                out.line(f"{whole} = {values[number]}")
+                with out.block(f"if {front_of(at)}:"):
+                    out.line(f"for item in {front_of(at)}[::-1]: {whole} = (CONS, item, {whole})")
+                values[number] = whole
         if self._mode.form == "function":
             out.line(f"return {', '.join(values) or True}")
         else:
@@ -205,8 +218,10 @@ class DirectBodies:
         room = f"room - {1 if mode.form == 'function' else _ROOM_OF_A_GENERATOR}"
         return f"{self._out.link(mode)}({', '.join([*self._inputs_of(call, mode, scope), room])})"
 
-    def _call(self, call: CallGoal, scope: Scope, context: Context) -> None:
-        out, mode = self._out, call.mode(scope.names, self._is_once(context), "function")
+    def _call(
+        self, call: CallGoal, scope: Scope, context: Context, mode: Mode | None = None
+    ) -> None:
+        out, mode = self._out, mode or call.mode(scope.names, self._is_once(context), "function")
         result, invocation = out.local("v"), self._invocation(call, mode, scope)
         out.line(f"{result} = {invocation}", context.safepoint(scope, (call, mode)))
         out.may_bind(scope)
@@ -247,15 +262,25 @@ class DirectBodies:
             out.fail()
 
     def _last_call(self, call: CallGoal, rest: Instructions, scope: Scope, at: Context) -> bool:
-        """If the call's outputs are just the function's own, write it as a loop or a return."""
+        """If the call's outputs end the function's own, write it as a loop or a return."""
         own = self._mode
         mode = call.mode(scope.names, own.once, own.form)
-        if rest or at.pending or _results(call, mode) != [_final(e, scope) for e in at.outputs]:
+        if rest or at.pending:
             return False
-        if mode.plain == own.plain and not at.is_in_loop:
+        results = _results(call, mode)
+        loops = mode.plain == own.plain and not at.is_in_loop
+        if loops and (items := items_before(at.outputs, results, scope)) is not None:
+            fronts = {column: e for column, e in zip(own.outputs, items, strict=True) if e}
+            if not fronts.keys() <= self.fronts:
+                raise NeedsFronts(set(fronts))
+            for column, front in fronts.items():
+                for item in front:
+                    self._out.line(f"{front_of(column)}.append({self.terms.build(item, scope)})")
             self._out.assign(self.inputs, self._inputs_of(call, mode, scope))
             self._out.line("continue")
             return True
+        if self.fronts or results != [undelayed(each, scope) for each in at.outputs]:
+            return False
         if own.form == "generator" or self._opens(call, scope, at):
             return False
         invocation = self._invocation(call, mode, scope)
@@ -335,9 +360,3 @@ class DirectBodies:
 
 def _results(call: CallGoal, mode: Mode) -> list[Pattern]:
     return [args_of(call.goal)[at] for at in mode.outputs]
-
-
-def _final(pattern: Pattern, scope: Scope) -> Pattern:
-    while is_variable(pattern) and pattern in scope.delayed:
-        pattern = scope.delayed[pattern]
-    return pattern

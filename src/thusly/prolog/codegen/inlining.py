@@ -82,7 +82,13 @@ class Inliner:
     def _order(self, left: Pattern, right: Pattern, scope: Scope) -> str:
         """Python for -1, 0 or 1, by the standard order of terms."""
         one, other = self._terms.build(left, scope), self._terms.build(right, scope)
-        return f"{self._out.constant(compare)}({one}, {other})"
+        general = f"{self._out.constant(compare)}({one}, {other})"
+        if not (is_variable(left) and is_variable(right)):
+            return general
+        plain = " or ".join(f"type({one}) is {kind} is type({other})" for kind in ("int", "str"))
+        return (
+            f"((-1 if {one} < {other} else 1 if {one} > {other} else 0) if {plain} else {general})"
+        )
 
     def _argument(self, pattern: Pattern, scope: Scope) -> str:
         if is_variable(pattern) and pattern in scope.names:

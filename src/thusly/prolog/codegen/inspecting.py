@@ -52,7 +52,7 @@ class Inspector:
             made = scope.names[term] = out.local("v")
             fits = f"{count}_type is int and 0 < {count} < {_MOST_FRESH_ARGUMENTS}"
             with out.block(f"if {self._is_name(functor)} and {fits}:"):
-                out.line(f"{made} = skeleton({functor}, {count})")
+                self._skeleton(made, functor, count)
             with out.block("else:"):
                 terms.make_variable(made)
                 out.check(f"{function}(m, {made}, {functor}, {count})")
@@ -83,6 +83,18 @@ class Inspector:
         scope.names.update(new)
         out.may_bind(scope)
         return True
+
+    def _skeleton(self, made: str, functor: str, count: str) -> None:
+        """Most compounds have one or two arguments, and a call costs more than making those."""
+        out = self._out
+        with out.block(f"if {count} > 2:"):
+            out.line(f"{made} = skeleton({functor}, {count})")
+        with out.block("else:"):
+            self._terms.make_variable("part")
+            out.line(f"{made} = ({functor}, part)")
+            with out.block(f"if {count} == 2:"):
+                self._terms.make_variable("part")
+                out.line(f"{made} = ({functor}, {made}[1], part)")
 
     def _match_atomic(self, local: str, pattern: Pattern, scope: Scope) -> None:
         if self._terms.is_new(pattern, scope):

@@ -14,6 +14,7 @@ from itertools import takewhile
 from thusly.core.terms import Key
 from thusly.prolog.codegen.bodies import Bodies, Continuation
 from thusly.prolog.codegen.emitter import ClauseEmitter, Scope, Target, Unit
+from thusly.prolog.codegen.heads import LoweredClause, lowered
 from thusly.prolog.codegen.inlining import is_quick
 from thusly.prolog.codegen.lowering import (
     Branch,
@@ -27,7 +28,7 @@ from thusly.prolog.codegen.lowering import (
     runs_in_line,
     used_by,
 )
-from thusly.prolog.codegen.selection import LoweredClause, Selector, lowered
+from thusly.prolog.codegen.selection import Selector
 from thusly.prolog.codegen.waking import with_wake_points
 from thusly.prolog.frames import Site
 from thusly.syntax.model import Clause
@@ -85,7 +86,7 @@ class _Procedure:
         self, key: Key, clauses: Sequence[Clause], environment: Environment, waking: bool = False
     ) -> None:
         ground = ground_parts([part for each in clauses for part in (each.head, each.body)])
-        self._clauses = [lowered(key, clause, environment) for clause in clauses]
+        self._clauses = [lowered(key, clause, environment, waking) for clause in clauses]
         if waking:
             for each in self._clauses:
                 each.instructions[:] = with_wake_points(each.instructions, each.site, True)

@@ -20,6 +20,11 @@ class LeavesChoice(Suspended):
     """A call that was taken to be determinate is not. A foreign one gives its mode as argument."""
 
 
+def front_of(column: int) -> str:
+    """The local with the items that go before an output (see `list_building`)."""
+    return f"front{column}"
+
+
 class Bindings(NamedTuple):
     """A clause's variables at one point: those in locals, and those whose terms are not built."""
 

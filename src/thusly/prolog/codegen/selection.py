@@ -1,7 +1,8 @@
 """Clause selection: which clauses a call may match, and whether one leaves an alternative.
 
-Each clause is screened on the outermost part of every argument. A later clause is an alternative
-only if it would pass its screen and its guard, the test that its body begins with.
+Each clause is screened on the outermost part of every argument, and on one name inside it where
+that tells clauses apart, as the first items of lists may. A later clause is an alternative only if
+it would pass its screen and its guard, the test that its body begins with.
 """
 
 from __future__ import annotations
@@ -10,39 +11,20 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from thusly.compiler.integer_arithmetic import RELATIONS
-from thusly.core.terms import Key, Pattern, Var, args_of, key_of
+from thusly.core.terms import Pattern, args_of, key_of
 from thusly.prolog.codegen.emitter import Scope
+from thusly.prolog.codegen.heads import LoweredClause, inner_name, outermost, telling_position
 from thusly.prolog.codegen.inlining import TYPE_TESTS
 from thusly.prolog.codegen.lowering import (
-    Environment,
     InlineTest,
-    Instruction,
-    Lowering,
     is_variable,
 )
 from thusly.prolog.codegen.unifying import Terms
-from thusly.prolog.frames import Site
-from thusly.syntax.model import Clause
 
 _MOST_ALTERNATIVES = 6
 # From this many clauses, a look-up of the first one that can match is quicker than screening each.
 _WORTH_A_SWITCH = 6
 _GROUP = 3
-
-
-class LoweredClause(NamedTuple):
-    """A clause whose body has been lowered to instructions."""
-
-    site: Site
-    args: tuple[Pattern, ...]
-    height: Var
-    instructions: list[Instruction]
-
-
-def lowered(key: Key, clause: Clause, environment: Environment) -> LoweredClause:
-    site, height = Site(key, clause), Var()
-    instructions = Lowering(environment, site).body(clause.body, height)
-    return LoweredClause(site, args_of(clause.head), height, instructions)
 
 
 class _Condition(NamedTuple):
@@ -81,13 +63,30 @@ class Selector:
         self._out = terms.out
         self._clauses = clauses
         self._columns = [at for at in range(len(clauses[0].args)) if at not in outputs]
+        self._positions = {
+            at: position
+            for at in self._columns
+            if (position := telling_position([each.args[at] for each in clauses]))
+        }
 
     def enter(self) -> Scope:
         """Dereference the arguments that selection looks at."""
         scope = Scope()
         for at in self.looked_at():
             self._out.dereference(f"a{at}", scope)
+        for at, position in self._positions.items():
+            # The name is None if the argument is not bound that deep.
+            name, has_part = f"a{at}_name", f"a{at}_type is tuple and len(a{at}) > {position}"
+            self._out.line(f"{name} = a{at}[{position}] if {has_part} else None")
+            self._out.line(f"while type({name}) is Var: {name} = {name}.ref")
+            self._out.line(f"if type({name}) is tuple: {name} = {name}[0]")
         return scope
+
+    def _inner_name(self, clause: LoweredClause, at: int) -> Pattern | None:
+        return inner_name(clause.args[at], self._positions.get(at))
+
+    def _inner_screen(self, at: int, name: Pattern) -> str:
+        return f"(a{at}_name == {self._out.constant(name)} or a{at}_name is None)"
 
     def looked_at(self) -> list[int]:
         guarded = {
@@ -170,7 +169,9 @@ class Selector:
                 yield number, scope.copy()
 
     def screens(self, clause: LoweredClause) -> list[str]:
-        screens = [
+        names = [(at, self._inner_name(clause, at)) for at in self._positions]
+        screens = [self._inner_screen(at, name) for at, name in names if name is not None]
+        screens += [
             f"({self._terms.screen(f'a{at}', clause.args[at])})"
             for at in self._columns
             if not is_variable(clause.args[at])
@@ -214,7 +215,7 @@ class Selector:
         return any(
             f"a{at}" in self._out.bound
             and not (is_variable(clause.args[at]) or is_variable(other.args[at]))
-            and _outermost(clause.args[at]) != _outermost(other.args[at])
+            and outermost(clause.args[at]) != outermost(other.args[at])
             for at in self._columns
         )
 
@@ -225,8 +226,14 @@ class Selector:
                 continue
             if is_variable(own):
                 yield _Condition(f"({self._terms.screen(f'a{at}', theirs)})", False)
-            elif _outermost(own) != _outermost(theirs):
+            elif outermost(own) != outermost(theirs):
                 yield _Condition(f"a{at}_type is Var", True)
+                continue
+            own_name, name = self._inner_name(clause, at), self._inner_name(other, at)
+            if name is not None and own_name is None:
+                yield _Condition(self._inner_screen(at, name), False)
+            elif name is not None and own_name != name:
+                yield _Condition(f"a{at}_name is None", True)
         if guard := self._may_pass_guard(clause, other):
             yield _Condition(f"({guard})", True)
 
@@ -269,10 +276,6 @@ class Selector:
                 unbound = "" if f"a{at}" in self._out.bound else f"a{at}_type is Var"
                 return _Operand(part, f"type({part})", unbound)
         return None
-
-
-def _outermost(pattern: Pattern) -> Pattern:
-    return key_of(pattern) if type(pattern) is tuple else pattern
 
 
 def _guard(clause: LoweredClause) -> Pattern:

@@ -77,10 +77,9 @@ class Terms:
             other = self.build(pattern, scope)
             general = f"unify({local}, {other})"
             if is_variable(pattern):
-                # Looking an atom up in a list is common, and a call costs more than this test.
-                general = (
-                    f"{local} == {other} if type({local}) is str is type({other}) else {general}"
-                )
+                # Looking a constant up in a list is common, and a call costs more than this test.
+                plain = [f"type({local}) is {kind} is type({other})" for kind in ("str", "int")]
+                general = f"{local} == {other} if {' or '.join(plain)} else {general}"
             out.check(f"({general})")
             out.may_bind(scope)
         else:

@@ -20,9 +20,10 @@ require_assoc_(Tree) :-
     ).
 
 look_up_(t(K, V, _, Left, Right), Key, Value) :-
-    (   Key == K -> Value = V
-    ;   Key @< K -> look_up_(Left, Key, Value)
-    ;   look_up_(Right, Key, Value)
+    compare(Order, Key, K),
+    (   Order == (<) -> look_up_(Left, Key, Value)
+    ;   Order == (>) -> look_up_(Right, Key, Value)
+    ;   Value = V
     ).
 
 get_assoc(Key, Tree, Old, Changed, New) :-
@@ -33,9 +34,10 @@ put_assoc(Key, Tree, Value, Changed) :- require_assoc_(Tree), insert_(Tree, Key,
 
 insert_(t, Key, Value, t(Key, Value, 1, t, t)).
 insert_(t(K, V, Height, Left, Right), Key, Value, Tree) :-
-    (   Key == K -> Tree = t(K, Value, Height, Left, Right)
-    ;   Key @< K -> insert_(Left, Key, Value, Grown), balanced_(K, V, Grown, Right, Tree)
-    ;   insert_(Right, Key, Value, Grown), balanced_(K, V, Left, Grown, Tree)
+    compare(Order, Key, K),
+    (   Order == (<) -> insert_(Left, Key, Value, Grown), balanced_(K, V, Grown, Right, Tree)
+    ;   Order == (>) -> insert_(Right, Key, Value, Grown), balanced_(K, V, Left, Grown, Tree)
+    ;   Tree = t(K, Value, Height, Left, Right)
     ).
 
 del_assoc(Key, t(K, V, _, Left, Right), Value, Tree) :-
