@@ -21,7 +21,11 @@ Batch = dict[Key, list[Row]]
 
 _BETTERED_FOR_EACH_ROW = 3
 """The waste at which best first, with its many small rounds, becomes the cheaper order."""
-_descending = cmp_to_key(lambda left, right: (left < right) - (left > right))
+
+
+@cmp_to_key
+def _descending(left: Any, right: Any) -> int:
+    return int(left < right) - int(left > right)
 
 
 class Frontier:

@@ -18,7 +18,7 @@ from thusly.datalog.sideways import subgoals
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import mentioned, walk
 from thusly.syntax.analysis.dependencies import depends_on, read_by
-from thusly.syntax.conditions import Aggregate, Call, Compare, Condition, Match
+from thusly.syntax.conditions import Aggregate, Between, Call, Compare, Condition, Match
 from thusly.syntax.model import Rules
 
 _KEPT = 512
@@ -127,7 +127,8 @@ class DemandCode:
         """Whether they aggregate, or join by a comparison, or join in a cycle."""
         kinds = [type(part) for part in walk(conditions)]
         matches = kinds.count(Match)
-        return Aggregate in kinds or (Compare in kinds and matches > 1) or _is_cyclic(conditions)
+        compares = Compare in kinds or Between in kinds
+        return Aggregate in kinds or (compares and matches > 1) or _is_cyclic(conditions)
 
 
 def _is_cyclic(conditions: Sequence[Condition]) -> bool:

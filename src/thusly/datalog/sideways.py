@@ -14,7 +14,7 @@ from thusly.core.terms import Pattern, Variable
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, needs, patterns_of, variables_of, walk
 from thusly.syntax.analysis.ordering import order
-from thusly.syntax.conditions import Aggregate, Call, Condition, Function, Match, Not, Or
+from thusly.syntax.conditions import Aggregate, Between, Call, Condition, Function, Match, Not, Or
 from thusly.syntax.model import Rules
 
 
@@ -61,8 +61,11 @@ class _Passing:
         """`outer` are the variables of the scope around, which `before` may have left unbound."""
         waiting = list(order(conditions, known | outer))
         given, known, is_whole = set(given), set(known), not before
+        tests = set(_range_tests(waiting, known | outer))
         while any(map(self._reads_definitions, waiting)):
-            chosen = min(waiting, key=lambda each: self._rank(each, waiting[0], given, known))
+            # Counting in place of a test would ask for whole numbers only, and hide the others.
+            ready = [each for each in waiting if each not in tests or binds(each) <= known]
+            chosen = min(ready, key=lambda each: self._rank(each, waiting[0], given, known))
             if isinstance(chosen, Match) and chosen.key in self._defined:
                 args = enumerate(chosen.args)
                 columns = tuple([at for at, arg in args if _has_value(arg, given, known)])
@@ -113,6 +116,14 @@ class _Passing:
     def _reads_definitions(self, condition: Condition) -> bool:
         parts = walk([condition])
         return any(isinstance(part, Match) and part.key in self._defined for part in parts)
+
+
+def _range_tests(ordered: Sequence[Condition], bound: set[Variable]) -> Iterator[Between]:
+    """Each `between` that tests a value which the rule has bound by then."""
+    for each in ordered:
+        if isinstance(each, Between) and binds(each) <= bound:
+            yield each
+        bound = bound | binds(each)
 
 
 def _has_value(arg: Pattern, given: set[Variable], known: set[Variable]) -> bool:

@@ -20,7 +20,7 @@ from thusly.core.terms import (
 from thusly.syntax.analysis import binding
 from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.chances import ordered_body
-from thusly.syntax.conditions import Condition, ForAll, Match, Postcondition
+from thusly.syntax.conditions import Between, Condition, ForAll, Match, Postcondition
 from thusly.syntax.facts import WrittenFacts
 from thusly.syntax.heuristics import read_heuristic
 from thusly.syntax.libraries import NOUNS, is_loaded
@@ -130,6 +130,11 @@ class _Assembly(Sorter):
             words -= used_as_relations(maker, rule)
         maker = replace(maker, words=words)
         definitions = self._definitions(maker, heads)
+        maker = replace(maker, definitions=definitions)
+        definitions = {
+            key: tuple(_with_between_placed(maker, heads[each.number], each) for each in built)
+            for key, built in definitions.items()
+        }
         productions = self._productions(maker, written)
         for at, rule in self.chances_with_if.items():
             with self._noting_mistakes(rule.span):
@@ -269,6 +274,15 @@ class _Assembly(Sorter):
                     message = f"a second `{record.name}` with the same `{fields}`"
                     hint = f"The first is at {first.span.file}:{first.span.line}."
                     self.reader.problems.append(Problem.at(fact.span, message, hint))
+
+
+def _with_between_placed(
+    maker: RuleBuilder, written: WrittenDefinition, built: Definition
+) -> Definition:
+    """Build a definition again if it has a `between`, whose place depends on other definitions."""
+    if any(isinstance(each, Between) for each in binding.walk(built.conditions)):
+        return maker.definition(built.number, written)
+    return built
 
 
 def _without_nouns(is_builtin: Callable[[Key], bool]) -> Callable[[Key], bool]:

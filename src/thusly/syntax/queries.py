@@ -125,6 +125,7 @@ def maker_for(rules: Rules) -> RuleBuilder:
         rules.words,
         rules.definitions.keys() | rules.uncertain | rules.vocabulary.askables.keys(),
         rules.tables,
+        rules.definitions,
     )
 
 

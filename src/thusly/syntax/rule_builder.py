@@ -39,6 +39,7 @@ from thusly.syntax.conditions import (
     Unify,
     Update,
 )
+from thusly.syntax.counting import Counting
 from thusly.syntax.empty_fields import OptionalFields
 from thusly.syntax.everyday import IN, WORDS, check_regular_expression, is_computed
 from thusly.syntax.fields import (
@@ -83,6 +84,8 @@ class RuleBuilder:
     derived: AbstractSet[Key] | None = None
     """The relations that have definitions or chances. None if any may have."""
     tables: Mapping[str, Table] = field(default_factory=dict)
+    definitions: Mapping[Key, Sequence[Definition]] = field(default_factory=dict)
+    """Those that have been built. They decide where a `between` goes."""
 
     @cached_property
     def _own(self) -> set[Key]:
@@ -160,23 +163,8 @@ class RuleBuilder:
         parts = body.operands(",", "and")
         conditions = [each for part in parts for each in self._condition(part, depth + 1)]
         if any(isinstance(each, Between) for each in conditions):
-            # It would count values that such a field never has. As a test, it says what is wrong.
-            measures = {x for each in conditions for x in self._measures(each)}
-            conditions.sort(
-                key=lambda each: (
-                    isinstance(each, Between)
-                    and type(each.target) is Variable
-                    and each.target in measures
-                )
-            )
+            conditions = Counting(self.records, self.definitions).arranged(conditions)
         return tuple(conditions)
-
-    def _measures(self, condition: Condition) -> Iterator[Variable]:
-        """The variables that a match binds to decimals or floats."""
-        if isinstance(condition, Match) and (record := self.records.get(condition.key[0])):
-            for arg, kind in zip(condition.args, record.types, strict=False):
-                if type(arg) is Variable and kind in ("decimal", "float"):
-                    yield arg
 
     def _condition(self, node: Node, depth: int) -> Sequence[Condition]:
         # `X in 1..9` is a constraint of library(clpfd), and so a call of Prolog.
