@@ -15,13 +15,30 @@ from thusly.cli.main import application
 
 PINNED = set(Path(__file__).with_name("contract.txt").read_text(encoding="utf-8").splitlines())
 
-FOR_THE_ENGINES = {"Error.locate", "Error.of", "Problem.at", "Cycle.cells", "Variable.anonymous"}
+FOR_THE_ENGINES = {
+    "Comparison.cells",
+    "ResolutionTree.drawing",
+    "SearchTree.drawing",
+    "SearchTree.json_fields",
+    "SearchTree.labelled",
+    "SearchTree.limited",
+    "Error.locate",
+    "Error.of",
+    "Problem.at",
+    "Cycle.cells",
+    "Variable.anonymous",
+}
 FILES = {
     "trip.rules": """
         record town(name: text) key name.
         town(a). at(a). road(a, b).
         near(X) if at(Y) and road(Y, X).
         rule drive: if at(X) and road(X, Y) then drive(X, Y) ; at(Y) and not at(X).
+    """,
+    "checked.rules": """
+        :- askable(has(X), "Does it have {X}?").
+        mammal if has(hair).
+        test "hair will do": given has(hair) expect mammal.
     """,
     "coin.pl": "0.5::heads. query(heads).",
     "bad.rules": "a(.",
@@ -38,7 +55,11 @@ COMMANDS = [
     "plan trip.rules --goal at(b) --trace",
     "plan trip.rules --goal at(c)",
     "plan trip.rules --goal at(b) --validate trip.plan",
+    "plan trip.rules --goal at(b) --strategy bfs --search",
+    "plan trip.rules --goal at(b) --compare bfs,ids",
+    "test checked.rules --coverage",
     "odds coin.pl",
+    "odds coin.pl --likeliest --evidence heads",
     "odds coin.pl --samples 100 --seed 1",
     "why trip.rules -q at(b)",
     "why trip.rules -q near(b)",
@@ -48,6 +69,7 @@ COMMANDS = [
     "knight",
     "knight --size 5 --tour",
     "wumpus --percepts cave.txt --odds",
+    "wumpus --auto --seed 4",
 ]
 
 
@@ -67,10 +89,12 @@ def python_surface():
         if inspect.isfunction(value):
             yield from parameters(f"thusly.{name}", value)
             continue
-        yield from (
-            f"thusly.{name} is a {base.__name__}" for base in value.__bases__ if base is not object
-        )
         members = dict.fromkeys(inspect.get_annotations(value)) | vars(value)
+        for base in value.__bases__:
+            if base.__module__.startswith("thusly") and base.__name__ not in thusly.__all__:
+                members = vars(base) | members
+            elif base is not object:
+                yield f"thusly.{name} is a {base.__name__}"
         for member, thing in members.items():
             if not member.startswith("_") and f"{name}.{member}" not in FOR_THE_ENGINES:
                 yield f"thusly.{name}.{member}"

@@ -29,7 +29,7 @@ class Rulebook:
 
     @classmethod
     def built_in(cls, world: str, name: str) -> Rulebook:
-        return cls(read_text(Path(__file__).with_name(world) / name), name)
+        return cls((Path(__file__).with_name(world) / name).read_text(encoding="utf-8"), name)
 
     @classmethod
     def read(
