@@ -126,7 +126,9 @@ def is_proper(seated: Rows, guests: Rows) -> bool:
 
 
 def in_thusly(clock: Clock, compiled: bool = False, size: int = 128) -> tuple[bool, int]:
-    """Importing the engine and compiling the rules are on the clock, unless `compiled` before."""
+    """Compiling the rules is on the clock, unless they are `compiled` before."""
+    # The engines are imported on first use, and the peer's import is off the clock too.
+    thusly.parse("a. rule r: if a and not b then b.").start().run()
     program = thusly.parse(RULES)
     if compiled:
         _seat(Clock(), program, 8)

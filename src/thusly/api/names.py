@@ -19,6 +19,8 @@ from thusly.syntax.queries import records_by_name
 from thusly.syntax.records import Record
 from thusly.syntax.told_words import words_in_conditions
 
+_WORD_FOR_A_VALUE = re.compile(r"(?m)^(?![ \t]*%).*\b(?:true|false|none)\b")
+
 
 class Names:
     """The relations that a program declares or reads, by name."""
@@ -58,7 +60,7 @@ class Names:
     @cached_property
     def awaited_words(self) -> dict[Key, dict[tuple[int, Cell], Problem]]:
         rules = self._rules
-        if not any(re.search("true|false|none", source.text) for source in rules.sources):
+        if not any(_WORD_FOR_A_VALUE.search(source.text) for source in rules.sources):
             return {}
         from thusly.syntax.lint.words import awaited_words
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -34,6 +35,7 @@ COMMANDS = {
     "Worlds": ("city", "knight", "wumpus"),
 }
 _CLOSED_PIPE = 141
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def _show_version(wanted: bool) -> None:
@@ -133,10 +135,16 @@ def _drop_output() -> None:
 
 
 def main() -> NoReturn:
+    # Importing makes many objects and no garbage, and collecting among them slows every start.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace" if stream is sys.stdin else IN_ASCII)
     if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
         # Piped text comes from a file or a program, whatever the terminal's own encoding is.
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    # One collection closes the files that rules left open. Python's exit would make several more.
+    gc.collect()
+    gc.freeze()
+    sys.exit(status)
