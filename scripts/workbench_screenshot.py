@@ -16,14 +16,14 @@ def main() -> None:
     chromium = next(filter(None, found), None) or sys.exit("Chromium is not on the PATH.")
     with serving() as workbench, browsing(chromium) as browser:
         page = browser.new_page(
-            viewport={"width": 1360, "height": 760}, device_scale_factor=1.5, color_scheme="light"
+            viewport={"width": 1360, "height": 790}, device_scale_factor=1.5, color_scheme="light"
         )
         page.goto(workbench.address)
         page.locator(".board .route").first.wait_for()
         page.get_by_label("Strategy").select_option("astar")
         page.locator(".board .waiting").first.wait_for()
         slider = page.get_by_label("Cycle")
-        slider.fill("27")
+        slider.fill("35")
         slider.blur()
         page.screenshot(path=PICTURE)
     print(f"Wrote {PICTURE.relative_to(ROOT)}")

@@ -6,7 +6,8 @@ from tests.web.gestures import await_held, choose, hold, press, set_number, shar
 from tests.web.test_layout import expect_in_sight
 
 
-def test_a_game_is_played_beside_the_cave_that_is_being_edited(page):
+def test_a_game_is_played_beside_the_cave_that_is_being_edited(served_page):
+    page = served_page
     page.goto("#wumpus")
     tell(page, 2, 1, "breeze")
     expect(square(page, 3, 1)).to_contain_text("56%")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from thusly.api.planning import STRATEGIES
+from thusly.core.errors import Error
 from thusly.results.comparison import COLUMNS
 from thusly.results.tree_folding import TreeNode, children_of
 from thusly.results.tree_layout import tidy_centres
@@ -24,10 +25,14 @@ _PADDING, _GAP = 3, 2
 def search_tree(request: Request) -> Document:
     plan, (_, strategy) = find_plan(request), mode_and_strategy(request)
     turns = Turns(plan.search, _MOST_NODES, strategy, plan.cycles)
+    if not (frames := turns.frames()):
+        raise Error(
+            "the search took no turn that can be shown", hint=plan.hint or turns.note or None
+        )
     nodes = [
         x | {"seen_from": turns.seen_from.get(at)} for at, x in enumerate(_laid_out(turns.drawn))
     ]
-    return {"nodes": nodes, "frames": turns.frames(), "note": turns.note}
+    return {"nodes": nodes, "frames": frames, "note": turns.note}
 
 
 def resolution_tree(request: Request) -> Document:

@@ -22,7 +22,7 @@ const RESOLUTION_KEY = {
   warning: "removed by a cut",
 };
 const STEP_WORDS = {
-  call: "one step, as a built-in or a tabled definition is",
+  call: "a built-in, library or tabled predicate, in one step",
   cut: "a cut",
   left: "the left side of an alternative",
   right: "the right side of an alternative",

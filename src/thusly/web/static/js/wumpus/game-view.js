@@ -224,8 +224,9 @@ export function gameView({ engine, catalogue, programs }, work) {
   );
   const boardCard = h(
     "section.card.board-card",
-    h("header", h("h2", "What the advisor knows"), pointed),
+    h("header", h("h2", "What the advisor knows")),
     map.element,
+    h("footer", pointed),
     key,
   );
   const controls = h("div.toolbar", group("You", moves), group("The rules' player", advice));
