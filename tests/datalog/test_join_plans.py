@@ -22,6 +22,7 @@ def force_every_path(monkeypatch):
     monkeypatch.setattr(intersections, "MARGIN", 0)
     monkeypatch.setattr(join_costs, "MARGIN", 0.01)
     monkeypatch.setattr(adaptive, "WORTH_PLANNING", 1)
+    monkeypatch.setattr(adaptive, "WORTH_PLANNING_KEYED", 0)
     monkeypatch.setattr(adaptive, "WORTH_A_SET", 0)
     monkeypatch.setattr(narrowing, "ROWS_FOR_A_CHANGE", 0)
 
@@ -39,6 +40,28 @@ def test_every_plan_gives_the_naive_facts(monkeypatch):
     for seed in range(600, 680):
         follow(seed, ask_odds=0.5, changes=16)
     assert made["order"] > 5 and made["sets"] > 5
+
+
+@pytest.mark.parametrize(
+    "body, size, is_planned",
+    [
+        ("sale(id: S, shop: H) and shop(id: H, town: 1)", 100, False),
+        ("shop(id: H, town: 1) and sale(id: S, shop: H) and S > 3", 100, False),
+        ("sale(id: S, shop: H) and shop(id: H, town: 1)", 5_000, True),
+        ("sale(id: S, shop: H) and shop(id: _, town: H)", 100, True),
+        ("sale(id: S, shop: H) and sale(id: T, shop: H) and shop(id: H) and S < T", 100, True),
+    ],
+)
+def test_a_small_join_along_keys_is_not_planned(body, size, is_planned, monkeypatch):
+    plans, plan = [], adaptive.AdaptiveJoin._plan
+    monkeypatch.setattr(adaptive.AdaptiveJoin, "_plan", lambda *a: plans.append(a) or plan(*a))
+    kb = thusly.parse(
+        f"record sale(id, shop) key id. record shop(id, town) key id. found(S) if {body}."
+    ).start()
+    kb.add_all("sale", [(n, n % 60) for n in range(size)])
+    kb.add_all("shop", [(n, n % 2) for n in range(60)])
+    assert kb.facts("found")
+    assert bool(plans) == is_planned
 
 
 def paths(edges):

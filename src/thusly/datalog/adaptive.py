@@ -6,7 +6,7 @@ one of the sizes has changed fourfold, and its code for as long as the program l
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from thusly.compiler.join_order import join_order, outer_variables
 from thusly.compiler.matcher import calls_prolog
 from thusly.core.cells import Row
 from thusly.core.terms import Key
+from thusly.datalog.keyed_joins import is_keyed
 from thusly.datalog.relations import Interpretation
 from thusly.datalog.set_joins import Carried, carriable
 from thusly.datalog.views import View
@@ -23,9 +24,12 @@ from thusly.syntax.analysis.binding import binds, variables_of
 from thusly.syntax.analysis.ordering import order
 from thusly.syntax.conditions import Condition, Match
 from thusly.syntax.model import Definition
+from thusly.syntax.records import Record
 
 WORTH_PLANNING = 48
 """A join that starts from fewer rows runs in its usual order, which takes no counting."""
+WORTH_PLANNING_KEYED = 4_096
+"""A whole join along keys takes linear time, so on smaller relations no plan repays its cost."""
 WORTH_A_SET = 4.0
 """The mean size at which sets beat rows."""
 _MOST_MATCHES = 8
@@ -50,12 +54,14 @@ class AdaptiveJoin:
         conditions: Sequence[Condition],
         seed: Match | None,
         own: Collection[Key],
+        records: Mapping[Key, Record],
         compile: Callable[[JoinPlan], Callable[..., None]],
     ) -> None:
         self._definition = definition
         self._conditions = conditions
         self._seed = seed
         self._own = own
+        self._records = records
         self._compile = compile
         self._functions: dict[JoinPlan, Callable[..., None]] = {}
 
@@ -70,6 +76,8 @@ class AdaptiveJoin:
         if len(seeds if self._seed else _rows(facts[self._usual_first.key])) < WORTH_PLANNING:
             return self.usual
         rows = {match.key: _rows(facts[match.key]) for match in self._matches}
+        if max(map(len, rows.values())) < WORTH_PLANNING_KEYED and self._is_keyed:
+            return self.usual
         sizes = tuple(len(each).bit_length() // 2 for each in (seeds, *rows.values()))
         if (plan := facts.plans.get((self, sizes))) is None:
             plan = facts.plans[self, sizes] = self._plan(facts, rows, seeds)
@@ -96,6 +104,10 @@ class AdaptiveJoin:
         """The first match that loops."""
         matches = [each for each in self._usual_order if isinstance(each, Match)]
         return next((each for each in matches if binds(each)), matches[0])
+
+    @cached_property
+    def _is_keyed(self) -> bool:
+        return self._seed is None and is_keyed(self._usual_order, self._records)
 
     @cached_property
     def _carriable(self) -> list[Carried]:

@@ -81,6 +81,7 @@ class CompiledDefinition:
             conditions,
             seed,
             self._read_last,
+            self.rules.records,
             lambda plan: compiled(partial(write, plan=plan)),
         )
 
