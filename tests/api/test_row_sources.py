@@ -111,3 +111,19 @@ def test_values_are_converted_without_loss(kind, rows, value):
 def test_what_would_be_lost_or_guessed_is_refused(kind, value):
     with pytest.raises(thusly.Error, match=f"must be {kind}"):
         added(f"v: {kind}", [(value,)])
+
+
+@pytest.mark.parametrize("declared", ["", "record t(a, b).", "record t(a: number, b: text)."])
+@pytest.mark.parametrize("last", [(2, "y"), (2.5, "y"), (2, "[]"), (True, "y"), (2, 3)])
+def test_rows_added_together_are_those_added_one_by_one(declared, last):
+    def outcome(add):
+        kb = thusly.parse(declared, warn=False).start()
+        try:
+            add(kb)
+        except thusly.Error:
+            return None
+        return repr(kb.facts("t")), kb.holds("t(_, X), X == []")
+
+    rows = [(1, "x"), last]
+    together = outcome(lambda kb: kb.add_all("t", rows))
+    assert together == outcome(lambda kb: [kb.add("t", *row) for row in rows])

@@ -15,6 +15,7 @@ from thusly.syntax import Query, Rules, as_definitions, conditions_of, read_quer
 from thusly.syntax.analysis.binding import walk
 from thusly.syntax.analysis.dependencies import depends_on, read_by
 from thusly.syntax.analysis.goals import called
+from thusly.syntax.analysis.meta_predicates import SEQUENCES
 from thusly.syntax.analysis.side_effects import changes_state
 from thusly.syntax.conditions import Call, Match
 from thusly.syntax.told_words import with_relation
@@ -46,6 +47,7 @@ class Code:
         self.needed_by: Callable[[Query], frozenset[Key]] = remembered(self._needed_by)
         self.may_change: Callable[[Query], bool] = remembered(self._may_change)
         self.may_ask: Callable[[Query], bool] = remembered(self._may_ask)
+        self.answers_are_a_set: Callable[[Query], bool] = remembered(self._answers_are_a_set)
         self.needed_for: Callable[[Key], frozenset[Key]] = cache(lambda key: self._needed([key]))
         self.with_relation: Callable[[Key], Code] = cache(self._with_relation)
         self.as_definitions: Callable[[frozenset[Key]], Code] = remembered(self._as_definitions)
@@ -137,6 +139,16 @@ class Code:
             return False
         reached = depends_on(rules, called(query.goal, rules.own))
         return None in reached or not rules.dynamic.isdisjoint(reached)
+
+    def _answers_are_a_set(self, query: Query) -> bool:
+        rules = self.rules
+        keys = set(filter(None, called(query.goal, rules.own)))
+        is_relational = not (keys.isdisjoint(rules.definitions) and keys.isdisjoint(rules.records))
+        # Rules speak of sets, so what differs only in a field that was left out is one answer,
+        # unless the goal counts its answers, as `limit(3, …)` does.
+        return keys.isdisjoint(rules.clauses) and (
+            query.unordered or (is_relational and (keys & SEQUENCES) <= rules.own)
+        )
 
     def _needed_by(self, query: Query) -> frozenset[Key]:
         return self._needed(called(query.goal))

@@ -96,6 +96,7 @@ class Engines:
     def _lend_demand(self, machine: Machine) -> None:
         if self.code.rules.definitions:
             machine.database.demand = partial(demand.for_resolution, self)
+            machine.database.demanded_from = 0 if self.code.rules.modes else demand.DEMANDED_FROM
             machine.database.forget_demand = self._forget_demand
 
     def _forget_demand(self) -> None:

@@ -29,8 +29,7 @@ from thusly.core.values import from_cell, from_term
 from thusly.results.answers import Answer, ConstrainedAnswer, Facts
 from thusly.syntax import Query, Rules
 from thusly.syntax.analysis.binding import walk
-from thusly.syntax.analysis.goals import called, subgoals
-from thusly.syntax.analysis.meta_predicates import SEQUENCES
+from thusly.syntax.analysis.goals import subgoals
 from thusly.syntax.conditions import Condition, Match
 
 if TYPE_CHECKING:
@@ -76,7 +75,6 @@ class BackwardQuestion:
     """A goal as Prolog solves it. `terms` has the live term of each of its variables."""
 
     def __init__(self, engines: Engines, query: Query, given: Bindings) -> None:
-        rules = engines.code.rules
         self.query = query
         self.pattern = query.goal
         if query.unordered:
@@ -86,13 +84,7 @@ class BackwardQuestion:
         self.goal = instantiate(self.pattern, self.terms)
         self.solutions = 0
         """How many solutions the answers so far have taken: more, where some were the same."""
-        keys = set(filter(None, called(query.goal, rules.own)))
-        is_relational = not (keys.isdisjoint(rules.definitions) and keys.isdisjoint(rules.records))
-        # Rules speak of sets, so what differs only in a field that was left out is one answer,
-        # unless the goal counts its answers, as `limit(3, …)` does.
-        self._is_set = keys.isdisjoint(rules.clauses) and (
-            query.unordered or (is_relational and (keys & SEQUENCES) <= rules.own)
-        )
+        self._is_set = engines.code.answers_are_a_set(query)
 
     def answers(
         self, machine: Machine, budget: Budget, seed: int | None = None
@@ -193,11 +185,12 @@ def rows_of(engines: Engines, key: Key, max_steps: int | None, timeout: float | 
     if key not in rules.definitions:
         if key not in rules.declared and rules.flags.get("unknown") != "fail":
             engines.require_told(key, None)
-        return as_facts(engines.store.told(key), rules.records.get(key))
+        return as_facts(engines.store.relations[key].rows, rules.records.get(key))
     if engines.started_machine is not None:
         engines.require_facts(engines.code.needed_for(key) & engines.code.matched)
     closure = engines.closure()
-    closure.update(Budget(max_steps, timeout))
+    if max_steps is not None or timeout is not None or not closure.is_current:
+        closure.update(Budget(max_steps, timeout))
     return as_facts(closure.relation(key), rules.records.get(key))
 
 

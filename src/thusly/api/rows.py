@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import chain, repeat
-from operator import eq, itemgetter
+from operator import contains, eq, itemgetter
 from typing import Any
 
 from thusly.api.containers import RowError, as_tuples, is_model, pick_fields
@@ -22,6 +22,7 @@ from thusly.syntax.records import Record
 
 _PLAIN = {int, str}
 _FEW_ROWS = 8
+_CHECKED_AT_ONCE = 256
 
 
 def ground_cell(value: Any) -> Cell:
@@ -97,12 +98,11 @@ def make_rows(source: Any, record: Record | None) -> list[Row]:
     if not rows:
         return rows
     width = len(record.fields) if record else len(rows[0])
-    if set(map(len, rows)) != {width} and record is not None:
-        rows = [(*row, *record.last_defaults(len(row))) for row in rows]
-    if set(map(len, rows)) != {width}:
-        index = next(at for at, row in enumerate(rows) if len(row) != width)
-        hint = f"Its fields are {', '.join(record.fields)}." if record else None
-        raise RowError(index, Error(f"expected {width} values, not {len(rows[index])}", hint=hint))
+    if set(map(len, rows)) == {width}:
+        if len(rows) <= _CHECKED_AT_ONCE and _are_plain(rows, record):
+            return rows
+    else:
+        rows = _filled(rows, width, record)
     if len(rows) < _FEW_ROWS:
         made: list[Row] = []
         try:
@@ -121,6 +121,26 @@ def make_rows(source: Any, record: Record | None) -> list[Row]:
         return rows
     columns = (changed.get(at) or map(itemgetter(at), rows) for at in range(width))
     return list(zip(*columns, strict=True))
+
+
+def _filled(rows: list[Row], width: int, record: Record | None) -> list[Row]:
+    """The rows with the defaults of their last fields, which must make them all `width` long."""
+    if record is not None:
+        rows = [(*row, *record.last_defaults(len(row))) for row in rows]
+    if set(map(len, rows)) != {width}:
+        index = next(at for at, row in enumerate(rows) if len(row) != width)
+        hint = f"Its fields are {', '.join(record.fields)}." if record else None
+        raise RowError(index, Error(f"expected {width} values, not {len(rows[index])}", hint=hint))
+    return rows
+
+
+def _are_plain(rows: list[Row], record: Record | None) -> bool:
+    """Whether each column holds only integers or only texts, and they fit as they are."""
+    first = list(map(type, rows[0]))
+    if not (all(map(contains, record.plain_types, first)) if record else _PLAIN.issuperset(first)):
+        return False
+    values = list(chain.from_iterable(rows))
+    return list(map(type, values)) == first * len(rows) and (str not in first or NIL not in values)
 
 
 def _converted(rows: list[Row], column: int, record: Record | None) -> list[Cell] | None:
@@ -148,6 +168,8 @@ def _converted(rows: list[Row], column: int, record: Record | None) -> list[Cell
 def as_facts(rows: Iterable[Row], record: Record | None) -> Facts:
     """The rows as Python values: tuples, or named tuples for a record."""
     facts = Facts(rows)
+    if not facts:
+        return facts
     kinds = set(map(type, chain.from_iterable(facts)))
     if not kinds <= _PLAIN or (str in kinds and NIL in chain.from_iterable(facts)):
         facts = Facts([tuple(map(from_cell, row)) for row in facts])

@@ -233,8 +233,14 @@ def resolve(term: TermOrPattern) -> Term:
     return map_leaves(term, lambda leaf: leaf)
 
 
+_ATOMIC = frozenset({int, str})
+_FLAT = _ATOMIC | {Variable}
+
+
 def variables(term: TermOrPattern) -> list[Any]:
     """The unbound Vars of a term, or the Variables of a pattern, each once, left to right."""
+    if type(term) is tuple and _ATOMIC.issuperset(map(type, term)):
+        return []
     found: dict[Any, None] = {}
     seen: set[int] = set()
     stack = [term]
@@ -259,6 +265,8 @@ def instantiate(pattern: Pattern, bindings: dict[Variable, Term]) -> Term:
             bindings[part] = Var()
         return bindings[part]
 
+    if type(pattern) is tuple and _FLAT.issuperset(map(type, pattern)):
+        return (pattern[0], *map(leaf, pattern[1:]))
     return map_leaves(pattern, leaf)
 
 

@@ -68,6 +68,11 @@ class Closure:
         """Whether an update has only to follow changes."""
         return self._is_derived
 
+    @property
+    def is_current(self) -> bool:
+        """Whether an update has nothing to do."""
+        return self._is_derived and not self._told and not self._suspect
+
     def refresh_calls(self) -> None:
         """Note that Prolog clauses have changed. What their goals can read is no longer known."""
         self._clauses_changed = bool(self._code.calling_clauses)

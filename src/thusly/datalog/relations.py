@@ -81,8 +81,9 @@ class Interpretation(dict[Key, Any]):
         return accumulator
 
     def forget_aggregates(self) -> None:
-        for known in (self.accumulators, self.started, self.results):
-            known.clear()
+        self.accumulators.clear()
+        self.started.clear()
+        self.results.clear()
 
     def conform(self, record: Record, row: Row) -> Row:
         conformed = record.conform(row)

@@ -18,7 +18,7 @@ from copy import copy
 from heapq import heapify, heappop, heappush, heapreplace
 from itertools import count, islice, starmap
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeAlias
 
 from thusly.compiler.ranked_scans import PartialJoins
 from thusly.compiler.runtime import Relations
@@ -62,6 +62,7 @@ class AgendaEntry(NamedTuple):
 
 
 _RawEntry: TypeAlias = tuple[Any, float, tuple[Any, ...], int, Trigger, Row, int, RankedJoin | None]
+_TRIGGER: Final = 4
 
 # Where a match's rank is not its order in a search, all matches are found before any is chosen.
 _UNRANKED = -math.inf
@@ -228,7 +229,7 @@ class Agenda:
 
     def batched(self, rule: CompiledProduction) -> None:
         self._unstarted.discard(rule)
-        if self._heap and AgendaEntry._make(self._heap[0]).trigger is rule.everything:
+        if self._heap and self._heap[0][_TRIGGER] is rule.everything:
             heappop(self._heap)
 
     def conflict_set(self, most: int) -> list[Candidate]:

@@ -177,7 +177,7 @@ class RecogniseAct:
             with suppress(KeyClash):
                 self._commit_batch(rule, batch)
             raise
-        budget.steps += len(batch)
+        budget.steps += len(cells) // batch.width
         return True
 
     def _commit_batch(self, rule: CompiledProduction, batch: BatchFiring) -> None:

@@ -54,7 +54,8 @@ class Removal(NamedTuple):
     serial: int
 
 
-@dataclass(frozen=True)
+# Never changed, but a frozen dataclass takes several times as long to make.
+@dataclass
 class BatchFiring:
     """A rule's firings that were made all at once, after `count_before` others and at `version`.
 
@@ -88,6 +89,8 @@ class BatchFiring:
 
     def new_rows(self) -> list[Row]:
         """In the order they are added, some perhaps more than once."""
+        if None not in self.rows:
+            return cast("list[Row]", self.rows)
         return [row for row in self.rows if row is not None]
 
     def match(self, place: int) -> Instantiation:

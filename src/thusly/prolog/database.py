@@ -40,6 +40,8 @@ class Database:
         self._store_version = -1
         self.demand: Demanding | None = None
         """May answer a call of a definition with rows, and name the relations that they rest on."""
+        self.demanded_from = 0
+        """The version of the store below which `demand` is not asked."""
         self.forget_demand: Callable[[], None] = lambda: None
         self.copies_terms = False
         """Whether goals get copies of its ground terms, as they may change terms in place."""

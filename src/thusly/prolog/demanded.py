@@ -22,6 +22,8 @@ def demanded_step(m: Machine, key: Key, tabled: Step) -> Step:
     def call(frame: Frame) -> Frame | None:
         if database.demand is None or m.tracer is not None:
             return tabled(frame)
+        if database.store.version < database.demanded_from:
+            return tabled(frame)
         args = tuple(map(deref, frame[2:]))
         columns = tuple([at for at, a in enumerate(args) if type(a) is not Var and is_ground(a)])
         if declined_at.get(columns) == database.store.version:

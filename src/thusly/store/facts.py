@@ -71,8 +71,10 @@ class Store:
     def watch(self, key: Key | None, watcher: Watcher) -> None:
         """Follow the changes to one relation, or with None to all."""
         watchers = self._watchers
-        watchers.setdefault(key, watchers[None])
-        for each in list(watchers) if key is None else [key]:
+        if key is not None:
+            watchers[key] = (*watchers.get(key, watchers[None]), watcher)
+            return
+        for each in list(watchers):
             watchers[each] += (watcher,)
 
     def unwatch(self, watcher: Watcher) -> None:

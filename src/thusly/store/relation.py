@@ -100,10 +100,11 @@ class Relation:
     def index(self, columns: Columns) -> Index:
         known = self._indexes.get(columns)
         if known is None:
-            known = self._indexes[columns] = _selector(columns), self._new_index(columns)
+            select = _selector(columns)
+            known = self._indexes[columns] = select, self._new_index(columns, select)
         return known[1]
 
-    def _new_index(self, columns: Columns) -> Index:
+    def _new_index(self, columns: Columns, select: Callable[[Row], Any]) -> Index:
         if self.layer is not None:
             return cast(Index, LayeredIndex(self.layer, columns))
         index: Index = {}
@@ -112,7 +113,8 @@ class Relation:
             lent = lender.index(columns).items()
             index = {wanted: each.copy() if len(each) > 1 else each for wanted, each in lent}
             rows = list(islice(reversed(self.rows), len(self) - len(lender)))[::-1]
-        _enter(_selector(columns), index, rows)
+        if rows:
+            _enter(select, index, rows)
         return index
 
     def ordered(self, ordering: Ordering) -> RangeIndex:
@@ -239,16 +241,19 @@ class Relation:
 
     def add_all(self, marked: dict[Row, int]) -> None:
         """Add rows, none of which is here."""
-        self.prepare_to_write()
-        if self.layer is not None and self.layer.is_live(READS_IN_A_WRITE * len(marked)):
-            self.layer.added.add_all(marked)
-            return
+        if not self._is_plain:
+            self.prepare_to_write()
+            if self.layer is not None and self.layer.is_live(READS_IN_A_WRITE * len(marked)):
+                self.layer.added.add_all(marked)
+                return
         self.rows.update(marked)
-        self.enter(marked)
+        if self._indexes or self._ordered:
+            self.enter(marked)
 
     def enter(self, rows: Collection[Row]) -> None:
         """Index rows that were just put in `rows`. A layer has done so already."""
-        self._note(rows, True)
+        if self._ordered:
+            self._note(rows, True)
         for select, index in self._indexes.values() if self.layer is None else ():
             _enter(select, index, rows)
 

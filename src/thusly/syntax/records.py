@@ -57,6 +57,15 @@ class Record:
             if kind.is_typed
         )
 
+    @cached_property
+    def plain_types(self) -> tuple[tuple[type, ...], ...]:
+        """For each field, the types among `int` and `str` of which any value fits as it is."""
+        accepted = dict(self._accepted)
+        return tuple(
+            tuple(kind for kind in (int, str) if column not in accepted or kind in accepted[column])
+            for column in range(len(self.fields))
+        )
+
     def column(self, field: str, span: Span | None = None) -> int:
         if field not in self.fields:
             hint = did_you_mean(field, self.fields) or f"Its fields are {', '.join(self.fields)}."
