@@ -52,11 +52,12 @@ def test_every_plan_gives_the_naive_facts(monkeypatch):
         ("sale(id: S, shop: H) and sale(id: T, shop: H) and shop(id: H) and S < T", 100, True),
     ],
 )
-def test_a_small_join_along_keys_is_not_planned(body, size, is_planned, monkeypatch):
+@pytest.mark.parametrize("key", ["key id", ""])
+def test_a_small_join_along_keys_is_not_planned(body, size, is_planned, key, monkeypatch):
     plans, plan = [], adaptive.AdaptiveJoin._plan
     monkeypatch.setattr(adaptive.AdaptiveJoin, "_plan", lambda *a: plans.append(a) or plan(*a))
     kb = thusly.parse(
-        f"record sale(id, shop) key id. record shop(id, town) key id. found(S) if {body}."
+        f"record sale(id, shop) {key}. record shop(id, town) {key}. found(S) if {body}."
     ).start()
     kb.add_all("sale", [(n, n % 60) for n in range(size)])
     kb.add_all("shop", [(n, n % 2) for n in range(60)])

@@ -16,10 +16,11 @@ from thusly.compiler.join_order import join_order, outer_variables
 from thusly.compiler.matcher import calls_prolog
 from thusly.core.cells import Row
 from thusly.core.terms import Key
-from thusly.datalog.keyed_joins import is_keyed
+from thusly.datalog.keyed_joins import KeyedJoin
 from thusly.datalog.relations import Interpretation
 from thusly.datalog.set_joins import Carried, carriable
 from thusly.datalog.views import View
+from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, variables_of
 from thusly.syntax.analysis.ordering import order
 from thusly.syntax.conditions import Condition, Match
@@ -76,7 +77,7 @@ class AdaptiveJoin:
         if len(seeds if self._seed else _rows(facts[self._usual_first.key])) < WORTH_PLANNING:
             return self.usual
         rows = {match.key: _rows(facts[match.key]) for match in self._matches}
-        if max(map(len, rows.values())) < WORTH_PLANNING_KEYED and self._is_keyed:
+        if max(map(len, rows.values())) < WORTH_PLANNING_KEYED and self._is_keyed(facts, rows):
             return self.usual
         sizes = tuple(len(each).bit_length() // 2 for each in (seeds, *rows.values()))
         if (plan := facts.plans.get((self, sizes))) is None:
@@ -106,8 +107,15 @@ class AdaptiveJoin:
         return next((each for each in matches if binds(each)), matches[0])
 
     @cached_property
-    def _is_keyed(self) -> bool:
-        return self._seed is None and is_keyed(self._usual_order, self._records)
+    def _keyed(self) -> KeyedJoin:
+        return KeyedJoin(self._usual_order, self._records)
+
+    def _is_keyed(self, facts: Interpretation, rows: dict[Key, Collection[Row]]) -> bool:
+        def is_unique(key: Key, columns: Columns) -> bool:
+            counts = facts.statistics.counts(key, rows[key], columns)
+            return counts.distinct == counts.size == len(rows[key])
+
+        return self._seed is None and self._keyed.holds(is_unique)
 
     @cached_property
     def _carriable(self) -> list[Carried]:
