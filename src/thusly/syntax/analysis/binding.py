@@ -35,7 +35,14 @@ class UnboundError(Error):
 
 
 def variables_of(*patterns: Pattern) -> set[Variable]:
-    return set(variables(("", *patterns)))
+    found: set[Variable] = set()
+    for pattern in patterns:
+        # Compiling asks this very often, and mostly of patterns that need no walk.
+        if type(pattern) is Variable:
+            found.add(pattern)
+        elif type(pattern) is not int and type(pattern) is not str:
+            return set(variables(("", *patterns)))
+    return found
 
 
 def patterns_of(condition: Condition) -> tuple[Pattern, ...]:
