@@ -65,6 +65,12 @@ def test_variables_are_renamed_apart_and_constraints_are_shown():
     assert (tree.status, tree.nodes[-1].outcome) == ("limit", "open")
 
 
+def test_what_a_constraint_binds_outside_the_goal_is_shown():
+    kb = prolog(":- use_module(library(clpfd)).")
+    tree = kb.resolution_tree("X #= Y + 1, Y = 2")
+    assert [node.bindings for node in tree.nodes if node.bindings] == [{"Y": "2", "X": "3"}]
+
+
 def test_an_endless_tree_is_cut_and_says_so():
     kb = prolog("left(X) :- left(X). left(a). spin :- findall(_, repeat, _).")
     tree = kb.resolution_tree("left(X)", max_nodes=100)

@@ -42,7 +42,10 @@ class _Full(LimitError):
 
 @dataclass(slots=True)
 class _Selected:
-    """A goal's node, how many clauses were entered on the way, and the goal as it then was."""
+    """A goal's node, how many clauses were entered on the way, and the goal as it then was.
+
+    `variables` are all that the node shows, as a constraint can bind one that is not in the goal.
+    """
 
     node: int
     level: int
@@ -109,13 +112,16 @@ class _TreeRecorder(Observer):
         goals = [*islice(self._resolvent(first), _GOALS_SHOWN + 1)]
         texts = [mark + self._text(goal) for mark, goal in goals[:_GOALS_SHOWN]]
         is_tabled = self.machine.is_users(key_of(call.goal)) and not self.opens(key_of(call.goal))
+        pending = self._pending([goal for _, goal in goals])
         node = self._add(
             goals=(*texts, *["…"] * (len(goals) > _GOALS_SHOWN)),
-            constraints=self._constraints([goal for _, goal in goals]),
+            constraints=self._constraints(pending),
             note="woken" if call.context.woken else "tabled" if is_tabled else "",
         )
         sketch = _abridged(call.goal, Var)
-        call.note = _Selected(node, self._level, variables(_abridged(call.goal)), copy_term(sketch))
+        shown = [call.goal, *(goal for _, goal in goals), *pending[: _GOALS_SHOWN + 1]]
+        watched = variables(("", *map(_abridged, shown)))
+        call.note = _Selected(node, self._level, watched, copy_term(sketch))
 
     def entered(self, call: SelectedGoal, clause: Clause, environment: ClauseBindings) -> int:
         level: int = call.note.level + 1
@@ -141,9 +147,8 @@ class _TreeRecorder(Observer):
     def succeed(self, values: dict[str, Term], then: Frame) -> Frame:
         answer = {name: self._text(term, 699) for name, term in values.items()}
         answer = {name: text for name, text in answer.items() if text != name}
-        self._add(
-            outcome="success", answer=answer, constraints=self._constraints([*values.values()])
-        )
+        pending = self._pending([*values.values()])
+        self._add(outcome="success", answer=answer, constraints=self._constraints(pending))
         return then
 
     def mark_error(self, note: str) -> None:
@@ -250,8 +255,10 @@ class _TreeRecorder(Observer):
             if type(term) is Var and term not in self._names and not name.anonymous:
                 self._names[term] = name.name if level is None else f"{name.name}_{level}"
 
-    def _constraints(self, terms: list[Term]) -> tuple[str, ...]:
-        pending = self.machine.pending(("", *terms))
+    def _pending(self, terms: list[Term]) -> Sequence[Term]:
+        return self.machine.pending(("", *terms))
+
+    def _constraints(self, pending: Sequence[Term]) -> tuple[str, ...]:
         texts = [self._text(goal) for goal in pending[:_GOALS_SHOWN]]
         return (*texts, *["…"] * (len(pending) > _GOALS_SHOWN))
 
