@@ -37,6 +37,20 @@ def test_a_consultation_has_why_and_back_and_goes_into_a_link(served_page, fresh
     expect(other.locator(".replies b")).to_have_text(["yes", "tawny", "190"])
 
 
+def test_replies_outlast_a_reload_unless_the_rules_have_changed(served_page):
+    page = served_page
+    page.goto("#rules")
+    page.get_by_label("Program").select_option(label="animals.rules")
+    for name in ("Ask", "Yes", "grey"):
+        press(page, name)
+    page.reload()
+    expect(page.locator(".results .headline")).to_have_text("Does it have a trunk?")
+    expect(page.locator(".replies b")).to_have_text(["yes", "grey"])
+    editor(page).fill(editor(page).input_value() + "other(rules).\n")
+    page.reload()
+    expect(page.locator(".results")).to_contain_text("Ask finds every answer")
+
+
 def test_a_table_from_a_csv_file_decides_and_is_tested(page):
     page.goto("#rules")
     rows = b"land;kilos;fee\r\nde;< 2;4,90\r\nde;-;7,90\r\nfr;-;12,90\r\n"

@@ -15,6 +15,7 @@ import { Source } from "./source.js";
 
 const SHOW_PROGRESS_MS = 150;
 const MOST_SHARED_FILES = 100;
+const CONSULTATION = "view:consultation";
 const freshSeed = () => Math.floor(Math.random() * 2 ** 32);
 
 /** How far a request's consultation has come. A link may hold anything in its place. */
@@ -100,6 +101,7 @@ export function rulesPage(context) {
   async function put(request) {
     const hadFocus = results.contains(document.activeElement);
     asked = request;
+    ownTab.write(CONSULTATION, request.replies?.length ? request : null, null);
     show("waiting", h("p.aside", "Working…"));
     let timer;
     const onProgress = (sofar) => {
@@ -194,6 +196,13 @@ export function rulesPage(context) {
       answer(seed, consulted);
   }
 
+  /** Replies are matched to questions by their order, so they hold only for the same rules. */
+  function resumeConsultation() {
+    const kept = ownTab.read(CONSULTATION);
+    if (asked || kept?.verb !== question.verb || kept.goal !== question.goal) return;
+    if (JSON.stringify(kept.files) === JSON.stringify(source.texts)) put(kept);
+  }
+
   function enter([worldFile, line, column]) {
     // Files that the command line names come first, the first time that it names them.
     const [first] = programs.all;
@@ -205,6 +214,7 @@ export function rulesPage(context) {
       const program = programs.find(`world:${worldFile}`) ?? usual;
       source.open(program, source.file?.key);
       source.goTo({ file: worldFile, line: Number(line), column: Number(column) || 1 })?.();
+      resumeConsultation();
     }
     received = null;
     addEventListener("keydown", press);
