@@ -31,6 +31,7 @@ def main(arguments: list[str]) -> int:
         report = Report(only)
         importlib.import_module(f"benchmarks.{name}").run(report)
         missed += report.missed
+        missed += [f"{name} has no workload `{each}`" for each in sorted(report.unknown)]
     print(f"Missed: {'; '.join(missed)}" if missed else "Every target is met.")
     return 1 if missed else 0
 

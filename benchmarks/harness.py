@@ -67,8 +67,10 @@ class Report:
     def __init__(self, only: str = "") -> None:
         self.only = only
         self.missed: list[str] = []
+        self.unknown = set(only.split(",")) - {""}
 
     def wants(self, workload: str) -> bool:
+        self.unknown.discard(workload)
         return not self.only or workload in self.only.split(",")
 
     def note(self, text: str) -> None:

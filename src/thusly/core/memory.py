@@ -5,7 +5,8 @@ from __future__ import annotations
 import mmap
 import os
 import sys
-from collections.abc import Iterable, Iterator
+import weakref
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -33,7 +34,7 @@ def resident_bytes() -> int:
         return 0
 
 
-@dataclass(slots=True)
+@dataclass
 class _Load:
     """A load in progress. Its ceiling is set at the first look, so a small load never looks."""
 
@@ -49,13 +50,15 @@ class _PastTheLimit(MemoryError):
     """
 
 
-_load: ContextVar[_Load | None] = ContextVar("load", default=None)
+# A weak reference, so that a load which Ctrl-C ends before it can tidy up sets no later ceiling.
+_load: ContextVar[Callable[[], _Load | None]] = ContextVar("load", default=lambda: None)
 
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     """A context in which `check_memory` holds the limit. One inside another shares its ceiling."""
-    token = _load.set(_load.get() or _Load())
+    load = _load.get()() or _Load()
+    token = _load.set(weakref.ref(load))
     try:
         yield
     except _PastTheLimit:
@@ -66,7 +69,7 @@ def loading(name: str) -> Iterator[None]:
 
 def check_memory(needed: int = 0) -> None:
     """Stop the load in progress, if any, when `needed` more bytes would take it past the limit."""
-    if (load := _load.get()) is not None:
+    if (load := _load.get()()) is not None:
         used = resident_bytes()
         if load.ceiling is None:
             load.ceiling = used + (limits.MEMORY.value << 20)
@@ -76,7 +79,7 @@ def check_memory(needed: int = 0) -> None:
 
 def allow_for(file_size: int) -> None:
     """Let the load in progress take what a file of this size needs, unless the user set a limit."""
-    if (load := _load.get()) is not None and limits.MEMORY.variable not in os.environ:
+    if (load := _load.get()()) is not None and limits.MEMORY.variable not in os.environ:
         load.allowance += _MEMORY_FOR_EACH_BYTE * file_size
 
 
