@@ -28,7 +28,7 @@ from thusly.planning.successors import LiftedState
 from thusly.planning.trace import Solution, cycle_at, first_cycle
 from thusly.results.cycle import Cycle, RuleMatch
 from thusly.results.plan import LazySequence, Plan, Replay, Trace
-from thusly.results.search import Amount, Recording, SearchTree
+from thusly.results.search import Amount, RecordedNodes, SearchTree
 from thusly.store import Store
 from thusly.syntax.conditions import Condition
 from thusly.syntax.model import Rules
@@ -232,11 +232,11 @@ def _record(
     status: str,
     expanded: int,
     most: int,
-) -> Recording:
+) -> RecordedNodes:
     from thusly.planning.search_tree import record
 
     if not runs or not runs[-1].space.starts:
-        return Recording(note="It ended before any node was made.")
+        return RecordedNodes(note="It ended before any node was made.")
     return record(runs[-1], choices, status == "impossible", expanded, most)
 
 

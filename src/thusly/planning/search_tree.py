@@ -17,7 +17,7 @@ from thusly.core.values import Term, from_cell
 from thusly.planning.schemas import Transition, distinct, exact_sum
 from thusly.planning.search import PathNode, Price, State
 from thusly.planning.search_run import SearchRun
-from thusly.results.search import Amount, NodeOutcome, Recording, SearchNode
+from thusly.results.search import Amount, NodeOutcome, RecordedNodes, SearchNode
 
 
 @dataclass(slots=True, eq=False)
@@ -48,7 +48,7 @@ def record(
     is_exhausted: bool,
     expanded: int,
     most: int,
-) -> Recording:
+) -> RecordedNodes:
     """About `most` nodes of the search that settled a task, and all those on its plan.
 
     `choices` are the plan's steps, and `expanded` counts the work of every search of the task.
@@ -76,7 +76,7 @@ def record(
         goal = None if log.path is None else tree.turns[-1] if is_whole else tree.add_plan(choices)
     if goal is not None and run.whole is not None:
         _name_as_planned(goal, choices)
-    return Recording(tree.nodes(waiting, goal), " ".join(notes))
+    return RecordedNodes(tree.nodes(waiting, goal), " ".join(notes))
 
 
 def _name_as_planned(goal: _Made[State], choices: Sequence[Transition[Any]]) -> None:

@@ -99,7 +99,7 @@ class Rebuilding:
     ) -> Frame:
         """The frame to go on with, given the outermost call's continuation and output variables."""
         for activation in activations:
-            clause, point = _Clause(self, activation, then, outputs), activation.point
+            clause, point = _ClauseBinder(self, activation, then, outputs), activation.point
             clause.catch_up()
             if point.call is not None:
                 outputs = clause.outputs_of(*point.call)
@@ -134,7 +134,7 @@ class Rebuilding:
         return len(self._trail)
 
 
-class _Clause:
+class _ClauseBinder:
     """Gives the variables of one activation's clause their terms, a choice point at a time."""
 
     def __init__(
@@ -177,7 +177,7 @@ class _Clause:
                 then, solutions = self.frame_of(number, alternative.rest), held[alternative.local]
                 paused = solutions.gi_frame
                 if inner := activation_of(m.linker.specialiser.versions, paused, paused.f_lineno):
-                    _Clause(self._whole, inner, then, outputs).catch_up()
+                    _ClauseBinder(self._whole, inner, then, outputs).catch_up()
                     args = args_of(alternative.call.goal)
                     self._known.update(args[at] for at in alternative.mode.outputs)
                     continue

@@ -57,7 +57,7 @@ _RUNTIME: Mapping[str, Any] = {
     "new": object.__new__,
     "drop_choice": control.drop_choice,
 }
-_CALL_TWIN = load("def stub(*args, name): return call_twin(name, *args)", {}, name="twins")[
+_CALL_WAKING = load("def stub(*args, name): return call_waking(name, *args)", {}, name="waking")[
     "stub"
 ].__code__
 # Compiled code stays in the namespace after its clause is retracted, so there must be an end to it.
@@ -93,7 +93,7 @@ class Linker:
 
     def __init__(self, m: Machine) -> None:
         self.m = m
-        self.namespace = {**_RUNTIME, "m": m, "value": m.value, "call_twin": self._call_twin}
+        self.namespace = {**_RUNTIME, "m": m, "value": m.value, "call_waking": self._call_waking}
         self.entries = Entries(lambda key: self._link(Target(key)))
         self.system_entries = Entries(lambda key: self._link(Target(key, system=True)))
         self.routines: dict[str, Routine] = {}
@@ -327,7 +327,7 @@ class Linker:
                 }
             )
             if self.waking:
-                self._await_twins(unit.routines)
+                self._await_waking_versions(unit.routines)
         step: Step = namespace[unit.entry]
         return step
 
@@ -343,26 +343,28 @@ class Linker:
         return not (self.waking or self.m.database.copies_terms)
 
     def allow_waking(self) -> None:
-        """From now on, run the twins that `codegen.waking` describes."""
+        """From now on, run the waking versions that `codegen.waking` describes."""
         if not self.waking:
             self.waking = True
             self.specialiser.room = 0
             self.specialiser.forget_all()
-            self._await_twins(dict(self.routines))
+            self._await_waking_versions(dict(self.routines))
 
-    def _await_twins(self, routines: Mapping[str, Routine]) -> None:
+    def _await_waking_versions(self, routines: Mapping[str, Routine]) -> None:
         """Frames hold the functions themselves, so it is their code that is replaced."""
         for name, routine in routines.items():
-            if routine.twin is not None:
+            if routine.waking_version is not None:
                 function = self.namespace[name]
-                function.__code__ = _CALL_TWIN
+                function.__code__ = _CALL_WAKING
                 function.__kwdefaults__ = {"name": name}
 
-    def _call_twin(self, name: str, *args: Any) -> Frame | None:
-        """Compile a function's twin on its first call, and put it in the function's place."""
-        function, twin = self.namespace[name], self.routines[name].twin
-        if twin is not None:
-            function.__code__ = self.install(twin()).__code__
+    def _call_waking(self, name: str, *args: Any) -> Frame | None:
+        """Compile a function's waking version on its first call, and put it in the function's
+        place.
+        """
+        function, waking_version = self.namespace[name], self.routines[name].waking_version
+        if waking_version is not None:
+            function.__code__ = self.install(waking_version()).__code__
         frame: Frame | None = function(*args)
         return frame
 

@@ -54,7 +54,7 @@ class SearchNode:
         }
 
 
-class Recording(NamedTuple):
+class RecordedNodes(NamedTuple):
     """A search's nodes. `note` says what is left out."""
 
     nodes: tuple[SearchNode, ...] = ()
@@ -73,18 +73,18 @@ class SearchTree(Sequence[SearchNode]):
 
     def __init__(
         self,
-        record: Callable[[int], Recording] | None = None,
+        record: Callable[[int], RecordedNodes] | None = None,
         title: str = "Search",
         shows_cost: bool = False,
         state_label: NodeLabel | None = None,
         step_label: NodeLabel | None = None,
     ) -> None:
-        self._record = record or partial(_recorded, Recording())
+        self._record = record or partial(_recorded, RecordedNodes())
         self._title, self._shows_cost = title, shows_cost
         self._labels = state_label, step_label
 
     @cached_property
-    def _recording(self) -> Recording:
+    def _recording(self) -> RecordedNodes:
         return self._record(limits.TREE_NODES.value)
 
     @property
@@ -157,5 +157,5 @@ class SearchTree(Sequence[SearchNode]):
         return SearchTree, (record, self._title, self._shows_cost, *self._labels)
 
 
-def _recorded(recording: Recording, _most: int) -> Recording:
+def _recorded(recording: RecordedNodes, _most: int) -> RecordedNodes:
     return recording

@@ -10,7 +10,7 @@ from thusly.core.numerals import decimal_of
 from thusly.results.tree import Look, Tree, TreeNode
 
 if TYPE_CHECKING:
-    from thusly.results.search import Amount, NodeLabel, NodeOutcome, Recording, SearchNode
+    from thusly.results.search import Amount, NodeLabel, NodeOutcome, RecordedNodes, SearchNode
 
 _LOOKS: dict[NodeOutcome, Look] = {
     "expanded": "plain",
@@ -24,7 +24,7 @@ _LINE_LENGTH = 30
 
 
 def search_drawing(
-    recording: Recording,
+    recording: RecordedNodes,
     title: str,
     shows_cost: bool,
     state_label: NodeLabel | None,

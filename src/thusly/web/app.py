@@ -22,7 +22,7 @@ from thusly.core.limits import REQUEST_SIZE
 from thusly.web.catalogue import catalogue, opened_files
 from thusly.web.guard import OriginGuard
 from thusly.web.pool import Pool
-from thusly.web.replies import Document, Reply, refusal
+from thusly.web.replies import Document, HttpReply, refusal
 
 _JSON = "application/json"
 _JSON_LINES = "application/x-ndjson"
@@ -37,7 +37,7 @@ def application(pool: Pool, files: Sequence[str] = ()) -> ASGIApp:
         mimetypes.add_type(media_type, suffix)
 
     def start(_: Request) -> Response:
-        return _respond(Reply.of(catalogue(lambda: opened_files(files))))
+        return _respond(HttpReply.of(catalogue(lambda: opened_files(files))))
 
     async def job(request: Request) -> Response:
         # A form on another site cannot send this type without asking first.
@@ -88,7 +88,7 @@ class _JobResponse(Response):
                             {"type": "http.response.start", "status": 200, "headers": headers}
                         )
                         has_begun = True
-                    line = Reply.of({"progress": [found.popleft() for _ in range(len(found))]})
+                    line = HttpReply.of({"progress": [found.popleft() for _ in range(len(found))]})
                     await send({"type": _BODY, "body": line.body + b"\n", "more_body": True})
             if has_begun:
                 await send({"type": _BODY, "body": work.result().body})
@@ -110,5 +110,5 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _respond(reply: Reply) -> Response:
+def _respond(reply: HttpReply) -> Response:
     return Response(reply.body, reply.code, media_type=_JSON)

@@ -17,7 +17,7 @@ import psutil
 
 from thusly.core.errors import Error, LimitError
 from thusly.web.allowance import Allowance
-from thusly.web.replies import Progress, Reply, refusal, unheard
+from thusly.web.replies import HttpReply, Progress, refusal, unheard
 from thusly.web.worker import work
 
 MOST_WORKERS = 6
@@ -65,7 +65,7 @@ class _Worker:
         self._is_spent = False
         self._next_look = 0.0
 
-    def run(self, name: str, body: bytes, progress: Progress, *stops: threading.Event) -> Reply:
+    def run(self, name: str, body: bytes, progress: Progress, *stops: threading.Event) -> HttpReply:
         """The job's reply. A worker that is stopped before it has the job is still of use.
 
         Else, where starting takes longer than the page waits, quick clicks would end each in turn.
@@ -80,7 +80,7 @@ class _Worker:
             deadline = monotonic() + self._allowance.seconds + _GRACE_SECONDS
             while True:
                 self._wait(deadline, stops)
-                if isinstance(reply := self._pipe.recv(), Reply):
+                if isinstance(reply := self._pipe.recv(), HttpReply):
                     break
                 progress(reply)
         except (EOFError, OSError, psutil.Error):
@@ -136,7 +136,7 @@ class Pool:
 
     def run(
         self, name: str, body: bytes, abandoned: threading.Event, progress: Progress = unheard
-    ) -> Reply:
+    ) -> HttpReply:
         """Do a job in a process that has no other. It blocks, so each caller needs a thread."""
         while not self._places.acquire(timeout=_LOOK_EVERY_SECONDS):
             if abandoned.is_set() or self._closed.is_set():

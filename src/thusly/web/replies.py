@@ -35,14 +35,14 @@ _HINTS = {
 }
 
 
-class Reply(NamedTuple):
+class HttpReply(NamedTuple):
     """An HTTP status code and a JSON document."""
 
     code: int
     body: bytes
 
     @classmethod
-    def of(cls, document: Document, code: int = 200) -> Reply:
+    def of(cls, document: Document, code: int = 200) -> HttpReply:
         return cls(code, json.dumps(document, separators=(",", ":")).encode())
 
 
@@ -50,9 +50,9 @@ def unheard(_: Document) -> None:
     """The `Progress` of a caller that wants only the reply."""
 
 
-def refusal(error: Error, code: int = 200) -> Reply:
+def refusal(error: Error, code: int = 200) -> HttpReply:
     """A mistake in rules is an ordinary reply. Other codes are for what the page never sends."""
-    return Reply.of(failure(error), code)
+    return HttpReply.of(failure(error), code)
 
 
 def failure(error: Error) -> Document:

@@ -13,7 +13,7 @@ from thusly.web.allowance import Allowance
 from thusly.web.jobs import JOBS
 from thusly.web.jobs.request import BadRequest, ProgramCache, Request
 from thusly.web.jobs.terminal import Transcript
-from thusly.web.replies import Progress, Reply, failure, refusal
+from thusly.web.replies import HttpReply, Progress, failure, refusal
 
 
 class Runner:
@@ -23,7 +23,7 @@ class Runner:
         self._allowance = allowance
         self.cache = ProgramCache(allowance.functions)
 
-    def answer(self, name: str, body: bytes, progress: Progress) -> Reply:
+    def answer(self, name: str, body: bytes, progress: Progress) -> HttpReply:
         """`progress` hears answers and output as they come, so that Stop does not lose them."""
         if name not in JOBS:
             return refusal(Error(f"there is no job `{name:.40}`"), 404)
@@ -44,7 +44,7 @@ class Runner:
         except Exception as error:
             fault = Error(f"a fault in Thusly itself: {type(error).__name__}: {error!s:.200}")
             return refusal(fault, 500)
-        return Reply.of({**document, "output": transcript.text()})
+        return HttpReply.of({**document, "output": transcript.text()})
 
 
 def for_javascript(

@@ -8,7 +8,7 @@ from thusly.core.values import Term
 from thusly.results.cycle import Cycle, RuleMatch, has_rivals, is_evident
 
 
-class Resolution:
+class ResolvedConflict:
     """A cycle's working memory, and how its conflict was resolved.
 
     These are attributes beside a row's tuple, so that programs can go on unpacking it.

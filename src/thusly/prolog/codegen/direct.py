@@ -17,7 +17,7 @@ from itertools import pairwise
 from thusly.core.terms import Variable
 from thusly.prolog.codegen.bodies import Bodies
 from thusly.prolog.codegen.direct_bodies import DirectBodies
-from thusly.prolog.codegen.direct_context import Context, is_cut, is_disjunction
+from thusly.prolog.codegen.direct_context import Surroundings, is_cut, is_disjunction
 from thusly.prolog.codegen.emitter import ClauseEmitter, Mode, Scope, Unit
 from thusly.prolog.codegen.heads import lowered
 from thusly.prolog.codegen.list_building import NeedsFronts
@@ -31,7 +31,7 @@ from thusly.prolog.codegen.lowering import (
     used_by,
     within,
 )
-from thusly.prolog.codegen.safepoints import LaterClauses, Pending, front_of
+from thusly.prolog.codegen.safepoints import DeferredChoice, LaterClauses, front_of
 from thusly.prolog.codegen.selection import Selector
 from thusly.prolog.frames import Site
 from thusly.syntax.model import Clause
@@ -124,13 +124,13 @@ class _DirectFunction:
                 self._bodies.pass_on(*self._own_call())
         out.bound.add(local)
 
-    def _own_call(self) -> tuple[CallGoal, Scope, Context]:
+    def _own_call(self) -> tuple[CallGoal, Scope, Surroundings]:
         out, mode, bodies = self._out, self._mode, self._bodies
         out.site = Site(mode.key)
         args = [Variable(f"a{at}") for at in range(mode.key[1])]
         scope = Scope({each: each.name for each in args if each.name in bodies.inputs})
         call = CallGoal((mode.key[0], *args), mode.target, out.site)
-        return call, scope, Context([args[at] for at in mode.outputs], {})
+        return call, scope, Surroundings([args[at] for at in mode.outputs], {})
 
     def _give_way(self) -> None:
         """What runs in place of the clauses when there is no fuel, or no room on the stack."""
@@ -149,13 +149,13 @@ class _DirectFunction:
     def _clause(self, number: int, scope: Scope) -> None:
         out, bodies, clause = self._out, self._bodies, self._clauses[number]
         body = clause.instructions
-        context = Context([clause.args[at] for at in self._mode.outputs], {clause.height: 0})
+        context = Surroundings([clause.args[at] for at in self._mode.outputs], {clause.height: 0})
         alternatives = self._selector.alternatives(number)
         if alternatives is None:
             self._selector.head(clause, scope)
             bodies.tail(body, scope, context)
             return
-        pending = Pending(LaterClauses(number + 1), out.local("mark"))
+        pending = DeferredChoice(LaterClauses(number + 1), out.local("mark"))
         cuts = [at for at, e in enumerate(body) if isinstance(e, Cut) and e.height is clause.height]
         guard, wanted = body[: cuts[0]] if cuts else None, None
         if guard is not None and (clause.height in used_by(guard) or _needs_both_arms(guard)):

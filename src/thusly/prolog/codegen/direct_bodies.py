@@ -13,7 +13,7 @@ from typing import Any
 
 from thusly.core.terms import Pattern, Var, Variable, args_of, key_of, variables
 from thusly.prolog.codegen.bodies import Bodies
-from thusly.prolog.codegen.direct_context import Context, Instructions, bindings_of, is_cut
+from thusly.prolog.codegen.direct_context import Instructions, Surroundings, bindings_of, is_cut
 from thusly.prolog.codegen.emitter import Mode, Scope
 from thusly.prolog.codegen.list_building import NeedsFronts, items_before, undelayed
 from thusly.prolog.codegen.lowering import (
@@ -32,9 +32,9 @@ from thusly.prolog.codegen.lowering import (
     within,
 )
 from thusly.prolog.codegen.safepoints import (
+    DeferredChoice,
     MoreSolutions,
     OtherBranch,
-    Pending,
     front_of,
 )
 
@@ -56,7 +56,7 @@ class DirectBodies:
         self._mode = mode
         self._is_open = is_open
 
-    def tail(self, instructions: Instructions, scope: Scope, context: Context) -> None:
+    def tail(self, instructions: Instructions, scope: Scope, context: Surroundings) -> None:
         """Write the end of a clause, or of a goal that ends in failure."""
         with ExitStack() as blocks:
             at = 0
@@ -82,7 +82,7 @@ class DirectBodies:
                     return
             self._exit(scope, context)
 
-    def inline(self, instructions: Instructions, scope: Scope, context: Context) -> bool:
+    def inline(self, instructions: Instructions, scope: Scope, context: Surroundings) -> bool:
         """Write instructions that the next line follows, and say whether it can be reached."""
         for at, each in enumerate(instructions):
             rest = instructions[at + 1 :]
@@ -97,7 +97,7 @@ class DirectBodies:
                 return False
         return True
 
-    def pass_on(self, call: CallGoal, scope: Scope, context: Context) -> None:
+    def pass_on(self, call: CallGoal, scope: Scope, context: Surroundings) -> None:
         """Leave the function's own call to its general version."""
         mode = self._mode._replace(general=True)
         if mode.form == "generator":
@@ -110,13 +110,13 @@ class DirectBodies:
             invocation = self._invocation(call, mode, scope)
             self._out.line(f"return {invocation}", context.safepoint(scope, (call, mode)))
 
-    def _is_once(self, context: Context) -> bool:
+    def _is_once(self, context: Surroundings) -> bool:
         return is_cut(context.after[0]) if context.after else self._mode.once
 
-    def _opens(self, call: CallGoal, scope: Scope, context: Context) -> bool:
+    def _opens(self, call: CallGoal, scope: Scope, context: Surroundings) -> bool:
         return not self._is_once(context) and self._is_open(call.mode(scope.names, False))
 
-    def _reach(self, rest: Instructions, context: Context) -> int | None:
+    def _reach(self, rest: Instructions, context: Surroundings) -> int | None:
         """How many of the instructions after a call run before its choices are cut, if they are."""
         inner = {each.height for each in rest if isinstance(each, MarkChoices)}
         for at, each in enumerate(rest):
@@ -124,7 +124,7 @@ class DirectBodies:
                 return at
         return len(rest) if self._is_once(context) else None
 
-    def _step(self, each: Instruction, scope: Scope, context: Context) -> bool:
+    def _step(self, each: Instruction, scope: Scope, context: Surroundings) -> bool:
         out = self._out
         match each:
             case InlineTest() if self._delays(each, scope, context):
@@ -162,13 +162,15 @@ class DirectBodies:
                 return False
         return True
 
-    def _exhaust(self, goals: Instructions, scope: Scope, context: Context) -> None:
+    def _exhaust(self, goals: Instructions, scope: Scope, context: Surroundings) -> None:
         """Write goals that end in failure, after which the next line runs."""
-        pending = Pending(OtherBranch(context.after, bindings_of(scope)), self._out.local("mark"))
+        pending = DeferredChoice(
+            OtherBranch(context.after, bindings_of(scope)), self._out.local("mark")
+        )
         with self._out.alternative(pending.mark, scope) as inner:
             self.tail(goals, inner, replace(context.trying(pending, is_loop=True), after=()))
 
-    def _exit(self, scope: Scope, context: Context) -> None:
+    def _exit(self, scope: Scope, context: Surroundings) -> None:
         out = self._out
         more = " or ".join(each.flag or "True" for each in reversed(context.pending))
         if more and self._mode.form == "function" and not self._mode.once:
@@ -189,7 +191,7 @@ class DirectBodies:
             out.line(f"yield {', '.join([more or 'False', *values])}", context.safepoint(scope))
             out.fail()
 
-    def _delays(self, test: InlineTest, scope: Scope, context: Context) -> bool:
+    def _delays(self, test: InlineTest, scope: Scope, context: Surroundings) -> bool:
         """Put off `Output = Term` until the return, so that calls may yet give the term's parts."""
         if key_of(test.goal) != ("=", 2) or context.joins:
             return False
@@ -219,7 +221,7 @@ class DirectBodies:
         return f"{self._out.link(mode)}({', '.join([*self._inputs_of(call, mode, scope), room])})"
 
     def _call(
-        self, call: CallGoal, scope: Scope, context: Context, mode: Mode | None = None
+        self, call: CallGoal, scope: Scope, context: Surroundings, mode: Mode | None = None
     ) -> None:
         out, mode = self._out, mode or call.mode(scope.names, self._is_once(context), "function")
         result, invocation = out.local("v"), self._invocation(call, mode, scope)
@@ -237,10 +239,10 @@ class DirectBodies:
         call: CallGoal,
         rest: Instructions,
         scope: Scope,
-        context: Context,
+        context: Surroundings,
         is_cut_off: bool = False,
         mode: Mode | None = None,
-    ) -> Iterator[Context]:
+    ) -> Iterator[Surroundings]:
         """Write a loop over a call's solutions. One that `is_cut_off` is left by `break`."""
         out, mode = self._out, mode or call.mode(scope.names, False, "generator")
         invocation, following = self._invocation(call, mode, scope), context.before(rest)
@@ -253,7 +255,7 @@ class DirectBodies:
             scope.undoable = -1
             out.may_bind(scope)
             scope.names.update(zip(_results(call, mode), names, strict=True))
-            yield context.trying(Pending(more, mark, flag), is_loop=True)
+            yield context.trying(DeferredChoice(more, mark, flag), is_loop=True)
         scope.undoable = undoable
         if is_cut_off:
             with out.block("else:"):
@@ -261,7 +263,9 @@ class DirectBodies:
         else:
             out.fail()
 
-    def _last_call(self, call: CallGoal, rest: Instructions, scope: Scope, at: Context) -> bool:
+    def _last_call(
+        self, call: CallGoal, rest: Instructions, scope: Scope, at: Surroundings
+    ) -> bool:
         """If the call's outputs end the function's own, write it as a loop or a return."""
         own = self._mode
         mode = call.mode(scope.names, own.once, own.form)
@@ -301,13 +305,13 @@ class DirectBodies:
         return (branch.condition is None or needs) and branches <= _MOST_REPEATED
 
     def _as_condition(
-        self, branch: Branch, scope: Scope, context: Context
-    ) -> tuple[Pending, Callable[[Scope], None], Instructions | None]:
+        self, branch: Branch, scope: Scope, context: Surroundings
+    ) -> tuple[DeferredChoice, Callable[[Scope], None], Instructions | None]:
         """A branch's alternative, its test, and what follows that: None if nothing commits."""
         height = Var()
         context.heights[height] = len(context.pending)
         other = OtherBranch([*branch.otherwise, *context.after], bindings_of(scope))
-        pending = Pending(other, self._out.local("mark"))
+        pending = DeferredChoice(other, self._out.local("mark"))
         then: Instructions | None
         if branch.condition is None:
             condition, then = branch.then, [] if self._is_once(context) else None
@@ -321,7 +325,9 @@ class DirectBodies:
 
         return pending, test, then
 
-    def _fork(self, branch: Branch, rest: Instructions, scope: Scope, context: Context) -> None:
+    def _fork(
+        self, branch: Branch, rest: Instructions, scope: Scope, context: Surroundings
+    ) -> None:
         """Write a branch with the end of the clause in each arm."""
         pending, test, then = self._as_condition(branch, scope, context.before(rest))
         if then is None or (branch.condition is None and any(map(is_cut, within(branch.then)))):
@@ -332,7 +338,7 @@ class DirectBodies:
             self._out.attempt(scope, test, lambda s, _: self.tail(end, s, context), pending.mark)
         self.tail([*branch.otherwise, *rest], scope, context)
 
-    def _join(self, branch: Branch, scope: Scope, context: Context) -> bool:
+    def _join(self, branch: Branch, scope: Scope, context: Surroundings) -> bool:
         """Write a branch whose arms meet again, each leaving its variables in the same locals."""
         out, context = self._out, replace(context, joins=True)
         later = {*used_by(context.after), *variables(("", *context.outputs))}

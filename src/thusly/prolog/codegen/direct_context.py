@@ -9,13 +9,13 @@ from typing import TypeAlias, TypeGuard
 from thusly.core.terms import Pattern, Var
 from thusly.prolog.codegen.emitter import Scope
 from thusly.prolog.codegen.lowering import Branch, Cut, Instruction
-from thusly.prolog.codegen.safepoints import Bindings, Call, Pending, Safepoint
+from thusly.prolog.codegen.safepoints import Bindings, Call, DeferredChoice, Safepoint
 
 Instructions: TypeAlias = Sequence[Instruction]
 
 
 @dataclass(frozen=True, slots=True)
-class Context:
+class Surroundings:
     """What surrounds the instructions that are being written. `after` runs once they succeed.
 
     Within a branch that `joins` another, no term is delayed. Within a loop, a call cannot loop.
@@ -23,15 +23,15 @@ class Context:
 
     outputs: Sequence[Pattern]
     heights: dict[Var, int]
-    pending: tuple[Pending, ...] = ()
+    pending: tuple[DeferredChoice, ...] = ()
     after: Instructions = ()
     joins: bool = False
     is_in_loop: bool = False
 
-    def before(self, instructions: Instructions) -> Context:
+    def before(self, instructions: Instructions) -> Surroundings:
         return replace(self, after=[*instructions, *self.after])
 
-    def trying(self, pending: Pending, is_loop: bool = False) -> Context:
+    def trying(self, pending: DeferredChoice, is_loop: bool = False) -> Surroundings:
         in_loop = self.is_in_loop or is_loop
         return replace(self, pending=(*self.pending, pending), is_in_loop=in_loop)
 

@@ -52,7 +52,7 @@ class Mode(NamedTuple):
 class Routine(NamedTuple):
     """A compiled function. A `tentative` one needs every solution of the call that it follows.
 
-    `twin` compiles the function again with wake points. It is None if this one has them.
+    `waking_version` compiles the function again with wake points. It is None if this one has them.
     Only a direct function has `safepoints`, which are kept by line.
     """
 
@@ -60,7 +60,7 @@ class Routine(NamedTuple):
     site: Site
     tentative: bool
     lines: dict[int, Site]
-    twin: Callable[[], Unit] | None
+    waking_version: Callable[[], Unit] | None
     safepoints: dict[int, Safepoint]
 
 
@@ -112,7 +112,7 @@ class ClauseEmitter:
         self.bindings = 0
         self.bound: set[str] = set()
         """The locals that are typed, and hold no variable, throughout the function."""
-        self.twins: dict[str, Callable[[], Unit]] = {}
+        self.waking_versions: dict[str, Callable[[], Unit]] = {}
         self._number = number
         self._symbol = symbol
         self._serials = count()
@@ -308,7 +308,12 @@ class ClauseEmitter:
         points = {at: line.safepoint for at, line in enumerate(self._lines, 1) if line.safepoint}
         routines = {
             name: Routine(
-                functions[name].__code__, site, tentative, lines, self.twins.get(name), points
+                functions[name].__code__,
+                site,
+                tentative,
+                lines,
+                self.waking_versions.get(name),
+                points,
             )
             for name, (site, tentative) in self._functions.items()
         }

@@ -96,7 +96,7 @@ class CallGoal:
 
 @dataclass(slots=True)
 class MarkChoices:
-    """Note the height of the stack of choices."""
+    """The instruction to note the height of the stack of choices."""
 
     height: Var
 
@@ -134,7 +134,7 @@ class Collect:
 
 @dataclass(slots=True)
 class Gather:
-    """Add a copy of the template to the list that a `Collect` started."""
+    """The instruction to add a copy of the template to the list that a `Collect` started."""
 
     found: Var
     template: Pattern
@@ -142,7 +142,7 @@ class Gather:
 
 @dataclass(slots=True)
 class Deliver:
-    """Unify the list that a `Collect` made with the result of its `findall`."""
+    """The instruction to unify a `Collect`'s list with the result of its `findall`."""
 
     found: Var
     result: Pattern
@@ -151,12 +151,12 @@ class Deliver:
 
 @dataclass(slots=True)
 class Fail:
-    """Backtrack."""
+    """The instruction to backtrack."""
 
 
 @dataclass(slots=True)
 class Jump:
-    """Go on in the function `label`, which takes these variables."""
+    """The instruction to go on in the function `label`, which takes these variables."""
 
     label: str
     parameters: list[Any]

@@ -75,7 +75,7 @@ def compile_continuation(
     bodies = Bodies(out, ground, environment.functions)
     written = bodies.write_continuations(Continuation(jump, instructions, each.site))
     if not waking:
-        out.twins.update(_twins(ground, environment, written))
+        out.waking_versions.update(_waking_versions(ground, environment, written))
     return out.finish(jump.label)
 
 
@@ -93,8 +93,10 @@ class _Procedure:
         self._out = ClauseEmitter(environment.next_number(), Site(key), environment.symbol)
         self._bodies = Bodies(self._out, ground, environment.functions)
         self._selector = Selector(self._bodies.terms, self._clauses)
-        self._twin = None if waking else partial(_Procedure, key, clauses, environment, True)
-        self._twins = partial(_twins, ground, environment)
+        self._waking_version = (
+            None if waking else partial(_Procedure, key, clauses, environment, True)
+        )
+        self._waking_versions = partial(_waking_versions, ground, environment)
         self._name = self._out.function_name("predicate")
         self._args = [f"a{at}" for at in range(key[1])]
         self._frame = f"({', '.join([self._name, 'k', *self._args])})"
@@ -128,9 +130,9 @@ class _Procedure:
 
     def _finish(self, write: Callable[[_Procedure], Unit]) -> Unit:
         out, continuations = self._out, self._bodies.write_continuations()
-        if twin := self._twin:
-            out.twins[self._name] = _once_only(lambda: write(twin()))
-            out.twins.update(self._twins(continuations))
+        if waking_version := self._waking_version:
+            out.waking_versions[self._name] = _once_only(lambda: write(waking_version()))
+            out.waking_versions.update(self._waking_versions(continuations))
         return out.finish(self._name)
 
     def _loop(self, then: str, args: list[str]) -> None:
@@ -172,7 +174,7 @@ class _Procedure:
             out.attempt(scope, match, go_on)
 
 
-def _twins(
+def _waking_versions(
     ground: set[int], environment: Environment, continuations: Sequence[Continuation]
 ) -> dict[str, Callable[[], Unit]]:
     return {

@@ -46,7 +46,10 @@ class OtherBranch(NamedTuple):
 
 
 class MoreSolutions(NamedTuple):
-    """Those of the generator in a local, each of which `rest` follows."""
+    """The solutions that a direct function has yet to try.
+
+    Those of the generator in a local, each of which `rest` follows.
+    """
 
     local: str
     call: CallGoal
@@ -55,7 +58,7 @@ class MoreSolutions(NamedTuple):
     bindings: Bindings
 
 
-class Pending(NamedTuple):
+class DeferredChoice(NamedTuple):
     """A choice point that a direct function has put off making.
 
     `mark` is the local with the trail's length, if anything may have been bound since. `flag` is
@@ -77,7 +80,7 @@ class Safepoint(NamedTuple):
     are the terms that the function is to give. The line may be a `call`; then `rest` runs.
     """
 
-    pending: Sequence[Pending]
+    pending: Sequence[DeferredChoice]
     heights: Mapping[Var, int]
     outputs: Sequence[Pattern]
     bindings: Bindings

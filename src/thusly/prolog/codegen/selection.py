@@ -34,7 +34,7 @@ class _Condition(NamedTuple):
     is_rare: bool
 
 
-class Alternatives(NamedTuple):
+class RemainingClauses(NamedTuple):
     """The later clauses of one that has matched. `wanted` is Python for whether any may match too.
 
     It is empty if one always may. They `are_rare` if that takes an unbound argument, or a guard
@@ -195,7 +195,7 @@ class Selector:
             if not is_variable(pattern) or scope.names[pattern] != local:
                 self._terms.match_screened(local, pattern, scope)
 
-    def alternatives(self, number: int) -> Alternatives | None:
+    def alternatives(self, number: int) -> RemainingClauses | None:
         """Those of a clause that has passed its screen, or None if it can have none."""
         clause = self._clauses[number]
         later = [other for other in self._clauses[number + 1 :] if not self._differ(clause, other)]
@@ -208,7 +208,7 @@ class Selector:
             common = frozenset.intersection(*map(frozenset, least))
             least, are_rare = [sorted(common)], any(each.is_rare for each in common)
         wanted = " or ".join(" and ".join(each.text for each in group) for group in least)
-        return Alternatives(wanted, are_rare)
+        return RemainingClauses(wanted, are_rare)
 
     def _differ(self, clause: LoweredClause, other: LoweredClause) -> bool:
         """Whether an argument that is sure to be bound tells the two apart."""

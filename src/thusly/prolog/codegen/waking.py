@@ -2,7 +2,7 @@
 
 Compiled code runs a clause's head, its tests and its cut in one step, and a goal that `freeze`
 delayed must run between them. So when a machine first delays a goal, each of its compiled functions
-is replaced by a twin that takes the same frame, and that ends its step after each binding.
+is replaced by a waking version that takes the same frame, and ends its step after each binding.
 """
 
 from __future__ import annotations

@@ -81,13 +81,13 @@ def _choosing_answer(request: Request, kb: KnowledgeBase) -> dict[str, Any]:
 
 def run(request: Request) -> Document:
     kb = _start(request)
-    twin = kb.fork()
+    fork = kb.fork()
     done = _run(request, kb)
     cycles: Sequence[Cycle] = ()
     if 0 < done.firings <= MOST_ROWS:
         # A trace holds all of working memory at each cycle, so only a short run gets one.
         with Transcript().attached(request.text("input", "")):
-            cycles = _run(request, twin, trace=True).cycles
+            cycles = _run(request, fork, trace=True).cycles
     return {
         "headline": f"{done.status.capitalize()} after {counted(done.firings, 'firing')}",
         "actions": _listing(done.actions),

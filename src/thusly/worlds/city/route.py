@@ -12,7 +12,7 @@ from thusly.results.plan import Status
 from thusly.results.search import SearchTree
 from thusly.worlds.city.grid import DIRECTIONS, Dblock, Position, avenue_name
 from thusly.worlds.city.picture import city_svg
-from thusly.worlds.cycles import Resolution
+from thusly.worlds.cycles import ResolvedConflict
 from thusly.worlds.wording import counted
 
 
@@ -25,7 +25,7 @@ class _RouteRow(NamedTuple):
     fired: str | int | None
 
 
-class CityCycle(_RouteRow, Resolution):
+class CityCycle(_RouteRow, ResolvedConflict):
     """A row of the trace. `current` is where the car is or, when backward, where it must get to."""
 
     def to_json(self) -> dict[str, Any]:

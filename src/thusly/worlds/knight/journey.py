@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from thusly.results.plan import Status
 from thusly.results.search import SearchTree
-from thusly.worlds.cycles import Resolution
+from thusly.worlds.cycles import ResolvedConflict
 from thusly.worlds.knight.picture import knight_svg
 from thusly.worlds.wording import counted
 
@@ -23,7 +23,7 @@ class _JourneyRow(NamedTuple):
     fired: str | int | None
 
 
-class KnightCycle(_JourneyRow, Resolution):
+class KnightCycle(_JourneyRow, ResolvedConflict):
     """A row of the trace. `current` is the knight's square or, when backward, the one to get to."""
 
     def to_json(self, *, reasons: bool = True) -> dict[str, Any]:
