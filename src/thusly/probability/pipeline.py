@@ -113,7 +113,9 @@ class Steps:
             if chance or goal not in optional or "[" not in goal
         }
 
-    def _exactly(self, method: Callable[[Model, Budget], _Result]) -> _Result:
+    def _exactly(
+        self, method: Callable[[Model, Budget], _Result], refusal: Callable[[TooWide], LimitError]
+    ) -> _Result:
         """Conditional tables suit a network. Gates may still do where most is rules."""
         try:
             return self._infer(self._with_tables, lambda model: method(model, self._budget))
@@ -124,7 +126,7 @@ class Steps:
             if rows and uncertain <= max(len(circuit.gates), len(rows) // 2, _FEW_ROWS):
                 with suppress(TooWide):
                     return self._infer(self._with_gates, lambda model: method(model, self._budget))
-            raise _too_wide(wide) from None
+            raise refusal(wide) from None
 
 
 def _ground(problem: OddsProblem, explaining: bool) -> Recorder:
@@ -143,18 +145,27 @@ def _ground(problem: OddsProblem, explaining: bool) -> Recorder:
         return attempt(True)
 
 
+def _width_message(wide: TooWide, task: str) -> str:
+    return (
+        f"the model is too wide for {task}: {int(wide.width)} or more yes-or-no variables"
+        " depend on each other at once, so its tables would pass the limit of"
+        f" {limits.ODDS_TABLE.value:,} rows"
+    )
+
+
+def _too_wide_for_a_world(wide: TooWide) -> LimitError:
+    hint = "`odds` with `samples` estimates each goal."
+    return LimitError(_width_message(wide, "its likeliest world"), hint=hint)
+
+
 def _too_wide(wide: TooWide) -> LimitError:
     from thusly.probability.infer import sdd
 
     limit = limits.ODDS_TABLE
-    message = (
-        f"the model is too wide for exact odds: {int(wide.width)} or more yes-or-no variables"
-        f" depend on each other at once, so its tables would pass the limit of {limit.value:,} rows"
-    )
     hint = f"For estimates, give `samples` (--samples 10000). {limit.variable} raises the limit."
     if wide.suits_diagrams and not sdd.is_installed():
         hint += " The `sdd` extra reaches a little further."
-    return LimitError(message, hint=hint)
+    return LimitError(_width_message(wide, "exact odds"), hint=hint)
 
 
 def odds(problem: OddsProblem, samples: int | None, seed: int | None) -> Odds:
@@ -166,7 +177,7 @@ def odds(problem: OddsProblem, samples: int | None, seed: int | None) -> Odds:
     with collector_paused():
         steps = Steps(problem)
         if samples is None:
-            return Odds(steps._without_impossible_lists(steps._exactly(count)))
+            return Odds(steps._without_impossible_lists(steps._exactly(count, _too_wide)))
         from thusly.probability.infer.sampling import estimate
 
         chosen = secrets.randbelow(10**6) if seed is None else seed
@@ -183,19 +194,13 @@ def odds(problem: OddsProblem, samples: int | None, seed: int | None) -> Odds:
 def likeliest(problem: OddsProblem) -> Likeliest:
     with collector_paused():
         steps = Steps(problem._replace(question=problem.question._replace(all_chances=True)))
-        try:
-            return Likeliest(*steps._exactly(most_probable_world))
-        except LimitError as error:
-            if "too wide" not in error.message:
-                raise
-            message = error.message.replace("exact odds", "its likeliest world")
-            raise LimitError(message, hint="`odds` with `samples` estimates each goal.") from None
+        return Likeliest(*steps._exactly(most_probable_world, _too_wide_for_a_world))
 
 
 def likeliest_proof(problem: OddsProblem, explain: Callable[[Cell], Explanation]) -> Explanation:
     """The likeliest proof of the one query's likeliest answer. `explain` proves certain goals."""
     steps, budget = Steps(problem, explaining=True), problem.budget
-    chances = steps._exactly(count)
+    chances = steps._exactly(count, _too_wide)
     text = max(chances, key=chances.__getitem__, default="")
     if not chances.get(text):
         given = " that fits the evidence" if steps.ground.observations else ""

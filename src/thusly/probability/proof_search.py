@@ -72,9 +72,7 @@ class ProofSearch:
         self._weigh, self._budget = weigh, budget
         self._observed = circuit.tests_by_variable(circuit.cone(evidence)).keys()
         self._forced = UnitPropagation(circuit, evidence)
-        self._chances = {
-            first + i: weights[i] for weights, first, named in program.choices for i in range(named)
-        }
+        self._chances = program.chances()
         self._scores = self._viterbi_scores()
 
     def best(self, literal: int) -> GroundProof | None:

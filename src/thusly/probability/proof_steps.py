@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 
 from thusly.core.cells import Cell, Struct
 from thusly.core.source import Span
-from thusly.core.terms import Boxed, Key
+from thusly.core.terms import Boxed
 from thusly.probability.ground.program import TRUE
 from thusly.probability.ground.recorder import Recorder
 from thusly.probability.ground.supports import RULE, STEP
 from thusly.probability.proof_search import GroundProof
 from thusly.results.proof import Explanation, Proof
 from thusly.syntax.analysis.meta_predicates import ALL_SOLUTIONS, META_PREDICATES, NEGATIONS
+from thusly.syntax.vocabulary import goal_key
 
 
 class ProofSteps:
@@ -22,11 +23,7 @@ class ProofSteps:
         self, recorder: Recorder, proof: GroundProof, explain: Callable[[Cell], Explanation]
     ) -> None:
         self._recorder, self._proof, self._explain = recorder, proof, explain
-        self._chances = {
-            first + i: weights[i]
-            for weights, first, named in recorder.program.choices
-            for i in range(named)
-        }
+        self._chances = recorder.program.chances()
         self._built: dict[int, list[Explanation]] = {}
 
     def of(self, goal: Cell, support: Cell) -> Explanation:
@@ -87,7 +84,7 @@ class ProofSteps:
         return [step for part in support.args for step in self._steps(goal, part)]
 
     def _goal_steps(self, goal: Cell, support: Cell) -> list[Explanation]:
-        key = _key_of(goal)
+        key = goal_key(goal)
         if key[0].startswith("$") or key == (":", 2):
             return self._steps(None, support)
         if key in self._recorder.rewriting.entries:
@@ -115,10 +112,6 @@ class ProofSteps:
 def _step(kind: str, goal: Cell, because: list[Explanation], note: str, span: Span | None) -> Proof:
     file, line = (span.file, span.line) if span else (None, None)
     return Proof(kind, goal, tuple(because), note, file, line)
-
-
-def _key_of(goal: Cell) -> Key:
-    return (goal.functor, len(goal.args)) if type(goal) is Struct else (str(goal), 0)
 
 
 def _literals(support: Cell) -> Iterator[int]:

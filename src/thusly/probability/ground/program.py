@@ -59,6 +59,12 @@ class GroundProgram:
         self.size += named
         return first
 
+    def chances(self) -> dict[int, float]:
+        """The chance of each node of a choice."""
+        return {
+            first + i: weights[i] for weights, first, named in self.choices for i in range(named)
+        }
+
     def __str__(self) -> str:
         """What the evidence and the queries need, as a program with the same odds."""
         roots = [*(seen.literal for seen in self.observations), *self.queries.values()]
