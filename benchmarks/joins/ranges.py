@@ -140,9 +140,9 @@ def last_under_change(clock: Clock, spelling: str, size: int) -> bool:
 def run(report: Report) -> None:
     for group, joins in JOINS.items():
         for name in joins if report.wants(group) else ():
-            theirs = measure(in_duckdb, group, name, runs=1)
+            theirs = measure(in_duckdb, group, name)
             for spelling in SPELLINGS:
-                ours = measure(in_thusly, group, name, spelling, runs=1)
+                ours = measure(in_thusly, group, name, spelling)
                 report.agree(f"{name}, {spelling}", ours.result, theirs.result)
                 report.within(f"{name}, {spelling}", ours, "DuckDB", theirs, 3)
     if report.wants("last"):

@@ -11,7 +11,7 @@ from tests.datalog.test_closure_random import follow
 from tests.interrupts import interrupted_at
 from thusly.compiler import intersections, join_costs, range_scans
 from thusly.datalog import adaptive, narrowing
-from thusly.store import ordered
+from thusly.store import merge_join, ordered
 
 
 def force_every_path(monkeypatch):
@@ -24,6 +24,9 @@ def force_every_path(monkeypatch):
     monkeypatch.setattr(adaptive, "WORTH_PLANNING", 1)
     monkeypatch.setattr(adaptive, "WORTH_PLANNING_KEYED", 0)
     monkeypatch.setattr(adaptive, "WORTH_A_SET", 0)
+    monkeypatch.setattr(adaptive, "WORTH_MERGING", 0)
+    monkeypatch.setattr(adaptive, "WORTH_MERGING_GROUPS", 0)
+    monkeypatch.setattr(merge_join, "FEWEST_ROWS", 2)
     monkeypatch.setattr(narrowing, "ROWS_FOR_A_CHANGE", 0)
 
 

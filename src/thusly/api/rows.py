@@ -17,6 +17,7 @@ from thusly.core.instants import pinned
 from thusly.core.terms import NIL, Boxed, Key, Variable, variables
 from thusly.core.values import NestedList, Term, from_cell, to_cell
 from thusly.results.answers import Facts, row_type
+from thusly.store.factorised import FactorisedRelation
 from thusly.syntax.field_types import FieldType
 from thusly.syntax.records import Record
 
@@ -167,18 +168,39 @@ def _converted(rows: list[Row], column: int, record: Record | None) -> list[Cell
 
 def as_facts(rows: Iterable[Row], record: Record | None) -> Facts:
     """The rows as Python values: tuples, or named tuples for a record."""
-    facts = Facts(rows)
-    if not facts:
-        return facts
-    kinds = set(map(type, chain.from_iterable(facts)))
-    if not kinds <= _PLAIN or (str in kinds and NIL in chain.from_iterable(facts)):
-        facts = Facts([tuple(map(from_cell, row)) for row in facts])
-    if record is None:
-        return facts
-    if record.document_columns:
-        facts = Facts([tuple(map(_with_names, record.field_types, row)) for row in facts])
     with collector_paused():
-        return Facts(map(tuple.__new__, repeat(row_type(record.name, record.fields)), facts))
+        values = _as_values(rows)
+        if record is None:
+            return Facts(values)
+        if record.document_columns:
+            values = (tuple(map(_with_names, record.field_types, row)) for row in values)
+        named = row_type(record.name, record.fields)
+        return Facts(map(tuple.__new__, repeat(named), values))
+
+
+def _as_values(rows: Iterable[Row]) -> Iterable[tuple[Any, ...]]:
+    if isinstance(rows, FactorisedRelation) and (converted := rows.converted(_column_values)):
+        return converted
+    listed = list(rows)
+    kinds = set(map(type, chain.from_iterable(listed)))
+    if kinds <= _PLAIN and (str not in kinds or NIL not in chain.from_iterable(listed)):
+        return listed
+    if len(listed) < _FEW_ROWS:
+        return [tuple(map(from_cell, row)) for row in listed]
+    columns = (list(map(itemgetter(at), listed)) for at in range(len(listed[0])))
+    return zip(*[_column_values(each) or map(from_cell, each) for each in columns], strict=True)
+
+
+def _column_values(cells: Sequence[Any]) -> Sequence[Any] | None:
+    """A column's Python values, or None if some are lists or terms, which rows may not share."""
+    kinds = set(map(type, cells))
+    if Struct in kinds or (str in kinds and NIL in cells):
+        return None
+    if Boxed not in kinds:
+        return cells
+    if len(kinds) == 1 and datetime not in map(itemgetter(0), cells):
+        return list(map(itemgetter(1), cells))
+    return list(map(from_cell, cells))
 
 
 def _with_names(kind: FieldType, value: Any) -> Any:

@@ -26,6 +26,7 @@ from thusly.compiler.steps import (
     Scan,
     Solve,
     by_name,
+    is_loop,
     is_test,
 )
 from thusly.core.terms import Key, Variable
@@ -71,7 +72,7 @@ class JoinEmitter(LoopWriter):
         outer = self._in_loop, self._open_ifs
         self._in_loop, self._open_ifs = False, 0
         with self.scope():
-            loops = [at for at, step in enumerate(steps) if _is_loop(step)]
+            loops = [at for at, step in enumerate(steps) if is_loop(step)]
             if len(loops) > _LOOPS_IN_A_FUNCTION:
                 split = loops[-_LOOPS_IN_A_FUNCTION]
                 self._start_elsewhere(steps[:split])
@@ -157,11 +158,11 @@ class JoinEmitter(LoopWriter):
 
         Gives the conditions that need no test while a local is true, each with that local.
         """
-        is_loop = not (step.is_seed or step.single)
-        limits = self._range(step, later) if is_loop else None
-        rivals = rivals_of(step, self.names.keys(), later) if is_loop else []
+        has_many = not (step.is_seed or step.single)
+        limits = self._range(step, later) if has_many else None
+        rivals = rivals_of(step, self.names.keys(), later) if has_many else []
         if not (limits or rivals):
-            if is_loop and self.names and not step.columns:
+            if has_many and self.names and not step.columns:
                 self.module.scans.add(step.condition.span)
             rows = self.bucket(step)
             if not (self.names or self._nesting or step.columns):
@@ -325,7 +326,3 @@ class JoinEmitter(LoopWriter):
             self.join(steps, lambda: self.line("return True"))
         self.snapshot = snapshot
         return f"{exists}({', '.join(passed)})"
-
-
-def _is_loop(step: JoinStep) -> bool:
-    return isinstance(step, Scan | Count | Either | Solve) and not is_test(step)

@@ -23,7 +23,8 @@ from thusly.core.ordering import sort_key
 from thusly.core.terms import Boxed, Variable, variables
 from thusly.store import Columns
 from thusly.store.ordered import Ordering
-from thusly.store.sorted_runs import UNBOUNDED, RangeEnd
+from thusly.store.sort_keys import UNBOUNDED
+from thusly.store.sorted_runs import RangeEnd
 from thusly.syntax.conditions import Condition, Match
 
 WORTH_MERGING = 10_000
@@ -46,7 +47,7 @@ def write_lookup(
     """
     ends = []
     for bound, inclusive in ((limits.lower, ">="), (limits.upper, "=<")):
-        operator = _operator(out, bound.operator if bound else inclusive if stop else "")
+        operator = operator_name(out, bound.operator if bound else inclusive if stop else "")
         if bound:
             value = _limit(out, match, bound)
         else:
@@ -92,15 +93,15 @@ def _sorted_if_many(rows: Any, column: int, inner: Any) -> Iterable[Row]:
 
 
 @contextmanager
-def reading_row(out: ExpressionWriter, match: Match) -> Iterator[None]:
+def reading_row(out: ExpressionWriter, match: Match, row: str = "row") -> Iterator[None]:
     """Within a `lambda row`, which has the match's unbound variables in its columns."""
     with out.scope():
         for variable, column in columns_of(match).items():
-            out.names.setdefault(variable, f"row[{column}]")
+            out.names.setdefault(variable, f"{row}[{column}]")
         yield
 
 
-def _operator(out: ExpressionWriter, operator: str) -> str:
+def operator_name(out: ExpressionWriter, operator: str) -> str:
     return out.constant(operator, _OPERATOR_NAMES[operator])
 
 
@@ -113,7 +114,7 @@ def _limit(out: ExpressionWriter, match: Match, bound: RangeBound) -> str:
         return value
     with reading_row(out, match):
         test = f"lambda row: {out.test(bound.test)}"
-    limit, operator = out.constant(RangeEnd, "RangeEnd"), _operator(out, bound.operator)
+    limit, operator = out.constant(RangeEnd, "RangeEnd"), operator_name(out, bound.operator)
     trusted = out.constant(bound.trusted)
     checked = f"{limit}({operator}, {value}, {test}, {trusted})"
     return (
@@ -127,6 +128,13 @@ def key_value(out: ExpressionWriter, key: SortKey) -> str:
     return out.number(key.pattern)
 
 
+def plain_column(key: SortKey, match: Match) -> int | None:
+    """The column whose value the key is, if it is no more than that."""
+    if type(key.pattern) is not Variable or key.is_term or key.unless:
+        return None
+    return columns_of(match)[key.pattern]
+
+
 def _index(out: ExpressionWriter, match: Match, columns: Columns, limits: Range) -> str:
     """The `find` of the index. An upper limit is on the low key, and a lower one on the high."""
     low, high = limits.bounds[-1].key, limits.bounds[0].key
@@ -135,12 +143,7 @@ def _index(out: ExpressionWriter, match: Match, columns: Columns, limits: Range)
     with reading_row(out, match):
         keys = [out.hoist(f"lambda row: {_key(out, each)}", "key") for each in (low, high)]
         admits = f"lambda row: {' and '.join(map(out.test, limits.guards))}" if guards else None
-    plain = tuple(
-        columns_of(match)[each.pattern]
-        if type(each.pattern) is Variable and not each.is_term and each.unless is None
-        else None
-        for each in (low, high)
-    )
+    plain = plain_column(low, match), plain_column(high, match)
     ordering = (
         f"{out.constant(Ordering, 'Ordering')}({out.constant(name)}, {columns},"
         f" {keys[0]}, {keys[name[1] != name[2]]}, {admits}, {plain})"

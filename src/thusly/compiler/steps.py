@@ -161,6 +161,10 @@ def is_test(step: JoinStep) -> bool:
     return isinstance(step, Exists | Filter | AntiJoin)
 
 
+def is_loop(step: JoinStep) -> bool:
+    return isinstance(step, Scan | Count | Either | Solve) and not is_test(step)
+
+
 @dataclass(frozen=True, slots=True)
 class _StepPlanner:
     """Orders conditions, and chooses a step and an index for each."""

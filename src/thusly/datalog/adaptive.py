@@ -6,16 +6,18 @@ one of the sizes has changed fourfold, and its code for as long as the program l
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from thusly.compiler.join_costs import Estimator
-from thusly.compiler.join_order import join_order, outer_variables
+from thusly.compiler.join_order import comparisons_in, join_order, outer_variables
 from thusly.compiler.matcher import calls_prolog
+from thusly.compiler.steps import steps_of
 from thusly.core.cells import Row
 from thusly.core.terms import Key
+from thusly.datalog.band_joins import band_of
 from thusly.datalog.keyed_joins import KeyedJoin
 from thusly.datalog.relations import Interpretation
 from thusly.datalog.set_joins import Carried, carriable
@@ -24,8 +26,7 @@ from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, variables_of
 from thusly.syntax.analysis.ordering import order
 from thusly.syntax.conditions import Condition, Match
-from thusly.syntax.model import Definition
-from thusly.syntax.records import Record
+from thusly.syntax.model import Definition, Rules
 
 WORTH_PLANNING = 48
 """A join that starts from fewer rows runs in its usual order, which takes no counting."""
@@ -33,17 +34,23 @@ WORTH_PLANNING_KEYED = 4_096
 """A whole join along keys takes linear time, so on smaller relations no plan repays its cost."""
 WORTH_A_SET = 4.0
 """The mean size at which sets beat rows."""
+WORTH_MERGING = 500
+"""With fewer rows in its two relations, a band join is quicker through an ordered index."""
+WORTH_MERGING_GROUPS = 6.0
+"""Where an equality leaves fewer rows to compare, a hash index is quicker than a merge."""
 _MOST_MATCHES = 8
 
 
 class JoinPlan(NamedTuple):
     """The order of a rule's conditions, and any variable that travels as a set.
 
-    With no `order`, conditions come in the order that needs no sizes.
+    With no `order`, conditions come in the order that needs no sizes. With `is_band`, the first two
+    relations are merged.
     """
 
     order: tuple[Condition, ...] | None = None
     carried: Carried | None = None
+    is_band: bool = False
 
 
 class AdaptiveJoin:
@@ -55,22 +62,22 @@ class AdaptiveJoin:
         conditions: Sequence[Condition],
         seed: Match | None,
         own: Collection[Key],
-        records: Mapping[Key, Record],
-        compile: Callable[[JoinPlan], Callable[..., None]],
+        rules: Rules,
+        compile: Callable[[JoinPlan], Callable[..., Any]],
     ) -> None:
         self._definition = definition
         self._conditions = conditions
         self._seed = seed
         self._own = own
-        self._records = records
+        self._rules = rules
         self._compile = compile
-        self._functions: dict[JoinPlan, Callable[..., None]] = {}
+        self._functions: dict[JoinPlan, Callable[..., Any]] = {}
 
     @cached_property
-    def usual(self) -> Callable[..., None]:
+    def usual(self) -> Callable[..., Any]:
         return self._compile(JoinPlan())
 
-    def function(self, facts: Interpretation, seeds: Sequence[Row] = ()) -> Callable[..., None]:
+    def function(self, facts: Interpretation, seeds: Sequence[Row] = ()) -> Callable[..., Any]:
         """The function that should be quickest on these facts."""
         if not self._has_a_choice:
             return self.usual
@@ -108,7 +115,7 @@ class AdaptiveJoin:
 
     @cached_property
     def _keyed(self) -> KeyedJoin:
-        return KeyedJoin(self._usual_order, self._records)
+        return KeyedJoin(self._usual_order, self._rules.records)
 
     def _is_keyed(self, facts: Interpretation, rows: dict[Key, Collection[Row]]) -> bool:
         def is_unique(key: Key, columns: Columns) -> bool:
@@ -138,6 +145,8 @@ class AdaptiveJoin:
         ordered = self._usual_order
         if len(self._matches) > 1:
             ordered = estimator.cheapest(ordered, known)
+            if self._seed is None and (merged := self._band_order(ordered, estimator, rows)):
+                return JoinPlan(merged, is_band=True)
         set_sizes: dict[Carried | None, float] = {None: WORTH_A_SET}
         for each in self._carriable:
             if each.match is self._seed:
@@ -151,6 +160,30 @@ class AdaptiveJoin:
                 set_sizes[each] = len(rows[each.match.key]) / max(groups, 1)
         carried = max(set_sizes, key=set_sizes.__getitem__)
         return JoinPlan(None if ordered is self._usual_order else tuple(ordered), carried)
+
+    def _band_order(
+        self, ordered: list[Condition], estimator: Estimator, rows: dict[Key, Collection[Row]]
+    ) -> tuple[Condition, ...] | None:
+        """The order as a band join, perhaps with its first two matches the other way round.
+
+        Of prices and bands, only the prices have one key by which a merge can sort them.
+        """
+        first, second = [each for each in ordered if isinstance(each, Match)][:2]
+        if len(rows[first.key]) + len(rows[second.key]) < WORTH_MERGING:
+            return None
+        if not comparisons_in(ordered):
+            return None
+        ranks = {second: 0, first: 1}
+        turned = join_order(self._rest, (), rank=lambda match, _: ranks.get(match, 2))
+        wanted = variables_of(*self._definition.args)
+        for each in (ordered, turned):
+            steps = steps_of(self._rules, self._conditions, (), wanted, ordered=each)
+            if band := band_of(self._rules, steps):
+                inner = band.inner.condition
+                groups = estimator.distinct(inner, band.inner.columns)
+                if len(rows[inner.key]) >= WORTH_MERGING_GROUPS * groups:
+                    return tuple(each)
+        return None
 
 
 def _rows(relation: Any) -> Collection[Row]:

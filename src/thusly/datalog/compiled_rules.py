@@ -16,11 +16,13 @@ from thusly.core.cells import Row
 from thusly.core.terms import Key, Variable
 from thusly.datalog import adaptive
 from thusly.datalog.adaptive import AdaptiveJoin, JoinPlan
+from thusly.datalog.band_joins import BandEmitter
 from thusly.datalog.emitters import RevisingEmitter, WholeEmitter, is_running
 from thusly.datalog.magic_sets import guard_of
 from thusly.datalog.narrowing import Narrowing, narrowing_of
 from thusly.datalog.occurrences import Occurrence, occurrences
 from thusly.datalog.set_joins import RevisingSetEmitter, WholeSetEmitter
+from thusly.store import Relation
 from thusly.syntax.analysis.binding import binds, settle, variables_of, walk
 from thusly.syntax.conditions import Aggregate, Condition, Evaluate, Match
 from thusly.syntax.model import Definition, Rules
@@ -68,7 +70,7 @@ class CompiledDefinition:
             steps = (Scan(guard.match, guard.columns), *steps[1:])
         elif steps and isinstance(steps[0], Scan) and not steps[0].single:
             steps = (replace(steps[0], columns=()), *steps[1:])
-        kind = WholeSetEmitter if plan.carried else WholeEmitter
+        kind = BandEmitter if plan.is_band else WholeSetEmitter if plan.carried else WholeEmitter
         emitter = kind(module, self.rules, name, (), ("found", "mark"))
         emitter.carried_column = plan.carried
         emitter.derive(self.definition, steps, joins_marks=self.position > 1)
@@ -81,7 +83,7 @@ class CompiledDefinition:
             conditions,
             seed,
             self._read_last,
-            self.rules.records,
+            self.rules,
             lambda plan: compiled(partial(write, plan=plan)),
         )
 
@@ -91,8 +93,16 @@ class CompiledDefinition:
 
     def whole(self, facts: Any, solver: Any, budget: Budget, found: Heads, mark: int) -> None:
         """Mark in `found` all that the definition gives, keeping the marks of those before it."""
+        for row in self.whole_or_pending(facts, solver, budget, found, mark) or ():
+            found[row] = found.get(row, 0) | mark
+
+    def whole_or_pending(
+        self, facts: Any, solver: Any, budget: Budget, found: Heads, mark: int
+    ) -> Relation | None:
+        """As `whole`, but a band join may give a factorised relation in place of marks."""
         derive = self._whole.usual if self.guard else self._whole.function(facts)
-        derive(facts, solver, budget, found, mark)
+        relation: Relation | None = derive(facts, solver, budget, found, mark)
+        return relation
 
     def write_seeded(
         self,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from thusly.compiler.emitter import JoinEmitter
@@ -54,11 +54,16 @@ class HeadEmitter(JoinEmitter):
                 self.line(f"found[{self.head(definition)}] = mark")
 
         self.prepare(definition)
-        self.join(steps, mark_head)
+        self.body(definition, steps, mark_head)
         if makes_values(definition):
             self.burn("0")
             self.line(f"relations.effort.turns += {FUEL} - fuel")
         self.finish()
+
+    def body(
+        self, definition: Definition, steps: Sequence[JoinStep], mark_head: Callable[[], None]
+    ) -> None:
+        self.join(steps, mark_head)
 
 
 class WholeEmitter(HeadEmitter):

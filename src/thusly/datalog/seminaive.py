@@ -63,15 +63,21 @@ class SemiNaive:
             return
         key = stratum.keys[0]
         relation = facts[key] = Relation()
-        rows = relation.rows
         for derivation in stratum.all:
-            if derivation.guard is None or derivation.guard.is_open(facts):
-                derivation.whole(facts, self.solver, budget, rows, derivation.bit)
-        for row in self.store.relations.get(key, ()):
-            rows[row] = rows.get(row, 0) | TOLD_BIT
+            if derivation.guard is not None and not derivation.guard.is_open(facts):
+                continue
+            arguments = facts, self.solver, budget, relation.rows, derivation.bit
+            if len(stratum.all) > 1:
+                derivation.whole(*arguments)
+            elif pending := derivation.whole_or_pending(*arguments):
+                relation = facts[key] = pending
+        if told := self.store.relations.get(key):
+            rows = relation.rows
+            for row in told:
+                rows[row] = rows.get(row, 0) | TOLD_BIT
         columns = stratum.key_columns.get(key)
-        if columns and len(set(map(itemgetter(*columns), rows))) < len(rows):
-            refuse_clashes(stratum, key, relation, rows)
+        if columns and len(set(map(itemgetter(*columns), relation))) < len(relation):
+            refuse_clashes(stratum, key, relation, relation.rows)
 
     def _derive_recursive(
         self, stratum: StratumCode, facts: Interpretation, budget: Budget

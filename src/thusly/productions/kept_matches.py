@@ -30,7 +30,7 @@ from thusly.core.ordering import row_key
 from thusly.core.terms import Variable
 from thusly.productions.shortlists import KeyTest, PartialMatch, Shortlist
 from thusly.store import Columns
-from thusly.store.sorted_runs import kind_of
+from thusly.store.sort_keys import kind_of
 from thusly.syntax.analysis.binding import binds, variables_of, walk
 from thusly.syntax.analysis.ordering import order
 from thusly.syntax.conditions import Condition, Match

@@ -7,29 +7,19 @@ cannot be compared with them, so that the join which asked can raise the error t
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from datetime import date, datetime
-from decimal import Decimal
 from itertools import chain, filterfalse
-from math import isnan
-from operator import attrgetter, itemgetter, not_
+from operator import itemgetter
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
-from thusly.core.terms import Boxed
-from thusly.store.sorted_runs import EDGES, PLAIN_KINDS, RangeEnd, RowTest, SortedRun, kind_of
+from thusly.store.sort_keys import keys_and_kinds, keys_of, kind_of
+from thusly.store.sorted_runs import EDGES, RangeEnd, RowTest, SortedRun
 
 WORTH_SORTING = 12
 """A bucket of no more rows is scanned."""
 SCANS_BEFORE_SORTING = 2
 """Sorting integers costs a few scans. Other values take so long to test that it pays at once."""
-_IS_ODD: dict[type, Callable[[Any], object]] = {
-    float: isnan,
-    Decimal: Decimal.is_nan,
-    datetime: attrgetter("tzinfo"),
-    date: not_,
-}
-"""For a type whose values are their own keys, the test of one that is of another kind."""
 _COPIED_ROWS = 64
 _CHANGES_ALWAYS_FOLLOWED = 64
 
@@ -73,11 +63,11 @@ class _OrderedBucket:
         self.runs: dict[Hashable, SortedRun] = {}
         self.others: dict[Row, None] = {}
         self.size, self.waste = len(rows), 0
-        lows, low_kind = highs, high_kind = _all_keys(ordering.low, ordering.plain[0], rows)
+        lows, low_kinds = highs, high_kinds = keys_and_kinds(ordering.low, ordering.plain[0], rows)
         if ordering.high is not ordering.low:
-            highs, high_kind = _all_keys(ordering.high, ordering.plain[1], rows)
-        kinds = low_kind, high_kind
-        if None in kinds:
+            highs, high_kinds = keys_and_kinds(ordering.high, ordering.plain[1], rows)
+        kinds = *low_kinds, *high_kinds
+        if len(kinds) > 2 or None in kinds:
             self._sort_by_kind(ordering, lows, highs, rows)
         else:
             self.runs[kinds] = SortedRun(lows, highs, rows)
@@ -109,7 +99,7 @@ class _OrderedBucket:
 
     def change(self, ordering: Ordering, row: Row, added: bool) -> bool:
         """Take in a change. False if a removed row was kept under other keys than it has now."""
-        (low,), (high,) = _keys(ordering.low, [row]), _keys(ordering.high, [row])
+        (low,), (high,) = keys_of(ordering.low, [row]), keys_of(ordering.high, [row])
         kinds = kind_of(low), kind_of(high)
         run = self.runs.get(kinds)
         self.size += 1 if added else -1
@@ -240,7 +230,7 @@ class OrderedIndex:
         return bucket.find(above, lower, below, upper)
 
     def _is_new(self, values: Any, rows: Collection[Row]) -> bool:
-        if type(_keys(self._ordering.low, [next(iter(rows))])[0]) is not int:
+        if type(keys_of(self._ordering.low, [next(iter(rows))])[0]) is not int:
             return False
         scans = self._scans.pop(values, 0)
         if scans < SCANS_BEFORE_SORTING:
@@ -278,40 +268,3 @@ def _part(rows: list[Row], start: int, end: int) -> Iterable[Row]:
     if end - start <= _COPIED_ROWS:
         return rows[start:end]
     return map(rows.__getitem__, range(start, end))
-
-
-def _all_keys(
-    key: Callable[[Row], Any], column: int | None, rows: list[Row]
-) -> tuple[list[Any], Hashable]:
-    """The rows' keys and their only kind. A column of one type is read without a call a row."""
-    if column is not None:
-        cells = list(map(itemgetter(column), rows))
-        types = set(map(type, cells))
-        if types == {int}:
-            return cells, int
-        if types == {Boxed} and len(types := set(map(itemgetter(0), cells))) == 1:
-            values, kind = list(map(itemgetter(1), cells)), types.pop()
-            if kind in _IS_ODD and not any(map(_IS_ODD[kind], values)):
-                return values, kind
-    keys = _keys(key, rows)
-    return keys, _only_kind(keys)
-
-
-def _only_kind(keys: list[Any]) -> Hashable:
-    """The kind of all the keys, or None."""
-    types = set(map(type, keys))
-    kinds = types if types <= PLAIN_KINDS else set(map(kind_of, keys))
-    return kind_of(keys[0]) if len(kinds) == 1 else None
-
-
-def _keys(key: Callable[[Row], Any], rows: list[Row]) -> list[Any]:
-    """The key of each row, or None where working it out raises an error."""
-    keys: list[Any] = []
-    waiting = iter(rows)
-    while len(keys) < len(rows):
-        try:
-            for row in waiting:
-                keys.append(key(row))
-        except Error:
-            keys.append(None)
-    return keys

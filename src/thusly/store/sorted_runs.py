@@ -10,40 +10,16 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from datetime import date, datetime, timedelta, tzinfo
-from decimal import Decimal
 from operator import itemgetter, le
 from typing import Any, NamedTuple
 
 from thusly.core.cells import Row
 from thusly.core.numeric import COMPARISONS
+from thusly.store.sort_keys import Unbounded, are_ordered_alike, kind_of
 
 RowTest = Callable[[Row], Any]
 
-
-class _Unbounded(int):
-    """The type of `UNBOUNDED`."""
-
-
-UNBOUNDED = _Unbounded()
-"""The key of a row that meets any limit, such as the missing end of a period."""
-
-PLAIN_KINDS = frozenset({int, date, timedelta, tuple, _Unbounded})
-_COMPARED_AS_IN_PYTHON = {(int, float), (float, int), (Decimal, int), (int, Decimal)}
 EDGES = {">": bisect_right, ">=": bisect_left, "<": bisect_left, "=<": bisect_right}
-
-
-def kind_of(value: Any) -> Any:
-    """Values of one kind are ordered by Python as by the language. None is for all the rest."""
-    kind: Any = type(value)
-    if kind in PLAIN_KINDS:
-        return kind
-    if kind is datetime:
-        # A date meets a time as midnight in the time's zone, so each zone has an order of its own.
-        return datetime if value.tzinfo is None else value.tzinfo
-    if (kind is float and value == value) or (kind is Decimal and not value.is_nan()):
-        return kind
-    return None
 
 
 class RangeEnd(NamedTuple):
@@ -64,8 +40,7 @@ class RangeEnd(NamedTuple):
         operator, value, test, trusted = self
         given = kind_of(value)
         if test is None:
-            are_instants = isinstance(kind, tzinfo) and isinstance(given, tzinfo)
-            if given == kind or are_instants or (kind, given) in _COMPARED_AS_IN_PYTHON:
+            if given is kind or are_ordered_alike({kind, given}):
                 return EDGES[operator](keys, value)
         elif given is kind and kind in trusted:
             return EDGES[operator](keys, value)
@@ -120,8 +95,8 @@ class SortedRun:
         self, lower: RangeEnd | None, upper: RangeEnd | None
     ) -> list[tuple[list[Row], int, int]]:
         """Where the rows lie whose high key meets `lower`, and whose low key meets `upper`."""
-        lower = None if self.high_kind is _Unbounded else lower
-        upper = None if self.low_kind is _Unbounded else upper
+        lower = None if self.high_kind is Unbounded else lower
+        upper = None if self.low_kind is Unbounded else upper
         found = []
         for lows, highs, rows in self.layers:
             start = lower.edge(highs, rows, self.high_kind) if lower else 0
