@@ -9,7 +9,7 @@ import pytest
 import thusly
 from tests.datalog.test_closure_random import follow
 from tests.interrupts import interrupted_at
-from thusly.compiler import intersections, join_costs, range_scans
+from thusly.compiler import intersections, join_costs, range_aggregates, range_scans
 from thusly.datalog import adaptive, narrowing
 from thusly.store import merge_join, ordered
 
@@ -17,6 +17,8 @@ from thusly.store import merge_join, ordered
 def force_every_path(monkeypatch):
     """These are meant for more rows than a random program has."""
     monkeypatch.setattr(ordered, "WORTH_SORTING", 0)
+    monkeypatch.setattr(ordered, "COPIED_ROWS", 1)
+    monkeypatch.setattr(range_aggregates, "LEAF_ROWS", 1)
     monkeypatch.setattr(ordered, "SCANS_BEFORE_SORTING", 0)
     monkeypatch.setattr(range_scans, "WORTH_MERGING", 1)
     monkeypatch.setattr(intersections, "MARGIN", 0)

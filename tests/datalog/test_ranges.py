@@ -3,14 +3,17 @@
 import random
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
-from itertools import count
+from itertools import combinations_with_replacement, count, product
 
 import pytest
 
 import thusly
 from tests.datalog.test_join_plans import force_every_path
 from tests.interrupts import interrupted_at
+from thusly.compiler.runtime import FUEL
+from thusly.datalog.effort import Effort
 from thusly.store import ordered
+from thusly.store.sorted_runs import gallop
 
 ZONES = UTC, timezone(timedelta(hours=-11))
 VALUES = {
@@ -35,6 +38,17 @@ BODIES = [
     "a(A, B, K) and not (b(J, U, _) and a(J, _, _) and B - U >= 1)",
     "a(A, B, _) and not (b(_, U, _) and U > B and U =< B + 2)",
     "a(A, T, _) and aggregate_all(count, (b(_, L, H), L =< T, T < H), B)",
+    "a(A, B, _) and b(_, U, _) and U > B",
+    "b(_, U, K) and a(A, B, K) and U + 1 =< B",
+    "a(A, B, _) and b(J, U, _) and U > B and J > A and a(J, _, _)",
+    "a(A, B, _) and not (a(J, U, _) and (U > B or (U = B and J > A)))",
+    "a(A, T, _) and b(B, U, _) and (U @< T or (U == T and B @< A))",
+    "a(A, T, _) and b(B, U, K) and (U > T + 1 or (U =:= T + 1 and K > T) or U >= K)",
+    "a(A, S, T) and a(B, L, H) and A < B and max(S, L) < min(T, H)",
+    "a(A, S, T) and b(B, L, H) and not (T =< L or H < S)",
+    "a(A, T, _) and b(_, U, _) and a(B, V, _) and T < U and U =< V and V - T < 3",
+    "a(A, T, _) and b(B, U, _) and U > T and not (b(_, V, _) and V > T and V < U)",
+    "a(A, T, K) and b(B, U, K) and U =< T and not (a(_, V, _) and V - U > 1 and V =< T)",
 ]
 
 
@@ -145,3 +159,45 @@ def test_a_wide_range_stops_at_the_timeout():
     kb.add_all("a", [(number, number, 0) for number in range(20_000)])
     with pytest.raises(thusly.LimitError, match="timeout"):
         kb.facts("r", timeout=0.1)
+
+
+@pytest.mark.parametrize("test", ["not (U =< T)", "U < min(6, T)", "max(U, 1) > T"])
+def test_a_limit_that_is_only_implied_loses_no_row_to_a_nan(test, monkeypatch):
+    force_every_path(monkeypatch)
+    body = f"a(A, T, _) and b(B, U, _) and {test}"
+    kb = program_of(body).start()
+    for name in "ab":
+        kb.add_all(name, [(n, value, 0) for n, value in enumerate([0.5, float("nan"), 2.0, 7.0])])
+    assert set(kb.facts("r")) == by_resolution(kb, body) != set()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a(A, B, _) and a(_, U, _) and U > B",
+        "a(_, U, _) and a(A, B, _) and U > B",
+        "a(A, B, K) and a(J, _, K) and J \\== A",
+        "a(A, B, _) and not (a(J, U, _) and (U > B or (U = B and J > A)))",
+        "a(A, T, _) and a(B, U, _) and U > T and not (a(_, V, _) and V > T and V < U)",
+        "a(A, T, _) and a(_, U, _) and a(B, V, _) and T < U and U < V and V =< T + 3",
+        "a(A, T, _) and aggregate_all(sum(J), (a(J, U, _) and U =< T), B)",
+        "b(A, S, T) and b(B, L, H) and A < B and S < H and L < T",
+        "b(A, S, T) and b(B, L, H) and max(S, L) < min(T, H)",
+        "b(A, S, T) and b(B, L, H) and not (T =< L or H =< S)",
+    ],
+)
+def test_no_spelling_turns_its_loops_for_each_pair_of_rows(body, monkeypatch):
+    size, turns, refuel = 1_500, [], Effort.refuel
+    monkeypatch.setattr(Effort, "refuel", lambda *given: turns.append(FUEL) or refuel(*given))
+    kb = program_of(body).start()
+    kb.add_all("a", [(n, n, 0) for n in range(size)])
+    kb.add_all("b", [(n, start := n * 7 % size, start + 3) for n in range(size)])
+    assert kb.facts("r")
+    assert sum(turns) < 100 * size
+
+
+def test_a_search_from_any_guess_finds_the_edge():
+    for start, end in combinations_with_replacement(range(9), 2):
+        for edge, near in product(range(start, end + 1), repeat=2):
+            is_past = {at: at >= edge for at in range(start, end)}
+            assert gallop(is_past.__getitem__, near, start, end) == edge

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime
 from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 from functools import reduce
@@ -15,6 +16,7 @@ from thusly.core.cells import Cell, Struct, thaw
 from thusly.core.numerals import decimal_of
 from thusly.core.ordering import sort_key
 from thusly.core.terms import CONS, NIL, Boxed
+from thusly.store.sort_keys import plain_keys
 
 EXACT = Context(prec=MAX_PREC)
 
@@ -61,6 +63,8 @@ def _extreme(cells: Sequence[Cell], largest: bool) -> Cell | None:
     if set(map(type, cells)) == {int}:
         integers = cast("Sequence[int]", cells)
         return max(integers) if largest else min(integers)
+    if (plain := plain_keys(list(cells))) and plain[1] in ({float}, {Decimal}, {date}, {datetime}):
+        return unsigned_zero(number_cell((max if largest else min)(plain[0])))
     beats = COMPARISONS[">" if largest else "<"]
     # Among equal numbers, such as 1 and 1.0, the standard order decides.
     best, *others = sorted(set(cells), key=sort_key, reverse=largest)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from operator import length_hint
 
 from thusly.compiler import runtime
@@ -12,8 +13,9 @@ from thusly.compiler.function_writer import tuple_text
 from thusly.compiler.intersections import Rival, rivals_of, write_intersection
 from thusly.compiler.join_order import calls_prolog
 from thusly.compiler.loops import LoopWriter
+from thusly.compiler.range_aggregates import write_summary
 from thusly.compiler.range_scans import in_range_order, write_lookup
-from thusly.compiler.ranges import Range, range_of
+from thusly.compiler.ranges import Range, closing_absence, columns_of, range_of
 from thusly.compiler.steps import (
     AntiJoin,
     Bind,
@@ -28,6 +30,7 @@ from thusly.compiler.steps import (
     by_name,
     is_loop,
     is_test,
+    steps_of,
 )
 from thusly.core.terms import Key, Variable
 from thusly.store import Columns, ordered
@@ -37,6 +40,7 @@ from thusly.syntax.conditions import (
     PARTIAL_AGGREGATES,
     Condition,
     Evaluate,
+    Match,
     Member,
 )
 
@@ -53,13 +57,17 @@ class JoinEmitter(LoopWriter):
     With `remembers_groups`, a call of the function takes an aggregate once for each group.
 
     With `indexed`, scans use ordered indexes and intersections, and so give rows in no set order.
+    With `summarises` too, it keeps partial aggregates of their ranges for the length of a call.
     """
 
     indexed = False
     carried: Sequence[str] = ()
     snapshot = False
     remembers_groups = False
+    summarises = False
     _nesting = 0
+    _gathered: GroupAggregate | None = None
+    _earlier: Sequence[Match] = ()
 
     def rows(self, key: Key) -> str:
         return self.hoist(f"relations[{self.module.key(key)}].rows", "rows")
@@ -82,9 +90,9 @@ class JoinEmitter(LoopWriter):
             for at, step in enumerate(steps):
                 self.span = step.condition.span
                 if self.indexed and isinstance(step, Scan):
-                    answered |= self.indexed_scan(
-                        step, [each.condition for each in steps[at + 1 :]]
-                    )
+                    self._earlier = [each.condition for each in steps[:at] if type(each) is Scan]
+                    later = [each.condition for each in steps[at + 1 :]]
+                    answered |= self.indexed_scan(step, later)
                 elif step.condition in answered and is_test(step):
                     self.require(f"({answered[step.condition]} or {self.holds(step)})")
                 else:
@@ -170,23 +178,52 @@ class JoinEmitter(LoopWriter):
             self._loop_over_rows(step, rows)
             return {}
         rows, exact = self.fresh("rows"), self.fresh("exact")
+        stop = self._stop(step, limits, later) if limits else ""
         if step.columns:
             self.line(f"{rows}, {exact} = {self.bucket(step)}, False")
-            self._narrow_bucket(step, rivals, limits, rows, exact)
+            self._narrow_bucket(step, rivals, limits, stop, rows, exact)
         elif limits:
-            self.line(f"{rows}, {exact} = {write_lookup(self, step.condition, (), '()', limits)}")
+            found = write_lookup(self, step.condition, (), "()", limits, stop)
+            self.line(f"{rows}, {exact} = {found}")
+        if limits and (gathered := self._gathered) and gathered.steps[:1] == (step,):
+            self._summarise(gathered, limits, rows, exact)
         self._loop_over_rows(step, rows)
         return {each: exact for each in later if limits and limits.answers(each)}
 
     def _range(self, step: Scan, later: Sequence[Condition]) -> Range | None:
         """Fixed limits are worth an index only on a whole relation that is read many times."""
-        limits = range_of(self.rules, step.condition, self.names.keys(), later)
+        limits = range_of(self.rules, step.condition, self.names.keys(), later, self._earlier)
         if limits and any(variables_of(each.value) for each in limits.bounds):
             return limits
         return limits if self.names and not step.columns else None
 
+    def _stop(self, step: Scan, limits: Range, later: Sequence[Condition]) -> str:
+        """The test that ends an open range, if a `not` does, as in "no row lies between"."""
+        absence = closing_absence(self.rules, step.condition, self.names.keys(), limits, later)
+        if absence is None:
+            return ""
+        (test,) = steps_of(self.rules, [absence], absence.shared, ())
+        passed = self._passed()
+        with self.function("is_open", [*passed, "row"]) as is_open:
+            for variable, column in columns_of(step.condition).items():
+                if variable not in self.names:
+                    self.names[variable] = self.fresh("v")
+                    self.line(f"{self.names[variable]} = row[{column}]")
+            self.line(f"return {self.holds(test)}")
+        return f"lambda row: {is_open}({', '.join([*passed, 'row'])})"
+
+    def _summarise(self, step: GroupAggregate, limits: Range, rows: str, exact: str) -> None:
+        if summary := write_summary(self, step, limits, partial(self.template, step)):
+            self.line(f"if {exact} and (few := {summary}.cells({rows})) is not None: return few")
+
     def _narrow_bucket(
-        self, step: Scan, rivals: list[Rival], limits: Range | None, rows: str, exact: str
+        self,
+        step: Scan,
+        rivals: list[Rival],
+        limits: Range | None,
+        stop: str,
+        rows: str,
+        exact: str,
     ) -> None:
         is_large = f"if {self.constant(length_hint, 'size')}({rows}) > {ordered.WORTH_SORTING}:"
         for rival in rivals:
@@ -194,7 +231,8 @@ class JoinEmitter(LoopWriter):
                 write_intersection(self, step, rival, rows)
         if limits:
             with self.block(is_large):
-                found = write_lookup(self, step.condition, step.columns, self.wanted(step), limits)
+                wanted = self.wanted(step)
+                found = write_lookup(self, step.condition, step.columns, wanted, limits, stop)
                 self.line(f"{rows}, {exact} = {found}")
 
     def _bind(self, step: Bind) -> None:
@@ -283,6 +321,7 @@ class JoinEmitter(LoopWriter):
             passed = self._passed()
             with self.function("gather", passed) as gather:
                 self.line("cells = []")
+                self._gathered = step if self.summarises and not self.snapshot else None
                 self.join(step.steps, lambda: self.line(f"cells.append({self.template(step)})"))
                 self.line("return cells")
         return gather, passed

@@ -29,6 +29,8 @@ _STRIDE = 11
 _LOOK_UP, _RANGE_LOOK_UP, _INDEXING_A_ROW = 1.5, 8, 2
 _PASS_A_TEST = 0.5
 _ROWS_IN_A_WINDOW = 10
+_TRIED_FOR_ONE = 4
+"""The rows that a semi-join reads before it finds one that will do."""
 
 
 class _Counts(NamedTuple):
@@ -79,6 +81,7 @@ class Estimator:
         self._statistics = statistics
         self._rows = rows
         self._conditions = conditions
+        self._wanted = wanted
         self._comparisons = comparisons_in(conditions)
         uses = Counter(variable for each in conditions for variable in outer_variables(each))
         self._needed = wanted | {variable for variable, count in uses.items() if count > 1}
@@ -139,7 +142,8 @@ class Estimator:
                 cost += rows * (_RANGE_LOOK_UP if is_range else _LOOK_UP)
                 if not bound and (is_range or inside & known) and not inside <= known:
                     cost += _INDEXING_A_ROW * len(self._rows[condition.key])
-                rows *= self.fan_out(condition, known, domains)
+                fan_out = self.fan_out(condition, known, domains)
+                rows *= min(fan_out, _TRIED_FOR_ONE) if self._wanted <= known else fan_out
                 for column, arg in enumerate(condition.args):
                     if type(arg) is Variable and arg not in known and self._is_joined(arg):
                         domains[arg] = self.distinct(condition, (column,))

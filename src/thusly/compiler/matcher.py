@@ -38,7 +38,7 @@ def matcher(
     module = Module()
     emitter = JoinEmitter(module, rules, "matches", bound, ["seeds"] if seed else [])
     emitter.snapshot = snapshot or calls_prolog(conditions)
-    emitter.remembers_groups, emitter.indexed = True, indexed
+    emitter.remembers_groups, emitter.summarises, emitter.indexed = True, True, indexed
     steps = steps_of(rules, conditions, bound, variables_of(*wanted), seed)
     emitter.join(steps, lambda: emitter.line(f"yield {emitter.row(wanted)}"))
     emitter.finish()

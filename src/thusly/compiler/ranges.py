@@ -6,27 +6,40 @@ before the scan; or if adding and subtracting known values makes it so, as in `U
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
-from itertools import product
+from functools import partial
+from itertools import islice, product
 from typing import NamedTuple
 
+from thusly.compiler.implied_comparisons import MIRRORED, beyond, implied_by
 from thusly.compiler.patterns import is_small
 from thusly.core.arithmetic import IMPURE
 from thusly.core.cells import Cell, freeze
 from thusly.core.decimal_code import DecimalBranch
 from thusly.core.durations import UNITS
 from thusly.core.terms import Pattern, Variable, args_of, key_of, map_leaves
-from thusly.syntax.analysis.binding import variables_of
-from thusly.syntax.conditions import Between, Compare, Condition, Evaluate, Match, Or, Unify
+from thusly.syntax.analysis.binding import binds, mentioned, variables_of, walk
+from thusly.syntax.conditions import (
+    Between,
+    Call,
+    Compare,
+    Condition,
+    Evaluate,
+    Function,
+    Match,
+    Not,
+    Or,
+    Unify,
+)
 from thusly.syntax.model import Rules
 
-_MIRRORED = {"<": ">", ">": "<", "=<": ">=", ">=": "=<"}
 _EQUALITY_TESTS = ("==", "\\==", "\\=")
 _MOST_COMPARISONS = 16
+_MOST_CHAINED = 40
 
 
 class SortKey(NamedTuple):
@@ -80,11 +93,23 @@ class Range:
         return sum(each.share for each in self.bounds if each.condition is condition) == 1
 
 
+class KeyLimit(NamedTuple):
+    """A condition that holds for all keys above some key if it `is_lower`, or else all below."""
+
+    condition: Condition
+    key: SortKey
+    is_lower: bool
+
+
 def range_of(
-    rules: Rules, match: Match, known: AbstractSet[Variable], later: Sequence[Condition]
+    rules: Rules,
+    match: Match,
+    known: AbstractSet[Variable],
+    later: Sequence[Condition],
+    earlier: Iterable[Match] = (),
 ) -> Range | None:
     """The narrowest range that the `later` conditions put on the rows of a match."""
-    if not any(isinstance(each, Compare | Evaluate | Between | Or) for each in later):
+    if not any(isinstance(each, Compare | Evaluate | Between | Or | Not) for each in later):
         return None
     analysis = _Analysis(rules, match, known)
     bounds: list[RangeBound] = []
@@ -94,20 +119,71 @@ def range_of(
             guards.append(guard)
         if len(bounds) < _MOST_COMPARISONS:
             bounds += analysis.bounds(condition)
+    if len(later) <= _MOST_CHAINED:
+        bounds += islice(analysis.implied_bounds(later), _MOST_COMPARISONS)
     if not bounds:
         return None
     lowers = [each for each in bounds if each.operator[0] == ">"]
     uppers = [each for each in bounds if each.operator[0] != ">"]
     choices = product([*lowers, None], [*uppers, None])
-    return max((Range(*pair, tuple(guards)) for pair in choices), key=_narrowness)
+    twins = {
+        pair
+        for each in earlier
+        if each.key == match.key and len(each.args) == len(match.args)
+        for pair in zip(match.args, each.args, strict=True)
+        if type(pair[0]) is type(pair[1]) is Variable
+    }
+    return max((Range(*pair, tuple(guards)) for pair in choices), key=partial(_narrowness, twins))
 
 
-def _narrowness(choice: Range) -> tuple[int, int, bool]:
-    """Limits that vary with the outer loops count for most, and then two on the same values."""
-    values = [variables_of(each.value) for each in choice.bounds]
-    keys = [variables_of(each.key.pattern) for each in choice.bounds]
+def _narrowness(twins: set[tuple[Pattern, Pattern]], choice: Range) -> tuple[int, ...]:
+    """Limits that vary with the outer loops count for most, and then two on the same values.
+
+    Last comes a comparison of `twins`, one column of two rows of a relation. As a rule that is the
+    `A < B` which keeps a pair from coming twice, and half of all rows pass it.
+    """
+    bounds = choice.bounds
+    values = [variables_of(each.value) for each in bounds]
+    keys = [variables_of(each.key.pattern) for each in bounds]
     is_pair = len(values) == 2 and bool(keys[0] & keys[1] or values[0] & values[1])
-    return sum(map(bool, values)), len(values), is_pair
+    halving = sum(type(b.value) is Variable and (b.key.pattern, b.value) in twins for b in bounds)
+    return sum(map(bool, values)), len(values), is_pair, -halving if len(bounds) > 1 else 0
+
+
+def limits_of_absences(
+    rules: Rules, fact: Match, rest: Sequence[Condition], known: AbstractSet[Variable]
+) -> Iterator[KeyLimit]:
+    """Each `not` such as "no row is later", which sees the fact through one comparison alone."""
+    for absence in rest:
+        if not isinstance(absence, Not) or not (own := absence.shared - known):
+            continue
+        readers = [each for each in absence.conditions if mentioned(each) & own]
+        inner = [each for each in absence.conditions if isinstance(each, Match)]
+        if len(readers) != 1 or not inner or not isinstance(readers[0], Compare):
+            continue
+        given = (absence.shared - own) | binds(inner[0])
+        limits = range_of(rules, fact, given, readers)
+        if limits and len(limits.bounds) == 1 and limits.answers(readers[0]):
+            (bound,) = limits.bounds
+            if bound.key.unless is None and own <= variables_of(bound.key.pattern):
+                yield KeyLimit(absence, bound.key, bound.operator[0] == "<")
+
+
+def closing_absence(
+    rules: Rules,
+    match: Match,
+    known: AbstractSet[Variable],
+    limits: Range,
+    later: Sequence[Condition],
+) -> Not | None:
+    """A later `not` that sets the limit which a range lacks, as "no row lies between" does."""
+    bound, *others = limits.bounds
+    for absence, key, is_lower in () if others else limits_of_absences(rules, match, later, known):
+        is_plain = not any(isinstance(part, Call | Function) for part in walk([absence]))
+        is_opposite = key == bound.key and is_lower is (limits.lower is None)
+        if isinstance(absence, Not) and is_plain and is_opposite:
+            return absence
+    return None
 
 
 def key_name(key: SortKey, match: Match) -> tuple[Cell, bool, object]:
@@ -128,6 +204,11 @@ def _by_column(pattern: Pattern, match: Match) -> Cell:
 
 def columns_of(match: Match) -> dict[Variable, int]:
     return {arg: column for column, arg in enumerate(match.args) if type(arg) is Variable}
+
+
+def _renamed(pattern: Pattern, old: Variable, new: Variable) -> Pattern:
+    renamed: Pattern = map_leaves(pattern, lambda leaf: new if leaf == old else leaf)
+    return renamed
 
 
 class _Analysis:
@@ -155,10 +236,10 @@ class _Analysis:
         match condition:
             case Compare(operator="=:=", left=left, right=right):
                 yield from self._equal(left, right, condition, 0.5)
-            case Compare(operator=operator, left=left, right=right) if operator in _MIRRORED:
-                yield from self._compared(left, operator, right, condition, 1)
-            case Compare(operator=operator) if operator[1:] in _MIRRORED and operator[0] == "@":
+            case Compare(operator=operator) if operator in MIRRORED and operator[0] == "@":
                 yield from self._in_standard_order(condition)
+            case Compare(operator=operator, left=left, right=right) if operator in MIRRORED:
+                yield from self._compared(left, operator, right, condition, 1)
             case Evaluate(target=target, expression=expression) if is_small(expression):
                 if variables_of(target) <= self._known | self._own:
                     yield from self._equal(target, expression, condition, 0)
@@ -173,6 +254,23 @@ class _Analysis:
                         key = bound.key._replace(unless=unless)
                         yield replace(bound, key=key, condition=condition)
 
+    def implied_bounds(self, conditions: Sequence[Condition]) -> Iterator[RangeBound]:
+        """Consequences of each condition, and those of a chain such as `U < V and V < T + 5`."""
+        if not self._rules.functions.keys() & {"min", "max"}:
+            for condition in conditions:
+                for test in implied_by(condition):
+                    for bound in self.bounds(test):
+                        yield replace(bound, condition=condition, share=0)
+        tests = [each for each in conditions if isinstance(each, Compare)]
+        unbound = set[Variable]().union(*map(mentioned, tests)) - self._known - self._own
+        for own, side in product(sorted(self._own, key=str) if unbound else (), "<>"):
+            for far, test in product(beyond(own, tests, unbound, side), tests):
+                if far in mentioned(test) and own not in mentioned(test):
+                    left, right = (_renamed(each, far, own) for each in (test.left, test.right))
+                    for bound in self.bounds(replace(test, left=left, right=right)):
+                        if side in bound.operator and bound.key == SortKey(own):
+                            yield replace(bound, condition=test, share=0)
+
     def _expanded(self, expression: Pattern) -> Pattern:
         expanded: Pattern = map_leaves(expression, lambda leaf: self._defined.get(leaf, leaf))
         return expanded
@@ -181,7 +279,7 @@ class _Analysis:
         operator = test.operator[1:]
         for key, how, value in (
             (test.left, operator, test.right),
-            (test.right, _MIRRORED[operator], test.left),
+            (test.right, MIRRORED[operator], test.left),
         ):
             if is_small(key) and self._is_key(key) and variables_of(value) <= self._known:
                 yield RangeBound(SortKey(key, is_term=True), how, value, test, 1)
@@ -200,7 +298,7 @@ class _Analysis:
             return
         left, right = self._expanded(left), self._expanded(right)
         if not self._reads_row(left):
-            left, operator, right = right, _MIRRORED[operator], left
+            left, operator, right = right, MIRRORED[operator], left
         if not (self._reads_row(left) and variables_of(right) <= self._known):
             return
         if not (self._is_pure(left) and self._is_pure(right)):
@@ -233,7 +331,7 @@ class _Analysis:
                 case ("+", known, part) if variables_of(known) <= self._known:
                     key, value = part, ("-", value, known)
                 case ("-", known, part) if variables_of(known) <= self._known:
-                    key, operator, value = part, _MIRRORED[operator], ("-", known, value)
+                    key, operator, value = part, MIRRORED[operator], ("-", known, value)
                 case ("*", part, int(factor)) | ("*", int(factor), part) if factor > 0:
                     key, value, trusted = part, ("/", value, factor), ()
                 case ("/", part, int(divisor)) if divisor > 0:

@@ -7,31 +7,28 @@ Partners depend on the core alone. Limits compare one key of the core with the c
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from thusly.compiler.join_order import outer_variables
 from thusly.compiler.patterns import is_small
-from thusly.compiler.ranges import RangeBound, SortKey, key_name, range_of
+from thusly.compiler.ranges import (
+    KeyLimit,
+    RangeBound,
+    key_name,
+    limits_of_absences,
+)
 from thusly.compiler.ranked_join_plan import branches, has_age, linked_to, varying_range
 from thusly.core.arithmetic import IMPURE
 from thusly.core.terms import Pattern, Variable, args_of, key_of, map_leaves
-from thusly.syntax.analysis.binding import binds, mentioned, needs, settle, variables_of
-from thusly.syntax.conditions import Between, Compare, Condition, Evaluate, Match, Not
+from thusly.syntax.analysis.binding import binds, needs, settle, variables_of
+from thusly.syntax.conditions import Between, Compare, Condition, Evaluate, Match
 from thusly.syntax.model import Rules
 
 _EXACT_DIGITS = 12
-
-
-class KeyLimit(NamedTuple):
-    """A condition that holds for all keys above some key if it `is_lower`, or else all below."""
-
-    condition: Condition
-    key: SortKey
-    is_lower: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,7 +176,7 @@ def _limits(
     rules: Rules, fact: Match, rest: Sequence[Condition], known: AbstractSet[Variable]
 ) -> tuple[KeyLimit, ...]:
     """The limits on one key of the fact: that of a `not`, or else a comparison on one side."""
-    found = list(_limits_of_absences(rules, fact, rest, known))
+    found = list(limits_of_absences(rules, fact, rest, known))
     compared = varying_range(rules, fact, known, rest)
     bounds = [each for each in compared.bounds if variables_of(each.value)] if compared else []
     if found or len(bounds) == 1:
@@ -191,22 +188,3 @@ def _as_limit(bound: RangeBound) -> KeyLimit:
     operator = "@" * bound.key.is_term + bound.operator
     test = bound.test or Compare(operator, bound.key.pattern, bound.value, bound.condition.span)
     return KeyLimit(test, bound.key, bound.operator[0] == ">")
-
-
-def _limits_of_absences(
-    rules: Rules, fact: Match, rest: Sequence[Condition], known: AbstractSet[Variable]
-) -> Iterator[KeyLimit]:
-    """Each `not` such as "no row is later", which sees the fact through one comparison alone."""
-    for absence in rest:
-        if not isinstance(absence, Not) or not (own := absence.shared - known):
-            continue
-        readers = [each for each in absence.conditions if mentioned(each) & own]
-        inner = [each for each in absence.conditions if isinstance(each, Match)]
-        if len(readers) != 1 or not inner or not isinstance(readers[0], Compare):
-            continue
-        given = (absence.shared - own) | binds(inner[0])
-        limits = range_of(rules, fact, given, readers)
-        if limits and len(limits.bounds) == 1 and limits.answers(readers[0]):
-            (bound,) = limits.bounds
-            if bound.key.unless is None and own <= variables_of(bound.key.pattern):
-                yield KeyLimit(absence, bound.key, bound.operator[0] == "<")

@@ -11,7 +11,7 @@ from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from thusly.compiler.join_order import join_order, outer_variables
+from thusly.compiler.join_order import calls_prolog, join_order, outer_variables
 from thusly.core.terms import Key, Variable, variables
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, bound_inside, variables_of
@@ -163,6 +163,24 @@ def is_test(step: JoinStep) -> bool:
 
 def is_loop(step: JoinStep) -> bool:
     return isinstance(step, Scan | Count | Either | Solve) and not is_test(step)
+
+
+def with_semi_join(steps: Sequence[JoinStep], wanted: AbstractSet[Variable]) -> Sequence[JoinStep]:
+    """The steps, with the loops that follow the last wanted value made a test.
+
+    That ends at its first match, so it suits only a caller to whom a repeated row means nothing.
+    """
+    known: set[Variable] = set()
+    for at, step in enumerate(steps):
+        if wanted <= known and isinstance(step, Scan) and not (step.single or step.is_seed):
+            conditions = tuple([each.condition for each in steps[at:]])
+            if calls_prolog(conditions):
+                break
+            shared = frozenset(known & set[Variable]().union(*map(outer_variables, conditions)))
+            some = Or((conditions,), shared, step.condition.span)
+            return (*steps[:at], Either(some, (tuple(steps[at:]),), ()))
+        known |= outer_variables(step.condition)
+    return steps
 
 
 @dataclass(frozen=True, slots=True)

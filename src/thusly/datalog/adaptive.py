@@ -169,9 +169,8 @@ class AdaptiveJoin:
         Of prices and bands, only the prices have one key by which a merge can sort them.
         """
         first, second = [each for each in ordered if isinstance(each, Match)][:2]
-        if len(rows[first.key]) + len(rows[second.key]) < WORTH_MERGING:
-            return None
-        if not comparisons_in(ordered):
+        size = len(rows[first.key]) + len(rows[second.key])
+        if size < WORTH_MERGING or not comparisons_in(ordered):
             return None
         ranks = {second: 0, first: 1}
         turned = join_order(self._rest, (), rank=lambda match, _: ranks.get(match, 2))
@@ -180,6 +179,8 @@ class AdaptiveJoin:
             steps = steps_of(self._rules, self._conditions, (), wanted, ordered=each)
             if band := band_of(self._rules, steps):
                 inner = band.inner.condition
+                if wanted <= band.known or wanted <= binds(inner):
+                    return None  # A semi-join stops at the first partner, where a merge pairs all.
                 groups = estimator.distinct(inner, band.inner.columns)
                 if len(rows[inner.key]) >= WORTH_MERGING_GROUPS * groups:
                     return tuple(each)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from thusly.compiler.function_writer import tuple_text
 from thusly.compiler.join_order import outer_variables
 from thusly.compiler.range_scans import key_value, operator_name, plain_column, reading_row
-from thusly.compiler.ranges import Range, RangeBound, SortKey, range_of
+from thusly.compiler.ranges import Range, RangeBound, SortKey, closing_absence, range_of
 from thusly.compiler.steps import JoinStep, Scan, by_name, is_loop, is_test
 from thusly.core import limits
 from thusly.core.terms import Pattern, Variable
@@ -49,10 +49,13 @@ def band_of(rules: Rules, steps: Sequence[JoinStep]) -> Band | None:
         return None
     outer, later = steps[: loops[1]], steps[loops[1] + 1 :]
     known = set[Variable]().union(*(outer_variables(each.condition) for each in outer))
-    found = range_of(rules, inner.condition, known, [each.condition for each in later])
+    conditions = [each.condition for each in later]
+    found = range_of(rules, inner.condition, known, conditions)
     if found is None or not any(variables_of(each.value) for each in found.bounds):
         return None
     if len({each.key for each in found.bounds}) > 1 or found.bounds[0].key.unless:
+        return None
+    if closing_absence(rules, inner.condition, known, found, conditions):
         return None
     rest = [each for each in later if not (is_test(each) and found.answers(each.condition))]
     return Band(outer, inner, found, rest)

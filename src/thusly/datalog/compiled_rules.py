@@ -19,7 +19,7 @@ from thusly.datalog.adaptive import AdaptiveJoin, JoinPlan
 from thusly.datalog.band_joins import BandEmitter
 from thusly.datalog.emitters import RevisingEmitter, WholeEmitter, is_running
 from thusly.datalog.magic_sets import guard_of
-from thusly.datalog.narrowing import Narrowing, narrowing_of
+from thusly.datalog.narrowing import Narrowing, as_semi_join, narrowing_of
 from thusly.datalog.occurrences import Occurrence, occurrences
 from thusly.datalog.set_joins import RevisingSetEmitter, WholeSetEmitter
 from thusly.store import Relation
@@ -150,7 +150,10 @@ class CompiledDefinition:
 
     @cached_property
     def triggers(self) -> list[DeltaRule]:
-        return [DeltaRule(self, each) for each in occurrences(self.definition.conditions, self.own)]
+        return [
+            DeltaRule(self, as_semi_join(self.rules, self.definition, each, self.own))
+            for each in occurrences(self.definition.conditions, self.own)
+        ]
 
     @cached_property
     def tallied(self) -> list[Members]:

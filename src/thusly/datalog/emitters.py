@@ -8,7 +8,7 @@ from typing import Any
 from thusly.compiler.emitter import JoinEmitter
 from thusly.compiler.matcher import calls_prolog
 from thusly.compiler.runtime import FUEL
-from thusly.compiler.steps import GroupAggregate, JoinStep, Scan, by_name
+from thusly.compiler.steps import GroupAggregate, JoinStep, Scan, by_name, with_semi_join
 from thusly.core.terms import Variable
 from thusly.datalog.aggregates import RUNNING
 from thusly.datalog.effort import makes_values
@@ -23,7 +23,7 @@ REFUELLING = "relations.effort.refuel(budget, fuel, found)"
 class HeadEmitter(JoinEmitter):
     """Writes a join that ends in a definition's head."""
 
-    indexed = True
+    indexed = summarises = True
     carried_column: Any = None
     """For set-at-a-time joins: which column travels as a set."""
 
@@ -63,7 +63,7 @@ class HeadEmitter(JoinEmitter):
     def body(
         self, definition: Definition, steps: Sequence[JoinStep], mark_head: Callable[[], None]
     ) -> None:
-        self.join(steps, mark_head)
+        self.join(with_semi_join(steps, variables_of(*definition.args)), mark_head)
 
 
 class WholeEmitter(HeadEmitter):

@@ -11,8 +11,8 @@ so bisection finds where the range may stop.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
@@ -26,11 +26,11 @@ from thusly.compiler.ranges import Range, columns_of, range_of
 from thusly.compiler.steps import Scan, by_name, steps_of
 from thusly.core.budget import Budget
 from thusly.core.cells import Cell, Row
-from thusly.core.terms import Variable
+from thusly.core.terms import Key, Variable
 from thusly.datalog.occurrences import Occurrence
 from thusly.syntax.analysis.binding import binds, mentioned, variables_of
-from thusly.syntax.conditions import Aggregate, Match, Not
-from thusly.syntax.model import Rules
+from thusly.syntax.conditions import Aggregate, Compare, Condition, Match, Not
+from thusly.syntax.model import Definition, Rules
 
 ROWS_FOR_A_CHANGE = 16
 """With fewer rows outside for each changed one, it is cheaper to look at them all."""
@@ -74,7 +74,7 @@ class Narrowing:
     def _holds(self) -> Callable[..., Iterator[Row]]:
         return matcher(self.rules, [self.within], by_name(self.within.shared), (), indexed=True)
 
-    def _is_monotone(self) -> bool:
+    def is_monotone(self) -> bool:
         """Whether the rows outside bear on a `not` through one limit alone."""
         bound, *others = self.limits.bounds
         outside = self.within.shared - self._linked
@@ -96,7 +96,7 @@ class Narrowing:
         def look_up() -> None:
             columns = tuple(c for c, arg in enumerate(outer.args) if out.is_bound(arg))
             stop = ""
-            if self._is_monotone():
+            if self.is_monotone():
                 with reading_row(out, outer):
                     stop = f"lambda row: is_open(*{out.row(by_name(self.within.shared))})"
             wanted = out.wanted(Scan(outer, columns))
@@ -129,3 +129,25 @@ def narrowing_of(rules: Rules, occurrence: Occurrence) -> Narrowing | None:
             if limits and is_tied and local.isdisjoint(outer_variables(outer)):
                 return Narrowing(rules, occurrence, within, outer, limits)
     return None
+
+
+def as_semi_join(
+    rules: Rules, definition: Definition, occurrence: Occurrence, own: Collection[Key]
+) -> Occurrence:
+    """The occurrence as if it were inside a `not`, if it only says that "some row is later".
+
+    A change to it then reaches the same few rows as a change to "no row is later" does.
+    """
+    match = occurrence.match
+    if occurrence.within is not None or match.key in own:
+        return occurrence
+    tests = [each for each in occurrence.conditions if isinstance(each, Compare)]
+    others = [each for each in occurrence.conditions if each is not match and each not in tests]
+    local = binds(match).difference(variables_of(*definition.args), *map(mentioned, others))
+    inside: tuple[Condition, ...] = (match, *(each for each in tests if mentioned(each) & local))
+    if len(inside) == 1:
+        return occurrence
+    shared = frozenset(set[Variable]().union(*map(mentioned, inside)) - local)
+    candidate = replace(occurrence, within=Not(inside, shared, match.span))
+    narrowing = narrowing_of(rules, candidate)
+    return candidate if narrowing and narrowing.is_monotone() else occurrence

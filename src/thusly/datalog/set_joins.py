@@ -15,7 +15,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from thusly.compiler.join_order import outer_variables
-from thusly.compiler.steps import JoinStep, Scan
+from thusly.compiler.steps import JoinStep, Scan, with_semi_join
 from thusly.core.cells import Cell, Row
 from thusly.core.terms import Variable
 from thusly.datalog.emitters import HeadEmitter, RevisingEmitter, WholeEmitter
@@ -113,7 +113,7 @@ class SetEmitter(HeadEmitter):
 
         self.prepare(definition)
         self.line(f"sets = {self.constant(defaultdict, 'defaultdict')}(dict)")
-        self.join(steps, unite)
+        self.join(with_semi_join(steps, variables_of(*definition.args)), unite)
         known = "known" if "known" in self.locals else "()"
         heads = f"{self.constant(heads_in, 'heads_in')}(sets, {place}, {len(others) + 1}, {known})"
         with self.scope():

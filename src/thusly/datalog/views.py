@@ -88,7 +88,8 @@ class Before(View):
 
     def ordered(self, ordering: Ordering) -> RangeIndex:
         removed = self._removed.ordered(ordering) if self._removed.rows else None
-        return Overlay(self.relation.ordered(ordering), self._added.__contains__, removed)
+        is_new = self._added.__contains__ if self._added else None
+        return Overlay(self.relation.ordered(ordering), is_new, removed)
 
     def __iter__(self) -> Iterator[Row]:
         return chain(self._removed, filterfalse(self._added.__contains__, self.relation))

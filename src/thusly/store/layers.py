@@ -228,7 +228,8 @@ class LayeredOrder:
         layer, ordering = self._layer, self._ordering
         if layer.is_live(READS_IN_A_WRITE + len(layer.gone.rows)):
             base, added = layer.base.ordered(ordering), layer.added.ordered(ordering)
-            find = Overlay(base, layer.gone.rows.__contains__, added).find
+            is_gone = layer.gone.rows.__contains__ if layer.gone.rows else None
+            find = Overlay(base, is_gone, added).find
         else:
             find = layer.owner.ordered(ordering).find
         return find(values, above, lower, below, upper)

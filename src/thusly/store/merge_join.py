@@ -8,7 +8,6 @@ at a time, in loops that Python runs in C.
 from __future__ import annotations
 
 from array import array
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
@@ -24,7 +23,7 @@ from thusly.core.errors import Error, LimitError
 from thusly.store.factorised import Factor, FactorisedRows
 from thusly.store.relation import Columns
 from thusly.store.sort_keys import are_ordered_alike, keys_and_kinds
-from thusly.store.sorted_runs import EDGES
+from thusly.store.sorted_runs import EDGES, gallop
 
 FEWEST_ROWS = 4
 """With fewer rows on one side, reading the other side for each is quicker than sorting it."""
@@ -173,12 +172,8 @@ class _Merge:
             for at, (row, start, end) in enumerate(zip(outer, self.starts, self.ends, strict=True)):
                 if not at % _BLOCK:
                     self._budget.spend(0)
-                edge = edges[at]
-                if (edge < end and test(row, inner[edge]) is not is_lower) or (
-                    edge > start and test(row, inner[edge - 1]) is is_lower
-                ):
-                    is_past = partial(_is_past, test, row, is_lower)
-                    edges[at] = bisect_left(inner, True, start, end, key=is_past)
+                is_past = partial(_is_past, test, row, inner, is_lower)
+                edges[at] = gallop(is_past, edges[at], start, end)
         except LimitError:
             raise
         except Error:
@@ -186,5 +181,7 @@ class _Merge:
         return edges
 
 
-def _is_past(test: Callable[[Row, Row], bool], outer: Row, is_lower: bool, inner: Row) -> bool:
-    return test(outer, inner) is is_lower
+def _is_past(
+    test: Callable[[Row, Row], bool], row: Row, inner: Sequence[Row], is_lower: bool, at: int
+) -> bool:
+    return test(row, inner[at]) is is_lower

@@ -6,13 +6,13 @@ cannot be compared with them, so that the join which asked can raise the error t
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from itertools import chain, filterfalse
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from operator import itemgetter
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
+from thusly.store.found_rows import Parts, Stretch, Without
 from thusly.store.sort_keys import keys_and_kinds, keys_of, kind_of
 from thusly.store.sorted_runs import EDGES, RangeEnd, RowTest, SortedRun
 
@@ -20,7 +20,8 @@ WORTH_SORTING = 12
 """A bucket of no more rows is scanned."""
 SCANS_BEFORE_SORTING = 2
 """Sorting integers costs a few scans. Other values take so long to test that it pays at once."""
-_COPIED_ROWS = 64
+COPIED_ROWS = 64
+"""A search gives up to so many rows as a list, and more as a `Stretch`."""
 _CHANGES_ALWAYS_FOLLOWED = 64
 
 Found: TypeAlias = tuple[Iterable[Row], bool]
@@ -128,7 +129,7 @@ class _OrderedBucket:
             (run,) = self.runs.values()
             is_alike = kind_of(lower) is run.high_kind and kind_of(upper) is run.low_kind
             if is_alike and not run.ghosts:
-                found = run.few_within(above, lower, below, upper, _COPIED_ROWS)
+                found = run.few_within(above, lower, below, upper, COPIED_ROWS)
                 if found is not None:
                     return found, True
         return self._find_in_each_run(_limit(above, lower), _limit(below, upper))
@@ -144,15 +145,17 @@ class _OrderedBucket:
             except Error:
                 spans, is_exact = run.spans(None, None), False
             for span in spans:
-                parts.append(self._living(_part(*span), run.ghosts) if run.ghosts else _part(*span))
-        return chain.from_iterable(parts), is_exact
+                parts.append(_part(*span))
+                if run.ghosts:
+                    parts[-1] = Without(parts[-1], self._is_ghost)
+        return Parts(parts), is_exact
 
-    def _living(self, rows: Iterable[Row], ghosts: set[Row]) -> Iterator[Row]:
-        for row in rows:
-            if row in ghosts:
+    def _is_ghost(self, row: Row) -> bool:
+        for run in self.runs.values():
+            if row in run.ghosts:
                 self.waste += 1
-            else:
-                yield row
+                return True
+        return False
 
 
 class OrderedIndex:
@@ -213,12 +216,12 @@ class OrderedIndex:
                 ):
                     start = EDGES[above](highs, least) if above else 0
                     end = EDGES[below](lows, most) if below else len(rows)
-                    if end - start <= _COPIED_ROWS:
+                    if end - start <= COPIED_ROWS:
                         return rows[start:end], True
                     return _part(rows, start, end), True
             except TypeError:
                 pass  # Only one of two times has a zone.
-        if (above and lower is None) or (below and upper is None):
+        if (above and _is_unknown(lower)) or (below and _is_unknown(upper)):
             return self._buckets.get(values, ()), False
         if bucket is None or bucket.waste > bucket.size:
             rows = self._buckets.get(values, ())
@@ -243,18 +246,27 @@ class Overlay:
 
     __slots__ = ("_base", "_extra", "_is_hidden")
 
-    def __init__(self, base: RangeIndex, is_hidden: RowTest, extra: RangeIndex | None) -> None:
+    def __init__(
+        self, base: RangeIndex, is_hidden: RowTest | None, extra: RangeIndex | None
+    ) -> None:
         self._base = base
         self._is_hidden = is_hidden
         self._extra = extra
 
     def find(self, values: Any, above: str, lower: Any, below: str, upper: Any) -> Found:
         rows, is_exact = self._base.find(values, above, lower, below, upper)
-        rows = filterfalse(self._is_hidden, rows)
+        if self._is_hidden is not None:
+            rows = Without(rows, self._is_hidden)
         if self._extra is None:
             return rows, is_exact
         more, are_exact = self._extra.find(values, above, lower, below, upper)
-        return chain(more, rows), is_exact and (are_exact or not more)
+        return Parts([more, rows]), is_exact and (are_exact or not more)
+
+
+def _is_unknown(limit: Any) -> bool:
+    """A NaN counts, as a limit that comes from `not (X < Y)` holds for every row then."""
+    value = limit.value if type(limit) is RangeEnd else limit
+    return limit is None or value != value
 
 
 def _limit(operator: str, value: Any) -> RangeEnd | None:
@@ -265,6 +277,4 @@ def _limit(operator: str, value: Any) -> RangeEnd | None:
 
 def _part(rows: list[Row], start: int, end: int) -> Iterable[Row]:
     """A search that needs only one row must not pay for a copy of many."""
-    if end - start <= _COPIED_ROWS:
-        return rows[start:end]
-    return map(rows.__getitem__, range(start, end))
+    return rows[start:end] if end - start <= COPIED_ROWS else Stretch(rows, start, end)

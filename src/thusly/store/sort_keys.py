@@ -60,16 +60,21 @@ def keys_and_kinds(
     key: Callable[[Row], Any], column: int | None, rows: Collection[Row]
 ) -> tuple[list[Any], set[Hashable]]:
     """The rows' keys and their kinds. A key that is just a `column` is read with no call a row."""
-    if column is not None:
-        cells = list(map(itemgetter(column), rows))
-        types = set(map(type, cells))
-        if types == {int}:
-            return cells, {int}
-        if types == {Boxed} and (types := set(map(itemgetter(0), cells))) <= _OWN_KEYS:
-            values = list(map(itemgetter(1), cells))
-            return values, _kinds(values, types)
+    if column is not None and (plain := plain_keys(list(map(itemgetter(column), rows)))):
+        return plain
     keys = keys_of(key, rows)
     return keys, _kinds(keys, set(map(type, keys)))
+
+
+def plain_keys(cells: list[Any]) -> tuple[list[Any], set[Hashable]] | None:
+    """The values of cells and their kinds, if all are integers, or all other numbers or times."""
+    types = set(map(type, cells))
+    if types == {int}:
+        return cells, {int}
+    if types == {Boxed} and (types := set(map(itemgetter(0), cells))) <= _OWN_KEYS:
+        values = list(map(itemgetter(1), cells))
+        return values, _kinds(values, types)
+    return None
 
 
 def _kinds(values: list[Any], types: set[Any]) -> set[Hashable]:

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from operator import itemgetter, le
 from typing import Any, NamedTuple
 
@@ -35,8 +36,11 @@ class RangeEnd(NamedTuple):
     test: RowTest | None = None
     trusted: tuple[type, ...] = ()
 
-    def edge(self, keys: Sequence[Any], rows: Sequence[Row], kind: Hashable) -> int:
-        """The place where a lower limit starts to hold, or an upper one stops."""
+    def edge(self, keys: Sequence[Any], rows: Sequence[Row], kind: Hashable, near: int = 0) -> int:
+        """The place where a lower limit starts to hold, or an upper one stops.
+
+        Without a guess, the search starts from `near`.
+        """
         operator, value, test, trusted = self
         given = kind_of(value)
         if test is None:
@@ -50,14 +54,23 @@ class RangeEnd(NamedTuple):
             holds = COMPARISONS[operator](keys[at], value) if test is None else test(rows[at])
             return bool(holds) is is_lower
 
-        try:
-            at = EDGES[operator](keys, value)
-        except (TypeError, ArithmeticError):
-            pass
-        else:
-            if (at == len(keys) or is_past(at)) and not (at and is_past(at - 1)):
-                return at
-        return bisect_left(range(len(keys)), True, key=is_past)
+        with suppress(TypeError, ArithmeticError):
+            near = EDGES[operator](keys, value)
+        return gallop(is_past, near, 0, len(keys))
+
+
+def gallop(is_past: Callable[[int], bool], near: int, start: int, end: int) -> int:
+    """The first place from `start` that is past, or `end`. It takes two tests if that is `near`.
+
+    This is exponential search (Bentley and Yao, 1976).
+    """
+    low, high, stride = near, near, 1
+    while high < end and not is_past(high):
+        low, high, stride = high + 1, min(high + stride, end), stride * 2
+    while low == near > start and is_past(low - 1):
+        near = max(low - stride, start)
+        low, high, stride = near, low - 1, stride * 2
+    return bisect_left(range(end), True, low, high, key=is_past) if low < high else low
 
 
 class AscendingRows(NamedTuple):
@@ -99,8 +112,13 @@ class SortedRun:
         upper = None if self.low_kind is Unbounded else upper
         found = []
         for lows, highs, rows in self.layers:
-            start = lower.edge(highs, rows, self.high_kind) if lower else 0
-            end = upper.edge(lows, rows, self.low_kind) if upper else len(rows)
+            start, end = 0, len(rows)
+            if lower and lower.value is not None:
+                start = lower.edge(highs, rows, self.high_kind)
+            if upper:
+                end = upper.edge(lows, rows, self.low_kind, near=start)
+            if lower and lower.value is None:
+                start = lower.edge(highs, rows, self.high_kind, near=end)
             if start >= end:
                 break
             found.append((rows, start, end))
