@@ -38,6 +38,22 @@ join([H|T], L, [H|R]) :- join(T, L, R).
 twice([], [], []).
 twice([H|T], [H, _|A], [K|B]) :- kind(H, K), !, twice(T, A, B).
 twice([H|T], A, [H|B]) :- write(skip), twice(T, A, B).
+first(f(X, _), X).
+below(f(X), f(Y)) :- X < Y.
+bump(X, Y) :- Y is X + 1, !.
+fill(X, Y) :- var(X), X = a, Y > 0.
+both(X, Y) :- first(f(X, Y), Z), nonvar(Z), \\+ Y = Z.
+merge([], L, L).
+merge([X|A], [], [X|A]).
+merge([X|A], [X|B], [X|C]) :- merge(A, B, C).
+merge([X|A], [Y|B], [X|C]) :- X < Y, merge(A, [Y|B], C).
+merge([X|A], [Y|B], [Y|C]) :- X > Y, merge([X|A], B, C).
+rank(X, X, same) :- atomic(X), !.
+rank(a, _, 1). rank(f(X), X, 2). rank(f(_, a), b, 3). rank(b, f(_), 4). rank(1.0, _, 5).
+rank(g(_), _, 6). rank(0, 0, 7). rank([], _, 8). rank([_|_], [_|_], 9). rank(1, _, 10).
+rank(f, _, 11). rank(h(_), _, 12). rank(X, a, X). rank(2, _, 13). rank(f(b), _, 14).
+digit(0, X) :- X = a. digit(1, _). digit(2, b). digit(3, c). digit(4, d). digit(5, e).
+digit(a, f). digit(b, g). digit([], h). digit(1.0, i).
 solve(true) :- !.
 solve((A, B)) :- !, solve(A), solve(B).
 solve(G) :- clause(G, B), solve(B).
@@ -57,6 +73,7 @@ class ModedAuthor(Author):
             return super().simple()
         term, choose = self.term, self.chance.choice
         one, new = choose(VARIABLES), choose("ABCD")
+        number = choose((one, "1", "2", "1.0"))
         items = f"[{term(0)}, {term(0)}, {term(0)}]"
         return choose(
             (
@@ -73,6 +90,11 @@ class ModedAuthor(Author):
                 f"once(clause(kind({term(1)}, {new}), _))",
                 *(f"word({new}, {items}, {term(0)})", f"twice({items}, {new}, _)"),
                 *(f"join(_, {new}, {items})", f"solve(join({term(0)}, {new}, {items}))"),
+                *(f"first({term(1)}, {term(0)})", f"below({term(1)}, f({number}))"),
+                *(f"bump({number}, {term(0)})", f"fill({term(0)}, {number})"),
+                *(f"both({term(0)}, {term(0)})", f"rank({term(1)}, {term(1)}, {term(0)})"),
+                *(f"merge([0, {number}], [{number}, 2], {term(0)})", f"digit({term(1)}, {new})"),
+                f"{term(0)} is min({number} * 3, 7 // ({number} - 1)) mod max({number}, 2)",
                 *(f"solve(noted({term(0)}))", f"retract(noted({choose('abc')}))"),
             )
         )

@@ -45,6 +45,7 @@ class PrologCode:
         self._hidden = NOUNS if rules.has_rule_syntax else frozenset()
         self._numbers = count()
         self._symbols: dict[Target | Mode, str] = {}
+        self._lowered: dict[frozenset[Key], dict[Any, Any]] = {}
         self._units: dict[Any, Unit | None] = {}
         self._definitions: dict[tuple[Key, int], Sequence[Clause]] = {}
         self._spans: dict[Key, dict[Row | None, Span]] = {}
@@ -77,7 +78,8 @@ class PrologCode:
 
     def environment(self, overridden: frozenset[Key]) -> Environment:
         functions = self.rules.functions
-        return Environment(self.builtin, overridden, functions, self.symbol, self._numbers.__next__)
+        numbers, lowered = self._numbers.__next__, self._lowered.setdefault(overridden, {})
+        return Environment(self.builtin, overridden, functions, self.symbol, numbers, lowered)
 
     def unit(self, identity: Any, make: Callable[[], Unit | None]) -> Unit | None:
         """The unit that `make` gave when this was first asked for."""

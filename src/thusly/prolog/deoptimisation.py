@@ -113,7 +113,7 @@ class Rebuilding:
         if call.is_builtin:
             return clause.frame_of(_CALL_AND_REST, [call, *point.rest])
         # A call that was being passed on must not come round again.
-        step = self.m.linker.step_for(call.target if mode.general else mode.plain)
+        step = self.m.linker.step_for(call.target if mode.generality else mode.plain)
         return (step, clause.frame_of(_REST, point.rest), *map(clause.term, args_of(call.goal)))
 
     def bind(self, variable: Any, value: Term) -> None:
@@ -165,7 +165,7 @@ class _ClauseBinder:
             self._note_heights(number)
             if flag is not None and not held[flag]:
                 continue
-            state = 0
+            state, length = 0, held.get(mark)
             if isinstance(alternative, LaterClauses):
                 frame, state = self._call_again(), alternative.start
             elif isinstance(alternative, OtherBranch):
@@ -181,8 +181,11 @@ class _ClauseBinder:
                     args = args_of(alternative.call.goal)
                     self._known.update(args[at] for at in alternative.mode.outputs)
                     continue
-                frame = (_next_solution, then, m, solutions, outputs)
-            m.choices.append((self._whole.restore(held.get(mark)), frame, state))
+                frame, length = (
+                    (_next_solution, then, m, solutions, outputs),
+                    paused.f_locals["mark"],
+                )
+            m.choices.append((self._whole.restore(length), frame, state))
         self._note_heights(len(point.pending))
         self._learn(point.bindings)
 

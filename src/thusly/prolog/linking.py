@@ -27,7 +27,7 @@ from thusly.prolog.codegen import (
     compile_predicate,
     compile_whole,
 )
-from thusly.prolog.codegen.safepoints import LeavesChoice, Suspended
+from thusly.prolog.codegen.safepoints import LeavesChoice, Mispredicted, Suspended
 from thusly.prolog.definitions import defined_step
 from thusly.prolog.demanded import demanded_step
 from thusly.prolog.foreign import builtin_step, function_step
@@ -48,10 +48,10 @@ if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
 
 _RUNTIME: Mapping[str, Any] = {
-    **{
-        kind.__name__: kind for kind in (type, int, str, tuple, Var, Boxed, Suspended, LeavesChoice)
-    },
+    **{kind.__name__: kind for kind in (type, int, str, tuple, Var, Boxed)},
+    **{kind.__name__: kind for kind in (Suspended, LeavesChoice, Mispredicted)},
     **{f.__name__: f for f in (len, is_number, number_term, skeleton, compound_of)},
+    "PLAIN": frozenset({int, str}),
     "NIL": NIL,
     "CONS": CONS,
     "new": object.__new__,

@@ -11,19 +11,18 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from thusly.core.errors import Error
 from thusly.core.terms import Key, Term, Var, deref, key_of
-from thusly.prolog.codegen import Mode, Target, Unit, compile_direct
-from thusly.prolog.codegen.determinism import Determinism
+from thusly.prolog.assumptions import Experience
+from thusly.prolog.codegen import Mode, Target, compile_direct
+from thusly.prolog.codegen.arithmetic import is_arithmetic
 from thusly.prolog.codegen.direct import FLOOR, MOST_CLAUSES, SPARE_DEPTH
-from thusly.prolog.codegen.emitter import Form
-from thusly.prolog.codegen.lowering import TooLarge, ground_parts
-from thusly.prolog.codegen.safepoints import LeavesChoice, Suspended
-from thusly.prolog.deoptimisation import Rebuilding, Version, activation_of
+from thusly.prolog.codegen.emitter import Form, TooLarge
+from thusly.prolog.codegen.safepoints import LeavesChoice, Mispredicted, Suspended
+from thusly.prolog.deoptimisation import Activation, Rebuilding, Version, activation_of
 from thusly.prolog.direct_calls import (
     NO_ROOM,
     Direct,
@@ -50,6 +49,7 @@ _FIRST_CREDIT, _MOST_CREDIT = 2000, 20_000
 _COST_OF_SUSPENDING, _COST_OF_A_FRAME = 200, 40
 # A wrong guess also costs its callers their outputs, so it must be this much rarer to be kept.
 _RARITY = 50
+_MOST_GENERAL = 2
 # How deep direct functions may nest, and the stack that is left for built-ins and the compiler.
 _ROOMS = (600, 300, 100)
 _ROOM_OF_A_STUB = 8
@@ -79,7 +79,9 @@ class Specialiser:
         """All that have been compiled, by their functions' names, as any may still be running."""
         self._linker = linker
         self._m = linker.m
-        self._determinism = Determinism(linker.environment, linker.static_clauses)
+        self._experience = Experience(linker)
+        self._determinism = self._experience.determinism
+        self._bound: dict[Mode, set[int]] = {}
         self._current: dict[tuple[Mode, Step], Version] = {}
         self._linked: dict[Key, set[Mode]] = {}
         self._given_up: set[Mode] = set()
@@ -154,10 +156,22 @@ class Specialiser:
             step = self._linker.step_for(mode.target)
             if not self._linker.is_linked(mode.target):
                 raise Suspended
+            if mode.generality and mode.form == "generator":
+                return self._widened(mode._replace(generality=0), step, inputs)
             return self._link(mode, self._function_of(mode, step, inputs))
         except (Error, RecursionError):
             # The machine makes this call again, with more stack, and reports any error.
             raise Suspended from None
+
+    def _widened(self, mode: Mode, step: Step, inputs: Sequence[Term]) -> Direct:
+        """A generator that takes these inputs too replaces the one that passed them on.
+
+        To keep both would take each solution through one more generator.
+        """
+        if not self._bound.get(mode, set()) <= _bound_columns(mode, inputs):
+            self._current.pop((mode, step), None)
+            self.forget(mode.key)
+        return self._function_of(mode, step, inputs)
 
     def _function_of(self, mode: Mode, step: Step, inputs: Sequence[Term]) -> Direct:
         m, linker = self._m, self._linker
@@ -179,21 +193,16 @@ class Specialiser:
         linker, mode = self._linker, self._own_mode(called, step)
         if mode is None or (mode, step) in self._current:
             return mode and self._current[mode, step]
-        clauses, guesses = linker.sources[step][1], dict[Mode, bool]()
         owed = _STEPS_PER_FUNCTION * (len(self.versions) - _FUNCTIONS_IN_ADVANCE) // 2
         if self._m.inferences < owed:
             raise _TooSoon
-        columns = [] if mode.general else [c for c in range(mode.key[1]) if c not in mode.outputs]
-        bound = [
-            c for c, term in zip(columns, inputs, strict=False) if type(deref(term)) is not Var
-        ]
-        is_open = partial(_noted, guesses, self._is_open)
+        bound = _bound_columns(mode, inputs) if mode.generality < _MOST_GENERAL else set()
+        bound = self._bound[mode] = bound & self._bound.get(mode, bound)
         try:
-            unit = compile_direct(mode, clauses, linker.environment(), is_open, bound)
+            self._current[mode, step] = self._compiled(mode, linker.sources[step][1], bound)
         except TooLarge:
             self._given_up.add(mode.plain)
             return None
-        self._current[mode, step] = self._installed(unit, mode, clauses, guesses)
         return self._current[mode, step]
 
     def generator_of(self, facts: Sequence[Clause]) -> Direct:
@@ -201,17 +210,17 @@ class Specialiser:
         key = key_of(facts[0].head)
         mode = Mode(Target(key), (key[1] - 1,), once=False, form="generator")
         try:
-            unit = compile_direct(mode, facts, self._linker.environment(), lambda _: True, ())
+            return self._compiled(mode, facts, set()).function
         except (TooLarge, RecursionError):
             raise Suspended from None
-        return self._installed(unit, mode, facts, {}).function
 
-    def _installed(
-        self, unit: Unit, mode: Mode, clauses: Sequence[Clause], guesses: dict[Mode, bool]
-    ) -> Version:
-        ground = ground_parts([part for each in clauses for part in (each.head, each.body)])
+    def _compiled(self, mode: Mode, clauses: Sequence[Clause], bound: set[int]) -> Version:
+        guesses = self._experience.guesses = {}
+        unit = compile_direct(mode, clauses, self._linker.environment(), self._experience, bound)
         function, routine = self._linker.install(unit), unit.routines[unit.entry]
-        self.versions[unit.entry] = Version(mode, clauses, ground, function, routine, guesses, {})
+        self.versions[unit.entry] = Version(
+            mode, clauses, unit.ground, function, routine, guesses, {}
+        )
         return self.versions[unit.entry]
 
     def measure_room(self) -> int:
@@ -233,11 +242,23 @@ class Specialiser:
             entry = entry.tb_next
         rebuilding = Rebuilding(self._m)
         frame = rebuilding.frame(activations, then, outputs)
-        self._charge(stop, activations[-1].version.mode, rebuilding.modes)
+        if isinstance(stop, Mispredicted):
+            self._correct(activations[-1])
+        else:
+            self._charge(stop, activations[-1].version.mode, rebuilding.modes)
         if self.fuel.is_dry:
             self._m.search.end_batch()
             self.fuel.fill()
         return frame
+
+    def _correct(self, mispredicted: Activation) -> None:
+        """Have a function compiled again, without the assumption that failed."""
+        version = mispredicted.version
+        site = version.routine.lines[mispredicted.line]
+        if site.goal is not None and is_arithmetic(site.goal):
+            self._experience.not_only_integers.add(site.clause)
+        self._current = {place: e for place, e in self._current.items() if e is not version}
+        self.forget(version.mode.key)
 
     def _charge(self, stop: Suspended, innermost: Mode, modes: list[Mode]) -> None:
         """Credit the modes that were running with the work since the last charge, less its cost.
@@ -280,9 +301,9 @@ class Specialiser:
                 self.forget(version.mode.key)
 
 
-def _noted(answers: dict[Mode, bool], ask: Callable[[Mode], bool], mode: Mode) -> bool:
-    answers[mode] = ask(mode)
-    return answers[mode]
+def _bound_columns(mode: Mode, inputs: Sequence[Term]) -> set[int]:
+    columns = [at for at in range(mode.key[1]) if at not in mode.outputs]
+    return {at for at, term in zip(columns, inputs, strict=False) if type(deref(term)) is not Var}
 
 
 def _is_shallower_than(depth: int) -> bool:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
-from thusly.core.terms import Var, args_of, key_of
+from thusly.core.terms import Var, args_of
 from thusly.prolog.codegen.emitter import ClauseEmitter, Scope, Target
-from thusly.prolog.codegen.inlining import TYPE_TESTS, Inliner
+from thusly.prolog.codegen.inlining import Inliner
 from thusly.prolog.codegen.lowering import (
     Branch,
     CallGoal,
@@ -48,23 +48,17 @@ class Bodies:
         self.terms = Terms(out, ground)
         self.looping: Target | None = None
         self.loop: Callable[[str, list[str]], None] = lambda then, args: None
-        self._inliner = Inliner(self.terms, functions)
+        self.inliner = Inliner(self.terms, functions)
         self._waiting: list[Continuation] = []
 
     def in_line(self, instructions: Sequence[Instruction], scope: Scope) -> None:
         for each in instructions:
             if isinstance(each, InlineTest):
-                self._inliner.test(each, scope)
+                self.inliner.test(each, scope)
             elif isinstance(each, NegatedTests):
                 self._absent(each.tests, scope)
             elif isinstance(each, OnceTests):
                 self.in_line(each.tests, scope)
-
-    def condition(self, tests: Sequence[Instruction], scope: Scope) -> str:
-        """Python for the type tests of a shortcut."""
-        goals = [each.goal for each in tests if isinstance(each, InlineTest)]
-        values = [(key_of(goal)[0], self.terms.value(args_of(goal)[0], scope)) for goal in goals]
-        return " and ".join(TYPE_TESTS[name].format(local) for name, local in values)
 
     def _absent(self, tests: Sequence[Instruction], scope: Scope) -> None:
         self.out.attempt(
@@ -92,7 +86,7 @@ class Bodies:
                 case Branch():
                     return self._branch(each, rest, scope)
                 case Collect():
-                    scope.names[each.found] = out.local("found")
+                    scope.names[each.found] = out.local()
                     out.line(f"{scope.names[each.found]} = []")
                     self._push(rest, scope)
                     return self.write(each.goals, scope)
@@ -107,12 +101,12 @@ class Bodies:
         return out.line("return k")
 
     def deliver(self, each: Deliver, scope: Scope) -> None:
-        tail, result = self.terms.build(each.tail, scope), self.out.local("x")
+        tail, result = self.terms.build(each.tail, scope), self.out.local()
         self.out.line(f"{result} = list_copies({scope.names[each.found]}, {tail})")
         self.terms.match(result, each.result, scope)
 
     def mark(self, height: Var, scope: Scope) -> None:
-        scope.names[height] = self.out.local("height")
+        scope.names[height] = self.out.local()
         self.out.line(f"{scope.names[height]} = len(choices)")
 
     def _call(self, call: CallGoal, rest: Sequence[Instruction], scope: Scope) -> None:
@@ -190,7 +184,8 @@ class Bodies:
         while self._waiting:
             written.append(self._waiting.pop(0))
             jump, instructions, out.site = written[-1]
-            scope = Scope({variable: out.local("v") for variable in jump.parameters})
+            out.reuse_locals()
+            scope = Scope({variable: out.local() for variable in jump.parameters})
             with out.function(jump.label, "frame", jump.tentative):
                 out.line(f"{', '.join(['_', 'k', *scope.names.values()])} = frame")
                 self.write(instructions, scope)

@@ -8,15 +8,14 @@ from typing import Any
 from thusly.core.terms import variables
 from thusly.prolog.codegen.direct import MOST_CLAUSES
 from thusly.prolog.codegen.direct_context import is_cut
-from thusly.prolog.codegen.emitter import ClauseEmitter, Mode, Target
-from thusly.prolog.codegen.heads import lowered
+from thusly.prolog.codegen.emitter import ClauseEmitter, Mode, Target, TooLarge
+from thusly.prolog.codegen.heads import LoweredClause, lowered
 from thusly.prolog.codegen.lowering import (
     Branch,
     CallGoal,
     Environment,
     Fail,
     Instruction,
-    TooLarge,
     used_by,
 )
 from thusly.prolog.codegen.selection import Selector
@@ -43,6 +42,7 @@ class Determinism:
         self._clauses_of = clauses_of
         self._seen_open: set[Mode] = set()
         self._guesses: dict[Mode, bool] = {}
+        self._overlaps: dict[tuple[Mode, Clause], bool] = {}
         self._depth = 0
 
     def learn(self, mode: Mode) -> None:
@@ -71,15 +71,10 @@ class Determinism:
             return False
         environment = self._environment()
         clauses = [lowered(mode.key, clause, environment) for clause in written]
-        terms = Terms(ClauseEmitter(0, Site(mode.key), environment.symbol), set())
-        selector = Selector(terms, clauses, mode.outputs)
-        for number, clause in enumerate(clauses):
-            if clause.height not in used_by(clause.instructions) and not _fails(
-                clause.instructions
-            ):
-                alternatives = selector.alternatives(number)
-                if alternatives is not None and not alternatives.wanted:
-                    return True
+        if (mode, written[0]) not in self._overlaps:
+            self._overlaps[mode, written[0]] = _overlap(mode, clauses, environment)
+        if self._overlaps[mode, written[0]]:
+            return True
         for clause in clauses:
             inputs = [arg for at, arg in enumerate(clause.args) if at not in mode.outputs]
             if self._leaves_choice(clause.instructions, set(variables(("", *inputs)))):
@@ -106,6 +101,19 @@ class Determinism:
                     return True
             known.update(used_by([each]))
         return False
+
+
+def _overlap(mode: Mode, clauses: Sequence[LoweredClause], environment: Environment) -> bool:
+    """Whether a clause that can succeed without a cut always has an alternative."""
+    terms = Terms(ClauseEmitter(0, Site(mode.key), environment.symbol), set())
+    inputs = [at for at in range(mode.key[1]) if at not in mode.outputs]
+    selector = Selector(terms, clauses, mode.outputs, inputs)
+    for number, clause in enumerate(clauses[:-1]):
+        if clause.height not in used_by(clause.instructions) and not _fails(clause.instructions):
+            alternatives = selector.alternatives(number)
+            if alternatives is not None and not alternatives.wanted:
+                return True
+    return False
 
 
 def _fails(instructions: Sequence[Instruction]) -> bool:

@@ -5,34 +5,33 @@ As in Mercury (Somogyi, Henderson and Conway, 1996) an output needs no variable,
 the call may have several solutions the function is a generator, of `(more may follow, *outputs)`.
 
 Nothing is proved here. An output is an argument that is a new variable at the call, and which calls
-are determinate is a guess. Where it is wrong, or the stack runs short, the function raises
-`Suspended` at a safepoint, and the machine goes on with frames.
+are determinate is a guess, as is that arithmetic is on integers. Where one is wrong, or the stack
+runs short, the function raises `Suspended` at a safepoint, and the machine goes on with frames.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from thusly.core.terms import Variable
 from thusly.prolog.codegen.bodies import Bodies
 from thusly.prolog.codegen.direct_bodies import DirectBodies
-from thusly.prolog.codegen.direct_context import Surroundings, is_cut, is_disjunction
+from thusly.prolog.codegen.direct_context import Assumptions, Surroundings, is_cut, is_disjunction
 from thusly.prolog.codegen.emitter import ClauseEmitter, Mode, Scope, Unit
-from thusly.prolog.codegen.heads import lowered
+from thusly.prolog.codegen.heads import ground_in, lowered
 from thusly.prolog.codegen.list_building import NeedsFronts
 from thusly.prolog.codegen.lowering import (
     CallGoal,
     Cut,
     Environment,
-    TooLarge,
-    ground_parts,
     runs_in_line,
     used_by,
     within,
 )
 from thusly.prolog.codegen.safepoints import DeferredChoice, LaterClauses, front_of
 from thusly.prolog.codegen.selection import Selector
+from thusly.prolog.codegen.switching import DecisionTree
 from thusly.prolog.frames import Site
 from thusly.syntax.model import Clause
 
@@ -47,22 +46,20 @@ def compile_direct(
     mode: Mode,
     clauses: Sequence[Clause],
     environment: Environment,
-    is_open: Callable[[Mode], bool],
-    bound: Container[int],
+    assumptions: Assumptions,
+    bound: Collection[int],
 ) -> Unit:
-    """The predicate's direct function. `is_open` guesses whether a call leaves a choice.
+    """The predicate's direct function.
 
-    The `bound` columns are expected to be so. If one is not, the general function is called.
+    The `bound` columns are expected to be so. If one is not, a more general function is called.
     Raises `TooLarge` if the code nests more deeply than Python allows.
     """
     fronts: set[int] = set()
     while True:
         try:
-            return _DirectFunction(mode, clauses, environment, is_open).write(bound, fronts)
+            return _DirectFunction(mode, clauses, environment, assumptions, bound).write(fronts)
         except NeedsFronts as need:
             fronts |= need.columns
-        except SyntaxError:
-            raise TooLarge from None
 
 
 class _DirectFunction:
@@ -73,18 +70,20 @@ class _DirectFunction:
         mode: Mode,
         clauses: Sequence[Clause],
         environment: Environment,
-        is_open: Callable[[Mode], bool],
+        assumptions: Assumptions,
+        bound: Collection[int],
     ) -> None:
         key = mode.key
-        ground = ground_parts([part for each in clauses for part in (each.head, each.body)])
         self._mode = mode
-        self._expects_choices = is_open(mode.plain)
+        self._expects_choices = mode.form == "generator" or assumptions.is_open(mode.plain)
         self._clauses = [lowered(key, clause, environment) for clause in clauses]
         self._out = ClauseEmitter(environment.next_number(), Site(key), environment.symbol)
-        self._bodies = DirectBodies(Bodies(self._out, ground, environment.functions), mode, is_open)
-        self._selector = Selector(self._bodies.terms, self._clauses, mode.outputs)
+        bodies = Bodies(self._out, ground_in(self._clauses), environment.functions)
+        bodies.terms.was_unbound = {f"a{at}": at not in bound for at in range(key[1])}
+        self._bodies = DirectBodies(bodies, mode, assumptions)
+        self._selector = Selector(bodies.terms, self._clauses, mode.outputs, bound)
 
-    def write(self, bound: Container[int], fronts: set[int]) -> Unit:
+    def write(self, fronts: set[int]) -> Unit:
         out, mode = self._out, self._mode
         name = out.function_name("direct")
         goals = [each for clause in self._clauses for each in within(clause.instructions)]
@@ -92,23 +91,22 @@ class _DirectFunction:
             self._bodies.fronts = fronts
             for at in sorted(fronts):
                 out.line(f"{front_of(at)} = []")
-            if any(isinstance(each, CallGoal) for each in goals):
+            if any(isinstance(e, CallGoal) and not self._bodies.expands(e) for e in goals):
+                floor = FLOOR if self._spills else FLOOR - SPARE_DEPTH
                 # Each call and each turn of a loop takes fuel, so that the budget is looked at.
-                with out.block("for _ in fuel:"):
-                    out.line(f"if room < {FLOOR if self._spills else FLOOR - SPARE_DEPTH}: break")
-                    self._try_each(bound)
+                with out.block(f"for _ in fuel if room >= {floor} else ():"):
+                    self._try_each()
                 self._give_way()
             else:
-                self._try_each(bound)
+                self._try_each()
             if mode.form == "generator":
                 out.line("yield")
-        return out.finish(name)
+        return out.finish(name, self._bodies.terms.ground)
 
-    def _try_each(self, bound: Container[int]) -> None:
-        for at in self._selector.looked_at():
-            if at in bound:
-                self._expect_bound(f"a{at}")
-        for number, scope in self._selector.screened(self._selector.enter(), False):
+    def _try_each(self) -> None:
+        for at in self._selector.bound:
+            self._expect_bound(f"a{at}")
+        for number, scope in DecisionTree(self._selector).selected(self._selector.enter()):
             self._clause(number, scope)
 
     @property
@@ -117,12 +115,13 @@ class _DirectFunction:
 
     def _expect_bound(self, local: str) -> None:
         out = self._out
-        out.line(f"{local}_type = type({local})")
-        with out.block(f"if {local}_type is Var:"):
-            out.dereference(local, Scope(typed={local}))
-            with out.block(f"if {local}_type is Var:"):
+        with out.block(f"if type({local}) is Var:"):
+            with out.block(f"while {local}.ref is not None:"):
+                out.line(f"{local} = {local}.ref")
+                out.line(f"if type({local}) is not Var: break")
+            with out.block("else:"):
+                out.reuse_locals()
                 self._bodies.pass_on(*self._own_call())
-        out.bound.add(local)
 
     def _own_call(self) -> tuple[CallGoal, Scope, Surroundings]:
         out, mode, bodies = self._out, self._mode, self._bodies
@@ -136,7 +135,7 @@ class _DirectFunction:
         """What runs in place of the clauses when there is no fuel, or no room on the stack."""
         out, mode, bodies = self._out, self._mode, self._bodies
         call, scope, context = self._own_call()
-        out.bound.clear()
+        out.reuse_locals()
         if self._spills:
             # With variables for outputs a last call is a loop again, however long a list it makes.
             with out.block(f"if room < {FLOOR}:"):
@@ -152,10 +151,10 @@ class _DirectFunction:
         context = Surroundings([clause.args[at] for at in self._mode.outputs], {clause.height: 0})
         alternatives = self._selector.alternatives(number)
         if alternatives is None:
-            self._selector.head(clause, scope)
+            self._selector.head(number, scope)
             bodies.tail(body, scope, context)
             return
-        pending = DeferredChoice(LaterClauses(number + 1), out.local("mark"))
+        pending = DeferredChoice(LaterClauses(number + 1), out.unique_local("mark"))
         cuts = [at for at, e in enumerate(body) if isinstance(e, Cut) and e.height is clause.height]
         guard, wanted = body[: cuts[0]] if cuts else None, None
         if guard is not None and (clause.height in used_by(guard) or _needs_both_arms(guard)):
@@ -166,22 +165,22 @@ class _DirectFunction:
                 guard, wanted = body[:tests], alternatives.wanted
         if guard is None:
             if alternatives.wanted and not self._mode.once:
-                pending = pending._replace(flag=out.local("more"))
+                pending = pending._replace(flag=out.local())
                 out.line(f"{pending.flag} = {alternatives.wanted}")
             with out.alternative(pending.mark, scope) as inner:
-                self._selector.head(clause, inner)
+                self._selector.head(number, inner)
                 bodies.tail(body, inner, context.trying(pending, is_loop=True))
             return
         rest = body[len(guard) :]
 
         def test(inner: Scope) -> None:
-            self._selector.head(clause, inner)
+            self._selector.head(number, inner)
             bodies.inline(guard, inner, context.trying(pending).before(rest))
 
         def then(inner: Scope, _: str) -> None:
             if wanted:
                 point = context.trying(pending).before(rest).safepoint(inner)
-                out.line(f"if {wanted}: raise LeavesChoice", point)
+                out.line(f"if {alternatives.given(inner)}: raise LeavesChoice", point)
             bodies.tail(rest, inner, context)
 
         out.attempt(scope, test, then, pending.mark)

@@ -9,11 +9,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from thusly.core.terms import Pattern, Var, Variable, args_of, key_of, variables
 from thusly.prolog.codegen.bodies import Bodies
-from thusly.prolog.codegen.direct_context import Instructions, Surroundings, bindings_of, is_cut
+from thusly.prolog.codegen.direct_context import (
+    Assumptions,
+    Instructions,
+    Surroundings,
+    bindings_of,
+    is_cut,
+)
 from thusly.prolog.codegen.emitter import Mode, Scope
 from thusly.prolog.codegen.list_building import NeedsFronts, items_before, undelayed
 from thusly.prolog.codegen.lowering import (
@@ -37,6 +44,7 @@ from thusly.prolog.codegen.safepoints import (
     OtherBranch,
     front_of,
 )
+from thusly.prolog.codegen.speculation import Speculation
 
 # Resuming a generator nests a call of C, and threads and browsers have little stack for those.
 _ROOM_OF_A_GENERATOR = 4
@@ -46,7 +54,7 @@ _MOST_REPEATED = 2
 class DirectBodies:
     """Writes the instructions of the clause bodies of one direct function."""
 
-    def __init__(self, bodies: Bodies, mode: Mode, is_open: Callable[[Mode], bool]) -> None:
+    def __init__(self, bodies: Bodies, mode: Mode, assumptions: Assumptions) -> None:
         self.terms = bodies.terms
         self.inputs = [f"a{at}" for at in range(mode.key[1]) if at not in mode.outputs]
         self.fronts: set[int] = set()
@@ -54,7 +62,9 @@ class DirectBodies:
         self._out = bodies.out
         self._bodies = bodies
         self._mode = mode
-        self._is_open = is_open
+        self._is_open = assumptions.is_open
+        self._speculation = Speculation(bodies, assumptions, mode.target.system)
+        self.expands = self._speculation.expands
 
     def tail(self, instructions: Instructions, scope: Scope, context: Surroundings) -> None:
         """Write the end of a clause, or of a goal that ends in failure."""
@@ -98,8 +108,8 @@ class DirectBodies:
         return True
 
     def pass_on(self, call: CallGoal, scope: Scope, context: Surroundings) -> None:
-        """Leave the function's own call to its general version."""
-        mode = self._mode._replace(general=True)
+        """Leave the function's own call to its more general version."""
+        mode = self._mode._replace(generality=self._mode.generality + 1)
         if mode.form == "generator":
             with self._loop(call, (), scope, context, mode=mode) as inside:
                 self._exit(scope, inside)
@@ -129,6 +139,8 @@ class DirectBodies:
         match each:
             case InlineTest() if self._delays(each, scope, context):
                 pass
+            case InlineTest():
+                self._speculation.test(each, scope, partial(context.safepoint_before, each))
             case _ if runs_in_line(each):
                 self._bodies.in_line([each], scope)
             case MarkChoices():
@@ -140,17 +152,17 @@ class DirectBodies:
                 return False
             case Deliver():
                 self._bodies.deliver(each, scope)
+            case CallGoal() if self.expands(each):
+                self._speculation.expand(each, scope, context.safepoint_before(each, scope))
             case CallGoal():
                 self._call(each, scope, context)
             case Collect():
-                scope.names[each.found] = out.local("found")
+                scope.names[each.found] = out.local()
                 out.line(f"{scope.names[each.found]} = []")
                 self._exhaust(each.goals, scope, context)
-            case Branch(condition=[*condition], is_shortcut=True):
-                holds = self._bodies.condition(condition, scope)
-                out.line(
-                    f"if not ({holds}): raise Suspended", context.before([each]).safepoint(scope)
-                )
+            case Branch(condition=[InlineTest(goal=goal)], is_shortcut=True):
+                point = partial(context.safepoint_before, each)
+                self._speculation.expect_integer(args_of(goal)[0], scope, point, "Suspended")
                 return self.inline(each.then, scope, context)
             case Branch(condition=None, then=[*_, Fail()]):
                 self._exhaust(each.then, scope, context.before(each.otherwise))
@@ -158,15 +170,13 @@ class DirectBodies:
             case Branch(soft=False):
                 return self._join(each, scope, context)
             case _:
-                out.line("raise Suspended", context.before([each]).safepoint(scope))
+                out.line("raise Suspended", context.safepoint_before(each, scope))
                 return False
         return True
 
     def _exhaust(self, goals: Instructions, scope: Scope, context: Surroundings) -> None:
         """Write goals that end in failure, after which the next line runs."""
-        pending = DeferredChoice(
-            OtherBranch(context.after, bindings_of(scope)), self._out.local("mark")
-        )
+        pending = DeferredChoice(OtherBranch(context.after, bindings_of(scope)), self._out.local())
         with self._out.alternative(pending.mark, scope) as inner:
             self.tail(goals, inner, replace(context.trying(pending, is_loop=True), after=()))
 
@@ -180,7 +190,7 @@ class DirectBodies:
         values = [self.terms.build(each, scope) for each in context.outputs]
         for number, at in enumerate(self._mode.outputs):
             if at in self.fronts:
-                whole = out.local("x")
+                whole = out.local()
                 out.line(f"{whole} = {values[number]}")
                 with out.block(f"if {front_of(at)}:"):
                     out.line(f"for item in {front_of(at)}[::-1]: {whole} = (CONS, item, {whole})")
@@ -224,11 +234,11 @@ class DirectBodies:
         self, call: CallGoal, scope: Scope, context: Surroundings, mode: Mode | None = None
     ) -> None:
         out, mode = self._out, mode or call.mode(scope.names, self._is_once(context), "function")
-        result, invocation = out.local("v"), self._invocation(call, mode, scope)
+        result, invocation = out.local(), self._invocation(call, mode, scope)
         out.line(f"{result} = {invocation}", context.safepoint(scope, (call, mode)))
         out.may_bind(scope)
         out.check(f"{result} is not None")
-        names = [result] if len(mode.outputs) == 1 else [out.local("v") for _ in mode.outputs]
+        names = [result] if len(mode.outputs) == 1 else [out.local() for _ in mode.outputs]
         if len(names) > 1:
             out.line(f"{', '.join(names)} = {result}")
         scope.names.update(zip(_results(call, mode), names, strict=True))
@@ -246,16 +256,15 @@ class DirectBodies:
         """Write a loop over a call's solutions. One that `is_cut_off` is left by `break`."""
         out, mode = self._out, mode or call.mode(scope.names, False, "generator")
         invocation, following = self._invocation(call, mode, scope), context.before(rest)
-        local, mark, flag = out.local("solutions"), out.local("mark"), out.local("more")
+        local, flag = out.local(), out.local()
         more = MoreSolutions(local, call, mode, following.after, bindings_of(scope))
-        names, undoable = [out.local("v") for _ in mode.outputs], scope.undoable
-        out.line(f"{mark} = len(trail)")
+        names, undoable = [out.local() for _ in mode.outputs], scope.undoable
         header = f"for {', '.join([flag, *names])} in ({local} := {invocation}):"
         with out.block(header, following.safepoint(scope, (call, mode))), out.failing("continue"):
             scope.undoable = -1
             out.may_bind(scope)
             scope.names.update(zip(_results(call, mode), names, strict=True))
-            yield context.trying(DeferredChoice(more, mark, flag), is_loop=True)
+            yield context.trying(DeferredChoice(more, "", flag), is_loop=True)
         scope.undoable = undoable
         if is_cut_off:
             with out.block("else:"):
@@ -269,7 +278,7 @@ class DirectBodies:
         """If the call's outputs end the function's own, write it as a loop or a return."""
         own = self._mode
         mode = call.mode(scope.names, own.once, own.form)
-        if rest or at.pending:
+        if rest or at.pending or self.expands(call):
             return False
         results = _results(call, mode)
         loops = mode.plain == own.plain and not at.is_in_loop
@@ -311,7 +320,7 @@ class DirectBodies:
         height = Var()
         context.heights[height] = len(context.pending)
         other = OtherBranch([*branch.otherwise, *context.after], bindings_of(scope))
-        pending = DeferredChoice(other, self._out.local("mark"))
+        pending = DeferredChoice(other, self._out.unique_local("mark"))
         then: Instructions | None
         if branch.condition is None:
             condition, then = branch.then, [] if self._is_once(context) else None
@@ -344,7 +353,7 @@ class DirectBodies:
         later = {*used_by(context.after), *variables(("", *context.outputs))}
         later.update(variables(("", *scope.delayed.values())))
         shared = {
-            variable: out.local("v")
+            variable: out.local()
             for variable in used_by([branch])
             if variable in later and variable not in scope.names and type(variable) is Variable
         }

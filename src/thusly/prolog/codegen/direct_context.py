@@ -4,14 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias, TypeGuard
+from typing import Protocol, TypeAlias, TypeGuard
 
 from thusly.core.terms import Pattern, Var
-from thusly.prolog.codegen.emitter import Scope
+from thusly.prolog.codegen.emitter import Mode, Scope, Target
+from thusly.prolog.codegen.heads import LoweredClause
 from thusly.prolog.codegen.lowering import Branch, Cut, Instruction
 from thusly.prolog.codegen.safepoints import Bindings, Call, DeferredChoice, Safepoint
+from thusly.syntax.model import Clause
 
 Instructions: TypeAlias = Sequence[Instruction]
+
+
+class Assumptions(Protocol):
+    """What a direct function may take for granted. It is suspended if that proves wrong."""
+
+    def is_open(self, mode: Mode) -> bool:
+        """Whether a call may well leave a choice."""
+
+    def has_only_integers(self, clause: Clause | None) -> bool:
+        """Whether the clause's arithmetic has met nothing else so far."""
+
+    def sole_clause(self, target: Target) -> tuple[LoweredClause, object] | None:
+        """A static predicate's clause, if it has just one, and the step that it is linked to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +53,10 @@ class Surroundings:
     def safepoint(self, scope: Scope, call: Call | None = None) -> Safepoint:
         heights = dict(self.heights)
         return Safepoint(self.pending, heights, self.outputs, bindings_of(scope), call, self.after)
+
+    def safepoint_before(self, each: Instruction, scope: Scope) -> Safepoint:
+        """The safepoint from which frames run this instruction, and then what comes after."""
+        return self.before([each]).safepoint(scope)
 
 
 def is_cut(each: object) -> TypeGuard[Cut]:

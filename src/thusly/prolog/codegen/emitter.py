@@ -10,13 +10,19 @@ from types import CodeType
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from thusly.compiler.loader import load
-from thusly.core.terms import Key, Pattern
+from thusly.core.terms import CONS, Key, Pattern
 from thusly.prolog.codegen.safepoints import Safepoint
 from thusly.prolog.frames import Site
 
 _MOST_NESTED_CHECKS = 4
 
 Form: TypeAlias = Literal["step", "function", "generator"]
+Kind: TypeAlias = Literal["int", "str", "atomic", "tuple", "nonvar"]
+ATOMIC_KINDS = ("int", "str", "atomic")
+
+
+class TooLarge(Exception):
+    """The clause cannot be compiled, and is interpreted instead."""
 
 
 class Target(NamedTuple):
@@ -30,14 +36,15 @@ class Mode(NamedTuple):
     """A way to call a predicate: with new variables in the columns `outputs`, and any other terms.
 
     A `once` call is followed by a cut. `form` is that of the code that takes the call.
-    Only `general` code takes an unbound variable for any input.
+    Code that meets an unbound variable where it expects none passes the call on to code of the
+    next `generality`.
     """
 
     target: Target
     outputs: tuple[int, ...]
     once: bool
     form: Form = "step"
-    general: bool = False
+    generality: int = 0
 
     @property
     def key(self) -> Key:
@@ -65,13 +72,17 @@ class Routine(NamedTuple):
 
 
 class Unit(NamedTuple):
-    """Compiled code, to be linked into a machine's namespace under the names that it gives."""
+    """Compiled code, to be linked into a machine's namespace under the names that it gives.
+
+    `ground` are the identities of the compounds in its clauses that hold no variable.
+    """
 
     entry: str
     routines: dict[str, Routine]
     constants: dict[str, Any]
     links: dict[str, Target | Mode]
     source: str
+    ground: set[int]
 
 
 class _Line(NamedTuple):
@@ -88,19 +99,21 @@ class _Line(NamedTuple):
 class Scope:
     """What is known at one point of a function.
 
-    A `typed` local `x` has its type in `x_type`, and a `settled` one is dereferenced too.
+    A `settled` local is dereferenced. One with a kind holds no variable, and one with a shape holds
+    that atomic term, or a compound with that name whose arguments are in those locals.
     In an attempt, `undoable` is the count of bindings that were written before it began.
     A `delayed` variable stands for a term that a direct function builds only as it returns.
     """
 
     names: dict[Any, str] = field(default_factory=dict)
-    typed: set[str] = field(default_factory=set)
     settled: set[str] = field(default_factory=set)
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    shapes: dict[str, tuple[Any, ...]] = field(default_factory=dict)
     undoable: int | None = None
     delayed: dict[Any, Pattern] = field(default_factory=dict)
 
     def copy(self) -> Scope:
-        known = dict(self.names), set(self.typed), set(self.settled)
+        known = dict(self.names), set(self.settled), dict(self.kinds), dict(self.shapes)
         return Scope(*known, self.undoable, dict(self.delayed))
 
 
@@ -110,12 +123,11 @@ class ClauseEmitter:
     def __init__(self, number: int, site: Site, symbol: Callable[[Target | Mode], str]) -> None:
         self.site = site
         self.bindings = 0
-        self.bound: set[str] = set()
-        """The locals that are typed, and hold no variable, throughout the function."""
         self.waking_versions: dict[str, Callable[[], Unit]] = {}
         self._number = number
         self._symbol = symbol
         self._serials = count()
+        self._locals = count()
         self._lines: list[_Line] = []
         self._depth = 0
         self._failure = "return None"
@@ -123,8 +135,16 @@ class ClauseEmitter:
         self._links: dict[str, Target | Mode] = {}
         self._functions: dict[str, tuple[Site, bool]] = {}
 
-    def local(self, stem: str) -> str:
+    def local(self) -> str:
+        return f"v{next(self._locals)}"
+
+    def unique_local(self, stem: str) -> str:
+        """A local that no other clause of the function uses."""
         return f"{stem}{next(self._serials)}"
+
+    def reuse_locals(self) -> None:
+        """Begin a clause. Each call pays for every local of its function, so clauses share them."""
+        self._locals = count()
 
     def function_name(self, stem: str) -> str:
         return f"{stem}{self._number}_{next(self._serials)}"
@@ -133,6 +153,8 @@ class ClauseEmitter:
         if type(value) is int and abs(value) < 1 << 62:
             return str(value) if value >= 0 else f"({value})"
         key = value if type(value) is str else id(value)
+        if key == CONS:
+            return repr(CONS)
         if key not in self._constants:
             self._constants[key] = self.function_name("c"), value
         return self._constants[key][0]
@@ -201,22 +223,31 @@ class ClauseEmitter:
             yield
 
     def dereference(self, local: str, scope: Scope) -> str:
-        """The local that holds this one's value, dereferenced and typed."""
-        if local in scope.settled or local in self.bound:
+        """The local that holds this one's value, dereferenced."""
+        if local in scope.settled or local in scope.kinds:
             return local
-        if scope.undoable is not None and self.bindings > scope.undoable:
-            # What follows a failed attempt must not see a value that it reached by a binding.
-            local, original = self.local("x"), local
-            self.line(f"{local} = {original}")
-        if local not in scope.typed:
-            self.line(f"{local}_type = type({local})")
-        self.line(
-            f"while {local}_type is Var and {local}.ref is not None: "
-            f"{local} = {local}.ref; {local}_type = type({local})"
-        )
-        scope.typed.add(local)
+        local = self.changeable(local, scope)
+        self.line(f"while type({local}) is Var and {local}.ref is not None: {local} = {local}.ref")
         scope.settled.add(local)
         return local
+
+    def changeable(self, local: str, scope: Scope) -> str:
+        """A local with the same term, that may be dereferenced in place."""
+        if scope.undoable is None or self.bindings <= scope.undoable:
+            return local
+        # What follows a failed attempt must not see a value that it reached by a binding.
+        copy = self.local()
+        self.line(f"{copy} = {local}")
+        return copy
+
+    def case(self, name: Pattern | None, parts: Sequence[str]) -> str:
+        """The header of a `case` that unpacks a compound, of any name if that is None.
+
+        A `match` tests the type, length and name in half the instructions that an `if` takes.
+        """
+        if name is None or name == CONS:
+            return f"case {'_' if name is None else repr(CONS)}, {', '.join(parts)}:"
+        return f"case name, {', '.join(parts)} if name == {self.constant(name)}:"
 
     def attempt(
         self,
@@ -273,7 +304,7 @@ class ClauseEmitter:
         inner.undoable = scope.undoable
         if self.bindings == bindings:
             return inner, lines, None
-        mark = mark or self.local("mark")
+        mark = mark or self.local()
         self.line(f"{mark} = len(trail)")
         return inner, lines, mark
 
@@ -293,7 +324,7 @@ class ClauseEmitter:
                 self._lines.append(_Line(moved, text, line.site, None, line.safepoint))
                 self._depth += bool(line.check)
             return
-        held = self.local("held")
+        held = self.local()
         self.line(f"{held} = False")
         with self.block("while True:"):
             self._lines += [line._replace(depth=line.depth + 1, check=None) for line in lines]
@@ -301,9 +332,13 @@ class ClauseEmitter:
         self.line(f"if {held}:")
         self._depth += 1
 
-    def finish(self, entry: str) -> Unit:
+    def finish(self, entry: str, ground: set[int]) -> Unit:
         source = "\n".join("    " * line.depth + line.text for line in self._lines) + "\n"
-        functions = load(source, {}, name="clauses")
+        try:
+            functions = load(source, {}, name="clauses")
+        except SyntaxError:
+            # Python allows 20 nested loops, and 100 levels of indentation.
+            raise TooLarge from None
         lines = {number: line.site for number, line in enumerate(self._lines, 1)}
         points = {at: line.safepoint for at, line in enumerate(self._lines, 1) if line.safepoint}
         routines = {
@@ -317,4 +352,4 @@ class ClauseEmitter:
             )
             for name, (site, tentative) in self._functions.items()
         }
-        return Unit(entry, routines, dict(self._constants.values()), self._links, source)
+        return Unit(entry, routines, dict(self._constants.values()), self._links, source, ground)

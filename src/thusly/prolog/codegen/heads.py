@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from thusly.core.terms import Key, Pattern, Var, args_of, key_of, variables
 from thusly.prolog.codegen.lowering import (
@@ -11,6 +11,7 @@ from thusly.prolog.codegen.lowering import (
     InlineTest,
     Instruction,
     Lowering,
+    ground_parts,
     is_variable,
     used_by,
 )
@@ -25,6 +26,8 @@ class LoweredClause(NamedTuple):
     args: tuple[Pattern, ...]
     height: Var
     instructions: list[Instruction]
+    ground: set[int]
+    """The identities of its compounds that hold no variable."""
 
 
 def lowered(
@@ -34,11 +37,21 @@ def lowered(
 
     So a clause is selected on them, as on the terminals that begin a grammar rule.
     """
+    if (known := environment.lowered.get(clause)) is not None and not waking:
+        return cast(LoweredClause, known)
+    ground = ground_parts([clause.head, clause.body])
     site, height, args = Site(key, clause), Var(), args_of(clause.head)
     instructions = Lowering(environment, site).body(clause.body, height)
     while not waking and instructions and (merged := _with_unification(args, instructions)):
         args, instructions = merged, instructions[1:]
-    return LoweredClause(site, args, height, instructions)
+    result = LoweredClause(site, args, height, instructions, ground)
+    if clause.node and not waking:
+        environment.lowered[clause] = result
+    return result
+
+
+def ground_in(clauses: Sequence[LoweredClause]) -> set[int]:
+    return set().union(*[each.ground for each in clauses])
 
 
 def _with_unification(

@@ -33,12 +33,16 @@ class Inspector:
         """The position is known to be an integer."""
         out, terms = self._out, self._terms
         position = out.constant(at) if type(at) is int else terms.value(at, scope)
-        compound, part = terms.value(term, scope), out.local("x")
-        with out.block(f"if {compound}_type is tuple and 0 < {position} < len({compound}):"):
+        compound, part = terms.value(term, scope), out.local()
+        inside = f"0 < {position} and {position} < len({compound})"
+        if scope.kinds.get(compound) != "tuple":
+            inside = f"type({compound}) is tuple and {inside}"
+        with out.block(f"if {inside}:"):
             out.line(f"{part} = {compound}[{position}]")
         with out.block("else:"):
             out.line(f"{function}(m, {position}, {compound}, None)")
             out.fail()
+        scope.kinds[compound] = "tuple"
         terms.match(part, value, scope)
 
     def _functor(
@@ -49,8 +53,10 @@ class Inspector:
             if term in (name, arity):
                 return False
             functor, count = terms.value(name, scope), terms.value(arity, scope)
-            made = scope.names[term] = out.local("v")
-            fits = f"{count}_type is int and 0 < {count} < {_MOST_FRESH_ARGUMENTS}"
+            made = scope.names[term] = out.local()
+            fits = f"0 < {count} < {_MOST_FRESH_ARGUMENTS}"
+            if scope.kinds.get(count) != "int":
+                fits = f"type({count}) is int and {fits}"
             with out.block(f"if {self._is_name(functor)} and {fits}:"):
                 self._skeleton(made, functor, count)
             with out.block("else:"):
@@ -61,16 +67,16 @@ class Inspector:
         if term in (name, arity) or name == arity or tuple in (type(name), type(arity)):
             return False
         local = terms.value(term, scope)
-        new = {each: out.local("v") for each in (name, arity) if terms.is_new(each, scope)}
-        is_plain = f"{local}_type is tuple and ({local}[0] != CONS or not m.flags.get('iso'))"
+        new = {each: out.local() for each in (name, arity) if terms.is_new(each, scope)}
+        is_plain = f"type({local}) is tuple and ({local}[0] != CONS or not m.flags.get('iso'))"
         for header, found in (
             (f"if {is_plain}:", (f"{local}[0]", f"len({local}) - 1")),
-            (f"elif {local}_type is str or {local}_type is int:", (local, "0")),
+            (f"elif type({local}) is str or type({local}) is int:", (local, "0")),
         ):
             with out.block(header):
                 inner = scope.copy()
                 for pattern, text in zip((name, arity), found, strict=True):
-                    part = new.get(pattern) or out.local("x")
+                    part = new.get(pattern) or out.local()
                     out.line(f"{part} = {text}")
                     self._match_atomic(part, pattern, inner)
         with out.block("else:"):
@@ -80,7 +86,10 @@ class Inspector:
                 inner.names[pattern] = each
             given = ", ".join([terms.value(each, inner) for each in (name, arity)])
             out.check(f"{function}(m, {local}, {given})")
+            for each in new.values():
+                out.dereference(each, Scope())
         scope.names.update(new)
+        scope.kinds.update({each: "int" if v == arity else "atomic" for v, each in new.items()})
         out.may_bind(scope)
         return True
 
@@ -108,7 +117,7 @@ class Inspector:
     def _is_name(self, local: str) -> str:
         """Whether a local holds an atom that names a compound as it is."""
         dot, nil = self._out.constant("."), self._out.constant(NIL)
-        return f"{local}_type is str and {local} != {dot} and {local} != {nil}"
+        return f"type({local}) is str and {local} != {dot} and {local} != {nil}"
 
     def _univ(self, function: str, term: Pattern, parts: Pattern, scope: Scope) -> bool:
         out, terms = self._out, self._terms
@@ -121,7 +130,7 @@ class Inspector:
         if term not in scope.names:
             functor = terms.value(items[0], scope)
             given = "".join([f"{terms.build(each, scope)}, " for each in items[1:]])
-            rest, made = terms.build(tail, scope), out.local("v")
+            rest, made = terms.build(tail, scope), out.local()
             whole = terms.build(parts, scope)
             joined = f"({made} := compound_of([{functor}, {given}], {rest})) is None"
             with out.block(f"if not ({self._is_name(functor)}) or {joined}:"):
@@ -132,8 +141,8 @@ class Inspector:
             return True
         if not (terms.is_new(tail, scope) or tail == NIL) or tail in items:
             return False
-        local, listed = terms.value(term, scope), out.local("x")
-        with out.block(f"if {local}_type is tuple and {local}[0] != CONS:"):
+        local, listed = terms.value(term, scope), out.local()
+        with out.block(f"if type({local}) is tuple and {local}[0] != CONS:"):
             out.line(f"{listed} = NIL")
             out.line(f"for part in {local}[::-1]: {listed} = (CONS, part, {listed})")
         with out.block("else:"):

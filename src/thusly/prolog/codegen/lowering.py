@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from thusly.core.arithmetic import COMPARISONS
@@ -20,40 +22,52 @@ from thusly.core.terms import (
     key_of,
     variables,
 )
-from thusly.prolog.codegen.emitter import Form, Mode, Target
+from thusly.prolog.codegen.emitter import Form, Mode, Target, TooLarge
 from thusly.prolog.frames import Site
 from thusly.prolog.goals import LIBRARY_MODULES, is_connective
 from thusly.prolog.protocol import Builtin
 from thusly.prolog.structures import pick_argument
 
 # The compiler recurses, and so does Python's. A larger clause is left to the interpreter.
-_MOST_GOALS = 60
+_MOST_GOALS = 150
+_MOST_CONSTRUCTS = 60
 _MOST_PARTS = 1000
 _DEEPEST = 70
+_CONSTRUCTS = frozenset({":", "\\+", "not", "call", "once", "ignore", "forall", "findall"})
 _NEVER_BIND = frozenset(
     {"var", "nonvar", "atom", "integer", "number", "atomic", "compound", "==", "\\==", *COMPARISONS}
 )
 
 
-class TooLarge(Exception):
-    """The clause cannot be compiled, and is interpreted instead."""
-
-
 class Environment(NamedTuple):
-    """What compiled code takes for granted. `overridden` are built-ins that the user defines."""
+    """What compiled code takes for granted. `overridden` are built-ins that the user defines.
+
+    `lowered` keeps the program's clauses as they are lowered, for each is compiled several times.
+    """
 
     builtin: Callable[[Key], Builtin | None]
     overridden: Container[Key]
     functions: Container[str]
     symbol: Callable[[Target | Mode], str]
     next_number: Callable[[], int]
+    lowered: dict[Any, Any]
 
 
-@dataclass(slots=True)
-class InlineTest:
-    """A deterministic built-in, which runs in line."""
+@dataclass
+class _Goal:
+    """An instruction that runs one goal."""
 
     goal: Pattern
+
+    @cached_property
+    def variables(self) -> Sequence[Any]:
+        return variables(self.goal)
+
+
+@dataclass
+class InlineTest(_Goal):
+    """A deterministic built-in, which runs in line."""
+
     function: Callable[..., bool]
     site: Site
 
@@ -72,26 +86,25 @@ class OnceTests:
     tests: list[Instruction]
 
 
-@dataclass(slots=True)
-class CallGoal:
+@dataclass
+class CallGoal(_Goal):
     """A call of a predicate, after which the clause goes on in a continuation."""
 
-    goal: Pattern
     target: Target
     site: Site
     is_builtin: bool = False
 
     def mode(self, known: Container[Any], once: bool, form: Form = "step") -> Mode:
         """Its outputs are the arguments that are variables, not `known`, and in no other."""
-        args = args_of(self.goal)
-        outputs = [
-            at
-            for at, arg in enumerate(args)
-            if is_variable(arg)
-            and arg not in known
-            and arg not in variables(("", *args[:at], *args[at + 1 :]))
-        ]
+        outputs = [at for at, arg in self._lone_variables if arg not in known]
         return Mode(self.target, tuple(outputs), once, form)
+
+    @cached_property
+    def _lone_variables(self) -> list[tuple[int, Pattern]]:
+        args = args_of(self.goal)
+        inside = variables(("", *[arg for arg in args if type(arg) is tuple]))
+        whole = Counter([*filter(is_variable, args), *inside])
+        return [(at, arg) for at, arg in enumerate(args) if is_variable(arg) and whole[arg] == 1]
 
 
 @dataclass(slots=True)
@@ -190,7 +203,7 @@ def used_by(instructions: Iterable[Instruction]) -> dict[Any, None]:
         found: Iterable[Any] = ()
         match each:
             case InlineTest() | CallGoal():
-                found = variables(each.goal)
+                found = each.variables
             case NegatedTests() | OnceTests():
                 found = used_by(each.tests)
             case Cut():
@@ -249,23 +262,31 @@ class Lowering:
     def __init__(self, environment: Environment, site: Site) -> None:
         self._environment = environment
         self._site = site
-        self._goals = 0
+        self._goals = self._constructs = 0
 
     def body(self, goal: Pattern, height: Var, system: bool = False) -> list[Instruction]:
         """The instructions of a goal in which a cut goes back to `height`."""
+        instructions, stack = [], [goal]
+        while stack:
+            goal = stack.pop()
+            if type(goal) is tuple and key_of(goal) == (",", 2):
+                stack += goal[:0:-1]
+            else:
+                instructions += self._goal(goal, height, system)
+        return instructions
+
+    def _goal(self, goal: Pattern, height: Var, system: bool) -> list[Instruction]:
         if is_variable(goal):
             goal = ("call", goal)
         elif type(goal) is not tuple and type(goal) is not str:
             raise TooLarge
         key = key_of(goal)
         self._goals += 1
-        if self._goals > 3 * _MOST_GOALS:
+        self._constructs += key[0] in _CONSTRUCTS or is_connective(goal)
+        if self._goals > _MOST_GOALS or self._constructs > _MOST_CONSTRUCTS:
             raise TooLarge
-        if type(goal) is tuple and key == (",", 2):
-            return [*self.body(goal[1], height, system), *self.body(goal[2], height, system)]
         if type(goal) is tuple and key == (":", 2) and not is_variable(goal[2]):
             return self.body(goal[2], height, type(goal[1]) is str and goal[1] in LIBRARY_MODULES)
-        self._goals += 1
         if type(goal) is tuple and is_connective(goal):
             return self._branch(goal, height, system)
         if goal == "!":

@@ -13,8 +13,8 @@ from itertools import takewhile
 
 from thusly.core.terms import Key
 from thusly.prolog.codegen.bodies import Bodies, Continuation
-from thusly.prolog.codegen.emitter import ClauseEmitter, Scope, Target, Unit
-from thusly.prolog.codegen.heads import LoweredClause, lowered
+from thusly.prolog.codegen.emitter import ClauseEmitter, Scope, Target, TooLarge, Unit
+from thusly.prolog.codegen.heads import LoweredClause, ground_in, lowered
 from thusly.prolog.codegen.inlining import is_quick
 from thusly.prolog.codegen.lowering import (
     Branch,
@@ -23,8 +23,6 @@ from thusly.prolog.codegen.lowering import (
     Environment,
     InlineTest,
     Instruction,
-    TooLarge,
-    ground_parts,
     runs_in_line,
     used_by,
 )
@@ -59,10 +57,9 @@ def compile_whole(
 def compile_clause(key: Key, clause: Clause, environment: Environment) -> Unit | None:
     """The code of one clause, whose frame holds the height to cut to and then the arguments."""
     try:
-        procedure = _Procedure(key, [clause], environment)
+        return _Procedure(key, [clause], environment).alone()
     except TooLarge:
         return None
-    return procedure.alone()
 
 
 def compile_continuation(
@@ -76,7 +73,7 @@ def compile_continuation(
     written = bodies.write_continuations(Continuation(jump, instructions, each.site))
     if not waking:
         out.waking_versions.update(_waking_versions(ground, environment, written))
-    return out.finish(jump.label)
+    return out.finish(jump.label, ground)
 
 
 class _Procedure:
@@ -85,8 +82,8 @@ class _Procedure:
     def __init__(
         self, key: Key, clauses: Sequence[Clause], environment: Environment, waking: bool = False
     ) -> None:
-        ground = ground_parts([part for each in clauses for part in (each.head, each.body)])
         self._clauses = [lowered(key, clause, environment, waking) for clause in clauses]
+        ground = ground_in(self._clauses)
         if waking:
             for each in self._clauses:
                 each.instructions[:] = with_wake_points(each.instructions, each.site, True)
@@ -108,9 +105,7 @@ class _Procedure:
             out.line(f"{', '.join(['_', 'k', 'height', *self._args])} = frame")
             scope = self._selector.enter()
             scope.names[clause.height] = "height"
-            if screens := self._selector.screens(clause):
-                out.check(" and ".join(screens))
-            self._selector.head(clause, scope)
+            self._selector.head(0, scope)
             self._bodies.write(clause.instructions, scope)
         return self._finish(_Procedure.alone)
 
@@ -133,7 +128,7 @@ class _Procedure:
         if waking_version := self._waking_version:
             out.waking_versions[self._name] = _once_only(lambda: write(waking_version()))
             out.waking_versions.update(self._waking_versions(continuations))
-        return out.finish(self._name)
+        return out.finish(self._name, self._bodies.terms.ground)
 
     def _loop(self, then: str, args: list[str]) -> None:
         self._out.assign(["k", *self._args], [then, *args])
@@ -151,7 +146,7 @@ class _Procedure:
         alternatives = self._selector.alternatives(number)
 
         def match(inner: Scope) -> None:
-            self._selector.head(clause, inner)
+            self._selector.head(number, inner)
             bodies.in_line(tests, inner)
 
         def leave_choice(inner: Scope, mark: str) -> None:

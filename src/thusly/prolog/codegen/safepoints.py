@@ -20,6 +20,10 @@ class LeavesChoice(Suspended):
     """A call that was taken to be determinate is not. A foreign one gives its mode as argument."""
 
 
+class Mispredicted(Suspended):
+    """Arithmetic has met something other than an integer, or a clause in line is out of date."""
+
+
 def front_of(column: int) -> str:
     """The local with the items that go before an output (see `list_building`)."""
     return f"front{column}"
@@ -61,8 +65,8 @@ class MoreSolutions(NamedTuple):
 class DeferredChoice(NamedTuple):
     """A choice point that a direct function has put off making.
 
-    `mark` is the local with the trail's length, if anything may have been bound since. `flag` is
-    the local that says whether the alternative is real, unless it always is.
+    `mark` is the local with the trail's length, if anything may have been bound since. A generator
+    has its own. `flag` is the local that says whether the alternative is real, unless it always is.
     """
 
     alternative: LaterClauses | OtherBranch | MoreSolutions

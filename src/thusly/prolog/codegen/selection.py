@@ -2,23 +2,19 @@
 
 Each clause is screened on the outermost part of every argument, and on one name inside it where
 that tells clauses apart, as the first items of lists may. A later clause is an alternative only if
-it would pass its screen and its guard, the test that its body begins with.
+it would pass its screen and its guards.
 """
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from thusly.compiler.integer_arithmetic import RELATIONS
-from thusly.core.terms import Pattern, args_of, key_of
+from thusly.core.terms import Pattern, args_of, variables
 from thusly.prolog.codegen.emitter import Scope
+from thusly.prolog.codegen.guards import Guards, first_test
 from thusly.prolog.codegen.heads import LoweredClause, inner_name, outermost, telling_position
-from thusly.prolog.codegen.inlining import TYPE_TESTS
-from thusly.prolog.codegen.lowering import (
-    InlineTest,
-    is_variable,
-)
+from thusly.prolog.codegen.lowering import is_variable
 from thusly.prolog.codegen.unifying import Terms
 
 _MOST_ALTERNATIVES = 6
@@ -44,161 +40,223 @@ class RemainingClauses(NamedTuple):
     wanted: str
     are_rare: bool
 
-
-class _Operand(NamedTuple):
-    """A part of a call's arguments. Unless `unreachable` holds, it has this text and type."""
-
-    text: str
-    kind: str
-    unreachable: str = ""
+    def given(self, scope: Scope) -> str:
+        """`wanted`, without the tests for what is known to be an integer."""
+        wanted = self.wanted
+        for local, kind in scope.kinds.items():
+            if kind == "int":
+                wanted = wanted.replace(f"type({local}) is not int or ", "")
+        return wanted
 
 
 class Selector:
-    """Writes the choice among clauses, by the arguments in `a0`, `a1`… but for the `outputs`."""
+    """Writes the choice among clauses, by the arguments in `a0`, `a1`… but for the `outputs`.
+
+    Of the columns that are `expected` to hold no variable, those that it looks at are `bound`. The
+    caller makes sure of that, and selects on them with a `DecisionTree`.
+    """
 
     def __init__(
-        self, terms: Terms, clauses: Sequence[LoweredClause], outputs: Container[int] = ()
+        self,
+        terms: Terms,
+        clauses: Sequence[LoweredClause],
+        outputs: Container[int] = (),
+        expected: Collection[int] = (),
     ) -> None:
         self._terms = terms
-        self._out = terms.out
-        self._clauses = clauses
+        self.out = terms.out
+        self.clauses = clauses
         self._columns = [at for at in range(len(clauses[0].args)) if at not in outputs]
+        self.patterned = [
+            at for at in self._columns if not all(is_variable(each.args[at]) for each in clauses)
+        ]
+        self._looked_at = sorted({*self.patterned, *self._guarded(expected)})
+        self.bound = [at for at in self._looked_at if at in expected]
+        self._guards = Guards(self.out, self._columns, self.bound)
+        self._alternatives: dict[int, RemainingClauses | None] = {}
         self._positions = {
             at: position
-            for at in self._columns
+            for at in self.patterned
             if (position := telling_position([each.args[at] for each in clauses]))
         }
 
+    def _guarded(self, expected: Collection[int]) -> Iterator[int]:
+        """The columns whose whole arguments the guards look at."""
+        for number, clause in enumerate(self.clauses if len(self.clauses) > 1 else ()):
+            tested = args_of(first_test(clause)) if number else ()
+            for at in self._columns:
+                own = clause.args[at]
+                others = [clause.args[other] for other in expected if other != at]
+                if is_variable(own) and (
+                    own in tested or (at in expected and own in variables(("", *others)))
+                ):
+                    yield at
+
     def enter(self) -> Scope:
         """Dereference the arguments that selection looks at."""
-        scope = Scope()
-        for at in self.looked_at():
-            self._out.dereference(f"a{at}", scope)
+        scope = Scope(kinds={f"a{at}": "nonvar" for at in self.bound})
+        for at in self._looked_at:
+            self.out.dereference(f"a{at}", scope)
         for at, position in self._positions.items():
-            # The name is None if the argument is not bound that deep.
-            name, has_part = f"a{at}_name", f"a{at}_type is tuple and len(a{at}) > {position}"
-            self._out.line(f"{name} = a{at}[{position}] if {has_part} else None")
-            self._out.line(f"while type({name}) is Var: {name} = {name}.ref")
-            self._out.line(f"if type({name}) is tuple: {name} = {name}[0]")
+            if not self._is_named_in_cases(at):
+                has_part = f"type(a{at}) is tuple and len(a{at}) > {position}"
+                self._find_name(at, f"a{at}[{position}] if {has_part} else None")
         return scope
+
+    def enter_case(self, column: int, numbers: Sequence[int], scope: Scope) -> None:
+        """Prepare to choose among these clauses, as a switch has unpacked their argument."""
+        parts = scope.shapes[f"a{column}"][1:]
+        looked_at = {
+            operand
+            for number in numbers
+            if len(numbers) > 1 or self.alternatives(number)
+            for operand in self._guards.operands(self.clauses[number])
+        }
+        for part in parts:
+            if part in looked_at:
+                self.out.dereference(part, scope)
+        if column in self._positions and self._is_named_in_cases(column):
+            clauses = [self.clauses[number] for number in numbers]
+            is_named = any(self._inner_name(each, column) is not None for each in clauses)
+            if is_named and any(map(self.alternatives, numbers)):
+                self._find_name(column, parts[self._positions[column] - 1])
+
+    def _is_named_in_cases(self, column: int) -> bool:
+        """Whether only the clauses of one case of a switch need the name inside its argument."""
+        loose = [is_variable(each.args[column]) for each in self.clauses]
+        return column in self.bound and loose == sorted(loose)
+
+    def _find_name(self, column: int, part: str) -> None:
+        """The name is None if the argument is not bound that deep."""
+        name = f"a{column}_name"
+        self.out.line(f"{name} = {part}")
+        self.out.line(f"while type({name}) is Var: {name} = {name}.ref")
+        self.out.line(f"if type({name}) is tuple: {name} = {name}[0]")
 
     def _inner_name(self, clause: LoweredClause, at: int) -> Pattern | None:
         return inner_name(clause.args[at], self._positions.get(at))
 
     def _inner_screen(self, at: int, name: Pattern) -> str:
-        return f"(a{at}_name == {self._out.constant(name)} or a{at}_name is None)"
-
-    def looked_at(self) -> list[int]:
-        guarded = {
-            clause.args.index(side)
-            for clause in self._clauses[1:]
-            for side in args_of(_guard(clause))
-            if is_variable(side) and side in clause.args
-        }
-        return [
-            at
-            for at in self._columns
-            if at in guarded or not all(is_variable(each.args[at]) for each in self._clauses)
-        ]
+        return f"(a{at}_name == {self.out.constant(name)} or a{at}_name is None)"
 
     def screened(self, scope: Scope, resumable: bool) -> Iterator[tuple[int, Scope]]:
         """Each clause's number, while the code that is written runs if it passes its screen.
 
         A `resumable` function skips the clauses before `start`. At the end the call fails.
         """
-        numbers = range(len(self._clauses))
+        numbers = range(len(self.clauses))
         if self._switch(resumable):
             yield from self._grouped(numbers, scope)
         else:
-            yield from self._each(numbers, scope, resumable)
-        self._out.line("return None")
+            yield from self.each(numbers, scope, resumable)
+        self.out.line("return None")
 
     def _switch(self, resumable: bool) -> bool:
         """If it pays, set `start` and `last` to the clauses that one argument's name may match."""
-        if len(self._clauses) < _WORTH_A_SWITCH or not self._columns:
+        if len(self.clauses) < _WORTH_A_SWITCH or not self._columns:
             return False
         at = max(self._columns, key=lambda column: len(self._spans(column)))
         spans = self._spans(at)
         if len(spans) < _WORTH_A_SWITCH - 1:
             return False
-        constant, other = self._out.constant, spans.pop(None)
-        name = f"a{at}[0] if a{at}_type is tuple else a{at}"
+        constant, other = self.out.constant, spans.pop(None)
+        name = f"a{at}[0] if type(a{at}) is tuple else a{at}"
         span = f"{constant(spans)}.get({name}, {other})"
-        if f"a{at}" not in self._out.bound:
-            span = f"(0, {len(self._clauses)}) if a{at}_type is Var else {span}"
-        self._out.line(f"first, last = {span}" if resumable else f"start, last = {span}")
+        span = f"(0, {len(self.clauses)}) if type(a{at}) is Var else {span}"
+        self.out.line(f"first, last = {span}" if resumable else f"start, last = {span}")
         if resumable:
-            self._out.line("if start < first: start = first")
+            self.out.line("if start < first: start = first")
         return True
 
     def _spans(self, column: int) -> dict[Pattern | None, tuple[int, int]]:
         """The first and last clause for each name in a column, and under None for any other."""
         numbers: dict[Pattern | None, list[int]] = {None: []}
-        for number, clause in enumerate(self._clauses):
+        for number, clause in enumerate(self.clauses):
             pattern = clause.args[column]
             name = pattern[0] if type(pattern) is tuple else pattern
             numbers.setdefault(None if is_variable(pattern) else name, []).append(number)
         matching = {name: [*own, *numbers[None]] for name, own in numbers.items()}
         return {
-            name: (min(each, default=len(self._clauses)), max(each, default=-1))
+            name: (min(each, default=len(self.clauses)), max(each, default=-1))
             for name, each in matching.items()
         }
 
     def _grouped(self, numbers: range, scope: Scope) -> Iterator[tuple[int, Scope]]:
         """Skip half of the clauses that are not between `start` and `last` at each test."""
         if len(numbers) <= _GROUP:
-            yield from self._each(numbers, scope, skips=True)
+            yield from self.each(numbers, scope, skips=True)
             return
         middle = len(numbers) // 2
-        with self._out.block(f"if start < {numbers[middle]}:"):
+        with self.out.block(f"if start < {numbers[middle]}:"):
             yield from self._grouped(numbers[:middle], scope)
-        self._out.line(f"if last < {numbers[middle]}: return None")
+        self.out.line(f"if last < {numbers[middle]}: return None")
         yield from self._grouped(numbers[middle:], scope)
 
-    def _each(self, numbers: range, scope: Scope, skips: bool) -> Iterator[tuple[int, Scope]]:
+    def each(
+        self, numbers: Iterable[int], scope: Scope, skips: bool = False
+    ) -> Iterator[tuple[int, Scope]]:
+        """As `screened`, for some clauses. With `skips`, not those before `start`."""
         for number in numbers:
-            clause = self._clauses[number]
-            self._out.site = clause.site
-            screens = self.screens(clause)
-            if skips and number < len(self._clauses) - 1:
+            self.out.site = self.clauses[number].site
+            self.out.reuse_locals()
+            screens = self._screens(self.clauses[number]) if self.alternatives(number) else []
+            if skips and number < len(self.clauses) - 1:
                 screens.insert(0, f"start <= {number}")
             if screens:
-                with self._out.block(f"if {' and '.join(screens)}:"):
+                with self.out.block(f"if {' and '.join(screens)}:"):
                     yield number, scope.copy()
             else:
                 yield number, scope.copy()
 
-    def screens(self, clause: LoweredClause) -> list[str]:
+    def _screens(self, clause: LoweredClause) -> list[str]:
+        """Only a clause with alternatives has any: the head of another can just fail."""
         names = [(at, self._inner_name(clause, at)) for at in self._positions]
         screens = [self._inner_screen(at, name) for at, name in names if name is not None]
-        screens += [
-            f"({self._terms.screen(f'a{at}', clause.args[at])})"
-            for at in self._columns
-            if not is_variable(clause.args[at])
+        open_ = [at for at in self._columns if at not in self.bound]
+        shapes = [
+            self._screen(at, clause.args[at]) for at in open_ if not is_variable(clause.args[at])
         ]
-        # In `p(X, X) :- atomic(X)`, the test is cheaper than the unification before it.
-        name, tested = key_of(_guard(clause))[0], args_of(_guard(clause))
-        if name in TYPE_TESTS and len(tested) == 1 and is_variable(tested[0]):
-            at = [at for at in self._columns if clause.args[at] == tested[0]]
-            if len(at) > 1 and at[0] in self.looked_at():
-                screens.append(f"({TYPE_TESTS[name].format(f'a{at[0]}')} or a{at[0]}_type is Var)")
-        return screens
+        wholes = [clause.args[at] for at in self._columns if is_variable(clause.args[at])]
+        # A guard costs less than making a binding and undoing it.
+        if equality := self._guards.equality(clause, clause):
+            shapes.append(f"({equality})")
+        if (shapes or len({*wholes}) < len(wholes)) and (test := self._guards.test(clause, clause)):
+            shapes.append(f"({test})")
+        return [*screens, *shapes]
 
-    def head(self, clause: LoweredClause, scope: Scope) -> None:
+    def _screen(self, column: int, pattern: Pattern) -> str:
+        """An expression: may the argument match the pattern's outermost part?"""
+        local, constant = f"a{column}", self.out.constant
+        if type(pattern) is tuple:
+            functor = f"{local}[0] == {constant(pattern[0])}"
+            shape = f"type({local}) is tuple and {functor} and len({local}) == {len(pattern)}"
+        else:
+            shape = f"{local} == {constant(pattern)}"
+        return f"({shape})" if column in self.bound else f"({shape} or type({local}) is Var)"
+
+    def head(self, number: int, scope: Scope) -> None:
         """Unify the arguments with the head of a clause that passed its screen."""
-        pairs = [(f"a{at}", clause.args[at]) for at in self._columns]
-        # A variable that is a whole argument needs no code, so it is named first.
-        for local, pattern in pairs:
-            if is_variable(pattern):
-                scope.names.setdefault(pattern, local)
-        for local, pattern in pairs:
-            if not is_variable(pattern) or scope.names[pattern] != local:
-                self._terms.match_screened(local, pattern, scope)
+        args, terms = self.clauses[number].args, self._terms
+        # Bound arguments go first, so that unbound ones get their parts and not new variables.
+        columns = sorted(self._columns, key=lambda at: at not in self.bound)
+        # A variable that is a whole argument needs no code, so it is named before all.
+        for at in columns:
+            if is_variable(args[at]):
+                scope.names.setdefault(args[at], f"a{at}")
+        match = terms.match_screened if self.alternatives(number) else terms.match
+        for at in columns:
+            if not is_variable(args[at]) or scope.names[args[at]] != f"a{at}":
+                match(f"a{at}", args[at], scope)
 
     def alternatives(self, number: int) -> RemainingClauses | None:
         """Those of a clause that has passed its screen, or None if it can have none."""
-        clause = self._clauses[number]
-        later = [other for other in self._clauses[number + 1 :] if not self._differ(clause, other)]
+        if number not in self._alternatives:
+            self._alternatives[number] = self._remaining(number)
+        return self._alternatives[number]
+
+    def _remaining(self, number: int) -> RemainingClauses | None:
+        clause = self.clauses[number]
+        later = [other for other in self.clauses[number + 1 :] if not self._differ(clause, other)]
         if not later:
             return None
         found = {frozenset(self._conditions(clause, other)) for other in later}
@@ -213,10 +271,9 @@ class Selector:
     def _differ(self, clause: LoweredClause, other: LoweredClause) -> bool:
         """Whether an argument that is sure to be bound tells the two apart."""
         return any(
-            f"a{at}" in self._out.bound
-            and not (is_variable(clause.args[at]) or is_variable(other.args[at]))
+            not (is_variable(clause.args[at]) or is_variable(other.args[at]))
             and outermost(clause.args[at]) != outermost(other.args[at])
-            for at in self._columns
+            for at in self.bound
         )
 
     def _conditions(self, clause: LoweredClause, other: LoweredClause) -> Iterator[_Condition]:
@@ -225,59 +282,14 @@ class Selector:
             if is_variable(theirs):
                 continue
             if is_variable(own):
-                yield _Condition(f"({self._terms.screen(f'a{at}', theirs)})", False)
+                yield _Condition(self._screen(at, theirs), False)
             elif outermost(own) != outermost(theirs):
-                yield _Condition(f"a{at}_type is Var", True)
+                yield _Condition(f"type(a{at}) is Var", True)
                 continue
             own_name, name = self._inner_name(clause, at), self._inner_name(other, at)
             if name is not None and own_name is None:
                 yield _Condition(self._inner_screen(at, name), False)
             elif name is not None and own_name != name:
                 yield _Condition(f"a{at}_name is None", True)
-        if guard := self._may_pass_guard(clause, other):
-            yield _Condition(f"({guard})", True)
-
-    def _may_pass_guard(self, clause: LoweredClause, other: LoweredClause) -> str | None:
-        """Python that holds unless the other clause's guard is sure to fail, without an error."""
-        name, arity = key_of(_guard(other))
-        found = [self._operand(side, clause, other) for side in args_of(_guard(other))]
-        sides = [each for each in found if each is not None]
-        if len(sides) < arity or not sides:
-            return None
-        cases = [each.unreachable for each in sides if each.unreachable]
-        one, two = sides[0], sides[-1]
-        if arity == 1 and name in TYPE_TESTS and one.kind == f"{one.text}_type":
-            cases += [f"{one.kind} is Var", f"({TYPE_TESTS[name].format(one.text)})"]
-        elif arity == 2 and name in RELATIONS:
-            cases += [f"{each.kind} is not int" for each in sides if each.kind != "int"]
-            cases.append(f"{one.text} {RELATIONS[name]} {two.text}")
-        elif arity == 2 and name in ("==", "\\==", "\\="):
-            unknown = [each.kind for each in sides if each.kind not in ("int", "str")]
-            cases += [f"({kind} is not str and {kind} is not int)" for kind in unknown]
-            cases.append(f"{one.text} {'==' if name == '==' else '!='} {two.text}")
-        else:
-            return None
-        return " or ".join(cases)
-
-    def _operand(
-        self, side: Pattern, clause: LoweredClause, other: LoweredClause
-    ) -> _Operand | None:
-        """Where a call that passed the clause's screen has this part of the other's guard."""
-        if type(side) is int or type(side) is str:
-            return _Operand(self._out.constant(side), type(side).__name__)
-        if not is_variable(side):
-            return None
-        if side in other.args and (at := other.args.index(side)) in self._columns:
-            return _Operand(f"a{at}", f"a{at}_type")
-        for at in self._columns:
-            own, theirs = clause.args[at], other.args[at]
-            if type(own) is tuple and key_of(own) == key_of(theirs) and side in args_of(theirs):
-                part = f"a{at}[{args_of(theirs).index(side) + 1}]"
-                unbound = "" if f"a{at}" in self._out.bound else f"a{at}_type is Var"
-                return _Operand(part, f"type({part})", unbound)
-        return None
-
-
-def _guard(clause: LoweredClause) -> Pattern:
-    first = clause.instructions[0] if clause.instructions else None
-    return first.goal if isinstance(first, InlineTest) else "true"
+        for guard in self._guards.of(other, clause):
+            yield _Condition(guard, True)
