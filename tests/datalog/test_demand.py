@@ -22,11 +22,14 @@ RECURSIONS = {
     "right, turned": "p(X, Y) if p(Z, Y) and e(X, Z).",
     "both": "p(X, Y) if e(X, Z) and p(Z, Y). p(X, Y) if e(Z, Y) and p(X, Z).",
     "double": "p(X, Y) if p(X, Z) and p(Z, Y).",
+    "mutual and right": "q(X, Y) if p(X, Y). p(X, Y) if e(X, Z) and q(Z, Y).",
     "defined step": "s(X, Y) if e(X, Y) and not shut(Y). p(X, Y) if s(X, Z) and p(Z, Y).",
 }
 OTHERS = {
     "same generation": "p(X, Y) if e(A, X) and p(A, B) and e(B, Y).",
     "mutual": "q(X, Y) if e(X, Z) and p(Z, Y). p(X, Y) if q(X, Z) and e(Z, Y).",
+    "mutual with exits": "q(X, X) if shut(X). q(X, Y) if e(Z, X) and p(Z, Y)."
+    " p(X, Y) if e(X, Z) and q(Z, Y). q(1, 2).",
     "double with a middle": "p(X, Y) if p(W, Y) and e(Z, W) and p(X, Z) and not shut(Z).",
     "double with a test on an end": "p(X, Y) if p(X, Z) and p(Z, Y) and X < Y.",
     "right with a test on the end": "p(X, Y) if e(X, Z) and p(Z, Y) and not shut(Y).",
@@ -128,6 +131,16 @@ def test_why_and_why_not_derive_only_what_is_near(rules):
     kb.add_all("e", [(n, n + 1) for n in range(1000, 3000)] + [(1, 2), (2, 3), (3, 4)])
     assert kb.why("p(1, 4)", max_steps=500).holds
     assert not kb.why_not("p(4, 1)", max_steps=500).holds
+
+
+@pytest.mark.parametrize("rules", RECURSIONS.values(), ids=RECURSIONS)
+def test_what_one_node_cannot_reach_takes_steps_in_proportion(rules):
+    kb = chain(f"{rules} apart(Y) if e(Y, _) and not p(5, Y).", 400)
+    assert len(list(kb.ask("apart(Y)", max_steps=8_000))) == 6
+
+
+def test_why_not_does_not_try_every_path_from_every_node():
+    assert not chain(RECURSIONS["double"], 300).why_not("p(7, 3)", max_steps=80_000).holds
 
 
 def test_many_values_asked_of_a_function_are_not_each_followed_to_its_end():

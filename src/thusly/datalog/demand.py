@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from math import inf
 from typing import Any
 
 from thusly.compiler.runtime import Solver
@@ -16,8 +17,10 @@ from thusly.core.budget import Budget
 from thusly.core.cells import Cell, Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key, Variable
+from thusly.datalog.adornments import HELPER, Adornment
 from thusly.datalog.demand_code import DemandCode, DemandProgram
-from thusly.datalog.magic_sets import HELPER, Adornment
+from thusly.datalog.factoring import Inexact
+from thusly.datalog.magic_sets import Method
 from thusly.datalog.materialisation import Closure
 from thusly.store import Columns, Relation, Store
 from thusly.syntax.conditions import Condition
@@ -27,6 +30,7 @@ _CHANGES_FOLLOWED = 2_000
 _FIRST_CAP = 4
 """How many rows may be derived for each that is told, before the other way gets its turn."""
 _SLACK = 256
+_STEPS_FOR_A_ROW = 4
 
 Calls = tuple[Adornment, ...]
 Asking = Callable[["DemandClosure", Budget], None]
@@ -121,12 +125,13 @@ class Demand:
         self._closures: dict[tuple[Calls, bool], DemandClosure] = {}
         self._attempts: dict[Calls, int] = {}
         self._latest: dict[tuple[Key, Columns], tuple[Row, Adornment]] = {}
+        self._inexact: frozenset[Calls] = frozenset()
         self._declined_at = -1
         self._is_watching = False
 
     def fork(self, store: Store, solver: Solver, everything: Callable[[], Closure]) -> Demand:
         clone = Demand(self.code, store, solver, everything)
-        clone._attempts = dict(self._attempts)
+        clone._attempts, clone._inexact = dict(self._attempts), self._inexact
         for name, closure in self._closures.items():
             clone._keep(name, closure.fork(store, solver))
         return clone
@@ -202,7 +207,7 @@ class Demand:
         while self._declined_at != self._store.version:
             attempt = self._attempts.get(calls, 0)
             factoring = attempt % 2 == 0
-            rewritten = self.code.program(calls, factoring).rewritten
+            rewritten = self._program(calls, factoring).rewritten
             if len(rewritten.whole) == len(self.code.rules.definitions):
                 return everything if self._succeeds(everything.update, budget) else None
             try:
@@ -227,27 +232,37 @@ class Demand:
     ) -> Closure | None:
         # It is put back only once it is up to date, so one that was cut short is dropped.
         kept = self._closures.pop((calls, factoring), None)
-        closure = kept or DemandClosure(
-            self.code.program(calls, factoring), self._store, self._solver
-        )
+        closure = kept or DemandClosure(self._program(calls, factoring), self._store, self._solver)
         version = self._store.version
-        if not self._succeeds(partial(ask, closure), self._capped(closure, factoring, budget, cap)):
+        try:
+            has_succeeded = self._succeeds(
+                partial(ask, closure), self._capped(closure, budget, cap)
+            )
+        except Inexact:
+            self._inexact |= {calls}
+            return self._asked(calls, factoring, ask, budget, cap)
+        if not has_succeeded:
             # The fault may lie with values that were asked for earlier.
             return self._asked(calls, factoring, ask, budget, cap) if kept else None
         if version == self._store.version:
             self._keep((calls, factoring), closure)
         return closure.closure
 
-    def _capped(
-        self, closure: DemandClosure, factoring: bool, budget: Budget, cap: float
-    ) -> Budget:
-        factored = closure.program.rewritten.factored
-        if not (cap and factored):
+    def _capped(self, closure: DemandClosure, budget: Budget, cap: float) -> Budget:
+        rewritten = closure.program.rewritten
+        if not (cap and rewritten.factored):
             return budget
-        keys = [call.named("context", copies=2) if factoring else call.key for call in factored]
-        told = [key for call in factored for key in self.code.foundation(call.key).relations]
+        foundations = [self.code.foundation(call.key) for call in rewritten.factored]
+        told = [key for each in foundations for key in each.relations]
         most = cap * (_SLACK + sum([len(self._store.relations.get(key, ())) for key in told]))
-        return _Capped(budget, lambda: closure.size(keys) > most)
+        # Round a cycle that no answer lies beyond, a best total may improve for ever.
+        most_steps = budget.steps + _STEPS_FOR_A_ROW * most if rewritten.has_totals else inf
+        return _Capped(
+            budget, lambda: closure.size(rewritten.capped) > most or budget.steps > most_steps
+        )
+
+    def _program(self, calls: Calls, factoring: bool) -> DemandProgram:
+        return self.code.program(calls, Method(factoring, calls not in self._inexact))
 
     def _keep(self, name: tuple[Calls, bool], closure: DemandClosure) -> None:
         if not self._is_watching:

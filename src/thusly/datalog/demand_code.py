@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
-from itertools import combinations
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from thusly.compiler.matcher import matcher
 from thusly.core.cells import Row
 from thusly.core.terms import Key, Pattern, Variable
+from thusly.datalog.adornments import Adornment, adornment, ends_of
 from thusly.datalog.code import ClosureCode
-from thusly.datalog.linear_recursion import right_linear, transitive
-from thusly.datalog.magic_sets import Adornment, Rewritten, adornment, rewrite
+from thusly.datalog.magic_sets import Method, Rewritten, rewrite
 from thusly.datalog.sideways import subgoals
-from thusly.store import Columns
 from thusly.syntax.analysis.binding import mentioned, walk
 from thusly.syntax.analysis.dependencies import depends_on, read_by
 from thusly.syntax.conditions import Aggregate, Between, Call, Compare, Condition, Match
@@ -68,7 +66,7 @@ class DemandCode:
         self.foundation = cache(self._foundation)
         self.adornment = lru_cache(_KEPT)(lambda key, columns: adornment(rules, key, columns))
         self.program = lru_cache(_KEPT)(self._program)
-        self.ends = lru_cache(_KEPT)(self._ends)
+        self.ends = lru_cache(_KEPT)(partial(ends_of, rules))
         self.finder = lru_cache(_KEPT)(self._finder)
         self.stages = lru_cache(_KEPT)(self._stages)
 
@@ -95,18 +93,9 @@ class DemandCode:
     def _is_builtin(self, key: Key | None) -> bool:
         return key is not None and self.rules.is_builtin(key)
 
-    def _program(self, calls: tuple[Adornment, ...], factoring: bool) -> DemandProgram:
-        rewritten = rewrite(self.rules, calls, factoring=factoring)
+    def _program(self, calls: tuple[Adornment, ...], method: Method) -> DemandProgram:
+        rewritten = rewrite(self.rules, calls, method)
         return DemandProgram(rewritten, ClosureCode(rewritten.rules))
-
-    def _ends(self, key: Key, columns: Columns) -> list[Adornment]:
-        """Calls that bind one end of a path, and cost no more than the one that binds both."""
-        fewer = combinations(columns, len(columns) - 1) if len(columns) > 1 else ()
-        return [
-            self.adornment(key, each)
-            for each in fewer
-            if transitive(self.rules, key, each) or right_linear(self.rules, key, each)
-        ]
 
     def _finder(
         self, conditions: Sequence[Condition], given: Sequence[Variable], args: Sequence[Pattern]

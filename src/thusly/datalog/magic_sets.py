@@ -9,13 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from itertools import combinations, count
+from itertools import count
 from typing import NamedTuple
 
 from thusly.core.terms import Key, Pattern, Variable
-from thusly.datalog.linear_recursion import LinearRules, Transitive, right_linear, transitive
+from thusly.datalog.adornments import HELPER, Adornment, adornment, derived_rule, ends_of
+from thusly.datalog.factoring import FUNCTIONS, Factoring, exactness_tests
+from thusly.datalog.linear_recursion import LinearRules, Step, Transitive, right_linear, transitive
 from thusly.datalog.sideways import subgoals
-from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, variables_of, walk
 from thusly.syntax.analysis.dependencies import depends_on, read_by
 from thusly.syntax.analysis.graphs import components
@@ -24,57 +25,28 @@ from thusly.syntax.analysis.stratification import stratify
 from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not, Or
 from thusly.syntax.model import Definition, Rules
 
-HELPER = "\0"
-"""How the name of each relation that is made here starts."""
-_UNCONVERTED = (None, "int", "text")
 
+class Method(NamedTuple):
+    """Whether to factor, and whether totals are exact, so that their terms may be reordered."""
 
-class Adornment(NamedTuple):
-    """A way to call a relation: with values for these columns."""
-
-    key: Key
-    columns: Columns
-
-    def named(self, role: str, copies: int = 1) -> Key:
-        """A helper relation for this call."""
-        return f"{HELPER}{role} {self.key} {self.columns}", copies * len(self.columns)
-
-    def select(self, args: Sequence[Pattern]) -> tuple[Pattern, ...]:
-        return tuple([args[at] for at in self.columns])
+    factoring: bool
+    is_exact: bool = True
 
 
 class Rewritten(NamedTuple):
     """Definitions under demand.
 
     `whole` are the relations that are derived in full, `aliases` other names for told rows, and
-    `factored` the calls that could be factored.
+    `factored` the calls that could be factored. `capped` are the relations that grow too large if
+    the method is the wrong one for the facts. With `has_totals`, some contexts accumulate.
     """
 
     rules: Rules
     whole: Collection[Key]
     aliases: dict[Key, Key]
     factored: list[Adornment]
-
-
-def adornment(rules: Rules, key: Key, columns: Iterable[int]) -> Adornment:
-    """A call, with only those of its bound columns that may restrict the relation's rules."""
-    # A best value is found among all the values, and a clash of keys among all of a key's rows.
-    useful = set(columns) - {mode.column for mode in rules.modes.get(key, ())}
-    if record := rules.records.get(key):
-        useful &= set(record.key_columns or useful)
-        # Nor can a value be looked for among those that have yet to be converted to its type.
-        useful = {
-            at for at in useful if record.types[at] in _UNCONVERTED and not record.optional[at]
-        }
-    bound = tuple(sorted(useful))
-    if bound and (closure := transitive(rules, key, bound)):
-        return Adornment(key, closure.columns)
-    if len(bound) > 1 and not right_linear(rules, key, bound):
-        # A recursion that grows at both ends would ask for every pair between two bound ones.
-        for fewer in combinations(bound, len(bound) - 1):
-            if (linear := right_linear(rules, key, fewer)) and linear.left:
-                return Adornment(key, fewer)
-    return Adornment(key, bound)
+    capped: list[Key]
+    has_totals: bool
 
 
 def guard_of(rule: Definition) -> list[Key]:
@@ -83,12 +55,12 @@ def guard_of(rule: Definition) -> list[Key]:
     return [key for key in first if key[0].startswith(HELPER)]
 
 
-def rewrite(rules: Rules, calls: Collection[Adornment], *, factoring: bool) -> Rewritten:
+def rewrite(rules: Rules, calls: Collection[Adornment], method: Method) -> Rewritten:
     """The rules that answer these calls. The values are told to `call.named("magic")`."""
     whole: set[Key] = set()
     untouched: set[Key] = set()
     while True:
-        rewriting = _MagicRewriting(rules, whole, untouched, factoring)
+        rewriting = _MagicRewriting(rules, whole, untouched, method)
         if not rewriting.run(calls):
             continue
         # Demand can close a cycle through a negation. What is negated is then derived as written.
@@ -97,22 +69,39 @@ def rewrite(rules: Rules, calls: Collection[Adornment], *, factoring: bool) -> R
         untouched |= rules.definitions.keys() & depends_on(rules, negated)
         whole |= untouched
     definitions = {key: tuple(each) for key, each in rewriting.definitions.items()}
-    strata = stratify(definitions, rules.clauses, rules.declared, rules.modes)
-    rewritten = replace(rules, definitions=definitions, strata=strata, productions=())
-    return Rewritten(rewritten, whole, rewriting.aliases, rewriting.factored)
+    strata = stratify(definitions, rules.clauses, rules.declared, rewriting.modes)
+    rewritten = replace(
+        rules,
+        definitions=definitions,
+        strata=strata,
+        productions=(),
+        modes=rewriting.modes,
+        functions={**rules.functions, **FUNCTIONS},
+    )
+    return Rewritten(
+        rewritten,
+        whole,
+        rewriting.aliases,
+        rewriting.factored,
+        rewriting.capped,
+        rewriting.has_totals,
+    )
 
 
 class _MagicRewriting:
     """One attempt at the transformation. It adds to `whole` what turns out to be asked in full."""
 
-    def __init__(self, rules: Rules, whole: set[Key], untouched: set[Key], factoring: bool) -> None:
+    def __init__(self, rules: Rules, whole: set[Key], untouched: set[Key], method: Method) -> None:
         self.definitions: dict[Key, list[Definition]] = {}
         self.aliases: dict[Key, Key] = {}
         self.factored: list[Adornment] = []
+        self.capped: list[Key] = []
+        self.has_totals = False
+        self.modes = dict(rules.modes)
         self._rules = rules
         self._whole = whole
         self._untouched = untouched
-        self._factoring = factoring
+        self._method = method
         self._stratum_of = {key: stratum for stratum in rules.strata for key in stratum.keys}
         self._calls: dict[Adornment, None] = {}
         self._waiting: list[Adornment] = []
@@ -140,16 +129,46 @@ class _MagicRewriting:
     def _define(self, call: Adornment) -> None:
         rules = self._rules
         self.definitions.setdefault(call.key, [])
-        if call.columns and (closure := transitive(rules, *call)):
-            self._linearise(call, closure)
+        if call.columns and self._define_recursion(call):
             return
-        if call.columns and (linear := right_linear(rules, *call)):
-            self.factored.append(call)
-            if self._factoring:
-                self._factor(call, linear)
-                return
         for rule in rules.definitions[call.key]:
             self._guard(rule, self._magic(call, "magic", rule) if call.columns else None)
+
+    def _define_recursion(self, call: Adornment) -> bool:
+        """Write rules that are quicker than guarded ones, and say whether there were any."""
+        rules, (factoring, is_exact) = self._rules, self._method
+        if (closure := transitive(rules, *call)) and (is_exact or not closure.accumulation):
+            self._linearise(call, closure)
+            return True
+        for end in (call, *ends_of(rules, *call)):
+            linear = right_linear(rules, *end)
+            if not linear or (linear.right[0].accumulation and not is_exact):
+                continue
+            if end is call or any(self._binds_end(step, call, end) for step in linear.right):
+                self.factored.append(call)
+                if not factoring:
+                    self.capped += call.key, call.named("magic")
+                elif end is call:
+                    self._factor(call, linear)
+                else:
+                    self._ask_for_one_end(call, end)
+                return factoring
+        return False
+
+    def _binds_end(self, step: Step, call: Adornment, end: Adornment) -> bool:
+        """Whether the rule, guarded as usual, would also walk the paths from that end."""
+        given = variables_of(*call.select(step.rule.args))
+        passed = subgoals(self._rules, step.rule.conditions, given)
+        return any(each.match is step.call and {*end.columns} <= {*each.columns} for each in passed)
+
+    def _ask_for_one_end(self, call: Adornment, end: Adornment) -> None:
+        """With both ends bound, each value of the far end would have the paths walked again."""
+        values = {column: self._fresh() for column in call.columns}
+        like = self._rules.definitions[call.key][0]
+        asked = Match(call.named("magic"), tuple(values.values()), like.span)
+        self.capped.append(call.key)
+        if self._demand(end):
+            self._add(end.named("magic"), [values[at] for at in end.columns], [asked], like)
 
     def _magic(self, call: Adornment, role: str, rule: Definition) -> Match:
         """The guard of a rule. A Prolog goal is given no more than the rule itself gives it."""
@@ -168,7 +187,7 @@ class _MagicRewriting:
     def _add(
         self, key: Key, args: Sequence[Pattern], conditions: Sequence[Condition], like: Definition
     ) -> None:
-        rule = _derived(like, key, args, _with_own_aggregates(conditions))
+        rule = derived_rule(like, key, args, _with_own_aggregates(conditions))
         self.definitions.setdefault(key, []).append(rule)
 
     def _guard(
@@ -176,12 +195,13 @@ class _MagicRewriting:
         rule: Definition,
         guard: Match | None,
         exit_only: tuple[Match, Adornment] | None = None,
+        after: Sequence[Condition] = (),
     ) -> None:
         """Add a guarded rule, and the rules that pass its demand on."""
         guards = (guard,) if guard else ()
         # With the guard's variables bound, a test could otherwise go ahead of its own guards.
         conditions = order(rule.conditions) if guard else rule.conditions
-        self._add(rule.key, rule.args, (*guards, *conditions), rule)
+        self._add(rule.key, rule.args, (*guards, *conditions, *after), rule)
         given = variables_of(*guard.args) if guard else ()
         last = exit_only[0] if exit_only else None
         for match, columns, before in subgoals(self._rules, rule.conditions, given, last=last):
@@ -201,38 +221,21 @@ class _MagicRewriting:
         self._add(call.named("exit"), values, [Match(call.named("magic"), values, rule.span)], rule)
         for each in closure.exits:
             self._guard(each, self._magic(call, "exit", each))
-        self._guard(rule, self._magic(call, "magic", rule), (closure.second, call))
+        tests = exactness_tests(closure, self._fresh)
+        self._guard(rule, self._magic(call, "magic", rule), (closure.second, call), tests)
 
     def _factor(self, call: Adornment, linear: LinearRules) -> None:
-        """The context transformation (Kemp, Ramamohanarao and Somogyi, 1990).
-
-        A context row pairs values that were asked for with values that they lead to. Only the
-        former get rows of the relation, which the exit rules give for the latter.
-        """
-        context, like = call.named("context", copies=2), linear.right[0].rule
-        asked = tuple([self._fresh() for _ in call.columns])
-        self._add(context, asked * 2, [Match(call.named("magic"), asked, like.span)], like)
-
-        def reached(rule: Definition) -> Match:
-            return Match(context, (*asked, *call.select(rule.args)), rule.span)
-
-        for rule, recursive, rest in linear.right:
-            args = (*asked, *call.select(recursive.args))
-            self._guard(_derived(rule, context, args, rest), reached(rule))
-        told = self.aliases.setdefault(call.key, (f"{HELPER}told {call.key[0]}", call.key[1]))
-        cells = tuple([self._fresh() for _ in range(call.key[1])])
-        as_told = _derived(like, call.key, cells, [Match(told, cells, like.span)])
-        for rule in (as_told, *linear.exits):
-            head = dict(enumerate(rule.args)) | dict(zip(call.columns, asked, strict=True))
-            self._guard(_derived(rule, call.key, [*head.values()], rule.conditions), reached(rule))
+        factoring = Factoring(call, linear, self._fresh)
+        self.aliases |= factoring.told
+        self.capped += factoring.contexts.values()
+        self.has_totals |= factoring.total is not None
+        for key, context in factoring.contexts.items():
+            if factoring.total and (modes := self._rules.modes.get(key)):
+                self.modes[context] = (modes[0]._replace(column=context[1] - 1),)
+        for rule, guard, after in factoring.rules():
+            self._guard(rule, guard, after=after)
         for step in linear.left:
             self._guard(step.rule, self._magic(call, "magic", step.rule))
-
-
-def _derived(
-    rule: Definition, key: Key, args: Sequence[Pattern], conditions: Sequence[Condition]
-) -> Definition:
-    return Definition(rule.number, key, tuple(args), tuple(conditions), rule.span, rule.written)
 
 
 def _with_own_aggregates(conditions: Sequence[Condition]) -> tuple[Condition, ...]:

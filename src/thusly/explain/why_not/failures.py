@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -45,6 +45,8 @@ if TYPE_CHECKING:
 
 # The nearest miss is followed to its end, and the others only until there is plenty to read.
 _LONGEST_CHAIN = 250_000
+_WORK_FOR_A_GOAL, _WORK_IN_ARREARS = 200, 20_000
+"""A non-linear recursion is left once its goals have taken so many steps each, and more in all."""
 _OTHER_GOALS = 500
 _NEGATIONS_FOLLOWED = 20
 
@@ -61,6 +63,7 @@ class FailureExplainer:
         self.present = prover.present
         self.search = prover.search
         self.ties = TieBreaker(prover.search)
+        self._arrears: Counter[Key] = Counter()
         self._goals: dict[Cell, ProofNode] = {}
         self._unopened: dict[ProofNode, Callable[[], None]] = {}
 
@@ -122,7 +125,14 @@ class FailureExplainer:
         args = [thaw(cell) for cell in row]
         if explain_bettered(self.prover, key, row, node) or self._explain_removal(key, args, node):
             return
+        if self._arrears[key] > _WORK_IN_ARREARS:
+            return
+        before = self.search.budget.steps
         attempts = [*self._by_definitions(key, row), *self._by_productions(key, row)]
+        if self._is_nonlinear(key):
+            # The first goal pays for deriving what all the later ones read.
+            work = self.search.budget.steps - before if key in self._arrears else 0
+            self._arrears[key] += work - _WORK_FOR_A_GOAL
         node.kind, node.note = "missing", "no such fact"
         if key in self.rules.undeclared and not self.present.store.told(key):
             node.note += ", and nothing declares it"
@@ -134,6 +144,14 @@ class FailureExplainer:
             # With no rule to explain, the note on told facts stays, and has said it.
             if mismatch and (attempts or not is_told):
                 node.note += f"; {mismatch}"
+
+    def _is_nonlinear(self, key: Key) -> bool:
+        """Whether a rule reads its recursion twice, so that each goal tries every path from it."""
+        own = self.present.recursions.get(key, ())
+        return any(
+            sum(isinstance(each, Match) and each.key in own for each in rule.conditions) > 1
+            for rule in (self.rules.definitions[key] if own else ())
+        )
 
     def _explain_removal(self, key: Key, args: Sequence[Pattern], node: ProofNode) -> bool:
         removals = self.present.removals
