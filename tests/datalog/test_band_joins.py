@@ -27,6 +27,7 @@ RULES = [
     ("B, A, A", "a(A, _, T, _) and b(B, _, U, _) and T - 1 =< U and U - T < 2"),
     ("A, T, U, near", "a(A, _, T, _) and b(_, _, U, _) and abs(U - T) < 2"),
     ("A, B, D", "a(A, _, T, _) and b(B, _, U, _) and D is U - T and D * 10 >= 3 and D < 4"),
+    ("A, B", "a(A, _, T, _) and b(B, _, U, _) and D is T - U and D > 0 and D =< 3"),
     ("A, B", "a(A, _, T, _) and b(B, _, L, H) and T >= L and T < H"),
     ("A, B, L", "b(B, _, L, H) and a(A, _, T, _) and H >= T and T > L"),
     ("A, B", "a(A, K, T, _) and a(B, K, U, _) and U >= T and A \\== B"),
@@ -117,6 +118,12 @@ def test_the_key_of_the_head_is_checked():
     text = f"record ev(id: int, t: int). record near(a: int, b: int) key a. {WINDOW[16:]}"
     with pytest.raises(thusly.Error, match="two values for one key"):
         window(text=text).facts("near")
+
+
+@pytest.mark.parametrize("kind, value", [("int", 1), ("float", 1.0), ("decimal", Decimal(1))])
+def test_the_fields_of_the_head_get_their_types(kind, value):
+    first = min(window(text=f"record near(a: int, b: {kind}). {WINDOW}").facts("near"))
+    assert (first.a, first.b, type(first.b)) == (0, value, type(value))
 
 
 def test_rows_that_come_from_one_cell_do_not_share_a_list():

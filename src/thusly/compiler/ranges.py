@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from functools import partial
 from itertools import islice, product
@@ -323,7 +323,9 @@ class _Analysis:
         trusted: tuple[type, ...] = (int,)
         match key, value:
             case ("-", Variable(), Variable()), (str(unit), int()) if unit in UNITS:
-                trusted = (int, datetime)
+                trusted = (int, date, datetime)
+            case ("-", Variable(), Variable()), int():
+                trusted = (int, date)
         while not self._is_key(key):
             match key:
                 case ("+" | "-" as sign, part, known) if variables_of(known) <= self._known:

@@ -6,8 +6,10 @@ each pair. If there are none, and no head can come twice, the pairs are the deri
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from typing import NamedTuple
 
 from thusly.compiler.function_writer import tuple_text
@@ -21,9 +23,10 @@ from thusly.datalog.emitters import WholeEmitter
 from thusly.store import Columns
 from thusly.store.factorised import FactorisedRelation, FactorisedRows
 from thusly.store.merge_join import MergeKey, MergeLimit, MergeSide, merge_join
-from thusly.syntax.analysis.binding import binds, variables_of
-from thusly.syntax.conditions import Match
+from thusly.syntax.analysis.binding import binds, mentioned, variables_of
+from thusly.syntax.conditions import Evaluate, Match
 from thusly.syntax.model import Definition, Rules
+from thusly.syntax.records import Record
 
 # Making rows later is not held to any budget, so there must not be far more than were read.
 _PENDING_FOR_A_ROW = 32
@@ -61,15 +64,30 @@ def band_of(rules: Rules, steps: Sequence[JoinStep]) -> Band | None:
     return Band(outer, inner, found, rest)
 
 
+def _without_unread(steps: Sequence[JoinStep], wanted: set[Variable], band: Band) -> list[JoinStep]:
+    """The steps, but for each `is` that only named a part of the limits."""
+    named = set[Variable]().union(*(mentioned(each.condition) for each in band.limits.bounds))
+    named -= wanted | band.known | binds(band.inner.condition)
+    readers = Counter(variable for each in steps for variable in outer_variables(each.condition))
+
+    def is_unread(step: JoinStep) -> bool:
+        target = step.condition.target if isinstance(step.condition, Evaluate) else None
+        return type(target) is Variable and target in named and readers[target] == 1
+
+    return list(filterfalse(is_unread, steps))
+
+
 def _is_single(step: JoinStep) -> bool:
     return isinstance(step, Scan) and step.single
 
 
 def pending(
-    pairs: FactorisedRows, layout: Columns, mark: int, rows_read: int
+    pairs: FactorisedRows, layout: Columns, mark: int, rows_read: int, record: Record | None
 ) -> FactorisedRelation | None:
-    """The pairs as a relation, if they can stay factorised."""
+    """The pairs as a relation, if they can stay factorised. They must fit `record` as they are."""
     if pairs.size > min(_PENDING_FOR_A_ROW * rows_read, limits.TABLE_SIZE.value):
+        return None
+    if record and not record.fit_as_they_are([pairs.columns[at] for at in layout]):
         return None
     return FactorisedRelation(pairs, layout, mark) if pairs.are_distinct() else None
 
@@ -90,12 +108,13 @@ class BandEmitter(WholeEmitter):
         )
         known, own = band.known, binds(band.inner.condition) - band.known
         heads = list(dict.fromkeys(definition.args))
-        is_head_kept = not (band.rest or self.converting(definition)) and all(
+        rest = _without_unread(band.rest, variables_of(*heads), band)
+        is_head_kept = not rest and all(
             variables_of(arg) <= known or variables_of(arg) <= own for arg in heads
         )
         wanted: Sequence[Pattern] = heads
         if not is_head_kept:
-            used = variables_of(*heads).union(*(outer_variables(s.condition) for s in band.rest))
+            used = variables_of(*heads).union(*(outer_variables(s.condition) for s in rest))
             wanted = by_name(used & (known | own))
         outside = [each for each in wanted if variables_of(each) <= known]
         inside = [each for each in wanted if each not in outside]
@@ -106,12 +125,13 @@ class BandEmitter(WholeEmitter):
             self.join(steps, mark_head)
         if is_head_kept:
             layout = tuple(map(kept.index, definition.args))
-            arguments = f"pairs, {layout}, mark, len(outer.rows) + len(inner.rows)"
+            record = self.constant(self.converting(definition))
+            arguments = f"pairs, {layout}, mark, len(outer.rows) + len(inner.rows), {record}"
             with self.block(f"elif relation := {self.constant(pending, 'pending')}({arguments}):"):
                 self.line("return relation")
         with self.block("else:"), self.scope():
             self.loop_over(kept, f"pairs.rows({tuple(range(len(kept)))})")
-            self.join(band.rest, mark_head)
+            self.join(rest, mark_head)
 
     def _merge(self, band: Band, outside: list[Pattern], inside: list[Pattern]) -> None:
         bounds, key = band.limits.bounds, band.limits.bounds[0].key

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 from array import array
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
+from datetime import datetime, tzinfo
 from decimal import Decimal
 from functools import partial
 from itertools import accumulate, count, repeat
@@ -76,7 +77,8 @@ def merge_join(
     ]
     if not all(are_ordered_alike(kinds | more) for _, more in values):
         return None
-    if len(kinds) > 1 and any(each.test for each in limits):
+    types = _types(kinds)
+    if len(types) > 1 and any(each.test for each in limits):
         return None
     numbers = dict(zip(dict.fromkeys(_equal_cells(inner)), count(1)))
     inside = _Sorted(inner, keys, numbers)
@@ -84,12 +86,16 @@ def merge_join(
     merge = _Merge(outside, inside, inside.arranged(keys), budget)
     starts, ends = merge.starts, merge.ends
     for limit, (given, given_kinds) in zip(limits, values, strict=True):
-        if limit.test is None or (kinds == given_kinds and kinds <= set(limit.trusted)):
+        if limit.test is None or (types == _types(given_kinds) and types <= set(limit.trusted)):
             edges = merge.edges(limit.operator, outside.arranged(given))
         elif not (edges := merge.tested_edges(limit, outside.arranged(given))):
             return None
         starts, ends = (edges, ends) if limit.operator[0] == ">" else (starts, edges)
     return FactorisedRows(outside.factor(outer.kept), inside.factor(inner.kept), starts, ends)
+
+
+def _types(kinds: set[Hashable]) -> set[Hashable]:
+    return {datetime if isinstance(each, tzinfo) else each for each in kinds}
 
 
 def _equal_cells(side: MergeSide) -> Iterable[Any]:
@@ -172,8 +178,11 @@ class _Merge:
             for at, (row, start, end) in enumerate(zip(outer, self.starts, self.ends, strict=True)):
                 if not at % _BLOCK:
                     self._budget.spend(0)
-                is_past = partial(_is_past, test, row, inner, is_lower)
-                edges[at] = gallop(is_past, edges[at], start, end)
+                edge = edges[at]
+                is_early = edge < end and test(row, inner[edge]) is not is_lower
+                if is_early or (edge > start and test(row, inner[edge - 1]) is is_lower):
+                    is_past = partial(_is_past, test, row, inner, is_lower)
+                    edges[at] = gallop(is_past, edge, start, end)
         except LimitError:
             raise
         except Error:

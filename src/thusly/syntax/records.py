@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from types import NoneType
@@ -95,6 +96,13 @@ class Record:
                 fitted = self.conform_cell(column, cell)
                 row = row if fitted is cell else (*row[:column], fitted, *row[column + 1 :])
         return row
+
+    def fit_as_they_are(self, columns: Sequence[Sequence[Cell]]) -> bool:
+        """Whether `conform` would leave alone any row of cells from these columns."""
+        return all(
+            {cell[0] if type(cell) is Boxed else type(cell) for cell in columns[at]} <= {*kinds}
+            for at, kinds in self._accepted
+        )
 
     def conform_cell(self, column: int, cell: Cell) -> Cell:
         if self.field_types[column].fits(cell):
