@@ -16,6 +16,14 @@ PROGRAMS = sorted((Path(__file__).parents[2] / "benchmarks/prolog_programs").glo
 HELPERS = """
 :- dynamic noted/1.
 noted(a).
+:- dynamic rule/2.
+rule([], none).
+rule([X|_], f(X)) :- X \\== b.
+rule([b|T], R) :- rule(T, R).
+shape(f(a), [1]). shape(f(b, 1), [2]). shape([a], f(0)).
+beside(X, Y, [X, Y|_]).
+beside(X, Y, [_|T]) :- beside(X, Y, T).
+near(X, Y, L) :- beside(X, Y, L) ; beside(Y, X, L).
 pair(a, 1). pair(b, 2). pair(b, f(1)).
 copy([], []).
 copy([H|T], [H|R]) :- copy(T, R).
@@ -95,6 +103,12 @@ class ModedAuthor(Author):
                 *(f"both({term(0)}, {term(0)})", f"rank({term(1)}, {term(1)}, {term(0)})"),
                 *(f"merge([0, {number}], [{number}, 2], {term(0)})", f"digit({term(1)}, {new})"),
                 f"{term(0)} is min({number} * 3, 7 // ({number} - 1)) mod max({number}, 2)",
+                *(f"near(f({term(0)}), {term(1)}, [f(a), {term(1)}, [b], f({one})])",) * 2,
+                *(f"select([{term(0)}|{term(0)}], [[a], {term(1)}, [b, 1]], {term(0)})",) * 2,
+                *(f"rule({items}, {term(1)})", f"shape({term(1)}, {term(1)})"),
+                *(f"rule([b, {term(0)}], {new})", "once(retract((rule(_, _) :- _)))"),
+                f"assertz((rule([{choose('ab')}|T], g(R)) :- rule(T, R)))",
+                *(f"atom_concat({choose(('a', one))}, b, {new})", f"length({term(1)}, {new}), !"),
                 *(f"solve(noted({term(0)}))", f"retract(noted({choose('abc')}))"),
             )
         )
@@ -122,6 +136,7 @@ def specialise(monkeypatch, *, room=600, fuel=32, credit=10**9):
 
 def never_specialise(monkeypatch):
     monkeypatch.setattr(specialisation, "_HOT_CALLS", float("inf"))
+    monkeypatch.setattr(specialisation, "_LONG_WORK", float("inf"))
     monkeypatch.setattr("thusly.prolog.stable_code._HOT", float("inf"))
 
 
@@ -253,6 +268,59 @@ def test_a_hot_dynamic_predicate_keeps_the_logical_update_view(change):
     both = "count(step(_, _), Called), count(clause(step(_, _), _), Read)"
     goal = f"count((step(_X, _), (_X == a -> {change} ; true)), During), {both}"
     assert answers(kb, goal) == ["2 3 3" if "assert" in change else "2 1 1"]
+
+
+def test_a_dynamic_predicate_that_runs_as_if_static_sees_its_own_changes(monkeypatch, compiled):
+    specialise(monkeypatch)
+    kb = start("""
+        :- dynamic walk/2.
+        walk([], end).
+        walk([turn|T], R) :- asserta((walk(_, turned) :- !)), walk(T, R).
+        walk([step|T], R) :- walk(T, R).
+        go(Steps, R) :- walk(Steps, End), R = End.""")
+    assert answers(kb, "forall(between(1, 20, _), go([step, step], end))") != []
+    assert ("walk", 2) in [mode.key for mode in compiled]
+    assert answers(kb, "go([step, turn, step], R)") == ["turned"]
+
+
+def test_a_table_sees_a_change_to_a_predicate_that_ran_as_if_static(monkeypatch):
+    specialise(monkeypatch)
+    kb = start(":- dynamic part/1. part(f(a)). :- table whole/1. whole(X) :- part(f(X)).")
+    assert kb.holds("forall(between(1, 20, _), part(f(_)))")
+    assert answers(kb, "whole(X)") == ["a"]
+    assert answers(kb, "assertz(part(f(b))), findall(_X, whole(_X), _L), msort(_L, M)") == ["[a,b]"]
+
+
+def test_a_clause_in_line_is_replaced_even_in_a_caller_that_is_running(monkeypatch):
+    specialise(monkeypatch)
+    kb = start("""
+        colour(X) :- X = red.
+        main(A-B) :- colour(A), swap, colour(B).
+        swap :- ( nb_current(swap, _) -> abolish(colour/1), assertz(colour(blue)) ; true ).
+        top(R) :- main(S), R = S.""")
+    assert answers(kb, "colour(_), top(R)") == ["red-red"]
+    assert answers(kb, "nb_setval(swap, yes), top(R)") == ["red-blue"]
+
+
+def test_a_spread_argument_reaches_a_predicate_that_is_redefined():
+    kb = start("in(X, [X|_]). in(X, [_|T]) :- in(X, T). value(K, V) :- in(K-V, [a-1, b-2]).")
+    assert answers(kb, "value(b, V)") == ["2"]
+    assert answers(kb, "abolish(in/2), assertz(in(K-K, _)), value(b, V), !, K = k")[0] == "k b"
+
+
+def test_arithmetic_is_compiled_again_just_once_when_it_meets_a_float(compiled):
+    kb = start(FIB)
+    assert answers(kb, "main(22, F)") == ["17711"]
+    before = len(compiled)
+    assert answers(kb, "main(22.0, F), main(22, G)") == ["17711.0 17711"]
+    assert before < len(compiled) <= before + 4
+
+
+def test_a_clause_of_a_hundred_goals_is_compiled():
+    goals = ", ".join(f"X{n + 1} is X{n} + 1" for n in range(100))
+    program = thusly.parse(f"far(X0, X100) :- {goals}.", name="far.pl")
+    assert "def predicate" in program.code()
+    assert answers(program.start(), "far(0, X)") == ["100"]
 
 
 def test_direct_callers_see_facts_that_are_told_later(monkeypatch):

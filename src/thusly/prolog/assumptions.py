@@ -33,15 +33,20 @@ class Experience:
     def has_only_integers(self, clause: Clause | None) -> bool:
         return clause not in self.not_only_integers
 
+    def is_static(self, target: Target) -> bool:
+        return self._linker.is_static(target)
+
     def sole_clause(self, target: Target) -> tuple[LoweredClause, object] | None:
         linker = self._linker
         # One that has never been called is not worth the room.
         if not linker.is_linked(target):
             return None
-        own, clauses = linker.sources.get(step := linker.step_for(target), (None, ()))
+        own, clauses = linker.sources.get(linker.step_for(target), (None, ()))
         if own != target or len(clauses) != 1:
             return None
         try:
-            return lowered(target.key, clauses[0], linker.environment()), step
+            return lowered(target.key, clauses[0], linker.environment()), linker.step_for(
+                target.whole
+            )
         except TooLarge:
             return None

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 from thusly.core.cells import Row
 from thusly.core.source import Span, printable
 from thusly.core.terms import Key, indicator
-from thusly.prolog import decisions, definitions, everyday
+from thusly.prolog import decisions, definitions, everyday, library
+from thusly.prolog.call_patterns import CallPatterns
 from thusly.prolog.codegen import Environment, Mode, Target, Unit, compile_predicate
 from thusly.prolog.mutation import may_mutate
 from thusly.prolog.optional_libraries import loaded_builtin
 from thusly.prolog.protocol import Builtin
-from thusly.prolog.system_predicates import find_builtin, is_builtin
+from thusly.prolog.system_predicates import find_builtin, is_builtin, library_clauses
 from thusly.syntax.libraries import NOUNS, is_loaded
 from thusly.syntax.model import Clause, Rules
 
@@ -46,6 +47,8 @@ class PrologCode:
         self._numbers = count()
         self._symbols: dict[Target | Mode, str] = {}
         self._lowered: dict[frozenset[Key], dict[Any, Any]] = {}
+        self._library: dict[Key, Sequence[Clause]] = {}
+        self.call_patterns = CallPatterns(self._written)
         self._units: dict[Any, Unit | None] = {}
         self._definitions: dict[tuple[Key, int], Sequence[Clause]] = {}
         self._spans: dict[Key, dict[Row | None, Span]] = {}
@@ -79,7 +82,26 @@ class PrologCode:
     def environment(self, overridden: frozenset[Key]) -> Environment:
         functions = self.rules.functions
         numbers, lowered = self._numbers.__next__, self._lowered.setdefault(overridden, {})
-        return Environment(self.builtin, overridden, functions, self.symbol, numbers, lowered)
+        spread_of = self.call_patterns.spread_of
+        return Environment(
+            self.builtin, overridden, functions, self.symbol, numbers, lowered, spread_of
+        )
+
+    def _written(self, target: Target) -> tuple[Target, Sequence[Clause]]:
+        """A predicate's own target, and its clauses if it is static in the program or a library."""
+        key, rules = target.key, self.rules
+        if key in self.defined and not target.system:
+            is_static = key not in rules.dynamic and key not in rules.tabled
+            is_static = is_static and key not in rules.definitions and key not in rules.uncertain
+            return target, rules.clauses.get(key, ()) if is_static else ()
+        clauses = None if self.builtin(key) else self.library_clauses(key)
+        return Target(key, system=True), clauses or ()
+
+    def library_clauses(self, key: Key) -> Sequence[Clause] | None:
+        """Those of a library's predicate, which may be private to a library that has been read."""
+        if key not in self._library and (source := library.find(key)):
+            self._library.update(library_clauses(source))
+        return self._library.get(key)
 
     def unit(self, identity: Any, make: Callable[[], Unit | None]) -> Unit | None:
         """The unit that `make` gave when this was first asked for."""

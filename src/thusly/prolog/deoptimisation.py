@@ -198,7 +198,7 @@ class _ClauseBinder:
         version, given = self._activation.version, iter(self._outputs)
         args = [
             next(given) if at in version.mode.outputs else self._activation.locals[f"a{at}"]
-            for at in range(version.mode.key[1])
+            for at in range(version.mode.target.arity)
         ]
         return (self._m.linker.whole_step(version.mode.target, version.clauses), self._then, *args)
 

@@ -11,7 +11,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from thusly.compiler.loader import load
-from thusly.core.terms import CyclicTermError, Key, Term, Var, deref
+from thusly.core.terms import Compound, CyclicTermError, Key, Term, Var, deref, key_of
 from thusly.core.thrown import PrologError
 from thusly.prolog import dynamic
 from thusly.prolog.codegen import Mode, Target
@@ -66,11 +66,42 @@ def builtin_function(m: Machine, mode: Mode, builtin: Builtin) -> Direct:
     function = step_function(m, mode, builtin_step(m, builtin, key[1]))
     if key == ("between", 3) and mode.form == "generator" and mode.outputs == (2,):
         return partial(_between, m, function)
+    if mode.form == "function" and (shortcut := _SHORTCUTS.get((key, mode.outputs))):
+        return partial(shortcut, function)
     if key == ("retract", 1) and mode.form == "function" and not mode.outputs:
         return _retracting(m, function)
     if key == ("clause", 2) and mode.form == "generator" and mode.outputs == (1,):
-        return _reflecting(m, function)
+        return _Reflections(m, function).bodies
     return function
+
+
+def _length(general: Direct, items: Term, room: int) -> Any:
+    rest: Any = items
+    for count in range(_LOOK_EVERY):
+        while type(rest) is Var and rest.ref is not None:
+            rest = rest.ref
+        match rest:
+            case "[|]", _, rest:
+                pass
+            case "[]":
+                return count
+            case _:
+                break
+    return general(items, room)
+
+
+def _concatenation(general: Direct, front: Term, back: Term, room: int) -> Any:
+    front, back = deref(front), deref(back)
+    if type(front) is str and type(back) is str and len(front) + len(back) < _LOOK_EVERY:
+        return front + back
+    return general(front, back, room)
+
+
+_SHORTCUTS: dict[tuple[Key, tuple[int, ...]], Direct] = {
+    (("length", 2), (1,)): _length,
+    (("atom_concat", 3), (2,)): _concatenation,
+}
+"""Built-ins that may have many solutions, in the modes in which they mostly have one."""
 
 
 def _retracting(m: Machine, general: Direct) -> Direct:
@@ -81,41 +112,61 @@ def _retracting(m: Machine, general: Direct) -> Direct:
     return retract
 
 
-def _reflecting(m: Machine, general: Direct) -> Direct:
-    """`clause/2` for a meta-interpreter, whose predicates' clauses become direct generators."""
+class _Reflections:
+    """`clause/2` for a meta-interpreter: predicates' clauses as direct generators."""
 
-    def bodies(head: Term, room: int) -> Any:
-        if type(head) is tuple and m.reader is None:
-            predicate = m.database.predicates.get((head[0], len(head) - 1))
-            if (
-                predicate is not None
-                and predicate.reflection is not None
-                and (predicate.dynamic or not m.flags.get("iso"))
-                and (generator := predicate.reflection.generator())
-            ):
+    def __init__(self, m: Machine, general: Direct) -> None:
+        self._m = m
+        self._general = general
+        self._kept: dict[tuple[str, int], Direct] = {}
+
+    def outdate(self) -> None:
+        self._kept.clear()
+
+    def bodies(self, head: Term, room: int) -> Any:
+        while type(head) is Var and head.ref is not None:
+            head = head.ref
+        if type(head) is tuple and self._m.reader is None:
+            generator = self._kept.get((head[0], len(head))) or self._find(head)
+            if generator:
                 return generator(*head[1:], room)
-        return general(head, room)
+        return self._general(head, room)
 
-    return bodies
+    def _find(self, head: Compound) -> Direct | None:
+        m = self._m
+        predicate = m.database.predicates.get(key_of(head))
+        if predicate is None or predicate.reflection is None:
+            return None
+        if not predicate.dynamic:
+            # Whether its clauses may be read depends on a flag, so it is not kept.
+            return None if m.flags.get("iso") else predicate.reflection.generator()
+        if generator := predicate.reflection.generator():
+            predicate.note_reader(self)
+            self._kept[head[0], len(head)] = generator
+        return generator
 
 
 def _between(m: Machine, general: Direct, low: Term, high: Term, room: int) -> Iterator[Any]:
     first, last = deref(low), deref(high)
-    if type(first) is int and type(last) is int and last - first < _LOOK_EVERY:
+    if type(first) is int and type(last) is int:
         for _ in m.linker.namespace["fuel"]:
-            return _count(m.trail, first, last)
+            return _count(m, first, last)
     solutions: Iterator[Any] = general(low, high, room)
     return solutions
 
 
-def _count(trail: list[Any], first: int, last: int) -> Generator[Any, bool | None, None]:
+def _count(m: Machine, first: int, last: int) -> Generator[Any, bool | None, None]:
     """Like any generator here, it undoes its caller's bindings, unless it is told they are."""
+    trail = m.trail
     mark = len(trail)
-    for number in range(first, last + 1):
-        if (yield number < last, number):
-            mark = len(trail)
-        while len(trail) > mark:
-            trail.pop().ref = None
+    for start in range(first, last + 1, _LOOK_EVERY):
+        if start > first:
+            m.budget.spend(_LOOK_EVERY)
+        for number in range(start, min(start + _LOOK_EVERY, last + 1)):
+            if (yield number < last, number):
+                mark = len(trail)
+            while len(trail) > mark:
+                trail.pop().ref = None
 
 
 def step_function(m: Machine, mode: Mode, step: Step) -> Direct:

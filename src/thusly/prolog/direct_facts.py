@@ -38,12 +38,15 @@ def facts_function(m: Machine, mode: Mode, predicate: Predicate, step: Step) -> 
 class _AnswerCache(dict[Any, Any]):
     """A cache of a relation's answers.
 
-    For each call's inputs, what a generator would yield: until the relation changes.
+    For each call's inputs, what a generator would yield: until the relation changes. `results` has
+    what the direct function returns, for the calls where that is always the same.
     """
 
     def __init__(self, predicate: StoredPredicate, mode: Mode) -> None:
         self._predicate = predicate
         self._outputs = mode.outputs
+        self.results: dict[Any, Any] = {}
+        self._mode = mode
         self._columns = tuple(at for at in range(mode.key[1]) if at not in mode.outputs)
 
     def __hash__(self) -> int:  # type: ignore[override]
@@ -54,6 +57,7 @@ class _AnswerCache(dict[Any, Any]):
 
     def outdate(self) -> None:
         self.clear()
+        self.results.clear()
 
     def find(self, wanted: Any) -> tuple[Any, ...] | None:
         """The answers, unless they are many or the rows will not do."""
@@ -71,7 +75,19 @@ class _AnswerCache(dict[Any, Any]):
         if len(self) < _MOST_KEPT and not predicate.touched:
             predicate.note_reader(self)
             self[wanted] = answers
+            self._keep_result(wanted, answers)
         return answers
+
+    def _keep_result(self, wanted: Any, answers: tuple[Any, ...]) -> None:
+        if self._mode.form == "generator":
+            # With no more to come, nothing asks for a generator's own state.
+            if len(answers) < 2:
+                self.results[wanted] = answers
+        elif not answers:
+            self.results[wanted] = None
+        elif self._mode.once or len(answers) == 1:
+            outputs = answers[0][1:] if self._outputs else (True,)
+            self.results[wanted] = outputs[0] if len(outputs) == 1 else outputs
 
 
 def _if_no_rules(predicate: Predicate, solutions: Direct) -> Direct:
@@ -95,7 +111,7 @@ def _row_reader(
     wanted = f"({', '.join(f'a{at}' for at in columns)})"
     lines = [
         "def make(m, answers, find, general):",
-        " known = answers.get; names = m.linker.namespace",
+        " known = answers.get; results = answers.results; names = m.linker.namespace",
         " def each(found):",
         "  trail = m.trail; mark = len(trail)",
         "  for answer in found:",
@@ -103,6 +119,9 @@ def _row_reader(
         "   while len(trail) > mark: trail.pop().ref = None",
         f" def call({inputs}room):",
     ]
+    # Hashing a compound would recurse. A variable is just not found.
+    is_kept = [*(f"type(a{at}) is not tuple" for at in columns), f"(key := {wanted}) in results"]
+    lines.append(f"  if {' and '.join(is_kept)} and m.reader is None: return results[key]")
     for at in columns:
         lines += [
             f"  t = type(a{at})",
@@ -114,7 +133,6 @@ def _row_reader(
         f"  if (found := known({wanted})) is None and (found := find({wanted})) is None: {general}",
     ]
     if form == "generator":
-        # With no more to come, nothing asks for a generator's own state.
         lines += ["  if len(found) < 2: return found"]
         lines += ["  for _ in names['fuel']: return each(found)", f"  {general}"]
     else:

@@ -160,7 +160,8 @@ def retract_row(m: Machine, fact: Term) -> bool | None:
     """Retract a fact of atoms and integers, or give None if that takes a search."""
     if (found := _plain_row(m, fact)) is None or found[0].is_irregular:
         return None
-    return m.database.store.untell(found[0].key, found[1])
+    predicate, row = found
+    return row in predicate.relation.rows and m.database.store.untell(predicate.key, row)
 
 
 def retract_only(m: Machine, then: Frame, clause: Term) -> Frame | None:

@@ -25,12 +25,14 @@ _WIDEST_SCANNER = 30
 
 
 def indexed_step(m: Machine, predicate: Predicate) -> Step:
-    code = StableCode(m, predicate, predicate.clause_of)
+    code = predicate.code = predicate.code or StableCode(m, predicate, predicate.clause_of)
 
     def call_any(frame: Frame) -> Frame | None:
         if m.reader is not None:
             predicate.note_reader(m.reader)
-        if predicate.has_rules and m.tracer is None and (step := code.step()):
+        if predicate.is_listed and m.tracer is None and (step := code.step()):
+            if not m.linker.tables:
+                code.run_as_static()
             return step(frame) if code.is_of_facts else (step, *frame[1:])
         args = tuple(map(deref, frame[2:]))
         candidates = predicate.candidates(args)

@@ -16,6 +16,7 @@ from thusly.core.arithmetic import is_number, number_term
 from thusly.core.terms import CONS, NIL, Boxed, Key, Var
 from thusly.core.thrown import PrologError
 from thusly.prolog import control, library
+from thusly.prolog.call_patterns import joining_step
 from thusly.prolog.clause_index import ClauseEntry
 from thusly.prolog.codegen import (
     Environment,
@@ -27,6 +28,7 @@ from thusly.prolog.codegen import (
     compile_predicate,
     compile_whole,
 )
+from thusly.prolog.codegen.emitter import Spread
 from thusly.prolog.codegen.safepoints import LeavesChoice, Mispredicted, Suspended
 from thusly.prolog.definitions import defined_step
 from thusly.prolog.demanded import demanded_step
@@ -38,7 +40,6 @@ from thusly.prolog.optional_libraries import loaded_builtin
 from thusly.prolog.predicates import Predicate
 from thusly.prolog.specialisation import Specialiser
 from thusly.prolog.structures import compound_of, skeleton
-from thusly.prolog.system_predicates import library_clauses
 from thusly.prolog.tabling import Tabled
 from thusly.prolog.tracing import traced_step
 from thusly.syntax.model import Clause
@@ -99,7 +100,6 @@ class Linker:
         self.routines: dict[str, Routine] = {}
         self.tables: dict[Key, Tabled] = {}
         self.overridden = m.code.overridden
-        self._library: dict[Key, Sequence[Clause]] = {}
         self._compiled_clauses = 0
         self._whole: dict[tuple[Target, int], Step] = {}
         self.interview: Interview | None = None
@@ -107,13 +107,16 @@ class Linker:
         self.waking = False
         """Whether a goal has been delayed, so that compiled code must have wake points."""
         self.sources: dict[Step, tuple[Target, Sequence[Clause]]] = {}
-        """The clauses of each step that runs a static predicate and nothing else."""
+        """The clauses of each step that runs a static or stable predicate and nothing else."""
+        self.stable: dict[Key, tuple[Step, Sequence[Clause]]] = {}
+        """The predicates that may change, but have not for long, and so are run as if static."""
         self.indexed: dict[Step, Predicate] = {}
         """The steps that look clauses up in an index."""
         self.specialiser = Specialiser(self)
 
     def redefined(self, key: Key) -> None:
         """Forget how a predicate was run."""
+        self.stable.pop(key, None)
         if key not in self.overridden and self.m.code.shadows(key):
             self.overridden |= {key}
             self.drop_tables()
@@ -126,7 +129,18 @@ class Linker:
         for tabled in self.tables.values():
             tabled.outdate()
 
+    def treat_as_static(self, predicate: Predicate, step: Step, clauses: Sequence[Clause]) -> bool:
+        """Call the compiled clauses with no look-up until it is `redefined`, if that is safe."""
+        key = predicate.key
+        if self.indexed.get(self.entries.get(key, step)) is not predicate:
+            return False
+        self.stable[key], self.sources[step] = (step, clauses), (Target(key), clauses)
+        self._unlink(key)
+        self.specialiser.reconsider()
+        return True
+
     def unlink_all(self) -> None:
+        self.stable.clear()
         for key in list(self.entries):
             self._unlink(key)
 
@@ -152,7 +166,19 @@ class Linker:
         if isinstance(target, Mode):
             step: Step = self.namespace.get(self.m.code.symbol(target)) or self._stub(target)
             return step
-        return (self.system_entries if target.system else self.entries)[target.key]
+        step = (self.system_entries if target.system else self.entries)[target.key]
+        return self._spread_step(step, target.spread) if target.spread else step
+
+    def _spread_step(self, whole: Step, spread: Spread) -> Step:
+        """The step that does what `whole` does, given some of its arguments in parts."""
+        if self.may_specialise and whole in self.sources:
+            own, present = self.sources[whole]
+            own = own._replace(spread=spread)
+            clauses = self.m.code.call_patterns.clauses(own, present)
+            if clauses and (step := self.compiled(own, clauses, may_loop=True)):
+                self.sources[step] = own, clauses
+                return step
+        return joining_step(whole, spread)
 
     def _stub(self, target: Target | Mode) -> Step:
         if isinstance(target, Mode):
@@ -229,6 +255,8 @@ class Linker:
     def _clauses_step(self, predicate: Predicate, may_loop: bool = True) -> Step:
         if predicate.written and not predicate.dynamic and self.m.tracer is None:
             return self.step_of(Target(predicate.key), predicate.written, may_loop, predicate)
+        if may_loop and predicate.key in self.stable and self.m.tracer is None:
+            return self.stable[predicate.key][0]
         step = indexed_step(self.m, predicate)
         if may_loop:
             self.indexed[step] = predicate
@@ -237,20 +265,15 @@ class Linker:
     def _system_step(self, key: Key) -> Step | None:
         if builtin := self.m.code.builtin(key):
             return builtin_step(self.m, builtin, key[1])
-        clauses = self._library_clauses(key)
+        clauses = self.m.code.library_clauses(key)
         return self.step_of(Target(key, system=True), clauses, True) if clauses else None
-
-    def _library_clauses(self, key: Key) -> Sequence[Clause] | None:
-        if key not in self._library and (source := library.find(key)):
-            self._library.update(library_clauses(source))
-        return self._library.get(key)
 
     def library_predicate(self, key: Key) -> Predicate | None:
         return self.system_predicate(key) if library.find(key) else None
 
     def system_predicate(self, key: Key) -> Predicate | None:
         """A library's predicate, which may be private to one that is in use."""
-        clauses = self._library_clauses(key)
+        clauses = self.m.code.library_clauses(key)
         return Predicate(self.m.database, key, False, clauses) if clauses else None
 
     def step_of(
@@ -272,21 +295,33 @@ class Linker:
     def whole_step(self, target: Target, clauses: Sequence[Clause]) -> Step:
         """A step that can be resumed at any clause, however many there are."""
         if (target, id(clauses)) not in self._whole:
-            step = self.compiled(target, clauses, True)
+            may_loop = self.is_static(target)
+            step = self.compiled(target, clauses, may_loop) if may_loop else None
             self._whole[target, id(clauses)] = step or self.install(
-                compile_whole(target, clauses, self.environment())
+                compile_whole(target, clauses, self.environment(), may_loop)
             )
         return self._whole[target, id(clauses)]
+
+    def is_static(self, target: Target) -> bool:
+        """Whether its own clauses cannot change it as they run, so that it may loop on itself."""
+        predicate = None if target.system else self.m.database.find(target.key)
+        return predicate is None or not predicate.dynamic
 
     def environment(self) -> Environment:
         return self.m.code.environment(self.overridden)
 
     def static_clauses(self, target: Target) -> tuple[Target, Sequence[Clause]]:
         """A static predicate's own target and clauses, found without compiling them."""
+        if target.spread:
+            own, present = self.static_clauses(target.whole)
+            own = own._replace(spread=target.spread)
+            return own, self.m.code.call_patterns.clauses(own, present)
         key, predicate = target.key, None if target.system else self.m.database.find(target.key)
         if predicate is None:
-            clauses = None if self.m.code.builtin(key) else self._library_clauses(key)
+            clauses = None if self.m.code.builtin(key) else self.m.code.library_clauses(key)
             return Target(key, system=True), clauses or ()
+        if key in self.stable:
+            return target, self.stable[key][1]
         is_static = not predicate.dynamic and key not in self.m.database.tabled
         return target, (is_static and predicate.written) or ()
 

@@ -23,6 +23,7 @@ from thusly.prolog.copying import copy_term, sharing_ground_parts
 from thusly.prolog.database import Database
 from thusly.prolog.definitions import GoalTranslation
 from thusly.prolog.frames import Action, ChoicePoint, Frame, Step
+from thusly.prolog.integer_sums import integer_value
 from thusly.prolog.linking import Linker
 from thusly.prolog.mutation import allow_mutation, may_mutate
 from thusly.prolog.predicates import entry_of_row
@@ -230,7 +231,8 @@ class Machine:
             raise PrologError("time_limit_exceeded")
 
     def copy(self, term: Term) -> Term:
-        made = self.copy_in([self.copy_out(term)])[0]
+        is_plain = self.search.attributes is None
+        made = copy_term(term) if is_plain else self.copy_in([self.copy_out(term)])[0]
         return sharing_ground_parts(term, made) if self.database.copies_terms else made
 
     def mark(self) -> int:
@@ -253,6 +255,8 @@ class Machine:
             return expression
         if type(expression) is Boxed and expression[0] is float:
             return expression[1]
+        if not self.functions and (found := integer_value(expression)) is not None:
+            return found
         return evaluate(expression, self.functions, functions_of(self))
 
     def switch_to(self, search: Resolution | None) -> Resolution | None:

@@ -87,6 +87,8 @@ class Predicate:
         self.written = written
         self.readers: set[Dependant] = set()
         self.touched = False
+        self.code: StableCode | None = None
+        """The code that calls run, while its clauses stay the same."""
         self.reflection: StableCode | None = None
         """The code that `clause/2` runs."""
         self._entries: ClauseList | None = None
@@ -98,12 +100,12 @@ class Predicate:
         if self._entries is None:
             with collector_paused():
                 self.take(self._first_entries())
-        return cast(ClauseList, self._entries)
+        return self._entries  # type: ignore[return-value]
 
     @property
-    def has_rules(self) -> bool:
-        """Whether it has a list of clauses, with one that is no ground fact."""
-        return self._entries is not None and self._entries.rules > 0
+    def is_listed(self) -> bool:
+        """Whether it has a list of clauses."""
+        return self._entries is not None
 
     def take(self, entries: list[ClauseEntry]) -> None:
         self._entries = ClauseList(self.key[1], entries)

@@ -35,8 +35,12 @@ def _register_type_test(name: str, test: Callable[[Term], bool]) -> None:
 
 
 def _register_comparison(name: str) -> None:
+    relation = COMPARISONS[name]
+
     @table.deterministic(name)
     def holds(m: Machine, left: Term, right: Term) -> bool:
+        if type(left) is int and type(right) is int:
+            return relation(left, right)
         return compare_values(name, left, right, m.functions, m.arithmetic())
 
 

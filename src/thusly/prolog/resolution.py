@@ -284,6 +284,7 @@ class Resolution:
             if not isinstance(error, Error):
                 for predicate in filter(None, m.database.predicates.values()):
                     predicate.repair()
+                    predicate.outdate_readers()
                 m.linker.drop_tables()
             self.drop_choices()
             self._unbind()

@@ -41,6 +41,9 @@ if TYPE_CHECKING:
 # Compiling a function takes as long as a few thousand steps. So a mode must have had many calls,
 # and the machine must have taken many steps for each function that it has compiled.
 _HOT_CALLS = 100
+# While there are few functions, it is enough that a mode comes up again after so many steps.
+_LONG_WORK = 50_000
+_FEW_FUNCTIONS = 24
 _STEPS_PER_FUNCTION = 6000
 # The callees of a function that is running may be compiled somewhat sooner.
 _FUNCTIONS_IN_ADVANCE = 30
@@ -122,12 +125,12 @@ class Specialiser:
         step = self._linker.step_for(mode.target)
         if self._own_mode(mode, step) is None:
             return self._link(mode, step)
-        m, calls = self._m, 0
+        m, calls, soon = self._m, 0, self._m.inferences + _LONG_WORK
 
         def count(frame: Frame) -> Frame | None:
             nonlocal calls
             calls += 1
-            if calls >= _HOT_CALLS:
+            if calls >= _HOT_CALLS or (m.inferences > soon and len(self.versions) < _FEW_FUNCTIONS):
                 calls = 0
                 is_due = m.inferences >= _STEPS_PER_FUNCTION * (len(self.versions) + 1)
                 if is_due and m.budget.max_steps is None:
@@ -144,7 +147,7 @@ class Specialiser:
         version = self._version(mode._replace(form=form), step, inputs)
         if version is None:
             return self._link(mode, step)
-        make = entry_maker(mode.key[1], mode.outputs, form)
+        make = entry_maker(mode.target.arity, mode.outputs, form)
         entry, again = make(self._m, self, version.function, step)
         self.keys[entry] = self.keys[again] = mode.key
         self.resuming.add(again)
@@ -292,9 +295,13 @@ class Specialiser:
         return credit >= 0
 
     def _learn(self, mode: Mode) -> None:
-        """Compile again whatever took a call in this mode to leave no choice."""
         self._determinism.learn(mode)
         del self._credit[mode]
+        self.reconsider()
+
+    def reconsider(self) -> None:
+        """Compile again whatever rests on a guess about choices that would now be different."""
+        self._determinism.forget_guesses()
         for place, version in list(self._current.items()):
             if any(self._is_open(each) != guess for each, guess in version.guesses.items()):
                 del self._current[place]
@@ -302,8 +309,8 @@ class Specialiser:
 
 
 def _bound_columns(mode: Mode, inputs: Sequence[Term]) -> set[int]:
-    columns = [at for at in range(mode.key[1]) if at not in mode.outputs]
-    return {at for at, term in zip(columns, inputs, strict=False) if type(deref(term)) is not Var}
+    given = zip(mode.inputs, inputs, strict=False)
+    return {at for at, term in given if type(deref(term)) is not Var}
 
 
 def _is_shallower_than(depth: int) -> bool:

@@ -1,6 +1,7 @@
 """Compiled code for a dynamic predicate's clauses, for as long as they stay as they are.
 
 A call that is running keeps the code that it began with, which is just the logical update view.
+Until the next change, callers reach the code as they would a static predicate's.
 """
 
 from __future__ import annotations
@@ -34,6 +35,7 @@ class StableCode:
         self, m: Machine, predicate: Predicate, clause_of: Callable[[ClauseEntry], Clause]
     ) -> None:
         self.is_of_facts = False
+        self._clauses: list[Clause] = []
         self._m = m
         self._predicate = predicate
         self._clause_of = clause_of
@@ -61,17 +63,28 @@ class StableCode:
                 self._step = self._compiled() if len(entries) <= _MOST_CLAUSES else None
         return self._step
 
+    def run_as_static(self) -> None:
+        """Have the linker call the step that was just given, until the predicate changes."""
+        if self._step and self._m.linker.treat_as_static(
+            self._predicate, self._step, self._clauses
+        ):
+            self._predicate.note_reader(self)
+
+    def outdate(self) -> None:
+        self._clock = -1
+        self._m.linker.redefined(self._predicate.key)
+
     def generator(self) -> Callable[..., Any] | None:
         """As `step`, for facts: a direct generator of their last arguments, given the others."""
         if self.step() is None:
             return None
         if self._generator is None:
-            facts = list(map(self._clause_of, self._predicate.entries))
-            self._generator = self._m.linker.specialiser.generator_of(facts)
+            self._generator = self._m.linker.specialiser.generator_of(self._clauses)
         return self._generator
 
     def _compiled(self) -> Step | None:
         linker, clauses = self._m.linker, list(map(self._clause_of, self._predicate.entries))
+        self._clauses = clauses
         self.is_of_facts = all(clause.body == "true" for clause in clauses)
         key = self._predicate.key[0], len(args_of(clauses[0].head))
         unit = compile_predicate(Target(key), clauses, linker.environment(), may_loop=False)

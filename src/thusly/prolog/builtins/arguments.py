@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from thusly.core import limits
 from thusly.core.arithmetic import ISO_FUNCTIONS, evaluate
@@ -39,6 +39,9 @@ if TYPE_CHECKING:
 
 Solutions: TypeAlias = Iterator[tuple[Term | None, ...]]
 """What a nondeterministic built-in gives: a term for each argument, or None to leave it be."""
+
+_SHORT = range(1000)
+_LONG_NUMBER = 1 << 62
 
 
 def wrong(kind: str, term: Term) -> PrologError:
@@ -107,10 +110,25 @@ def value_of(m: Context, expression: Term) -> Value:
 
 def items_of(term: Term) -> list[Term]:
     """A proper list's items, dereferenced."""
-    items, tail = split_list(term)
+    items: list[Term] = []
+    rest: Any = term
+    # A short list needs no watch for cycles.
+    for _ in _SHORT:
+        match rest:
+            case "[|]", item, rest:
+                while type(item) is Var and item.ref is not None:
+                    item = item.ref
+                items.append(item)
+            case "[]":
+                return items
+            case _ if type(rest) is Var and rest.ref is not None:
+                rest = rest.ref
+            case _:
+                break
+    more, tail = split_list(rest)
     if tail != NIL:
         raise instantiation_error() if type(tail) is Var else type_error("list", term)
-    return [deref(item) if type(item) is Var else item for item in items]
+    return items + [deref(item) if type(item) is Var else item for item in more]
 
 
 def pairs_of(term: Term) -> list[Compound]:
@@ -164,6 +182,8 @@ def atomic_text(term: Term) -> str:
 
 
 def _written(term: Term) -> str:
+    if type(term) is str or (type(term) is int and abs(term) < _LONG_NUMBER):
+        return str(term)
     if type(term) is Boxed and term[1] is None:
         raise type_error("text", term)
     return write_term(term)
@@ -177,10 +197,19 @@ def text_of(m: Context, term: Term) -> str:
         is_empty = term == NIL and m.flags.get("double_quotes") in ("codes", "chars")
         return "" if is_empty else term
     if is_compound(term, CONS, 2):
-        return "".join(map(any_character, items_of(term)))
+        return _spelt(items_of(term))
     if type(term) in (Var, tuple):
         raise wrong("text", term)
     return _written(term)
+
+
+def _spelt(items: list[Any]) -> str:
+    kinds = set(map(type, items))
+    if kinds == {int} and 0 <= min(items) <= max(items) <= sys.maxunicode:
+        return "".join(map(chr, items))
+    if kinds == {str} and set(map(len, items)) == {1}:
+        return "".join(items)
+    return "".join(map(any_character, items))
 
 
 def spelt_text(m: Context, term: Term) -> str:

@@ -30,12 +30,16 @@ from thusly.syntax.parser import parse_number
 
 table = Registry()
 
+_MANY_DIGITS = 100
+
 
 def _spelling(m: Context, spelt: Term, character: Callable[[Term], str]) -> str:
     return "".join(map(character, items_of(spelt))) if is_iso(m) else spelt_text(m, spelt)
 
 
 def _number_in(text: str) -> Term:
+    if text.isascii() and text.isdigit() and len(text) < _MANY_DIGITS:
+        return int(text)
     if (number := parse_number(text)) is None:
         raise syntax_error("illegal_number")
     return number
@@ -63,7 +67,7 @@ def _register_spellings(
         if type(number) is not Var:
             if not is_number(number):
                 raise type_error("number", number)
-            if variables(spelt):
+            if type(spelt) is Var or variables(spelt):
                 return m.unify(spelt, spell(atomic_text(number)))
         return m.unify(number, _number_in(_spelling(m, spelt, character)))
 

@@ -27,6 +27,8 @@ from thusly.prolog.protocol import Context, Registry, in_library
 table = Registry()
 
 _WATCH_FOR_CYCLES_AFTER = 10_000
+_NUMBER, _, _EXACT = sort_key(0)
+_ATOM, _COMPOUND = sort_key("")[0], sort_key(cast(Cell, ("", "")))[0]
 
 
 def _fresh_list(length: int) -> Term:
@@ -54,19 +56,30 @@ def length(m: Context, items: Term, size: Term) -> Solutions:
 @table.deterministic("memberchk")
 def memberchk(m: Context, item: Term, items: Term) -> bool:
     is_atomic = type(item) not in (Var, tuple)
+    key = deref(item[1]) if type(item) is tuple and len(item) > 1 else None
+    has_key = type(key) is str or type(key) is int
     rest, seen = items, 0
     while type(rest) is tuple and len(rest) == 3 and rest[0] == CONS:
-        head = deref(rest[1])
+        _, head, tail = rest
+        if type(head) is Var:
+            head = deref(head)
         if is_atomic and type(head) is not Var:
             if head == item:
                 return True
-        else:
+        # Pairs are mostly told apart by their keys, with no unification.
+        elif not (
+            has_key
+            and type(head) is tuple
+            and len(head) > 1
+            and type(head[1]) is not Var
+            and head[1] != key
+        ):
             mark = m.mark()
             if m.unify(item, head):
                 m.defer(mark, in_library(("once", in_library(("member", item, rest)))))
                 return True
             m.undo(mark)
-        rest = deref(rest[2])
+        rest = deref(tail) if type(tail) is Var else tail
         seen += 1
         if seen == _WATCH_FOR_CYCLES_AFTER:
             split_list(rest)
@@ -79,17 +92,28 @@ def memberchk(m: Context, item: Term, items: Term) -> bool:
 
 def order_key(term: Term) -> tuple[Any, ...]:
     """A flat key that sorts terms in the standard order, and is equal for identical terms."""
-    key = []
-    stack = [term]
+    key: list[Any] = []
+    stack: list[Any] = [term]
+    compounds = 0
     while stack:
-        part = deref(stack.pop())
-        key.append(sort_key(cast(Cell, part)))  # It ranks any term by its outermost part.
-        if type(part) is tuple:
+        part = stack.pop()
+        while type(part) is Var and part.ref is not None:
+            part = part.ref
+        # `sort_key` ranks any term by its outermost part. The commonest are spared the call.
+        if type(part) is int:
+            key += _NUMBER, part, _EXACT
+        elif type(part) is str:
+            key += _ATOM, part
+        elif type(part) is not tuple:
+            key += sort_key(part)
+        else:
+            key += _COMPOUND, len(part) - 1, part[0]
             stack += part[:0:-1]
-        if len(key) % _WATCH_FOR_CYCLES_AFTER == 0:
-            require_room(len(key), BYTES_PER_CELL)
-            if len(key) == _WATCH_FOR_CYCLES_AFTER:
-                refuse_cycles(term)
+            compounds += 1
+            if compounds % _WATCH_FOR_CYCLES_AFTER == 0:
+                require_room(len(key) // 3, BYTES_PER_CELL)
+                if compounds == _WATCH_FOR_CYCLES_AFTER:
+                    refuse_cycles(term)
     return tuple(key)
 
 

@@ -14,7 +14,6 @@ from thusly.core.terms import (
     deref,
     refuse_cycles,
     split_list,
-    variables,
 )
 from thusly.core.thrown import (
     PrologError,
@@ -25,6 +24,7 @@ from thusly.core.thrown import (
     uninstantiation_error,
 )
 from thusly.prolog.builtins.arguments import bound, is_compound, items_of
+from thusly.prolog.copying import is_ground
 from thusly.prolog.protocol import Context, Registry
 
 table = Registry()
@@ -55,7 +55,7 @@ _TYPES: dict[str, Callable[[Term], bool]] = {
     "char": lambda term: type(term) is str and len(term) == 1,
     "compound": lambda term: type(term) is tuple,
     "float": lambda term: type(term) is Boxed and term[0] is float,
-    "ground": lambda term: not variables(term),
+    "ground": is_ground,
     "integer": lambda term: type(term) is int,
     "list": _is_list,
     "negative_integer": lambda term: type(term) is int and term < 0,
@@ -82,6 +82,8 @@ _register("cyclic_term", lambda term: not _is_acyclic(term))
 
 
 def _mismatch(m: Context, kind: Term, term: Term) -> PrologError | None:
+    if type(kind) is str and kind in _TYPES and _TYPES[kind](term):
+        return None
     kind = bound(kind)
     if is_compound(kind, "list", 1) and _is_list(term):
         item_kind = kind[1]

@@ -44,6 +44,8 @@ _SINKS: dict[str, Callable[[str], Term]] = {
 
 
 def plain_text(m: Context, term: Term) -> str:
+    if type(term) is str:
+        return term
     return write_term(term, operators=m.operators)
 
 

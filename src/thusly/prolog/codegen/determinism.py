@@ -42,12 +42,14 @@ class Determinism:
         self._clauses_of = clauses_of
         self._seen_open: set[Mode] = set()
         self._guesses: dict[Mode, bool] = {}
-        self._overlaps: dict[tuple[Mode, Clause], bool] = {}
+        self._overlaps: dict[tuple[object, ...], bool] = {}
         self._depth = 0
 
     def learn(self, mode: Mode) -> None:
         """Calls in this mode have been seen to leave choices."""
         self._seen_open.add(mode)
+
+    def forget_guesses(self) -> None:
         self._guesses.clear()
 
     def is_open(self, mode: Mode) -> bool:
@@ -71,9 +73,9 @@ class Determinism:
             return False
         environment = self._environment()
         clauses = [lowered(mode.key, clause, environment) for clause in written]
-        if (mode, written[0]) not in self._overlaps:
-            self._overlaps[mode, written[0]] = _overlap(mode, clauses, environment)
-        if self._overlaps[mode, written[0]]:
+        if (asked := (mode, *written)) not in self._overlaps:
+            self._overlaps[asked] = _overlap(mode, clauses, environment)
+        if self._overlaps[asked]:
             return True
         for clause in clauses:
             inputs = [arg for at, arg in enumerate(clause.args) if at not in mode.outputs]
@@ -106,8 +108,7 @@ class Determinism:
 def _overlap(mode: Mode, clauses: Sequence[LoweredClause], environment: Environment) -> bool:
     """Whether a clause that can succeed without a cut always has an alternative."""
     terms = Terms(ClauseEmitter(0, Site(mode.key), environment.symbol), set())
-    inputs = [at for at in range(mode.key[1]) if at not in mode.outputs]
-    selector = Selector(terms, clauses, mode.outputs, inputs)
+    selector = Selector(terms, clauses, mode.outputs, mode.inputs)
     for number, clause in enumerate(clauses[:-1]):
         if clause.height not in used_by(clause.instructions) and not _fails(clause.instructions):
             alternatives = selector.alternatives(number)

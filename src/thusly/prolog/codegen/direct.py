@@ -20,11 +20,16 @@ from thusly.prolog.codegen.direct_bodies import DirectBodies
 from thusly.prolog.codegen.direct_context import Assumptions, Surroundings, is_cut, is_disjunction
 from thusly.prolog.codegen.emitter import ClauseEmitter, Mode, Scope, Unit
 from thusly.prolog.codegen.heads import ground_in, lowered
+from thusly.prolog.codegen.inlining import is_quick
 from thusly.prolog.codegen.list_building import NeedsFronts
 from thusly.prolog.codegen.lowering import (
     CallGoal,
     Cut,
     Environment,
+    InlineTest,
+    Instruction,
+    NegatedTests,
+    OnceTests,
     runs_in_line,
     used_by,
     within,
@@ -79,19 +84,22 @@ class _DirectFunction:
         self._clauses = [lowered(key, clause, environment) for clause in clauses]
         self._out = ClauseEmitter(environment.next_number(), Site(key), environment.symbol)
         bodies = Bodies(self._out, ground_in(self._clauses), environment.functions)
-        bodies.terms.was_unbound = {f"a{at}": at not in bound for at in range(key[1])}
+        bodies.terms.was_unbound = {f"a{at}": at not in bound for at in mode.inputs}
         self._bodies = DirectBodies(bodies, mode, assumptions)
+        self._goals = [each for clause in self._clauses for each in within(clause.instructions)]
+        self._bodies.may_loop = assumptions.is_static(mode.target) or all(
+            _changes_no_clause(each, mode) for each in self._goals
+        )
         self._selector = Selector(bodies.terms, self._clauses, mode.outputs, bound)
 
     def write(self, fronts: set[int]) -> Unit:
         out, mode = self._out, self._mode
         name = out.function_name("direct")
-        goals = [each for clause in self._clauses for each in within(clause.instructions)]
         with out.function(name, ", ".join([*self._bodies.inputs, "room"])):
             self._bodies.fronts = fronts
             for at in sorted(fronts):
                 out.line(f"{front_of(at)} = []")
-            if any(isinstance(e, CallGoal) and not self._bodies.expands(e) for e in goals):
+            if any(isinstance(e, CallGoal) and not self._bodies.expands(e) for e in self._goals):
                 floor = FLOOR if self._spills else FLOOR - SPARE_DEPTH
                 # Each call and each turn of a loop takes fuel, so that the budget is looked at.
                 with out.block(f"for _ in fuel if room >= {floor} else ():"):
@@ -126,7 +134,7 @@ class _DirectFunction:
     def _own_call(self) -> tuple[CallGoal, Scope, Surroundings]:
         out, mode, bodies = self._out, self._mode, self._bodies
         out.site = Site(mode.key)
-        args = [Variable(f"a{at}") for at in range(mode.key[1])]
+        args = [Variable(f"a{at}") for at in range(mode.target.arity)]
         scope = Scope({each: each.name for each in args if each.name in bodies.inputs})
         call = CallGoal((mode.key[0], *args), mode.target, out.site)
         return call, scope, Surroundings([args[at] for at in mode.outputs], {})
@@ -184,6 +192,14 @@ class _DirectFunction:
             bodies.tail(rest, inner, context)
 
         out.attempt(scope, test, then, pending.mark)
+
+
+def _changes_no_clause(each: Instruction, own: Mode) -> bool:
+    if isinstance(each, NegatedTests | OnceTests):
+        return all(_changes_no_clause(test, own) for test in each.tests)
+    if isinstance(each, CallGoal):
+        return each.target == own.target
+    return not isinstance(each, InlineTest) or is_quick(each)
 
 
 def _needs_both_arms(guard: Sequence[object]) -> bool:

@@ -56,9 +56,11 @@ class DirectBodies:
 
     def __init__(self, bodies: Bodies, mode: Mode, assumptions: Assumptions) -> None:
         self.terms = bodies.terms
-        self.inputs = [f"a{at}" for at in range(mode.key[1]) if at not in mode.outputs]
+        self.inputs = [f"a{at}" for at in mode.inputs]
         self.fronts: set[int] = set()
         """The outputs that are built by a loop."""
+        self.may_loop = True
+        """Whether a last call of the predicate itself is sure to find these same clauses."""
         self._out = bodies.out
         self._bodies = bodies
         self._mode = mode
@@ -281,7 +283,7 @@ class DirectBodies:
         if rest or at.pending or self.expands(call):
             return False
         results = _results(call, mode)
-        loops = mode.plain == own.plain and not at.is_in_loop
+        loops = self.may_loop and mode.plain == own.plain and not at.is_in_loop
         if loops and (items := items_before(at.outputs, results, scope)) is not None:
             fronts = {column: e for column, e in zip(own.outputs, items, strict=True) if e}
             if not fronts.keys() <= self.fronts:

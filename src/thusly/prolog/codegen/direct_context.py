@@ -25,6 +25,9 @@ class Assumptions(Protocol):
     def has_only_integers(self, clause: Clause | None) -> bool:
         """Whether the clause's arithmetic has met nothing else so far."""
 
+    def is_static(self, target: Target) -> bool:
+        """Whether the predicate's clauses are sure to stay the same while it runs."""
+
     def sole_clause(self, target: Target) -> tuple[LoweredClause, object] | None:
         """A static predicate's clause, if it has just one, and the step that it is linked to."""
 

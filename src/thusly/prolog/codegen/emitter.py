@@ -18,6 +18,8 @@ _MOST_NESTED_CHECKS = 4
 
 Form: TypeAlias = Literal["step", "function", "generator"]
 Kind: TypeAlias = Literal["int", "str", "atomic", "tuple", "nonvar"]
+Spread: TypeAlias = tuple[tuple[int, Key], ...]
+"""The columns whose compounds are passed as their parts, in order, each with its name and arity."""
 ATOMIC_KINDS = ("int", "str", "atomic")
 
 
@@ -30,6 +32,17 @@ class Target(NamedTuple):
 
     key: Key
     system: bool = False
+    spread: Spread = ()
+
+    @property
+    def arity(self) -> int:
+        """How many arguments a call passes."""
+        return self.key[1] + sum([arity - 1 for _, (_, arity) in self.spread])
+
+    @property
+    def whole(self) -> Target:
+        """The same predicate, with no argument spread."""
+        return Target(self.key, self.system)
 
 
 class Mode(NamedTuple):
@@ -49,6 +62,10 @@ class Mode(NamedTuple):
     @property
     def key(self) -> Key:
         return self.target.key
+
+    @property
+    def inputs(self) -> list[int]:
+        return [at for at in range(self.target.arity) if at not in self.outputs]
 
     @property
     def plain(self) -> Mode:

@@ -22,7 +22,7 @@ from thusly.core.terms import (
     key_of,
     variables,
 )
-from thusly.prolog.codegen.emitter import Form, Mode, Target, TooLarge
+from thusly.prolog.codegen.emitter import Form, Mode, Spread, Target, TooLarge
 from thusly.prolog.frames import Site
 from thusly.prolog.goals import LIBRARY_MODULES, is_connective
 from thusly.prolog.protocol import Builtin
@@ -51,6 +51,7 @@ class Environment(NamedTuple):
     symbol: Callable[[Target | Mode], str]
     next_number: Callable[[], int]
     lowered: dict[Any, Any]
+    spread_of: Callable[[Target, Pattern], Spread]
 
 
 @dataclass
@@ -293,7 +294,7 @@ class Lowering:
             return [Cut(height)]
         site = self._site._replace(goal=goal)
         if not system and key in self._environment.overridden:
-            return [CallGoal(goal, Target(key), site)]
+            return [self._call(goal, Target(key), site)]
         control = self._control(goal)
         if control is not None:
             return control
@@ -302,8 +303,14 @@ class Lowering:
             return [InlineTest(goal, builtin.function, site)]
         if builtin is not None and key[0] == "phrase" and _is_nonterminal(args_of(goal)[0]):
             return self._phrase(goal, builtin, site)
-        call = CallGoal(goal, Target(key, system), site, builtin is not None)
+        if builtin is None:
+            return [self._call(goal, Target(key, system), site)]
+        call = CallGoal(goal, Target(key, system), site, is_builtin=True)
         return self._arg(call) if key == ("arg", 3) else [call]
+
+    def _call(self, goal: Pattern, target: Target, site: Site) -> CallGoal:
+        spread = self._environment.spread_of(target, goal)
+        return CallGoal(in_parts(goal, spread), target._replace(spread=spread), site)
 
     def _phrase(self, goal: Pattern, builtin: Builtin, site: Site) -> list[Instruction]:
         """The nonterminal is called at once. The built-in gets a stand-in, and checks the lists."""
@@ -378,6 +385,16 @@ class Lowering:
                 goals = [*self._called(args[1]), Gather(found, args[0])]
                 return [Collect(found, goals), Deliver(found, args[2], tail)]
         return None
+
+
+def in_parts(goal: Pattern, spread: Spread) -> Pattern:
+    """The goal or head, with the arguments of each spread compound in its place."""
+    if not spread:
+        return goal
+    args = list(args_of(goal))
+    for at, _ in reversed(spread):
+        args[at : at + 1] = args_of(args[at])
+    return (key_of(goal)[0], *args)
 
 
 def _is_nonterminal(body: Pattern) -> bool:

@@ -95,7 +95,7 @@ class _Procedure:
         )
         self._waking_versions = partial(_waking_versions, ground, environment)
         self._name = self._out.function_name("predicate")
-        self._args = [f"a{at}" for at in range(key[1])]
+        self._args = [f"a{at}" for at in range(len(self._clauses[0].args))]
         self._frame = f"({', '.join([self._name, 'k', *self._args])})"
 
     def alone(self) -> Unit:

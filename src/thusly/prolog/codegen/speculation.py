@@ -89,7 +89,7 @@ class Speculation:
         out.site = call.site
         for target in self._called(call):
             step = out.constant(self._sole_clause(target)[1])
-            out.line(f"if {out.link(target)} is not {step}: raise Mispredicted", point)
+            out.line(f"if {out.link(target.whole)} is not {step}: raise Mispredicted", point)
         self._expand(call, scope, point)
 
     def _sole_clause(self, target: Target) -> Any:

@@ -122,17 +122,24 @@ class Terms:
             if kinds.get(other) in ATOMIC_KINDS:
                 self._match_atomic(one, other, scope)
                 return
+        unbound = self._likely_unbound(left, right, scope)
+        if unbound is not None and unbound not in (self.was_unbound or ()):
+            # A part of a compound is often a variable that has been bound.
+            settled = out.dereference(unbound, scope)
+            left, right = (settled if each == unbound else each for each in (left, right))
+            unbound = settled
         general = f"unify({left}, {right})"
         if "tuple" not in (kinds.get(left), kinds.get(right)):
             # Looking a constant up in a list is common, and a call costs more than this test.
             plain = f"type({left}) is type({right}) in PLAIN"
             general = f"({left} == {right} if {plain} else {general})"
-        if (unbound := self._likely_unbound(left, right, scope)) is None:
+        if unbound is None:
             out.check(general)
         else:
             other = right if unbound == left else left
             is_value = "" if other in kinds else f" and type({other}) is not Var"
-            with out.block(f"if type({unbound}) is Var and {unbound}.ref is None{is_value}:"):
+            is_free = "" if unbound in scope.settled else f" and {unbound}.ref is None"
+            with out.block(f"if type({unbound}) is Var{is_free}{is_value}:"):
                 out.line(f"{unbound}.ref = {other}")
                 out.fail_if(f"refused({unbound})")
             with out.block(f"elif not {general}:"):
