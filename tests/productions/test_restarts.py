@@ -1,9 +1,7 @@
 """Searches that use kept matches or ordered indexes find what a plain one would."""
 
 import random
-from collections import Counter
 from datetime import date, datetime, timedelta
-from decimal import Decimal
 from itertools import count
 
 import pytest
@@ -12,120 +10,44 @@ import thusly
 from tests.interrupts import interrupted_at
 from tests.oracle import language as o
 from tests.oracle.generators import Author
+from tests.oracle.queues import QueueAuthor
 from tests.productions.test_laziness import counting
 from tests.productions.test_random_runs import STRATEGIES, Pair, follow
-from thusly.productions import kept_matches
+from tests.productions.thresholds import force_low
 from thusly.productions.shortlists import PartialMatch, Shortlist
 
-I, G, A, J, B, L, K, N, M, S, T, W = map(o.Var, "IGAJBLKNMSTW")  # noqa: E741
-TOLD = {"job": 3, "seen": 1, "tier": 2, "level": 1, "count": 1}
+PATHS = """
+    weight offsets split loose partners limits otherness joins product weak unknown part crowd
+"""
 
 
 @pytest.fixture
 def uses(monkeypatch):
-    """Forces every threshold low, and counts the cores that are used by their features."""
-    for name, value in {
-        "compiler.ranked_scans.WASTE": 0,
-        "compiler.ranked_scans._TOLERATED": 0,
-        "compiler.ranked_scans.NARROW": 1,
-        "productions.agenda.MANY_MATCHES": 0,
-        "productions.restarts.WORTH_KEEPING": 0,
-        "productions.shortlists.BLOCK": 1,
-        "productions.kept_matches.SPARE_CHANGES": 4,
-        "store.ordered.WORTH_SORTING": 0,
-        "store.ordered.SCANS_BEFORE_SORTING": 0,
-    }.items():
-        monkeypatch.setattr(f"thusly.{name}", value)
-    used, best_first = Counter(), kept_matches.KeptMatches.best_first
-
-    def counted(self, *args):
-        core = self._code.core
-        used.update(name for name in core.__slots__ if getattr(core, name))
-        used["joins"] += len(core.facts) > 1
-        return best_first(self, *args)
-
-    monkeypatch.setattr(kept_matches.KeptMatches, "best_first", counted)
-    return used
+    return force_low(monkeypatch)
 
 
-def taking_case(rng):
-    """Rules that take jobs, with a random choice of counters, guards and priorities."""
-    serials = count()
-
-    def fact(name, *args):
-        return o.Atom(name, tuple(o.Var(f"_{next(serials)}") if a is ... else a for a in args))
-
-    def compare(left, right):
-        return o.Compare(rng.choice(["<", ">", "=<", ">="]), left, right)
-
-    def rule(name):
-        job = fact(rng.choice(["job", "job", "open"]), I, G, A)
-        conditions, priorities = [job], [0, 0, A, ("-", 0, A), G]
-        changes = [rng.choice([o.Remove(fact("job", I, G, A))] * 2 + [fact("seen", I)])]
-        if rng.random() < 0.75:
-            conditions += [fact("count", N), o.Is(M, ("+", N, 1))]
-            changes += [o.Remove(fact("count", N)), fact("count", M)]
-            priorities += [("-", N, A), ("+", G, N), ("*", G, N), N]
-        if rng.random() < 0.4:
-            conditions += [fact("level", L), compare(A, L), o.Is(K, ("+", L, rng.choice([1, -1])))]
-            changes += [o.Remove(fact("level", L)), fact("level", K)]
-        if rng.random() < 0.3:
-            conditions.append(fact("tier", G, T))
-            priorities += [T, ("+", T, A)]
-        group = rng.choice([G, ..., ...])
-        unseen = o.Not((fact("seen", J),))
-        extras = [
-            [o.Not((fact("seen", I),))],
-            [o.Is(W, ("-", I, 1)), o.Not((fact("job", W, ..., ...),))],
-            [o.Not((fact("job", ..., group, B), o.Compare(rng.choice("<>"), B, A)))],
-            [o.Not((fact("job", J, group, ...), unseen, o.Compare("<", J, I)))],
-            [o.Not((fact("job", ..., ..., B), o.Compare(">", B, A), compare(B, ("+", A, 1))))],
-            [o.Aggregate("sum", B, (fact("job", ..., group, B),), S), compare(("+", S, A), 9)],
-            [fact("tier", ..., B), compare(B, A), compare(B, ("+", A, 2))],
-        ]
-        conditions += rng.choice([[], *extras[:2]]) + rng.choice([[], [], *extras[2:]])
-        written = tuple(rng.sample(conditions, len(conditions)))
-        action = fact("took", I)
-        return o.Production(
-            name, rng.choice(priorities), tuple(conditions), written, action, tuple(changes)
-        )
-
-    amounts = rng.choice([[*range(6)], [0, 1, 2, 0.5, 2.5, 2.0], [1, Decimal("1.5"), Decimal(3)]])
-
-    def job():
-        return fact("job", rng.randrange(8), rng.randrange(2), rng.choice(amounts))
-
-    def other():
-        return rng.choice(
-            [job(), fact("seen", rng.randrange(8)), fact("tier", *rng.choices([0, 1, 2], k=2))]
-        )
-
-    body = (fact("job", I, G, A), o.Not((fact("seen", I),)))
-    definition = o.Definition(fact("open", I, G, A), body, body)
-    rules = tuple(rule(f"r{n}") for n in range(rng.choice([1, 1, 2])))
-    first = [*(job() for _ in range(9)), fact("level", 3), fact("count", 0)]
-    first += [fact("tier", 0, 1), fact("tier", 1, 2)]
-    rng.shuffle(first)
-    later = [o.Change(rng.random() < 0.7, other()) for _ in range(9)]
-    return o.Program(TOLD, {"open": 3}, (), (definition,), rules), first, later
+def follow_queue(seed, strategy):
+    rng = random.Random(seed)
+    program, first, later = QueueAuthor(rng).case()
+    pair = Pair(program, True, rng.choice([2, 7]))
+    if rng.random() < 0.3:
+        pair.run(strategy)
+    for fact in first:
+        pair.change(o.Change(True, fact))
+    for at in range(0, len(later), 4):
+        if not pair.run(strategy, trace=rng.random() < 0.2):
+            break
+        for change in later[at : at + 4]:
+            pair.change(change)
+        if rng.random() < 0.15:
+            pair.kb = pair.kb.fork()
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES[:2])
-def test_rules_that_take_rows_agree_with_the_naive_interpreter(strategy, uses, seeds=range(30)):
+def test_rules_that_take_rows_agree_with_the_naive_interpreter(strategy, uses, seeds=range(45)):
     for seed in seeds:
-        rng = random.Random(seed)
-        program, first, later = taking_case(rng)
-        pair = Pair(program, True, 6)
-        for fact in first:
-            pair.change(o.Change(True, fact))
-        for at in range(0, len(later), 3):
-            if not pair.run(strategy, trace=rng.random() < 0.2):
-                break
-            for change in later[at : at + 3]:
-                pair.change(change)
-            if rng.random() < 0.15:
-                pair.kb = pair.kb.fork()
-    assert all(uses[each] for each in ("weight", "offsets", "loose", "partners", "limits", "joins"))
+        follow_queue(seed, strategy)
+    assert [each for each in PATHS.split() if not uses[each]] == []
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

@@ -128,7 +128,11 @@ class _SearchWriter(JoinEmitter):
         self.finish()
 
     def burn(self, amount: str = "1") -> None:
-        self.refuelling = f"joins.note_waste({self.constant(self._sought, 'sought')}, time, budget)"
+        if self._sought.given is None and self._sought.number:
+            facts = [each for each in self._sought.conditions if isinstance(each, Match)]
+            read = tuple_text(f"relations[{self.module.key(each.key)}].rows" for each in facts)
+            sought = self.constant(self._sought, "sought")
+            self.refuelling = f"joins.note_waste({sought}, time, {read}, budget)"
         super().burn(amount)
 
     def _write_stages(self, stages: Iterator[Stage]) -> None:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, filterfalse, islice
 from typing import Any, TypeAlias
 
-from thusly.compiler.runtime import refuel
+from thusly.compiler.runtime import FUEL, refuel
 from thusly.compiler.value_order import ValueOrders
 from thusly.core.budget import Budget
 from thusly.core.cells import Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Key
+from thusly.store import Store
 from thusly.store.ordered import Found
 
 Ages: TypeAlias = Mapping[Row, int]
@@ -28,6 +29,8 @@ NARROW = 64
 """A range with no more rows is sorted by rank at once."""
 WASTE = 256
 """A search is wasteful if it passes over this many rows on its way to one match."""
+PASSES_TOLERATED = 4
+"""So is one that passes over its relations more often than this in all."""
 # The first search of a part only notes it, and the second finds its survivors.
 _TOLERATED = 2
 _FIRST_SPELL, _SPELL_GROWTH, _LONGEST_SPELL = 8, 8, 1 << 20
@@ -91,6 +94,10 @@ def in_wide_range(
         yield from by_age(sorted(set(look_up()[0]).difference(first), key=ages.__getitem__))
 
 
+class Wasteful(Exception):
+    """Ends a plain search that is better started again with kept matches."""
+
+
 class ChangeLog:
     """The changes of some kinds that their reader has yet to take, while they are not too many."""
 
@@ -129,7 +136,8 @@ class PartialJoins:
 
     `wasteful` has the kinds of search for which that is not enough, each with how many more
     may use `memories`. That costs more for each search, so the plain way is tried again after ever
-    longer spells.
+    longer spells. With `interrupts`, a plain search of such a kind is ended, unless the kind is
+    among the `unhelped`.
     """
 
     __slots__ = (
@@ -138,12 +146,19 @@ class PartialJoins:
         "_logs",
         "_spells",
         "_strikes",
+        "_wasted",
         "by_value",
+        "interrupts",
         "memories",
+        "store",
+        "unhelped",
         "wasteful",
     )
 
-    def __init__(self) -> None:
+    def __init__(self, store: Store, *, interrupts: bool = False) -> None:
+        self.store, self.interrupts = store, interrupts
+        self.unhelped: set[object] = set()
+        self._wasted: dict[object, tuple[int, int]] = {}
         self.by_value = ValueOrders()
         self.wasteful: dict[object, int] = {}
         self._spells: dict[object, int] = {}
@@ -162,17 +177,29 @@ class PartialJoins:
             for log in self._logs.get((key, added), ()):
                 log.note((key, added), row)
 
-    def follow(self, log: ChangeLog) -> None:
-        for kind in log.kinds:
-            self._logs.setdefault(kind, []).append(log)
+    def keep(self, name: object, memory: Any) -> None:
+        """Add to `memories` something whose `log` must see the changes from now on."""
+        for kind in memory.log.kinds:
+            self._logs.setdefault(kind, []).append(memory.log)
+        self.memories[name] = memory
 
-    def note_waste(self, kind: object, time: int, budget: Budget) -> int:
-        """Called when the search from a seed of this time has run out of fuel. Gives more."""
-        if len(strikes := self._strikes.setdefault(kind, set())) < _TOLERATED:
+    def note_waste(self, kind: object, time: int, read: Sequence[Any], budget: Budget) -> int:
+        """Called when the search from a seed of this time has run out of fuel. Gives more.
+
+        `read` are the relations of its facts. Raises `Wasteful` if it is to start again.
+        """
+        latest, wasted = self._wasted.get(kind, (time, 0))
+        _, wasted = self._wasted[kind] = time, wasted * (latest == time) + FUEL
+        if wasted > PASSES_TOLERATED * sum(map(len, read), FUEL):
+            self.begin_spell(kind)
+        elif len(strikes := self._strikes.setdefault(kind, set())) < _TOLERATED:
             strikes.add(time)
         elif time not in strikes:
             self.begin_spell(kind)
-        return refuel(budget)
+        fuel = refuel(budget)
+        if self.interrupts and kind in self.wasteful and kind not in self.unhelped:
+            raise Wasteful
+        return fuel
 
     def begin_spell(self, kind: object) -> None:
         if kind not in self.wasteful:

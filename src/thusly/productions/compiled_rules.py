@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ from thusly.compiler.ranked_joins import Sought, load_search, write_search
 from thusly.core.arithmetic import evaluate
 from thusly.core.cells import Row
 from thusly.core.errors import Error
+from thusly.core.source import Span
 from thusly.core.terms import Key, Pattern, args_of, key_of, variables
 from thusly.productions.normalise import NormalForm, blocker
 from thusly.store import Relation
@@ -23,7 +25,8 @@ from thusly.syntax.model import Rules
 
 Instantiation: TypeAlias = tuple[Any, ...]
 """A match: the production's number, and then its variables' cells."""
-RankedJoin: TypeAlias = Generator[tuple[tuple[Any, ...], Instantiation], bool | None, None]
+RankedMatch: TypeAlias = tuple[tuple[Any, ...], Instantiation]
+RankedJoin: TypeAlias = Generator[RankedMatch, bool | None, None]
 
 _CHANGES_IN_A_SET = 3
 
@@ -36,7 +39,7 @@ class Trigger:
         self.sought = sought
         self.adds = adds
         self._searches: list[Callable[..., RankedJoin] | None] = [None, None]
-        self.plans: dict[tuple[frozenset[Match], bool], Any] = {}
+        self.restarts: dict[tuple[bool, bool], Any] = {}
         """What `restarts` has compiled for it."""
 
     @cached_property
@@ -70,12 +73,7 @@ class CompiledProduction:
         sought = partial(Sought, self.number, self.variables, parts.conditions)
         self.everything = Trigger(self, sought())
         self.recheck = Trigger(self, sought(given=self.variables))
-        self.triggers = []
-        for each in parts.conditions:
-            if isinstance(each, Match):
-                self.triggers.append(Trigger(self, sought(each), adds=True))
-            elif isinstance(each, Not) and (found := blocker(each)):
-                self.triggers.append(Trigger(self, sought(*found)))
+        self.triggers = [Trigger(self, each, adds=adds) for each, adds in seeded(sought())]
 
         effects = list(every_postcondition(production.postconditions))
         added = {each.key for each in effects if isinstance(each, Add | Update)}
@@ -114,8 +112,13 @@ class CompiledProduction:
         return self._loaded(self._write_arguments)
 
     @cached_property
-    def priority_of(self) -> Callable[..., Any]:
+    def _priority_of(self) -> Callable[..., Any]:
         return self._loaded(self._write_priority)
+
+    def negated_priority(self, match: Instantiation) -> Any:
+        if self.priority is not None:
+            return -self.priority
+        return negated(self._priority_of(None, None, None, match), self.production.span)
 
     def lacks_a_fact(self, relations: Mapping[Key, Relation]) -> bool:
         """Whether some told fact that it needs has no row even with the right constants."""
@@ -155,6 +158,45 @@ class CompiledProduction:
         emitter.unpack([None, *self.variables], "match")
         emitter.line(f"return {value(emitter)}")
         emitter.finish()
+
+
+def seeded(whole: Sought) -> Iterator[tuple[Sought, bool]]:
+    """A search from each change that can make a match true, and whether that change adds a row."""
+    for each in whole.conditions:
+        if isinstance(each, Match):
+            yield replace(whole, seed=each), True
+        elif isinstance(each, Not) and (found := blocker(each)):
+            yield replace(whole, seed=found[0], seed_tests=found[1]), False
+
+
+def following(search: RankedJoin) -> RankedMatch | None:
+    """The match after the one that a search has just given."""
+    try:
+        return search.send(True)
+    except StopIteration:
+        return None
+
+
+def every_match(search: RankedJoin) -> Iterator[RankedMatch]:
+    """All that a search gives while no fact changes."""
+    try:
+        found = next(search)
+        while True:
+            yield found
+            found = search.send(True)
+    except StopIteration:
+        return
+
+
+def negated(priority: Any, span: Span | None) -> Any:
+    try:
+        if math.isfinite(priority):
+            return -priority
+    except OverflowError:
+        return -priority
+    except TypeError:
+        pass
+    raise Error(f"a priority must be a finite number, not {priority}", span)
 
 
 def _fixed_priority(rules: Rules, priority: Pattern) -> Any:

@@ -1,10 +1,12 @@
 """The production-system interpreter of one knowledge base.
 
-normalise, compiled_rules, batch_firing, code   what is compiled, once for a program
-working_memory, agenda, replica, history        what one knowledge base holds
+normalise, negations, compiled_rules, code      what is compiled, once for a program
+working_memory, agenda, replica, history        what one knowledge base holds (see `tidying`)
 progress, seeds, savepoint, replay              that as plain data, and ways back to it
-restarts, kept_matches, shortlists              what searches keep for those that follow them
-cycle, firing, tracing, reasons                 one run
+searches, restarts, restart_plans, rank_merge   how a seed's matches are found in order
+kept_matches, kept_parts, shortlists, crowds    what searches keep for those that follow them
+cycle, firing, batch_firing, lottery            one run
+conflict_set, tracing, reasons                  its trace
 """
 
 from __future__ import annotations

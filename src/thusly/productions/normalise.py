@@ -16,6 +16,7 @@ from itertools import chain
 from thusly.compiler.join_order import outer_variables
 from thusly.compiler.steps import by_name
 from thusly.core.terms import Key, Variable
+from thusly.productions.negations import as_lookups
 from thusly.syntax.analysis.binding import binds, mentioned, walk
 from thusly.syntax.analysis.dependencies import depends_on
 from thusly.syntax.analysis.ordering import can_raise, order
@@ -38,7 +39,7 @@ class NormalForm:
 def normalise(rules: Rules, production: Production) -> NormalForm:
     variables = _match_variables(production)
     if all(map(_is_plain, production.conditions)):
-        return NormalForm(production, variables, production.conditions, ())
+        return NormalForm(production, variables, as_lookups(rules, production.conditions), ())
     ordered = order(production.conditions)
     end = max(at for at, each in enumerate(ordered, 1) if not _is_plain(each))
     # Prolog may answer differently when it is told less, so nothing is taken apart around it.
@@ -46,7 +47,8 @@ def normalise(rules: Rules, production: Production) -> NormalForm:
         views = _Views(rules, production)
         for each in ordered:
             views.add(each)
-        return NormalForm(production, variables, tuple(views.plain), tuple(views.definitions))
+        plain = as_lookups(rules, views.plain)
+        return NormalForm(production, variables, plain, tuple(views.definitions))
     # What is written ahead of a condition goes with it, as it may bind or guard it.
     ahead, rest = ordered[:end], ordered[end:]
     bound = _variables(ahead)

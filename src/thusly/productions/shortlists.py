@@ -7,8 +7,8 @@ each know their least and greatest key, so that the loops over it run in C.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress, count, islice, repeat
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import accumulate, compress, count, islice, repeat
 from operator import and_, attrgetter, ge, le
 from typing import Any, NamedTuple, TypeAlias
 
@@ -22,13 +22,20 @@ _RANK, _KEY = attrgetter("rank"), attrgetter("key")
 class PartialMatch(NamedTuple):
     """A partial match.
 
-    Values for some of a rule's facts, which had the ages in `marks`. No two have one `rank`.
+    Values for some of a rule's facts, which had the ages in `marks`. No two have one `rank`, which
+    starts with the negated weight and then False. `lane` names the shortlist that it belongs on.
     """
 
     rank: tuple[Any, ...]
     cells: Row
     marks: tuple[Any, ...]
     key: Any
+    lane: tuple[Hashable, ...] = ()
+
+
+def end_of_level(negated_weight: Any) -> tuple[Any, ...]:
+    """A rank just after those of all the matches of one weight."""
+    return negated_weight, True
 
 
 KeyTest: TypeAlias = tuple[bool, Callable[[Row], bool]]
@@ -52,6 +59,22 @@ class Shortlist:
         self._lows: list[Any] = []
         self._highs: list[Any] = []
         self._replace(0, [ranked[at : at + BLOCK] for at in range(0, len(ranked), BLOCK)])
+
+    def __bool__(self) -> bool:
+        return bool(self._blocks)
+
+    def __getitem__(self, place: int) -> PartialMatch:
+        if place < len(self._blocks[0]):
+            return self._blocks[0][place]
+        ends = list(accumulate(map(len, self._blocks)))
+        at = bisect_right(ends, place)
+        return self._blocks[at][place - ends[at]]
+
+    def place_of(self, rank: tuple[Any, ...]) -> int:
+        """How many matches rank ahead."""
+        at = bisect_left(self._ends, rank)
+        ahead = sum(map(len, islice(self._blocks, at)))
+        return ahead + (at < len(self._blocks) and bisect_left(self._blocks[at], rank, key=_RANK))
 
     def _replace(self, at: int, blocks: list[list[PartialMatch]]) -> None:
         place = slice(at, at + 1)
@@ -86,8 +109,10 @@ class Shortlist:
         if not block:
             self._replace(at, [])
 
-    def passing(self, tests: Sequence[KeyTest]) -> Iterator[PartialMatch]:
-        """In order of rank, the matches that pass the tests now, and perhaps a few others.
+    def passing(
+        self, tests: Sequence[KeyTest], rank: tuple[Any, ...] = ()
+    ) -> Iterator[PartialMatch]:
+        """In order, the matches after a rank that pass the tests now, and perhaps a few others.
 
         The list may change meanwhile.
         """
@@ -104,7 +129,6 @@ class Shortlist:
                 return
         least = self._keys[start] if start else None
         most = self._keys[end - 1] if end < len(self._keys) else None
-        rank: tuple[Any, ...] = ()
         while (match := self._after(rank, least, most)) is not None:
             yield match
             rank = match.rank
