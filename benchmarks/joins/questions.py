@@ -131,10 +131,11 @@ def after_the_least(direction: str, clock: Clock, spelling: str, size: int) -> b
     return answers == list(range(1, 2 * REPEATS + 1))
 
 
-def cheapest(direction: str, clock: Clock, spelling: str, size: int) -> bool:
+def cheapest(shape: str, direction: str, clock: Clock, spelling: str, size: int) -> bool:
     """Cheapest paths from one node of a ring, with jumps over a node and dear steps back."""
     step = -1 if spelling == "reordered" else 1
-    body = ["d(X, Z, A)", "e(Z, Y, B)", "D is A + B"][::step]
+    first, second = {"left": "de", "right": "ed", "double": "dd"}[shape]
+    body = [f"{first}(X, Z, A)", f"{second}(Z, Y, B)", "D is A + B"][::step]
     declared = "record e(a: int, b: int, w: int)" if spelling == "records" else ":- dynamic e/3"
     kb = thusly.parse(
         f"{declared}. :- table d(_, _, min).\n"
@@ -168,8 +169,9 @@ def run(report: Report) -> None:
         if report.wants("why"):
             name = f"why and why not, {shape} recursion"
             check_growth(report, name, partial(short_proof, shape), 2_000)
-    for direction in DIRECTIONS if report.wants("cheapest") else ():
-        check_growth(report, f"cheapest paths, {direction}", partial(cheapest, direction), 1_000)
+        for direction in DIRECTIONS if report.wants("cheapest") else ():
+            name = f"cheapest paths, {shape} recursion, {direction}"
+            check_growth(report, name, partial(cheapest, shape, direction), 1_000)
     again = {"an unrelated edge": after_an_edge, "the least row left": after_the_least}
     for name, workload in again.items() if report.wants("again") else ():
         for direction, spelling in [(d, s) for d in DIRECTIONS for s in SPELLINGS]:

@@ -8,9 +8,11 @@ from __future__ import annotations
 import csv
 import random
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -82,13 +84,19 @@ JOINS = {
 }
 
 
-def in_thusly(clock: Clock, group: str, name: str, spelling: str) -> tuple[int, int]:
+def in_thusly(
+    clock: Clock, group: str, name: str, spelling: str, is_search: bool = False
+) -> tuple[int, int]:
+    """Times the join, or else the first search of its rows, which has to hash them."""
     join = JOINS[group][name]
     kb = join.workload.program(spelling).start()
     for table, rows in join.tables().items():
         kb.add_all(table, spelt(rows, spelling))
-    with clock.running():
+    with (Clock() if is_search else clock).running():
         found = kb.facts("found")
+    if is_search:
+        with clock.running():
+            assert kb.holds(f"found{tuple(found[0])}", direction="forward")
     return fingerprint(spelt(found, spelling))
 
 
@@ -137,6 +145,49 @@ def last_under_change(clock: Clock, spelling: str, size: int) -> bool:
     return seen == [*range(size), *range(size - 2, -1, -1)]
 
 
+class Idiom(NamedTuple):
+    """The conditions for `found(A, B)` on events at times 0, 1, 2…, and its rows for a size."""
+
+    conditions: list[str]
+    rows: Callable[[int], Iterable[tuple[int, int]]]
+
+
+IDIOMS = {
+    "some row is later": Idiom(
+        ["ev(A, B)", "ev(_, U)", "U > B"], lambda size: ((n, n) for n in range(size - 1))
+    ),
+    "the last row, with a tie-break": Idiom(
+        ["ev(A, B)", "not (ev(J, U) and (U > B or (U = B and J > A)))"],
+        lambda size: [(size - 1, size - 1)],
+    ),
+    "the next row": Idiom(
+        ["ev(A, T)", "ev(B, U)", "U > T", "not (ev(_, V) and V > T and V < U)"],
+        lambda size: ((n, n + 1) for n in range(size - 1)),
+    ),
+    "three rows in a window": Idiom(
+        ["ev(A, T)", "ev(_, U)", "ev(B, V)", "T < U", "U < V", "V =< T + 2"],
+        lambda size: ((n, n + 2) for n in range(size - 2)),
+    ),
+    "an as-of join": Idiom(
+        ["ev(A, T)", "aggregate_all(max(U), (ev(_, U) and U < T), B)"],
+        lambda size: ((n, n - 1) for n in range(1, size)),
+    ),
+    "a running sum": Idiom(
+        ["ev(A, T)", "aggregate_all(sum(J), (ev(J, U) and U =< T), B)"],
+        lambda size: enumerate(accumulate(range(size))),
+    ),
+}
+
+
+def idiom(name: str, clock: Clock, spelling: str, size: int) -> bool:
+    fields = {"ev": "key id: int, t: int", "found": "a: int, b: int"}
+    kb = Workload(fields, [("found(A, B)", IDIOMS[name].conditions)]).program(spelling).start()
+    kb.add_all("ev", [(n, n) for n in random.Random(1).sample(range(size), size)])
+    with clock.running():
+        found = kb.facts("found")
+    return sorted(spelt(found, spelling)) == list(IDIOMS[name].rows(size))
+
+
 def run(report: Report) -> None:
     for group, joins in JOINS.items():
         for name in joins if report.wants(group) else ():
@@ -145,6 +196,10 @@ def run(report: Report) -> None:
                 ours = measure(in_thusly, group, name, spelling)
                 report.agree(f"{name}, {spelling}", ours.result, theirs.result)
                 report.within(f"{name}, {spelling}", ours, "DuckDB", theirs, 3)
+            searched = measure(in_thusly, group, name, "plain", True, runs=1)
+            report.note(f"     the first search of those rows: {searched.seconds:.2g} s")
+    for name in IDIOMS if report.wants("idioms") else ():
+        check_growth(report, name, partial(idiom, name), 5_000)
     if report.wants("last"):
         check_growth(report, "no row is later", last, 20_000)
         check_growth(report, "no row is later, under change", last_under_change, 500)

@@ -196,6 +196,7 @@ def test_aggregates_of_a_large_group_stay_exact(draw, add_up):
           and aggregate_all(sum(X), (v(I, X), not off(I)), Sum)
           and aggregate_all(min(X), (v(I, X), not off(I)), Min)
           and aggregate_all(max(X), (v(I, X), not off(I)), Max).
+        mean(M) if aggregate_all(avg(X), (v(I, X), not off(I)), M).
         """
     )
     rng, off = random.Random(1), set()
@@ -211,6 +212,7 @@ def test_aggregates_of_a_large_group_stay_exact(draw, add_up):
             kb.add("v", number, values.setdefault(number, draw(rng)))
         live = [value for key, value in values.items() if key not in off]
         assert rows(kb, "all") == [(len(live), add_up(live), min(live), max(live))]
+        assert rows(kb, "mean") == [(add_up(live) / len(live),)]
 
 
 @pytest.mark.parametrize(

@@ -71,8 +71,9 @@ def joined(
         return None
     keys = _matched(conditions)
     foundations = [code.foundation(key) for key in keys]
+    is_bulky = code.is_bulky(conditions) or any(each.is_bulky for each in foundations)
     if not (
-        (code.is_bulky(conditions) or any(each.is_bulky for each in foundations))
+        (is_bulky or code.selection(conditions, tuple(given)))
         and _are_many(engines, {key for each in foundations for key in each.relations})
         and _are_fit(engines, keys)
     ):

@@ -35,6 +35,8 @@ def implied_by(condition: Condition, depth: int = 0) -> Iterator[Compare]:
                     for high in _operands(test.right, "min"):
                         if low is not test.left or high is not test.right:
                             yield replace(test, left=low, right=high)
+        case Compare(operator="==", left=Variable(), right=Variable()):
+            yield from (replace(condition, operator=each) for each in ("@=<", "@>="))
         case Not(conditions=(Compare() as test,)) if _is_ordering(test):
             yield (opposite := replace(test, operator=_OPPOSITE[test.operator]))
             yield from implied_by(opposite, depth + 1)

@@ -206,6 +206,15 @@ def columns_of(match: Match) -> dict[Variable, int]:
     return {arg: column for column, arg in enumerate(match.args) if type(arg) is Variable}
 
 
+def _rises_with(expression: Pattern, variable: Variable) -> bool:
+    match expression:
+        case ("+" | "-", part, offset) if not variables_of(offset):
+            return bool(part == variable)
+        case ("+", offset, part):
+            return part == variable and not variables_of(offset)
+    return expression == variable
+
+
 def _renamed(pattern: Pattern, old: Variable, new: Variable) -> Pattern:
     renamed: Pattern = map_leaves(pattern, lambda leaf: new if leaf == old else leaf)
     return renamed
@@ -262,14 +271,22 @@ class _Analysis:
                     for bound in self.bounds(test):
                         yield replace(bound, condition=condition, share=0)
         tests = [each for each in conditions if isinstance(each, Compare)]
-        unbound = set[Variable]().union(*map(mentioned, tests)) - self._known - self._own
-        for own, side in product(sorted(self._own, key=str) if unbound else (), "<>"):
-            for far, test in product(beyond(own, tests, unbound, side), tests):
-                if far in mentioned(test) and own not in mentioned(test):
-                    left, right = (_renamed(each, far, own) for each in (test.left, test.right))
-                    for bound in self.bounds(replace(test, left=left, right=right)):
-                        if side in bound.operator and bound.key == SortKey(own):
-                            yield replace(bound, condition=test, share=0)
+        compared = set[Variable]().union(*map(mentioned, tests))
+        unbound = compared - self._known - self._own
+        for near, side in product(sorted(compared - unbound, key=str) if unbound else (), "<>"):
+            for far, test in product(beyond(near, tests, unbound, side), tests):
+                if far in mentioned(test) and near not in mentioned(test):
+                    yield from self._chained(test, far, near, side)
+
+    def _chained(
+        self, test: Compare, far: Variable, near: Variable, side: str
+    ) -> Iterator[RangeBound]:
+        """The limits that a test of `far` sets, if it holds all the more with `near` for it."""
+        left, right = (_renamed(each, far, near) for each in (test.left, test.right))
+        for bound in self.bounds(replace(test, left=left, right=right)):
+            part = bound.key.pattern if side in bound.operator else bound.value
+            if _rises_with(part, near) and not bound.key.is_term:
+                yield replace(bound, condition=test, share=0)
 
     def _expanded(self, expression: Pattern) -> Pattern:
         expanded: Pattern = map_leaves(expression, lambda leaf: self._defined.get(leaf, leaf))

@@ -16,12 +16,12 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import Any
 
-from thusly.compiler.aggregates import EXACT, total
+from thusly.compiler.aggregates import EXACT, mean, total
 from thusly.compiler.runtime import number_cell
 from thusly.core.cells import Cell
 from thusly.core.terms import Boxed
 
-RUNNING = ("count", "sum", "min", "max")
+RUNNING = ("count", "sum", "avg", "min", "max")
 WORTH_KEEPING = 32
 """The fewest rows in a group for which an accumulator is started."""
 WORTH_DEFERRING = 512
@@ -88,6 +88,11 @@ class _RunningSum(Accumulator):
             self._parts[kind] = count + sign, amount
 
 
+class _RunningMean(_RunningSum):
+    def _revised(self, gained: Sequence[Cell], lost: Sequence[Cell]) -> Cell:
+        return mean(super()._revised(gained, lost), self.size)
+
+
 class _Extreme(Accumulator):
     """A running minimum or maximum, at one end of the sorted values."""
 
@@ -146,5 +151,5 @@ def accumulator_of(function: str, cells: Sequence[Cell]) -> Accumulator | None:
     if function in ("min", "max"):
         accumulator: Accumulator = _Extreme(0 if function == "min" else -1)
     else:
-        accumulator = _RunningSum() if function == "sum" else Accumulator()
+        accumulator = {"sum": _RunningSum, "avg": _RunningMean}.get(function, Accumulator)()
     return accumulator if accumulator.revise(cells, ()) else None

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from thusly.compiler.discrimination import DiscriminationNet, Guard, guards_of
 from thusly.compiler.matcher import matcher
 from thusly.compiler.module import Module
+from thusly.compiler.selections import selector
 from thusly.compiler.steps import by_name
 from thusly.core.cells import Row
 from thusly.core.terms import Key, Variable, make_term
@@ -233,6 +234,8 @@ class ClosureCode:
             if not (variable.anonymous and isinstance(condition, Call))
         }
         wanted = by_name(found.difference(bound))
+        if selected := selector(self.rules, conditions, bound, wanted):
+            return wanted, selected
         return wanted, matcher(self.rules, conditions, bound, wanted, snapshot=True, indexed=True)
 
     def source(self) -> str:

@@ -8,6 +8,7 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from thusly.compiler.matcher import matcher
+from thusly.compiler.selections import selection_of
 from thusly.core.cells import Row
 from thusly.core.terms import Key, Pattern, Variable
 from thusly.datalog.adornments import Adornment, adornment, ends_of
@@ -16,7 +17,7 @@ from thusly.datalog.magic_sets import Method, Rewritten, rewrite
 from thusly.datalog.sideways import subgoals
 from thusly.syntax.analysis.binding import mentioned, walk
 from thusly.syntax.analysis.dependencies import depends_on, read_by
-from thusly.syntax.conditions import Aggregate, Between, Call, Compare, Condition, Match
+from thusly.syntax.conditions import Aggregate, Between, Call, Compare, Condition, Match, Unify
 from thusly.syntax.model import Rules
 
 _KEPT = 512
@@ -67,6 +68,7 @@ class DemandCode:
         self.adornment = lru_cache(_KEPT)(lambda key, columns: adornment(rules, key, columns))
         self.program = lru_cache(_KEPT)(self._program)
         self.ends = lru_cache(_KEPT)(partial(ends_of, rules))
+        self.selection = lru_cache(_KEPT)(partial(selection_of, rules))
         self.finder = lru_cache(_KEPT)(self._finder)
         self.stages = lru_cache(_KEPT)(self._stages)
 
@@ -116,8 +118,14 @@ class DemandCode:
         """Whether they aggregate, or join by a comparison, or join in a cycle."""
         kinds = [type(part) for part in walk(conditions)]
         matches = kinds.count(Match)
-        compares = Compare in kinds or Between in kinds
+        compares = Compare in kinds or Between in kinds or any(map(_equates, conditions))
         return Aggregate in kinds or (compares and matches > 1) or _is_cyclic(conditions)
+
+
+def _equates(condition: Condition) -> bool:
+    return (
+        isinstance(condition, Unify) and type(condition.left) is type(condition.right) is Variable
+    )
 
 
 def _is_cyclic(conditions: Sequence[Condition]) -> bool:

@@ -87,7 +87,7 @@ class Before(View):
         return rows if size <= ordered.WORTH_SORTING else _LargeBucket(rows, size)
 
     def ordered(self, ordering: Ordering) -> RangeIndex:
-        removed = self._removed.ordered(ordering) if self._removed.rows else None
+        removed = self._removed.ordered(ordering.eager) if self._removed.rows else None
         is_new = self._added.__contains__ if self._added else None
         return Overlay(self.relation.ordered(ordering), is_new, removed)
 

@@ -227,7 +227,7 @@ class LayeredOrder:
     def find(self, values: Any, above: str, lower: Any, below: str, upper: Any) -> Found:
         layer, ordering = self._layer, self._ordering
         if layer.is_live(READS_IN_A_WRITE + len(layer.gone.rows)):
-            base, added = layer.base.ordered(ordering), layer.added.ordered(ordering)
+            base, added = layer.base.ordered(ordering), layer.added.ordered(ordering.eager)
             is_gone = layer.gone.rows.__contains__ if layer.gone.rows else None
             find = Overlay(base, is_gone, added).find
         else:

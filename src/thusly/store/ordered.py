@@ -42,6 +42,12 @@ class Ordering(NamedTuple):
     admits: RowTest | None = None
     plain: tuple[int | None, int | None] = (None, None)
     """For each key that is just the value in a column, that column."""
+    is_eager: bool = False
+
+    @property
+    def eager(self) -> Ordering:
+        """The same, but sorted however few the rows are, so it finds none beyond the limits."""
+        return self._replace(name=(self.name, "eager"), is_eager=True)
 
 
 class RangeIndex(Protocol):
@@ -225,20 +231,23 @@ class OrderedIndex:
             return self._buckets.get(values, ()), False
         if bucket is None or bucket.waste > bucket.size:
             rows = self._buckets.get(values, ())
-            if len(rows) <= WORTH_SORTING or (bucket is None and self._is_new(values, rows)):
+            if not (rows and (self._ordering.is_eager or self._is_worth_sorting(values, rows))):
                 return rows, False
             # Sorting anew is cheaper than taking in changes to more than a quarter of the rows.
             self._room += len(rows) // 4 if bucket is None else 0
             bucket = self._sorted[values] = _OrderedBucket(self._ordering, list(rows))
         return bucket.find(above, lower, below, upper)
 
-    def _is_new(self, values: Any, rows: Collection[Row]) -> bool:
-        if type(keys_of(self._ordering.low, [next(iter(rows))])[0]) is not int:
+    def _is_worth_sorting(self, values: Any, rows: Collection[Row]) -> bool:
+        if len(rows) <= WORTH_SORTING:
             return False
+        (key,) = keys_of(self._ordering.low, [next(iter(rows))])
+        if values in self._sorted or type(key) is not int:
+            return True
         scans = self._scans.pop(values, 0)
         if scans < SCANS_BEFORE_SORTING:
             self._scans[values] = scans + 1
-        return scans < SCANS_BEFORE_SORTING
+        return scans >= SCANS_BEFORE_SORTING
 
 
 class Overlay:
