@@ -28,11 +28,16 @@ def facts_function(m: Machine, mode: Mode, predicate: Predicate, step: Step) -> 
     general = step_function(m, mode, step)
     if mode.form == "generator":
         general = _if_no_rules(predicate, general)
-    if not isinstance(predicate, StoredPredicate) or not predicate.is_in_place():
+    if not isinstance(predicate, StoredPredicate) or not _rows_will_do(predicate):
         return general
     make = _row_reader(mode.key[1], mode.outputs, mode.form, mode.once)
     answers = _AnswerCache(predicate, mode)
     return make(m, answers, answers.find, general)
+
+
+def _rows_will_do(predicate: StoredPredicate) -> bool:
+    """Those of facts that never change are worth a cache, even if it has a list of clauses too."""
+    return predicate.is_in_place() or not (predicate.touched or predicate.is_irregular)
 
 
 class _AnswerCache(dict[Any, Any]):
@@ -62,7 +67,7 @@ class _AnswerCache(dict[Any, Any]):
     def find(self, wanted: Any) -> tuple[Any, ...] | None:
         """The answers, unless they are many or the rows will not do."""
         predicate = self._predicate
-        if not predicate.is_in_place():
+        if not _rows_will_do(predicate):
             return None
         rows = predicate.relation.search(self._columns, wanted)
         if not isinstance(rows, Collection) or len(rows) > COPIED_WHOLE:

@@ -14,12 +14,12 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from thusly.core.terms import Variable
+from thusly.core.terms import Variable, args_of
 from thusly.prolog.codegen.bodies import Bodies
 from thusly.prolog.codegen.direct_bodies import DirectBodies
 from thusly.prolog.codegen.direct_context import Assumptions, Surroundings, is_cut, is_disjunction
 from thusly.prolog.codegen.emitter import ClauseEmitter, Mode, Scope, Unit
-from thusly.prolog.codegen.heads import ground_in, lowered
+from thusly.prolog.codegen.heads import LoweredClause, ground_in, lowered
 from thusly.prolog.codegen.inlining import is_quick
 from thusly.prolog.codegen.list_building import NeedsFronts
 from thusly.prolog.codegen.lowering import (
@@ -30,6 +30,7 @@ from thusly.prolog.codegen.lowering import (
     Instruction,
     NegatedTests,
     OnceTests,
+    is_variable,
     runs_in_line,
     used_by,
     within,
@@ -44,7 +45,7 @@ MOST_CLAUSES = 128
 FLOOR = -350
 """The `room` at which the stack is used up. Python has integers from -5 to 256 ready made."""
 SPARE_DEPTH = 40
-"""How much deeper than that a function with no outputs may be called."""
+"""How much deeper than that a function may be called, unless it recurses to make outputs."""
 
 
 def compile_direct(
@@ -99,37 +100,52 @@ class _DirectFunction:
             self._bodies.fronts = fronts
             for at in sorted(fronts):
                 out.line(f"{front_of(at)} = []")
+            changing = [at for at in self._selector.bound if not self._is_invariant(at)]
+            self._expect_bound([at for at in self._selector.bound if at not in changing])
             if any(isinstance(e, CallGoal) and not self._bodies.expands(e) for e in self._goals):
                 floor = FLOOR if self._spills else FLOOR - SPARE_DEPTH
                 # Each call and each turn of a loop takes fuel, so that the budget is looked at.
                 with out.block(f"for _ in fuel if room >= {floor} else ():"):
-                    self._try_each()
+                    self._try_each(changing)
                 self._give_way()
             else:
-                self._try_each()
+                self._try_each(changing)
             if mode.form == "generator":
                 out.line("yield")
         return out.finish(name, self._bodies.terms.ground)
 
-    def _try_each(self) -> None:
-        for at in self._selector.bound:
-            self._expect_bound(f"a{at}")
+    def _own_calls(self, clause: LoweredClause) -> list[CallGoal]:
+        calls = [each for each in within(clause.instructions) if isinstance(each, CallGoal)]
+        return [each for each in calls if each.target == self._mode.target]
+
+    def _is_invariant(self, column: int) -> bool:
+        """Whether each turn of the loop has the same argument, so that one look at it will do."""
+        return all(
+            is_variable(clause.args[column]) and args_of(call.goal)[column] == clause.args[column]
+            for clause in self._clauses
+            for call in self._own_calls(clause)
+        )
+
+    def _try_each(self, unchecked: Sequence[int]) -> None:
+        self._expect_bound(unchecked)
         for number, scope in DecisionTree(self._selector).selected(self._selector.enter()):
             self._clause(number, scope)
 
     @property
     def _spills(self) -> bool:
-        return bool(self._mode.outputs) and self._mode.form == "function"
+        has_outputs = bool(self._mode.outputs) and self._mode.form == "function"
+        return has_outputs and any(map(self._own_calls, self._clauses))
 
-    def _expect_bound(self, local: str) -> None:
+    def _expect_bound(self, columns: Sequence[int]) -> None:
         out = self._out
-        with out.block(f"if type({local}) is Var:"):
-            with out.block(f"while {local}.ref is not None:"):
-                out.line(f"{local} = {local}.ref")
-                out.line(f"if type({local}) is not Var: break")
-            with out.block("else:"):
-                out.reuse_locals()
-                self._bodies.pass_on(*self._own_call())
+        for local in [f"a{at}" for at in columns]:
+            with out.block(f"if type({local}) is Var:"):
+                with out.block(f"while {local}.ref is not None:"):
+                    out.line(f"{local} = {local}.ref")
+                    out.line(f"if type({local}) is not Var: break")
+                with out.block("else:"):
+                    out.reuse_locals()
+                    self._bodies.pass_on(*self._own_call())
 
     def _own_call(self) -> tuple[CallGoal, Scope, Surroundings]:
         out, mode, bodies = self._out, self._mode, self._bodies

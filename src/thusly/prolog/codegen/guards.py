@@ -57,6 +57,16 @@ class Guards:
             if each
         ]
 
+    def rule_out(self, clause: LoweredClause) -> bool:
+        """Whether the clause begins by asking that an argument be unbound, and it is bound."""
+        test = first_test(clause)
+        whole = [clause.args[at] for at in self._columns if at in self._bound]
+        return (
+            key_of(test) == ("var", 1)
+            and is_variable(args_of(test)[0])
+            and args_of(test)[0] in whole
+        )
+
     def operands(self, clause: LoweredClause) -> list[str]:
         """The Python for the terms that the clause's guards look at."""
         tested = [self._operand(side, clause, clause) for side in args_of(first_test(clause))]

@@ -197,6 +197,8 @@ class Selector:
     ) -> Iterator[tuple[int, Scope]]:
         """As `screened`, for some clauses. With `skips`, not those before `start`."""
         for number in numbers:
+            if self._guards.rule_out(self.clauses[number]):
+                continue
             self.out.site = self.clauses[number].site
             self.out.reuse_locals()
             screens = self._screens(self.clauses[number]) if self.alternatives(number) else []
@@ -216,13 +218,20 @@ class Selector:
         shapes = [
             self._screen(at, clause.args[at]) for at in open_ if not is_variable(clause.args[at])
         ]
-        wholes = [clause.args[at] for at in self._columns if is_variable(clause.args[at])]
-        # A guard costs less than making a binding and undoing it.
         if equality := self._guards.equality(clause, clause):
             shapes.append(f"({equality})")
-        if (shapes or len({*wholes}) < len(wholes)) and (test := self._guards.test(clause, clause)):
+        # A guard costs less than making a binding and undoing it.
+        if self._may_bind(clause) and (test := self._guards.test(clause, clause)):
             shapes.append(f"({test})")
         return [*screens, *shapes]
+
+    def _may_bind(self, clause: LoweredClause) -> bool:
+        """Whether the head has more to do than to name the arguments and what a switch unpacks."""
+        named: list[Pattern] = []
+        for at in self._columns:
+            arg = clause.args[at]
+            named += args_of(arg) if at in self.bound and not is_variable(arg) else [arg]
+        return not all(map(is_variable, named)) or len({*named}) < len(named)
 
     def _screen(self, column: int, pattern: Pattern) -> str:
         """An expression: may the argument match the pattern's outermost part?"""
@@ -257,6 +266,7 @@ class Selector:
     def _remaining(self, number: int) -> RemainingClauses | None:
         clause = self.clauses[number]
         later = [other for other in self.clauses[number + 1 :] if not self._differ(clause, other)]
+        later = [other for other in later if not self._guards.rule_out(other)]
         if not later:
             return None
         found = {frozenset(self._conditions(clause, other)) for other in later}
