@@ -89,7 +89,10 @@ class ModedAuthor(Author):
                 *(f"halve({items}, {new}, {term(0)})", f"drop({term(0)}, {items}, {new})"),
                 *(f"kind({term(1)}, {new})", f"pair({term(0)}, {term(0)})", f"{one} = {new}"),
                 *(f"write({choose('klmn')})", f"sign({choose((one, '1', '-1'))}, {new})"),
-                *(f"functor({term(1)}, {term(0)}, {term(0)})", f"functor({new}, f, 2)"),
+                *(
+                    f"functor({term(1)}, {term(0)}, {term(0)})",
+                    f"functor({new}, f, {choose('1234')})",
+                ),
                 *(f"arg({choose((one, '1', '2'))}, f({term()}, b), {term(0)})", "!"),
                 *(f"{term(1)} =.. [{term(0)}|{new}]", f"{new} =.. [f, {term(0)}]"),
                 *(f"call(kind({term(1)}), {new})", f"call(=, {term(1)}, {new})"),
@@ -348,6 +351,15 @@ def test_budgets_hold_once_a_predicate_runs_directly():
         kb.holds("main(90, _)", timeout=0.05)
     with pytest.raises(thusly.LimitError, match=r"3,000 steps, in .*`fib/2`"):
         kb.holds("main(90, _)", max_steps=3000)
+
+
+def test_a_timeout_stops_loops_over_clauses_that_call_nothing(monkeypatch):
+    specialise(monkeypatch, fuel=10**6)
+    monkeypatch.setattr("thusly.prolog.fuel._SECONDS", 0.01)
+    digits = "".join(f"digit({n}, _). " for n in range(10))
+    kb = start(f"{digits} all :- {'digit(_, a), ' * 14}fail. top :- all, true, nl.")
+    with pytest.raises(thusly.LimitError, match="timeout"):
+        kb.holds("forall(between(1, 3, _), top)", timeout=0.1)
 
 
 def test_an_error_has_the_place_of_its_call_at_the_end_of_a_branch(monkeypatch):

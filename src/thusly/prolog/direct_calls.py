@@ -117,6 +117,7 @@ class _Reflections:
 
     def __init__(self, m: Machine, general: Direct) -> None:
         self._m = m
+        self._names = m.linker.namespace
         self._general = general
         self._kept: dict[tuple[str, int], Direct] = {}
 
@@ -129,7 +130,8 @@ class _Reflections:
         if type(head) is tuple and self._m.reader is None:
             generator = self._kept.get((head[0], len(head))) or self._find(head)
             if generator:
-                return generator(*head[1:], room)
+                for _ in self._names["fuel"]:
+                    return generator(*head[1:], room)
         return self._general(head, room)
 
     def _find(self, head: Compound) -> Direct | None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from thusly.core.terms import args_of
 from thusly.prolog.clause_index import ClauseEntry
 from thusly.prolog.codegen import Target, compile_predicate
+from thusly.prolog.codegen.direct import UNNAMED
 from thusly.prolog.frames import Step
 from thusly.prolog.predicates import Predicate, as_pattern
 from thusly.syntax.model import Clause
@@ -93,4 +94,4 @@ class StableCode:
 
 def as_fact(entry: ClauseEntry) -> Clause:
     """A clause as `clause/2` sees it: a fact whose last argument is the body."""
-    return Clause(as_pattern(("", *entry.args, entry.body or "true")), "true", None)
+    return Clause(as_pattern((UNNAMED, *entry.args, entry.body or "true")), "true", None)

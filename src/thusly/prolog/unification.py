@@ -13,6 +13,7 @@ Binder: TypeAlias = Callable[[Var], Any]
 Unifier: TypeAlias = Callable[[Term, Term], bool]
 
 _PLAIN_WALK = 20_000
+_PLAIN = frozenset({int, str})
 
 
 def unifier(refused: Binder) -> Unifier:
@@ -48,9 +49,21 @@ def unifier(refused: Binder) -> Unifier:
             at = len(left)
             if at != len(right) or left[0] != right[0]:
                 return False
+            if at == 3:
+                # Lists mostly have the same items, and pairs mostly differ in their keys.
+                _, one, rest = left
+                _, other, other_rest = right
+                if one is not other:
+                    if type(one) is type(other) in _PLAIN and one != other:
+                        return False
+                elif type(rest) is tuple is type(other_rest) and (walk := walk - 1) > 0:
+                    left, right = rest, other_rest
+                    continue
             while at := at - 1:
                 one = left[at]
                 other = right[at]
+                if one is other:
+                    continue
                 while type(other) is Var:
                     if other.ref is None:
                         while type(one) is Var and one.ref is not None:
@@ -79,7 +92,7 @@ def unifier(refused: Binder) -> Unifier:
             if pending is None:
                 return True
             walk -= 1
-            if not walk:
+            if walk <= 0:
                 return _unify_large(pending, unify)
             left, right, pending = pending
 

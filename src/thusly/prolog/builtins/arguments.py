@@ -204,11 +204,13 @@ def text_of(m: Context, term: Term) -> str:
 
 
 def _spelt(items: list[Any]) -> str:
-    kinds = set(map(type, items))
-    if kinds == {int} and 0 <= min(items) <= max(items) <= sys.maxunicode:
-        return "".join(map(chr, items))
-    if kinds == {str} and set(map(len, items)) == {1}:
-        return "".join(items)
+    try:
+        if type(items[0]) is int:
+            return "".join(map(chr, items))
+        if len(text := "".join(items)) == len(items) and "" not in items:
+            return text
+    except (TypeError, ValueError, OverflowError):
+        pass  # The list is mixed, or the error is found below.
     return "".join(map(any_character, items))
 
 

@@ -42,6 +42,8 @@ from thusly.prolog.frames import Site
 from thusly.syntax.model import Clause
 
 MOST_CLAUSES = 128
+UNNAMED = ""
+"""The name of facts that are no predicate's. Frames cannot call them, so they never give way."""
 FLOOR = -350
 """The `room` at which the stack is used up. Python has integers from -5 to 256 ready made."""
 SPARE_DEPTH = 40
@@ -102,7 +104,10 @@ class _DirectFunction:
                 out.line(f"{front_of(at)} = []")
             changing = [at for at in self._selector.bound if not self._is_invariant(at)]
             self._expect_bound([at for at in self._selector.bound if at not in changing])
-            if any(isinstance(e, CallGoal) and not self._bodies.expands(e) for e in self._goals):
+            calls = [each for each in self._goals if isinstance(each, CallGoal)]
+            # Loops over generators can nest, so even one that calls nothing must take fuel.
+            is_looped_over = mode.form == "generator" and mode.key[0] != UNNAMED
+            if is_looped_over or not all(map(self._bodies.expands, calls)):
                 floor = FLOOR if self._spills else FLOOR - SPARE_DEPTH
                 # Each call and each turn of a loop takes fuel, so that the budget is looked at.
                 with out.block(f"for _ in fuel if room >= {floor} else ():"):

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
+
 from thusly.core.terms import CONS, NIL, Pattern, args_of, key_of, split_list
 from thusly.prolog.codegen.emitter import Scope
 from thusly.prolog.codegen.lowering import InlineTest, is_variable
 from thusly.prolog.codegen.unifying import Terms
 
 INSPECTIONS = frozenset({("functor", 3), ("arg", 3), ("=..", 2)})
-_MOST_FRESH_ARGUMENTS = 256
+_FEW_ARGUMENTS, _MOST_FRESH_ARGUMENTS = 3, 256
 
 
 class Inspector:
@@ -94,16 +96,19 @@ class Inspector:
         return True
 
     def _skeleton(self, made: str, functor: str, count: str) -> None:
-        """Most compounds have one or two arguments, and a call costs more than making those."""
-        out = self._out
-        with out.block(f"if {count} > 2:"):
+        """Most compounds have few arguments, and a call costs more than making those."""
+        out, parts = self._out, []
+        with out.block(f"if {count} > {_FEW_ARGUMENTS}:"):
             out.line(f"{made} = skeleton({functor}, {count})")
-        with out.block("else:"):
-            self._terms.make_variable("part")
-            out.line(f"{made} = ({functor}, part)")
-            with out.block(f"if {count} == 2:"):
-                self._terms.make_variable("part")
-                out.line(f"{made} = ({functor}, {made}[1], part)")
+        with ExitStack() as blocks:
+            for arity in range(1, _FEW_ARGUMENTS + 1):
+                blocks.enter_context(out.block("else:"))
+                parts.append(out.local())
+                self._terms.make_variable(parts[-1])
+                compound = f"{made} = ({functor}, {', '.join(parts)})"
+                out.line(
+                    compound if arity == _FEW_ARGUMENTS else f"if {count} == {arity}: {compound}"
+                )
 
     def _match_atomic(self, local: str, pattern: Pattern, scope: Scope) -> None:
         if self._terms.is_new(pattern, scope):
