@@ -40,6 +40,9 @@ BODIES = [
     "a(A, T, _) and aggregate_all(count, (b(_, L, H), L =< T, T < H), B)",
     "a(A, B, _) and b(_, U, _) and U > B",
     "a(A, T, _) and b(B, U, _) and U == T",
+    "a(_, _, T) and a(A, U, B) and U =< T",
+    "a(A, T, _) and b(B, U, _) and U >= T and not (b(_, V, _) and V >= U + 3)",
+    "a(A, T, _) and b(B, U, _) and U < T and not (b(_, V, _) and V < T and V - 1 >= U)",
     "b(_, U, K) and a(A, B, K) and U + 1 =< B",
     "a(A, B, _) and b(J, U, _) and U > B and J > A and a(J, _, _)",
     "a(A, B, _) and not (a(J, U, _) and (U > B or (U = B and J > A)))",
@@ -206,3 +209,12 @@ def test_a_search_from_any_guess_finds_the_edge():
         for edge, near in product(range(start, end + 1), repeat=2):
             is_past = {at: at >= edge for at in range(start, end)}
             assert gallop(is_past.__getitem__, near, start, end) == edge
+
+
+def test_a_row_that_was_its_own_partner_takes_its_head_with_it(monkeypatch):
+    force_every_path(monkeypatch)
+    kb = program_of("a(_, _, T) and a(A, U, B) and U =< T").start()
+    kb.add_all("a", [(1, 5, 7), (2, 0, 0), (3, 1, 1)])
+    assert len(kb.facts("r")) == 3
+    kb.remove("a", 1, 5, 7)
+    assert sorted(kb.facts("r")) == [(2, 0), (3, 1)]

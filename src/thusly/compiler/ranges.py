@@ -93,14 +93,6 @@ class Range:
         return sum(each.share for each in self.bounds if each.condition is condition) == 1
 
 
-class KeyLimit(NamedTuple):
-    """A condition that holds for all keys above some key if it `is_lower`, or else all below."""
-
-    condition: Condition
-    key: SortKey
-    is_lower: bool
-
-
 def range_of(
     rules: Rules,
     match: Match,
@@ -150,23 +142,28 @@ def _narrowness(twins: set[tuple[Pattern, Pattern]], choice: Range) -> tuple[int
     return sum(map(bool, values)), len(values), is_pair, -halving if len(bounds) > 1 else 0
 
 
-def limits_of_absences(
-    rules: Rules, fact: Match, rest: Sequence[Condition], known: AbstractSet[Variable]
-) -> Iterator[KeyLimit]:
-    """Each `not` such as "no row is later", which sees the fact through one comparison alone."""
-    for absence in rest:
-        if not isinstance(absence, Not) or not (own := absence.shared - known):
-            continue
-        readers = [each for each in absence.conditions if mentioned(each) & own]
-        inner = [each for each in absence.conditions if isinstance(each, Match)]
-        if len(readers) != 1 or not inner or not isinstance(readers[0], Compare):
-            continue
-        given = (absence.shared - own) | binds(inner[0])
-        limits = range_of(rules, fact, given, readers)
-        if limits and len(limits.bounds) == 1 and limits.answers(readers[0]):
-            (bound,) = limits.bounds
-            if bound.key.unless is None and own <= variables_of(bound.key.pattern):
-                yield KeyLimit(absence, bound.key, bound.operator[0] == "<")
+def blocked_range(
+    rules: Rules,
+    match: Match,
+    known: AbstractSet[Variable],
+    absence: Not,
+    ignored: Condition | None = None,
+) -> RangeBound | None:
+    """The rows that one row inside a `not` rules out, if a single comparison says which.
+
+    The `not` then changes its answer once along that key, as "no row is later" does.
+    """
+    own = absence.shared - known
+    readers = [each for each in absence.conditions if mentioned(each) & own and each is not ignored]
+    inner = next((each for each in absence.conditions if isinstance(each, Match)), None)
+    if inner is None or len(readers) != 1 or not isinstance(readers[0], Compare):
+        return None
+    limits = range_of(rules, match, (absence.shared - own) | binds(inner), readers)
+    if not (limits and len(limits.bounds) == 1 and limits.answers(readers[0])):
+        return None
+    (bound,) = limits.bounds
+    is_by_key = mentioned(readers[0]) & own <= variables_of(bound.key.pattern)
+    return bound if is_by_key and own <= binds(match) and bound.key.unless is None else None
 
 
 def closing_absence(
@@ -178,11 +175,12 @@ def closing_absence(
 ) -> Not | None:
     """A later `not` that sets the limit which a range lacks, as "no row lies between" does."""
     bound, *others = limits.bounds
-    for absence, key, is_lower in () if others else limits_of_absences(rules, match, later, known):
-        is_plain = not any(isinstance(part, Call | Function) for part in walk([absence]))
-        is_opposite = key == bound.key and is_lower is (limits.lower is None)
-        if isinstance(absence, Not) and is_plain and is_opposite:
-            return absence
+    for each in () if others else later:
+        if not isinstance(each, Not) or any(isinstance(c, Call | Function) for c in walk([each])):
+            continue
+        blocked = blocked_range(rules, match, known, each)
+        if blocked and blocked.key == bound.key and (">" in blocked.operator) == bool(limits.lower):
+            return each
     return None
 
 

@@ -139,7 +139,12 @@ def as_semi_join(
     A change to it then reaches the same few rows as a change to "no row is later" does.
     """
     match = occurrence.match
-    if occurrence.within is not None or match.key in own:
+
+    def gives_a_head_value(giver: Match) -> bool:
+        others = (c for c in occurrence.conditions if isinstance(c, Match) and c is not giver)
+        return bool((binds(giver) & variables_of(*definition.args)).difference(*map(binds, others)))
+
+    if occurrence.within is not None or match.key in own or gives_a_head_value(match):
         return occurrence
     tests = [each for each in occurrence.conditions if isinstance(each, Compare)]
     others = [each for each in occurrence.conditions if each is not match and each not in tests]
@@ -150,4 +155,6 @@ def as_semi_join(
     shared = frozenset(set[Variable]().union(*map(mentioned, inside)) - local)
     candidate = replace(occurrence, within=Not(inside, shared, match.span))
     narrowing = narrowing_of(rules, candidate)
-    return candidate if narrowing and narrowing.is_monotone() else occurrence
+    # Rows outside that have gone are not found, so their own delta rule must be the usual one.
+    is_safe = narrowing and narrowing.is_monotone() and gives_a_head_value(narrowing.outer)
+    return candidate if is_safe else occurrence
