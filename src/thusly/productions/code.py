@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from thusly.compiler.discrimination import DiscriminationNet, guards_of
+from thusly.core.cells import Row
 from thusly.core.terms import Key
 from thusly.datalog import ClosureCode
 from thusly.productions.batch_firing import BatchCode, batches_among
 from thusly.productions.compiled_rules import CompiledProduction, Instantiation, Trigger
 from thusly.productions.normalise import normalise, watched_rules
+from thusly.syntax.conditions import Match
 from thusly.syntax.model import Rules
 from thusly.syntax.run_strategies import DEFAULT_STRATEGY, RUN_STRATEGIES, RunStrategy
 
@@ -70,6 +73,17 @@ class ProductionCode:
     def is_watched(self, key: Key) -> bool:
         """Whether a change to the relation can change a definition that a production reads."""
         return key in self.watched_reads or None in self.watched_reads
+
+    def in_present_columns(self, views: Mapping[Key, Sequence[Row]]) -> Mapping[Key, Sequence[Row]]:
+        """The rows of views that were read from a file, without the columns that they have lost."""
+        present = dict(views)
+        for rule in self.productions:
+            former, view = rule.former and rule.former.sought.seed, rule.conditions[:1]
+            if former and former.key in present and isinstance(view[0], Match):
+                places = [former.args.index(each) for each in view[0].args]
+                rows = (tuple([row[at] for at in places]) for row in present.pop(former.key))
+                present[view[0].key] = list(dict.fromkeys(rows))
+        return present
 
     def ranking(self, strategy: RunStrategy) -> Ranking:
         is_specific = strategy.by_specificity

@@ -74,6 +74,8 @@ class CompiledProduction:
         self.everything = Trigger(self, sought())
         self.recheck = Trigger(self, sought(given=self.variables))
         self.triggers = [Trigger(self, each, adds=adds) for each, adds in seeded(sought())]
+        self.former = Trigger(self, sought(parts.former_view)) if parts.former_view else None
+        """The entry for the seeds that a file has for the view's former columns."""
 
         effects = list(every_postcondition(production.postconditions))
         added = {each.key for each in effects if isinstance(each, Add | Update)}

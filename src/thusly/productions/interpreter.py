@@ -1,6 +1,7 @@
 """The production-system interpreter of one knowledge base.
 
-normalise, negations, compiled_rules, code      what is compiled, once for a program
+normalise, negations, purity                    a production as plain conditions and views
+compiled_rules, code                            what is compiled, once for a program
 working_memory, agenda, replica, history        what one knowledge base holds (see `tidying`)
 progress, seeds, savepoint, replay              that as plain data, and ways back to it
 searches, restarts, restart_plans, rank_merge   how a seed's matches are found in order

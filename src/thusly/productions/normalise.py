@@ -3,7 +3,8 @@
 A condition is plain if one changed fact shows which matches it made true: a fact, the absence of a
 fact, or anything that reads no facts. An `or`, an aggregate, a longer `not` and Prolog are not.
 
-Saved knowledge bases hold rows of these definitions, so their names and columns must not change.
+Saved knowledge bases hold rows of these definitions, so their names and columns must not change,
+unless `former_view` says what they were.
 """
 
 from __future__ import annotations
@@ -14,13 +15,15 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from thusly.compiler.join_order import outer_variables
+from thusly.compiler.ranked_join_plan import has_age, linked_to
 from thusly.compiler.steps import by_name
 from thusly.core.terms import Key, Variable
 from thusly.productions.negations import as_lookups
+from thusly.productions.purity import are_pure
 from thusly.syntax.analysis.binding import binds, mentioned, walk
 from thusly.syntax.analysis.dependencies import depends_on
 from thusly.syntax.analysis.ordering import can_raise, order
-from thusly.syntax.conditions import Aggregate, Call, Condition, Match, Not
+from thusly.syntax.conditions import Aggregate, Call, Condition, Evaluate, Match, Not
 from thusly.syntax.model import Definition, Production, Rules, Stratum
 
 _EXACT_NUMBERS = ("int", "decimal")
@@ -28,12 +31,16 @@ _EXACT_NUMBERS = ("int", "decimal")
 
 @dataclass(frozen=True, slots=True)
 class NormalForm:
-    """A production with plain `conditions`, some of which match its own `definitions`."""
+    """A production with plain `conditions`, some of which match its own `definitions`.
+
+    `former_view` is the first condition as files may have it, with more columns.
+    """
 
     production: Production
     variables: tuple[Variable, ...]
     conditions: tuple[Condition, ...]
     definitions: tuple[Definition, ...]
+    former_view: Match | None = None
 
 
 def normalise(rules: Rules, production: Production) -> NormalForm:
@@ -49,18 +56,64 @@ def normalise(rules: Rules, production: Production) -> NormalForm:
             views.add(each)
         plain = as_lookups(rules, views.plain)
         return NormalForm(production, variables, plain, tuple(views.definitions))
-    # What is written ahead of a condition goes with it, as it may bind or guard it.
-    ahead, rest = ordered[:end], ordered[end:]
-    bound = _variables(ahead)
-    args = tuple(each for each in variables if each in bound)
-    key = f"conditions of rule #{production.number}", len(args)
-    aged = [each for each in ahead if isinstance(each, Match) and each.key not in rules.definitions]
+    return _around_one_view(rules, production, ordered[:end], ordered[end:])
+
+
+def _around_one_view(
+    rules: Rules, production: Production, ahead: Sequence[Condition], rest: Sequence[Condition]
+) -> NormalForm:
+    """What is written ahead of a condition goes with it, as it may bind or guard it.
+
+    A part that shares no variable with it, such as a counter, can only guard it. The view then asks
+    just whether that part holds, and so keeps its rows when the counter changes.
+    """
+    variables, span = _match_variables(production), production.span
+    name = f"conditions of rule #{production.number}"
+
+    def view_of(conditions: Sequence[Condition]) -> Match:
+        bound = _variables(conditions)
+        args = tuple(each for each in variables if each in bound)
+        return Match((name, len(args)), args, span)
+
+    inside, definitions = list(ahead), list[Definition]()
+    for part, guard in _bystanders(rules, ahead):
+        key = f"{name}.{len(definitions) + 1}", 0
+        definitions.append(Definition(0, key, (), guard, span))
+        inside[inside.index(part[0])] = Match(key, (), span)
+        inside = [each for each in inside if each not in part]
+    view = view_of(inside)
+    outside = [each for each in ahead if each not in inside or has_age(rules, each)]
     return NormalForm(
         production,
         variables,
-        (Match(key, args, production.span), *aged, *rest),
-        (Definition(0, key, args, ahead, production.span),),
+        (view, *outside, *rest),
+        (*definitions, Definition(0, view.key, view.args, tuple(inside), span)),
+        view_of(ahead) if definitions else None,
     )
+
+
+def _bystanders(
+    rules: Rules, conditions: Sequence[Condition]
+) -> Iterator[tuple[list[Condition], tuple[Condition, ...]]]:
+    """Each connected part that is plain, with those of its conditions that can fail."""
+    seen: set[Condition] = set()
+    for first in conditions:
+        if first in seen or not (isinstance(first, Match) and binds(first)):
+            continue
+        seen.update(part := linked_to(first, conditions, set()))
+        if not all(map(_is_plain, part)):
+            continue
+        guard: list[Condition] = []
+        for at, each in reversed(list(enumerate(part))):
+            read = _variables(part[:at]).union(*map(mentioned, guard))
+            is_name = isinstance(each, Evaluate) and type(each.target) is Variable
+            if not (is_name and read.isdisjoint(binds(each))):
+                guard.insert(0, each)
+        # A test that can raise an error must not be parted from what is written ahead of it.
+        last = max((conditions.index(each) for each in guard if can_raise(each)), default=0)
+        # An impure goal, as one that throws dice, is meant to be called again for each new row.
+        if all(each in part for each in conditions[:last]) and are_pure(rules, conditions):
+            yield part, tuple(guard)
 
 
 class _Views:

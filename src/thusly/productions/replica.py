@@ -97,7 +97,7 @@ class Replica:
             self.copy_facts()
             for key, row, added, _, _ in reversed(backlog.changes):
                 (self._store.untell if added else self._store.tell)(key, row)
-            self._baseline = backlog.baseline
+            self._baseline = backlog.baseline and self._code.in_present_columns(backlog.baseline)
         self.behind.extend(backlog.changes)
         self._time, self._event = backlog.time, backlog.event
         self._has_baseline = backlog.has_baseline

@@ -57,6 +57,8 @@ def seeds_of(rule: CompiledProduction, pending: Pending) -> list[Seed]:
     _, cause, relation, row, time = pending
     if relation is None:
         return [(rule.everything if cause == "all" else rule.recheck, row, time)]
+    if rule.former and (view := rule.former.sought.seed) and view.key == relation:
+        return [(rule.former, row, time)]
     return [
         (trigger, row, time)
         for trigger in rule.triggers
@@ -71,7 +73,7 @@ def drawing_order(seed: Seed) -> tuple[Any, ...]:
     """An order that does not depend on how the seeds were found, so that draws can be repeated."""
     trigger, row, time = seed
     fact = trigger.sought.seed
-    place = trigger.rule.triggers.index(trigger) if fact else -1
+    place = trigger.rule.triggers.index(trigger) if trigger in trigger.rule.triggers else -1
     return trigger.rule.number, time, place, row_key(row) if fact else ()
 
 
