@@ -1,6 +1,7 @@
 """Productions whose every firing undoes their other matches, each against a tenth of its size.
 
-Workloads: priority, counter, sum, extreme and window. Each is checked against a plain Python loop.
+Workloads: priority, counter, sum, extreme, window, band and assign. Each is checked against a plain
+Python loop.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from benchmarks.joins.variants import MOST_GROWTH, SPELLINGS, spelt
 
 SIZE = 1_000
 GROUPS = 5
+STRATEGIES = ("order", "recent", "specific")
 VALUES: dict[str, Callable[[int], Any]] = {
     "int": int,
     "decimal": lambda number: Decimal(number) / 4,
@@ -51,6 +53,8 @@ class Taking(NamedTuple):
     level: float = 0
     kinds: Sequence[str] = ("int", "decimal")
     leaves_row: bool = False
+    strategies: Sequence[str] = STRATEGIES
+    clauses: str = ""
 
     def program(self, spelling: str, kind: str) -> thusly.Program:
         step = -1 if spelling == "reordered" else 1
@@ -71,7 +75,7 @@ class Taking(NamedTuple):
             lambda fact: f"{fact[1]}({', '.join(fact[2].split(', ')[::step])})",
             rule,
         )
-        return thusly.parse(f"{declared}\n{rule}", warn=False)
+        return thusly.parse(f"{declared}\n{self.clauses}\n{rule}", warn=False)
 
 
 def by_amount(jobs: Sequence[Job], _: int = 0, sign: int = -1) -> list[Job]:
@@ -91,6 +95,13 @@ def by_id(jobs: Sequence[Job], _: int) -> list[Job]:
     return sorted(jobs)
 
 
+def by_id_within_groups(jobs: Sequence[Job], _: int) -> list[Job]:
+    """Each time the preferred one of the jobs that have the least id in their groups."""
+    places = {job: place for place, job in enumerate(jobs)}
+    queues = [sorted((j for j in jobs if j.group == g), reverse=True) for g in range(GROUPS)]
+    return [min(filter(None, queues), key=lambda queue: places[queue[-1]]).pop() for _ in jobs]
+
+
 JOB, LEVEL = "job(I, G, A, new)", "level(0, L)"
 COUNTED, COUNT = ["count(0, N)", "M is N + 1"], ["not count(0, N)", "count(0, M)"]
 STOCKED, STOCK = [LEVEL, "A =< L", "K is L - A"], ["not level(0, L)", "level(0, K)"]
@@ -108,6 +119,12 @@ WORKLOADS = {
         "a priority that grows with a counter": Taking(
             [JOB, *COUNTED], COUNT, partial(by_amount, sign=1), "N - A"
         ),
+        "a priority that adds a float to a counter": Taking(
+            [JOB, *COUNTED], COUNT, partial(by_amount, sign=1), "N * 0.5 - A"
+        ),
+        "a priority that is multiplied by a counter": Taking(
+            [JOB, *COUNTED], COUNT, by_amount, "A * M"
+        ),
     },
     "counter": {
         "two counters": Taking(
@@ -115,6 +132,16 @@ WORKLOADS = {
         ),
         "a counter, and rows that each firing frees": Taking(
             [JOB, "B is I - 1", "not job(B, _, _, new)", *COUNTED], COUNT, by_id, kinds=["int"]
+        ),
+        "a counter, with rows drawn at random": Taking(
+            [JOB, *COUNTED], COUNT, by_id, strategies=["random"] * 3
+        ),
+        "a counter ahead of a Prolog goal": Taking(
+            [*COUNTED, JOB, "is_due(I)"],
+            COUNT,
+            lambda jobs, _: [job for job in jobs if job.id % 3],
+            strategies=["order", "specific", "order"],
+            clauses="is_due(I) :- I mod 3 > 0, !.",
         ),
     },
     "sum": {
@@ -137,6 +164,21 @@ WORKLOADS = {
         ),
         "no row has a smaller id, with a counter": Taking(
             [JOB, "not (job(J, _, _, new) and J < I)", *COUNTED], COUNT, by_id, kinds=["int"]
+        ),
+        "no other row is later": Taking(
+            [JOB, "not (job(J, _, B, new) and J \\= I and B > A)"], [], by_amount, kinds=ALL_KINDS
+        ),
+        "no row is later, or as late with a smaller id": Taking(
+            [JOB, "not (job(J, _, B, new) and (B > A or (B = A and J < I)))"],
+            [],
+            lambda jobs, _: by_amount(sorted(jobs)),
+            kinds=ALL_KINDS,
+        ),
+        "no row of the group has a smaller id, with a counter": Taking(
+            [JOB, "not (job(J, G, _, new) and J < I)", *COUNTED],
+            COUNT,
+            by_id_within_groups,
+            kinds=["int"],
         ),
         "no unseen row is earlier": Taking(
             [JOB, "not seen(I)", "not (job(J, _, B, new) and not seen(J) and B < A)"],
@@ -162,8 +204,10 @@ def taking(clock: Clock, group: str, name: str, variant: tuple[str, str, str], s
         kb.add_all("level", spelt([(0, value(level))], spelling))
         kb.add_all("count", spelt([(0, 0)], spelling))
         with clock.running():
-            taken = [action.args[0] for action in kb.run(strategy=strategy).actions]
+            taken = [action.args[0] for action in kb.run(strategy=strategy, seed=1).actions]
         expected = rule.expected(jobs[:: -1 if strategy == "recent" else 1], level)
+        if strategy == "random":
+            return sorted(taken) == [job.id for job in expected]
         if strategy != "recent":
             return taken == [job.id for job in expected]
         amounts = {job.id: job.amount for job in jobs}
@@ -195,22 +239,76 @@ def window(clock: Clock, variant: tuple[str, str, str], size: int) -> bool:
     return run(Clock(), 50) and run(clock, size)
 
 
+def band(clock: Clock, variant: tuple[str, str, str], size: int) -> bool:
+    """Each order is taken and marked with its band, of which there is one for ten orders."""
+    spelling, kind, strategy = variant
+    conditions = ["order(O, P)", "band(B, L, H)", "P >= L", "P < H"]
+    declared = f"""record order(id: int, price: {kind}) key id.
+        record band(id: int, low: {kind}, high: {kind}) key id.""" * (spelling == "records")
+    text = " and ".join(conditions[:: -1 if spelling == "reordered" else 1])
+    rule = f"if {text} then not order(O, P) and priced(O, B)."
+    program, value = thusly.parse(f"{declared} {rule}", warn=False), VALUES[kind]
+
+    def run(clock: Clock, size: int) -> bool:
+        kb, rng = program.start(), random.Random(1)
+        prices = [rng.randrange(size) for _ in range(size)]
+        bands = rng.sample(range(size // 10), size // 10)
+        kb.add_all("band", [(each, value(10 * each), value(10 * each + 10)) for each in bands])
+        kb.add_all("order", enumerate(map(value, prices)))
+        with clock.running():
+            kb.run(strategy=strategy)
+        return set(kb.facts("priced")) == {(at, price // 10) for at, price in enumerate(prices)}
+
+    return run(Clock(), 300) and run(clock, size)
+
+
+def assign(clock: Clock, has_run: bool, variant: tuple[str, str, str], size: int) -> bool:
+    """Each idle worker takes the largest job. With `has_run`, the rows come after a first run."""
+    spelling, kind, strategy = variant
+    conditions = ["idle(W)", "job(J, A)"]
+    declared = f"record idle(id: int) key id. record job(id: int, amount: {kind}) key id."
+    text = " and ".join(conditions[:: -1 if spelling == "reordered" else 1])
+    rule = f"rule assign priority A: if {text} then took(W, J) ; not idle(W) and not job(J, A)."
+    program = thusly.parse(f"{declared * (spelling == 'records')} {rule}", warn=False)
+
+    def run(clock: Clock, size: int) -> bool:
+        kb, amounts = program.start(), random.Random(1).sample(range(size), size)
+        if has_run:
+            kb.run(strategy=strategy)
+        kb.add_all("job", enumerate(map(VALUES[kind], amounts)))
+        kb.add_all("idle", zip(range(size)))
+        with clock.running():
+            taken = [action.args for action in kb.run(strategy=strategy).actions]
+        workers = range(size)[:: -1 if strategy == "recent" else 1]
+        jobs = sorted(range(size), key=amounts.__getitem__, reverse=True)
+        return taken == list(zip(workers, jobs, strict=True))
+
+    return run(Clock(), 300) and run(clock, size)
+
+
 def variants(kinds: Sequence[str], strategies: Sequence[str]) -> list[tuple[str, str, str]]:
     """Each spelling once, with the kinds of value and the strategies in turn."""
     return list(zip(SPELLINGS, cycle(kinds), strategies, strict=False))
 
 
 def run(report: Report) -> None:
-    strategies = ["order", "recent", "specific"]
     cases: list[tuple[str, Callable[..., bool], tuple[Any, ...]]] = [
         (name, taking, (group, name, variant))
         for group, rules in WORKLOADS.items()
         if report.wants(group)
         for name, rule in rules.items()
-        for variant in variants(rule.kinds, strategies)
+        for variant in variants(rule.kinds, rule.strategies)
     ]
     if report.wants("window"):
-        cases += [("a window", window, (each,)) for each in variants(ALL_KINDS, strategies)]
+        cases += [("a window", window, (each,)) for each in variants(ALL_KINDS, STRATEGIES)]
+    if report.wants("band"):
+        cases += [("a band", band, (each,)) for each in variants(ALL_KINDS, STRATEGIES)]
+    if report.wants("assign"):
+        cases += [
+            ("jobs by priority for idle workers" + ", added later" * later, assign, (later, each))
+            for later in (False, True)
+            for each in variants(("int", "decimal"), STRATEGIES)
+        ]
     for name, workload, arguments in cases:
         title = f"{name} ({', '.join(arguments[-1])})"
         small, large = (measure(workload, *arguments, size, runs=1) for size in (SIZE, 10 * SIZE))
