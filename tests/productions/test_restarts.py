@@ -1,7 +1,7 @@
 """Searches that use kept matches or ordered indexes find what a plain one would."""
 
 import random
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from itertools import count
 
 import pytest
@@ -17,7 +17,8 @@ from tests.productions.thresholds import force_low
 from thusly.productions.shortlists import PartialMatch, Shortlist
 
 PATHS = """
-    weight offsets split loose partners limits otherness joins product weak unknown part crowd
+    weight offsets split loose partners witnessed limits otherness joins product
+    weak unknown part crowd release
 """
 
 
@@ -83,6 +84,10 @@ COUNTING = "count(N) and M is N + 1 then took(X) ; not item(X) and not count(N) 
     [
         ("X", "X >= 0"),
         ("0", "not (item(Y) and Y > X)"),
+        ("0", "not (item(Y) and Y >= X + 1)"),
+        ("0", "not (item(Y) and Y \\= X and Y >= X)"),
+        ("X * (N + 1)", "X >= 0"),
+        ("X + N * 0.5", "X >= 0"),
         ("0", "Y is X + 1 and not item(Y)"),
         ("0", "X + N >= 599"),
         ("0", "aggregate_all(count, item(_), C) and X >= C - 1"),
@@ -95,6 +100,75 @@ def test_each_row_is_looked_at_a_few_times(strategy, priority, guard):
     kb.add_all("item", [(n * 7 % 600,) for n in range(600)])
     assert [each.args[0] for each in kb.run(strategy=strategy).actions] == [*range(599, -1, -1)]
     assert len(seen) < 6_000
+
+
+@pytest.mark.parametrize("strategy", ["order", "recent"])
+@pytest.mark.parametrize("has_run", [False, True])
+def test_pairing_two_large_facts_by_priority_looks_at_few_pairs(strategy, has_run):
+    kb, seen = counting("""
+        :- dynamic idle/1, job/1.
+        rule r priority J: if idle(W) and job(J) and looked(J)
+        then took(W, J) ; not idle(W) and not job(J).
+    """)
+    if has_run:
+        kb.run(strategy=strategy)
+    kb.add_all("job", [(n * 7 % 600,) for n in range(600)])
+    kb.add_all("idle", [(n,) for n in range(600)])
+    workers = range(600)[:: -1 if strategy == "recent" else 1]
+    pairs = [each.args for each in kb.run(strategy=strategy).actions]
+    assert pairs == [*zip(workers, range(599, -1, -1), strict=True)]
+    assert len(seen) < 25_000
+
+
+@pytest.mark.parametrize("start", [date(2000, 1, 1), datetime(2000, 1, 1, tzinfo=UTC)])
+@pytest.mark.parametrize("is_oldest_first", [True, False])
+def test_a_priority_may_scale_the_days_that_a_row_has_waited(start, is_oldest_first, uses):
+    days = [start + timedelta(n * 7 % 30) for n in range(30)]
+    kb = thusly.parse(f"""
+        :- dynamic due/1, now/1.
+        rule r priority (T - D) * {1.5 if is_oldest_first else -2}:
+        if due(D) and now(T) and U is T + 1 then took(D) ; not due(D) and not now(T) and now(U).
+    """).start()
+    kb.add_all("due", zip(days))
+    kb.add("now", start)
+    assert [each.args[0] for each in kb.run().actions] == sorted(days, reverse=not is_oldest_first)
+    assert uses["weak"]
+
+
+@pytest.mark.parametrize("same", ["B = A", "A == B", "B =:= A"])
+@pytest.mark.parametrize("kind", ["int", "number"])
+def test_a_tie_break_compares_as_it_is_written(same, kind, uses):
+    amounts = [2, 1, 2, 1] if kind == "int" else [2, 1, 2.0, 1.0]
+    kb = thusly.parse(f"""
+        record job(id: int, amount: {kind}) key id.
+        if job(I, A) and not (job(J, B) and (B > A or ({same} and J > I)))
+        then took(I) ; not job(I, A).
+    """).start()
+    kb.add_all("job", enumerate(amounts))
+    are_tied = kind == "int" or "=:=" in same
+    assert [each.args[0] for each in kb.run().actions] == (
+        [2, 0, 3, 1] if are_tied else [0, 2, 1, 3]
+    )
+
+
+@pytest.mark.parametrize("strategy", ["order", "recent"])
+def test_a_guard_in_another_part_of_the_rule_still_guards(strategy, uses):
+    kb = thusly.parse("""
+        :- dynamic item/1, cap/2. count(0).
+        if count(N) and N < 5 and item(X) and cap(X, C) and X < C and M is N + 1
+        then took(X) ; not item(X) and not count(N) and count(M).
+    """).start()
+    kb.add_all("item", [(n,) for n in range(9)])
+    kb.add_all("cap", [(n, 99) for n in range(9)])
+    assert kb.run(strategy=strategy).firings == 5
+    kb.remove("cap", left := kb.facts("item")[1][0], 99)
+    kb.add("cap", left, "none")
+    assert kb.run(strategy=strategy).firings == 0
+    kb.remove("count", 5)
+    kb.add("count", -9)
+    with pytest.raises(thusly.Error):
+        kb.run(strategy=strategy)
+    assert uses["part"]
 
 
 @pytest.mark.parametrize("first", [date(2000, 1, 1), datetime(2000, 1, 1)])
@@ -141,6 +215,33 @@ def test_ctrl_c_anywhere_loses_no_firing(uses):
         kb.run()
         assert (kb.facts("item"), kb.facts("count")) == ([], [(6,)])
     assert moment > 1_000 and uses["limits"]
+
+
+# An interrupt can land in a generator that is being closed, where Python drops it.
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_ctrl_c_among_parked_seeds_and_kept_parts_loses_no_firing(uses):
+    program = thusly.parse("""
+        :- dynamic job/2, idle/1, done/2. count(0).
+        rule assign priority 1: if idle(W) and job(J, G)
+        then not idle(W) and not job(J, G) and done(J, G).
+        rule number: if done(J, G) and not (done(K, G) and K < J) and count(N) and M is N + 1
+        then not done(J, G) and not count(N) and count(M).
+    """)
+
+    def loaded():
+        kb = program.start()
+        kb.run()
+        kb.add_all("idle", [(n,) for n in range(6)])
+        kb.add_all("job", [(n, n % 2) for n in range(6)])
+        return kb
+
+    loaded().run()
+    interrupts = 0
+    for moment in range(0, 15_000, 151):
+        interrupts += interrupted_at(moment, (kb := loaded()).run)
+        kb.run()
+        assert (kb.facts("job"), kb.facts("done"), kb.facts("count")) == ([], [], [(6,)])
+    assert interrupts > 50 and uses["crowd"] and uses["part"]
 
 
 def test_a_priority_that_is_no_number_is_an_error_once_its_row_matches(uses):

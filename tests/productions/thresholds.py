@@ -40,7 +40,8 @@ def force_low(monkeypatch):
         monkeypatch.setattr(owner, name, counted)
 
     count(restarts.Context, "_completing", _features_of_a_search)
-    count(crowds.Crowd, "release", lambda *_: ["crowd"])
+    count(crowds.Crowd, "due", lambda *_: ["crowd"])
+    count(crowds.Crowd, "release", lambda *_: ["release"])
     count(kept_parts.KeptPart, "lane", lambda *_: ["part"])
     count(lottery._Sampler, "_drawn", lambda *_: ["sample"])
     return used
@@ -55,6 +56,7 @@ def _features_of_a_search(_, outer, lanes):
             "split": core.split,
             "loose": core.loose,
             "partners": core.partners,
+            "witnessed": core.witnessed,
             "limits": core.limits,
             "otherness": any(each.otherness for each in core.limits),
             "joins": len(core.facts) > 1,

@@ -21,7 +21,7 @@ from thusly.core.terms import Pattern, Variable
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, variables_of, walk
 from thusly.syntax.analysis.ordering import order
-from thusly.syntax.conditions import Condition, Match
+from thusly.syntax.conditions import Condition, Match, Not
 from thusly.syntax.model import Rules
 
 
@@ -49,6 +49,16 @@ def _watches(
         known |= binds(condition)
 
 
+def _witnesses(
+    rules: Rules, absences: Sequence[Not], given: Sequence[Variable]
+) -> Iterator[_PartnerWatch]:
+    """For each `not`, the removal of one whole row. `awaited` gives the rows that block a match."""
+    for absence in absences:
+        (fact,) = (each for each in absence.conditions if isinstance(each, Match))
+        blockers = matcher(rules, absence.conditions, given, fact.args, indexed=True)
+        yield _PartnerWatch((fact.key, False), tuple(range(len(fact.args))), blockers)
+
+
 class CoreCode:
     """The functions of one core. A match has cells for `variables`; a bucket, for `grouping`.
 
@@ -69,7 +79,8 @@ class CoreCode:
         ]
         self.partners = matcher(rules, core.partners, variables, (), indexed=True)
         self.limits = [(each.is_lower, limit_test(rules, each, self.given)) for each in core.limits]
-        self.watches = list(_watches(rules, core.partners, variables))
+        self.witnesses = list(_witnesses(rules, core.witnessed, variables))
+        self.watches = [*self.witnesses, *_watches(rules, core.partners, variables)]
         self.aged = sum(has_age(rules, fact) for fact in core.facts)
         self.loose = [variables.index(each) for each in core.loose]
         self.split = [variables.index(each) for each in by_name(core.split)]

@@ -30,6 +30,8 @@ class Core:
     Matches that agree in `split` go by descending `weight`, then by their ages, and then by the
     values of `loose`. If the core `leads`, that is the rank of the whole matches too. If it
     `is_uniform`, they all have the same completions. One of the two is always true.
+
+    A `not` that is `witnessed` is a partner for which it pays to note the very row that blocks it.
     """
 
     facts: tuple[Match, ...]
@@ -37,6 +39,7 @@ class Core:
     split: frozenset[Variable]
     loose: tuple[Variable, ...]
     partners: tuple[Condition, ...]
+    witnessed: tuple[Not, ...]
     limits: tuple[KeyLimit, ...]
     leads: bool
     is_uniform: bool
@@ -149,7 +152,7 @@ class CorePlanner:
             core = self._core(chosen, weight, frozenset(() if leads else link), leads, link)
             is_window = varying_range(self._rules, chosen[0], self._known, self._rest)
             # An ordered index serves a narrow window better.
-            if self._weighed or core.limits or not is_window:
+            if self._weighed or core.limits or core.witnessed or not is_window:
                 yield core
 
     def _core(
@@ -165,7 +168,15 @@ class CorePlanner:
         partners, split = self._partners(chosen, limits), split | weight.split
         is_uniform = link is not None and link <= split
         loose = self._loose(chosen)
-        return Core(tuple(chosen), weight, split, loose, partners, limits, leads, is_uniform)
+        witnessed = tuple(
+            each
+            for each in partners
+            if isinstance(each, Not) and each.shared <= _bound_by(chosen) and _compares_twice(each)
+        )
+        partners = tuple(each for each in partners if each not in witnessed)
+        return Core(
+            tuple(chosen), weight, split, loose, partners, witnessed, limits, leads, is_uniform
+        )
 
     def _loose(self, chosen: Sequence[Match]) -> tuple[Variable, ...]:
         loose = _bound_by(chosen) - self._fixed_by_ages(chosen)
@@ -230,6 +241,13 @@ def is_costly_to_keep(core: Core, rest: Sequence[Condition], known: AbstractSet[
     compared = [mentioned(each) for each in inside if isinstance(each, Compare)]
     compared += [variables_of(each.expression) for each in inside if isinstance(each, Evaluate)]
     return any(each & own and each & others for each in compared)
+
+
+def _compares_twice(absence: Not) -> bool:
+    """Whether it has a fact and several tests of the match, which no one key can answer."""
+    facts = [each for each in absence.conditions if isinstance(each, Match)]
+    tests = [each for each in walk(absence.conditions) if isinstance(each, Compare)]
+    return bool(facts) and sum(bool(mentioned(each) & absence.shared) for each in tests) > 1
 
 
 def _bound_by(facts: Sequence[Match]) -> set[Variable]:

@@ -29,6 +29,7 @@ SPARE_CHANGES = 1_000
 """All is forgotten after this many changes, and two more for each match that was first found."""
 MATCHES_FOR_A_ROW = 4
 """A join that has more than so many for each row of its relations is not kept."""
+_WITNESSES_SEEN = 32
 _EPOCH = datetime(2000, 1, 1)
 
 
@@ -198,9 +199,13 @@ class KeptMatches:
         """The changes that could give it partners, or None if it has some."""
         code, arguments = self._code, (*self._state, *match.cells)
         try:
+            for at, watch in enumerate(code.witnesses):
+                # The first blockers that an index gives are the likeliest to be taken soon.
+                if blockers := list(islice(watch.awaited(*arguments), _WITNESSES_SEEN)):
+                    return [(at, blockers[match.rank[-1] % len(blockers)])]
             if not code.core.partners or next(code.partners(*arguments), None) is not None:
                 return None
-            watches = enumerate(code.watches)
+            watches = islice(enumerate(code.watches), len(code.witnesses), None)
             return [(at, cells) for at, watch in watches for cells in watch.awaited(*arguments)]
         except LimitError:
             raise
