@@ -91,10 +91,13 @@ class ModedAuthor(Author):
                 *(f"write({choose('klmn')})", f"sign({choose((one, '1', '-1'))}, {new})"),
                 *(
                     f"functor({term(1)}, {term(0)}, {term(0)})",
-                    f"functor({new}, f, {choose('1234')})",
+                    f"functor({new}, f, {choose('01234')})",
                 ),
                 *(f"arg({choose((one, '1', '2'))}, f({term()}, b), {term(0)})", "!"),
-                *(f"{term(1)} =.. [{term(0)}|{new}]", f"{new} =.. [f, {term(0)}]"),
+                *(
+                    f"{term(1)} =.. [{term(0)}|{new}]",
+                    f"{new} =.. [f|{choose(('[]', '[a]', one))}]",
+                ),
                 *(f"call(kind({term(1)}), {new})", f"call(=, {term(1)}, {new})"),
                 *(f"maplist(kind, [a, {term(0)}], {new})", f"length({items}, {term(0)})"),
                 *(f"assertz(noted({choose('abc')}))", f"retract(noted({term(0)}))"),
@@ -369,6 +372,17 @@ def test_an_error_has_the_place_of_its_call_at_the_end_of_a_branch(monkeypatch):
     for choose in (never_specialise, specialise):
         choose(monkeypatch)
         with pytest.raises(thusly.Error, match=r":2:9:"):
+            start(text).holds("top")
+
+
+def test_an_error_has_the_place_of_an_earlier_call_that_is_tried_again(monkeypatch):
+    text = """two(1). two(_) :- catch(atom_length(_, _), other, true).
+        p :- two(X),
+        catch(X = 2, _, true), nl.
+        top :- p, nl."""
+    for choose in (never_specialise, specialise):
+        choose(monkeypatch)
+        with pytest.raises(thusly.Error, match=r":2:14:"):
             start(text).holds("top")
 
 

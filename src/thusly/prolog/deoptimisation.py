@@ -22,7 +22,7 @@ from thusly.prolog.codegen.safepoints import (
     Safepoint,
     front_of,
 )
-from thusly.prolog.frames import Frame, Step
+from thusly.prolog.frames import Frame, Site, Step
 from thusly.syntax.model import Clause
 
 if TYPE_CHECKING:
@@ -174,7 +174,8 @@ class _ClauseBinder:
             else:
                 self._learn(alternative.bindings)
                 outputs = self.outputs_of(alternative.call, alternative.mode)
-                then, solutions = self.frame_of(number, alternative.rest), held[alternative.local]
+                then = self.frame_of(number, alternative.rest, alternative.call.site)
+                solutions = held[alternative.local]
                 paused = solutions.gi_frame
                 if inner := activation_of(m.linker.specialiser.versions, paused, paused.f_lineno):
                     _ClauseBinder(self._whole, inner, then, outputs).catch_up()
@@ -240,15 +241,20 @@ class _ClauseBinder:
             return tuple([self.term(part) for part in pattern])
         return pattern
 
-    def frame_of(self, number: int, instructions: Sequence[Instruction]) -> Frame:
-        """The frame that runs these instructions, which belong to the numbered alternative."""
+    def frame_of(
+        self, number: int, instructions: Sequence[Instruction], site: Site | None = None
+    ) -> Frame:
+        """The frame that runs these instructions, which belong to the numbered alternative.
+
+        `site` is the call that they follow, if that is not the safepoint's own.
+        """
         if not instructions:
             return self._then
         linker, (version, line, _) = self._m.linker, self._activation
         if (line, number) not in version.continuations:
             parameters = [each for each in used_by(instructions) if each in self._terms]
             tentative = any(_is_tentative(each) for each in instructions)
-            site = version.routine.lines[line]
+            site = site or version.routine.lines[line]
             rest = Continuation(Jump("", parameters, tentative), instructions, site)
             unit = compile_continuation(version.ground, linker.environment(), rest)
             version.continuations[line, number] = linker.install(unit), parameters

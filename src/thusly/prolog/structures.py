@@ -30,8 +30,8 @@ def skeleton(name: str, arity: int) -> Compound:
     return tuple(parts)
 
 
-def compound_of(parts: list[Any], rest: Any) -> Compound | None:
-    """The compound of a name, some arguments and a list of more, unless that list is unusual."""
+def compound_of(parts: list[Any], rest: Any) -> Term | None:
+    """The term of a name, some arguments and a list of more, unless that list is unusual."""
     while len(parts) < _MOST_ARGUMENTS:
         if type(rest) is tuple and rest[0] == CONS and len(rest) == 3:
             parts.append(rest[1])
@@ -39,5 +39,5 @@ def compound_of(parts: list[Any], rest: Any) -> Compound | None:
         elif type(rest) is Var and rest.ref is not None:
             rest = rest.ref
         else:
-            return tuple(parts) if rest == NIL and len(parts) > 1 else None
+            return None if rest != NIL else tuple(parts) if len(parts) > 1 else parts[0]
     return None

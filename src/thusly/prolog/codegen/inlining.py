@@ -74,7 +74,9 @@ class Inliner:
 
     def _test_type(self, name: str, local: str, scope: Scope) -> None:
         known, kind = scope.kinds.get(local), _KIND_IF_PASSED.get(name)
-        if not (known and name == "nonvar"):
+        if known and name == "atomic":
+            self._out.check(f"type({local}) is not tuple")
+        elif not (known and name == "nonvar"):
             self._out.check(TYPE_TESTS[name].format(local))
         if kind and known in (None, "nonvar"):
             scope.kinds[local] = kind

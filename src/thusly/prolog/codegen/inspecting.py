@@ -61,6 +61,8 @@ class Inspector:
                 fits = f"type({count}) is int and {fits}"
             with out.block(f"if {self._is_name(functor)} and {fits}:"):
                 self._skeleton(made, functor, count)
+            with out.block(f"elif {count} == 0 and type({functor}) in PLAIN:"):
+                out.line(f"{made} = {functor}")
             with out.block("else:"):
                 terms.make_variable(made)
                 out.check(f"{function}(m, {made}, {functor}, {count})")
@@ -70,9 +72,8 @@ class Inspector:
             return False
         local = terms.value(term, scope)
         new = {each: out.local() for each in (name, arity) if terms.is_new(each, scope)}
-        is_plain = f"type({local}) is tuple and ({local}[0] != CONS or not m.flags.get('iso'))"
         for header, found in (
-            (f"if {is_plain}:", (f"{local}[0]", f"len({local}) - 1")),
+            (f"if {_is_plain_compound(local)}:", (f"{local}[0]", f"len({local}) - 1")),
             (f"elif type({local}) is str or type({local}) is int:", (local, "0")),
         ):
             with out.block(header):
@@ -147,13 +148,21 @@ class Inspector:
         if not (terms.is_new(tail, scope) or tail == NIL) or tail in items:
             return False
         local, listed = terms.value(term, scope), out.local()
-        with out.block(f"if type({local}) is tuple and {local}[0] != CONS:"):
+        with out.block(f"if {_is_plain_compound(local)}:"):
             out.line(f"{listed} = NIL")
             out.line(f"for part in {local}[::-1]: {listed} = (CONS, part, {listed})")
+        with out.block(f"elif type({local}) in PLAIN:"):
+            out.line(f"{listed} = (CONS, {local}, NIL)")
         with out.block("else:"):
             inner = scope.copy()
             out.line(f"{listed} = {terms.build(parts, inner)}")
             out.check(f"{function}(m, {local}, {listed})")
         out.may_bind(scope)
+        scope.kinds[listed] = "tuple"
         terms.match(listed, parts, scope)
         return True
+
+
+def _is_plain_compound(local: str) -> str:
+    """ISO mode gives a list's cells another name."""
+    return f"type({local}) is tuple and ({local}[0] != CONS or not m.flags.get('iso'))"

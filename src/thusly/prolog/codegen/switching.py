@@ -71,25 +71,33 @@ class DecisionTree:
         """Each case, while the code that is written runs if the argument fits it."""
         out, named = self._out, dict[Pattern, list[_Case]]()
         for case in cases:
-            named.setdefault(key_of(case[0])[0], []).append(case)
-        if len(named) <= _MOST_MATCHED or tuple not in [type(each) for each, _ in cases]:
-            name = f"a{at}"
-        else:
-            out.line(f"name = a{at}[0] if type(a{at}) is tuple else a{at}")
-            name = "name"
-        if len(named) > _MOST_COMPARED:
-            numbers = out.constant({each: number for number, each in enumerate(named)})
-            # Hashing a compound would recurse.
-            safe = "" if name == "name" else f"{len(named)} if type(a{at}) is tuple else "
-            out.line(f"number = {safe}{numbers}.get({name}, {len(named)})")
-            for group in self._bisected([*named.values(), []], 0):
-                yield from self._matched(at, group, scope, is_named=True)
-        elif name == "name":
-            for number, (each, group) in enumerate(named.items()):
-                with out.block(f"{'elif' if number else 'if'} name == {out.constant(each)}:"):
-                    yield from self._matched(at, group, scope, is_named=True)
-        else:
+            if type(case[0]) is tuple:
+                named.setdefault(case[0][0], []).append(case)
+        atomic = [case for case in cases if type(case[0]) is not tuple]
+        if len(named) <= _MOST_MATCHED and len(atomic) <= _MOST_COMPARED:
             yield from self._matched(at, cases, scope, is_named=False)
+            return
+        # A compound must not be hashed, as that would recurse.
+        with out.block(f"if type(a{at}) is tuple:"):
+            if named:
+                out.line(f"name = a{at}[0]")
+            for group in self._by_value("name", named):
+                yield from self._matched(at, group, scope, is_named=True)
+        if atomic:
+            with out.block("else:"):
+                yield from self._compared(at, atomic, scope)
+
+    def _by_value(self, local: str, groups: dict[Pattern, list[_Case]]) -> Iterator[list[_Case]]:
+        """Each group, while the code that is written runs if the local holds its atomic key."""
+        out = self._out
+        if len(groups) > _MOST_COMPARED:
+            numbers = out.constant({each: number for number, each in enumerate(groups)})
+            out.line(f"number = {numbers}.get({local}, {len(groups)})")
+            yield from filter(None, self._bisected([*groups.values(), []], 0))
+            return
+        for number, (each, group) in enumerate(groups.items()):
+            with out.block(f"{'elif' if number else 'if'} {local} == {out.constant(each)}:"):
+                yield group
 
     def _bisected(self, groups: list[list[_Case]], first: int) -> Iterator[list[_Case]]:
         if len(groups) == 1:
@@ -122,10 +130,8 @@ class DecisionTree:
                     yield from self._compared(at, atomic, scope)
 
     def _compared(self, at: int, cases: list[_Case], scope: Scope) -> Iterator[tuple[_Case, Scope]]:
-        out = self._out
-        for number, case in enumerate(cases):
-            with out.block(f"{'elif' if number else 'if'} a{at} == {out.constant(case[0])}:"):
-                yield case, _knowing(scope, at, case[0], (case[0],))
+        for (case,) in self._by_value(f"a{at}", {case[0]: [case] for case in cases}):
+            yield case, _knowing(scope, at, case[0], (case[0],))
 
 
 def _knowing(scope: Scope, at: int, pattern: Pattern, shape: tuple[object, ...]) -> Scope:

@@ -262,18 +262,23 @@ class ShortEquation(Linear):
     event = "on_domain"
 
     def run(self, p: Propagation) -> None:
-        constant, unknown = self.form.constant, []
+        constant, unknown, free = self.form.constant, [], 0
         for a, x in zip(self.form.coefficients, self.variables):  # noqa: B905
             if x.low == x.high:
                 constant -= a * x.low
             else:
                 unknown.append((a, x))
+                free += x.domain is INTEGERS
+        # Two variables that may be any integer say nothing of each other, nor of a third.
         if len(unknown) != 2:
-            super().run(p)
+            if free < 2:
+                super().run(p)
             return
         (a, x), (b, y) = unknown
         if constant % gcd(a, b):
             raise Inconsistent
+        if free == 2:
+            return
         if a == -b:
             p.restrict(x, domains.shifted(y.domain, constant // a))
             p.restrict(y, domains.shifted(x.domain, -constant // a))
