@@ -137,6 +137,7 @@ def test_why_and_why_not_derive_only_what_is_near(rules):
 def test_what_one_node_cannot_reach_takes_steps_in_proportion(rules):
     kb = chain(f"{rules} apart(Y) if e(Y, _) and not p(5, Y).", 400)
     assert len(list(kb.ask("apart(Y)", max_steps=8_000))) == 6
+    assert len(list(kb.ask("e(X, _) and not p(X, 395)", max_steps=8_000))) == 5
 
 
 def test_why_not_does_not_try_every_path_from_every_node():

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from thusly.core.terms import Key, Pattern
+from thusly.core.terms import Key, Pattern, variables
 from thusly.datalog.linear_recursion import right_linear, transitive
 from thusly.store import Columns
-from thusly.syntax.conditions import Condition
+from thusly.syntax.conditions import Condition, Match
 from thusly.syntax.model import Definition, Rules
 
 HELPER = "\0"
@@ -47,9 +47,24 @@ def adornment(rules: Rules, key: Key, columns: Iterable[int]) -> Adornment:
     if len(bound) > 1 and not right_linear(rules, key, bound):
         # A recursion that grows at both ends would ask for every pair between two bound ones.
         for fewer in combinations(bound, len(bound) - 1):
-            if (linear := right_linear(rules, key, fewer)) and linear.left:
+            if _grows_at_both_ends(rules, key, fewer):
                 return Adornment(key, fewer)
     return Adornment(key, bound)
+
+
+def adornment_of(rules: Rules, match: Match, columns: Columns) -> Adornment:
+    """The call that a match makes. A path with one end constant is asked from that end."""
+    constant = tuple([at for at in columns if not variables(match.args[at])])
+    if constant and (
+        transitive(rules, match.key, constant) or _grows_at_both_ends(rules, match.key, constant)
+    ):
+        columns = constant
+    return adornment(rules, match.key, columns)
+
+
+def _grows_at_both_ends(rules: Rules, key: Key, columns: Columns) -> bool:
+    linear = right_linear(rules, key, columns)
+    return bool(linear and linear.left)
 
 
 def ends_of(rules: Rules, key: Key, columns: Columns) -> list[Adornment]:

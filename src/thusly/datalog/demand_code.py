@@ -11,7 +11,7 @@ from thusly.compiler.matcher import matcher
 from thusly.compiler.selections import selection_of
 from thusly.core.cells import Row
 from thusly.core.terms import Key, Pattern, Variable
-from thusly.datalog.adornments import Adornment, adornment, ends_of
+from thusly.datalog.adornments import Adornment, adornment, adornment_of, ends_of
 from thusly.datalog.code import ClosureCode
 from thusly.datalog.magic_sets import Method, Rewritten, rewrite
 from thusly.datalog.sideways import subgoals
@@ -109,7 +109,7 @@ class DemandCode:
     ) -> tuple[Stage, ...]:
         stages = []
         for match, columns, before in subgoals(self.rules, conditions, (), given):
-            call = self.adornment(match.key, columns)
+            call = adornment_of(self.rules, match, columns)
             stages.append(Stage(call, call.select(match.args), before))
         return tuple(stages)
 

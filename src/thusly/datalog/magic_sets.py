@@ -13,7 +13,7 @@ from itertools import count
 from typing import NamedTuple
 
 from thusly.core.terms import Key, Pattern, Variable
-from thusly.datalog.adornments import HELPER, Adornment, adornment, derived_rule, ends_of
+from thusly.datalog.adornments import HELPER, Adornment, adornment_of, derived_rule, ends_of
 from thusly.datalog.factoring import FUNCTIONS, Factoring, exactness_tests
 from thusly.datalog.linear_recursion import LinearRules, Step, Transitive, right_linear, transitive
 from thusly.datalog.sideways import subgoals
@@ -206,7 +206,7 @@ class _MagicRewriting:
         last = exit_only[0] if exit_only else None
         for match, columns, before in subgoals(self._rules, rule.conditions, given, last=last):
             bound = () if rule.key in self._untouched else columns
-            call, role = adornment(self._rules, match.key, bound), "magic"
+            call, role = adornment_of(self._rules, match, bound), "magic"
             if exit_only and match is last and set(exit_only[1].columns) <= set(columns):
                 call, role = exit_only[1], "exit"
             if self._demand(call):
