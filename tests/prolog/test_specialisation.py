@@ -322,6 +322,14 @@ def test_arithmetic_is_compiled_again_just_once_when_it_meets_a_float(compiled):
     assert before < len(compiled) <= before + 4
 
 
+def test_compiled_comparisons_order_terms_as_sorting_does():
+    kb = start("order(A, B, O) :- compare(P, A, B), ( A @< B -> P == (<) ; P \\== (<) ), O = P.")
+    terms = "[_X, _Y, _Z, 1, 2, 1.0, a, b, f(_X), f(_Y)]"
+    pairs = "nth1(_I, _S, _A), nth1(_J, _S, _B)"
+    agree = "order(_A, _B, _O), compare(_O, _I, _J)"
+    assert kb.holds(f"_Z = 3, msort({terms}, _S), forall(({pairs}), ({agree}))")
+
+
 def test_a_clause_of_a_hundred_goals_is_compiled():
     goals = ", ".join(f"X{n + 1} is X{n} + 1" for n in range(100))
     program = thusly.parse(f"far(X0, X100) :- {goals}.", name="far.pl")

@@ -86,13 +86,15 @@ class Inliner:
 
     def _order(self, left: Pattern, right: Pattern, scope: Scope) -> str:
         """Python for -1, 0 or 1, by the standard order of terms."""
-        one, other = self._terms.build(left, scope), self._terms.build(right, scope)
+        one, other = self._terms.argument(left, scope), self._terms.argument(right, scope)
         general = f"{self._out.constant(compare)}({one}, {other})"
         if not (is_variable(left) and is_variable(right)):
             return general
-        plain = f"type({one}) is type({other}) in PLAIN"
+        values = f"-1 if {one} < {other} else 1 if {one} > {other} else 0"
+        ages = f"0 if {one} is {other} else -1 if {one}.serial < {other}.serial else 1"
         return (
-            f"((-1 if {one} < {other} else 1 if {one} > {other} else 0) if {plain} else {general})"
+            f"(({values}) if type({one}) is type({other}) in PLAIN "
+            f"else ({ages}) if type({one}) is Var is type({other}) else {general})"
         )
 
     def _compare_terms(self, test: InlineTest, scope: Scope) -> None:
