@@ -323,11 +323,13 @@ def test_arithmetic_is_compiled_again_just_once_when_it_meets_a_float(compiled):
 
 
 def test_compiled_comparisons_order_terms_as_sorting_does():
-    kb = start("order(A, B, O) :- compare(P, A, B), ( A @< B -> P == (<) ; P \\== (<) ), O = P.")
-    terms = "[_X, _Y, _Z, 1, 2, 1.0, a, b, f(_X), f(_Y)]"
-    pairs = "nth1(_I, _S, _A), nth1(_J, _S, _B)"
-    agree = "order(_A, _B, _O), compare(_O, _I, _J)"
-    assert kb.holds(f"_Z = 3, msort({terms}, _S), forall(({pairs}), ({agree}))")
+    kb = start("""
+        rising([_]).
+        rising([A|Later]) :- below(Later, A), compare(O, A, A), O == (=), rising(Later).
+        below([], _).
+        below([B|Bs], A) :- A @< B, \\+ B @=< A, compare(O, B, A), O == (>), below(Bs, A).""")
+    assert kb.holds("_Z = 3, msort([b, f(_X), _Y, _Z, 1, _X, 2, 1.0, a, f(_Y)], _S), rising(_S)")
+    assert not kb.holds("sort(0, @>=, [_X, _Y], _S), rising(_S)")
 
 
 def test_a_clause_of_a_hundred_goals_is_compiled():
