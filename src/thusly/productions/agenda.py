@@ -59,8 +59,8 @@ _UNRANKED = -math.inf
 _TIDY_AFTER_REMOVALS = 2_000
 ROWS_FOR_A_SEED = 4
 """To move a seed on to its next match costs as much as passing over this many rows."""
-MANY_OVERTAKEN = 8
-"""Seeds are parked if more than this lose their best match between two firings."""
+MANY_OVERTAKEN = 4
+"""Seeds are parked if for long more than this lose their best match at each firing."""
 
 
 class Agenda:
@@ -79,7 +79,7 @@ class Agenda:
         self.strategy = DEFAULT_STRATEGY
         self._is_ranked = False
         self._places = code.ranking(self.strategy).places
-        # How many seeds have lost their best match in crowded cycles since any were parked.
+        # How many seeds have lost their best match, less those that the firings excuse.
         self._overtaken = 0
         # Rules whose first search has yet to start, and so will see any change.
         self._unstarted: set[CompiledProduction] = set()
@@ -220,6 +220,7 @@ class Agenda:
                     continue
             if self._searches.lottery is not None:
                 self._searches.lottery.clocks[priority] = place
+            self._overtaken -= MANY_OVERTAKEN
             return found[1]
         self.fired.clear()
         return None
@@ -339,9 +340,9 @@ class Agenda:
             # Searches through kept matches end sooner, and so fewer of them wait.
             self._searches.joins.begin_spell(trigger.sought)
             return
-        self._overtaken += 1
-        rows = sum(len(self.relations[fact.key].rows) for fact in facts)
-        if self._overtaken * ROWS_FOR_A_SEED < rows + len(self._heap):
+        rows = len(self._heap) + sum(len(self.relations[fact.key].rows) for fact in facts)
+        self._overtaken = max(self._overtaken, -rows) + 1
+        if self._overtaken * ROWS_FOR_A_SEED < rows:
             return
         from thusly.productions.crowds import Crowd
 

@@ -126,6 +126,16 @@ class RestartPlan:
         return [CorePlan(self, each) for each in self._planner.cores()]
 
     @cached_property
+    def is_plain_enough(self) -> bool:
+        """Whether kept matches would give the rows that a plain loop does, only more slowly."""
+        if not self.has_one_priority or self.part is not None:
+            return False
+        return not any(
+            each.core.limits or each.core.witnessed or each.completion.has_product
+            for each in self.cores
+        )
+
+    @cached_property
     def whole_core(self) -> CorePlan | None:
         core = self._planner.whole_core()
         return CorePlan(self, core) if core else None

@@ -208,6 +208,8 @@ class _Completer:
 def _by_priority(plan: RestartPlan, state: SearchState, row: Row, limit: int) -> RankedJoin:
     if (context := context_for(plan, state, row, 0, limit)) is None:
         return _nothing()
+    if context.plan.is_plain_enough:
+        return context.plain()
     return context.through_kept() or context.plain_by_priority(plan.code.negated_priority)
 
 
