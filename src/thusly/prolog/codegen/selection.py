@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from thusly.core.terms import Pattern, args_of, variables
 from thusly.prolog.codegen.emitter import Scope
-from thusly.prolog.codegen.guards import Guards, first_test
+from thusly.prolog.codegen.guards import Guards, first_test, part_of
 from thusly.prolog.codegen.heads import LoweredClause, inner_name, outermost, telling_position
 from thusly.prolog.codegen.lowering import is_variable
 from thusly.prolog.codegen.unifying import Terms
@@ -218,12 +218,24 @@ class Selector:
         shapes = [
             self._screen(at, clause.args[at]) for at in open_ if not is_variable(clause.args[at])
         ]
+        if not screens:
+            screens = self._constant_screens(clause)[:1]
         if equality := self._guards.equality(clause, clause):
             shapes.append(f"({equality})")
         # A guard costs less than making a binding and undoing it.
         if self._may_bind(clause) and (test := self._guards.test(clause, clause)):
             shapes.append(f"({test})")
         return [*screens, *shapes]
+
+    def _constant_screens(self, clause: LoweredClause) -> list[str]:
+        """For each constant among the parts that a switch has unpacked, whether it may match."""
+        constants = [
+            (part_of(at, position), self.out.constant(part))
+            for at in self.bound
+            for position, part in enumerate(args_of(clause.args[at]), 1)
+            if not is_variable(part) and type(part) is not tuple
+        ]
+        return [f"({local} == {value} or type({local}) is Var)" for local, value in constants]
 
     def _may_bind(self, clause: LoweredClause) -> bool:
         """Whether the head has more to do than to name the arguments and what a switch unpacks."""

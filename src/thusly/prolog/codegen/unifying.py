@@ -106,11 +106,22 @@ class Terms:
             self._match_compound(out.dereference(local, scope), pattern, scope, depth)
 
     def _match_atomic(self, local: str, atomic: str, scope: Scope) -> None:
-        out = self.out
-        local = out.dereference(local, scope)
+        out, seen = self.out, self.was_unbound
         if local in scope.kinds:
             out.check(f"{local} == {atomic}")
             return
+        if seen is not None and not seen.get(local) and local not in scope.settled:
+            # Most such terms are no variable, so they are compared before they are dereferenced.
+            with out.block(f"if {local} != {atomic}:"):
+                out.check(f"type({local}) is Var")
+                self._dereferenced_match(local, atomic, scope.copy())
+            scope.settled.clear()
+            return
+        self._dereferenced_match(local, atomic, scope)
+
+    def _dereferenced_match(self, local: str, atomic: str, scope: Scope) -> None:
+        out = self.out
+        local = out.dereference(local, scope)
         with out.block(f"if type({local}) is Var:"):
             self.bind(local, atomic, scope)
         with out.block(f"elif {local} != {atomic}:"):
