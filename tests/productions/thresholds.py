@@ -58,7 +58,7 @@ def _features_of_a_search(_, outer, lanes):
             "partners": core.partners,
             "witnessed": core.witnessed,
             "limits": core.limits,
-            "otherness": any(each.otherness for each in core.limits),
+            "otherness": any(each.test is not each.condition for each in core.limits),
             "joins": len(core.facts) > 1,
             "product": not core.leads,
         }

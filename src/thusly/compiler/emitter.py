@@ -8,14 +8,16 @@ from functools import partial
 from operator import length_hint
 
 from thusly.compiler import runtime
+from thusly.compiler.absences import closing_absence
 from thusly.compiler.aggregates import AGGREGATES
 from thusly.compiler.function_writer import tuple_text
 from thusly.compiler.intersections import Rival, rivals_of, write_intersection
 from thusly.compiler.join_order import calls_prolog
 from thusly.compiler.loops import LoopWriter
-from thusly.compiler.range_aggregates import write_summary
+from thusly.compiler.range_aggregates import parted, write_summary
+from thusly.compiler.range_bounds import columns_of
 from thusly.compiler.range_scans import in_range_order, write_lookup
-from thusly.compiler.ranges import Range, closing_absence, columns_of, range_of
+from thusly.compiler.ranges import Range, range_of
 from thusly.compiler.steps import (
     AntiJoin,
     Bind,
@@ -214,7 +216,8 @@ class JoinEmitter(LoopWriter):
 
     def _summarise(self, step: GroupAggregate, limits: Range, rows: str, exact: str) -> None:
         if summary := write_summary(self, step, limits, partial(self.template, step)):
-            self.line(f"if {exact} and (few := {summary}.cells({rows})) is not None: return few")
+            few = f"(few := {summary}.cells({rows}, cells))"
+            self.line(f"if {exact} and {few} is not None: return few")
 
     def _narrow_bucket(
         self,
@@ -321,8 +324,10 @@ class JoinEmitter(LoopWriter):
             passed = self._passed()
             with self.function("gather", passed) as gather:
                 self.line("cells = []")
-                self._gathered = step if self.summarises and not self.snapshot else None
-                self.join(step.steps, lambda: self.line(f"cells.append({self.template(step)})"))
+                may_summarise = self.indexed and self.summarises and not self.snapshot
+                for part in parted(self.rules, step) if may_summarise else [step]:
+                    self._gathered = part if may_summarise else None
+                    self.join(part.steps, lambda: self.line(f"cells.append({self.template(step)})"))
                 self.line("return cells")
         return gather, passed
 

@@ -13,8 +13,8 @@ from operator import length_hint
 from typing import Any, NamedTuple
 
 from thusly.compiler.expressions import ExpressionWriter
+from thusly.compiler.range_bounds import columns_of
 from thusly.compiler.range_scans import reading_row
-from thusly.compiler.ranges import columns_of
 from thusly.compiler.steps import Scan
 from thusly.core.cells import Row
 from thusly.core.terms import Variable

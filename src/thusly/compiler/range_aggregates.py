@@ -8,24 +8,29 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import partial, reduce
 from typing import Any
 
+from thusly.compiler.absences import without_tie_break
 from thusly.compiler.aggregates import AGGREGATES, EXACT, mean, total
 from thusly.compiler.expressions import ExpressionWriter
+from thusly.compiler.implied_comparisons import MIRRORED, implied_by
 from thusly.compiler.join_order import outer_variables
+from thusly.compiler.range_bounds import SortKey, columns_of
 from thusly.compiler.range_scans import reading_row
-from thusly.compiler.ranges import Range, SortKey, columns_of
+from thusly.compiler.ranges import Range
 from thusly.compiler.runtime import number_cell
-from thusly.compiler.steps import GroupAggregate, Scan
+from thusly.compiler.steps import Either, GroupAggregate, Scan, is_test, steps_of
 from thusly.core.cells import Cell, Row
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Boxed
 from thusly.store.found_rows import Parts, Stretch, Without
 from thusly.store.sorted_runs import RowTest
-from thusly.syntax.analysis.binding import variables_of
-from thusly.syntax.conditions import Compare
+from thusly.syntax.analysis.binding import mentioned, variables_of
+from thusly.syntax.conditions import Compare, Not
+from thusly.syntax.model import Rules
 
 LEAF_ROWS = 16
 _SUMMED = ("sum", "avg")
@@ -53,12 +58,12 @@ class RangeSummary:
         self._trees: dict[tuple[int, tuple[RowTest, ...]], _SegmentTree] = {}
         self._has_failed = False
 
-    def cells(self, rows: Iterable[Row]) -> Sequence[Cell] | None:
-        """Few cells with the same aggregate as the rows have, or None if each row must be read."""
+    def cells(self, rows: Iterable[Row], more: list[Cell]) -> Sequence[Cell] | None:
+        """Few cells with the aggregate of the rows and `more`, or None if each must be read."""
         if self._has_failed or not isinstance(rows, Parts | Stretch | Without):
             return None
         try:
-            count, cells = _joined(self._nodes(rows))
+            count, cells = _joined([*self._nodes(rows), (len(more), more)])
             if self._function in _SUMMED:
                 cells = _partial_sums(cells)
         except LimitError:
@@ -162,6 +167,24 @@ def _partial_sums(cells: list[Any]) -> list[Cell]:
     else:
         raise _Inexact
     return list(map(number_cell, sums))
+
+
+def parted(rules: Rules, step: GroupAggregate) -> list[GroupAggregate]:
+    """An aggregate with a tie-break as two: over the ties, and over a plain range."""
+    aggregate, last = step.condition, step.steps[-1] if step.steps else None
+    if not (isinstance(last, Either) and is_test(last)):
+        return [step]
+    strict = without_tie_break(either := last.condition)
+    if not (isinstance(strict, Compare) and strict.operator in MIRRORED):
+        return [step]
+    # Without a limit in common, each part would read all the rows.
+    if not any(implied_by(either)) or not mentioned(strict) <= either.shared:
+        return [step]
+    others = [each for each in aggregate.conditions if each is not either]
+    tie = Not((strict,), frozenset(mentioned(strict)), strict.span), either
+    parts = [replace(aggregate, conditions=(*others, *tests)) for tests in (tie, [strict])]
+    steps = [steps_of(rules, [each], aggregate.shared, ())[0] for each in parts]
+    return [each for each in steps if isinstance(each, GroupAggregate)]
 
 
 def write_summary(

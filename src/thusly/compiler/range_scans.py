@@ -8,15 +8,8 @@ from operator import itemgetter, length_hint
 from typing import Any
 
 from thusly.compiler.expressions import ExpressionWriter
-from thusly.compiler.ranges import (
-    Range,
-    RangeBound,
-    SortKey,
-    columns_of,
-    key_name,
-    range_of,
-    test_name,
-)
+from thusly.compiler.range_bounds import RangeBound, SortKey, columns_of
+from thusly.compiler.ranges import Range, key_name, range_of, test_name
 from thusly.core.cells import Row
 from thusly.core.errors import Error
 from thusly.core.ordering import sort_key

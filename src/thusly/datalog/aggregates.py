@@ -112,7 +112,8 @@ class _Extreme(Accumulator):
                 insort(self._sorted, value)
         for cell in lost:
             del self._sorted[bisect_left(self._sorted, _ordered(cell))]
-        return number_cell(self._sorted[self._end])
+        extreme = self._sorted[self._end]
+        return number_cell(extreme[0] if type(extreme) is tuple else extreme)
 
 
 class Deferred(Accumulator):
@@ -141,9 +142,9 @@ def _finite(cell: Cell) -> Any:
 
 
 def _ordered(cell: Cell) -> Any:
-    """A value that Python orders as the language does. Times in different zones can tie."""
-    if type(cell) is Boxed and cell[0] in (date, datetime) and not getattr(cell[1], "tzinfo", None):
-        return cell[1]
+    """A value that Python orders as the language does. Times that tie go by their offsets."""
+    if type(cell) is Boxed and cell[0] in (date, datetime):
+        return (cell[1], cell[1].utcoffset()) if getattr(cell[1], "tzinfo", None) else cell[1]
     return _finite(cell)
 
 

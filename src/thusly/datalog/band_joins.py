@@ -12,10 +12,12 @@ from dataclasses import replace
 from itertools import filterfalse
 from typing import NamedTuple
 
+from thusly.compiler.absences import closing_absence
 from thusly.compiler.function_writer import tuple_text
 from thusly.compiler.join_order import outer_variables
+from thusly.compiler.range_bounds import RangeBound, SortKey
 from thusly.compiler.range_scans import key_value, operator_name, plain_column, reading_row
-from thusly.compiler.ranges import Range, RangeBound, SortKey, closing_absence, range_of
+from thusly.compiler.ranges import Range, range_of
 from thusly.compiler.steps import JoinStep, Scan, by_name, is_loop, is_test
 from thusly.core import limits
 from thusly.core.terms import Pattern, Variable

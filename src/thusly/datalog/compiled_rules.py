@@ -237,6 +237,15 @@ class DeltaRule:
         return narrowing, rule
 
     @cached_property
+    def by_result(self) -> DeltaRule:
+        """The delta rule of an aggregate whose seeds have its result too, to find rows by that."""
+        within = self.occurrence.within
+        assert isinstance(within, Aggregate)
+        rule = DeltaRule(self.derivation, self.occurrence)
+        rule.seed = replace(self.seed, args=(*self.seed.args, within.result))
+        return rule
+
+    @cached_property
     def affected(self) -> Callable[..., Iterator[Row]]:
         rules, match = self.derivation.rules, self.occurrence.match
         return matcher(rules, self.occurrence.links(), (), self.seed.args, seed=match)

@@ -122,7 +122,7 @@ class Demand:
         self._store = store
         self._solver = solver
         self._everything = everything
-        self._closures: dict[tuple[Calls, bool], DemandClosure] = {}
+        self._closures: dict[tuple[Calls, Method], DemandClosure] = {}
         self._attempts: dict[Calls, int] = {}
         self._latest: dict[tuple[Key, Columns], tuple[Row, Adornment]] = {}
         self._inexact: frozenset[Calls] = frozenset()
@@ -194,27 +194,30 @@ class Demand:
         if self._declined_at == self._store.version:
             return None
         # A factored rule skips the steps between, so its rows have no proofs.
-        return self._asked(tuple(calls.values()), False, ask, budget)
+        return self._asked(tuple(calls.values()), Method(factoring=False), ask, budget)
 
     def _closure(self, calls: Calls, ask: Asking, budget: Budget) -> Closure | None:
         """Factoring is best for few values asked, and may be worst for many.
 
-        So the two ways take turns, under a cap on their rows that doubles, until one fits.
+        So the methods take turns, under a cap on their rows that doubles, until one fits.
         """
         everything = self._everything()
-        if not calls:
+        if not calls or everything.is_current:
             return everything
         while self._declined_at != self._store.version:
             attempt = self._attempts.get(calls, 0)
-            factoring = attempt % 2 == 0
-            rewritten = self._program(calls, factoring).rewritten
+            rewritten = self.code.program(calls, self._exactly(calls, Method())).rewritten
             if len(rewritten.whole) == len(self.code.rules.definitions):
                 return everything if self._succeeds(everything.update, budget) else None
+            method = rewritten.methods[attempt % len(rewritten.methods)]
             try:
-                return self._asked(calls, factoring, ask, budget, cap=_FIRST_CAP * 2**attempt)
+                return self._asked(calls, method, ask, budget, cap=_FIRST_CAP * 2**attempt)
             except _Overgrown:
                 self._attempts[calls] = attempt + 1
         return None
+
+    def _exactly(self, calls: Calls, method: Method) -> Method:
+        return method._replace(is_exact=False) if calls in self._inexact else method
 
     def _succeeds(self, work: Callable[[Budget], None], budget: Budget) -> bool:
         try:
@@ -228,11 +231,12 @@ class Demand:
         return True
 
     def _asked(
-        self, calls: Calls, factoring: bool, ask: Asking, budget: Budget, cap: float = 0
+        self, calls: Calls, method: Method, ask: Asking, budget: Budget, cap: float = 0
     ) -> Closure | None:
+        method = self._exactly(calls, method)
         # It is put back only once it is up to date, so one that was cut short is dropped.
-        kept = self._closures.pop((calls, factoring), None)
-        closure = kept or DemandClosure(self._program(calls, factoring), self._store, self._solver)
+        kept = self._closures.pop((calls, method), None)
+        closure = kept or DemandClosure(self.code.program(calls, method), self._store, self._solver)
         version = self._store.version
         try:
             has_succeeded = self._succeeds(
@@ -240,12 +244,12 @@ class Demand:
             )
         except Inexact:
             self._inexact |= {calls}
-            return self._asked(calls, factoring, ask, budget, cap)
+            return self._asked(calls, method, ask, budget, cap)
         if not has_succeeded:
             # The fault may lie with values that were asked for earlier.
-            return self._asked(calls, factoring, ask, budget, cap) if kept else None
+            return self._asked(calls, method, ask, budget, cap) if kept else None
         if version == self._store.version:
-            self._keep((calls, factoring), closure)
+            self._keep((calls, method), closure)
         return closure.closure
 
     def _capped(self, closure: DemandClosure, budget: Budget, cap: float) -> Budget:
@@ -261,10 +265,7 @@ class Demand:
             budget, lambda: closure.size(rewritten.capped) > most or budget.steps > most_steps
         )
 
-    def _program(self, calls: Calls, factoring: bool) -> DemandProgram:
-        return self.code.program(calls, Method(factoring, calls not in self._inexact))
-
-    def _keep(self, name: tuple[Calls, bool], closure: DemandClosure) -> None:
+    def _keep(self, name: tuple[Calls, Method], closure: DemandClosure) -> None:
         if not self._is_watching:
             self._store.watch(None, self._note)
             self._is_watching = True

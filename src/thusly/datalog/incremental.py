@@ -141,18 +141,22 @@ class IncrementalUpdate:
             states = either, self._before, self._now
             if (few := narrowing.affected(rows, *states, self._solver, self._budget)) is not None:
                 return rule, few
-        seeds = dict.fromkeys(trigger.affected(either, self._solver, self._budget, rows))
-        return trigger, [s for s in seeds if not (trigger.extreme and self._is_same(trigger, s))]
-
-    def _is_same(self, trigger: DeltaRule, seed: Row) -> bool:
-        assert trigger.extreme is not None
+        seeds = list(dict.fromkeys(trigger.affected(either, self._solver, self._budget, rows)))
+        if trigger.extreme is None:
+            return trigger, seeds
         try:
-            before = trigger.extreme(self._before, self._solver, self._budget, *seed)
-            return bool(before == trigger.extreme(self._now, self._solver, self._budget, *seed))
+            return trigger.by_result, [each for s in seeds for each in self._extremes(trigger, s)]
         except LimitError:
             raise
         except Error:
-            return False  # The rule may never ask about this group.
+            return trigger, seeds  # The rule may never ask about the group that is at fault.
+
+    def _extremes(self, trigger: DeltaRule, group: Row) -> list[Row]:
+        """The group with its least or greatest value before and now, if that has changed."""
+        assert trigger.extreme is not None
+        states = self._before, self._now
+        old, new = (trigger.extreme(each, self._solver, self._budget, *group) for each in states)
+        return [] if old == new else [(*group, each) for each in (old, new) if each is not None]
 
     def _heads(self, tasks: list[DeltaJoin], facts: Interpretation) -> Heads:
         heads: Heads = {}

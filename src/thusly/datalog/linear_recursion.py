@@ -96,6 +96,8 @@ def right_linear(rules: Rules, key: Key, columns: Columns) -> LinearRules | None
         else:
             return None
     totals = {step.accumulation and step.accumulation[:2] for step in linear.right}
+    if totals != {None} and len(free) == 1:
+        return None  # With nothing free but the total, each node has rows of its own to share.
     is_plain = totals == {None} and shape.keys == (key,) and key not in rules.modes
     return linear if len(totals) == 1 and (is_plain or not linear.left) else None
 

@@ -27,9 +27,14 @@ from thusly.syntax.model import Definition, Rules
 
 
 class Method(NamedTuple):
-    """Whether to factor, and whether totals are exact, so that their terms may be reordered."""
+    """A way to rewrite recursions. Which is quickest depends on the values that are asked for.
 
-    factoring: bool
+    With `drops_an_end`, a path with both ends bound is factored from one. With `is_exact`, the
+    terms of totals may be reordered.
+    """
+
+    factoring: bool = True
+    drops_an_end: bool = False
     is_exact: bool = True
 
 
@@ -39,6 +44,7 @@ class Rewritten(NamedTuple):
     `whole` are the relations that are derived in full, `aliases` other names for told rows, and
     `factored` the calls that could be factored. `capped` are the relations that grow too large if
     the method is the wrong one for the facts. With `has_totals`, some contexts accumulate.
+    `methods` are this one and the others that would give other rules.
     """
 
     rules: Rules
@@ -47,6 +53,7 @@ class Rewritten(NamedTuple):
     factored: list[Adornment]
     capped: list[Key]
     has_totals: bool
+    methods: list[Method]
 
 
 def guard_of(rule: Definition) -> list[Key]:
@@ -85,6 +92,7 @@ def rewrite(rules: Rules, calls: Collection[Adornment], method: Method) -> Rewri
         rewriting.factored,
         rewriting.capped,
         rewriting.has_totals,
+        list(rewriting.methods),
     )
 
 
@@ -97,6 +105,7 @@ class _MagicRewriting:
         self.factored: list[Adornment] = []
         self.capped: list[Key] = []
         self.has_totals = False
+        self.methods = {method: None}
         self.modes = dict(rules.modes)
         self._rules = rules
         self._whole = whole
@@ -136,23 +145,27 @@ class _MagicRewriting:
 
     def _define_recursion(self, call: Adornment) -> bool:
         """Write rules that are quicker than guarded ones, and say whether there were any."""
-        rules, (factoring, is_exact) = self._rules, self._method
-        if (closure := transitive(rules, *call)) and (is_exact or not closure.accumulation):
+        rules, method = self._rules, self._method
+        if (closure := transitive(rules, *call)) and (method.is_exact or not closure.accumulation):
             self._linearise(call, closure)
             return True
         for end in (call, *ends_of(rules, *call)):
             linear = right_linear(rules, *end)
-            if not linear or (linear.right[0].accumulation and not is_exact):
+            if not linear or (linear.right[0].accumulation and not method.is_exact):
                 continue
-            if end is call or any(self._binds_end(step, call, end) for step in linear.right):
-                self.factored.append(call)
-                if not factoring:
-                    self.capped += call.key, call.named("magic")
-                elif end is call:
-                    self._factor(call, linear)
-                else:
-                    self._ask_for_one_end(call, end)
-                return factoring
+            if end is not call and not any(self._binds_end(s, call, end) for s in linear.right):
+                continue
+            self.factored.append(call)
+            other = (False, False) if end is call else (True, True)
+            self.methods[Method(*other, method.is_exact)] = None
+            if end is call and method.factoring:
+                self._factor(call, linear)
+            elif end is not call and method.drops_an_end:
+                self._ask_for_one_end(call, end)
+            else:
+                self.capped += call.key, call.named("magic")
+                return False
+            return True
         return False
 
     def _binds_end(self, step: Step, call: Adornment, end: Adornment) -> bool:

@@ -6,7 +6,8 @@ outside that the comparisons let it reach.
 
 With a limit on one side only, as in "no row is later", a changed row reaches all rows before it.
 But once the `not` fails for one of those both before and after the change, it fails for all beyond,
-so bisection finds where the range may stop.
+so bisection finds where the range may stop. A `min` or `max` likewise stops where a better row is
+in reach.
 """
 
 from __future__ import annotations
@@ -17,19 +18,21 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
+from thusly.compiler.absences import closing_absence, no_better_row
 from thusly.compiler.emitter import JoinEmitter
 from thusly.compiler.join_order import outer_variables
 from thusly.compiler.matcher import calls_prolog, matcher
 from thusly.compiler.module import Module
+from thusly.compiler.range_bounds import columns_of
 from thusly.compiler.range_scans import reading_row, write_lookup
-from thusly.compiler.ranges import Range, columns_of, range_of
+from thusly.compiler.ranges import Range, range_of
 from thusly.compiler.steps import Scan, by_name, steps_of
 from thusly.core.budget import Budget
 from thusly.core.cells import Cell, Row
 from thusly.core.terms import Key, Variable
 from thusly.datalog.occurrences import Occurrence
-from thusly.syntax.analysis.binding import binds, mentioned, variables_of
-from thusly.syntax.conditions import Aggregate, Compare, Condition, Match, Not
+from thusly.syntax.analysis.binding import binds, mentioned, variables_of, walk
+from thusly.syntax.conditions import Aggregate, Compare, Condition, Match, Not, Or, Unify
 from thusly.syntax.model import Definition, Rules
 
 ROWS_FOR_A_CHANGE = 16
@@ -72,21 +75,16 @@ class Narrowing:
 
     @cached_property
     def _holds(self) -> Callable[..., Iterator[Row]]:
-        return matcher(self.rules, [self.within], by_name(self.within.shared), (), indexed=True)
+        assert self.closing is not None
+        return matcher(self.rules, [self.closing], by_name(self.closing.shared), (), indexed=True)
 
-    def is_monotone(self) -> bool:
-        """Whether the rows outside bear on a `not` through one limit alone."""
-        bound, *others = self.limits.bounds
-        outside = self.within.shared - self._linked
-        readers = [each for each in self.within.conditions if mentioned(each) & outside]
-        return (
-            isinstance(self.within, Not)
-            and not others
-            and self.limits.answers(bound.condition)
-            and bound.key.unless is None
-            and readers == [bound.condition]
-            and outside <= variables_of(bound.key.pattern)
-        )
+    @cached_property
+    def closing(self) -> Not | None:
+        """A `not` that says where the range may stop, if that has a limit on one side alone."""
+        within = self.within
+        absence = within if isinstance(within, Not) else no_better_row(within)
+        absences = [absence] if absence else []
+        return closing_absence(self.rules, self.outer, self._linked, self.limits, absences)
 
     @cached_property
     def _find(self) -> Callable[..., Iterator[Row]]:
@@ -96,9 +94,9 @@ class Narrowing:
         def look_up() -> None:
             columns = tuple(c for c, arg in enumerate(outer.args) if out.is_bound(arg))
             stop = ""
-            if self.is_monotone():
+            if self.closing:
                 with reading_row(out, outer):
-                    stop = f"lambda row: is_open(*{out.row(by_name(self.within.shared))})"
+                    stop = f"lambda row: is_open(*{out.row(by_name(self.closing.shared))})"
             wanted = out.wanted(Scan(outer, columns))
             found = write_lookup(out, outer, columns, wanted, self.limits, stop)
             args = [None if c in columns else arg for c, arg in enumerate(outer.args)]
@@ -131,6 +129,11 @@ def narrowing_of(rules: Rules, occurrence: Occurrence) -> Narrowing | None:
     return None
 
 
+def _is_comparison(condition: Condition) -> bool:
+    is_made_of_tests = all(isinstance(part, Compare | Unify | Or) for part in walk([condition]))
+    return is_made_of_tests and type(condition) is not Unify
+
+
 def as_semi_join(
     rules: Rules, definition: Definition, occurrence: Occurrence, own: Collection[Key]
 ) -> Occurrence:
@@ -146,7 +149,7 @@ def as_semi_join(
 
     if occurrence.within is not None or match.key in own or gives_a_head_value(match):
         return occurrence
-    tests = [each for each in occurrence.conditions if isinstance(each, Compare)]
+    tests = [each for each in occurrence.conditions if _is_comparison(each)]
     others = [each for each in occurrence.conditions if each is not match and each not in tests]
     local = binds(match).difference(variables_of(*definition.args), *map(mentioned, others))
     inside: tuple[Condition, ...] = (match, *(each for each in tests if mentioned(each) & local))
@@ -156,5 +159,5 @@ def as_semi_join(
     candidate = replace(occurrence, within=Not(inside, shared, match.span))
     narrowing = narrowing_of(rules, candidate)
     # Rows outside that have gone are not found, so their own delta rule must be the usual one.
-    is_safe = narrowing and narrowing.is_monotone() and gives_a_head_value(narrowing.outer)
+    is_safe = narrowing and narrowing.closing and gives_a_head_value(narrowing.outer)
     return candidate if is_safe else occurrence
