@@ -27,6 +27,7 @@ RANGES = [
     "v(_, G, U, X) and U > T",
     "v(I, _, U, X) and U > T - 9 and U < T + 9 and I mod 3 > 0",
     "v(J, _, U, X) and U >= T and J \\== A",
+    "v(I, _, U, X) and (U < T or (U = T and I =< A))",
 ]
 
 

@@ -71,6 +71,18 @@ def test_a_chain_takes_steps_in_proportion_from_either_end(shape, table):
     assert kb.why("d(397, 400, 6)", max_steps=6_000).holds
 
 
+@pytest.mark.parametrize("goal", ["cost(N, C)", "d(0, N, C)"])
+def test_questions_from_one_start_share_their_search(goal):
+    kb = thusly.parse(
+        f"""{TOTALS[0][0]} :- table cost(_, min). :- dynamic e/3.
+        d(X, Y, C) if e(X, Y, C). {SHAPES["left"].format("A + B")}
+        cost(0, 0). cost(Y, C) if cost(X, A) and e(X, Y, B) and C is A + B."""
+    ).start()
+    kb.add_all("e", [(n, n + 1, 2) for n in range(400)])
+    assert next(kb.ask(goal, N=400))["C"] == 800
+    assert next(kb.ask(goal, N=399, max_steps=20))["C"] == 798
+
+
 def test_a_negative_cycle_that_leads_to_no_answer_does_no_harm():
     kb = thusly.parse(
         """:- table cost(_, min). :- dynamic e/3. aside if true.

@@ -43,6 +43,10 @@ BODIES = [
     "a(_, _, T) and a(A, U, B) and U =< T",
     "a(A, T, _) and b(B, U, _) and U >= T and not (b(_, V, _) and V >= U + 3)",
     "a(A, T, _) and b(B, U, _) and U < T and not (b(_, V, _) and V < T and V - 1 >= U)",
+    "a(A, B, _) and not (a(J, U, _) and J \\== A and U >= B)",
+    "a(A, B, _) and a(J, U, _) and J =\\= A and U < B",
+    "a(A, T, _) and b(B, U, _) and U > T and (U - T) / 0.5 =< 4",
+    "a(A, T, _) and aggregate_all(count, (a(J, U, _), (U < T ; U = T, J < A)), B)",
     "b(_, U, K) and a(A, B, K) and U + 1 =< B",
     "a(A, B, _) and b(J, U, _) and U > B and J > A and a(J, _, _)",
     "a(A, B, _) and not (a(J, U, _) and (U > B or (U = B and J > A)))",
@@ -202,6 +206,38 @@ def test_no_spelling_turns_its_loops_for_each_pair_of_rows(body, monkeypatch):
     kb.add_all("b", [(n, start := n * 7 % size, start + 3) for n in range(size)])
     assert kb.facts("r")
     assert sum(turns) < 100 * size
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a(A, B, _) and not (a(J, U, _) and (U > B or (U = B and J < A)))",
+        "a(A, B, _) and not (a(J, U, _) and J \\= A and U >= B)",
+        "a(A, B, _) and a(J, U, _) and J \\= A and U > B",
+        "a(A, T, _) and aggregate_all(min(U), (a(_, U, _) and U > T), B)",
+        "a(A, B, K) and aggregate_all(max(U), a(_, U, K), B)",
+    ],
+)
+def test_the_last_row_leaves_without_a_look_at_all_the_others(body, monkeypatch):
+    kb, fresh = program_of(body).start(), program_of(body).start()
+    rows = [(n, datetime(2026, 1, 1, tzinfo=ZONES[n % 2]) + timedelta(n), 0) for n in range(3_000)]
+    kb.add_all("a", rows)
+    for row in rows[:-3:-1]:
+        kb.facts("r")
+        kb.remove("a", *row)
+    turns, refuel = [], Effort.refuel
+    monkeypatch.setattr(Effort, "refuel", lambda *given: turns.append(FUEL) or refuel(*given))
+    found = set(kb.facts("r"))
+    assert not turns
+    fresh.add_all("a", rows[:-2])
+    assert found == set(fresh.facts("r"))
+
+
+def test_a_window_may_be_divided_by_a_duration():
+    kb = program_of("a(A, T, _) and a(B, U, _) and U > T and (U - T) / minutes(1) =< 10").start()
+    kb.add_all("a", [(n, datetime(2026, 1, 1) + timedelta(minutes=5 * n), 0) for n in range(600)])
+    assert set(kb.facts("r")) == {(a, b) for a in range(600) for b in (a + 1, a + 2) if b < 600}
+    assert kb._engines.closure().relation(("r", 2)).pending
 
 
 def test_a_search_from_any_guess_finds_the_edge():

@@ -14,6 +14,7 @@ from tests.oracle.queues import QueueAuthor
 from tests.productions.test_laziness import counting
 from tests.productions.test_random_runs import STRATEGIES, Pair, follow
 from tests.productions.thresholds import force_low
+from thusly.core.budget import Budget
 from thusly.productions.shortlists import PartialMatch, Shortlist
 
 PATHS = """
@@ -169,6 +170,21 @@ def test_a_guard_in_another_part_of_the_rule_still_guards(strategy, uses):
     with pytest.raises(thusly.Error):
         kb.run(strategy=strategy)
     assert uses["part"]
+
+
+@pytest.mark.parametrize("strategy", ["order", "recent"])
+def test_the_row_with_the_least_value_is_looked_up_beside_a_counter(strategy, monkeypatch):
+    turns, spend = [], Budget.spend
+    monkeypatch.setattr(Budget, "spend", lambda *given: turns.append(0) or spend(*given))
+    kb = thusly.parse(
+        ":- dynamic item/2. stock(9999). if aggregate_all(min(U), item(U, _), X) and item(X, S)"
+        " and stock(N) and S =< N and M is N - S"
+        " then took(X) ; not item(X, S) and not stock(N) and stock(M)."
+    ).start()
+    kb.add_all("item", [(n * 7 % 1500, 1) for n in range(1500)])
+    assert [each.args[0] for each in kb.run(strategy=strategy).actions] == [*range(1500)]
+    # A search looks at the budget once for each firing, and again for each stretch of waste.
+    assert len(turns) < 1_600
 
 
 @pytest.mark.parametrize("first", [date(2000, 1, 1), datetime(2000, 1, 1)])

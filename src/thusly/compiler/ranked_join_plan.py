@@ -19,11 +19,13 @@ from thusly.core.terms import Key, Variable, variables
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import binds, needs, settle, variables_of
 from thusly.syntax.analysis.ordering import can_raise
-from thusly.syntax.conditions import Between, Condition, Match, Member, Not, Or
-from thusly.syntax.model import Rules
+from thusly.syntax.conditions import Aggregate, Between, Condition, Match, Member, Not, Or
+from thusly.syntax.model import Definition, Rules
 
 # CPython refuses more than 20 nested blocks, so the rest of a longer join is sorted instead.
 _MOST_LOOPS = 12
+VIEW = "conditions of rule #"
+"""How the name of each relation starts that holds a production's stored conditions."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +107,8 @@ def stages_of(
             stage = _value_scan(rules, waiting, known, tie_breakers, is_outermost)
         else:
             (step,) = steps_of(rules, [chosen], known, outer_variables(chosen))
+            if isinstance(step, Scan) and _is_one_result(rules, chosen, known):
+                step = replace(step, single=True)
             stage = (
                 _aged_scan(step, waiting, known, is_outermost) if isinstance(step, Scan) else step
             )
@@ -175,10 +179,24 @@ def _is_due(
         record = rules.records.get(condition.key)
         if record and record.key_columns:
             return variables_of(*(condition.args[c] for c in record.key_columns)) <= known
+    if _is_one_result(rules, condition, known):
+        return True
     if needs(condition, known) or branches(condition, known):
         return False
     # What was written ahead of it may be its guard.
     return condition is waiting[0] or not can_raise(condition)
+
+
+def _is_one_result(rules: Rules, condition: Condition, known: AbstractSet[Variable]) -> bool:
+    """Whether it is the view of an aggregate whose group is known, which has one row at most."""
+    if not (isinstance(condition, Match) and condition.key[0].startswith(VIEW)):
+        return False
+    match rules.definitions.get(condition.key):
+        case (Definition(args=args, conditions=(*_, Aggregate() as last)),):
+            result = variables_of(last.result)
+            is_whole_group = last.shared <= {*args} and args == condition.args
+            return is_whole_group and binds(condition) - result <= known and last.shared <= known
+    return False
 
 
 def _value_scan(

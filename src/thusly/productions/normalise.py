@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from thusly.compiler.join_order import outer_variables
-from thusly.compiler.ranked_join_plan import has_age, linked_to
+from thusly.compiler.ranked_join_plan import VIEW, has_age, linked_to
 from thusly.compiler.steps import by_name
 from thusly.core.terms import Key, Variable
 from thusly.productions.negations import as_lookups
@@ -68,7 +68,7 @@ def _around_one_view(
     just whether that part holds, and so keeps its rows when the counter changes.
     """
     variables, span = _match_variables(production), production.span
-    name = f"conditions of rule #{production.number}"
+    name = f"{VIEW}{production.number}"
 
     def view_of(conditions: Sequence[Condition]) -> Match:
         bound = _variables(conditions)
@@ -137,7 +137,7 @@ class _Views:
 
     def _define(self, conditions: Sequence[Condition], wanted: AbstractSet[Variable]) -> Match:
         production, args = self._production, by_name(wanted)
-        key = f"conditions of rule #{production.number}.{len(self.definitions) + 1}", len(args)
+        key = f"{VIEW}{production.number}.{len(self.definitions) + 1}", len(args)
         self.definitions.append(Definition(0, key, args, tuple(conditions), production.span))
         return Match(key, args, production.span)
 
