@@ -27,6 +27,15 @@ LIKE_SWI_PROLOG = r"""
     [X, Y] ins 0..1, automaton([X, Y], [source(a), sink(b)], [arc(a, 0, a), arc(a, 1, b)]), X = 0
     [X, Y] ins 1..2, global_cardinality([X, Y], [1-1, 2-1], [cost(Z, [[1, 5], [7, 2]])]), X = 2
     X in 1..3, freeze(X, Y = woken), dif(X, 1), label([X])
+    list_to_fdset([5, 1, 2], S), X in_set S, fdset_size(S, Y), fdset_max(S, Z)
+    W in 1..3 \/ 7, fd_set(W, S), fdset_parts(S, X, Y, R), fdset_to_list(R, Z)
+    range_to_fdset(1..9, S), fdset_del_element(S, 4, T), fdset_complement(T, U), X in_set U
+    range_to_fdset(1..3, S), range_to_fdset(3..5, T), fdset_union(S, T, U), fdset_to_range(U, X)
+    range_to_fdset(1..3, S), range_to_fdset(3..5, T), fdset_subtract(S, T, U), fdset_to_list(U, X)
+    fdset_interval(S, 1, 3), fdset_singleton(T, 3), fdset_subset(T, S), \+ fdset_disjoint(S, T)
+    fdset_interval(S, 1, 3), fdset_add_element(S, 9, T), findall(E, fdset_member(E, T), X)
+    empty_fdset(S), is_fdset(S), fdset_size(S, X), \+ fdset_min(S, _) | empty_fdset(S), X in_set S
+    range_to_fdset(2..sup, S), Z #<==> X in_set S, X = 1, fdset_size(S, Y) | empty_interval(2, 1)
 """
 SHOW = r"""
 shown(Goal, Vars) :-

@@ -1,12 +1,16 @@
-"""`call_with_depth_limit/3`. Compiled code keeps no depth, so the clauses are interpreted."""
+"""`call_with_depth_limit/3` and `call_with_inference_limit/3`.
+
+Compiled code keeps neither a depth nor an exact count of calls, so the clauses are interpreted.
+"""
 
 from __future__ import annotations
 
+from itertools import count
 from typing import TYPE_CHECKING
 
 from thusly.core.terms import Boxed, Key, Term, Var, args_of, deref, fold, key_of
-from thusly.core.thrown import type_error
-from thusly.prolog.control import call, interpret
+from thusly.core.thrown import PrologError, type_error
+from thusly.prolog.control import call, catch, interpret
 from thusly.prolog.dynamic import each_clause
 from thusly.prolog.frames import Frame
 from thusly.prolog.goals import (
@@ -19,7 +23,7 @@ from thusly.prolog.goals import (
     with_arguments,
     with_inner_goals,
 )
-from thusly.prolog.protocol import Registry
+from thusly.prolog.protocol import Registry, in_library
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
@@ -29,6 +33,7 @@ table = Registry()
 
 # SWI-Prolog compiles these into the clause, so they are no deeper than it.
 _INLINE = frozenset({("!", 0), ("true", 0), ("fail", 0), ("=", 2)})
+_EXCEEDED = "inference_limit_exceeded"
 
 
 class _Gauge:
@@ -42,6 +47,15 @@ class _Gauge:
         self.deepest = 1
         self.library: dict[Key, Predicate | None] = {}
 
+    def admits(self, depth: int) -> bool:
+        """Note a call at this depth, and say whether it may go ahead."""
+        self.deepest = max(self.deepest, depth)
+        return depth <= self.limit
+
+    def after(self, then: Frame) -> Frame:
+        """The continuation of a call whose clauses cannot be watched."""
+        return then
+
     def watching(self, body: Term, depth: int) -> Term:
         """The body, in which each goal is called at this depth."""
 
@@ -51,6 +65,52 @@ class _Gauge:
         gauge = Boxed((_Gauge, self))
         watched: Term = fold(body, inner_goals, leaf, with_inner_goals)
         return watched
+
+
+class _Meter(_Gauge):
+    """The state of one call under an inference limit, which each solution may use up anew."""
+
+    calls = 0
+
+    def admits(self, depth: int) -> bool:
+        self.calls += 1
+        if self.calls > self.limit:
+            raise PrologError(_EXCEEDED)
+        return True
+
+    def after(self, then: Frame) -> Frame:
+        return (_count_solution, then, self, count())
+
+
+def _count_solution(frame: Frame) -> Frame:
+    """Each solution of a built-in after its first is an inference, or `repeat` would be free."""
+    then: Frame = frame[1]
+    if next(frame[3]):
+        frame[2].admits(0)
+    return then
+
+
+@table.control("call_with_inference_limit")
+def call_with_inference_limit(
+    m: Machine, then: Frame, goal: Term, limit: Term, result: Term
+) -> Frame:
+    from thusly.prolog.builtins.arguments import integer_of
+
+    meter, outcome = _Meter(integer_of(limit)), Var()
+    callable_of(goal)
+    ended = (_ended, then, m, meter, outcome, result, len(m.choices))
+    stopped = in_library(("=", outcome, _EXCEEDED))
+    return catch(m, ended, meter.watching(as_body(goal), 1), _EXCEEDED, stopped)
+
+
+def _ended(frame: Frame) -> Frame | None:
+    _, then, m, meter, outcome, result, height = frame
+    meter.calls = 0
+    return (
+        then
+        if m.unify(result, outcome.ref or ("true" if len(m.choices) > height else "!"))
+        else None
+    )
 
 
 @table.control("call_with_depth_limit")
@@ -97,8 +157,7 @@ def at_depth(m: Machine, then: Frame, goal: Term, depth: Term, boxed: Term) -> F
     if key[0] == "call" and key[1]:
         goal = with_arguments(args_of(bare)[0], args_of(bare)[1:])
         return (m.system_entries["$at_depth", 3], then, goal, depth, boxed)
-    gauge.deepest = max(gauge.deepest, depth)
-    if depth > gauge.limit:
+    if not gauge.admits(depth):
         return None
     predicate = None if in_library else m.database.find(key)
     if predicate is None:
@@ -114,7 +173,7 @@ def at_depth(m: Machine, then: Frame, goal: Term, depth: Term, boxed: Term) -> F
     if predicate is None or any(
         key in each for each in (m.database.tabled, rules.definitions, rules.uncertain)
     ):
-        return call(m, then, goal)
+        return call(m, gauge.after(then), goal)
     if m.reader is not None:
         predicate.note_reader(m.reader)
     body = Var()

@@ -6,7 +6,7 @@ from thusly.core.terms import Key, indicator
 from thusly.syntax.libraries import CLPFD_HINT, CLPFD_PREDICATES
 
 _UNSUPPORTED = """
-    apropos/1 call_with_inference_limit/3 help/1 nospy/1 print_term/2 run_tests/0 run_tests/1
+    apropos/1 help/1 nospy/1 print_term/2 run_tests/0 run_tests/1
     shell/1 shell/2 spy/1 leash/1 thread_create/3
 """
 

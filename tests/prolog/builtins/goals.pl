@@ -126,6 +126,9 @@ goal(Goal) :- member(Goal, [
     findnsols(2, _, fail, _), findnsols(0, _, true, _), findnsols(-1, _, true, _),
     findnsols(a, _, true, _)
 ]).
+goal(call_with_inference_limit(Goal, 1000, _)) :- member(Goal, [
+    true, fail, member(_, [a, b]), (repeat, fail), (length(_, N), N < 0),
+    catch((between(1, inf, N), N < 0), other, true), findall(N, between(1, inf, N), _)]).
 goal(call_with_depth_limit(Goal, Limit, _)) :- member(Goal-Limit, [
     true-9, fail-9, age(_, _)-9, age(_, _)-0, age(_, _)-a, down(3)-9, down(3)-4, down(3)-3, endless-50,
     member(_, [a, b, c])-9, ( down(1), age(_, 7) )-9, first_age(_)-9, first_age(_)-1, by_call-9,

@@ -39,7 +39,7 @@ _SEQUENCES = "limit(?,0) offset(?,0) order_by(?,0) call_nth(0,?) distinct(0) dis
 _DATABASE = "assert(:) asserta(:) assertz(:) retract(:) retractall(:)"
 _OTHERS = """
     and(0,0) or(0,0) ^(?,0) :(?,0) call_cleanup(0,0) call_with_depth_limit(0,?,?) time(0)
-    assertion(0) foreach(0,0) with_output_to(?,0) apply(*,?)
+    assertion(0) foreach(0,0) with_output_to(?,0) apply(*,?) call_with_inference_limit(0,?,?)
     freeze(?,0) when(?,0) call_residue_vars(0,?) put_attr(?,*,?)
 
     maplist(1,?) maplist(2,?,?) maplist(3,?,?,?) maplist(4,?,?,?,?) maplist(5,?,?,?,?,?)

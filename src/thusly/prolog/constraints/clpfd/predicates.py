@@ -109,6 +109,7 @@ def _shown_as(p: Propagation, *goal: Any) -> None:
     p.shows = False
 
 
+@_constraint("in_set", 2)
 @_constraint("in", 2)
 def in_domain(p: Propagation, term: Term, domain: Term) -> None:
     if is_compound(deref(term), CONS, 2):
@@ -340,7 +341,7 @@ def fd_var(m: Machine, term: Term) -> bool:
     return _attribute(m, term) is not None
 
 
-@table.deterministic("fd_dom")
+@table.deterministic("fd_dom", "fd_set")
 def fd_dom(m: Machine, term: Term, domain: Term) -> bool:
     return m.unify(domain, domains.domain_term(_domain(m, term)))
 

@@ -101,7 +101,7 @@ def post_formula(p: Propagation, formula: Term) -> None:
             linear.post(p, *linear.normalised({x: 1, truth: -1} if x is not truth else {}, "#=", 0))
         elif arity == 2 and name in COMPARISONS:
             _reify_comparison(p, part, truth)
-        elif (name, arity) == ("in", 2):
+        elif arity == 2 and name in ("in", "in_set"):
             p.add(linear.ReifiedDomain(p.variable(part[1]), domains.domain_of(part[2]), truth))
         elif (name, arity) == ("#\\", 1):
             if known is None:
