@@ -14,7 +14,7 @@ from thusly.api.engines import Engines
 from thusly.api.queries import BackwardQuestion, Bindings, known_conditions
 from thusly.api.replies import ReplyType
 from thusly.core.budget import Budget
-from thusly.core.cells import Cell, Struct
+from thusly.core.cells import Cell, Struct, key_of_cell
 from thusly.core.errors import Error
 from thusly.core.terms import instantiate
 from thusly.core.values import Term, from_cell
@@ -28,7 +28,6 @@ from thusly.syntax.vocabulary import (
     Askable,
     Values,
     filled,
-    goal_key,
     question_goal,
     with_values,
 )
@@ -107,8 +106,8 @@ def _put(
     if askable.wanted is not None and cell is not None:
         values[askable.wanted.name] = cell
     fact = with_values(askable.goal, values)
-    row, record = fact.args if type(fact) is Struct else (), rules.records.get(goal_key(fact))
-    updates.tell_one(engines, goal_key(fact), record.conform(row) if record else row)
+    row, record = fact.args if type(fact) is Struct else (), rules.records.get(key_of_cell(fact))
+    updates.tell_one(engines, key_of_cell(fact), record.conform(row) if record else row)
 
 
 def _term(goal: Cell) -> Term:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias, final
 
-from thusly.core.terms import Atomic, Compound, TermOrPattern, arguments, fold
+from thusly.core.terms import Atomic, Compound, Key, TermOrPattern, arguments, fold
 
 
 @final
@@ -77,6 +77,11 @@ def _from_parts(parts: list[Any]) -> Cell:
             part = Struct(part[0], tuple([cells[place] for place in part[1:]]))
         cells.append(part)
     return cells[-1]
+
+
+def key_of_cell(cell: Cell) -> Key:
+    """The name and arity of an atom or compound."""
+    return (cell.functor, len(cell.args)) if type(cell) is Struct else (str(cell), 0)
 
 
 def freeze(term: TermOrPattern) -> Cell:

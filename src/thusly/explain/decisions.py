@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from thusly.core.cells import Cell, Struct
+from thusly.core.cells import Cell, Struct, key_of_cell
 from thusly.core.values import from_cell, show, to_cell
-from thusly.explain.nodes import ProofNode, arguments_of, is_unbound, key_of_cell
+from thusly.explain.nodes import ProofNode, arguments_of, is_unbound
 from thusly.explain.phrasing import counted, fact_label
 from thusly.explain.why_not.lookalikes import mismatch
 from thusly.syntax.decisions.model import LISTING, DecisionRow, named_values

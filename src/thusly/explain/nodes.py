@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from thusly.core.cells import Cell, Row, Struct
 from thusly.core.source import Source, Span
-from thusly.core.terms import Key, Variable, key_of
+from thusly.core.terms import Variable
 from thusly.results.proof import Explanation, Failure, Proof
 
 Bindings = dict[Variable, Cell]
@@ -56,10 +56,6 @@ def is_unbound(cell: object) -> bool:
 
 def goal_cell(name: str, row: Row) -> Cell:
     return Struct(name, row) if row else name
-
-
-def key_of_cell(cell: Cell) -> Key:
-    return (cell.functor, len(cell.args)) if type(cell) is Struct else key_of(cell)
 
 
 def arguments_of(cell: Cell) -> Row:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from thusly.core.cells import Cell, Struct
+from thusly.core.cells import Cell, Struct, key_of_cell
 from thusly.core.source import Span
 from thusly.core.terms import Boxed
 from thusly.probability.ground.program import TRUE
@@ -13,7 +13,6 @@ from thusly.probability.ground.supports import RULE, STEP
 from thusly.probability.proof_search import GroundProof
 from thusly.results.proof import Explanation, Proof
 from thusly.syntax.analysis.meta_predicates import ALL_SOLUTIONS, META_PREDICATES, NEGATIONS
-from thusly.syntax.vocabulary import goal_key
 
 
 class ProofSteps:
@@ -84,7 +83,7 @@ class ProofSteps:
         return [step for part in support.args for step in self._steps(goal, part)]
 
     def _goal_steps(self, goal: Cell, support: Cell) -> list[Explanation]:
-        key = goal_key(goal)
+        key = key_of_cell(goal)
         if key[0].startswith("$") or key == (":", 2):
             return self._steps(None, support)
         if key in self._recorder.rewriting.entries:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from thusly.core.cells import Cell, Struct, thaw
+from thusly.core.cells import Cell, Struct, key_of_cell, thaw
 from thusly.core.errors import Error
 from thusly.core.source import printable
 from thusly.core.terms import Variable, variables
@@ -16,7 +16,6 @@ from thusly.syntax.vocabulary import (
     Values,
     Vocabulary,
     filled,
-    goal_key,
     in_prose,
     instance_values,
     listed,
@@ -193,7 +192,7 @@ class _Speaker:
     def wording(self, goal: Cell, holds: bool, given: Values) -> str | None:
         """The first wording that fits, preferring one that has a value for each placeholder."""
         vague = None
-        for wording in self._vocabulary.wordings.get(goal_key(goal), ()):
+        for wording in self._vocabulary.wordings.get(key_of_cell(goal), ()):
             if (values := instance_values(wording.goal, goal)) is not None:
                 text = wording.holds if holds else wording.fails
                 text = text or f"it is not true that {wording.holds}"
@@ -211,9 +210,9 @@ class _Speaker:
             return "none of these holds"
         if step.kind == "conjunction":
             return "all of these hold" if holds else "not all of these hold"
-        if step.kind == "row" and goal_key(goal) == ("row", 2):
+        if step.kind == "row" and key_of_cell(goal) == ("row", 2):
             return step.text
-        if step.kind == "test" and goal_key(goal)[0] not in _RELATIONS:
+        if step.kind == "test" and key_of_cell(goal)[0] not in _RELATIONS:
             return _without_variables(step.text)
         if step.kind == "field":
             return step.text.replace(", needs ", ", not ")
@@ -223,7 +222,7 @@ class _Speaker:
             return f"{_without_variables(spell(goal))} cannot be worked out"
         if step.kind in ("fired", "production") and goal == step.rule:
             return step.text
-        if goal_key(goal) == ("aggregate_all", 3) and step.kind == "aggregate":
+        if key_of_cell(goal) == ("aggregate_all", 3) and step.kind == "aggregate":
             return _aggregate(step, goal)
         if (asked := self._question(step, goal, holds)) is not None:
             return asked
@@ -243,7 +242,7 @@ class _Speaker:
         return f"{answer} is {'not ' * (not holds)}{_value(values[askable.wanted.name])}"
 
     def _statement(self, goal: Cell, holds: bool, label: str) -> str:
-        (name, arity), args = goal_key(goal), goal.args if type(goal) is Struct else ()
+        (name, arity), args = key_of_cell(goal), goal.args if type(goal) is Struct else ()
         if (worded := self.wording(goal, holds, {})) is not None:
             return worded
         if (fields := self._vocabulary.fields.get((name, arity))) is not None:
@@ -257,7 +256,7 @@ class _Speaker:
 def claim_of(step: Explanation) -> tuple[Cell, bool]:
     """The goal that a step is about, without any `not`, and whether that goal holds."""
     goal, holds = step._goal, step.holds
-    while type(goal) is Struct and goal_key(goal) in _NEGATIONS:
+    while type(goal) is Struct and key_of_cell(goal) in _NEGATIONS:
         goal, holds = goal.args[0], not holds
     return goal, holds
 

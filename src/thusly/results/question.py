@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from thusly.core.cells import Struct
+from thusly.core.cells import Struct, key_of_cell
 from thusly.core.terms import args_of, variables
 from thusly.core.values import Term
 from thusly.results.values import json_value
@@ -15,7 +15,6 @@ from thusly.syntax.vocabulary import (
     REPLIES,
     Askable,
     Values,
-    goal_key,
     instance_values,
     question_goal,
 )
@@ -69,8 +68,8 @@ def reply_to(
     wanted = askable.wanted
     parts = enumerate(args_of(askable.goal))
     columns = tuple([at for at, part in parts if wanted not in variables(part)])
-    for row in store.told(goal_key(goal)).lookup(columns, [args[at] for at in columns]):
-        found = instance_values(askable.goal, Struct(goal_key(goal)[0], row) if row else goal)
+    for row in store.told(key_of_cell(goal)).lookup(columns, [args[at] for at in columns]):
+        found = instance_values(askable.goal, Struct(key_of_cell(goal)[0], row) if row else goal)
         if found is not None and all(found[x.name] == values[x.name] for x in askable.inputs):
             return "told"
     replies = store.relations.get(REPLIES) or ()

@@ -9,7 +9,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from thusly.core.cells import Cell, Struct, freeze
+from thusly.core.cells import Cell, Struct, freeze, key_of_cell
 from thusly.core.terms import Key, Pattern, Variable, args_of, key_of
 from thusly.core.values import from_cell, show
 
@@ -60,15 +60,11 @@ class Vocabulary:
 
     def question_about(self, goal: Cell) -> tuple[Askable, Values] | None:
         """The first askable that a goal is an instance of, with a value for each of its inputs."""
-        for askable in self.askables.get(goal_key(goal), ()):
+        for askable in self.askables.get(key_of_cell(goal), ()):
             values = instance_values(askable.goal, goal)
             if values is not None and all(each.name in values for each in askable.inputs):
                 return askable, values
         return None
-
-
-def goal_key(goal: Cell) -> Key:
-    return (goal.functor, len(goal.args)) if type(goal) is Struct else (str(goal), 0)
 
 
 def instance_values(pattern: Pattern, goal: Cell) -> Values | None:
@@ -80,7 +76,7 @@ def instance_values(pattern: Pattern, goal: Cell) -> Values | None:
             if found.setdefault(part.name, cell) != cell:
                 return None
         elif type(part) is tuple:
-            if type(cell) is not Struct or goal_key(cell) != key_of(part):
+            if type(cell) is not Struct or key_of_cell(cell) != key_of(part):
                 return None
             pairs += zip(args_of(part), cell.args, strict=True)
         elif part != cell:

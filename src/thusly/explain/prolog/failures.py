@@ -6,11 +6,11 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, cast
 
-from thusly.core.cells import Cell, Struct, freeze, thaw
+from thusly.core.cells import Cell, Struct, freeze, key_of_cell, thaw
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import Pattern, Variable, args_of, deref, indicator, instantiate, key_of
 from thusly.explain.decisions import is_table_goal, table_step
-from thusly.explain.nodes import Bindings, ProofNode, arguments_of, joined, key_of_cell
+from thusly.explain.nodes import Bindings, ProofNode, arguments_of, joined
 from thusly.explain.phrasing import counted, is_test, rows_note, substitute
 from thusly.explain.prolog.frozen import Freezer, Given, ResolvedGoal, Solved
 from thusly.explain.prolog.proofs import ClauseProver, collected, is_plumbing, under, woken

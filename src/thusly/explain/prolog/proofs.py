@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from thusly.core.cells import Cell, Struct, thaw
+from thusly.core.cells import Cell, Struct, key_of_cell, thaw
 from thusly.core.errors import Error, LimitError
 from thusly.core.terms import (
     Boxed,
@@ -23,7 +23,7 @@ from thusly.core.terms import (
 )
 from thusly.explain.decisions import is_table_goal, table_step
 from thusly.explain.matching import is_ground, known_columns
-from thusly.explain.nodes import Bindings, ProofNode, arguments_of, joined, key_of_cell
+from thusly.explain.nodes import Bindings, ProofNode, arguments_of, joined
 from thusly.explain.phrasing import ROWS_KEPT, Phrasing, Verdict, fact_label, is_test, rows_note
 from thusly.explain.prolog.frozen import Freezer, Given, Solved
 from thusly.explain.prolog.recording import COLLECTORS, INSTANTIATION_TESTS, Recording

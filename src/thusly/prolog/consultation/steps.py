@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from thusly.core.cells import thaw
+from thusly.core.cells import key_of_cell, thaw
 from thusly.core.errors import Error
 from thusly.core.terms import Key, Term, Variable, instantiate, key_of, make_term
 from thusly.prolog.codegen import Target
@@ -14,7 +14,7 @@ from thusly.prolog.consultation.interview import Interview, goal_cell
 from thusly.prolog.copying import is_ground
 from thusly.prolog.frames import Frame, Step
 from thusly.results.question import reply_to
-from thusly.syntax.vocabulary import REPLIES, Askable, Values, goal_key
+from thusly.syntax.vocabulary import REPLIES, Askable, Values
 
 if TYPE_CHECKING:
     from thusly.prolog.machine import Machine
@@ -119,7 +119,7 @@ def _note_listing(m: Machine, interview: Interview, askable: Askable) -> None:
     if interview.is_quiet:
         interview.doubts.count += 1
     elif not store.told(key) and all(
-        goal_key(question) != key for question, _ in store.relations.get(REPLIES) or ()
+        key_of_cell(question) != key for question, _ in store.relations.get(REPLIES) or ()
     ):
         names = " and ".join(f"`{each}`" for each in askable.inputs)
         raise Error(
