@@ -163,15 +163,17 @@ def split_list(term: TermOrPattern) -> tuple[list[Any], TermOrPattern]:
     """A list's items (not dereferenced) and its tail, which is NIL for a proper list."""
     items: list[Any] = []
     term = deref(term)
-    landmark, next_landmark = None, 64
+    landmark, until_next = None, 64
     while type(term) is tuple and len(term) == 3 and term[0] == CONS:
         items.append(term[1])
         # Brent's method: a cycle comes back to the landmark before the next one is set.
         if term is landmark:
             raise CyclicTermError
-        if len(items) == next_landmark:
-            landmark, next_landmark = term, next_landmark * 2
-        term = deref(term[2])
+        if not (until_next := until_next - 1):
+            landmark, until_next = term, len(items)
+        term = term[2]
+        if type(term) is Var:
+            term = deref(term)
     return items, term
 
 
