@@ -61,6 +61,12 @@ def measure(workload: Callable[..., Any], *args: Any, runs: int = 3) -> Measure:
     return next(each for each in measures if each.seconds == median)
 
 
+def in_turns(*calls: tuple[Any, ...], runs: int = 3) -> list[Measure]:
+    """The quickest run of each `(workload, *args)`, for ratios that a slow spell would distort."""
+    turns = [[measure(*call, runs=1) for call in calls] for _ in range(runs)]
+    return [min(each, key=lambda run: run.seconds) for each in zip(*turns, strict=True)]
+
+
 class Report:
     """Prints a line for each figure, and remembers what missed its target."""
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 from benchmarks.closure import random_edges
-from benchmarks.harness import Clock, Report, measure
+from benchmarks.harness import Clock, Report, in_turns
 from benchmarks.joins.variants import SPELLINGS, Workload, check_growth, fingerprint, spelt
 
 PAIRS = [("p(X, Y)", ["e(X, Y)"]), ("p(X, Z)", ["p(X, Y)", "e(Y, Z)"])]
@@ -48,11 +50,10 @@ def triangles(clock: Clock, spelling: str, size: int) -> bool:
 
 def run(report: Report) -> None:
     if report.wants("closures"):
-        untyped = measure(closure, "closure", "plain")
-        for name in CLOSURES:
-            for spelling in SPELLINGS[name == "closure" :]:
-                ours = measure(closure, name, spelling)
-                report.agree(f"{name}, {spelling}", ours.result, untyped.result)
-                report.within(f"{name}, {spelling}", ours, "untyped", untyped, 1.5)
+        cases = list(product(CLOSURES, SPELLINGS))
+        untyped, *others = in_turns(*((closure, *each) for each in cases), runs=5)
+        for (name, spelling), ours in zip(cases[1:], others, strict=True):
+            report.agree(f"{name}, {spelling}", ours.result, untyped.result)
+            report.within(f"{name}, {spelling}", ours, "untyped", untyped, 1.5)
     if report.wants("triangles"):
         check_growth(report, "triangles round a hub", triangles, 5_000)

@@ -11,7 +11,7 @@ from tests.datalog.test_closure_random import follow
 from tests.interrupts import interrupted_at
 from thusly.compiler import intersections, join_costs, range_aggregates, range_scans
 from thusly.datalog import adaptive, narrowing
-from thusly.store import merge_join, ordered
+from thusly.store import merge_join, ordered, sorted_runs
 
 
 def force_every_path(monkeypatch):
@@ -19,6 +19,7 @@ def force_every_path(monkeypatch):
     monkeypatch.setattr(ordered, "WORTH_SORTING", 0)
     monkeypatch.setattr(ordered, "COPIED_ROWS", 1)
     monkeypatch.setattr(range_aggregates, "LEAF_ROWS", 1)
+    monkeypatch.setattr(sorted_runs, "TIES_SCANNED", 1)
     monkeypatch.setattr(ordered, "SCANS_BEFORE_SORTING", 0)
     monkeypatch.setattr(range_scans, "WORTH_MERGING", 1)
     monkeypatch.setattr(intersections, "MARGIN", 0)

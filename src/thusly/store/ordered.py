@@ -116,7 +116,7 @@ class _OrderedBucket:
             elif ordering.admits is None or ordering.admits(row):
                 self.others[row] = None
         elif not added:
-            if run is None or not run.remove(low, row):
+            if run is None or not run.remove(low, high, row):
                 return False
             self.waste += bool(run.ghosts)
             if not run.layers:

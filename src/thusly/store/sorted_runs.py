@@ -11,6 +11,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
+from itertools import chain, count
 from operator import itemgetter, le
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from thusly.store.sort_keys import Unbounded, are_ordered_alike, kind_of
 
 RowTest = Callable[[Row], Any]
 
+TIES_SCANNED = 16
 EDGES = {">": bisect_right, ">=": bisect_left, "<": bisect_left, "=<": bisect_right}
 
 
@@ -91,13 +93,16 @@ class SortedRun:
     """Rows whose keys are of the same two kinds.
 
     `ghosts` have been removed, but stay in their layer for the sake of the intervals inside them.
+    Rows that tie lie in the order they came, so `_serials` finds one among many by bisection.
     """
 
-    __slots__ = ("ghosts", "high_kind", "layers", "low_kind")
+    __slots__ = ("_next_serials", "_serials", "ghosts", "high_kind", "layers", "low_kind")
 
     def __init__(self, lows: list[Any], highs: list[Any], rows: list[Row]) -> None:
         self.low_kind, self.high_kind = kind_of(lows[0]), kind_of(highs[0])
         self.ghosts: set[Row] = set()
+        self._serials: dict[Row, int] | None = None
+        self._next_serials = count()
         places = sorted(range(len(rows)), key=lows.__getitem__)
         whole = _picked(lows, highs, rows, places)
         self.layers = [whole]
@@ -143,6 +148,8 @@ class SortedRun:
         if row in self.ghosts:
             self.ghosts.remove(row)
             return
+        if self._serials is not None:
+            self._serials[row] = next(self._next_serials)
         sinking = [(low, high, row)]
         for layer in self.layers:
             sinking = [inner for entry in sinking for inner in _placed(layer, entry)]
@@ -150,22 +157,40 @@ class SortedRun:
                 return
         self.layers += _dealt(sorted(sinking, key=itemgetter(0, 1)))
 
-    def remove(self, low: Any, row: Row) -> bool:
+    def remove(self, low: Any, high: Any, row: Row) -> bool:
         """Remove a row, and say whether it was there."""
         for layer in self.layers:
-            start, end = bisect_left(layer.lows, low), bisect_right(layer.lows, low)
-            try:
-                at = layer.rows.index(row, start, end)
-            except ValueError:
+            if (at := self._place(layer, low, high, row)) is None:
                 continue
             if layer is not self.layers[-1]:
                 self.ghosts.add(row)
                 return True
             layer.splice(at, at + 1, ())
+            if self._serials is not None:
+                del self._serials[row]
             if not layer.rows:
                 self.layers.pop()
             return True
         return False
+
+    def _place(self, layer: AscendingRows, low: Any, high: Any, row: Row) -> int | None:
+        lows, highs, rows = layer
+        start, end = bisect_left(lows, low), bisect_right(lows, low)
+        if highs is not lows:
+            start, end = bisect_left(highs, high, start, end), bisect_right(highs, high, start, end)
+        if end - start > TIES_SCANNED:
+            if self._serials is None:
+                ordered = chain.from_iterable(each.rows for each in self.layers)
+                self._serials = dict(zip(ordered, self._next_serials, strict=False))
+            serial = self._serials.get(row, -1)
+            at = bisect_left(rows, serial, start, end, key=self._serials.__getitem__)
+            # Intervals that have sunk a layer may be out of turn.
+            if at < end and rows[at] == row:
+                return at
+        try:
+            return rows.index(row, start, end)
+        except ValueError:
+            return None
 
 
 def _picked(lows: list[Any], highs: list[Any], rows: list[Row], places: list[int]) -> AscendingRows:
