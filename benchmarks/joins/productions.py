@@ -17,8 +17,8 @@ from itertools import cycle
 from typing import Any, NamedTuple
 
 import thusly
-from benchmarks.harness import Clock, Report, measure
-from benchmarks.joins.variants import MOST_GROWTH, SPELLINGS, spelt
+from benchmarks.harness import Clock, Report
+from benchmarks.joins.variants import SPELLINGS, compare_sizes, spelt
 
 SIZE = 1_000
 GROUPS = 5
@@ -310,7 +310,4 @@ def run(report: Report) -> None:
             for each in variants(("int", "decimal"), STRATEGIES)
         ]
     for name, workload, arguments in cases:
-        title = f"{name} ({', '.join(arguments[-1])})"
-        small, large = (measure(workload, *arguments, size, runs=1) for size in (SIZE, 10 * SIZE))
-        report.agree(title, (small.result, large.result), (True, True))
-        report.within(title, large, "a tenth of it", small, MOST_GROWTH)
+        compare_sizes(report, f"{name} ({', '.join(arguments[-1])})", (workload, *arguments), SIZE)

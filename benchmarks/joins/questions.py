@@ -10,7 +10,7 @@ from typing import Any
 
 import thusly
 from benchmarks.harness import Clock, Report, measure
-from benchmarks.joins.variants import SPELLINGS, Workload, check_growth, spelt
+from benchmarks.joins.variants import SPELLINGS, Workload, check_growth, compare_sizes, spelt
 
 MILLION = 1_000_000
 REPEATS = 300
@@ -175,8 +175,5 @@ def run(report: Report) -> None:
     again = {"an unrelated edge": after_an_edge, "the least row left": after_the_least}
     for name, workload in again.items() if report.wants("again") else ():
         for direction, spelling in [(d, s) for d in DIRECTIONS for s in SPELLINGS]:
-            work = partial(workload, direction)
-            small, large = (measure(work, spelling, n, runs=1) for n in (2000, 20_000))
             label = f"asking again after {name}, {direction}, {spelling}"
-            report.agree(label, (small.result, large.result), (True, True))
-            report.within(label, large, "a tenth of it", small, 2)
+            compare_sizes(report, label, (partial(workload, direction), spelling), 2000, most=2)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import thusly
-from benchmarks.harness import Report, measure
+from benchmarks.harness import Report, in_turns
 
 SPELLINGS = ("plain", "reordered", "records")
 MOST_GROWTH = 20
@@ -59,6 +59,17 @@ def fingerprint(rows: Iterable[Sequence[int]]) -> tuple[int, int]:
 def check_growth(report: Report, name: str, workload: Callable[..., bool], size: int) -> None:
     """`workload(clock, spelling, size)` says whether its result was right."""
     for spelling in SPELLINGS:
-        small, large = (measure(workload, spelling, each, runs=1) for each in (size, 10 * size))
-        report.agree(f"{name}, {spelling}", (small.result, large.result), (True, True))
-        report.within(f"{name}, {spelling}", large, "a tenth of it", small, MOST_GROWTH)
+        compare_sizes(report, f"{name}, {spelling}", (workload, spelling), size)
+
+
+def compare_sizes(
+    report: Report, name: str, call: tuple[Any, ...], size: int, most: float = MOST_GROWTH
+) -> None:
+    """Time a workload and its arguments at a size, and at ten times that."""
+    calls = (*call, size), (*call, 10 * size)
+    small, large = in_turns(*calls, runs=1)
+    if large.seconds > most * small.seconds:
+        # One slow spell can cause a miss. A real one shows in the quickest of more runs too.
+        small, large = in_turns(*calls)
+    report.agree(name, (small.result, large.result), (True, True))
+    report.within(name, large, "a tenth of it", small, most)
