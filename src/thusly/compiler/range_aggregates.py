@@ -114,6 +114,7 @@ class _SegmentTree(dict[tuple[int, int], _Node]):
         condensed: Callable[[list[Cell]], list[Cell]],
     ) -> None:
         self._rows, self._leaf, self._condensed = rows, leaf, condensed
+        self._stretches: dict[tuple[int, int], _Node] = {}
 
     def __missing__(self, place: tuple[int, int]) -> _Node:
         height, at = place
@@ -125,12 +126,19 @@ class _SegmentTree(dict[tuple[int, int], _Node]):
         return node
 
     def covering(self, start: int, end: int) -> Iterator[_Node]:
-        """The fewest nodes that make up a stretch, and the rows left over at its ends."""
+        """A node for the whole leaves of a stretch, and one for the rows left over at its ends."""
         rows, first, last = self._rows, -(-start // LEAF_ROWS), end // LEAF_ROWS
         if first >= last:
             yield self._leaf(rows[start:end])
             return
         yield self._leaf(rows[start : first * LEAF_ROWS] + rows[last * LEAF_ROWS : end])
+        # Ranks and running sums ask for the same leaves again and again.
+        if (first, last) not in self._stretches:
+            count, cells = _joined(self._fewest_nodes(first, last))
+            self._stretches[first, last] = count, self._condensed(cells)
+        yield self._stretches[first, last]
+
+    def _fewest_nodes(self, first: int, last: int) -> Iterator[_Node]:
         height = 0
         while first < last:
             if first % 2:
