@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import multiprocessing
 import resource
-import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -53,18 +52,19 @@ def _measure_here(workload: Callable[..., Any], args: tuple[Any, ...]) -> Measur
 
 def measure(workload: Callable[..., Any], *args: Any, runs: int = 3) -> Measure:
     """The median run of the top-level function `workload(clock, *args)`, each in a new process."""
-    measures = []
-    for _ in range(runs):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            measures.append(pool.submit(_measure_here, workload, args).result())
-    median = statistics.median_low(each.seconds for each in measures)
-    return next(each for each in measures if each.seconds == median)
+    return in_turns((workload, *args), runs=runs)[0]
 
 
 def in_turns(*calls: tuple[Any, ...], runs: int = 3) -> list[Measure]:
-    """The quickest run of each `(workload, *args)`, for ratios that a slow spell would distort."""
-    turns = [[measure(*call, runs=1) for call in calls] for _ in range(runs)]
-    return [min(each, key=lambda run: run.seconds) for each in zip(*turns, strict=True)]
+    """As `measure`, for each `(workload, *args)`. They take turns, to share any slow spell."""
+    turns = [[_measure_apart(workload, args) for workload, *args in calls] for _ in range(runs)]
+    ranked = (sorted(each, key=lambda run: run.seconds) for each in zip(*turns, strict=True))
+    return [each[(runs - 1) // 2] for each in ranked]
+
+
+def _measure_apart(workload: Callable[..., Any], args: list[Any]) -> Measure:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measure_here, workload, tuple(args)).result()
 
 
 class Report:

@@ -69,7 +69,7 @@ def compare_sizes(
     calls = (*call, size), (*call, 10 * size)
     small, large = in_turns(*calls, runs=1)
     if large.seconds > most * small.seconds:
-        # One slow spell can cause a miss. A real one shows in the quickest of more runs too.
+        # One slow spell can cause a miss. A real one shows in the median of more runs too.
         small, large = in_turns(*calls)
     report.agree(name, (small.result, large.result), (True, True))
     report.within(name, large, "a tenth of it", small, most)
