@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import replace
 
-from thusly.compiler.patterns import is_small
+from thusly.compiler.patterns import is_small, operands_of
 from thusly.core.terms import Pattern, Variable
 from thusly.syntax.conditions import Compare, Condition, Not, Or, Unify
 
@@ -31,8 +31,8 @@ def implied_by(condition: Condition, depth: int = 0) -> Iterator[Compare]:
         case Compare() if _is_ordering(condition):
             test = _ascending(condition)
             if not test.operator.startswith("@"):
-                for low in _operands(test.left, "max"):
-                    for high in _operands(test.right, "min"):
+                for low in operands_of(test.left, "max"):
+                    for high in operands_of(test.right, "min"):
                         if low is not test.left or high is not test.right:
                             yield replace(test, left=low, right=high)
         case Compare(operator="==", left=Variable(), right=Variable()):
@@ -77,13 +77,6 @@ def _ascending(test: Compare) -> Compare:
     if "<" in test.operator:
         return test
     return Compare(MIRRORED[test.operator], test.right, test.left, test.span)
-
-
-def _operands(expression: Pattern, function: str) -> list[Pattern]:
-    match expression:
-        case (name, first, second) if type(expression) is tuple and name == function:
-            return [*_operands(first, function), *_operands(second, function)]
-    return [expression]
 
 
 def beyond(

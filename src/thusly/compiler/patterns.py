@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from thusly.core.cells import Cell, Struct
-from thusly.core.terms import Pattern, Variable, arguments, fold
+from thusly.core.terms import Pattern, Variable, args_of, arguments, fold, key_of
 
 _INLINE_PARTS = 40
 
@@ -48,3 +48,14 @@ def is_small(pattern: Pattern) -> bool:
             if len(parts) > _INLINE_PARTS:
                 return False
     return True
+
+
+def operands_of(expression: Pattern, operator: str) -> list[Pattern]:
+    """What a chain of one binary operator joins, from left to right, however it is bracketed."""
+    found, waiting = [], [expression]
+    while waiting:
+        if type(part := waiting.pop()) is tuple and key_of(part) == (operator, 2):
+            waiting += reversed(args_of(part))
+        else:
+            found.append(part)
+    return found

@@ -38,13 +38,10 @@ class Band(NamedTuple):
     """A join as the steps for its outer rows, a range of `inner` for each, and the steps after."""
 
     outer: Sequence[JoinStep]
+    known: set[Variable]
     inner: Scan
     limits: Range
     rest: list[JoinStep]
-
-    @property
-    def known(self) -> set[Variable]:
-        return set[Variable]().union(*(outer_variables(each.condition) for each in self.outer))
 
 
 def band_of(rules: Rules, steps: Sequence[JoinStep]) -> Band | None:
@@ -63,7 +60,7 @@ def band_of(rules: Rules, steps: Sequence[JoinStep]) -> Band | None:
     if closing_absence(rules, inner.condition, known, found, conditions):
         return None
     rest = [each for each in later if not (is_test(each) and found.answers(each.condition))]
-    return Band(outer, inner, found, rest)
+    return Band(outer, known, inner, found, rest)
 
 
 def _without_unread(steps: Sequence[JoinStep], wanted: set[Variable], band: Band) -> list[JoinStep]:

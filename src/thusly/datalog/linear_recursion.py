@@ -11,7 +11,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from thusly.core.terms import Key, Pattern, Variable, args_of, key_of
+from thusly.compiler.patterns import operands_of
+from thusly.core.terms import Key, Pattern, Variable, key_of
 from thusly.store import Columns
 from thusly.syntax.analysis.binding import mentioned, settle, variables_of, walk
 from thusly.syntax.conditions import Call, Condition, Evaluate, Match
@@ -167,7 +168,7 @@ def _accumulation(
         if not isinstance(condition, Evaluate) or key_of(condition.expression) not in _ASSOCIATIVE:
             continue
         operator = key_of(condition.expression)[0]
-        operands = _operands(condition.expression, operator)
+        operands = operands_of(condition.expression, operator)
         for column in () if operator in rules.functions else moded or columns:
             own = [condition.target, *(call.args[column] for call in calls)]
             if not all(type(each) is Variable and uses[each] == 2 for each in own):
@@ -178,16 +179,6 @@ def _accumulation(
             if rule.args[column] == own[0] and is_once_each and is_apart:
                 return Accumulation(column, operator, condition, terms)
     return None
-
-
-def _operands(expression: Pattern, operator: str) -> list[Pattern]:
-    found, waiting = [], [expression]
-    while waiting:
-        if type(part := waiting.pop()) is tuple and key_of(part) == (operator, 2):
-            waiting += reversed(args_of(part))
-        else:
-            found.append(part)
-    return found
 
 
 def _uses(rule: Definition) -> Counter[Pattern]:
